@@ -1,0 +1,1 @@
+//! The work-stealing pool. It knows nothing about scripts.
