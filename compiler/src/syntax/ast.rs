@@ -1,0 +1,479 @@
+//! The syntax tree: what was written, with nothing resolved.
+//!
+//! Every node owns its children and carries a [`Span`]. Parentheses and `->` leave no trace. The parser bounds the
+//! depth of a tree, so later stages may recurse over it freely.
+
+use super::format::FormatSpec;
+use crate::source::Span;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+/// `x`, `math::PI`, `array<int>`, `Made<int>::count`: the name of a type or of a value. It has at least one segment.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Path {
+    pub segments: Vec<Segment>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Segment {
+    pub name: Name,
+    /// Never `Some` of an empty list.
+    pub type_arguments: Option<Vec<Type>>,
+}
+
+impl Path {
+    /// The name, if the path is one name and nothing more.
+    pub fn as_name(&self) -> Option<&Name> {
+        match self.segments.as_slice() {
+            [Segment { name, type_arguments: None }] => Some(name),
+            _ => None,
+        }
+    }
+}
+
+/// A type as written. The parser takes `auto`, `const` and `&` on any type; the checker says where they may stand.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Type {
+    pub kind: TypeKind,
+    pub is_const: bool,
+    pub is_reference: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TypeKind {
+    Auto,
+    /// Includes `int`, `void`, `var` and `coroutine<T>`.
+    Path(Path),
+    /// `R(A, B)`, only ever as a type argument. In `const R&(A)` the flags are the result's.
+    Signature {
+        result: Box<Type>,
+        parameters: Vec<Type>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ExprKind {
+    /// A `-` directly before a number is part of the literal, so that the least int can be written.
+    Int(i64),
+    Float(f64),
+    Bool(bool),
+    Char(u8),
+    String(Vec<u8>),
+    Template(Vec<TemplatePart>),
+    Null,
+    This,
+    Path(Path),
+    Array(Vec<Expr>),
+    Map(Vec<(Expr, Expr)>),
+    Unary {
+        operator: UnaryOperator,
+        operator_span: Span,
+        operand: Box<Expr>,
+    },
+    Binary {
+        operator: BinaryOperator,
+        operator_span: Span,
+        left: Box<Expr>,
+        right: Box<Expr>,
+    },
+    /// `target = value`, or with an operator, `target += value`.
+    Assign {
+        operator: Option<BinaryOperator>,
+        operator_span: Span,
+        target: Box<Expr>,
+        value: Box<Expr>,
+    },
+    Conditional {
+        condition: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Box<Expr>,
+    },
+    /// A method call is a call of a [`ExprKind::Member`].
+    Call {
+        callee: Box<Expr>,
+        arguments: Vec<Expr>,
+    },
+    Index {
+        object: Box<Expr>,
+        index: Box<Expr>,
+    },
+    Member {
+        object: Box<Expr>,
+        name: Name,
+        type_arguments: Option<Vec<Type>>,
+    },
+    /// `new T(arguments)`, or `new T`.
+    New {
+        class: Path,
+        arguments: Vec<Expr>,
+    },
+    Lambda(Box<Lambda>),
+    /// Stands for text that did not parse, which has been reported.
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TemplatePart {
+    Text(Vec<u8>),
+    Value(Expr, Option<FormatSpec>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UnaryOperator {
+    Negate,
+    Plus,
+    Not,
+    BitNot,
+    Dereference,
+    PreIncrement,
+    PreDecrement,
+    PostIncrement,
+    PostDecrement,
+}
+
+impl UnaryOperator {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Negate => "-",
+            Self::Plus => "+",
+            Self::Not => "!",
+            Self::BitNot => "~",
+            Self::Dereference => "*",
+            Self::PreIncrement | Self::PostIncrement => "++",
+            Self::PreDecrement | Self::PostDecrement => "--",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOperator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+    And,
+    Or,
+    Coalesce,
+}
+
+impl BinaryOperator {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Add => "+",
+            Self::Subtract => "-",
+            Self::Multiply => "*",
+            Self::Divide => "/",
+            Self::Remainder => "%",
+            Self::ShiftLeft => "<<",
+            Self::ShiftRight => ">>",
+            Self::BitAnd => "&",
+            Self::BitOr => "|",
+            Self::BitXor => "^",
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::Less => "<",
+            Self::LessEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterEqual => ">=",
+            Self::And => "&&",
+            Self::Or => "||",
+            Self::Coalesce => "??",
+        }
+    }
+}
+
+/// A lambda in any spelling. The arrow spellings capture by reference by default.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lambda {
+    /// `[=]` or `[&]`.
+    pub default_capture: Option<CaptureMode>,
+    pub captures: Vec<Capture>,
+    pub parameters: Vec<Parameter>,
+    pub result: Option<Type>,
+    pub body: Block,
+    /// The body was `=> e`, and is now `{ return e; }`.
+    pub has_expression_body: bool,
+    pub span: Span,
+}
+
+/// `x` or `&x`. `[this]` is a capture by reference of the name `this`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Capture {
+    pub name: Name,
+    pub mode: CaptureMode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CaptureMode {
+    Value,
+    Reference,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    /// Only a lambda's parameter can lack a type.
+    pub ty: Option<Type>,
+    pub name: Name,
+    pub default: Option<Expr>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Block {
+    pub statements: Vec<Stmt>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub span: Span,
+}
+
+/// The body of a branch or loop is always a [`Block`], whether or not it was written with braces.
+#[derive(Clone, Debug, PartialEq)]
+pub enum StmtKind {
+    Expr(Expr),
+    Declaration(Declaration),
+    /// A lone `;` is an empty block.
+    Block(Block),
+    /// The `if` and each `else if` is one arm.
+    If {
+        arms: Vec<IfArm>,
+        otherwise: Option<Block>,
+    },
+    While {
+        condition: Expr,
+        body: Block,
+    },
+    DoWhile {
+        body: Block,
+        condition: Expr,
+    },
+    For(Box<CountedLoop>),
+    /// It has exactly one binding and one range.
+    RangeFor(Box<RangeLoop>),
+    /// The checker judges whether the header has a shape that can be counted.
+    ParallelFor(Box<CountedLoop>),
+    /// It has as many ranges as bindings, and at least one.
+    ParallelRangeFor(Box<RangeLoop>),
+    Switch {
+        subject: Expr,
+        cases: Vec<Case>,
+    },
+    Break,
+    Continue,
+    Return(Option<Expr>),
+    Yield(Option<Expr>),
+    Throw(Option<Expr>),
+    /// `catch (...)` has no binding.
+    Try {
+        body: Block,
+        binding: Option<Name>,
+        handler: Block,
+    },
+    /// Stands for text that did not parse, which has been reported.
+    Error,
+}
+
+/// `int a = 1, b;`. The whole type, its `&` included, applies to every name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Declaration {
+    pub ty: Type,
+    pub declarators: Vec<Declarator>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Declarator {
+    pub name: Name,
+    pub initializer: Option<Initializer>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Initializer {
+    /// `T x = e;`
+    Value(Expr),
+    /// `T x(arguments);`
+    Arguments(Vec<Expr>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct IfArm {
+    pub condition: Expr,
+    pub body: Block,
+}
+
+/// `(init; condition; steps) body`
+#[derive(Clone, Debug, PartialEq)]
+pub struct CountedLoop {
+    /// A declaration or an expression statement.
+    pub init: Option<Stmt>,
+    pub condition: Option<Expr>,
+    pub steps: Vec<Expr>,
+    pub body: Block,
+}
+
+/// `(bindings : ranges) body`
+#[derive(Clone, Debug, PartialEq)]
+pub struct RangeLoop {
+    pub bindings: Vec<Binding>,
+    pub ranges: Vec<Expr>,
+    pub body: Block,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Binding {
+    pub ty: Type,
+    pub pattern: Pattern,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Pattern {
+    Name(Name),
+    /// `[key, value]`
+    Entry(Name, Name),
+}
+
+/// Labels in a row and the body that they share.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Case {
+    pub labels: Vec<CaseLabel>,
+    pub body: Block,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum CaseLabel {
+    Value(Expr),
+    Default(Span),
+}
+
+/// What a file or a namespace holds.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Item {
+    Statement(Stmt),
+    Function(Box<FunctionDecl>),
+    Class(ClassDecl),
+    Enum(EnumDecl),
+    Namespace(NamespaceDecl),
+    /// Loading replaces these, so none is left in a whole program.
+    Import(Import),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FunctionDecl {
+    pub kind: FunctionKind,
+    /// A constructor's is its class's name, and a destructor's is that after a `~`.
+    pub name: Name,
+    pub type_parameters: Vec<Name>,
+    pub parameters: Vec<Parameter>,
+    /// `None` for constructors and destructors. A trailing `-> T` takes the place of its `auto`, so `auto` here means
+    /// "infer". For `coroutine T f()` it is `T`.
+    pub result: Option<Type>,
+    /// A constructor's `: super(a), field(b)`.
+    pub initializers: Vec<MemberInitializer>,
+    pub body: Block,
+    pub is_coroutine: bool,
+    pub is_static: bool,
+    pub is_const: bool,
+    pub is_override: bool,
+    pub access: Access,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FunctionKind {
+    /// A free function or a method.
+    Named,
+    /// A method with a name like `operator+`, `operator+=`, `operator[]` or `operator()`.
+    Operator,
+    Constructor,
+    Destructor,
+}
+
+/// `super(arguments)`, `Base(arguments)` or `field(value)`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MemberInitializer {
+    pub target: Path,
+    pub arguments: Vec<Expr>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Access {
+    #[default]
+    Public,
+    Protected,
+    Private,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClassDecl {
+    pub name: Name,
+    pub type_parameters: Vec<Name>,
+    pub base: Option<Path>,
+    pub fields: Vec<FieldDecl>,
+    /// Methods, operators, constructors and the destructor, in source order.
+    pub methods: Vec<FunctionDecl>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FieldDecl {
+    pub declaration: Declaration,
+    pub is_static: bool,
+    pub access: Access,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct EnumDecl {
+    pub name: Name,
+    pub members: Vec<EnumMember>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct EnumMember {
+    pub name: Name,
+    pub value: Option<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NamespaceDecl {
+    pub name: Name,
+    pub items: Vec<Item>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Import {
+    pub path: String,
+    pub span: Span,
+}
