@@ -1,0 +1,69 @@
+//! The little that the parser must know about names, gathered from the tokens of every file before any is parsed.
+//!
+//! `a < b > (c)` is a call only if `a` names a generic, and that may be declared later or in another file. Scopes are
+//! ignored: a name that is generic anywhere counts everywhere.
+
+use std::collections::HashSet;
+
+use super::token::{TokenKind, Tokens};
+
+const BUILT_IN_GENERICS: [&str; 8] =
+    ["array", "map", "shared_ptr", "weak_ptr", "function", "coroutine", "cast", "from_json"];
+
+const BUILT_IN_TYPES: [&str; 11] =
+    ["int", "float", "bool", "char", "string", "var", "void", "float32", "int32", "uint32", "uint8"];
+
+#[derive(Default)]
+pub struct DeclaredNames<'t> {
+    generics: HashSet<&'t str>,
+    types: HashSet<&'t str>,
+}
+
+impl<'t> DeclaredNames<'t> {
+    pub fn collect(&mut self, tokens: &Tokens, text: &'t str) {
+        for (before, pair) in tokens.list.windows(2).enumerate() {
+            if pair[1].kind != TokenKind::Identifier {
+                continue;
+            }
+            let (name, next) = (&text[pair[1].span.range()], before + 2);
+            let is_generic = match pair[0].kind {
+                TokenKind::Class | TokenKind::Enum => {
+                    self.types.insert(name);
+                    tokens.kind(next) == TokenKind::Less
+                }
+                // The ways in which a function's result type can end.
+                TokenKind::Identifier | TokenKind::Auto | TokenKind::Greater | TokenKind::Ampersand => {
+                    continues_generic_function(tokens, next)
+                }
+                _ => false,
+            };
+            if is_generic {
+                self.generics.insert(name);
+            }
+        }
+    }
+
+    pub fn is_generic(&self, name: &str) -> bool {
+        BUILT_IN_GENERICS.contains(&name) || self.generics.contains(name)
+    }
+
+    pub fn is_type(&self, name: &str) -> bool {
+        BUILT_IN_TYPES.contains(&name) || self.types.contains(name)
+    }
+}
+
+/// Whether `<T, U>(parameters)` and the start of a function's body stand at `at`.
+fn continues_generic_function(tokens: &Tokens, mut at: usize) -> bool {
+    let mut separator = TokenKind::Less;
+    while tokens.kind(at) == separator && tokens.kind(at + 1) == TokenKind::Identifier {
+        at += 2;
+        separator = TokenKind::Comma;
+    }
+    separator == TokenKind::Comma
+        && tokens.kind(at) == TokenKind::Greater
+        && tokens.kind(at + 1) == TokenKind::LeftParen
+        && matches!(
+            tokens.kind(tokens.after(at + 1)),
+            TokenKind::LeftBrace | TokenKind::Arrow | TokenKind::Const | TokenKind::Identifier
+        )
+}

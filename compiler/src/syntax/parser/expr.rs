@@ -1,0 +1,129 @@
+//! Expressions: operands with their prefixes and suffixes, and infix operators between them.
+
+use chumsky::prelude::{Parser, choice, recursive};
+
+use super::combinators::{Grammar, Rule, State, at, branch, expected, name, optional, read, repeat, token, when};
+use super::errors::Expected;
+use super::lambda::{arrow_lambda, bracket_lambda};
+use super::lookahead::Lookahead;
+use super::operators::{Infix, Suffix, fold_chain, fold_operand, infix_at, prefix_at};
+use super::ty::Types;
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+use crate::syntax::ast::{Block, Expr, ExprKind, TemplatePart, UnaryOperator};
+use crate::syntax::token::{TokenKind, Value};
+
+pub fn expression<'t>(types: &Types<'t>, block: Rule<'t, Block>) -> Rule<'t, Expr> {
+    recursive(|expr| {
+        let expr = expr.boxed();
+        let prefix = read(|State { ahead, .. }, at| {
+            prefix_at(ahead, at).map(|operator| ((operator, ahead.get(at).span), 1)).ok_or(Expected::Nothing)
+        });
+        let operand = repeat(|ahead, at| prefix_at(ahead, at).is_some(), prefix)
+            .then(primary(types, &expr, block))
+            .then(repeat(Lookahead::starts_suffix, suffix(types, &expr)))
+            .checked_node(|((prefixes, primary), suffixes), span, state| {
+                fold_operand(prefixes, primary, suffixes, span, state)
+            });
+        let starts_infix =
+            |ahead: &Lookahead, at| ahead.kind(at) == TokenKind::Question || infix_at(ahead, at).is_some();
+        operand
+            .clone()
+            .then(repeat(starts_infix, infix(expr).then(operand)))
+            .checked_node(|(first, rest), _, state| fold_chain(first, rest, state))
+    })
+    .boxed()
+}
+
+/// `(a, b)`
+pub fn arguments<'t>(expr: &Rule<'t, Expr>) -> Rule<'t, Vec<Expr>> {
+    expr.clone().list_inside(TokenKind::LeftParen)
+}
+
+fn infix<'t>(expr: Rule<'t, Expr>) -> Rule<'t, (Infix, Span)> {
+    let conditional = expr
+        .nested()
+        .delimited_by(token(TokenKind::Question), token(TokenKind::Colon))
+        .checked_node(|then, span, state| Infix::Conditional(Box::new(then), state.heights.take_within(span)));
+    read(|state, at| infix_at(&state.ahead, at).ok_or(Expected::Nothing))
+        .or(conditional)
+        .node(|infix, span| (infix, span))
+}
+
+fn suffix<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>) -> Rule<'t, (Suffix, Span)> {
+    let member = token(TokenKind::Dot)
+        .or(token(TokenKind::Arrow))
+        .ignore_then(name("the name of a member"))
+        .then(types.value_arguments.clone());
+    choice((
+        member.map(|(name, type_arguments)| Suffix::Member(name, type_arguments)),
+        arguments(expr).map(Suffix::Call),
+        expr.clone().map(Box::new).inside(TokenKind::LeftBracket).map(Suffix::Index),
+        token(TokenKind::PlusPlus).map(|_| Suffix::Step(UnaryOperator::PostIncrement)),
+        token(TokenKind::MinusMinus).map(|_| Suffix::Step(UnaryOperator::PostDecrement)),
+    ))
+    .node(|suffix, span| (suffix, span))
+}
+
+fn primary<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>, block: Rule<'t, Block>) -> Rule<'t, Expr> {
+    let array = expr.clone().list_inside(TokenKind::LeftBracket).map(ExprKind::Array);
+    let entry = expr.clone().then_ignore(token(TokenKind::Colon)).then(expr.clone());
+    let new = token(TokenKind::New)
+        .ignore_then(types.type_path.clone())
+        .then(optional(at(TokenKind::LeftParen), arguments(expr)))
+        .map(|(class, arguments)| ExprKind::New { class, arguments: arguments.unwrap_or_default() });
+    let other = choice((
+        when(at(TokenKind::Identifier)).ignore_then(types.value_path.clone()).map(ExprKind::Path),
+        read(literal),
+        // The span takes in the parentheses, so that the spans of outer expressions stay balanced.
+        expr.clone().inside(TokenKind::LeftParen).map(|inner| inner.kind),
+        branch(Lookahead::starts_bracket_lambda, bracket_lambda(types, expr, block.clone()), array),
+        entry.list_inside(TokenKind::LeftBrace).map(ExprKind::Map),
+        template(expr),
+        new,
+        expected("an expression"),
+    ));
+    branch(Lookahead::starts_arrow_lambda, arrow_lambda(types, expr, block), other)
+        .node(|kind, span| Expr { kind, span })
+}
+
+fn literal(state: &mut State, at: usize) -> Result<(ExprKind, usize), Expected> {
+    let is_negative = state.ahead.starts_negative_number(at);
+    let at = at + usize::from(is_negative);
+    let kind = match (state.ahead.kind(at), state.ahead.value(at)) {
+        (TokenKind::True, _) => ExprKind::Bool(true),
+        (TokenKind::False, _) => ExprKind::Bool(false),
+        (TokenKind::Null, _) => ExprKind::Null,
+        (TokenKind::This, _) => ExprKind::This,
+        (_, Some(&Value::Int(int))) => ExprKind::Int(if is_negative { -int } else { int }),
+        (_, Some(&Value::Float(float))) => ExprKind::Float(if is_negative { -float } else { float }),
+        (_, Some(&Value::Char(byte))) => ExprKind::Char(byte),
+        (_, Some(Value::Bytes(bytes))) => ExprKind::String(bytes.clone()),
+        (_, Some(Value::LeastIntMagnitude)) if is_negative => ExprKind::Int(i64::MIN),
+        (_, Some(Value::LeastIntMagnitude)) => {
+            let message = format!("'{}' is too large for an int", state.ahead.text(at));
+            let hint = format!("the largest int is {}; add '.0' for a float", i64::MAX);
+            state.report(Diagnostic::error(state.ahead.get(at).span, message).hint(hint));
+            ExprKind::Error
+        }
+        _ => return Err(Expected::Nothing),
+    };
+    Ok((kind, 1 + usize::from(is_negative)))
+}
+
+fn template<'t>(expr: &Rule<'t, Expr>) -> Rule<'t, ExprKind> {
+    let text = read(|state, at| match state.ahead.value(at) {
+        Some(Value::Bytes(bytes)) => Ok((TemplatePart::Text(bytes.clone()), 1)),
+        _ => Err(Expected::Nothing),
+    });
+    let spec = read(|state, at| match state.ahead.value(at) {
+        Some(&Value::Spec(spec)) => Ok((Some(spec), 1)),
+        _ => Ok((None, 0)),
+    });
+    let hole =
+        expr.clone().then(spec).inside(TokenKind::HoleStart).map(|(value, spec)| TemplatePart::Value(value, spec));
+    repeat(|ahead, at| ahead.kind(at) != TokenKind::TemplateEnd, text.or(hole))
+        .delimited_by(token(TokenKind::TemplateStart), token(TokenKind::TemplateEnd))
+        .map(ExprKind::Template)
+        .boxed()
+}

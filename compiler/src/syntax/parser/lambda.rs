@@ -1,0 +1,88 @@
+//! Lambdas. `[captures](parameters) -> R { }` and `(parameters) => body` both become one [`Lambda`].
+
+use chumsky::prelude::{Parser, choice};
+
+use super::combinators::{Grammar, Rule, at, branch, name, optional, optional_after, token};
+use super::function::parameter;
+use super::lookahead::Lookahead;
+use super::ty::Types;
+use crate::diagnostic::Diagnostic;
+use crate::syntax::ast::{Block, Capture, CaptureMode, Expr, ExprKind, Lambda, Name, Parameter, Stmt, StmtKind};
+use crate::syntax::token::TokenKind;
+
+pub fn arrow_lambda<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>, block: Rule<'t, Block>) -> Rule<'t, ExprKind> {
+    let returned = expr.clone().nested().node(|value, span| {
+        (Block { statements: vec![Stmt { kind: StmtKind::Return(Some(value)), span }], span }, true)
+    });
+    branch(at(TokenKind::LeftParen), parameters(types, expr), untyped_parameter().map(|only| vec![only]))
+        .then_ignore(token(TokenKind::FatArrow))
+        .then(branch(at(TokenKind::LeftBrace), block.map(|body| (body, false)), returned))
+        .node(|(parameters, (body, has_expression_body)), span| {
+            ExprKind::Lambda(Box::new(Lambda {
+                default_capture: Some(CaptureMode::Reference),
+                captures: Vec::new(),
+                parameters,
+                result: None,
+                body,
+                has_expression_body,
+                span,
+            }))
+        })
+}
+
+pub fn bracket_lambda<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>, block: Rule<'t, Block>) -> Rule<'t, ExprKind> {
+    captures()
+        .then(optional(at(TokenKind::LeftParen), parameters(types, expr)))
+        .then(optional_after(TokenKind::Arrow, types.ty.clone()))
+        .then(block)
+        .node(|((((default_capture, captures), parameters), result), body), span| {
+            let parameters = parameters.unwrap_or_default();
+            let has_expression_body = false;
+            ExprKind::Lambda(Box::new(Lambda {
+                default_capture,
+                captures,
+                parameters,
+                result,
+                body,
+                has_expression_body,
+                span,
+            }))
+        })
+}
+
+/// The default mode, if any, and the named captures.
+fn captures<'t>() -> Rule<'t, (Option<CaptureMode>, Vec<Capture>)> {
+    let this = token(TokenKind::This).map(|span| Name { text: "this".into(), span });
+    let variable = name("a variable to capture");
+    let entry = choice((
+        token(TokenKind::Equal).map(|_| (CaptureMode::Value, None)),
+        token(TokenKind::Ampersand)
+            .ignore_then(optional(at(TokenKind::Identifier), variable.clone()))
+            .map(|name| (CaptureMode::Reference, name)),
+        this.map(|name| (CaptureMode::Reference, Some(name))),
+        variable.map(|name| (CaptureMode::Value, Some(name))),
+    ));
+    entry.list_inside(TokenKind::LeftBracket).checked_node(|entries, span, state| {
+        let (mut default, mut captures) = (None, Vec::new());
+        for (index, (mode, name)) in entries.into_iter().enumerate() {
+            match name {
+                Some(name) => captures.push(Capture { name, mode }),
+                None if index == 0 => default = Some(mode),
+                None => state.report(
+                    Diagnostic::error(span, "a default capture must come first, and only once")
+                        .hint("write it as in '[=, &total]'"),
+                ),
+            }
+        }
+        (default, captures)
+    })
+}
+
+fn parameters<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>) -> Rule<'t, Vec<Parameter>> {
+    let is_untyped = |ahead: &Lookahead, at| matches!(ahead.kind(at + 1), TokenKind::Comma | TokenKind::RightParen);
+    branch(is_untyped, untyped_parameter(), parameter(types, expr)).list_inside(TokenKind::LeftParen)
+}
+
+fn untyped_parameter<'t>() -> Rule<'t, Parameter> {
+    name("a parameter").node(|name, span| Parameter { ty: None, name, default: None, span })
+}

@@ -1,0 +1,43 @@
+//! Tokens in, items out: the grammar, written with chumsky.
+//!
+//! The grammar never tries one reading and then another. Wherever it forks, a question about the tokens ahead
+//! (`lookahead`) picks the branch, and a failure inside that branch is final. So parsing takes linear time, and a rule
+//! may report a fault as soon as it sees one. A rule that fails is caught by the statement, member or item around it,
+//! which is skipped.
+
+mod class;
+mod combinators;
+mod errors;
+mod expr;
+mod function;
+mod habits;
+mod item;
+mod lambda;
+mod lookahead;
+mod operators;
+mod stmt;
+mod ty;
+
+use chumsky::Parser;
+
+use self::combinators::State;
+use self::lookahead::Lookahead;
+use super::ast::Item;
+use super::limits::MAX_ERRORS;
+use super::names::DeclaredNames;
+use super::token::Tokens;
+use crate::diagnostic::Diagnostic;
+
+/// Parses one file, whose brackets have been paired.
+pub fn parse(tokens: &Tokens, text: &str, names: &DeclaredNames, diagnostics: &mut Vec<Diagnostic>) -> Vec<Item> {
+    let mut state = State::new(Lookahead::new(tokens, text, names));
+    let (items, mismatches) = item::file().parse_with_state(&tokens.list, &mut state).into_output_errors();
+
+    let mut errors = state.errors;
+    errors.extend(mismatches.iter().filter_map(|mismatch| mismatch.explain(&state.ahead)).take(MAX_ERRORS));
+    errors.sort_by_key(|error| error.span.start);
+    errors.dedup_by_key(|error| error.span.start);
+    errors.truncate(MAX_ERRORS);
+    diagnostics.append(&mut errors);
+    items.unwrap_or_default()
+}
