@@ -1,7 +1,83 @@
-//! Text in, `Program` out. No I/O, no threads, no unsafe.
+//! Text in, [`Program`] out. No I/O, no threads, no unsafe.
 
 #![forbid(unsafe_code)]
 
+pub mod arith;
+pub mod bytecode;
+mod check;
 pub mod diagnostic;
+pub mod effects;
+pub mod id;
+pub mod interface;
+pub mod ir;
+mod lower;
+mod optimize;
+pub mod program;
+pub mod region;
 pub mod source;
 pub mod syntax;
+pub mod types;
+
+use std::sync::Arc;
+
+use self::diagnostic::Diagnostic;
+use self::interface::Interface;
+use self::program::Program;
+use self::source::{Loaded, Loader, Sources};
+
+/// The stack that the passes need for the deepest program that the limits allow. Only what is used is ever touched.
+const STACK_SIZE: usize = 256 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Off, the program is a reference for testing the optimizer.
+    pub optimizes: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { optimizes: true }
+    }
+}
+
+/// Why a script did not load: at least one error, among any warnings, in source order.
+#[derive(Debug)]
+pub struct Rejected {
+    pub sources: Sources,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub fn compile(
+    main: Loaded,
+    loader: &dyn Loader,
+    interface: &Arc<Interface>,
+    options: Options,
+) -> Result<Program, Rejected> {
+    let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
+    let compiled = stacker::grow(STACK_SIZE, || {
+        let unit = syntax::load(main, loader, &interface.modules, &mut sources, &mut diagnostics);
+        passed(&mut diagnostics, [])?;
+        let (checked, found) = check::check(&unit, interface, &sources);
+        passed(&mut diagnostics, found)?;
+        let mut module = lower::lower(&checked, interface, &sources);
+        let (effects, found) = effects::analyze(&mut module, interface, &sources);
+        passed(&mut diagnostics, found)?;
+        optimize::optimize(&mut module, options.optimizes);
+        let bytecode = bytecode::generate(&module, interface).map_err(|error| diagnostics.push(error)).ok()?;
+        Some((module, effects, bytecode))
+    });
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    diagnostics.dedup();
+    match compiled {
+        Some((module, effects, bytecode)) => {
+            Ok(Program { sources, interface: interface.clone(), module, effects, bytecode, warnings: diagnostics })
+        }
+        None => Err(Rejected { sources, diagnostics }),
+    }
+}
+
+/// Adds what a pass found, and stops at any error so far.
+fn passed(diagnostics: &mut Vec<Diagnostic>, found: impl IntoIterator<Item = Diagnostic>) -> Option<()> {
+    diagnostics.extend(found);
+    (!diagnostics.iter().any(Diagnostic::is_error)).then_some(())
+}

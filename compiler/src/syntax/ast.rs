@@ -181,6 +181,27 @@ pub enum BinaryOperator {
 }
 
 impl BinaryOperator {
+    /// Those whose meaning for a `var` depends on what it holds: all but equality and the ones that may skip an operand.
+    pub const ON_VALUES: [Self; 14] = {
+        use BinaryOperator::*;
+        [
+            Add,
+            Subtract,
+            Multiply,
+            Divide,
+            Remainder,
+            ShiftLeft,
+            ShiftRight,
+            BitAnd,
+            BitOr,
+            BitXor,
+            Less,
+            LessEqual,
+            Greater,
+            GreaterEqual,
+        ]
+    };
+
     pub fn symbol(self) -> &'static str {
         match self {
             Self::Add => "+",

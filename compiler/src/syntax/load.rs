@@ -18,6 +18,7 @@ pub struct LibraryModule {
     pub name: &'static str,
     pub text: &'static str,
     /// The module is loaded if one of these is an identifier in a script or in another loaded module.
+    /// One that has none is always loaded.
     pub triggers: &'static [&'static str],
 }
 
@@ -153,7 +154,9 @@ impl Reader<'_> {
             let text = &self.sources.file(*file).text;
             let identifiers = tokens.list.iter().filter(|token| token.kind == TokenKind::Identifier);
             let words: HashSet<&str> = identifiers.map(|token| &text[token.span.range()]).collect();
-            let is_mentioned = |module: &LibraryModule| module.triggers.iter().any(|trigger| words.contains(trigger));
+            let is_mentioned = |module: &LibraryModule| {
+                module.triggers.is_empty() || module.triggers.iter().any(|trigger| words.contains(trigger))
+            };
             let wanted: Vec<usize> =
                 (0..library.len()).filter(|&index| loaded[index].is_none() && is_mentioned(&library[index])).collect();
             for index in wanted {

@@ -1,0 +1,218 @@
+//! What the compiler itself knows of the library: the primitives of containers and handles, formatting, and the
+//! functions whose types no signature can spell.
+
+use super::functions::{DeclaredId, Source};
+use super::tree::{Builtin, Callee, Expr, ExprKind};
+use super::{Checker, any_unknown, counted, unknown};
+use crate::arith::Binary;
+use crate::interface::HostType;
+use crate::source::Span;
+use crate::syntax::ast::Name;
+use crate::syntax::format::{FormatPiece, parse_format};
+use crate::types::{Type, TypeId};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Special {
+    Cast,
+    Swap,
+    Transform,
+    Reduce,
+    /// `fail(message)` raises an error of the engine's.
+    Fail,
+    /// `take(place)` moves out of a place that nothing will read again.
+    Take,
+    /// `fold(accumulator, f, x)` is one step of a fold, whether `f` returns the accumulator or writes it.
+    Fold,
+    /// `truncate(xs, n)` drops all but the first `n` elements.
+    Truncate,
+}
+
+impl Special {
+    /// Only the library can name what is in `builtin::`.
+    pub const ALL: &[(&str, Self)] = &[
+        ("cast", Self::Cast),
+        ("swap", Self::Swap),
+        ("parallel_transform", Self::Transform),
+        ("parallel_reduce", Self::Reduce),
+        ("builtin::fail", Self::Fail),
+        ("builtin::take", Self::Take),
+        ("builtin::fold", Self::Fold),
+        ("builtin::truncate", Self::Truncate),
+    ];
+}
+
+pub enum Method {
+    Plain(Builtin, Vec<TypeId>, TypeId),
+    IsEmpty,
+    Resume,
+}
+
+impl Checker<'_> {
+    pub(super) fn builtin_method(&mut self, ty: TypeId, name: &str) -> Option<Method> {
+        use Builtin::*;
+        const INT: TypeId = TypeId::INT;
+        let (builtin, parameters, result) = match (&self.out.types[ty], name) {
+            (Type::Array(_) | Type::String | Type::Map(..), "size" | "length") => (Length, vec![], INT),
+            (Type::Array(_) | Type::String | Type::Map(..), "empty") => return Some(Method::IsEmpty),
+            (Type::Array(_) | Type::Map(..), "clear") => (Clear, vec![], TypeId::VOID),
+            (&Type::Array(element), "push") => (Push, vec![element], TypeId::VOID),
+            (&Type::Array(element), "insert") => (Insert, vec![INT, element], TypeId::VOID),
+            (&Type::Array(element), "pop") => (Pop, vec![], element),
+            (&Type::Array(element), "remove") => (Remove, vec![INT], element),
+            (Type::Array(_), "reserve") => (Reserve, vec![INT], TypeId::VOID),
+            (&Type::Map(key, _), "contains") => (Contains, vec![key], TypeId::BOOL),
+            (&Type::Map(key, _), "erase") => (Erase, vec![key], TypeId::BOOL),
+            (&Type::Weak(object), "lock") => (Lock, vec![], self.out.types.intern(Type::Shared(object))),
+            (Type::Weak(_), "expired") => (Expired, vec![], TypeId::BOOL),
+            (Type::Coroutine(_), "next") => return Some(Method::Resume),
+            (&Type::Coroutine(yields), "value") if yields != TypeId::VOID => (Yielded, vec![], yields),
+            (Type::Coroutine(_), "done") => (Done, vec![], TypeId::BOOL),
+            _ => return None,
+        };
+        Some(Method::Plain(builtin, parameters, result))
+    }
+
+    pub(super) fn builtin_method_call(
+        &mut self,
+        method: Method,
+        object: Expr,
+        arguments: Vec<Expr>,
+        name: &Name,
+    ) -> Expr {
+        let span = name.span;
+        let wanted = if let Method::Plain(_, parameters, _) = &method { parameters.len() } else { 0 };
+        if wanted != arguments.len() {
+            return self.error(
+                span,
+                format!("'{}' takes {}, not {}", name.text, counted(wanted, "argument"), arguments.len()),
+            );
+        }
+        match method {
+            Method::Plain(builtin, parameters, result) => {
+                if builtin.written() > 0 && result == TypeId::VOID {
+                    self.check_target(&object);
+                }
+                let converted = arguments.into_iter().zip(parameters).map(|(argument, ty)| self.convert(argument, ty));
+                Expr::builtin(builtin, [object].into_iter().chain(converted).collect(), result, span)
+            }
+            Method::IsEmpty => {
+                let length = Expr::builtin(Builtin::Length, vec![object], TypeId::INT, span);
+                self.binary(Binary::Equal, length, Expr::constant(0, TypeId::INT, span), TypeId::BOOL)
+            }
+            Method::Resume => {
+                let callee = Callee::Dispatch(self.callable_table(object.ty));
+                Expr::new(ExprKind::Call(callee, vec![object], span), TypeId::BOOL, span)
+            }
+        }
+    }
+
+    pub(super) fn special_call(
+        &mut self,
+        special: Special,
+        written: &[TypeId],
+        arguments: Vec<Expr>,
+        span: Span,
+    ) -> Expr {
+        if any_unknown(&arguments) || written.contains(&TypeId::UNKNOWN) {
+            return unknown(span);
+        }
+        let count = arguments.len();
+        let mut arguments = arguments.into_iter();
+        let mut next = || arguments.next().unwrap_or_else(|| unknown(span));
+        let usage = match (special, written, count) {
+            (Special::Cast, &[to], 1) => return self.cast(next(), to, span),
+            (Special::Swap, [], 2) => return self.swap(next(), next(), span),
+            (Special::Transform, [], 2 | 3) => return self.transform(next(), next(), (count == 3).then(next), span),
+            (Special::Reduce, [], 4) => return self.reduce([next(), next(), next(), next()], span),
+            (Special::Fold, [], 3) => return self.fold_step(next(), next(), next()),
+            (Special::Fail, [], 1) => return Expr::builtin(Builtin::Fail, vec![next()], TypeId::VOID, span),
+            (Special::Truncate, [], 2) => {
+                return Expr::builtin(Builtin::Truncate, vec![next(), next()], TypeId::VOID, span);
+            }
+            (Special::Take, [], 1) => return take(next()),
+            (Special::Cast, ..) => "cast<T>(x)",
+            (Special::Swap, ..) => "swap(a, b)",
+            (Special::Transform, ..) => "parallel_transform(xs, f) or parallel_transform(xs, f, weight)",
+            (Special::Reduce, ..) => "parallel_reduce(xs, init, step, combine)",
+            _ => "the arguments that the compiler expects",
+        };
+        self.error_with_hint(
+            span,
+            format!("{} has the wrong number of arguments", self.quote(span)),
+            format!("write {usage}"),
+        )
+    }
+
+    fn swap(&mut self, one: Expr, other: Expr, span: Span) -> Expr {
+        let ty = one.ty;
+        let is_plain = [&one, &other].iter().all(|place| !self.out.is_wide(place, &self.frame.locals));
+        if is_plain {
+            let places = vec![self.bind(one, ty), self.bind(other, ty)];
+            if places[1].ty == ty {
+                return Expr::builtin(Builtin::Swap, places, TypeId::VOID, span);
+            }
+            if any_unknown(&places) {
+                return unknown(span);
+            }
+            return self.call_library("exchange", &[], places, span);
+        }
+        self.call_library("exchange", &[], vec![one, other], span)
+    }
+
+    /// Makes one string of the arguments, if the function takes them as `print` does.
+    pub(super) fn format_if_wanted(
+        &mut self,
+        set: &[DeclaredId],
+        arguments: Vec<Expr>,
+        is_literal: bool,
+        span: Span,
+    ) -> Vec<Expr> {
+        let Source::Host(host) = self.declared[set[0]].source else { return arguments };
+        let host = &self.interface.functions[host];
+        if host.parameters.first().is_none_or(|parameter| parameter.0 != HostType::Formatted) {
+            return arguments;
+        }
+        let mut values: Vec<_> = arguments.into_iter().map(|argument| self.settle(argument)).collect();
+        let pieces = match values.as_slice() {
+            [Expr { kind: ExprKind::Text(text), span, .. }, _, ..] if is_literal => match parse_format(text) {
+                Ok(pieces) => pieces,
+                Err(message) => return vec![self.error(*span, message)],
+            },
+            [first, _, ..] if host.result == HostType::String => {
+                return vec![self.error_with_hint(
+                    first.span,
+                    "a format must be a string literal",
+                    "use a template string",
+                )];
+            }
+            _ => Vec::new(),
+        };
+        let holes = pieces.iter().filter(|piece| matches!(piece, FormatPiece::Value(_))).count();
+        if holes == 0 {
+            return vec![match values.as_slice() {
+                [only] if only.ty == TypeId::STRING => values.remove(0),
+                _ => self.join(values.into_iter().map(|value| (value, None)).collect(), span),
+            }];
+        }
+        if holes != values.len() - 1 {
+            let message =
+                format!("the format has {} for {}", counted(holes, "place"), counted(values.len() - 1, "value"));
+            return vec![self.error_with_hint(
+                values[0].span,
+                message,
+                "write one {} for each value, and {{ for a brace",
+            )];
+        }
+        let mut values = values.into_iter().skip(1);
+        let parts = pieces.into_iter().filter_map(|piece| match piece {
+            FormatPiece::Text(text) => Some((Expr::text(text, span), None)),
+            FormatPiece::Value(spec) => Some((values.next()?, spec)),
+        });
+        vec![self.join(parts.collect(), span)]
+    }
+}
+
+pub fn take(place: Expr) -> Expr {
+    let (ty, span) = (place.ty, place.span);
+    Expr::builtin(Builtin::Take, vec![place], ty, span)
+}

@@ -1,0 +1,177 @@
+//! Which lambdas may outlive the call that made them.
+//!
+//! Each lambda has its own type, so one escapes exactly if a value of its type goes anywhere but into a local, a
+//! parameter or a call. As a `function<>` it is followed through the locals and parameters that hold it. A variable
+//! that an escaping lambda captures by reference moves to the heap; any other is captured by its address.
+
+use super::Checker;
+use super::implications::Implications;
+use super::tree::{Builtin, Callee, Expr, ExprKind, Function, LocalId, Stmt};
+use super::visit::Node;
+use crate::diagnostic::Diagnostic;
+use crate::ir::{DispatchKind, FuncId};
+use crate::types::{ClassId, Passing, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Fact {
+    Escapes(ClassId),
+    /// The function value in this local may outlive the call.
+    Leaks(FuncId, LocalId),
+    /// This capture of a lambda's is a handle to the variable.
+    CellField(ClassId, usize),
+    Cell(FuncId, LocalId),
+}
+
+/// Where a value goes.
+#[derive(Clone, Copy)]
+enum Sink {
+    Nowhere,
+    Anywhere,
+    /// Anywhere, if the fact holds.
+    If(Fact),
+}
+
+struct Analysis<'c, 'a> {
+    checker: &'c Checker<'a>,
+    id: FuncId,
+    facts: Implications<Fact>,
+}
+
+impl Checker<'_> {
+    pub(super) fn find_escapes(&mut self) {
+        if self.callables.values().all(|callable| callable.captures.is_empty()) {
+            return;
+        }
+        let mut analysis = Analysis { checker: self, id: self.out.main, facts: Implications::new() };
+        for (id, function) in self.out.functions.entries() {
+            analysis.id = id;
+            analysis.function(function);
+        }
+        let facts = analysis.facts;
+        let mut found: Vec<_> = facts
+            .holding()
+            .filter_map(|fact| if let Fact::CellField(class, at) = fact { Some((class, at)) } else { None })
+            .collect();
+        found.sort_unstable();
+        for (class, at) in found {
+            let lambda = &self.callables[&class];
+            let (parent, source) = (&mut self.out.functions[lambda.parent], lambda.captures[at].source);
+            let local = &mut parent.locals[source];
+            if local.passing == Passing::Value {
+                local.is_cell = true;
+            } else if !parent.captures.contains(&source) {
+                let message =
+                    format!("this lambda holds the reference '{}', so it may not outlive the call", local.name);
+                let hint = if local.name == "this" {
+                    "copy the fields that it needs into locals, and capture those".into()
+                } else {
+                    format!("capture a copy: [{}]", local.name)
+                };
+                self.diagnostics
+                    .push((lambda.parent, Diagnostic::error(self.out.types.classes[class].span, message).hint(hint)));
+            }
+            self.out.types.classes[class].fields[at].ty = self.out.types.intern(Type::Shared(local.ty));
+        }
+    }
+}
+
+impl Analysis<'_, '_> {
+    fn function(&mut self, function: &Function) {
+        let checker = self.checker;
+        let first =
+            function.parameters.first().and_then(|&first| checker.out.types.class_of(function.locals[first].ty));
+        if let Some((class, lambda)) = first.and_then(|class| Some((class, checker.callables.get(&class)?))) {
+            for (at, (&local, capture)) in function.captures.iter().zip(&lambda.captures).enumerate() {
+                self.facts.add(Some(Fact::Cell(self.id, local)), Fact::CellField(class, at));
+                self.facts.add(Some(Fact::Leaks(self.id, local)), Fact::Leaks(lambda.parent, capture.source));
+            }
+        }
+        if function.coroutine.is_some() {
+            function.parameters.iter().for_each(|&parameter| self.local(parameter, Sink::Anywhere));
+        }
+        function.body.iter().flatten().for_each(|statement| self.node(Node::Stmt(statement), Sink::Anywhere));
+    }
+
+    fn send(&mut self, sink: Sink, fact: Fact) {
+        match sink {
+            Sink::Nowhere => {}
+            Sink::Anywhere => self.facts.add(None, fact),
+            Sink::If(cause) => self.facts.add(Some(cause), fact),
+        }
+    }
+
+    fn local(&mut self, local: LocalId, sink: Sink) {
+        let types = &self.checker.out.types;
+        match types[self.checker.out.functions[self.id].locals[local].ty] {
+            Type::Function(_) => self.send(sink, Fact::Leaks(self.id, local)),
+            Type::Object(class) if self.checker.callables.contains_key(&class) => self.send(sink, Fact::Escapes(class)),
+            _ => {}
+        }
+    }
+
+    fn expr(&mut self, expr: &Expr, sink: Sink) {
+        self.node(Node::Expr(expr), sink);
+    }
+
+    fn node(&mut self, node: Node<'_>, sink: Sink) {
+        let out = &self.checker.out;
+        let expr = match node {
+            Node::Stmt(Stmt::Let(local, value)) => return self.expr(value, Sink::If(Fact::Leaks(self.id, *local))),
+            Node::Stmt(Stmt::Expr(value)) => return self.expr(value, Sink::Nowhere),
+            Node::Stmt(_) => return node.children(&mut |child| self.node(child, Sink::Anywhere)),
+            Node::Expr(expr) => expr,
+        };
+        let lambda = out.types.class_of(expr.ty).filter(|class| self.checker.callables.contains_key(class));
+        lambda.iter().for_each(|&class| self.send(sink, Fact::Escapes(class)));
+        match &expr.kind {
+            ExprKind::Local(local) => self.local(*local, sink),
+            ExprKind::Lambda(captures) => lambda.iter().for_each(|&class| self.captures(class, captures)),
+            ExprKind::With(local, value, body) => {
+                // The body may give the local as its value, which the body's own sink accounts for.
+                self.expr(value, Sink::If(Fact::Leaks(self.id, *local)));
+                self.expr(body, sink);
+            }
+            ExprKind::Allocate(inner) if matches!(out.types[expr.ty], Type::Function(_)) => self.expr(inner, sink),
+            ExprKind::Retype(_) | ExprKind::Conditional(..) => node.children(&mut |child| self.node(child, sink)),
+            ExprKind::Builtin(Builtin::Identity | Builtin::Equal, _) => {
+                node.children(&mut |child| self.node(child, Sink::Nowhere))
+            }
+            ExprKind::Call(callee, arguments, _) => self.call(*callee, arguments),
+            _ => node.children(&mut |child| self.node(child, Sink::Anywhere)),
+        }
+    }
+
+    fn captures(&mut self, class: ClassId, captures: &[(LocalId, Passing)]) {
+        let escapes = Fact::Escapes(class);
+        for (at, &(source, passing)) in captures.iter().enumerate() {
+            self.local(source, Sink::If(escapes));
+            if passing == Passing::Reference {
+                self.facts.add(Some(escapes), Fact::CellField(class, at));
+                self.facts.add(Some(Fact::CellField(class, at)), Fact::Cell(self.id, source));
+            }
+        }
+    }
+
+    fn call(&mut self, callee: Callee, arguments: &[Expr]) {
+        let out = &self.checker.out;
+        for (at, argument) in arguments.iter().enumerate() {
+            let sink = match callee {
+                Callee::Function(id) => {
+                    out.functions[id].parameters.get(at).map_or(Sink::Nowhere, |&to| Sink::If(Fact::Leaks(id, to)))
+                }
+                Callee::Host(_) => Sink::Nowhere,
+                Callee::Dispatch(table) => match out.dispatches[table].kind {
+                    DispatchKind::Callable if at == 0 => Sink::Nowhere,
+                    DispatchKind::Override if let Some(&(_, first)) = out.dispatches[table].targets.first() => {
+                        let leaks = |id: FuncId| out.functions[id].parameters.get(at).map(|&to| Fact::Leaks(id, to));
+                        let Some(any) = leaks(first) else { continue };
+                        out.dispatches[table].targets.iter().for_each(|target| self.facts.add(leaks(target.1), any));
+                        Sink::If(any)
+                    }
+                    _ => Sink::Anywhere,
+                },
+            };
+            self.expr(argument, sink);
+        }
+    }
+}

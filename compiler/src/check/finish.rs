@@ -1,0 +1,341 @@
+//! The end of checking: every body that is still waiting, the rules that span a class tree, the inferences that need
+//! the whole program, and the choice of which mistakes to report.
+
+use hashbrown::HashSet;
+
+use super::Checker;
+use super::calls::Receiver;
+use super::construct::is_plain_data;
+use super::declare::VariableId;
+use super::functions::{DeclaredId, Synthetic};
+use super::names::Symbol;
+use super::tables::glue;
+use super::tree::{Callee, Checked, Expr, ExprKind, Stmt};
+use crate::diagnostic::Diagnostic;
+use crate::id::{Id, Table};
+use crate::ir::{DispatchKind, FuncId, Purpose};
+use crate::syntax::ast::FunctionKind;
+use crate::types::{ClassId, ClassKind, Passing, Type, TypeId};
+
+/// How far each list has been worked through.
+#[derive(Default)]
+struct Cursors {
+    declared: usize,
+    classes: usize,
+    variables: usize,
+    functions: usize,
+}
+
+impl Checker<'_> {
+    pub(super) fn finish(mut self) -> (Checked, Vec<Diagnostic>) {
+        self.frame.id = self.out.main;
+        for template in self.templates.ids() {
+            let ast = self.templates[template].ast;
+            if ast.type_parameters.is_empty() && !self.sources.is_library(ast.span) {
+                self.instantiate_class(template, Vec::new(), ast.span);
+            }
+        }
+        let mut cursors = Cursors::default();
+        loop {
+            self.drain(&mut cursors);
+            self.extend_tables();
+            if cursors.functions == self.out.functions.len() && cursors.classes == self.classes.len() {
+                break;
+            }
+        }
+        self.check_duplicate_overloads();
+        self.check_map_keys();
+        self.infer_writes();
+        self.find_escapes();
+        let is_broken = self.broken_functions();
+        self.prune(&is_broken);
+        for error in self.out.types.lay_out() {
+            self.diagnostics.push((self.out.main, error));
+        }
+        self.warn_of_identities();
+        self.warn_of_unread_copies();
+        let diagnostics = self.reported();
+        (self.out, diagnostics)
+    }
+
+    fn drain(&mut self, cursors: &mut Cursors) {
+        loop {
+            self.frame.id = self.out.main;
+            let next = |cursor: &mut usize| std::mem::replace(cursor, *cursor + 1);
+            if cursors.classes < self.classes.len() {
+                self.finish_class(ClassId::new(next(&mut cursors.classes)));
+            } else if cursors.variables < self.variables.len() {
+                self.define_static(VariableId::new(next(&mut cursors.variables)));
+            } else if cursors.declared < self.declared.len() {
+                self.root_function(DeclaredId::new(next(&mut cursors.declared)));
+            } else if cursors.functions < self.out.functions.len() {
+                self.check_body(FuncId::new(next(&mut cursors.functions)));
+            } else {
+                return;
+            }
+        }
+    }
+
+    /// Whether a class is the script's own and not generic, so that all of it is checked.
+    fn is_plain_class(&self, class: ClassId) -> bool {
+        let state = &self.classes[class];
+        state.template.is_some()
+            && state.arguments.is_empty()
+            && !self.sources.is_library(self.out.types.classes[class].span)
+    }
+
+    fn root_function(&mut self, id: DeclaredId) {
+        let declared = &self.declared[id];
+        let Some(ast) = declared.ast().filter(|ast| !self.sources.is_library(ast.span)) else { return };
+        if !self.is_generic(id)
+            && declared.class.is_none_or(|class| self.is_plain_class(class))
+            && let Some(function) = self.instantiate(id, Vec::new(), ast.name.span)
+        {
+            self.instances[function].is_root = true;
+        }
+    }
+
+    fn finish_class(&mut self, class: ClassId) {
+        self.complete(class);
+        if self.out.types.classes[class].kind != ClassKind::Script {
+            return;
+        }
+        self.frame.id = self.classes[class].named_by;
+        if self.is_plain_class(class) {
+            self.check_initializers(class);
+        }
+        self.classes[class].methods.clone().into_iter().for_each(|method| self.check_override(class, method));
+        let destructor =
+            self.classes[class].destructor.and_then(|id| self.instantiate(id, Vec::new(), self.declared_span(id)));
+        let hooks = crate::types::Hooks {
+            destructor: destructor.map(|function| self.need(function)),
+            display: self.hook(class, "to_string", TypeId::STRING),
+            equals: self.hook(class, "operator==", TypeId::BOOL),
+        };
+        self.out.types.classes[class].hooks = hooks;
+    }
+
+    /// The function through which the machine calls a class's `to_string` or `operator==`, if it has that.
+    fn hook(&mut self, class: ClassId, name: &str, result: TypeId) -> Option<FuncId> {
+        let (object, value) = (self.out.types.classes[class].object, self.out.types.classes[class].value);
+        let Some(Symbol::Functions(set)) = self.methods(object, name) else { return None };
+        let span = self.declared_span(set[0]);
+        let parameters: &[_] = if result == TypeId::BOOL {
+            &[(value, Passing::ConstReference); 2]
+        } else {
+            &[(object, Passing::Reference)]
+        };
+        let others = vec![Expr::new(ExprKind::Unfinished, value, span); parameters.len() - 1];
+        if self.viable(&set, &[], &others).is_empty() {
+            return None;
+        }
+        let function =
+            self.synthesize(Synthetic { class: Some(class), ..glue(span) }, parameters, |checker, mut arguments| {
+                checker.frame.locals.iter_mut().for_each(|local| local.is_const = true);
+                let call = checker.call(&set, &[], Receiver::Exact(arguments.remove(0)), arguments, span);
+                checker.convert(call, result)
+            });
+        self.out.functions[function].is_indirect = true;
+        self.instances[function].is_root = self.is_plain_class(class);
+        Some(function)
+    }
+
+    fn check_override(&mut self, class: ClassId, method: DeclaredId) {
+        let Some(ast) = self.declared[method].ast() else { return };
+        let inherited =
+            self.out.types.classes[class].base.and_then(|base| self.member(self.classes[base].scope, &ast.name.text));
+        let inherited = if let Some(Symbol::Functions(set)) = inherited { set } else { Vec::new() };
+        let overridden =
+            inherited.into_iter().find(|&other| self.same_parameters(method, other) && self.declared[other].has_this());
+        let name = &ast.name.text;
+        let error = match overridden {
+            None if ast.is_override => Diagnostic::error(
+                ast.name.span,
+                format!("'{name}' says override, but no base has a method with its name and parameters"),
+            ),
+            None => return,
+            Some(other) => {
+                let [own, base] = [method, other].map(|id| self.shape(id, &[]));
+                let [own_result, base_result] = [method, other].map(|id| {
+                    self.instantiate(id, Vec::new(), ast.name.span).map(|f| self.result_of(f, ast.name.span))
+                });
+                let is_coroutine = self.declared[other].ast().is_some_and(|other| other.is_coroutine);
+                let error = if !ast.is_override || ast.is_static {
+                    Diagnostic::error(
+                        ast.name.span,
+                        format!("'{name}' overrides a method of its base, and must say so"),
+                    )
+                    .hint("write override after its parameters")
+                } else if own.parameters != base.parameters
+                    || own_result != base_result
+                    || own.returns_reference != base.returns_reference
+                    || is_coroutine != ast.is_coroutine
+                {
+                    Diagnostic::error(
+                        ast.name.span,
+                        format!("'{name}' must take and give exactly what the method that it overrides does"),
+                    )
+                } else {
+                    return;
+                };
+                error.note(self.declared_span(other), "the base's method")
+            }
+        };
+        self.report(error);
+    }
+
+    /// Has the top level initialize a static field: at once if its value is constant, else where its class stands.
+    fn define_static(&mut self, id: VariableId) {
+        let variable = &self.variables[id];
+        let Some((class, _)) = variable.member else { return };
+        let span = variable.declarator.span;
+        let what =
+            Synthetic { name: "static field", span, purpose: Purpose::Glue, scope: variable.scope, class: Some(class) };
+        let (mut global, mut is_constant) = (Default::default(), false);
+        let function = self.synthesize(what, &[], |checker, _| {
+            let value;
+            (global, value) = checker.define_variable(id);
+            is_constant = is_plain_data(&value);
+            value
+        });
+        let call = ExprKind::Call(Callee::Function(self.need(function)), Vec::new(), span);
+        let define = Stmt::Define(global, Expr::new(call, self.out.globals[global].ty, span));
+        let position = self.classes[class].template.and_then(|template| self.templates[template].position);
+        let body = self.out.functions[self.out.main]
+            .body
+            .iter_mut()
+            .flatten()
+            .nth(position.filter(|_| !is_constant).unwrap_or(0));
+        if let Some(Stmt::Block(statements)) = body {
+            statements.push(define);
+        }
+    }
+
+    fn check_duplicate_overloads(&mut self) {
+        let symbols = self.scopes.iter().flat_map(|scope| scope.symbols.values());
+        let sets = symbols.filter_map(|symbol| if let Symbol::Functions(set) = &symbol.0 { Some(set) } else { None });
+        let sets: Vec<_> = sets
+            .chain(self.classes.iter().map(|class| &class.constructors))
+            .filter(|set| set.len() > 1)
+            .cloned()
+            .collect();
+        for set in sets {
+            let mut seen = hashbrown::HashMap::new();
+            for id in set {
+                let Some(shape) = self.declared[id].shape.clone() else { continue };
+                let types: Vec<_> = shape.parameters.iter().map(|parameter| parameter.0).collect();
+                let Some(ast) = self.declared[id].ast().filter(|_| !types.contains(&TypeId::UNKNOWN)) else { continue };
+                if let Some(first) = seen.insert(types, ast.name.span) {
+                    let what = if ast.kind == FunctionKind::Constructor { "constructor" } else { "function" };
+                    let error = Diagnostic::error(
+                        ast.name.span,
+                        format!("{what} '{}' is already declared with these parameters", ast.name.text),
+                    );
+                    self.report(error.note(first, "first declared here"));
+                }
+            }
+        }
+    }
+
+    fn check_map_keys(&mut self) {
+        let mut judged = hashbrown::HashMap::new();
+        for (key, span, function) in std::mem::take(&mut self.map_keys) {
+            let types = &self.out.types;
+            let is_fit = |ty: TypeId| match types[ty.as_read()] {
+                Type::Int | Type::Char | Type::Bool | Type::String | Type::Enum(_) | Type::Void | Type::Unknown => true,
+                Type::Object(class) => {
+                    types.classes[class].kind == ClassKind::Script && types.classes[class].hooks.destructor.is_none()
+                }
+                _ => false,
+            };
+            if let Some(unfit) =
+                *judged.entry(key).or_insert_with(|| types.reachable(key, false).into_iter().find(|&ty| !is_fit(ty)))
+            {
+                let error = Diagnostic::error(span, format!("a map's key cannot be or hold {}", types.name(unfit)));
+                self.diagnostics.push((
+                    function,
+                    error.hint("keys are ints, chars, bools, strings, enums, or plain classes of those"),
+                ));
+            }
+        }
+    }
+
+    /// The functions that have a mistake, or need one that has.
+    fn broken_functions(&self) -> Table<FuncId, bool> {
+        let mut needed_by = Table::filled(self.instances.len(), Vec::new());
+        for (id, instance) in self.instances.entries() {
+            instance.needs.iter().for_each(|&needed| needed_by[needed].push(id));
+        }
+        let errors = self.diagnostics.iter().filter(|diagnostic| diagnostic.1.is_error());
+        spread(errors.map(|diagnostic| diagnostic.0).collect(), self.instances.len(), |id| &needed_by[id])
+    }
+
+    /// Takes the functions that were only tried, and failed, out of their tables, and drops those that nothing needs.
+    fn prune(&mut self, is_broken: &Table<FuncId, bool>) {
+        let mut indirect = Vec::new();
+        for table in self.out.dispatches.iter_mut() {
+            table.targets.retain(|target| table.kind == DispatchKind::Override || !is_broken[target.1]);
+            table.targets.sort_unstable();
+            if table.kind != DispatchKind::Override || table.targets.iter().any(|target| target.1 != table.targets[0].1)
+            {
+                indirect.extend(table.targets.iter().map(|target| target.1));
+            }
+        }
+        let mut roots = indirect.clone();
+        indirect.into_iter().for_each(|function| self.out.functions[function].is_indirect = true);
+        for hooks in self.out.types.classes.iter_mut().map(|class| &mut class.hooks) {
+            for hook in [&mut hooks.display, &mut hooks.equals, &mut hooks.destructor] {
+                *hook = hook.filter(|&function| !is_broken[function]);
+                roots.extend(*hook);
+            }
+        }
+        roots.extend(self.roots());
+        let is_needed = spread(roots, self.instances.len(), |id| &self.instances[id].needs);
+        for id in self.out.functions.ids().filter(|&id| !is_needed[id] || is_broken[id]) {
+            self.out.functions[id].body = None;
+        }
+    }
+
+    fn roots(&self) -> Vec<FuncId> {
+        self.instances.ids().filter(|&id| id == self.out.main || self.instances[id].is_root).collect()
+    }
+
+    /// The diagnostics of the functions that the script reaches, each once, in source order.
+    fn reported(&mut self) -> Vec<Diagnostic> {
+        let is_reached = spread(self.roots(), self.instances.len(), |id| &self.instances[id].needs);
+        let (mut seen, mut reported) = (HashSet::new(), Vec::new());
+        for (function, mut diagnostic) in std::mem::take(&mut self.diagnostics) {
+            let instance = &self.instances[function];
+            if self.sources.is_library(diagnostic.span) && !self.sources.is_library(instance.origin) {
+                diagnostic.message = format!("this call does not work for these types: {}", diagnostic.message);
+                diagnostic.span = instance.origin;
+            }
+            diagnostic.notes.retain(|note| !self.sources.is_library(note.span));
+            if is_reached[function] && seen.insert((diagnostic.span, diagnostic.message.clone())) {
+                let is_instance = instance
+                    .declared
+                    .as_ref()
+                    .is_some_and(|(id, _)| self.declared[*id].ast().is_some() && !instance.is_root);
+                let is_elsewhere = is_instance && diagnostic.span != instance.origin;
+                reported.push(if is_elsewhere {
+                    diagnostic.note(instance.origin, "for the types of this use")
+                } else {
+                    diagnostic
+                });
+            }
+        }
+        reported.sort_by_key(|diagnostic| diagnostic.span);
+        reported
+    }
+}
+
+/// Marks the functions in `pending`, and all that `next` leads to from them.
+fn spread<'n>(mut pending: Vec<FuncId>, count: usize, next: impl Fn(FuncId) -> &'n [FuncId]) -> Table<FuncId, bool> {
+    let mut is_marked = Table::filled(count, false);
+    while let Some(function) = pending.pop() {
+        if !std::mem::replace(&mut is_marked[function], true) {
+            pending.extend(next(function));
+        }
+    }
+    is_marked
+}

@@ -1,0 +1,186 @@
+//! Choosing among the functions of one name: the one whose arguments need the least conversion.
+
+use super::convert::FROM_VAR;
+use super::functions::{DeclaredId, Source};
+use super::tree::{Expr, ExprKind};
+use super::{Checker, any_unknown, counted};
+use crate::diagnostic::Diagnostic;
+use crate::interface::HostType;
+use crate::source::Span;
+use crate::types::{Passing, TypeId};
+
+/// A function that could take a call's arguments.
+pub struct Candidate {
+    pub declared: DeclaredId,
+    pub type_arguments: Vec<TypeId>,
+    pub parameters: Vec<(TypeId, Passing)>,
+    required: usize,
+    costs: Vec<u32>,
+}
+
+impl Candidate {
+    /// Lower is better. Of two that need the same conversions, a function that is not generic wins.
+    fn rank(&self) -> (u32, bool) {
+        (self.costs.iter().sum(), !self.type_arguments.is_empty())
+    }
+
+    fn takes(&self, count: usize) -> bool {
+        (self.required..=self.parameters.len()).contains(&count)
+    }
+}
+
+impl Checker<'_> {
+    /// The function's parameters for this call, if its type arguments can be found.
+    fn candidate(&mut self, declared: DeclaredId, written: &[TypeId], arguments: &[Expr]) -> Option<Candidate> {
+        let (type_arguments, parameters, required) = if let Source::Host(host) = self.declared[declared].source {
+            let host = &self.interface.functions[host];
+            if written.len() != usize::from(host.result == HostType::Any) {
+                return None;
+            }
+            let mut parameters = Vec::new();
+            for (index, (ty, passing)) in host.parameters.iter().enumerate() {
+                let own = arguments.get(index).map_or(TypeId::VAR, |argument| argument.ty.as_read());
+                parameters.push((self.host_type(ty).unwrap_or(own), *passing));
+            }
+            (written.to_vec(), parameters, host.parameters.len())
+        } else {
+            let type_arguments = match self.is_generic(declared) {
+                true => self.deduce(declared, written, arguments)?,
+                false if written.is_empty() => Vec::new(),
+                false => return None,
+            };
+            let shape = self.shape(declared, &type_arguments);
+            (type_arguments, shape.parameters.clone(), shape.required)
+        };
+        Some(Candidate { declared, type_arguments, parameters, required, costs: Vec::new() })
+    }
+
+    /// Those of the functions that can take the arguments, the best first.
+    pub(super) fn viable(&mut self, set: &[DeclaredId], written: &[TypeId], arguments: &[Expr]) -> Vec<Candidate> {
+        let mut viable = Vec::new();
+        for &declared in set {
+            let candidate = self.candidate(declared, written, arguments);
+            let Some(candidate) = candidate.filter(|candidate| candidate.takes(arguments.len())) else { continue };
+            let pairs = arguments.iter().zip(&candidate.parameters);
+            if let Some(costs) = pairs.map(|(argument, &parameter)| self.cost(argument, parameter)).collect() {
+                viable.push(Candidate { costs, ..candidate });
+            }
+        }
+        viable.sort_by_key(Candidate::rank);
+        viable
+    }
+
+    fn cost(&mut self, argument: &Expr, (ty, passing): (TypeId, Passing)) -> Option<u32> {
+        match passing {
+            Passing::Reference => self.can_bind(argument, ty).then_some(u32::from(argument.ty != ty)),
+            _ => self.conversion_cost(argument, ty),
+        }
+    }
+
+    /// The function that a call means. If only one could be meant, it is chosen even if an argument does not fit, so
+    /// that the argument gets the message.
+    pub(super) fn choose(
+        &mut self,
+        set: &[DeclaredId],
+        written: &[TypeId],
+        arguments: &[Expr],
+        span: Span,
+    ) -> Option<Candidate> {
+        if any_unknown(arguments) {
+            return None;
+        }
+        let mut viable = self.viable(set, written, arguments).into_iter();
+        let Some(best) = viable.next() else { return self.explain_mismatch(set, written, arguments, span) };
+        for rival in viable {
+            let name = self.declared_name(best.declared);
+            let differs = |at: usize| best.costs[at] == FROM_VAR && rival.parameters[at].0 != best.parameters[at].0;
+            let error = if let Some(at) = (0..arguments.len()).find(|&at| differs(at)) {
+                Diagnostic::error(arguments[at].span, format!("which '{name}' is meant depends on what this var holds"))
+                    .hint("say which type it is with cast<T>(x)")
+            } else if rival.rank() == best.rank() {
+                Diagnostic::error(span, format!("the call of '{name}' fits two overloads equally well"))
+                    .hint("convert an argument so that one fits exactly")
+            } else {
+                continue;
+            };
+            let error = self.list_overloads(error, &[best.declared, rival.declared]);
+            self.report(error);
+            return None;
+        }
+        Some(best)
+    }
+
+    fn explain_mismatch(
+        &mut self,
+        set: &[DeclaredId],
+        written: &[TypeId],
+        arguments: &[Expr],
+        span: Span,
+    ) -> Option<Candidate> {
+        let name = self.declared_name(*set.first()?);
+        let mut candidates: Vec<_> = set.iter().filter_map(|&id| self.candidate(id, written, arguments)).collect();
+        let hidden = self.hidden_parameters(set[0]).min(arguments.len());
+        let message = match candidates.as_slice() {
+            [only] if set.len() == 1 && !only.takes(arguments.len()) => {
+                let [least, most] = [only.required, only.parameters.len()].map(|count| count.saturating_sub(hidden));
+                let least = if least < most { format!("{least} to ") } else { String::new() };
+                format!("'{name}' takes {least}{}, not {}", counted(most, "argument"), arguments.len() - hidden)
+            }
+            _ if candidates.iter().filter(|candidate| candidate.takes(arguments.len())).count() == 1 => {
+                candidates.retain(|candidate| candidate.takes(arguments.len()));
+                return candidates.pop();
+            }
+            _ => {
+                let types: Vec<_> = arguments[hidden..].iter().map(|argument| self.describe(argument)).collect();
+                format!("no '{name}' takes ({})", types.join(", "))
+            }
+        };
+        let error = self.list_overloads(Diagnostic::error(span, message), set);
+        self.report(error);
+        None
+    }
+
+    /// A library method's first parameter is its object, which the script does not see as an argument.
+    fn hidden_parameters(&self, id: DeclaredId) -> usize {
+        let declared = &self.declared[id];
+        let is_method = match declared.source {
+            Source::Host(host) => self.interface.functions[host].is_method(),
+            _ => {
+                declared.parameters().first().is_some_and(|p| p.name.text == "self" && self.sources.is_library(p.span))
+            }
+        };
+        usize::from(is_method)
+    }
+
+    fn list_overloads(&mut self, mut error: Diagnostic, set: &[DeclaredId]) -> Diagnostic {
+        const MOST_SHOWN: usize = 6;
+        let mut library = Vec::new();
+        for &id in set.iter().take(MOST_SHOWN) {
+            let (span, hidden) = (self.declared_span(id), self.hidden_parameters(id));
+            if let Source::Host(_) = self.declared[id].source {
+                let candidate = self.candidate(id, &[], &[]);
+                let types = candidate.iter().flat_map(|host| &host.parameters).map(|&(ty, _)| (ty, Passing::Value));
+                library.push(format!("({})", self.out.types.parameter_list(types.skip(hidden))));
+            } else if self.sources.is_library(span) {
+                let spelled = self.declared[id].parameters().iter().skip(hidden).map(|p| self.sources.text(p.span));
+                library.push(format!("({})", spelled.collect::<Vec<_>>().join(", ")));
+            } else {
+                error = error.note(span, "declared here");
+            }
+        }
+        if library.is_empty() || error.hint.is_some() {
+            error
+        } else {
+            error.hint(format!("it takes {}", library.join(" or ")))
+        }
+    }
+
+    /// An expression's type, for messages.
+    pub(super) fn describe(&self, expr: &Expr) -> String {
+        match expr.kind {
+            ExprKind::List(_) if self.is_unsettled(expr.ty) => "an empty array".into(),
+            ExprKind::Pairs(_) if self.is_unsettled(expr.ty) => "an empty map".into(),
+            _ => self.type_name(expr.ty),
+        }
+    }
+}

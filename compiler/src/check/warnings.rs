@@ -1,0 +1,152 @@
+//! Likely mistakes that the typed tree shows. Those about references are found with the effects.
+
+use hashbrown::HashMap;
+
+use super::Checker;
+use super::tree::{Callee, Checked, Expr, ExprKind, Function, LocalId, Stmt};
+use super::visit::Node;
+use crate::arith::Binary;
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+use crate::types::{Passing, TypeId};
+
+/// What has happened so far to a local that started as a copy.
+struct Copy {
+    loop_depth: usize,
+    first_write: Option<Span>,
+    is_read_after: bool,
+}
+
+struct Copies<'c> {
+    program: &'c Checked,
+    copies: HashMap<LocalId, Copy>,
+    loop_depth: usize,
+}
+
+impl Checker<'_> {
+    fn warn(&mut self, span: Span, message: impl Into<String>, hint: &str) {
+        if !self.sources.is_library(span) {
+            self.report(Diagnostic::warning(span, message).hint(hint));
+        }
+    }
+
+    pub(super) fn warn_of_int_division(&mut self, expr: &Expr, to: TypeId) {
+        let divides =
+            matches!(expr.kind, ExprKind::Binary(Binary::Divide, ..)) || self.inexact_divisions.contains(&expr.span);
+        if divides && expr.ty == TypeId::INT && to.is_float() {
+            let hint = "make one side a float, or write cast<float>(a / b) if this is meant";
+            self.warn(expr.span, "this division of ints drops its fraction before it becomes a float", hint);
+        }
+    }
+
+    /// Remembers to compare a reduction's constant `init` with the identity of `combine`, once that has been checked.
+    pub(super) fn note_identity(&mut self, init: &Expr, combine: &Expr) {
+        if !self.is_lambda(combine.ty) || !self.out.types.is_scalar(init.ty) {
+            return;
+        }
+        let reported = self.diagnostics.len();
+        let call = self.call_value(combine.clone(), vec![Expr { kind: ExprKind::Unfinished, ..init.clone() }; 2]);
+        self.diagnostics.truncate(reported);
+        if let ExprKind::Call(Callee::Function(function), ..) = call.kind {
+            self.identities.push((self.frame.id, init.clone(), function));
+        }
+    }
+
+    pub(super) fn warn_of_identities(&mut self) {
+        for (function, init, combine) in std::mem::take(&mut self.identities) {
+            let Some([Stmt::Return(Some(value))]) = self.out.functions[combine].body.as_deref() else { continue };
+            let ExprKind::Binary(operation, left, right) = &value.kind else { continue };
+            let (ExprKind::Local(left), ExprKind::Local(right)) = (&left.kind, &right.kind) else { continue };
+            let identity = match operation {
+                Binary::Add | Binary::Xor | Binary::WrapAdd | Binary::FloatAdd => 0,
+                Binary::Multiply | Binary::WrapMultiply => 1,
+                Binary::FloatMultiply => 1f64.to_bits(),
+                _ => continue,
+            };
+            if left != right && init.as_constant().is_some_and(|word| word != identity && word != (-0f64).to_bits()) {
+                self.frame.id = function;
+                let hint = "start from 0 for a sum or 1 for a product, and apply this value to the result";
+                self.warn(init.span, "every chunk starts from this value, so it is counted once for each", hint);
+            }
+        }
+    }
+
+    pub(super) fn warn_of_unread_copies(&mut self) {
+        for id in self.out.functions.ids() {
+            let function = &self.out.functions[id];
+            let unread = unread_copies(&self.out, function);
+            self.frame.id = id;
+            for (name, span) in unread {
+                let message = format!("'{name}' is a copy, and nothing reads it after this write");
+                self.warn(span, message, "to change the original, declare it as a reference, with &");
+            }
+        }
+    }
+}
+
+fn unread_copies(program: &Checked, function: &Function) -> Vec<(String, Span)> {
+    let mut finder = Copies { program, copies: HashMap::new(), loop_depth: 0 };
+    function.parameters.iter().for_each(|&parameter| finder.start(parameter));
+    function.body.iter().flatten().for_each(|statement| finder.node(Node::Stmt(statement)));
+    let unread = finder.copies.into_iter().filter_map(|(id, copy)| {
+        let local = &function.locals[id];
+        let is_plain = local.passing == Passing::Value && !local.is_captured && !local.name.is_empty();
+        let is_harmless = program.types.traits(local.ty).has_destructor
+            || program.types.is_handle(local.ty)
+            || local.ty == TypeId::VAR;
+        (is_plain && !is_harmless && !copy.is_read_after).then_some((local.name.clone(), copy.first_write?))
+    });
+    unread.collect()
+}
+
+impl Copies<'_> {
+    fn start(&mut self, local: LocalId) {
+        self.copies.insert(local, Copy { loop_depth: self.loop_depth, first_write: None, is_read_after: false });
+    }
+
+    /// The place that a statement writes, if that is all that it does.
+    fn target<'e>(&self, expr: &'e Expr) -> Option<&'e Expr> {
+        match &expr.kind {
+            ExprKind::Assign(target, _) => Some(target),
+            ExprKind::Update(update) => Some(&update.target),
+            ExprKind::Builtin(builtin, arguments) if builtin.written() == 1 => arguments.first(),
+            ExprKind::Call(Callee::Function(id), arguments, _) if expr.ty == TypeId::VOID => {
+                let function = &self.program.functions[*id];
+                let this = &function.locals[*function.parameters.first()?];
+                arguments.first().filter(|_| this.name == "this" && this.is_written)
+            }
+            _ => None,
+        }
+    }
+
+    fn node(&mut self, node: Node<'_>) {
+        match node {
+            Node::Stmt(Stmt::Let(local, value)) if self.program.is_place(value) => self.start(*local),
+            Node::Stmt(Stmt::Expr(expr))
+                if let Some(ExprKind::Local(local)) = self.target(expr).map(|target| &target.owner().kind)
+                    && let Some(mut copy) = self.copies.remove(local) =>
+            {
+                // What it reads of the copy only serves the write.
+                node.children(&mut |child| self.node(child));
+                copy.first_write.get_or_insert(expr.span);
+                self.copies.insert(*local, copy);
+                return;
+            }
+            Node::Expr(Expr { kind: ExprKind::Local(local), .. }) => self.read(*local),
+            Node::Expr(Expr { kind: ExprKind::Lambda(captures), .. }) => {
+                captures.iter().for_each(|capture| self.read(capture.0))
+            }
+            _ => {}
+        }
+        let is_loop = usize::from(matches!(node, Node::Stmt(Stmt::Loop(_) | Stmt::Each(_))));
+        self.loop_depth += is_loop;
+        node.children(&mut |child| self.node(child));
+        self.loop_depth -= is_loop;
+    }
+
+    fn read(&mut self, local: LocalId) {
+        if let Some(copy) = self.copies.get_mut(&local) {
+            copy.is_read_after |= copy.first_write.is_some() || self.loop_depth > copy.loop_depth;
+        }
+    }
+}

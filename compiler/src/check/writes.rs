@@ -1,0 +1,246 @@
+//! Which locals and parameters are written, and into which a returned reference leads.
+//!
+//! This infers whether a method writes its object, and so decides what may be done to something `const`. Lowering needs
+//! the answer to know which containers to make unique, so it is found here, before there is an IR.
+
+use super::Checker;
+use super::implications::Implications;
+use super::tree::{Callee, Expr, ExprKind, Function, LocalId, Space, Stmt};
+use super::visit::{Node, walk};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{DispatchKind, FuncId};
+use crate::source::Span;
+use crate::types::{Passing, TypeId};
+
+type Variable = (FuncId, LocalId);
+
+/// What becomes of a place.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Returned,
+    Written,
+}
+
+struct Inference<'c, 'a> {
+    checker: &'c Checker<'a>,
+    id: FuncId,
+    fate: Fate,
+    facts: Implications<Variable>,
+    /// Each is a mistake if its variable has the fate, or in any case.
+    mistakes: Vec<(FuncId, Option<Variable>, Diagnostic)>,
+}
+
+impl Checker<'_> {
+    /// A write through a call's result is a write to what it may return, so returns are settled first.
+    pub(super) fn infer_writes(&mut self) {
+        for fate in [Fate::Returned, Fate::Written] {
+            let mut inference =
+                Inference { checker: self, id: self.out.main, fate, facts: Implications::new(), mistakes: Vec::new() };
+            for (id, function) in self.out.functions.entries() {
+                inference.id = id;
+                inference.parameters(function);
+                walk(function.body.as_deref().unwrap_or_default(), &mut |node| inference.node(node));
+            }
+            let Inference { facts, mistakes, .. } = inference;
+            let made = mistakes.into_iter().filter(|mistake| mistake.1.is_none_or(|cause| facts.holds(cause)));
+            self.diagnostics.extend(made.map(|(function, _, diagnostic)| (function, diagnostic)));
+            for (function, local) in facts.holding() {
+                let local = &mut self.out.functions[function].locals[local];
+                *(if fate == Fate::Returned { &mut local.is_returned } else { &mut local.is_written }) = true;
+            }
+        }
+    }
+}
+
+impl<'c> Inference<'c, '_> {
+    fn function(&self) -> &'c Function {
+        &self.checker.out.functions[self.id]
+    }
+
+    fn parameters(&mut self, function: &Function) {
+        if self.fate == Fate::Written {
+            // A lambda that writes a capture writes its parent's variable.
+            let class = function
+                .parameters
+                .first()
+                .and_then(|&first| self.checker.out.types.class_of(function.locals[first].ty));
+            let Some(lambda) = class.and_then(|class| self.checker.callables.get(&class)) else { return };
+            for (&local, capture) in function.captures.iter().zip(&lambda.captures) {
+                self.facts.add(Some((self.id, local)), (lambda.parent, capture.source));
+            }
+        }
+    }
+
+    fn node(&mut self, node: Node<'_>) {
+        match node {
+            Node::Stmt(Stmt::Let(local, place)) => self.alias(*local, place),
+            Node::Stmt(Stmt::Each(each)) => self.alias(each.element, &each.range),
+            Node::Stmt(Stmt::Return(Some(place))) if self.function().returns_reference => match self.fate {
+                Fate::Returned => self.returned(place, None),
+                Fate::Written if inserts(place) => self.written(place, None, None),
+                Fate::Written => {}
+            },
+            Node::Expr(expr) if self.fate == Fate::Written => self.expr(expr),
+            _ => {}
+        }
+    }
+
+    fn alias(&mut self, local: LocalId, place: &Expr) {
+        let cause = Some((self.id, local));
+        match self.fate {
+            _ if self.function().locals[local].passing != Passing::Reference => {}
+            Fate::Returned => self.returned(place, cause),
+            Fate::Written => {
+                if inserts(place) {
+                    self.facts.add(None, (self.id, local));
+                }
+                self.written(place, cause, None);
+            }
+        }
+    }
+
+    fn expr(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Assign(target, _) => self.written(target, None, None),
+            ExprKind::Update(update) => self.written(&update.target, None, None),
+            ExprKind::Builtin(builtin, places) => {
+                places[..builtin.written()].iter().for_each(|place| self.written(place, None, None))
+            }
+            ExprKind::Call(callee, arguments, name) => self.call(*callee, arguments, *name),
+            ExprKind::Parallel(parallel) => match &parallel.space {
+                Space::Arrays(ranges) => ranges.iter().for_each(|range| self.alias(range.element, &range.array)),
+                Space::Counted { variable, .. } => {
+                    let local = &self.function().locals[*variable];
+                    let error = Diagnostic::error(
+                        local.span,
+                        format!("the body of this parallel_for writes its variable '{}'", local.name),
+                    );
+                    self.mistakes.push((
+                        self.id,
+                        Some((self.id, *variable)),
+                        error.hint("copy it into a local, and change that"),
+                    ));
+                }
+            },
+            _ => {}
+        }
+    }
+
+    fn call(&mut self, callee: Callee, arguments: &[Expr], name: Span) {
+        let out = &self.checker.out;
+        let (declared, is_overridden) = match callee {
+            Callee::Host(host) => {
+                (self.checker.interface.functions[host].parameters.iter().map(|p| p.1).collect(), false)
+            }
+            Callee::Dispatch(table) if out.dispatches[table].kind == DispatchKind::Callable => {
+                (out.dispatches[table].parameters.iter().map(|parameter| parameter.1).collect(), false)
+            }
+            _ => (Vec::new(), matches!(callee, Callee::Dispatch(_))),
+        };
+        // What a host or a function value does with a `T&` is not looked into.
+        for (argument, _) in arguments.iter().zip(&declared).filter(|pair| *pair.1 == Passing::Reference) {
+            self.written(argument, None, Some(name));
+        }
+        for target in if declared.is_empty() { out.targets(callee) } else { Vec::new() } {
+            let function = &out.functions[target];
+            for (argument, &parameter) in arguments.iter().zip(&function.parameters) {
+                let local = &function.locals[parameter];
+                if local.passing == Passing::Reference {
+                    // A table has one function for each type, which must serve both readers and writers of its result.
+                    if is_overridden && local.is_returned {
+                        self.facts.add(None, (target, parameter));
+                    }
+                    let is_bound = local.name != "this" && local.ty != TypeId::VAR && inserts(argument);
+                    self.written(argument, (!is_bound).then_some((target, parameter)), Some(name));
+                }
+            }
+        }
+    }
+
+    /// The arguments into which a call's result may lead.
+    fn returned_arguments<'e>(&self, callee: Callee, arguments: &'e [Expr]) -> Vec<&'e Expr> {
+        let targets: Vec<_> =
+            self.checker.out.targets(callee).into_iter().map(|id| &self.checker.out.functions[id]).collect();
+        let is_returned = |at: usize| targets.iter().any(|target| target.locals[target.parameters[at]].is_returned);
+        arguments.iter().enumerate().filter(|&(at, _)| is_returned(at)).map(|(_, argument)| argument).collect()
+    }
+
+    /// `method` is the name of the call that does the writing, if one does.
+    fn written(&mut self, place: &Expr, cause: Option<Variable>, method: Option<Span>) {
+        let (checker, owner) = (self.checker, place.owner());
+        let is_const = match &owner.kind {
+            ExprKind::Local(local) if self.function().locals[*local].is_const => true,
+            ExprKind::Local(local) => {
+                self.facts.add(cause, (self.id, *local));
+                false
+            }
+            ExprKind::Global(global) => checker.out.globals[*global].is_const,
+            ExprKind::Call(callee, arguments, _) => {
+                self.returned_arguments(*callee, arguments)
+                    .into_iter()
+                    .for_each(|argument| self.written(argument, cause, method));
+                false
+            }
+            _ => false,
+        };
+        if !is_const && !checker.has_const_field(place) {
+            return;
+        }
+        let quoted = checker.quote(place.span);
+        let error = match method {
+            Some(name) => {
+                Diagnostic::error(name, format!("{} writes its object, but that is const here", checker.quote(name)))
+            }
+            None => Diagnostic::error(place.span, format!("{quoted} cannot be written, because it is const")),
+        };
+        let hint = match owner.kind {
+            ExprKind::Local(local) if self.function().locals[local].name == "this" => {
+                "remove the const from this method"
+            }
+            ExprKind::Local(local) if self.function().captures.contains(&local) => {
+                "a capture by value is const: capture it with &"
+            }
+            _ => "write a copy of it, or remove the const",
+        };
+        self.mistakes.push((self.id, cause, error.hint(hint)));
+    }
+
+    fn returned(&mut self, place: &Expr, cause: Option<Variable>) {
+        let (function, root) = (self.function(), place.root());
+        match &root.kind {
+            ExprKind::Global(_) => return,
+            ExprKind::Local(local)
+                if function.locals[*local].passing == Passing::Reference && !function.captures.contains(local) =>
+            {
+                return self.facts.add(cause, (self.id, *local));
+            }
+            ExprKind::Call(callee, arguments, _) if self.checker.out.returns_reference(*callee) => {
+                for target in self.checker.out.targets(*callee) {
+                    for (argument, &parameter) in arguments.iter().zip(&self.checker.out.functions[target].parameters) {
+                        // Without a way to say "both", a local reference to a call's result counts all its arguments.
+                        if self.checker.out.functions[target].locals[parameter].passing == Passing::Reference {
+                            self.returned(argument, cause.or(Some((target, parameter))));
+                        }
+                    }
+                }
+                return;
+            }
+            _ if root.ty == TypeId::UNKNOWN => return,
+            _ => {}
+        }
+        let message = format!(
+            "a reference into {} cannot be returned, because that may end with the call",
+            self.checker.quote(root.span)
+        );
+        let hint = "return a value, or a reference into a T& parameter, this or a global";
+        self.mistakes.push((self.id, cause, Diagnostic::error(root.span, message).hint(hint)));
+    }
+}
+
+/// Whether binding a `T&` to the place may add a key to a map.
+pub fn inserts(place: &Expr) -> bool {
+    place
+        .path()
+        .take_while(|step| !matches!(step.kind, ExprKind::Deref(_)))
+        .any(|step| matches!(step.kind, ExprKind::Entry { .. }))
+}

@@ -1,0 +1,292 @@
+//! The parallel rule: an element writes only what it owns, and reads only what no element writes.
+//!
+//! A body's summary gives a verdict. What cannot be settled without the values at hand becomes a check on entry. The
+//! paths in a verdict are in the body's own terms, so their parameters are the region's arguments.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Context;
+use super::alias::must_cover;
+use super::analyze::Analysis;
+use super::calls::Actual;
+use super::path::{Key, Path, Root, Step};
+use super::refusal::{self, Refusal};
+use super::summary::{Fact, Kind, Pending, Witness, push_new};
+use crate::ir::{DispatchId, DispatchKind, FuncId};
+use crate::region::{Array, Form, LEADING_PARAMETERS, Region, Space};
+use crate::types::{ClassKind, Type, TypeId};
+
+#[derive(Clone, Default)]
+pub struct Verdict {
+    pub refusal: Option<Refusal>,
+    /// The body can write an element of a range, or something that is reached through one.
+    pub is_in_place: bool,
+    pub written: Vec<Written>,
+    /// What the body reads, and what might lie in or around a written array.
+    pub checks: Vec<Check>,
+    /// The objects of the handles that the body captures, which no element may hold.
+    pub objects: Vec<Check>,
+    pub generators: Vec<Path>,
+    /// The captured `var`s that the body looks into. One that holds a handle counts as a captured handle.
+    pub variables: Vec<Check>,
+    /// The function values and `var`s that are judged on entry, by what they hold.
+    pub calls: Vec<(Path, Pending)>,
+    /// The function values that the body makes and calls.
+    pub resolved: Vec<FuncId>,
+    /// The tables through which the body hands handles to callees that are judged only when called.
+    pub strict: Vec<DispatchId>,
+    /// The enclosing state that the body reads, by name.
+    pub reads: Vec<String>,
+}
+
+/// What the body writes of each element of an array that it owns a share of.
+#[derive(Clone)]
+pub struct Written {
+    pub array: Array,
+    pub is_output: bool,
+    /// Offsets inside an element.
+    pub bytes: Vec<Range<u32>>,
+}
+
+#[derive(Clone)]
+pub struct Check {
+    pub path: Path,
+    /// The body reads all that lies inside the place.
+    pub is_deep: bool,
+    /// What to raise if the check fails.
+    pub refusal: Refusal,
+}
+
+/// Whose a place is.
+#[derive(Clone, Copy, PartialEq)]
+enum Owner {
+    /// A local, an accumulator, a result, or something that the body made.
+    Body,
+    /// The element's share of a range or an output that the loop writes.
+    Share {
+        is_range: bool,
+    },
+    /// The object of a handle that is an element of a range.
+    ElementObject,
+    Enclosing,
+    /// Behind a handle that a body may not follow.
+    Foreign,
+}
+
+pub struct Admission<'p> {
+    context: Context<'p>,
+    region: &'p Region,
+    pub verdict: Verdict,
+    fault: Option<(Arc<Witness>, Refusal)>,
+    /// The reads of what the element does not own.
+    reads: Vec<(Path, bool, Arc<Witness>)>,
+}
+
+/// The verdict on a statement, and the witness of its refusal. `parent` knows what the region's arguments are.
+pub fn admit(parent: &Analysis<'_>, region: &Region, actuals: &[Actual]) -> (Verdict, Option<Arc<Witness>>) {
+    let mut admission = Admission::new(parent.context, region);
+    parent.context.effects.summaries[region.element]
+        .facts
+        .iter()
+        .for_each(|(fact, witness)| admission.fact(fact, witness));
+    for (path, is_deep, witness) in std::mem::take(&mut admission.reads) {
+        admission.read(parent, actuals, &path, is_deep, &witness);
+    }
+    let witness = admission.fault.as_ref().map(|fault| fault.0.clone());
+    (admission.finish(), witness)
+}
+
+impl<'p> Admission<'p> {
+    pub fn new(context: Context<'p>, region: &'p Region) -> Self {
+        let ranges = if let Space::Arrays(ranges) = &region.space { ranges.as_slice() } else { &[] };
+        let arrays = ranges.iter().filter(|range| range.is_written).map(|range| (&range.array, false));
+        let arrays = arrays.chain(region.outputs.iter().map(|output| (&output.array, true)));
+        let written =
+            arrays.map(|(array, is_output)| Written { array: array.clone(), is_output, bytes: Vec::new() }).collect();
+        Self { context, region, verdict: Verdict { written, ..Verdict::default() }, fault: None, reads: Vec::new() }
+    }
+
+    /// The verdict. Reads that no parent has looked at are all left to the checks on entry.
+    pub fn finish(mut self) -> Verdict {
+        for (path, is_deep, witness) in std::mem::take(&mut self.reads) {
+            self.check_on_entry(path, is_deep, &witness);
+        }
+        Verdict { refusal: self.fault.map(|fault| fault.1), ..self.verdict }
+    }
+
+    pub fn refuse(&mut self, witness: &Arc<Witness>, refusal: Refusal) {
+        if self.fault.as_ref().is_none_or(|(first, _)| witness.order(first).is_lt()) {
+            self.fault = Some((witness.clone(), refusal));
+        }
+    }
+
+    fn argument(path: &Path) -> Option<usize> {
+        if let Root::Parameter(at) = path.root { at.checked_sub(LEADING_PARAMETERS) } else { None }
+    }
+
+    fn share(&self, path: &Path) -> Option<usize> {
+        self.verdict.written.iter().position(|written| Some(written.array.address) == Self::argument(path))
+    }
+
+    fn owner(&self, path: &Path) -> Owner {
+        let (types, argument) = (&self.context.module.types, Self::argument(path));
+        let is_range = matches!(&self.region.space, Space::Arrays(ranges) if ranges.iter().any(|range| Some(range.array.address) == argument));
+        let is_own = match (path.root, self.region.form) {
+            (Root::Made | Root::Slot(_), _) | (Root::Parameter(1), Form::Reduce { .. }) => true,
+            (_, Form::Transform { output, .. }) => Some(output) == argument,
+            _ => false,
+        };
+        let mut handles = (0..path.steps.len()).filter(|&at| matches!(path.steps[at], Step::Deref(_)));
+        let (first, is_lost) = (handles.next(), path.steps.windows(2).any(|pair| pair[0] == Step::Inside));
+        match first {
+            _ if path.root == Root::Unknown || handles.next().is_some() || is_lost => Owner::Foreign,
+            Some(1) if is_range && path.last_crossing() == 2 => Owner::ElementObject,
+            Some(_) if is_range || is_own || self.share(path).is_some() => Owner::Foreign,
+            Some(at) => {
+                let is_capture = |owner: TypeId| {
+                    types.class_of(owner).is_some_and(|class| types.classes[class].kind == ClassKind::Lambda)
+                };
+                let is_captured_itself = match path.steps[..at] {
+                    [] | [.., Step::Follow(_)] => true,
+                    [.., Step::Field { owner, .. }] => is_capture(owner),
+                    _ => false,
+                };
+                let is_shared = matches!(types[path.type_at(at)], Type::Shared(_) | Type::Coroutine(_));
+                if is_captured_itself && is_shared && path.prefix(at).is_fixed() {
+                    Owner::Enclosing
+                } else {
+                    Owner::Foreign
+                }
+            }
+            None if path.crosses() => Owner::Enclosing,
+            None if is_own => Owner::Body,
+            None if self.share(path).is_some() => Owner::Share { is_range },
+            None => Owner::Enclosing,
+        }
+    }
+
+    pub fn fact(&mut self, fact: &Fact, witness: &Arc<Witness>) {
+        let (context, region, path) = (self.context, self.region, &fact.path);
+        let refusal = match (&fact.kind, self.owner(path)) {
+            _ if !fact.is_judged => return,
+            (Kind::Serial(host), _) => refusal::serial_call(context, *host, witness),
+            (Kind::Refused(refusal), _) => refusal::nested(context, refusal, witness),
+            (Kind::Resolved(function), _) => return self.verdict.resolved.push(*function),
+            (Kind::Call(pending), owner) => return self.call(pending, path, owner, witness),
+            (_, Owner::Body) | (Kind::Settle, _) => return,
+            (_, Owner::Foreign) => refusal::foreign_handle(context, region, path, witness),
+            (kind, Owner::Share { is_range }) => return self.share_access(kind, path, is_range),
+            (kind, Owner::ElementObject) => {
+                self.verdict.is_in_place |= kind.changes();
+                return self.reads.push((path.clone(), true, witness.clone()));
+            }
+            (Kind::Read | Kind::Scan | Kind::Copy, Owner::Enclosing) => {
+                return self.enclosing_read(path, fact.kind != Kind::Read, witness);
+            }
+            (Kind::Draw, Owner::Enclosing)
+                if path.is_fixed() && !path.steps.iter().any(|step| matches!(step, Step::Open(_))) =>
+            {
+                push_new(&mut self.verdict.generators, path.clone());
+                return self.enclosing_read(path, true, witness);
+            }
+            (kind, Owner::Enclosing) => refusal::enclosing_write(context, region, kind, path, witness),
+        };
+        self.refuse(witness, refusal);
+    }
+
+    fn share_access(&mut self, kind: &Kind, path: &Path, is_range: bool) {
+        let Some(share) = self.share(path).filter(|_| kind.changes()) else { return };
+        self.verdict.is_in_place |= is_range;
+        let bytes = element_bytes(&self.context.module.types, path.steps.get(1..).unwrap_or_default());
+        push_new(&mut self.verdict.written[share].bytes, bytes);
+    }
+
+    fn enclosing_read(&mut self, path: &Path, is_deep: bool, witness: &Arc<Witness>) {
+        push_new(&mut self.verdict.reads, refusal::name_of(self.context, self.region, path));
+        self.reads.push((path.clone(), is_deep, witness.clone()));
+        let outer = path.prefix(path.steps.len() - usize::from(path.is_vague()));
+        let (checks, path) = match path.steps.iter().position(|step| matches!(step, Step::Deref(_))) {
+            Some(at) => (&mut self.verdict.objects, path.prefix(at + 1)),
+            None if outer.ty() == TypeId::VAR && outer.is_fixed() => (&mut self.verdict.variables, outer),
+            None => return,
+        };
+        if checks.iter().all(|known| known.path != path) {
+            let refusal = refusal::element_holds_captured(self.context, self.region, &path, witness);
+            checks.push(Check { path, is_deep: true, refusal });
+        }
+    }
+
+    fn call(&mut self, pending: &Pending, path: &Path, owner: Owner, witness: &Arc<Witness>) {
+        if owner == Owner::Enclosing && path.is_fixed() && path.root != Root::Parameter(super::RECEIVER) {
+            return self.verdict.calls.push((path.clone(), pending.clone()));
+        }
+        if !pending.arguments.is_empty() {
+            self.verdict.strict.push(pending.table);
+        }
+        // What the callee does is judged when it is called, but a call on an element counts as writing it.
+        let is_dynamic = self.context.module.dispatches[pending.table].kind == DispatchKind::Dynamic;
+        if is_dynamic && path.root != Root::Unknown && self.context.effects.writes_receiver(pending.table) {
+            self.fact(&Fact { kind: Kind::Write, path: path.clone(), is_judged: true }, witness);
+        }
+    }
+
+    /// Compares a read with each written array, in the terms of the function that holds the statement.
+    fn read(&mut self, parent: &Analysis<'_>, actuals: &[Actual], path: &Path, is_deep: bool, witness: &Arc<Witness>) {
+        let mut needs_check = false;
+        for read in parent.substitute(path, actuals) {
+            for written in self.verdict.written.clone().iter().filter(|written| !written.bytes.is_empty()) {
+                let arrays = &actuals[LEADING_PARAMETERS + written.array.address].places;
+                for array in arrays {
+                    let slots = array.then(Step::Index(
+                        Key::Any,
+                        self.context.module.types.element_of(array.ty()).unwrap_or(TypeId::VAR),
+                    ));
+                    let (slots_at, read_at) = (parent.aliases.last(&slots), parent.aliases.last(&read));
+                    let inside = read.steps.get(array.steps.len() + 1..).filter(|_| must_cover(array, &read));
+                    let is_sure = match inside {
+                        Some(inside) if !read.is_vague() => {
+                            written.overlaps(&element_bytes(&self.context.module.types, inside))
+                        }
+                        _ => is_deep && !read.is_vague() && must_cover(&read, array),
+                    };
+                    if is_sure && arrays.len() == 1 && !array.crosses() {
+                        let refusal = refusal::reads_written(self.context, self.region, path, Some(written), witness);
+                        self.refuse(witness, refusal);
+                    }
+                    let is_other_field = inside.is_some() && !is_sure && !read.is_vague();
+                    needs_check |= !is_other_field
+                        && (parent.aliases.covers(slots_at, read_at)
+                            || (is_deep && parent.aliases.covers(read_at, slots_at)));
+                }
+            }
+        }
+        if needs_check {
+            self.check_on_entry(path.clone(), is_deep, witness);
+        }
+    }
+
+    fn check_on_entry(&mut self, path: Path, is_deep: bool, witness: &Witness) {
+        if self.verdict.written.is_empty()
+            || self.verdict.checks.iter().any(|known| known.path == path && known.is_deep >= is_deep)
+        {
+            return;
+        }
+        let refusal = refusal::reads_written(self.context, self.region, &path, None, witness);
+        self.verdict.checks.push(Check { path, is_deep, refusal });
+    }
+}
+
+impl Written {
+    pub fn overlaps(&self, bytes: &Range<u32>) -> bool {
+        self.bytes.iter().any(|written| written.start < bytes.end && bytes.start < written.end)
+    }
+}
+
+/// The part of an element that some steps into it stay in. Only the fields of a flat instance are told apart.
+pub fn element_bytes(types: &crate::types::Types, steps: &[Step]) -> Range<u32> {
+    let fields = steps
+        .iter()
+        .map_while(|step| if let Step::Field { offset, ty, .. } = *step { Some((offset, ty)) } else { None });
+    fields.fold(0..u32::MAX, |outer, (offset, ty)| outer.start + offset..outer.start + offset + types.size(ty))
+}

@@ -1,0 +1,244 @@
+//! Which loans cost anything.
+//!
+//! A hold is free if nothing that runs while it is in use can change what is read through it. A lease is free if
+//! nothing can resize, replace or copy a container that it leads into, or drop a handle that it goes through. Any other
+//! hold makes a copy, and any other lease pins.
+
+use hashbrown::HashMap;
+
+use super::alias::{Segment, must_cover};
+use super::analyze::Analysis;
+use super::path::{Path, Root, Step};
+use super::summary::Kind;
+use crate::diagnostic::Diagnostic;
+use crate::id::Table;
+use crate::ir::flow::Flow;
+use crate::ir::{Access, BlockId, Exit, Function, Note, Op, Value};
+use crate::source::Span;
+use crate::types::TypeId;
+
+/// A place in the code: a block, and how many of its instructions come before.
+type Point = (BlockId, usize);
+
+/// Where each loan begins, and where it is used.
+pub struct Uses {
+    loans: Vec<(Value, Point)>,
+    touches: HashMap<Value, Vec<Point>>,
+}
+
+/// The code that can run between the start of a loan and a use of it: for each block, a range of its instructions.
+/// One that ends beyond the last instruction includes the block's exit.
+pub type Extent = HashMap<BlockId, std::ops::Range<usize>>;
+
+impl Uses {
+    pub fn new(function: &Function, flow: &Flow) -> Self {
+        let mut uses = Self { loans: Vec::new(), touches: HashMap::new() };
+        for &block in &flow.order {
+            for (at, &value) in function.blocks[block].insts.iter().enumerate() {
+                match function.insts[value].op {
+                    Op::Hold | Op::Lease => uses.loans.push((value, (block, at))),
+                    Op::Touch => uses.touches.entry(function.insts[value].args[0]).or_default().push((block, at)),
+                    _ => {}
+                }
+            }
+        }
+        uses
+    }
+
+    pub fn loans(&self) -> &[(Value, Point)] {
+        &self.loans
+    }
+
+    pub fn extent(&self, function: &Function, flow: &Flow, loan: Value, (home, start): Point) -> Extent {
+        let mut extent = Extent::new();
+        let mut pending = self.touches.get(&loan).cloned().unwrap_or_default();
+        while let Some((block, end)) = pending.pop() {
+            let is_new = !extent.contains_key(&block);
+            let range = extent.entry(block).or_insert(if block == home { start + 1..start + 1 } else { 0..0 });
+            range.end = range.end.max(end);
+            if is_new && block != home {
+                pending
+                    .extend(flow.predecessors[block].iter().map(|&from| (from, function.blocks[from].insts.len() + 1)));
+            }
+        }
+        extent
+    }
+}
+
+/// What runs during a loan.
+struct During<'a> {
+    /// Each access, with the instruction that makes it.
+    accesses: Vec<(Value, &'a Kind, &'a Path)>,
+    yields: Option<Span>,
+}
+
+impl Analysis<'_> {
+    /// Records that a lease would pin the blocks at these places.
+    pub fn pin(&mut self, lease: Value, paths: &[Path], access: Access) {
+        self.pins.entry(lease).or_default().extend(paths.iter().map(|path| (path.clone(), access)));
+        if self.costly.contains(&lease) && access == Access::Read {
+            let containers: Vec<_> = paths.iter().filter(|path| !self.types().is_handle(path.ty())).cloned().collect();
+            self.access_unjudged(Kind::Settle, &containers);
+            self.access_unjudged(Kind::Copy, &containers);
+        }
+    }
+
+    /// A lease that keeps an object alive may be the last to let go of it.
+    pub fn lease_ends(&mut self, slot: Value) {
+        let is_its = |lease: &Value| self.function.insts[*lease].args.first() == Some(&slot);
+        if self.types().has_destructors()
+            && let Some(lease) = self.costly.iter().copied().find(is_its)
+        {
+            let kept = self
+                .pins
+                .get(&lease)
+                .into_iter()
+                .flatten()
+                .map(|pin| pin.0.ty())
+                .find(|&ty| self.types().traits(ty).has_links);
+            kept.into_iter().for_each(|ty| self.destructors(&[], ty));
+        }
+    }
+
+    pub fn judge_loans(&mut self) {
+        let function = self.function;
+        let uses = Uses::new(function, &self.flow);
+        let mut names = Table::filled(function.insts.len(), None);
+        for inst in function.placed().map(|value| &function.insts[value]) {
+            if let Op::Note(id) = inst.op
+                && let Note::Named { name, span } = &self.context.module.notes[id]
+            {
+                names[inst.args[0]].get_or_insert((name.as_str(), *span));
+            }
+        }
+        for &(loan, start) in uses.loans() {
+            let during = self.during(&uses.extent(function, &self.flow, loan, start));
+            let (is_costly, diagnostic) = match function.insts[loan].op {
+                Op::Hold => self.judge_hold(loan, &during, names[loan]),
+                _ => self.judge_lease(loan, &during, names[loan]),
+            };
+            self.found
+                .diagnostics
+                .extend(diagnostic.filter(|diagnostic| !self.context.sources.is_library(diagnostic.span)));
+            if is_costly {
+                self.costly.insert(loan);
+            }
+        }
+    }
+
+    fn during(&self, extent: &Extent) -> During<'_> {
+        let mut during = During { accesses: Vec::new(), yields: None };
+        for (&id, range) in extent {
+            let block = &self.function.blocks[id];
+            for &value in &block.insts[range.start..range.end.min(block.insts.len())] {
+                let own = &self.accesses[self.ranges[value].start as usize..self.ranges[value].end as usize];
+                during.accesses.extend(own.iter().map(|(kind, path)| (value, kind, path)));
+            }
+            if let Exit::Yield(_, span) = block.exit
+                && range.end > block.insts.len()
+            {
+                during.yields = Some(during.yields.map_or(span, |earlier| earlier.min(span)));
+            }
+        }
+        during
+    }
+
+    /// Whether a change may take away a handle or a captured reference on the way to a place.
+    fn cuts_off(&self, changed: &Path, path: &Path) -> bool {
+        let is_lost = path.steps.windows(2).any(|pair| pair[0] == Step::Inside);
+        let changed = self.aliases.last(changed);
+        is_lost || self.aliases.crossed(path).any(|handle| self.aliases.covers(changed, handle))
+    }
+
+    /// The first write in the function's own text that `is_sure` accepts.
+    fn sure_write(&self, during: &During<'_>, is_sure: impl Fn(&Path) -> bool) -> Option<Span> {
+        let is_direct = |value: Value| {
+            !matches!(self.function.insts[value].op, Op::Call(_) | Op::Dispatch(_) | Op::Parallel(_) | Op::Drop)
+        };
+        let writes = during
+            .accesses
+            .iter()
+            .filter(|&&(value, kind, path)| *kind == Kind::Write && is_direct(value) && is_sure(path));
+        writes.map(|write| self.function.insts[write.0].site.span).min()
+    }
+
+    fn judge_hold(&self, hold: Value, during: &During<'_>, name: Option<(&str, Span)>) -> (bool, Option<Diagnostic>) {
+        let (aliases, held) = (&self.aliases, self.places(self.function.insts[hold].args[0]));
+        let reads_from = |changed: Segment<'_>| {
+            let mut reads = during.accesses.iter().filter(|access| access.1.reads());
+            reads.any(|&(_, kind, read)| {
+                if *kind == Kind::Read {
+                    aliases.covers(changed, aliases.last(read))
+                } else {
+                    aliases.overlap(changed, aliases.last(read))
+                }
+            })
+        };
+        let disturbs = |changed: &Path, path: &Path| {
+            let (last, held) = (aliases.last(changed), aliases.last(path));
+            self.cuts_off(changed, path)
+                || aliases.covers(last, held)
+                || (aliases.covers(held, last) && reads_from(last))
+        };
+        let is_shared =
+            |path: &Path| path.crosses() || !matches!(path.root, Root::Slot(slot) if !aliases.exposed.contains(&slot));
+        let mut changes = during.accesses.iter().filter(|access| access.1.changes());
+        let is_costly = changes.any(|change| held.iter().any(|path| disturbs(change.2, path)))
+            || (during.yields.is_some() && held.iter().any(is_shared));
+        let warning = name.filter(|_| is_costly).and_then(|(name, declared)| {
+            let write = self.sure_write(
+                during,
+                |written| matches!(&*held, [path] if must_cover(written, path) || must_cover(path, written)),
+            )?;
+            let warning = Diagnostic::warning(
+                write,
+                format!("'{name}' will not see this write: a const reference keeps the value that it was bound to"),
+            );
+            Some(
+                warning
+                    .note(declared, "bound here, and used after the write")
+                    .hint("bind it after the write, or without const"),
+            )
+        });
+        (is_costly, warning)
+    }
+
+    fn judge_lease(&self, lease: Value, during: &During<'_>, name: Option<(&str, Span)>) -> (bool, Option<Diagnostic>) {
+        let pins = self.pins.get(&lease).map(Vec::as_slice).unwrap_or_default();
+        let is_handle = |path: &Path| self.types().is_handle(path.ty());
+        let disturbs = |kind: &Kind, changed: &Path, (path, access): &(Path, Access)| {
+            let matters = match access {
+                _ if kind.writes() => true,
+                _ if is_handle(path) && path.ty() != TypeId::VAR => false,
+                Access::Read => kind.changes(),
+                Access::Write => *kind == Kind::Copy,
+            };
+            matters
+                && (self.aliases.covers(self.aliases.last(changed), self.aliases.last(path))
+                    || (kind.writes() && self.cuts_off(changed, path)))
+        };
+        let is_costly = during.yields.is_some()
+            || during.accesses.iter().any(|&(_, kind, changed)| pins.iter().any(|pin| disturbs(kind, changed, pin)));
+        let diagnostic = name.filter(|_| is_costly).and_then(|(name, declared)| {
+            if let Some(suspended) = during.yields {
+                let error = Diagnostic::error(declared, format!("the reference '{name}' is alive across a yield"));
+                return Some(
+                    error.note(suspended, "anything may change here").hint("copy the value, or keep an index"),
+                );
+            }
+            let write = self.sure_write(during, |written| {
+                pins.iter().any(|pin| !is_handle(&pin.0) && must_cover(written, &pin.0))
+            })?;
+            let warning = Diagnostic::warning(
+                write,
+                format!("this will raise, because the reference '{name}' leads into the container"),
+            );
+            Some(
+                warning
+                    .note(declared, "bound here, and still alive")
+                    .hint("finish with the reference first, or keep an index"),
+            )
+        });
+        (is_costly, diagnostic)
+    }
+}

@@ -1,0 +1,100 @@
+//! A whole program in the IR: its functions, and the tables that their instructions refer to.
+
+use super::Function;
+use crate::id::{Table, ids};
+use crate::region::{Region, RegionId};
+use crate::source::Span;
+use crate::syntax::format::FormatSpec;
+use crate::types::{TypeId, Types};
+
+ids! {
+    FuncId "f";
+    GlobalId "g";
+    TextId "text";
+    DispatchId "table";
+    NoteId "note";
+}
+
+#[derive(Clone, Debug)]
+pub struct Global {
+    pub name: String,
+    pub ty: TypeId,
+    /// From the start of the script's globals.
+    pub offset: u32,
+    pub is_const: bool,
+}
+
+/// How much is known about the function that a dispatch will pick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DispatchKind {
+    /// An overridden method: every override is judged.
+    Override,
+    /// A function value or a coroutine, by the type of the object that is its first parameter after any result.
+    Callable,
+    /// A method or an operator of whatever a `var` holds, which is its first parameter after any result.
+    Dynamic,
+}
+
+/// Functions with one signature, each for a type.
+#[derive(Clone, Debug)]
+pub struct Dispatch {
+    pub kind: DispatchKind,
+    /// What a type that has no function lacks, such as `method 'bump'`.
+    pub what: String,
+    /// Sorted by type.
+    pub targets: Vec<(TypeId, FuncId)>,
+}
+
+impl Dispatch {
+    pub fn target(&self, ty: TypeId) -> Option<FuncId> {
+        let index = self.targets.binary_search_by_key(&ty, |target| target.0).ok()?;
+        Some(self.targets[index].1)
+    }
+}
+
+/// How the script spelled the use of a place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Note {
+    /// It is the object of a method that writes it.
+    Receiver { method: String, class: String },
+    /// It is given to a `T&`. If the function only reads that, `read_only_as` is how to declare it instead.
+    Argument { function: String, parameter: String, read_only_as: Option<String> },
+    /// A local `T&` is bound to it.
+    Alias,
+    /// A named reference to it starts here. The operand is its hold or lease.
+    Named { name: String, span: Span },
+    /// It is passed by value, which reads all of it.
+    Passed,
+    /// A `yield` in a parallel body.
+    Yield,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub types: Types,
+    pub functions: Table<FuncId, Function>,
+    pub globals: Table<GlobalId, Global>,
+    /// The globals in the order in which their declarations run.
+    pub definitions: Vec<GlobalId>,
+    pub texts: Table<TextId, Vec<u8>>,
+    pub specs: Vec<FormatSpec>,
+    pub dispatches: Table<DispatchId, Dispatch>,
+    pub regions: Table<RegionId, Region>,
+    pub notes: Table<NoteId, Note>,
+    /// The top-level statements.
+    pub main: FuncId,
+    /// The class of the errors that the engine raises, if the program can catch one.
+    pub error_type: Option<TypeId>,
+    /// The type of `random`.
+    pub generator: Option<TypeId>,
+    /// For each `function<>` type, the table that calls its values.
+    pub callables: Vec<(TypeId, DispatchId)>,
+    /// Some reference pins its containers at run time.
+    pub has_pins: bool,
+}
+
+impl Module {
+    pub fn globals_size(&self) -> u32 {
+        self.globals.iter().next_back().map_or(0, |last| last.offset.saturating_add(self.types.size(last.ty)))
+    }
+}

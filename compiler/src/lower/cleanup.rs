@@ -1,0 +1,151 @@
+//! What must happen when a scope is left, by any way: a stack of drops and ends of loans.
+//!
+//! Leaving by the end, a jump or a `return` emits the entries in place. For errors, each entry has one block that does
+//! its part and jumps to the block of the entry below, made when something first can raise.
+
+use super::Lowerer;
+use crate::ir::coroutine::{DONE, STATE};
+use crate::ir::{BlockId, Exit, Op, Primitive, Value};
+use crate::types::TypeId;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cleanup {
+    Drop(Value, TypeId),
+    /// Drops a part of the object that a constructor is building, but only if the constructor raises.
+    Unbuild(Value, TypeId),
+    /// Frees the box or handle at this address, whose object is not finished.
+    Deallocate(Value, TypeId),
+    Unhold(Value, TypeId),
+    EndLease(Value),
+    /// The loan is in use up to here.
+    Touch(Value),
+    /// Errors stop here, and go to this block.
+    Catch(BlockId),
+    /// Marks a coroutine's frame as done.
+    Finish(Value),
+    /// What was here has been handed over or done already.
+    Nothing,
+}
+
+pub struct Entry {
+    cleanup: Cleanup,
+    handler: Option<BlockId>,
+}
+
+/// Where `break` and `continue` go, and how many entries stay.
+pub struct Target {
+    pub after: Option<BlockId>,
+    pub next_round: Option<BlockId>,
+    pub depth: usize,
+}
+
+impl Lowerer<'_> {
+    pub(super) fn depth(&self) -> usize {
+        self.state.cleanups.len()
+    }
+
+    pub(super) fn defer(&mut self, cleanup: Cleanup) {
+        self.state.cleanups.push(Entry { cleanup, handler: None });
+    }
+
+    pub(super) fn defer_drop(&mut self, address: Value, ty: TypeId) {
+        if self.types().traits(ty).is_counted {
+            self.defer(Cleanup::Drop(address, ty));
+        }
+    }
+
+    pub(super) fn is_in_try(&self) -> bool {
+        self.state.cleanups.iter().any(|entry| matches!(entry.cleanup, Cleanup::Catch(_)))
+    }
+
+    /// Takes the entries from `depth` on that `is_taken` accepts off the stack, last first.
+    fn take(&mut self, depth: usize, mut is_taken: impl FnMut(Cleanup) -> bool) -> Vec<Cleanup> {
+        let (mut taken, mut is_stale) = (Vec::new(), false);
+        for entry in self.state.cleanups.iter_mut().skip(depth) {
+            if entry.cleanup != Cleanup::Nothing && is_taken(entry.cleanup) {
+                taken.push(std::mem::replace(&mut entry.cleanup, Cleanup::Nothing));
+                is_stale = true;
+            }
+            entry.handler = entry.handler.filter(|_| !is_stale);
+        }
+        taken.reverse();
+        taken
+    }
+
+    /// Says that the value at this address has a new owner.
+    pub(super) fn hand_over(&mut self, address: Value) {
+        let is_its = |cleanup| matches!(cleanup, Cleanup::Drop(at, _) | Cleanup::Deallocate(at, _) if at == address);
+        if let Some(depth) = self.state.cleanups.iter().rposition(|entry| is_its(entry.cleanup)) {
+            let mut is_first = true;
+            self.take(depth, |_| std::mem::take(&mut is_first));
+        }
+    }
+
+    /// Runs `lower`, then ends the loans that it began. Its temporaries live on to the end of the statement.
+    pub(super) fn lending<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let depth = self.depth();
+        let result = lower(self);
+        let is_loan = |cleanup| matches!(cleanup, Cleanup::Unhold(..) | Cleanup::EndLease(_) | Cleanup::Touch(_));
+        self.take(depth, is_loan).into_iter().for_each(|cleanup| self.clean(cleanup));
+        while self.depth() > depth && self.state.cleanups.last().is_some_and(|entry| entry.cleanup == Cleanup::Nothing)
+        {
+            self.state.cleanups.pop();
+        }
+        result
+    }
+
+    /// Runs `lower`, then cleans up all that it left.
+    pub(super) fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let (depth, last_slot) = (self.depth(), self.state.last_slot);
+        let result = lower(self);
+        self.leave(depth, None);
+        self.state.last_slot = last_slot;
+        self.state.cleanups.truncate(depth);
+        result
+    }
+
+    /// Emits the cleanups from `depth` on, but not the drop of a value that has been moved on this path.
+    pub(super) fn leave(&mut self, depth: usize, moved: Option<Value>) {
+        for index in (depth..self.depth()).rev() {
+            match self.state.cleanups[index].cleanup {
+                Cleanup::Drop(address, _) if Some(address) == moved => {}
+                Cleanup::Unbuild(..) => {}
+                cleanup => self.clean(cleanup),
+            }
+        }
+    }
+
+    fn clean(&mut self, cleanup: Cleanup) {
+        match cleanup {
+            Cleanup::Drop(address, ty) | Cleanup::Unbuild(address, ty) => _ = self.emit(Op::Drop, &[address], ty),
+            Cleanup::Deallocate(address, ty) => _ = self.primitive(Primitive::Deallocate, &[address], ty),
+            Cleanup::Unhold(slot, ty) => _ = self.emit(Op::Unhold, &[slot], ty),
+            Cleanup::EndLease(slot) => _ = self.emit(Op::EndLease, &[slot], TypeId::VOID),
+            Cleanup::Touch(loan) => _ = self.emit(Op::Touch, &[loan], TypeId::VOID),
+            Cleanup::Finish(frame) => self.set_frame_word(frame, STATE, DONE),
+            Cleanup::Catch(_) | Cleanup::Nothing => {}
+        }
+    }
+
+    /// The block to which an error goes from here, if there is anything to do about it.
+    pub(super) fn handler(&mut self) -> Option<BlockId> {
+        let made = self.state.cleanups.iter().rposition(|entry| entry.handler.is_some());
+        let mut below = made.and_then(|index| self.state.cleanups[index].handler);
+        let current = self.state.block;
+        for index in made.map_or(0, |index| index + 1)..self.depth() {
+            below = match self.state.cleanups[index].cleanup {
+                Cleanup::Nothing => below,
+                Cleanup::Catch(block) => Some(block),
+                cleanup => {
+                    let block = self.new_block();
+                    self.state.block = block;
+                    self.clean(cleanup);
+                    self.exit_to(below.map_or(Exit::Unwind, |below| Exit::Jump(below.into())), current);
+                    Some(block)
+                }
+            };
+            self.state.cleanups[index].handler = below;
+        }
+        below
+    }
+}

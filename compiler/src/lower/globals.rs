@@ -1,0 +1,100 @@
+//! Globals, and which uses of one might come before its declaration has run.
+//!
+//! Top-level statements run in order, so a function needs no check for a global that is declared before the first
+//! top-level statement that can reach the function.
+
+use super::Lowerer;
+use crate::check::tree::{Callee, Checked, Expr, ExprKind, Stmt};
+use crate::check::visit::{Node, walk};
+use crate::id::Table;
+use crate::ir::{FuncId, GlobalId, Op, Value};
+use crate::types::TypeId;
+
+const NEVER: usize = usize::MAX;
+
+pub struct Readiness {
+    /// For each function and each global, the number of a top-level statement.
+    first_reached: Table<FuncId, usize>,
+    declared: Table<GlobalId, usize>,
+    is_defined: Table<GlobalId, bool>,
+    main: FuncId,
+    current: FuncId,
+}
+
+impl Readiness {
+    pub fn new(program: &Checked) -> Self {
+        let mut first_reached = Table::filled(program.functions.len(), NEVER);
+        let mut declared = Table::filled(program.globals.len(), NEVER);
+        // The machine may call these at any time.
+        let hooks = program
+            .types
+            .classes
+            .iter()
+            .flat_map(|class| [class.hooks.destructor, class.hooks.display, class.hooks.equals]);
+        let mut pending: Vec<FuncId> = hooks.flatten().collect();
+        for (number, statement) in program.functions[program.main].body.iter().flatten().enumerate() {
+            Node::Stmt(statement).walk(&mut |node| match node {
+                Node::Stmt(Stmt::Define(global, _)) => declared[*global] = number,
+                _ => pending.extend(callees(program, node)),
+            });
+            while let Some(function) = pending.pop() {
+                if first_reached[function] == NEVER {
+                    first_reached[function] = number;
+                    let body = program.functions[function].body.as_deref().unwrap_or_default();
+                    walk(body, &mut |node| pending.extend(callees(program, node)));
+                }
+            }
+        }
+        Self {
+            first_reached,
+            declared,
+            is_defined: Table::filled(program.globals.len(), false),
+            main: program.main,
+            current: program.main,
+        }
+    }
+
+    pub fn enter(&mut self, function: FuncId) {
+        self.current = function;
+    }
+}
+
+fn callees(program: &Checked, node: Node<'_>) -> Vec<FuncId> {
+    match node {
+        Node::Expr(Expr { kind: ExprKind::Call(callee, ..), .. }) => program.targets(*callee),
+        Node::Expr(Expr {
+            kind: ExprKind::DynamicBinary { methods, .. } | ExprKind::DynamicUnary { methods, .. },
+            ..
+        }) => program.targets(Callee::Dispatch(*methods)),
+        _ => Vec::new(),
+    }
+}
+
+impl<'p> Lowerer<'p> {
+    pub(super) fn global(&mut self, global: GlobalId) -> Value {
+        let (ready, ty) = (&self.readiness, self.program.globals[global].ty);
+        // A global that can run a destructor is dropped while other destructors still run.
+        let is_dropped_early = self.types().traits(ty).has_destructor || self.types().traits(ty).has_links;
+        let is_ready = match ready.current == ready.main {
+            true => ready.is_defined[global],
+            false => {
+                ready.declared[global] < ready.first_reached[ready.current]
+                    && !(is_dropped_early && self.types().has_destructors())
+            }
+        };
+        if !is_ready {
+            self.emit(Op::CheckGlobal(global), &[], TypeId::VOID);
+        }
+        self.emit(Op::Global(global), &[], ty)
+    }
+
+    pub(super) fn define_global(&mut self, global: GlobalId, value: &'p Expr) {
+        let address = self.emit(Op::Global(global), &[], self.program.globals[global].ty);
+        self.scoped(|lowerer| {
+            lowerer.init(value, address);
+            lowerer.emit(Op::DefineGlobal(global), &[], TypeId::VOID);
+        });
+        self.readiness.is_defined[global] = true;
+        self.module.definitions.push(global);
+    }
+}

@@ -1,0 +1,120 @@
+//! Typed tree in, IR out.
+//!
+//! Lowering is careful and leaves thrift to the passes after it: every local is a slot, every value that is borrowed is
+//! held, and every reference has a lease. There are four ways to lower an expression:
+//!
+//! - `scalar` gives its value.
+//! - `init` constructs it at an address. If that raises, nothing is left there to drop.
+//! - `prepare` and `walk` find the place that it names.
+//! - `effect` drops its value.
+
+mod builder;
+mod builtins;
+mod call;
+mod cleanup;
+mod coroutine;
+mod dynamic;
+mod expr;
+mod function;
+mod globals;
+mod outputs;
+mod place;
+mod region;
+mod stmt;
+
+use hashbrown::HashMap;
+
+use self::builder::State;
+use self::globals::Readiness;
+use crate::check::tree::{Checked, ExprKind};
+use crate::check::visit::{Node, walk};
+use crate::interface::Interface;
+use crate::ir::{self, Access, FuncId, Module, TextId};
+use crate::source::Sources;
+
+struct Lowerer<'p> {
+    program: &'p Checked,
+    interface: &'p Interface,
+    sources: &'p Sources,
+    module: Module,
+    texts: HashMap<Vec<u8>, TextId>,
+    /// For a function that returns a reference, its twin for callers who only read the result.
+    readers: HashMap<FuncId, FuncId>,
+    readiness: Readiness,
+    /// Without a parallel statement, nobody needs the notes that refusals are made from.
+    has_regions: bool,
+    /// The function being built.
+    state: State<'p>,
+    /// The functions that hold the parallel body being built, outermost first.
+    outer: Vec<State<'p>>,
+}
+
+pub fn lower(program: &Checked, interface: &Interface, sources: &Sources) -> Module {
+    let mut has_regions = false;
+    for body in program.functions.iter().filter_map(|function| function.body.as_deref()) {
+        walk(body, &mut |node| {
+            has_regions |= matches!(node, Node::Expr(expr) if matches!(expr.kind, ExprKind::Parallel(_)))
+        });
+    }
+    let mut lowerer = Lowerer {
+        program,
+        interface,
+        sources,
+        module: empty_module(program),
+        texts: HashMap::new(),
+        readers: HashMap::new(),
+        readiness: Readiness::new(program),
+        has_regions,
+        state: State::new(&program.functions[program.main], program.main, ir::Function::default()),
+        outer: Vec::new(),
+    };
+    let present: Vec<_> = program.functions.ids().filter(|&id| program.functions[id].body.is_some()).collect();
+    for &id in present.iter().filter(|&&id| program.functions[id].returns_reference) {
+        let reader = lowerer.reserve();
+        lowerer.readers.insert(id, reader);
+    }
+    for id in present {
+        lowerer.function(id, id, Access::Write);
+        if let Some(&reader) = lowerer.readers.get(&id) {
+            lowerer.function(id, reader, Access::Read);
+        }
+    }
+    lowerer.module.dispatches.iter_mut().for_each(|table| table.targets.sort_unstable());
+    lowerer.module
+}
+
+fn empty_module(program: &Checked) -> Module {
+    let mut globals = program.globals.clone();
+    let mut offset = 0;
+    for global in globals.iter_mut() {
+        global.offset = offset;
+        offset = offset.saturating_add(program.types.size(global.ty).next_multiple_of(8));
+    }
+    let table = |table: &crate::check::tree::Dispatch| ir::Dispatch {
+        kind: table.kind,
+        what: table.what.clone(),
+        targets: table.targets.clone(),
+    };
+    Module {
+        types: program.types.clone(),
+        functions: program.functions.iter().map(|_| ir::Function::default()).collect(),
+        globals,
+        dispatches: program.dispatches.iter().map(table).collect(),
+        main: program.main,
+        error_type: program.error_type,
+        generator: program.generator,
+        callables: program.callables.clone(),
+        ..Module::default()
+    }
+}
+
+impl Lowerer<'_> {
+    /// An id for a function that the tree does not have.
+    fn reserve(&mut self) -> FuncId {
+        self.module.functions.push(ir::Function::default())
+    }
+
+    fn text_id(&mut self, text: &[u8]) -> TextId {
+        *self.texts.entry_ref(text).or_insert_with(|| self.module.texts.push(text.to_vec()))
+    }
+}

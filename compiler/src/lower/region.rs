@@ -1,0 +1,378 @@
+//! Parallel statements. The body becomes a function of its own, and what it uses of the function around it becomes the
+//! region's arguments, in the order in which it comes to need them.
+
+use super::Lowerer;
+use super::cleanup::Cleanup;
+use super::expr::Destination;
+use super::function::header;
+use super::outputs::{Output, is_same};
+use super::place::{Loan, Loans, Place, Plan, Variable};
+use crate::arith::Binary;
+use crate::check::tree::{self, Expr, ExprKind, LocalId, Parallel};
+use crate::ir::{self, Access, Exit, FuncId, Note, Op, Primitive, Purpose, Role, Value};
+use crate::region::{self, Form, LEADING_PARAMETERS, Region, Space};
+use crate::types::{Passing, TypeId};
+
+/// What a variable of the function being built stands for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Name {
+    Local(LocalId),
+    /// An array with index writes: how deep its statement is, and its number there.
+    Output(usize, usize),
+}
+
+/// An argument that the body asked for.
+enum Demand<'p> {
+    Variable(Name),
+    Index(&'p Expr),
+}
+
+pub struct Body<'p> {
+    pub parallel: &'p Parallel,
+    pub outputs: Vec<Output<'p>>,
+    written_ranges: Vec<&'p Expr>,
+    demands: Vec<Demand<'p>>,
+    position: Value,
+    /// The address of a transform's array.
+    results: Option<Value>,
+}
+
+impl<'p> Body<'p> {
+    pub fn written(&self) -> impl Iterator<Item = &'p Expr> {
+        self.written_ranges.iter().copied().chain(self.outputs.iter().map(|output| output.array))
+    }
+}
+
+fn ranges_of(parallel: &Parallel) -> &[tree::Range] {
+    if let tree::Space::Arrays(ranges) = &parallel.space { ranges } else { &[] }
+}
+
+impl<'p> Lowerer<'p> {
+    /// A variable. One that a body does not declare is captured.
+    pub(super) fn variable(&mut self, name: Name) -> Variable {
+        if let Some(known) = self.state.variables.get(&name) {
+            return known.clone();
+        }
+        let outside = self.outer.iter().rev().find_map(|state| Some((state.variables.get(&name)?, &state.function)));
+        let (is_wide, cell, ty) = outside.map_or((false, None, TypeId::VOID), |(variable, function)| {
+            (variable.place.wide.is_some(), variable.cell, function.insts[variable.place.address].ty)
+        });
+        let (ty, spelled) = match name {
+            Name::Local(local) => (cell.unwrap_or(self.local(local).ty), self.local(local).name.as_str()),
+            Name::Output(depth, number) => {
+                let output = self
+                    .outer
+                    .get(depth + 1)
+                    .and_then(|state| state.body.as_ref())
+                    .map(|body| body.outputs[number].array.span);
+                (ty, output.map_or("", |span| self.sources.text(span)))
+            }
+        };
+        let address = self.parameter(Role::Reference, ty, spelled);
+        let place = Place {
+            address,
+            wide: is_wide.then(|| self.parameter(Role::Scalar, TypeId::INT, ir::Parameter::PLACE_TYPE)),
+        };
+        self.state.body.iter_mut().for_each(|body| body.demands.push(Demand::Variable(name)));
+        self.state.variables.entry(name).or_insert(Variable { place, cell, loans: Loans::new() }).clone()
+    }
+
+    /// An int that the function around the body evaluates, once.
+    pub(super) fn hoist(&mut self, index: &'p Expr) -> Value {
+        self.state.body.iter_mut().for_each(|body| body.demands.push(Demand::Index(index)));
+        self.parameter(Role::Scalar, TypeId::INT, "index")
+    }
+
+    pub(super) fn int_var(&mut self, value: Value) -> Value {
+        let (slot, ty) = (self.slot(TypeId::VAR), self.type_word(TypeId::INT));
+        self.store_var(slot, ty, value);
+        slot
+    }
+
+    pub(super) fn parallel(&mut self, parallel: &'p Parallel, expr: &'p Expr, to: Destination) -> Option<Value> {
+        let (mut arguments, mut loan) = (Vec::new(), Loan::default());
+        if let tree::Space::Counted { bounds, .. } = &parallel.space {
+            arguments.extend(bounds.iter().map(|bound| self.scalar(bound)));
+        }
+        let (ranges, outputs) = (ranges_of(parallel), self.find_outputs(parallel));
+        let arrays = ranges
+            .iter()
+            .map(|range| (&range.array, self.is_written(range)))
+            .chain(outputs.iter().map(|output| (output.array, true)));
+        let arrays: Vec<_> = arrays.collect();
+        let plans: Vec<_> = arrays
+            .iter()
+            .map(|&(array, is_written)| {
+                self.prepare(array, if is_written { Access::Write } else { Access::Read }, &mut loan)
+            })
+            .collect();
+        let rows: Vec<_> = outputs.iter().filter_map(|output| output.row).map(|row| self.scalar(row)).collect();
+        let result = if let Destination::Memory(result) = to { result } else { self.int(0) };
+        let extra = match &parallel.form {
+            tree::Form::Reduce { init, .. } => Some(self.borrow(init)),
+            tree::Form::Transform => Some(result),
+            tree::Form::For | tree::Form::Weights => None,
+        };
+        let element = self.reserve();
+        let mut region = self.describe(parallel, expr, &outputs, element);
+        let demands = self.element(parallel, expr, outputs, element);
+        let demanded: Vec<_> = demands.into_iter().flat_map(|demand| self.satisfy(demand)).collect();
+        arguments.extend(self.find_arrays(&arrays, &plans));
+        arguments.extend(rows.into_iter().chain(extra).chain(demanded));
+        (region.argument_count, region.task) = (arguments.len(), self.task(element, region.form));
+        let region = self.module.regions.push(region);
+        arguments.insert(0, result);
+        self.at(expr.span).emit(Op::Parallel(region), &arguments, expr.ty);
+        None
+    }
+
+    fn is_written(&self, range: &tree::Range) -> bool {
+        self.local(range.element).passing == Passing::Reference && self.local(range.element).is_written
+    }
+
+    /// Each array's address and type. Finding a written one may move what holds the others, so those are found first.
+    fn find_arrays(&mut self, arrays: &[(&'p Expr, bool)], plans: &[Plan<'p>]) -> Vec<Value> {
+        let mut words = vec![Value::default(); 2 * arrays.len()];
+        for wants_written in [true, false] {
+            for (index, &(array, is_written)) in arrays.iter().enumerate().filter(|(_, array)| array.1 == wants_written)
+            {
+                let place = self.walk(&plans[index], None);
+                plans[index].loans().into_iter().for_each(|loan| self.defer(Cleanup::Touch(loan)));
+                if is_written {
+                    self.at(array.span).note(Note::Alias, &[place.address]);
+                }
+                if is_written && array.ty != TypeId::VAR {
+                    self.emit(Op::Unshare, &[place.address], array.ty);
+                }
+                (words[2 * index], words[2 * index + 1]) = (place.address, self.type_of_place(place, array.ty));
+            }
+        }
+        words
+    }
+
+    fn satisfy(&mut self, demand: Demand<'p>) -> Vec<Value> {
+        let name = match demand {
+            Demand::Index(index) => return vec![self.scalar(index)],
+            Demand::Variable(name) => name,
+        };
+        let Variable { mut place, cell, loans } = self.variable(name);
+        loans.into_iter().for_each(|loan| self.defer(Cleanup::Touch(loan)));
+        // The body gets a copy of a scalar, so that the variable itself can stay in a register.
+        if let Name::Local(local) = name
+            && let local = self.local(local)
+            && local.passing == Passing::Value
+            && cell.is_none()
+            && self.types().is_scalar(local.ty)
+        {
+            let value = self.load(place.address, local.ty);
+            place.address = self.spill(value, local.ty);
+        }
+        [place.address].into_iter().chain(place.wide).collect()
+    }
+
+    fn describe(&self, parallel: &'p Parallel, expr: &Expr, outputs: &[Output<'p>], element: FuncId) -> Region {
+        let ranges = ranges_of(parallel);
+        let first_array = if ranges.is_empty() { 3 } else { 0 };
+        let array = |index: usize, expr: &Expr| region::Array {
+            address: first_array + 2 * index,
+            ty: expr.ty,
+            name: self.sources.text(expr.span).to_owned(),
+        };
+        let space = match parallel.space {
+            tree::Space::Counted { is_upward, is_inclusive, subtracts, .. } => {
+                Space::Counted { from: 0, bound: 1, step: 2, is_upward, is_inclusive, subtracts }
+            }
+            tree::Space::Arrays(_) => Space::Arrays(
+                ranges
+                    .iter()
+                    .enumerate()
+                    .map(|(index, range)| {
+                        let aliases = (0..index)
+                            .filter(|&earlier| self.may_be_same(&ranges[earlier].array, &range.array))
+                            .collect();
+                        region::Range { array: array(index, &range.array), is_written: self.is_written(range), aliases }
+                    })
+                    .collect(),
+            ),
+        };
+        let mut next = first_array + 2 * (ranges.len() + outputs.len());
+        let mut take = || (next, next += 1).0;
+        let outputs = outputs.iter().enumerate().map(|(index, output)| region::Output {
+            array: array(ranges.len() + index, output.array),
+            indexed_by: ranges.iter().position(|range| range.variable == output.variable),
+            row: output.row.map(|_| take()),
+            variable: self.local(output.variable).name.clone(),
+        });
+        let outputs = outputs.collect();
+        let item = self.types().element_of(expr.ty).unwrap_or(TypeId::VOID);
+        let form = match parallel.form {
+            tree::Form::For | tree::Form::Weights => Form::For,
+            tree::Form::Transform => Form::Transform { result: item, output: take() },
+            tree::Form::Reduce { .. } => Form::Reduce { accumulator: item, init: take() },
+        };
+        let (name, is_weights, is_in_try) =
+            (parallel.name.clone(), matches!(parallel.form, tree::Form::Weights), self.is_in_try());
+        Region {
+            name,
+            span: expr.span,
+            form,
+            space,
+            outputs,
+            element,
+            task: element,
+            parent: self.state.id,
+            argument_count: 0,
+            is_weights,
+            is_in_try,
+        }
+    }
+
+    /// Two copies may share their blocks, so equal addresses mean one array only if one name could lead to both.
+    fn may_be_same(&self, one: &Expr, other: &Expr) -> bool {
+        let is_alias = |array: &Expr| match array.owner().kind {
+            ExprKind::Local(local) => self.local(local).passing == Passing::Reference,
+            ExprKind::Global(_) => false,
+            _ => true,
+        };
+        is_alias(one) || is_alias(other) || is_same(one.root(), other.root())
+    }
+
+    /// Builds the function that runs one element.
+    fn element(
+        &mut self,
+        parallel: &'p Parallel,
+        expr: &Expr,
+        outputs: Vec<Output<'p>>,
+        id: FuncId,
+    ) -> Vec<Demand<'p>> {
+        let source = self.state.source;
+        let function = ir::Function {
+            name: format!("{} body", parallel.name),
+            span: expr.span,
+            purpose: Purpose::Function,
+            ..header(source)
+        };
+        self.build_function(source, id, function, |lowerer| {
+            let position = lowerer.parameter(Role::Scalar, TypeId::INT, "position");
+            if let tree::Form::Reduce { accumulator, init } = &parallel.form {
+                let address = lowerer.parameter(Role::Reference, init.ty, "accumulator");
+                lowerer.state.variables.insert(Name::Local(*accumulator), address.into());
+            } else {
+                lowerer.parameter(Role::Scalar, TypeId::INT, "accumulator");
+            }
+            lowerer.bind_space(parallel, position);
+            for output in &outputs {
+                let place = lowerer.share(output.array);
+                lowerer.state.variables.insert(output.name, Variable { place, cell: None, loans: Loans::new() });
+            }
+            outputs
+                .iter()
+                .filter(|output| output.row.is_some())
+                .for_each(|_| _ = lowerer.parameter(Role::Scalar, TypeId::INT, "row"));
+            let results = match &parallel.form {
+                tree::Form::Reduce { init, .. } => Some(lowerer.parameter(Role::Borrowed, init.ty, "init")),
+                tree::Form::Transform => Some(lowerer.parameter(Role::Share, expr.ty, "results")),
+                tree::Form::For | tree::Form::Weights => None,
+            };
+            let written_ranges = ranges_of(parallel)
+                .iter()
+                .filter(|range| lowerer.is_written(range))
+                .map(|range| &range.array)
+                .collect();
+            lowerer.state.body =
+                Some(Body { parallel, outputs, written_ranges, demands: Vec::new(), position, results });
+            lowerer.statements(&parallel.body);
+            lowerer.return_statement(None);
+            lowerer.state.body.take().map(|body| body.demands).unwrap_or_default()
+        })
+    }
+
+    /// The parameters for an array that the region walks or writes.
+    fn share(&mut self, array: &Expr) -> Place {
+        let address = self.parameter(Role::Share, array.ty, self.sources.text(array.span));
+        let ty = self.parameter(Role::Scalar, TypeId::INT, ir::Parameter::PLACE_TYPE);
+        Place { address, wide: (array.ty == TypeId::VAR).then_some(ty) }
+    }
+
+    /// Binds the loop's variables to what stands at a position.
+    fn bind_space(&mut self, parallel: &'p Parallel, position: Value) {
+        if let tree::Space::Counted { variable, subtracts, ref bounds, .. } = parallel.space {
+            let parameters = ["from", "bound", "step"].map(|name| self.parameter(Role::Scalar, TypeId::INT, name));
+            let [from, step] = [0, 2]
+                .map(|at| bounds[at].as_constant().map_or(parameters[at], |word| self.constant(word, TypeId::INT)));
+            let distance = self.binary(Binary::WrapMultiply, position, step);
+            let value = self.binary(if subtracts { Binary::WrapSubtract } else { Binary::WrapAdd }, from, distance);
+            self.declare(variable, |lowerer, home| lowerer.store(home, value, TypeId::INT));
+        }
+        for range in ranges_of(parallel) {
+            let (array, element) = (self.share(&range.array), self.local(range.element));
+            let mut place = if array.wide.is_some() {
+                let key = self.int_var(position);
+                self.dynamic_step(Primitive::DynamicIndex, array, Some(key), TypeId::VAR, Access::Read, None)
+            } else {
+                let block = self.load(array.address, range.array.ty);
+                self.emit(Op::Element { checked: false }, &[block, position], element.ty).into()
+            };
+            if place.wide.is_some() && !element.is_wide {
+                let copy = self.slot(TypeId::VAR);
+                self.read(place, TypeId::VAR, Destination::Memory(copy));
+                self.defer_drop(copy, TypeId::VAR);
+                place = copy.into();
+            }
+            self.state
+                .variables
+                .insert(Name::Local(range.element), Variable { place, cell: None, loans: Loans::new() });
+        }
+    }
+
+    /// Constructs the element's slot of a transform's array.
+    pub(super) fn give_result(&mut self, value: &'p Expr) -> Option<Value> {
+        let (position, results) = self.state.body.as_ref().and_then(|body| Some((body.position, body.results?)))?;
+        let (new, block) = (self.owned(value), self.load(results, self.state.function.insts[results].ty));
+        let slot = self.emit(Op::Element { checked: false }, &[block, position], value.ty);
+        self.emit(Op::Move, &[slot, new], value.ty);
+        None
+    }
+
+    /// Builds the loop over a range of elements.
+    fn task(&mut self, element: FuncId, form: Form) -> FuncId {
+        let (id, inner) = (self.reserve(), &self.module.functions[element]);
+        let function = ir::Function {
+            name: inner.name.clone(),
+            span: inner.span,
+            purpose: Purpose::Glue,
+            ..ir::Function::default()
+        };
+        let values = inner.blocks[ir::Function::ENTRY].parameters.iter().map(|&value| inner.insts[value].ty);
+        let parameters: Vec<_> = inner.parameters.iter().cloned().zip(values).skip(LEADING_PARAMETERS - 1).collect();
+        self.build_function(self.state.source, id, function, |lowerer| {
+            let [start, end] = ["start", "end"].map(|name| lowerer.parameter(Role::Scalar, TypeId::INT, name));
+            let mut arguments: Vec<_> = parameters
+                .iter()
+                .map(|(parameter, ty)| lowerer.parameter(parameter.role, *ty, &parameter.name))
+                .collect();
+            // A plain accumulator is folded in a local, which can then live in registers.
+            let plain = if let Form::Reduce { accumulator, .. } = form { Some(accumulator) } else { None };
+            let moved = plain
+                .filter(|&ty| !lowerer.types().traits(ty).is_counted)
+                .map(|ty| (arguments[0], lowerer.slot(ty), ty));
+            if let Some((home, local, ty)) = moved {
+                lowerer.emit(Op::Move, &[local, home], ty);
+                arguments[0] = local;
+            }
+            let (header, position) = lowerer.block_with(TypeId::INT);
+            lowerer.jump(header, &[start], header);
+            let has_more = lowerer.binary(Binary::NotEqual, position, end);
+            let after = lowerer.split(has_more);
+            lowerer.emit(Op::Advance, &[position], TypeId::VOID);
+            arguments.insert(0, position);
+            lowerer.emit(Op::Call(element), &arguments, TypeId::VOID);
+            let one = lowerer.int(1);
+            let next = lowerer.binary(Binary::WrapAdd, position, one);
+            lowerer.jump(header, &[next], after);
+            moved.into_iter().for_each(|(home, local, ty)| _ = lowerer.emit(Op::Move, &[home, local], ty));
+            lowerer.exit(Exit::Return(None));
+        });
+        id
+    }
+}

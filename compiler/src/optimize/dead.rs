@@ -1,0 +1,72 @@
+//! Removes the instructions and block parameters that nothing needs, and the parameters that can have only one value.
+
+use super::edit::{Replacements, retain_parameters};
+use crate::id::Table;
+use crate::ir::{BlockId, Exit, Function, Op, Value};
+
+pub fn remove_dead(function: &mut Function) {
+    while remove_redundant_parameters(function) {}
+    let incoming = incoming_values(function);
+    let mut is_live = Table::filled(function.insts.len(), false);
+    let mut pending: Vec<Value> = function.placed().filter(|&value| has_effect(function, value)).collect();
+    for block in function.blocks.iter() {
+        if let Exit::Branch { condition: value, .. } | Exit::Switch { value, .. } | Exit::Return(Some(value)) =
+            block.exit
+        {
+            pending.push(value);
+        }
+    }
+    while let Some(value) = pending.pop() {
+        if !std::mem::replace(&mut is_live[value], true) {
+            pending.extend(function.insts[value].args.iter().chain(&incoming[value]));
+        }
+    }
+    function.blocks.iter_mut().for_each(|block| block.insts.retain(|&value| is_live[value]));
+    retain_parameters(function, |parameter| is_live[parameter]);
+}
+
+fn has_effect(function: &Function, value: Value) -> bool {
+    let op = function.insts[value].op;
+    function.can_raise(value) || !(op.only_reads() || op == Op::Stream)
+}
+
+/// For each block parameter, the arguments that it gets.
+pub fn incoming_values(function: &Function) -> Table<Value, Vec<Value>> {
+    let mut incoming = Table::filled(function.insts.len(), Vec::new());
+    for edge in function.blocks.iter().flat_map(|block| block.exit.edges()) {
+        function.blocks[edge.block]
+            .parameters
+            .iter()
+            .zip(&edge.args)
+            .for_each(|(&parameter, &argument)| incoming[parameter].push(argument));
+    }
+    incoming
+}
+
+fn remove_redundant_parameters(function: &mut Function) -> bool {
+    let is_inner = |id: &BlockId| *id != Function::ENTRY;
+    let parameters: Vec<Value> =
+        function.blocks.ids().filter(is_inner).flat_map(|id| function.blocks[id].parameters.clone()).collect();
+    if parameters.is_empty() {
+        return false;
+    }
+    let (incoming, mut replacements) = (incoming_values(function), Replacements::default());
+    let mut is_changed = false;
+    // They were made from uses back to definitions, or the other way round, so both orders are tried.
+    for &parameter in parameters.iter().chain(parameters.iter().rev()) {
+        let mut others =
+            incoming[parameter].iter().map(|&value| replacements.get(value)).filter(|&value| value != parameter);
+        if !replacements.has(parameter)
+            && let Some(only) = others.next()
+            && others.all(|other| other == only)
+        {
+            replacements.set(parameter, only);
+            is_changed = true;
+        }
+    }
+    if is_changed {
+        retain_parameters(function, |parameter| !replacements.has(parameter));
+        replacements.apply(function);
+    }
+    is_changed
+}

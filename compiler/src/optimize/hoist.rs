@@ -1,0 +1,99 @@
+//! Moves out of a loop what gives the same result in every round: arithmetic, loads, lengths and uniqueness checks.
+//!
+//! What is moved runs even if the loop would not have run it. So nothing moves that can raise, and nothing reads memory
+//! that only a test inside the loop shows to be there.
+
+use super::Context;
+use super::memory::{Clobbers, Memory};
+use crate::id::Table;
+use crate::ir::flow::{Flow, Loop};
+use crate::ir::{Block, BlockId, Edge, Exit, Function, Op, Value};
+use crate::types::Type;
+
+/// Tells whether the function has a loop.
+pub fn hoist(function: &mut Function, context: Context<'_>) -> bool {
+    let headers: Vec<_> = Flow::new(function).loops().iter().map(|found| found.header).collect();
+    if headers.is_empty() {
+        return false;
+    }
+    add_preheaders(function, &headers);
+    let (flow, memory) = (Flow::new(function), Memory::new(function, context));
+    let mut inside = Table::filled(function.insts.len(), None);
+    for found in flow.loops() {
+        for block in found.blocks.iter().map(|&id| &function.blocks[id]) {
+            block.parameters.iter().chain(&block.insts).for_each(|&value| inside[value] = Some(found.header));
+        }
+        // Once a container is made unique before the loop, loads of it need not wait for that inside.
+        while hoist_from(function, &flow, &memory, &found, &mut inside) {}
+    }
+    true
+}
+
+/// Gives each loop one block through which it is entered, and that does nothing else.
+fn add_preheaders(function: &mut Function, headers: &[BlockId]) {
+    let flow = Flow::new(function);
+    for &header in headers {
+        let preheader = function.blocks.push(Block::default());
+        let parameters = function.blocks[header].parameters.clone().into_iter();
+        let args = parameters
+            .map(|value| function.add_parameter(preheader, function.insts[value].op, function.insts[value].ty))
+            .collect();
+        function.blocks[preheader].exit = Exit::Jump(Edge { block: header, args });
+        for &from in flow.predecessors[header].iter().filter(|&&from| !flow.dominates(header, from)) {
+            function.blocks[from]
+                .exit
+                .edges_mut()
+                .into_iter()
+                .filter(|edge| edge.block == header)
+                .for_each(|edge| edge.block = preheader);
+        }
+    }
+}
+
+fn hoist_from(
+    function: &mut Function,
+    flow: &Flow,
+    memory: &Memory<'_>,
+    found: &Loop,
+    inside: &mut Table<Value, Option<BlockId>>,
+) -> bool {
+    let mut clobbers = Clobbers::default();
+    found.blocks.iter().for_each(|&block| memory.add_block(&mut clobbers, function, block));
+    let is_yielding = found.blocks.iter().any(|&block| matches!(function.blocks[block].exit, Exit::Yield(..)));
+    let preheader = flow.dominator[found.header];
+    let insts = found.blocks.iter().flat_map(|&block| &function.blocks[block].insts);
+    let checked: Vec<_> =
+        insts.map(|&value| function.insts[value].op).filter(|op| matches!(op, Op::CheckGlobal(_))).collect();
+    let mut unshares = false;
+    for &block in found.blocks.iter().filter(|_| !is_yielding) {
+        let mut insts = std::mem::take(&mut function.blocks[block].insts);
+        insts.retain(|&value| {
+            let inst = &function.insts[value];
+            let is_safe = match inst.op {
+                // Only a test says that an index is in bounds, that a handle is not null, or that a global is ready.
+                Op::Payload => memory.types().binds_wide(function.insts[inst.args[0]].ty),
+                Op::Load | Op::Unshare => match function.insts[function.base_and_offset(inst.args[0]).0].op {
+                    Op::Global(global) => !checked.contains(&Op::CheckGlobal(global)),
+                    Op::Deref => !matches!(
+                        memory.types()[function.insts[function.base_and_offset(inst.args[0]).0].ty],
+                        Type::Coroutine(_)
+                    ),
+                    _ => true,
+                },
+                op => op.is_pure() || op == Op::Length,
+            };
+            let is_invariant = is_safe
+                && !function.can_raise(value)
+                && inst.args.iter().all(|&arg| inside[arg] != Some(found.header))
+                && memory.knowledge(function, value).is_none_or(|knowledge| !clobbers.undoes(knowledge));
+            if is_invariant {
+                unshares |= inst.op == Op::Unshare;
+                inside[value] = None;
+                function.blocks[preheader].insts.push(value);
+            }
+            !is_invariant
+        });
+        function.blocks[block].insts = insts;
+    }
+    unshares
+}

@@ -1,0 +1,99 @@
+//! The optimizer. Functions are taken callees first, so what is inlined is optimized already.
+//!
+//! No pass changes which error is raised, or what has happened by then. After the first pass, constants and the
+//! addresses of slots and globals all stand in the entry block, each once.
+
+mod dead;
+mod edit;
+mod frame;
+mod hoist;
+mod inline;
+mod memory;
+mod promote;
+mod propagate;
+mod ranges;
+mod simplify;
+mod split;
+mod state_machine;
+mod tidy;
+
+use crate::effects::callees_first;
+use crate::id::Table;
+use crate::ir::{FuncId, Function, Module, Op};
+
+/// What a pass may know besides its own function.
+#[derive(Clone, Copy)]
+struct Context<'m> {
+    module: &'m Module,
+    /// For each function that is optimized already, what callers can rely on.
+    known: &'m Table<FuncId, Option<Known>>,
+}
+
+#[derive(Clone, Copy)]
+struct Known {
+    size: usize,
+    /// It writes no memory but its own slots.
+    only_reads: bool,
+}
+
+/// Without `is_thorough`, this does only what the later stages need.
+pub fn optimize(module: &mut Module, is_thorough: bool) {
+    let mut known = Table::filled(module.functions.len(), None);
+    let mut calls = Table::filled(module.functions.len(), 0);
+    for function in module.functions.iter() {
+        function.placed().for_each(|value| {
+            if let Op::Call(callee) = function.insts[value].op {
+                calls[callee] += 1;
+            }
+        });
+    }
+    let mut is_body = Table::filled(module.functions.len(), false);
+    module.regions.iter().for_each(|region| (is_body[region.element], is_body[region.task]) = (true, true));
+    for id in callees_first(module) {
+        let mut function = std::mem::take(&mut module.functions[id]);
+        // Those who look at a function's parameters must find them while it is being worked on.
+        module.functions[id].parameters.clone_from(&function.parameters);
+        let context = Context { module, known: &known };
+        tidy::tidy(&mut function);
+        split::split(&mut function, module);
+        if is_thorough {
+            improve(&mut function, context, inline::Caller { id, is_body: is_body[id], calls: &calls });
+        }
+        frame::place_slots(&mut function, &module.types);
+        let only_reads = memory::Clobbers::of_function(&function, context).is_empty();
+        known[id] = Some(Known { size: inline::size(&function), only_reads });
+        if let Some(frame) = function.resumes {
+            state_machine::convert(&mut function, &mut module.types, frame);
+            known[id] = None;
+        }
+        module.functions[id] = function;
+    }
+}
+
+fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller<'_>) {
+    clean(function, context);
+    if inline::inline(function, context, caller) {
+        tidy::tidy(function);
+        clean(function, context);
+    }
+    // What one round learns about types and captures lets the next keep more in registers.
+    if function.placed().any(|value| matches!(function.insts[value].op, Op::Slot(_))) {
+        clean(function, context);
+    }
+    if hoist::hoist(function, context) {
+        simplify::simplify(function, context);
+    }
+    ranges::narrow(function);
+    dead::remove_dead(function);
+    tidy::tidy(function);
+    edit::compact(function);
+}
+
+fn clean(function: &mut Function, context: Context<'_>) {
+    promote::promote(function, context);
+    propagate::propagate(function);
+    tidy::tidy(function);
+    simplify::simplify(function, context);
+    dead::remove_dead(function);
+    tidy::tidy(function);
+}

@@ -1,0 +1,94 @@
+//! Finds the values that are constant, assuming the best about loops and about branches that have not been seen to be
+//! taken, and drops the branches that never are. This is also what compiles a `var` that holds one type as that type.
+
+use super::edit::{Leaves, Replacements, retain_parameters};
+use crate::id::Table;
+use crate::ir::flow::Flow;
+use crate::ir::{BlockId, Edge, Exit, Function, Op, Value};
+use crate::types::TypeId;
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Unseen,
+    Constant(u64),
+    Varying,
+}
+
+impl State {
+    fn meet(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Unseen, state) | (state, Self::Unseen) => state,
+            _ if self == other => self,
+            _ => Self::Varying,
+        }
+    }
+}
+
+fn evaluate(function: &Function, states: &Table<Value, State>, value: Value) -> State {
+    let inst = &function.insts[value];
+    let word = |at: usize| if let State::Constant(word) = states[inst.args[at]] { Some(word) } else { None };
+    let result = match inst.op {
+        Op::Constant(word) => Some(word),
+        Op::Unary(operation) => word(0).and_then(|word| operation.apply(word).ok()),
+        Op::Binary(operation) => word(0).zip(word(1)).and_then(|(left, right)| operation.apply(left, right).ok()),
+        Op::RetainVar if word(0).is_some_and(|ty| ty <= TypeId::FLOAT32.0.into()) => word(1),
+        _ => None,
+    };
+    result.map_or(State::Varying, State::Constant)
+}
+
+/// The only edge that an exit can take, if its value is known.
+fn decided<'e>(exit: &'e Exit, states: &Table<Value, State>) -> Option<&'e Edge> {
+    match exit {
+        Exit::Branch { condition, then, otherwise } if let State::Constant(word) = states[*condition] => {
+            Some(if word != 0 { then } else { otherwise })
+        }
+        Exit::Switch { value, cases, otherwise } if let State::Constant(word) = states[*value] => {
+            Some(cases.iter().find(|case| case.0 == word as i64).map_or(otherwise, |case| &case.1))
+        }
+        _ => None,
+    }
+}
+
+pub fn propagate(function: &mut Function) {
+    let flow = Flow::new(function);
+    let mut states = Table::filled(function.insts.len(), State::Unseen);
+    let mut is_reached: Table<BlockId, bool> = Table::filled(function.blocks.len(), false);
+    is_reached[Function::ENTRY] = true;
+    function.blocks[Function::ENTRY].parameters.iter().for_each(|&parameter| states[parameter] = State::Varying);
+    // Only what flows backwards can make a pass in flow order need another.
+    let mut is_stale = true;
+    while std::mem::take(&mut is_stale) {
+        for &id in &flow.order {
+            let block = &function.blocks[id];
+            if !is_reached[id] {
+                continue;
+            }
+            block.insts.iter().for_each(|&value| states[value] = evaluate(function, &states, value));
+            block.on_error.into_iter().for_each(|handler| is_reached[handler] = true);
+            for edge in
+                decided(&block.exit, &states).map_or_else(|| block.exit.edges(), |edge| [edge].into_iter().collect())
+            {
+                let mut is_changed = !std::mem::replace(&mut is_reached[edge.block], true);
+                for (&parameter, &argument) in function.blocks[edge.block].parameters.iter().zip(&edge.args) {
+                    let state = states[parameter].meet(states[argument]);
+                    is_changed |= std::mem::replace(&mut states[parameter], state) != state;
+                }
+                is_stale |= is_changed && flow.rank[edge.block] <= flow.rank[id];
+            }
+        }
+    }
+    let (mut leaves, mut replacements) = (Leaves::new(function), Replacements::default());
+    for &id in flow.order[1..].iter().filter(|&&id| is_reached[id]) {
+        if let Some(edge) = decided(&function.blocks[id].exit, &states) {
+            function.blocks[id].exit = Exit::Jump(edge.clone());
+        }
+        for value in [&function.blocks[id].parameters[..], &function.blocks[id].insts].concat() {
+            if let State::Constant(word) = states[value] {
+                replacements.set(value, leaves.constant(function, word, function.insts[value].ty));
+            }
+        }
+    }
+    retain_parameters(function, |parameter| !replacements.has(parameter));
+    replacements.apply(function);
+}

@@ -1,0 +1,101 @@
+//! Makes an ordinary function of one that resumes a coroutine.
+//!
+//! Its slots, and the values that are alive across a `yield`, move into the coroutine's frame. Each `yield` becomes a
+//! return that leaves a number there, and the switch at the start goes on from that number.
+
+use hashbrown::HashMap;
+
+use super::edit::Leaves;
+use crate::ir::coroutine::STATE;
+use crate::ir::flow::{Flow, live_in};
+use crate::ir::{Block, BlockId, Exit, Function, Op, Site, Value, Values};
+use crate::types::{ClassId, TypeId, Types};
+
+pub fn convert(function: &mut Function, types: &mut Types, class: ClassId) {
+    let (frame, start) = (function.blocks[Function::ENTRY].parameters[0], types.size(types.classes[class].object));
+    let site = Site { span: function.span, inlined: None };
+    for value in function.blocks[Function::ENTRY].insts.clone() {
+        if let Op::Slot(slot) = function.insts[value].op {
+            function.insts[value].op =
+                Op::Field { owner: TypeId::VOID, offset: start.saturating_add(function.slots[slot].offset) };
+            function.insts[value].args.push(frame);
+        }
+    }
+    let mut size = start.saturating_add(std::mem::take(&mut function.slots_size));
+    // Each `yield` gets a block of its own to resume at, in which the arguments of its edge are alive.
+    let mut resumed = Vec::new();
+    for id in function.blocks.ids() {
+        if let Exit::Yield(edge, span) = function.blocks[id].exit.clone() {
+            let block = function.blocks.push(Block { exit: Exit::Jump(edge), ..Block::default() });
+            function.blocks[id].exit = Exit::Yield(block.into(), span);
+            resumed.push((id, block));
+        }
+    }
+    let flow = Flow::new(function);
+    let live = live_in(
+        function,
+        &flow,
+        |value| function.insts[value].args.clone(),
+        |block| function.blocks[block].exit.uses(),
+    );
+    let entry = &function.blocks[Function::ENTRY];
+    let is_always_there: hashbrown::HashSet<Value> = entry.insts.iter().chain(&entry.parameters).copied().collect();
+    let mut homes = HashMap::new();
+    for &value in resumed.iter().flat_map(|&(_, block)| &live[block]).filter(|value| !is_always_there.contains(*value))
+    {
+        homes.entry(value).or_insert_with(|| {
+            size = size.saturating_add(8);
+            function.append(
+                Function::ENTRY,
+                Op::Field { owner: TypeId::VOID, offset: size - 8 },
+                &[frame],
+                TypeId::INT,
+                site,
+            )
+        });
+    }
+    flow.order.iter().for_each(|&block| spill(function, block, &homes, site));
+    types.size_frame(class, size);
+
+    let mut leaves = Leaves::new(function);
+    let state =
+        function.append(Function::ENTRY, Op::Field { owner: TypeId::VOID, offset: STATE }, &[frame], TypeId::INT, site);
+    let switch = flow.order.iter().copied().find(|&block| matches!(function.blocks[block].exit, Exit::Switch { .. }));
+    for (number, (from, block)) in (1..).zip(resumed) {
+        let (word, yes) =
+            (leaves.constant(function, number as u64, TypeId::INT), leaves.constant(function, 1, TypeId::BOOL));
+        function.append(from, Op::Store, &[state, word], TypeId::INT, site);
+        function.blocks[from].exit = Exit::Return(Some(yes));
+        if let Some(Exit::Switch { cases, .. }) = switch.map(|switch| &mut function.blocks[switch].exit) {
+            cases.push((number, block.into()));
+        }
+    }
+}
+
+/// Stores each value that has a home as soon as it is made, and loads it for each use.
+fn spill(function: &mut Function, block: BlockId, homes: &HashMap<Value, Value>, site: Site) {
+    let word_type =
+        |function: &Function, value: Value| if function.is_float(value) { TypeId::FLOAT } else { TypeId::INT };
+    let store = |function: &mut Function, value: Value| {
+        homes
+            .get(&value)
+            .into_iter()
+            .for_each(|&home| _ = function.append(block, Op::Store, &[home, value], word_type(function, value), site));
+    };
+    let load = |function: &mut Function, value: Value| {
+        homes
+            .get(&value)
+            .map_or(value, |&home| function.append(block, Op::Load, &[home], word_type(function, value), site))
+    };
+    let insts = std::mem::take(&mut function.blocks[block].insts);
+    function.blocks[block].parameters.clone().into_iter().for_each(|parameter| store(function, parameter));
+    for value in insts {
+        let args: Values = function.insts[value].args.clone().into_iter().map(|arg| load(function, arg)).collect();
+        function.insts[value].args = args;
+        function.blocks[block].insts.push(value);
+        store(function, value);
+    }
+    let mut exit = std::mem::take(&mut function.blocks[block].exit);
+    exit.map_values(|value| load(function, value));
+    function.blocks[block].exit = exit;
+}

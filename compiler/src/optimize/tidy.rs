@@ -1,0 +1,125 @@
+//! Tidies the control flow: drops what cannot be reached, skips empty blocks and joins those that follow each other.
+
+use super::edit::Replacements;
+use crate::id::Table;
+use crate::ir::{Block, BlockId, Edge, Exit, Function, Value};
+
+pub fn tidy(function: &mut Function) {
+    for id in function.blocks.ids() {
+        if !function.blocks[id].insts.iter().any(|&value| function.can_raise(value)) {
+            function.blocks[id].on_error = None;
+        }
+    }
+    drop_unreached(function);
+    thread_jumps(function);
+    let predecessors = drop_unreached(function);
+    join(function, &predecessors);
+}
+
+/// Empties the blocks that cannot be reached, and counts the edges into each of the others. An edge to a handler counts
+/// twice, since nothing may be joined to one.
+fn drop_unreached(function: &mut Function) -> Table<BlockId, u32> {
+    let mut predecessors = Table::filled(function.blocks.len(), 0);
+    predecessors[Function::ENTRY] = 2;
+    let mut pending = vec![Function::ENTRY];
+    while let Some(id) = pending.pop() {
+        let block = &function.blocks[id];
+        for next in block.successors().into_iter().chain(block.on_error) {
+            predecessors[next] += 1;
+            pending.extend((predecessors[next] == 1).then_some(next));
+        }
+    }
+    function.blocks.ids().filter(|&id| predecessors[id] == 0).for_each(|id| function.blocks[id] = Block::default());
+    predecessors
+}
+
+/// Whether a block has no instructions, and only its own exit uses its parameters.
+fn is_bare(function: &Function, uses: &Table<Value, u32>, id: BlockId) -> bool {
+    let block = &function.blocks[id];
+    block.insts.is_empty() && id != Function::ENTRY && {
+        let own = if block.parameters.is_empty() { Default::default() } else { block.exit.uses() };
+        block
+            .parameters
+            .iter()
+            .all(|&parameter| uses[parameter] as usize == own.iter().filter(|&&used| used == parameter).count())
+    }
+}
+
+/// The exit of an edge's block, with the edge's arguments in place of the block's parameters.
+fn exit_after(function: &Function, edge: &Edge) -> Exit {
+    let block = &function.blocks[edge.block];
+    let mut exit = block.exit.clone();
+    exit.map_values(|value| {
+        block.parameters.iter().position(|&parameter| parameter == value).map_or(value, |at| edge.args[at])
+    });
+    match exit {
+        Exit::Branch { condition, then, otherwise } if let Some(word) = function.constant(condition) => {
+            Exit::Jump(if word != 0 { then } else { otherwise })
+        }
+        exit => exit,
+    }
+}
+
+fn thread_jumps(function: &mut Function) {
+    /// Bounds the work on a cycle of empty blocks.
+    const MOST_SKIPPED: usize = 16;
+    let uses = function.use_counts();
+    let is_bare: Table<BlockId, bool> = function.blocks.ids().map(|id| is_bare(function, &uses, id)).collect();
+    // A block that tests its own parameter is where `&&`, `||` or an inlined test has joined.
+    let tests_parameter =
+        |block: &Block| matches!(block.exit, Exit::Branch { condition, .. } if block.parameters.contains(&condition));
+    for id in function.blocks.ids().rev() {
+        let mut exit = function.blocks[id].exit.clone();
+        for edge in exit.edges_mut() {
+            for _ in 0..MOST_SKIPPED {
+                let next = &function.blocks[edge.block];
+                if !is_bare[edge.block] || !(matches!(next.exit, Exit::Jump(_)) || tests_parameter(next)) {
+                    break;
+                }
+                let Exit::Jump(further) = exit_after(function, edge) else { break };
+                *edge = further;
+            }
+        }
+        exit = match exit {
+            Exit::Branch { then, otherwise, .. } if then == otherwise => Exit::Jump(then),
+            Exit::Jump(edge)
+                if is_bare[edge.block]
+                    && id != Function::ENTRY
+                    && matches!(function.blocks[edge.block].exit, Exit::Return(_)) =>
+            {
+                exit_after(function, &edge)
+            }
+            exit => exit,
+        };
+        function.blocks[id].exit = exit;
+    }
+}
+
+fn join(function: &mut Function, predecessors: &Table<BlockId, u32>) {
+    let mut replacements = Replacements::default();
+    for id in function.blocks.ids().filter(|&id| id != Function::ENTRY) {
+        while let Exit::Jump(Edge { block: next, args }) = function.blocks[id].exit.clone()
+            && predecessors[next] == 1
+            && next != id
+        {
+            let (first, second) = (&function.blocks[id], &function.blocks[next]);
+            // A handler may use the first block's values only as long as it does not handle that block.
+            let is_quiet = second.on_error.is_none() && !second.insts.iter().any(|&value| function.can_raise(value));
+            if !is_quiet
+                && first.on_error != second.on_error
+                && !(first.insts.is_empty() && first.parameters.is_empty())
+            {
+                break;
+            }
+            let second = std::mem::take(&mut function.blocks[next]);
+            second.parameters.iter().zip(args).for_each(|(&parameter, argument)| replacements.set(parameter, argument));
+            let first = &mut function.blocks[id];
+            first.insts.extend(second.insts);
+            first.exit = second.exit;
+            if !is_quiet {
+                first.on_error = second.on_error;
+            }
+        }
+    }
+    replacements.apply(function);
+}

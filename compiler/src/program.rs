@@ -1,0 +1,63 @@
+//! The immutable result of compiling: everything that the machine needs to run a script, on any tier.
+
+use std::sync::Arc;
+
+use crate::bytecode::Bytecode;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::effects::{Context, Effects};
+use crate::interface::Interface;
+use crate::ir::{FuncId, Module, Purpose, Site};
+use crate::source::{Sources, Span};
+
+pub struct Program {
+    pub sources: Sources,
+    pub interface: Arc<Interface>,
+    /// The optimized IR.
+    pub module: Module,
+    pub effects: Effects,
+    pub bytecode: Bytecode,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// One call that was under way: a function, and where it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Frame {
+    pub function: FuncId,
+    pub span: Span,
+}
+
+impl Program {
+    pub fn effects(&self) -> Context<'_> {
+        Context { module: &self.module, interface: &self.interface, sources: &self.sources, effects: &self.effects }
+    }
+
+    /// The calls that a site in a function stands for, innermost first, as far as the script wrote them.
+    pub fn frames(&self, function: FuncId, site: Site) -> impl Iterator<Item = Frame> {
+        let inlined = &self.module.functions[function].inlined;
+        let sites = std::iter::successors(Some(site), |site| site.inlined.map(|call| inlined[call].call));
+        let frames = sites.map(move |site| Frame {
+            function: site.inlined.map_or(function, |call| inlined[call].function),
+            span: site.span,
+        });
+        frames.filter(|frame| {
+            !self.sources.is_library(frame.span) && self.module.functions[frame.function].purpose != Purpose::Glue
+        })
+    }
+
+    /// Each parallel statement's refusal, as `check` reports it. One that a `try` is ready for is only a warning.
+    pub fn refusals(&self) -> Vec<Diagnostic> {
+        let mut refusals: Vec<Diagnostic> = Vec::new();
+        for (id, region) in self.module.regions.entries() {
+            let Some(refusal) = &self.effects.verdicts[id].refusal else { continue };
+            let severity = if region.is_in_try { Severity::Warning } else { Severity::Error };
+            // An outer loop comes after an inner one and repeats its refusal, so it has the last word on that.
+            refusals.retain(|known| {
+                known.span != refusal.span || !refusal.calls.iter().any(|call| call.message.ends_with(" body"))
+            });
+            refusals.push(Diagnostic { severity, ..refusal.diagnostic(Some(&region.name), &self.sources) });
+        }
+        refusals.sort_by_key(|refusal| refusal.span);
+        refusals.dedup();
+        refusals
+    }
+}

@@ -1,0 +1,109 @@
+//! One parallel statement, as the compiler describes it to the machine.
+//!
+//! The statement is one [`Op::Parallel`](crate::ir::Op::Parallel) instruction. Its operands are a *result* and then the
+//! region's *arguments*: words that are the same for every element. They are the bounds of a counted loop, and the
+//! addresses of the ranges, of the arrays with index writes and of whatever else the body captures.
+//!
+//! - `element(position, accumulator, arguments...)` runs one element.
+//! - `task(start, end, accumulator, arguments...)` is a loop over it, so there is no call for each element.
+//!
+//! `accumulator` is the address of the chunk's accumulator in a reduction, and 0 otherwise.
+
+use crate::id::ids;
+use crate::ir::FuncId;
+use crate::source::Span;
+use crate::types::TypeId;
+
+ids! {
+    RegionId "region";
+}
+
+/// The number of one of a region's arguments.
+pub type Argument = usize;
+
+/// How many parameters of `element` come before the arguments.
+pub const LEADING_PARAMETERS: usize = 2;
+
+#[derive(Clone, Debug)]
+pub struct Region {
+    /// `parallel_for` or the library function that the statement serves.
+    pub name: String,
+    pub span: Span,
+    pub form: Form,
+    pub space: Space,
+    /// The arrays with index or row writes.
+    pub outputs: Vec<Output>,
+    pub element: FuncId,
+    pub task: FuncId,
+    /// The function that holds the statement.
+    pub parent: FuncId,
+    pub argument_count: usize,
+    /// It works out the weights of the transform that is the next region.
+    pub is_weights: bool,
+    /// It stands directly inside a `try`, so a refusal may be intended.
+    pub is_in_try: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    For,
+    /// The result is the address at which to construct an array of `result`. The argument `output` is that address
+    /// too, and element `p` constructs slot `p` of it as its last act.
+    Transform {
+        result: TypeId,
+        output: Argument,
+    },
+    /// The result is the address at which to construct the array of the chunks' accumulators, each of which starts
+    /// as a copy of the value at the address `init`.
+    Reduce {
+        accumulator: TypeId,
+        init: Argument,
+    },
+}
+
+/// What the positions of a region's elements stand for.
+#[derive(Clone, Debug)]
+pub enum Space {
+    /// The variable is `from + position * step`, or with `subtracts`, `from - position * step`.
+    Counted { from: Argument, bound: Argument, step: Argument, is_upward: bool, is_inclusive: bool, subtracts: bool },
+    /// The range, then the arrays zipped with it.
+    Arrays(Vec<Range>),
+}
+
+/// An array that a region walks or writes.
+#[derive(Clone, Debug)]
+pub struct Array {
+    /// The address of the array, or of a `var` that must hold one. The next argument is the type of what is there.
+    pub address: Argument,
+    /// The array's type, or `var`.
+    pub ty: TypeId,
+    /// As the script spelled it.
+    pub name: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Range {
+    pub array: Array,
+    /// The loop variable is a reference that the body writes, so the array is made unique on entry.
+    pub is_written: bool,
+    /// The earlier ranges that could be the same place.
+    pub aliases: Vec<usize>,
+}
+
+/// An array of which each element owns the slot, or the row, that a loop variable names.
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub array: Array,
+    /// The range that the variable walks, or `None` for the variable of a counted loop.
+    pub indexed_by: Option<usize>,
+    /// The length of a row, for row writes.
+    pub row: Option<Argument>,
+    /// The loop variable's name.
+    pub variable: String,
+}
+
+/// How many elements each chunk of a reduction over `length` elements holds.
+pub fn chunk_length(length: u64) -> u64 {
+    let root = length.isqrt();
+    (root + u64::from(root * root < length)).max(length.div_ceil(256)).max(1)
+}

@@ -1,0 +1,144 @@
+//! A program made ready to run: its constants, its host functions, and tables laid out for speed. Scripts share it.
+
+use std::sync::Arc;
+
+use abreast_compiler::id::{Id, Table};
+use abreast_compiler::interface::HostId;
+use abreast_compiler::ir::{self, DispatchId, DispatchKind, FuncId, TextId};
+use abreast_compiler::program::Program;
+use abreast_compiler::region::RegionId;
+use abreast_compiler::types::{ClassKind, Type, TypeId, Types};
+
+use crate::heap::Constant;
+use crate::host::{Bindings, HostFunction};
+use crate::region::RegionCode;
+
+pub struct Executable {
+    pub program: Program,
+    pub(crate) hosts: Table<HostId, Arc<HostFunction>>,
+    pub(crate) texts: Table<TextId, Constant>,
+    pub(crate) shapes: Table<TypeId, Shape>,
+    pub(crate) tables: Table<DispatchId, DenseTable>,
+    pub(crate) regions: Table<RegionId, RegionCode>,
+    /// A script could tell when an object dies, so a parallel loop must put that off until after its join.
+    pub(crate) deaths_are_visible: bool,
+    /// Which types can hold places of which others, as far as an entry check has needed to know.
+    pub(crate) holds: parking_lot::Mutex<hashbrown::HashMap<(TypeId, TypeId), bool>>,
+    /// Showing a value can run script code.
+    pub(crate) has_display_methods: bool,
+    /// The type of some `shared_ptr`. An object knows its own type, so any of them serves to let go of one.
+    pub(crate) any_handle: Option<TypeId>,
+}
+
+/// How a block of some type is counted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sharing {
+    /// Copies share it until one is written.
+    Lazy,
+    /// Each copy has its own, because its instances have destructors.
+    Eager,
+    Handle,
+    Weak,
+}
+
+/// What copying and dropping need to know about a type.
+pub(crate) struct Shape {
+    pub size: u32,
+    /// For a flat instance, this is about the box that holds it in a `var`.
+    pub sharing: Sharing,
+    /// The blocks and `var`s in the flat part of a value.
+    pub counted: Vec<(u32, TypeId)>,
+    /// An instance in the flat part has a destructor.
+    pub is_destructed: bool,
+}
+
+pub(crate) struct DenseTable {
+    least: u32,
+    functions: Vec<Option<FuncId>>,
+    /// In a parallel body, its functions are judged when they are called.
+    pub is_guarded: bool,
+}
+
+impl DenseTable {
+    fn new(table: &ir::Dispatch) -> Self {
+        let [least, most] =
+            [table.targets.first(), table.targets.last()].map(|target| target.map_or(0, |target| target.0.0));
+        Self {
+            least,
+            functions: (least..=most).map(|ty| table.target(TypeId(ty))).collect(),
+            is_guarded: table.kind != DispatchKind::Override,
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, ty: TypeId) -> Option<FuncId> {
+        *self.functions.get(ty.0.wrapping_sub(self.least) as usize)?
+    }
+}
+
+impl Shape {
+    fn new(types: &Types, ty: TypeId) -> Self {
+        let traits = types.traits(ty);
+        let sharing = match types[ty] {
+            Type::Weak(_) => Sharing::Weak,
+            _ if types.is_handle(ty) => Sharing::Handle,
+            _ if traits.has_destructor => Sharing::Eager,
+            _ => Sharing::Lazy,
+        };
+        let leaves = if traits.is_counted { types.leaves(ty) } else { Vec::new() };
+        let counted = leaves.into_iter().filter(|leaf| types.traits(leaf.1).is_counted).collect();
+        Self {
+            size: types.size(ty),
+            sharing,
+            counted,
+            is_destructed: traits.has_destructor && is_destructed(types, ty),
+        }
+    }
+}
+
+fn is_destructed(types: &Types, ty: TypeId) -> bool {
+    let Type::Object(class) = types[ty] else { return false };
+    types.lineage(class).any(|level| types.classes[level].hooks.destructor.is_some())
+        || types.classes[class]
+            .fields
+            .iter()
+            .any(|field| types.traits(field.ty).has_destructor && is_destructed(types, field.ty))
+}
+
+impl Executable {
+    /// `bindings` are those whose interface the program was compiled against.
+    pub fn new(program: Program, bindings: &Bindings) -> Self {
+        assert!(
+            Arc::ptr_eq(&program.interface, bindings.interface()),
+            "the program was compiled against other bindings"
+        );
+        let (module, types) = (&program.module, &program.module.types);
+        let has_destructors =
+            types.classes.iter().any(|class| class.kind == ClassKind::Script && class.hooks.destructor.is_some());
+        Self {
+            hosts: bindings.functions().clone(),
+            texts: module.texts.iter().map(|text| Constant::new(text)).collect(),
+            shapes: types.ids().map(|ty| Shape::new(types, ty)).collect(),
+            tables: module.dispatches.iter().map(DenseTable::new).collect(),
+            regions: module.regions.ids().map(|region| RegionCode::new(&program, region)).collect(),
+            deaths_are_visible: has_destructors || types.ids().any(|ty| matches!(types[ty], Type::Weak(_))),
+            has_display_methods: types.classes.iter().any(|class| class.hooks.display.is_some()),
+            any_handle: types.ids().find(|&ty| matches!(types[ty], Type::Shared(_))),
+            holds: Default::default(),
+            program,
+        }
+    }
+
+    /// How many words the globals take, with a byte after them for each that says whether it is defined.
+    pub(crate) fn globals_words(&self) -> usize {
+        (self.flags_offset() as usize + self.program.module.globals.len()).div_ceil(8)
+    }
+
+    pub(crate) fn flags_offset(&self) -> u64 {
+        self.program.module.globals_size().next_multiple_of(8).into()
+    }
+
+    pub(crate) fn flag_offset(&self, global: ir::GlobalId) -> u64 {
+        self.flags_offset() + global.index() as u64
+    }
+}

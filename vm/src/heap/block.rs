@@ -1,0 +1,306 @@
+//! Counted blocks: sequences (strings, arrays and maps) and objects (boxes, and what handles lead to).
+//!
+//! A `Block` stands for the claim that it is null or alive, and of the kind that its user expects. Counts need atomic
+//! instructions only while a region runs on several threads. A constant has a negative count, which is never written.
+
+use std::alloc::Layout;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicI64, AtomicU32};
+
+use abreast_compiler::types::{OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, TypeId};
+
+use super::{Address, Allocator};
+
+const UNCOUNTED: i64 = i64::MIN / 2;
+/// From this size on, a sequence's elements start at a cache line, so that vector loads do not straddle two.
+const ALIGNED_FROM: u64 = 1024;
+const CACHE_LINE: u64 = 64;
+
+#[repr(C)]
+struct Header {
+    count: AtomicI64,
+    /// For a container, how many references lead into it. For a handle's object, how many weak handles there are.
+    pins: AtomicU32,
+    /// For an object, its type. For a map, how many entries it has used, erased ones included.
+    extra: u32,
+}
+
+#[repr(C)]
+struct Sequence {
+    header: Header,
+    length: u64,
+    data: *mut u8,
+    capacity: u64,
+    /// The size of the allocation.
+    bytes: u64,
+}
+
+#[repr(C)]
+struct Object {
+    header: Header,
+    /// When it was made, on the clock that counts entries of regions.
+    made_at: u64,
+}
+
+const SEQUENCE: u64 = size_of::<Sequence>() as u64;
+const _: () = assert!(size_of::<Object>() == OBJECT_HEADER_SIZE as usize);
+const _: () = assert!(std::mem::offset_of!(Header, extra) == (OBJECT_HEADER_SIZE - TYPE_BEFORE_PAYLOAD) as usize);
+
+// SAFETY: the only static sequence is never written.
+unsafe impl Sync for Sequence {}
+
+static EMPTY: Sequence = Sequence {
+    header: Header::new(UNCOUNTED, 0),
+    length: 0,
+    data: std::ptr::dangling_mut::<u64>().cast(),
+    capacity: 0,
+    bytes: 0,
+};
+
+impl Header {
+    const fn new(count: i64, extra: u32) -> Self {
+        Self { count: AtomicI64::new(count), pins: AtomicU32::new(0), extra }
+    }
+}
+
+/// Whether other threads may be counting too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Counting {
+    Plain,
+    Atomic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Block(Address);
+
+/// Reads or writes a field of a block's header.
+macro_rules! field {
+    ($block:expr, $kind:ident . $($field:ident).+ $(= $value:expr)?) => {
+        // SAFETY: by the type's claim the block is alive and of this kind, and only its sole owner writes this field.
+        unsafe { (*$block.0.pointer().cast::<$kind>()).$($field).+ $(= $value)? }
+    };
+}
+
+impl Block {
+    /// # Safety
+    /// The word must be null or a block that typed code holds, and be used only as that code's types allow.
+    #[inline(always)]
+    pub unsafe fn from_word(word: u64) -> Self {
+        // SAFETY: the caller's claim covers the address.
+        Self(unsafe { Address::from_word(word) })
+    }
+
+    #[inline(always)]
+    pub fn to_word(self) -> u64 {
+        self.0.to_word()
+    }
+
+    #[inline(always)]
+    pub fn empty() -> Self {
+        Self(Address::from_pointer((&raw const EMPTY).cast_mut().cast()))
+    }
+
+    #[inline(always)]
+    pub fn is_null(self) -> bool {
+        self.0.pointer().is_null()
+    }
+
+    #[inline(always)]
+    fn counters(&self) -> (&AtomicI64, &AtomicU32) {
+        let header = self.0.pointer().cast::<Header>();
+        // SAFETY: by the type's claim the block is alive, and both fields are atomics.
+        unsafe { (&(*header).count, &(*header).pins) }
+    }
+
+    /// Negative for a constant.
+    #[inline(always)]
+    pub fn count(self) -> i64 {
+        self.counters().0.load(Acquire)
+    }
+
+    #[inline(always)]
+    pub fn is_unique(self) -> bool {
+        self.count() == 1
+    }
+
+    /// Adds to the count, unless the block is a constant, and gives the new one.
+    #[inline(always)]
+    pub fn add_count(self, change: i64, counting: Counting) -> i64 {
+        let counter = self.counters().0;
+        match (counter.load(Relaxed), counting) {
+            (count, _) if count < 0 => count,
+            (count, Counting::Plain) => {
+                counter.store(count + change, Relaxed);
+                count + change
+            }
+            (_, Counting::Atomic) => counter.fetch_add(change, AcqRel) + change,
+        }
+    }
+
+    /// Adds one to the count of an object, unless it has died.
+    pub fn try_retain(self) -> bool {
+        self.counters().0.fetch_update(AcqRel, Acquire, |count| (count > 0).then_some(count + 1)).is_ok()
+    }
+
+    #[inline(always)]
+    pub fn pins(self) -> u32 {
+        self.counters().1.load(Acquire)
+    }
+
+    /// Gives the new number. One that would overflow stays, and the block with it.
+    pub fn add_pins(self, change: i32) -> u32 {
+        let add = |pins: u32| (pins != u32::MAX).then(|| pins.wrapping_add_signed(change));
+        self.counters().1.fetch_update(AcqRel, Acquire, add).map_or(u32::MAX, |old| old.wrapping_add_signed(change))
+    }
+
+    // Sequences.
+
+    /// An empty sequence with `room` bytes for `capacity` elements.
+    #[inline]
+    pub fn new_sequence(allocator: &mut Allocator, capacity: u64, room: u64) -> Option<Self> {
+        let bytes = room.checked_add(SEQUENCE + if room >= ALIGNED_FROM { CACHE_LINE } else { 0 })?;
+        let start = allocator.allocate(bytes)?;
+        let data = start.offset(SEQUENCE).pointer();
+        let data = data.wrapping_add(if room >= ALIGNED_FROM { data.align_offset(CACHE_LINE as usize) } else { 0 });
+        // SAFETY: the allocation is new, aligned for the header, and larger than it.
+        unsafe {
+            start.pointer().cast::<Sequence>().write(Sequence {
+                header: Header::new(1, 0),
+                length: 0,
+                data,
+                capacity,
+                bytes,
+            })
+        };
+        Some(Self(start))
+    }
+
+    /// Frees the memory, and leaves the elements alone.
+    #[inline]
+    pub fn free_sequence(self, allocator: &mut Allocator) {
+        allocator.free(self.0, field!(self, Sequence.bytes));
+    }
+
+    #[inline(always)]
+    pub fn length(self) -> u64 {
+        field!(self, Sequence.length)
+    }
+
+    #[inline(always)]
+    pub fn set_length(self, length: u64) {
+        field!(self, Sequence.length = length);
+    }
+
+    #[inline(always)]
+    pub fn capacity(self) -> u64 {
+        field!(self, Sequence.capacity)
+    }
+
+    #[inline(always)]
+    pub fn data(self) -> Address {
+        Address::from_pointer(field!(self, Sequence.data))
+    }
+
+    #[inline(always)]
+    pub fn element(self, index: u64, stride: u32) -> Address {
+        self.data().offset(index * u64::from(stride))
+    }
+
+    /// A string's bytes. They must be let go before the string can change.
+    #[inline]
+    pub fn bytes<'b>(self) -> &'b [u8] {
+        // SAFETY: by the type's claim this is a live string, whose first `length` bytes are initialized.
+        unsafe { std::slice::from_raw_parts(self.data().pointer(), self.length() as usize) }
+    }
+
+    pub fn used(self) -> u64 {
+        field!(self, Header.extra).into()
+    }
+
+    pub fn set_used(self, used: u64) {
+        field!(self, Header.extra = used as u32);
+    }
+
+    // Objects.
+
+    /// An object of `size` bytes, whose fields are not initialized.
+    #[inline]
+    pub fn new_object(allocator: &mut Allocator, ty: TypeId, size: u32, made_at: u64) -> Option<Self> {
+        let start = allocator.allocate((OBJECT_HEADER_SIZE + size).into())?;
+        // SAFETY: the allocation is new, aligned for the header, and at least as large.
+        unsafe { start.pointer().cast::<Object>().write(Object { header: Header::new(1, ty.0), made_at }) };
+        Some(Self(start))
+    }
+
+    #[inline]
+    pub fn free_object(self, allocator: &mut Allocator, size: u32) {
+        allocator.free(self.0, (OBJECT_HEADER_SIZE + size).into());
+    }
+
+    #[inline(always)]
+    pub fn payload(self) -> Address {
+        self.0.offset(OBJECT_HEADER_SIZE.into())
+    }
+
+    /// The box or object that has its fields at an address.
+    #[inline(always)]
+    pub fn around(payload: Address) -> Self {
+        Self(payload.offset(u64::from(OBJECT_HEADER_SIZE).wrapping_neg()))
+    }
+
+    #[inline(always)]
+    pub fn object_type(self) -> TypeId {
+        TypeId(field!(self, Header.extra))
+    }
+
+    pub fn set_object_type(self, ty: TypeId) {
+        field!(self, Header.extra = ty.0);
+    }
+
+    pub fn made_at(self) -> u64 {
+        field!(self, Object.made_at)
+    }
+}
+
+/// A program's constant string, which lives as long as the program.
+pub struct Constant(Block);
+
+impl Constant {
+    pub fn new(text: &[u8]) -> Self {
+        let (length, layout) = (text.len() as u64, Self::layout(text.len() as u64));
+        // SAFETY: the layout is not empty, and has room for the header and the text, which are written before any use.
+        unsafe {
+            let start = std::alloc::alloc(layout);
+            if start.is_null() {
+                std::alloc::handle_alloc_error(layout);
+            }
+            let data = start.add(SEQUENCE as usize);
+            data.copy_from_nonoverlapping(text.as_ptr(), text.len());
+            start.cast::<Sequence>().write(Sequence {
+                header: Header::new(UNCOUNTED, 0),
+                length,
+                data,
+                capacity: length,
+                bytes: 0,
+            });
+            Self(Block(Address::from_pointer(start)))
+        }
+    }
+
+    fn layout(length: u64) -> Layout {
+        Layout::from_size_align((SEQUENCE + length) as usize, align_of::<Sequence>())
+            .unwrap_or(Layout::new::<Sequence>())
+    }
+
+    #[inline(always)]
+    pub fn block(&self) -> Block {
+        self.0
+    }
+}
+
+impl Drop for Constant {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it with this layout, and every script that used it is gone.
+        unsafe { std::alloc::dealloc(self.0.0.pointer(), Self::layout(self.0.length())) }
+    }
+}

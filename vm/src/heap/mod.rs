@@ -1,0 +1,9 @@
+//! Script memory: addresses, counted blocks, and the allocator that accounts for them.
+
+mod address;
+mod allocator;
+mod block;
+
+pub use address::{Address, Place};
+pub use allocator::{Allocator, Budget};
+pub use block::{Block, Constant, Counting};

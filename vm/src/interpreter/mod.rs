@@ -1,0 +1,9 @@
+//! The interpreter: the reference for every other tier, and enough by itself.
+//!
+//! Calls stay on its own stack, and errors find their handlers by table. It checks nothing that the verifier has
+//! checked or that the IR's types imply.
+
+mod dispatch;
+mod stack;
+
+pub use stack::{Stack, Top};

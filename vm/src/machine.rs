@@ -1,0 +1,180 @@
+//! One thread's part in running a script: its stack, its allocator, its pending error, and the poll that stops it.
+//!
+//! Every tier polls at calls and loops, after a fixed amount of work. That one check serves deadlines, cancellation,
+//! stopping the elements after a failed one, and waking helpers.
+
+use std::time::Instant;
+
+use abreast_compiler::arith::Fault;
+use abreast_compiler::ir::GlobalId;
+use abreast_compiler::types::Types;
+
+use crate::error::{Cause, Limit, Outcome, Raised, Stop};
+use crate::executable::Executable;
+use crate::heap::{Address, Allocator, Counting, Place};
+use crate::interpreter::{Stack, Top};
+use crate::lease::Leases;
+use crate::region::Task;
+use crate::script::Shared;
+use crate::value::Scratch;
+
+/// What a thread keeps from one task to the next.
+pub struct Resources {
+    pub allocator: Allocator,
+    pub stack: Stack,
+    pub leases: Leases,
+    pub scratch: Scratch,
+}
+
+pub struct Machine<'m> {
+    pub executable: &'m Executable,
+    pub types: &'m Types,
+    pub shared: &'m Shared,
+    pub own: &'m mut Resources,
+    pub globals: Address,
+    pub top: Top,
+    /// How many more calls may be nested.
+    pub depth_left: u32,
+    pub counting: Counting,
+    /// The part of a parallel loop that this machine runs, if any.
+    pub task: Option<Task<'m>>,
+    pub error: Option<Box<Raised>>,
+    /// An error from a copy or a drop, which cannot raise. The next poll does.
+    pub doom: Option<Box<Raised>>,
+    /// Values are being dropped with no destructors, and nothing may stop that.
+    pub is_silent: bool,
+}
+
+impl<'m> Machine<'m> {
+    /// A machine with nothing on its stack.
+    pub fn new(shared: &'m Shared, own: &'m mut Resources) -> Self {
+        Self {
+            executable: &shared.executable,
+            types: &shared.executable.program.module.types,
+            shared,
+            own,
+            globals: shared.globals,
+            top: Top::Bottom,
+            depth_left: shared.limits.call_depth,
+            counting: Counting::Plain,
+            task: None,
+            error: None,
+            doom: None,
+            is_silent: false,
+        }
+    }
+
+    /// Makes an error pending. One that has been waiting for a poll goes before it.
+    #[cold]
+    pub fn raise(&mut self, cause: Cause) -> Stop {
+        let raised = Raised::new(cause);
+        match self.doom.take() {
+            Some(doom) => {
+                self.discard(raised);
+                self.resume(doom)
+            }
+            None => self.resume(raised),
+        }
+    }
+
+    /// Goes on with an error that has been raised already.
+    #[cold]
+    pub fn resume(&mut self, raised: Box<Raised>) -> Stop {
+        self.error.replace(raised).into_iter().for_each(|older| self.discard(older));
+        Stop
+    }
+
+    #[cold]
+    pub fn fail(&mut self, message: impl Into<String>) -> Stop {
+        self.raise(Cause::Message(message.into()))
+    }
+
+    #[cold]
+    pub fn fault(&mut self, fault: Fault) -> Stop {
+        self.fail(fault.to_string())
+    }
+
+    #[cold]
+    pub fn out_of_memory(&mut self) -> Stop {
+        self.raise(Cause::Limit(Limit::Memory))
+    }
+
+    #[cold]
+    pub fn out_of_bounds(&mut self, index: u64, length: u64) -> Stop {
+        self.fail(format!("Array index {} out of bounds for array of size {length}", index as i64))
+    }
+
+    /// Has the next poll raise an error.
+    #[cold]
+    pub fn doom(&mut self, raised: Box<Raised>) {
+        self.doom.get_or_insert(raised);
+        self.task.iter_mut().for_each(|task| task.is_interrupted = true);
+    }
+
+    /// Drops an error that nobody will see.
+    pub fn discard(&mut self, raised: Box<Raised>) {
+        if let Cause::Thrown(mut words) = raised.cause {
+            self.silently(|machine| {
+                machine.drop_value(Address::of(&mut words).typed(abreast_compiler::types::TypeId::VAR))
+            });
+        }
+    }
+
+    pub fn silently<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let was_silent = std::mem::replace(&mut self.is_silent, true);
+        let result = work(self);
+        self.is_silent = was_silent;
+        result
+    }
+
+    /// Whether the run is ending, or the element is, in a way that lets no more script code run.
+    pub fn is_ending(&self) -> bool {
+        self.is_silent || self.doom.is_some() || self.error.as_ref().is_some_and(|error| !error.can_be_caught())
+    }
+
+    /// Raises the error that waits for a poll, if there is one.
+    #[inline]
+    pub fn check_doom(&mut self) -> Outcome {
+        match self.doom.take_if(|_| !self.is_silent) {
+            Some(doom) => Err(self.resume(doom)),
+            None => Ok(()),
+        }
+    }
+
+    #[cold]
+    pub fn poll(&mut self) -> Outcome {
+        self.check_doom()?;
+        let cause = match &mut self.task {
+            _ if self.is_silent => return Ok(()),
+            _ if self.shared.limits.canceller.is_cancelled() => Cause::Limit(Limit::Cancelled),
+            _ if self.shared.deadline.is_some_and(|deadline| Instant::now() >= deadline) => {
+                Cause::Limit(Limit::Deadline)
+            }
+            Some(task) if task.is_overtaken() => Cause::Overtaken,
+            Some(task) => return Ok(task.offer_work()),
+            None => return Ok(()),
+        };
+        Err(self.raise(cause))
+    }
+
+    pub fn is_defined(&self, global: GlobalId) -> bool {
+        self.globals.offset(self.executable.flag_offset(global)).read::<u8>() != 0
+    }
+
+    pub fn set_defined(&self, global: GlobalId, is_defined: bool) {
+        self.globals.offset(self.executable.flag_offset(global)).write(u8::from(is_defined));
+    }
+
+    pub fn global(&self, global: GlobalId) -> Place {
+        let global = &self.executable.program.module.globals[global];
+        self.globals.offset(global.offset.into()).typed(global.ty)
+    }
+
+    pub fn check_global(&mut self, global: GlobalId) -> Outcome {
+        if self.is_defined(global) {
+            return Ok(());
+        }
+        let name = &self.executable.program.module.globals[global].name;
+        Err(self.fail(format!("global '{name}' is used before its declaration has run, or after the script has ended")))
+    }
+}

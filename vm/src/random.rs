@@ -1,0 +1,54 @@
+//! The script's `random`: a PCG generator, with every draw defined to the bit.
+
+use rand_pcg::Pcg32;
+use rand_pcg::rand_core::Rng;
+
+const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// The SplitMix64 finalizer.
+fn mix(word: u64) -> u64 {
+    let word = (word ^ word >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let word = (word ^ word >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    word ^ word >> 31
+}
+
+#[derive(Clone, Debug)]
+pub struct Random(Pcg32);
+
+impl Random {
+    pub fn new(seed: u64) -> Self {
+        let [state, stream] = [GOLDEN, GOLDEN.wrapping_mul(2)].map(|offset| mix(seed.wrapping_add(offset)));
+        Self(Pcg32::new(state, stream))
+    }
+
+    /// The stream for one position of a parallel statement, given the statement's one draw.
+    pub fn stream(draw: u64, position: u64) -> Self {
+        Self::new(mix(draw ^ mix(position.wrapping_add(GOLDEN))))
+    }
+
+    /// Two outputs, the low word first.
+    pub fn draw(&mut self) -> u64 {
+        let low = self.0.next_u32();
+        u64::from(self.0.next_u32()) << 32 | u64::from(low)
+    }
+
+    /// An int from `low` to `high`, both included and each as likely. `low` is at most `high`.
+    pub fn next_int(&mut self, low: i64, high: i64) -> i64 {
+        let count = high.abs_diff(low).wrapping_add(1);
+        if count == 0 {
+            return low.wrapping_add_unsigned(self.draw());
+        }
+        loop {
+            let product = u128::from(self.draw()) * u128::from(count);
+            // The remainder is below `count`, so the division is rarely needed.
+            if product as u64 >= count || product as u64 >= count.wrapping_neg() % count {
+                return low.wrapping_add_unsigned((product >> 64) as u64);
+            }
+        }
+    }
+
+    /// At least 0, and below 1.
+    pub fn next_float(&mut self) -> f64 {
+        (self.draw() >> 11) as f64 / (1u64 << 53) as f64
+    }
+}

@@ -1,0 +1,91 @@
+//! After the last task: the first error, the slots to put back, and what was postponed, all in element order.
+
+use std::ops::Range;
+
+use abreast_compiler::types::TypeId;
+
+use super::Run;
+use super::undo::Saved;
+use crate::error::{Outcome, Raised};
+use crate::heap::{Block, Place};
+use crate::machine::Machine;
+
+/// Something that must not happen in an order that depends on the schedule.
+pub enum Effect {
+    Release(Block, TypeId),
+    /// What a host function left to be done, such as writing a line. It is dropped if an earlier element failed.
+    Host(Box<dyn FnOnce() + Send>),
+    Nothing,
+}
+
+pub struct Postponed {
+    pub position: u64,
+    pub effect: Effect,
+}
+
+/// What the tasks leave for the join. Most runs leave nothing.
+#[derive(Default)]
+pub struct Leftovers {
+    failure: Option<(u64, Box<Raised>)>,
+    pub saved: Vec<Saved>,
+    pub postponed: Vec<Postponed>,
+    /// The units whose results exist.
+    pub constructed: Vec<Range<u64>>,
+}
+
+impl Leftovers {
+    /// Keeps the error that ranks first, and gives back the other.
+    pub fn fail(&mut self, position: u64, raised: Box<Raised>) -> Option<Box<Raised>> {
+        let rank = |position: u64, raised: &Raised| (!raised.is_final(), position);
+        match &self.failure {
+            Some((first, kept)) if rank(*first, kept) <= rank(position, &raised) => Some(raised),
+            _ => self.failure.replace((position, raised)).map(|failure| failure.1),
+        }
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn leave<T>(&self, change: impl FnOnce(&mut Leftovers) -> T) -> T {
+        change(self.leftovers.lock().get_or_insert_default())
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn join(&mut self, mut run: Run<'_>) -> Outcome {
+        let Some(leftovers) = run.leftovers.get_mut().take() else { return Ok(()) };
+        let Leftovers { failure, saved, mut postponed, constructed } = *leftovers;
+        let failed = failure.as_ref().map(|failure| failure.0);
+        let outcome = failure.map_or(Ok(()), |failure| Err(self.resume(failure.1)));
+        saved.into_iter().for_each(|saved| self.restore_slots(&run, saved, failed));
+        if let (Some(results), Some(_)) = (run.results, failed) {
+            self.drop_results(results, constructed);
+        }
+        postponed.sort_by_key(|postponed| postponed.position);
+        for Postponed { position, effect } in postponed {
+            match effect {
+                Effect::Release(block, ty) => self.release(block, ty),
+                Effect::Host(work) if failed.is_none_or(|failed| position <= failed) => self.after_loops(work),
+                Effect::Host(_) | Effect::Nothing => {}
+            }
+        }
+        outcome
+    }
+
+    /// Does something now, or in a parallel body, once every loop around it has ended.
+    pub fn after_loops(&mut self, work: Box<dyn FnOnce() + Send>) {
+        match &mut self.task {
+            Some(task) => task.after_join(Effect::Host(work)),
+            None => work(),
+        }
+    }
+
+    /// Which results exist depends on the schedule, so nothing may show that they are dropped.
+    fn drop_results(&mut self, results: Place, constructed: Vec<Range<u64>>) {
+        let (block, stride, ty) =
+            (results.address.block(), self.stride(results.ty), self.types.element_of(results.ty).unwrap_or(results.ty));
+        self.silently(|machine| {
+            constructed.into_iter().flatten().for_each(|unit| machine.drop_value(block.element(unit, stride).typed(ty)))
+        });
+        block.free_sequence(&mut self.own.allocator);
+    }
+}

@@ -1,0 +1,73 @@
+//! What a script learns about each of its parallel statements as it runs.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use abreast_compiler::effects::Verdict;
+use abreast_compiler::ir::FuncId;
+use abreast_compiler::region::Region;
+use abreast_compiler::source::Span;
+use hashbrown::HashMap;
+use parking_lot::Mutex;
+
+/// The totals over all the runs of one parallel statement.
+#[derive(Clone, Debug, Default)]
+pub struct RegionStats {
+    pub name: String,
+    pub span: Span,
+    pub runs: u64,
+    pub elements: u64,
+    /// How many of the elements ran on vector lanes.
+    pub on_lanes: u64,
+    pub time: Duration,
+    pub tasks: u64,
+    pub steals: u64,
+    /// The time of all tasks together.
+    pub work: Duration,
+    /// The longest chain of tasks that had to follow each other.
+    pub critical_path: Duration,
+}
+
+#[derive(Default)]
+pub struct RegionState {
+    /// The bits of what an element cost when last measured, in nanoseconds, or 0.
+    cost: AtomicU64,
+    totals: Mutex<RegionStats>,
+    /// The verdicts on the callees that elements have called.
+    verdicts: Mutex<HashMap<FuncId, Arc<Verdict>>>,
+}
+
+impl RegionState {
+    pub(super) fn nanos_per_element(&self) -> Option<f64> {
+        Some(f64::from_bits(self.cost.load(Relaxed))).filter(|&nanos| nanos > 0.0)
+    }
+
+    /// `time` is given if the totals are wanted.
+    pub(super) fn record(&self, stats: &abreast_runtime::Stats, elements: u64, time: Option<Duration>) {
+        if elements > 0 {
+            self.cost.store((stats.work.as_nanos().max(1) as f64 / elements as f64).to_bits(), Relaxed);
+        }
+        if let Some(time) = time {
+            let mut totals = self.totals.lock();
+            totals.runs += 1;
+            totals.elements += elements;
+            totals.time += time;
+            totals.tasks += stats.tasks;
+            totals.steals += stats.steals;
+            totals.work += stats.work;
+            totals.critical_path += stats.span;
+        }
+    }
+
+    pub(super) fn verdict_on(&self, function: FuncId, judge: impl FnOnce() -> Verdict) -> Arc<Verdict> {
+        self.verdicts.lock().entry(function).or_insert_with(|| Arc::new(judge())).clone()
+    }
+
+    /// `None` if the statement has not run.
+    pub fn stats(&self, region: &Region) -> Option<RegionStats> {
+        let totals = self.totals.lock();
+        (totals.runs > 0).then(|| RegionStats { name: region.name.clone(), span: region.span, ..totals.clone() })
+    }
+}

@@ -1,0 +1,325 @@
+//! Running ranges of units: on the calling thread while that is cheapest, and otherwise as tasks of the pool.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::time::{Duration, Instant};
+
+use abreast_compiler::ir::{FuncId, TextId};
+use abreast_compiler::region::Form;
+use abreast_compiler::types::TypeId;
+use abreast_runtime::{Job, Tick};
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::Run;
+use super::join::{Effect, Postponed};
+use crate::Random;
+use crate::error::{Cause, Outcome, Raised, Stop};
+use crate::heap::{Address, Block, Counting};
+use crate::machine::Machine;
+
+/// How long a loop that was expected to be small may run on the calling thread before the rest is shared out.
+const PATIENCE: Duration = Duration::from_micros(60);
+
+/// How a task can get help.
+enum Help<'t> {
+    /// The loop runs on the calling thread, and has since that time if it has polled.
+    Pause(Option<Instant>),
+    Offer(&'t Tick<'t>),
+    None,
+}
+
+/// One thread's state while it runs units of a region.
+pub struct Task<'t> {
+    run: &'t Run<'t>,
+    position: u64,
+    /// The chunk, in a reduction.
+    chunk: Option<u64>,
+    help: Help<'t>,
+    /// Something must be raised before the next element starts.
+    pub is_interrupted: bool,
+    /// The element at `position` had run to its end when its error was raised.
+    has_ended: bool,
+    /// The generator for each stream, with the unit that it was made for.
+    streams: Vec<(u64, Random)>,
+    /// The callees that have been admitted, some only for one object.
+    pub callees: Vec<(FuncId, Option<Address>)>,
+    postponed: Vec<Postponed>,
+    /// Which of those is the last release of each block.
+    releases: Option<HashMap<Block, usize>>,
+}
+
+impl<'t> Task<'t> {
+    fn new(run: &'t Run<'t>, help: Help<'t>) -> Self {
+        let streams = run.admitted.draws.iter().map(|_| (u64::MAX, Random::new(0))).collect();
+        Self {
+            run,
+            position: 0,
+            chunk: None,
+            help,
+            is_interrupted: false,
+            has_ended: false,
+            streams,
+            callees: Vec::new(),
+            postponed: Vec::new(),
+            releases: None,
+        }
+    }
+
+    fn unit(&self) -> u64 {
+        self.chunk.unwrap_or(self.position)
+    }
+
+    pub(super) fn whereabouts(&self) -> (&'t Run<'t>, u64, u64) {
+        (self.run, self.unit(), self.position)
+    }
+
+    pub fn entered_at(&self) -> u64 {
+        self.run.entered_at
+    }
+
+    /// Whether an earlier element has failed, in this loop or in one around it.
+    pub fn is_overtaken(&self) -> bool {
+        std::iter::successors(Some(self.whereabouts()), |(run, ..)| run.outer)
+            .any(|(run, unit, _)| unit >= run.limit.load(Relaxed))
+    }
+
+    pub fn offer_work(&mut self) {
+        match &mut self.help {
+            Help::Pause(since) => self.is_interrupted |= since.get_or_insert_with(Instant::now).elapsed() > PATIENCE,
+            Help::Offer(tick) => tick.share(),
+            Help::None => {}
+        }
+    }
+
+    /// Has something done after the join, in element order.
+    pub fn after_join(&mut self, effect: Effect) {
+        self.postponed.push(Postponed { position: self.position, effect });
+    }
+
+    /// Keeps a release for after the join, and tells whether that has taken the place of an earlier one.
+    pub(super) fn postpone(&mut self, block: Block, ty: TypeId) -> bool {
+        let earlier = self.releases.get_or_insert_default().insert(block, self.postponed.len());
+        earlier.into_iter().for_each(|at| self.postponed[at].effect = Effect::Nothing);
+        self.after_join(Effect::Release(block, ty));
+        // Copying one handle in every element must not take memory for each.
+        if let Some(releases) = self
+            .releases
+            .as_mut()
+            .filter(|releases| self.postponed.len() > 2 * releases.len() + 1024 && earlier.is_some())
+        {
+            self.postponed.retain(|postponed| !matches!(postponed.effect, Effect::Nothing));
+            for (at, postponed) in self.postponed.iter().enumerate() {
+                if let Effect::Release(block, _) = postponed.effect {
+                    releases.insert(block, at);
+                }
+            }
+        }
+        earlier.is_some()
+    }
+}
+
+impl Machine<'_> {
+    #[inline(always)]
+    pub fn advance(&mut self, position: u64) -> Outcome {
+        match &mut self.task {
+            Some(task) if task.is_interrupted => self.interrupt(position),
+            Some(task) => Ok(task.position = position),
+            None => Ok(()),
+        }
+    }
+
+    /// A doom belongs to the element that has just ended, and a pause to the one that has not begun.
+    #[cold]
+    fn interrupt(&mut self, position: u64) -> Outcome {
+        self.check_doom_after_element()?;
+        let Some(task) = &mut self.task else { return Ok(()) };
+        task.position = position;
+        task.is_interrupted &= matches!(task.help, Help::Pause(_));
+        if task.is_interrupted && task.chunk.is_none() { Err(self.raise(Cause::Paused)) } else { Ok(()) }
+    }
+
+    /// The element's stream if the generator is one that its loop captured, and otherwise the generator itself.
+    #[inline]
+    pub fn stream(&mut self, generator: Address) -> Address {
+        let Some(task) = &mut self.task else { return generator };
+        let (admitted, unit) = (&task.run.admitted, task.unit());
+        let Some(&(_, number)) = admitted.generators.iter().find(|known| known.0 == generator) else {
+            return generator;
+        };
+        let (made_for, stream) = &mut task.streams[number];
+        if *made_for != unit {
+            (*made_for, *stream) = (unit, Random::stream(admitted.draws[number], unit));
+        }
+        crate::host::ScriptValue::address(stream)
+    }
+
+    #[cold]
+    pub fn leaves_row(&mut self, name: TextId) -> Stop {
+        self.fail(format!(
+            "row write to '{}' leaves its row",
+            String::from_utf8_lossy(&self.executable.program.module.texts[name])
+        ))
+    }
+
+    pub(super) fn run_tasks(&mut self, run: &Run<'_>) {
+        let (shared, units) = (self.shared, run.units());
+        let (pool, state) = (&*shared.settings.pool, &shared.regions[run.id]);
+        let (expected, mut first) = (state.nanos_per_element().map(|nanos| nanos * run.unit as f64), 0);
+        let is_alone = !pool.is_worth_sharing(f64::INFINITY);
+        if !shared.settings.keeps_stats
+            && (is_alone || units <= 1 || expected.is_some_and(|nanos| !pool.is_worth_sharing(nanos * units as f64)))
+        {
+            let task = Task::new(run, if is_alone || units <= 1 { Help::None } else { Help::Pause(None) });
+            let (top, depth_left, counting) = (self.top, self.depth_left, self.counting);
+            first = Machine { top, depth_left, counting, task: Some(task), ..Machine::new(shared, self.own) }
+                .run_units(run, 0..units);
+            if first == units {
+                return;
+            }
+        }
+        let depth_left = self.depth_left;
+        let task = |range: Range<u64>, tick: &Tick<'_>| {
+            shared.with_resources(|own| {
+                let task = Some(Task::new(run, Help::Offer(tick)));
+                Machine { depth_left, counting: Counting::Atomic, task, ..Machine::new(shared, own) }
+                    .run_units(run, range.start.max(first)..range.end);
+            });
+        };
+        let (started, measure) = (Instant::now(), shared.settings.keeps_stats);
+        // What has run already is skipped by the tasks, so that the pool and the limit count the same units.
+        let job = Job {
+            length: units,
+            grain: self.grain(run),
+            expected_nanos: expected.filter(|_| first == 0),
+            measure,
+            task: &task,
+            limit: &run.limit,
+        };
+        let stats = pool.run(job);
+        state.record(&stats, (units - first) * run.unit, measure.then(|| started.elapsed()));
+    }
+
+    /// How many units are best kept together.
+    fn grain(&self, _run: &Run<'_>) -> u64 {
+        1
+    }
+
+    /// Gives the unit at which it paused, or else the end.
+    fn run_units(mut self, run: &Run<'_>, units: Range<u64>) -> u64 {
+        if units.is_empty() {
+            return units.end;
+        }
+        let end = match run.region.form {
+            Form::Reduce { accumulator, init } => self.run_chunks(run, units, accumulator, run.arguments.address(init)),
+            Form::For | Form::Transform { .. } => self.run_elements(run, units),
+        };
+        if let Some(task) = self.task.take().filter(|task| !task.postponed.is_empty()) {
+            run.leave(|leftovers| leftovers.postponed.extend(task.postponed));
+        }
+        end
+    }
+
+    fn position(&self) -> u64 {
+        self.task.as_ref().map_or(0, |task| task.position)
+    }
+
+    fn run_elements(&mut self, run: &Run<'_>, Range { mut start, end }: Range<u64>) -> u64 {
+        let first = start;
+        // Nothing before these can fail any more, so unless one of them does, none will have to be put back.
+        let mut is_saved = run.finished.load(Acquire) != first;
+        let mut outcome = if is_saved { self.save_slots(run, first..end) } else { Ok(()) };
+        let mut has_failed = false;
+        while start < end {
+            self.task.iter_mut().for_each(|task| task.position = start);
+            outcome = outcome.and_then(|()| self.run_range(run, start..end, 0));
+            let Some(raised) = self.error.take().filter(|_| outcome.is_err()) else {
+                self.complete(run, start..end);
+                break;
+            };
+            let position = self.position();
+            if let Cause::Paused = raised.cause {
+                self.complete(run, start..position);
+                run.finished.fetch_max(if has_failed { 0 } else { position }, AcqRel);
+                return position;
+            }
+            // An element that a doom has caught up with has given its result already.
+            let has_result = self.task.as_mut().is_some_and(|task| std::mem::take(&mut task.has_ended));
+            self.complete(run, start..position + u64::from(has_result));
+            has_failed = true;
+            if !self.fail_unit(run, position, position, raised) {
+                break;
+            }
+            start = position + 1;
+            outcome = if std::mem::replace(&mut is_saved, true) { Ok(()) } else { self.save_slots(run, start..end) };
+        }
+        if !has_failed {
+            _ = run.finished.compare_exchange(first, end, AcqRel, Relaxed);
+        }
+        end
+    }
+
+    fn run_chunks(&mut self, run: &Run<'_>, chunks: Range<u64>, ty: TypeId, init: Address) -> u64 {
+        let size = self.types.size(ty);
+        let mut room = SmallVec::<[u64; 16]>::from_elem(0, size.div_ceil(8) as usize);
+        let accumulator = Address::of(&mut room).typed(ty);
+        for chunk in chunks.clone().take_while(|&chunk| chunk < run.limit.load(Relaxed)) {
+            let (start, Some(task), Some(results)) = (chunk * run.unit, &mut self.task, run.results) else { break };
+            if task.is_interrupted && matches!(task.help, Help::Pause(_)) {
+                return chunk;
+            }
+            (task.chunk, task.position) = (Some(chunk), start);
+            self.copy_value(accumulator.address, init.typed(ty));
+            if self.run_range(run, start..(start + run.unit).min(run.length), accumulator.address.to_word()).is_ok() {
+                results.address.block().element(chunk, size).copy_from(accumulator.address, size.into());
+                self.complete(run, chunk..chunk + 1);
+                continue;
+            }
+            self.silently(|machine| machine.drop_value(accumulator));
+            let (position, raised) = (self.position(), self.error.take());
+            if !raised.is_some_and(|raised| self.fail_unit(run, chunk, position, raised)) {
+                break;
+            }
+        }
+        chunks.end
+    }
+
+    /// Runs elements until one raises. The task's position is then that element's.
+    fn run_range(&mut self, run: &Run<'_>, positions: Range<u64>, accumulator: u64) -> Outcome {
+        if let Some(Task { help: Help::Offer(_), .. }) = self.task {
+            self.poll()?;
+        }
+        self.interpret_range(run, positions, accumulator)
+    }
+
+    fn interpret_range(&mut self, run: &Run<'_>, positions: Range<u64>, accumulator: u64) -> Outcome {
+        let mut arguments = SmallVec::<[u64; 16]>::from_slice(&[positions.start, positions.end, accumulator]);
+        arguments.extend_from_slice(run.arguments.words());
+        self.call(run.region.task, &arguments)?;
+        self.check_doom_after_element()
+    }
+
+    fn check_doom_after_element(&mut self) -> Outcome {
+        self.check_doom().inspect_err(|_| self.task.iter_mut().for_each(|task| task.has_ended = true))
+    }
+
+    /// Records that some results have been constructed, if they might have to be dropped again.
+    fn complete(&self, run: &Run<'_>, units: Range<u64>) {
+        let element = run.results.and_then(|results| self.types.element_of(results.ty));
+        if element.is_some_and(|element| self.types.traits(element).is_counted) && !units.is_empty() {
+            run.leave(|leftovers| leftovers.constructed.push(units));
+        }
+    }
+
+    /// Records an element's error, and tells whether later units still run.
+    fn fail_unit(&mut self, run: &Run<'_>, unit: u64, position: u64, raised: Box<Raised>) -> bool {
+        let goes_on = run.admitted.is_in_place && !raised.is_final() && !matches!(raised.cause, Cause::Overtaken);
+        if !goes_on {
+            run.limit.fetch_min(if raised.is_final() { 0 } else { unit + 1 }, Relaxed);
+        }
+        self.doom.take().into_iter().for_each(|doom| self.discard(doom));
+        let loser = run.leave(|leftovers| leftovers.fail(position, raised));
+        loser.into_iter().for_each(|loser| self.discard(loser));
+        goes_on
+    }
+}

@@ -1,0 +1,97 @@
+//! Putting back the index writes of the elements after a failing one, so that they are the serial loop's.
+//!
+//! A task copies its slots before it starts, but only if the body can raise, an earlier element still might, and something
+//! could see the array afterwards.
+
+use std::ops::Range;
+
+use abreast_compiler::region::Space;
+
+use super::Run;
+use crate::error::Outcome;
+use crate::heap::{Address, Block, Place};
+use crate::machine::Machine;
+
+/// What one task's slots of one output held: an array of them, in the order of the elements.
+pub struct Saved {
+    output: usize,
+    positions: Range<u64>,
+    copy: [u64; 1],
+}
+
+impl Machine<'_> {
+    /// Visits the slots of an output that some elements own, a run of neighbours at a time, with the position of the
+    /// run's first element and how many slots each element has.
+    fn slots(
+        &mut self,
+        run: &Run<'_>,
+        number: usize,
+        positions: Range<u64>,
+        mut visit: impl FnMut(&mut Self, u64, u64, Range<u64>),
+    ) {
+        let (output, length) =
+            (&run.region.outputs[number], run.arrays[run.ranges().len() + number].address.block().length());
+        let row = output.row.map_or(1, |row| run.arguments.word(row));
+        let is_contiguous =
+            matches!(run.region.space, Space::Counted { step, subtracts: false, .. } if run.arguments.word(step) == 1);
+        let together = if is_contiguous { (positions.end - positions.start).max(1) } else { 1 };
+        for position in positions.step_by(together as usize) {
+            let Some(index) = self.index_at(run, output, position).map(i128::from) else { continue };
+            // Rows that lie before the array have no slots, and a row that it ends in has some.
+            let skipped = (-index).clamp(0, together.into());
+            let [start, end] = [skipped, together.into()]
+                .map(|elements| ((index + elements).saturating_mul(row.into())).clamp(0, length.into()) as u64);
+            visit(self, position + skipped as u64, row, start..end);
+        }
+    }
+
+    pub(super) fn save_slots(&mut self, run: &Run<'_>, positions: Range<u64>) -> Outcome {
+        let module = &self.executable.program.module;
+        let is_seen =
+            !self.shared.settings.ends_on_error || module.error_type.is_some() || module.types.has_destructors();
+        if run.region.outputs.is_empty() || !is_seen || !self.executable.regions[run.id].can_raise {
+            return Ok(());
+        }
+        for (output, &array) in run.arrays[run.ranges().len()..].iter().enumerate() {
+            let (mut saved, mut count, stride) =
+                (Saved { output, positions: positions.clone(), copy: [0] }, 0, self.stride(array.ty));
+            self.slots(run, output, positions.clone(), |_, _, _, slots| count += slots.end - slots.start);
+            let (copy, ty) = (
+                self.new_sequence(Address::of(&mut saved.copy).typed(array.ty), count)?,
+                self.types.element_of(array.ty).unwrap_or(array.ty),
+            );
+            self.slots(run, output, positions.clone(), |machine, _, _, slots| {
+                let (first, count) = (copy.length(), slots.end - slots.start);
+                if count > 0 {
+                    copy.element(first, stride)
+                        .copy_from(array.address.block().element(slots.start, stride), count * u64::from(stride));
+                    (first..first + count)
+                        .filter(|_| machine.types.traits(ty).is_counted)
+                        .for_each(|at| machine.adopt(copy.element(at, stride).typed(ty)));
+                    copy.set_length(first + count);
+                }
+            });
+            run.leave(|leftovers| leftovers.saved.push(saved));
+        }
+        Ok(())
+    }
+
+    /// Puts back the slots of the elements after the one that failed, if any did, and drops the rest of the copy.
+    pub(super) fn restore_slots(&mut self, run: &Run<'_>, mut saved: Saved, failed: Option<u64>) {
+        let array: Place = run.arrays[run.ranges().len() + saved.output];
+        let (copy, stride): (Block, u32) = (Address::of(&mut saved.copy).block(), self.stride(array.ty));
+        if let Some(failed) = failed.filter(|&failed| failed + 1 < saved.positions.end) {
+            let mut next = 0;
+            self.slots(run, saved.output, saved.positions, |_, position, row, slots| {
+                let count = slots.end - slots.start;
+                let kept = (failed + 1).saturating_sub(position).saturating_mul(row).min(count);
+                copy.element(next + kept, stride).swap(
+                    array.address.block().element(slots.start + kept, stride),
+                    (count - kept) * u64::from(stride),
+                );
+                next += count;
+            });
+        }
+        self.silently(|machine| machine.release(copy, array.ty));
+    }
+}

@@ -1,0 +1,217 @@
+//! One running script: its globals, its memory, and the calls that the host makes into it.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::time::Instant;
+
+use abreast_compiler::id::Table;
+use abreast_compiler::region::RegionId;
+use abreast_compiler::source::Span;
+use abreast_compiler::types::TypeId;
+use abreast_runtime::Pool;
+use hashbrown::HashMap;
+use parking_lot::Mutex;
+
+use crate::error::{Cause, Error, Limit, Outcome, Raised};
+use crate::executable::Executable;
+use crate::heap::{Address, Allocator, Budget};
+use crate::limits::Limits;
+use crate::machine::{Machine, Resources};
+use crate::region::{RegionState, RegionStats};
+
+/// Which code runs a script. All give the same results, to the bit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tier {
+    /// Scalar bytecode only.
+    Interpreter,
+    /// Bytecode, with vector lanes for every parallel body that can use them.
+    Lanes,
+    /// Whatever is fastest.
+    #[default]
+    Auto,
+}
+
+#[derive(Clone)]
+pub struct Settings {
+    pub pool: Arc<Pool>,
+    pub tier: Tier,
+    /// Measure each parallel loop, and each copy that a write causes.
+    pub keeps_stats: bool,
+    /// The host will drop the script after an uncaught error, so a failed loop's writes need not be put back for it.
+    pub ends_on_error: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Stats {
+    pub regions: Vec<RegionStats>,
+    /// Where writes had to copy a container first, and how many bytes: the most first.
+    pub copies: Vec<(Span, u64)>,
+}
+
+/// What all the threads that run one script have in common.
+pub struct Shared {
+    pub executable: Arc<Executable>,
+    pub settings: Settings,
+    pub limits: Limits,
+    pub deadline: Option<Instant>,
+    pub globals: Address,
+    pub regions: Table<RegionId, RegionState>,
+    /// Counts entries of regions, so that a body can tell the objects that it made.
+    pub clock: AtomicU64,
+    /// The bytes copied on behalf of each instruction, if stats are kept.
+    pub copies: Mutex<HashMap<u32, u64>>,
+    budget: Arc<Budget>,
+    /// The resources of helpers that have no task at the moment.
+    #[expect(clippy::vec_box, reason = "one is taken and put back for each task, which should not move its bytes")]
+    spare: Mutex<Vec<Box<Resources>>>,
+}
+
+impl Shared {
+    fn new_resources(&self) -> Box<Resources> {
+        let allocator = Allocator::new(self.budget.clone());
+        Box::new(Resources {
+            allocator,
+            stack: Default::default(),
+            leases: Default::default(),
+            scratch: Default::default(),
+        })
+    }
+
+    pub fn with_resources<T>(&self, work: impl FnOnce(&mut Resources) -> T) -> T {
+        let spare = self.spare.lock().pop();
+        let mut resources = spare.unwrap_or_else(|| self.new_resources());
+        let result = work(&mut resources);
+        self.spare.lock().push(resources);
+        result
+    }
+}
+
+pub struct Script {
+    shared: Shared,
+    resources: Box<Resources>,
+    /// The memory that `shared.globals` leads to.
+    _globals: Vec<u64>,
+}
+
+impl Script {
+    /// A script whose top-level statements have not run yet.
+    pub fn new(executable: Arc<Executable>, settings: Settings, limits: Limits) -> Self {
+        let mut globals = vec![0; executable.globals_words()];
+        let shared = Shared {
+            regions: executable.regions.iter().map(|_| RegionState::default()).collect(),
+            budget: Arc::new(Budget::new(limits.memory_cap)),
+            executable,
+            settings,
+            limits,
+            deadline: None,
+            globals: Address::of(&mut globals),
+            clock: AtomicU64::new(0),
+            copies: Mutex::default(),
+            spare: Mutex::default(),
+        };
+        Self { resources: shared.new_resources(), shared, _globals: globals }
+    }
+
+    pub fn executable(&self) -> &Arc<Executable> {
+        &self.shared.executable
+    }
+
+    /// Runs the top-level statements, from a state in which no global is defined.
+    pub fn run(&mut self) -> Result<(), Error> {
+        self.clear();
+        self.enter(|machine| machine.call(machine.executable.program.module.main, &[]).map(|_| ()))
+    }
+
+    /// Drops the globals, last first, running their destructors.
+    pub fn finish(&mut self) -> Result<(), Error> {
+        self.enter(|machine| {
+            let executable = machine.executable;
+            if !machine.types.has_destructors() {
+                return Ok(());
+            }
+            let may_destruct =
+                |ty: TypeId| machine.types.traits(ty).has_destructor || machine.types.traits(ty).has_links;
+            let globals: Vec<_> = executable
+                .program
+                .module
+                .definitions
+                .iter()
+                .filter(|&&global| may_destruct(machine.global(global).ty))
+                .collect();
+            globals.into_iter().rev().try_for_each(|&global| {
+                drop_global(machine, global);
+                machine.check_doom()
+            })
+        })
+    }
+
+    fn clear(&mut self) {
+        let mut machine = Machine::new(&self.shared, &mut self.resources);
+        machine.is_silent = true;
+        self.shared.executable.program.module.globals.ids().rev().for_each(|global| drop_global(&mut machine, global));
+    }
+
+    /// The bytes that the script's values take.
+    pub fn live_bytes(&mut self) -> u64 {
+        for resources in self.shared.spare.get_mut().iter_mut().chain([&mut self.resources]) {
+            resources.stack.shrink(&mut resources.allocator);
+            resources.allocator.settle();
+        }
+        self.shared.budget.taken()
+    }
+
+    /// Drops every global without running destructors, and gives the bytes that are still alive: those of cycles.
+    pub fn leaked_bytes(mut self) -> u64 {
+        self.clear();
+        self.live_bytes()
+    }
+
+    pub fn stats(&self) -> Stats {
+        let program = &self.shared.executable.program;
+        let mut lines: HashMap<_, (Span, u64)> = HashMap::new();
+        for (&instruction, &bytes) in self.shared.copies.lock().iter() {
+            let origin = program.bytecode.origins[instruction as usize];
+            let Some(frame) = program.frames(origin.function, origin.site).next() else { continue };
+            let line =
+                lines.entry((frame.span.file, program.sources.position(frame.span).line)).or_insert((frame.span, 0));
+            *line = (line.0.min(frame.span), line.1 + bytes);
+        }
+        let mut copies: Vec<_> = lines.into_values().collect();
+        copies.sort_by_key(|&(span, bytes)| (std::cmp::Reverse(bytes), span));
+        let regions = self.shared.regions.entries().filter_map(|(id, state)| state.stats(&program.module.regions[id]));
+        Stats { regions: regions.collect(), copies }
+    }
+
+    /// Runs script code on behalf of the host, under the limits.
+    fn enter<T>(&mut self, work: impl FnOnce(&mut Machine<'_>) -> Outcome<T>) -> Result<T, Error> {
+        self.shared.deadline = self.shared.limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let mut machine = Machine::new(&self.shared, &mut self.resources);
+        let result =
+            machine.poll().and_then(|()| work(&mut machine)).and_then(|result| machine.check_doom().map(|()| result));
+        result.map_err(|_| {
+            let raised =
+                machine.doom.take().or_else(|| machine.error.take()).unwrap_or_else(|| Raised::new(Cause::Overtaken));
+            machine.error.take().into_iter().for_each(|error| machine.discard(error));
+            if let Cause::Limit(Limit::Cancelled) = raised.cause {
+                machine.shared.limits.canceller.reset();
+            }
+            let thrown = machine.thrown_text(&raised);
+            let error = Error::new(&raised, &machine.executable.program, thrown);
+            machine.discard(raised);
+            error
+        })
+    }
+}
+
+fn drop_global(machine: &mut Machine<'_>, global: abreast_compiler::ir::GlobalId) {
+    if machine.is_defined(global) {
+        machine.set_defined(global, false);
+        machine.drop_value(machine.global(global));
+    }
+}
+
+impl Drop for Script {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}

@@ -1,0 +1,163 @@
+//! Equality: structural on values, identity on handles, and by `operator==` for a class that has one.
+
+use abreast_compiler::types::{Type, TypeId, Types};
+
+use super::MapLayout;
+use super::walk::{Parts, held_by};
+use crate::error::Outcome;
+use crate::heap::{Address, Block, Place};
+use crate::machine::Machine;
+
+/// The next place of a walk, from the innermost value that has one left.
+#[inline]
+pub fn advance(types: &Types, open: &mut Vec<Parts>) -> Option<Place> {
+    loop {
+        match open.last_mut()?.next(types) {
+            Some(place) => return Some(place),
+            None => open.pop(),
+        };
+    }
+}
+
+/// A number's value, exactly.
+#[derive(Clone, Copy)]
+pub enum Number {
+    Int(i64),
+    Float(f64),
+}
+
+impl Number {
+    pub fn of(types: &Types, place: Place) -> Option<Self> {
+        match types[place.ty.as_read()] {
+            Type::Int | Type::Char | Type::Enum(_) => Some(Self::Int(place.scalar(types) as i64)),
+            Type::Float | Type::Float32 => Some(Self::Float(f64::from_bits(place.scalar(types)))),
+            _ => None,
+        }
+    }
+
+    pub fn as_float(self) -> f64 {
+        match self {
+            Self::Int(int) => int as f64,
+            Self::Float(float) => float,
+        }
+    }
+}
+
+/// What is left to compare of two values.
+enum Pair {
+    InOrder(Parts, Parts),
+    /// Two maps are equal whatever the order of their entries.
+    ByKey(Parts, Place),
+}
+
+impl Machine<'_> {
+    /// Keys hold no floats, containers of other things or handles, and no script code has a say.
+    #[inline]
+    pub(super) fn keys_equal(&self, key: Place, other: Address) -> bool {
+        let types = self.types;
+        let are_equal = |one: Place, other: Place| match one.ty {
+            TypeId::STRING => one.address.block().bytes() == other.address.block().bytes(),
+            ty => !types.is_scalar(ty) || one.scalar(types) == other.scalar(types),
+        };
+        let Some(mut fields) = Parts::of(types, key).map(|parts| vec![parts]) else {
+            return are_equal(key, other.typed(key.ty));
+        };
+        while let Some(field) = advance(types, &mut fields) {
+            if !are_equal(field, other.offset(field.address.to_word() - key.address.to_word()).typed(field.ty)) {
+                return false;
+            }
+            fields.extend(Parts::of(types, field));
+        }
+        true
+    }
+
+    pub fn equal(&mut self, one: Place, other: Place) -> Outcome<bool> {
+        /// How many comparisons pass between polls.
+        const STRETCH: u32 = 4096;
+        let (types, mut open, mut next, mut steps) = (self.types, Vec::new(), Some((one, other)), 0u32);
+        while let Some((one, other)) = next {
+            steps = steps.wrapping_add(1);
+            if steps.is_multiple_of(STRETCH) {
+                self.poll()?;
+            }
+            if !self.equal_outside(one, other, &mut open)? {
+                return Ok(false);
+            }
+            next = None;
+            while next.is_none()
+                && let Some(pair) = open.last_mut()
+            {
+                next = match pair {
+                    Pair::InOrder(ones, others) => ones.next(types).zip(others.next(types)),
+                    Pair::ByKey(entries, map) => match entries.next(types).zip(entries.next(types)) {
+                        Some((key, value)) => match self.lookup(map.address.block(), map.ty, key.address) {
+                            Some(found) => Some((value, found)),
+                            None => return Ok(false),
+                        },
+                        None => None,
+                    },
+                };
+                if next.is_none() {
+                    open.pop();
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// Compares what two values are apart from their parts, and opens those.
+    fn equal_outside(&mut self, one: Place, other: Place, open: &mut Vec<Pair>) -> Outcome<bool> {
+        let types = self.types;
+        let (a, b) = (held_by(types, one), held_by(types, other));
+        let are_enums = matches!((&types[a.ty], &types[b.ty]), (Type::Enum(_), Type::Enum(_)));
+        Ok(match (Number::of(types, a).zip(Number::of(types, b)), &types[a.ty], &types[b.ty]) {
+            _ if are_enums && a.ty != b.ty => false,
+            (Some((Number::Int(x), Number::Int(y))), ..) => x == y,
+            (Some((x, y)), ..) => x.as_float() == y.as_float(),
+            (_, Type::Null, Type::Null) => true,
+            (_, Type::Bool, Type::Bool) => a.scalar(types) == b.scalar(types),
+            (_, Type::String, Type::String) => a.address.block().bytes() == b.address.block().bytes(),
+            (_, Type::String, Type::Char) => a.address.block().bytes() == [b.address.read::<u8>()],
+            (_, Type::Char, Type::String) => b.address.block().bytes() == [a.address.read::<u8>()],
+            (_, Type::Function(_), Type::Function(_)) => is_same_function(types, a.address.block(), b.address.block()),
+            (_, Type::Shared(_) | Type::Coroutine(_), Type::Shared(_) | Type::Coroutine(_))
+            | (_, Type::Weak(_), Type::Weak(_)) => a.address.block() == b.address.block(),
+            (_, Type::Address | Type::WideAddress, _) => a.address.read::<u64>() == b.address.read::<u64>(),
+            (_, Type::Array(_), Type::Array(_)) if a.address.block().length() == b.address.block().length() => {
+                open.extend(
+                    Parts::of(types, a).zip(Parts::of(types, b)).map(|(ones, others)| Pair::InOrder(ones, others)),
+                );
+                true
+            }
+            (_, Type::Map(..), Type::Map(..)) if a.address.block().length() == b.address.block().length() => {
+                open.extend(Parts::of(types, a).map(|entries| Pair::ByKey(entries, b)));
+                a.address.block().length() == 0
+                    || MapLayout::new(types, a.ty).key_type() == MapLayout::new(types, b.ty).key_type()
+            }
+            (_, &Type::Object(class), _) if a.ty == b.ty => {
+                let class = &types.classes[class];
+                if let Some(method) = class.hooks.equals {
+                    // The method takes values of the class, which for one in a tree are the boxes.
+                    let mut boxes = [a, b].map(|object| Block::around(object.address).to_word());
+                    let (first, is_boxed) = (Address::of(&mut boxes), class.value != class.object);
+                    let operands = if is_boxed { [first, first.offset(8)] } else { [a.address, b.address] };
+                    return self.call(method, &operands.map(Address::to_word)).map(|word| word != 0);
+                }
+                open.extend(
+                    Parts::of(types, a).zip(Parts::of(types, b)).map(|(ones, others)| Pair::InOrder(ones, others)),
+                );
+                (0..u64::from(class.opaque_size))
+                    .all(|at| a.address.offset(at).read::<u8>() == b.address.offset(at).read::<u8>())
+            }
+            _ => false,
+        })
+    }
+}
+
+/// Two values of one named function are equal, however they came to be.
+fn is_same_function(types: &Types, one: Block, other: Block) -> bool {
+    let captures_nothing =
+        || types.class_of(one.object_type()).is_some_and(|class| types.classes[class].fields.is_empty());
+    one == other
+        || (!one.is_null() && !other.is_null() && one.object_type() == other.object_type() && captures_nothing())
+}

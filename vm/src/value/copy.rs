@@ -1,0 +1,190 @@
+//! Copying. A copy shares its blocks with the original, and the first write to a shared block makes it unique.
+//!
+//! A copy always completes. If a block must not be shared and there is no memory for another, it is shared after all,
+//! and the run ends at its next poll.
+
+use abreast_compiler::types::{Type, TypeId};
+use smallvec::SmallVec;
+
+use super::MapLayout;
+use super::walk::{Parts, object_of, word_of};
+use crate::error::{Cause, Limit, Outcome, Raised};
+use crate::executable::Sharing;
+use crate::heap::{Address, Block, Place};
+use crate::machine::Machine;
+
+/// New blocks whose bytes have been copied, and whose contents have no counts of their own yet.
+type Unadopted = SmallVec<[(Block, TypeId); 4]>;
+
+impl Machine<'_> {
+    /// Constructs a copy.
+    #[inline]
+    pub fn copy_value(&mut self, to: Address, from: Place) {
+        to.copy_from(from.address, self.executable.shapes[from.ty].size.into());
+        self.adopt(to.typed(from.ty));
+    }
+
+    /// Makes a value of its own out of a copy of another's bytes.
+    #[inline]
+    pub fn adopt(&mut self, place: Place) {
+        let mut unadopted = Unadopted::new();
+        self.adopt_flat(place, &mut unadopted);
+        self.adopt_blocks(unadopted);
+    }
+
+    /// The block for a copy. A flat instance's type stands for its box in a `var`.
+    #[inline]
+    pub fn retain(&mut self, block: Block, ty: TypeId) -> Block {
+        let mut unadopted = Unadopted::new();
+        let copy = self.share(block, ty, &mut unadopted);
+        self.adopt_blocks(unadopted);
+        copy
+    }
+
+    #[inline(always)]
+    fn share(&mut self, block: Block, ty: TypeId, unadopted: &mut Unadopted) -> Block {
+        match self.executable.shapes[ty].sharing {
+            _ if block.is_null() => {}
+            Sharing::Weak => _ = block.add_pins(1),
+            Sharing::Lazy if block.pins() > 0 => return self.copy_at_once(block, ty, unadopted),
+            Sharing::Eager if block.count() > 0 => return self.copy_at_once(block, ty, unadopted),
+            _ => _ = block.add_count(1, self.counting),
+        }
+        block
+    }
+
+    #[cold]
+    fn copy_at_once(&mut self, block: Block, ty: TypeId, unadopted: &mut Unadopted) -> Block {
+        let copy = self.copy_bytes(block, ty, 0).inspect(|&copy| unadopted.push((copy, ty)));
+        copy.unwrap_or_else(|| {
+            self.doom(Raised::new(Cause::Limit(Limit::Memory)));
+            block.add_count(1, self.counting);
+            block
+        })
+    }
+
+    #[inline]
+    fn adopt_flat(&mut self, place: Place, unadopted: &mut Unadopted) {
+        for &(offset, ty) in &self.executable.shapes[place.ty].counted {
+            let address = place.address.offset(offset.into());
+            let leaf = if ty == TypeId::VAR { word_of(address) } else { address.typed(ty) };
+            if !self.types.is_scalar(leaf.ty) {
+                leaf.address.set_block(self.share(leaf.address.block(), leaf.ty, unadopted));
+            }
+        }
+    }
+
+    #[inline]
+    fn adopt_blocks(&mut self, mut unadopted: Unadopted) {
+        while let Some((block, ty)) = unadopted.pop() {
+            let types = self.types;
+            match Parts::in_block(types, block, ty) {
+                Some(mut parts) if types.parts(ty).into_iter().any(|part| types.traits(part).is_counted) => {
+                    std::iter::from_fn(|| parts.next(types)).for_each(|part| self.adopt_flat(part, &mut unadopted));
+                }
+                None if ty != TypeId::STRING => self.adopt_flat(object_of(block), &mut unadopted),
+                _ => {}
+            }
+        }
+    }
+
+    /// A new block with the same bytes, and for a sequence at least the given capacity.
+    pub(super) fn copy_bytes(&mut self, block: Block, ty: TypeId, capacity: u64) -> Option<Block> {
+        match self.types[ty] {
+            Type::Map(..) => MapLayout::new(self.types, ty).rebuilt(&mut self.own.allocator, block, capacity),
+            Type::Array(_) | Type::String => {
+                let (stride, length) = (u64::from(self.stride(ty)), block.length());
+                let copy = Block::new_sequence(
+                    &mut self.own.allocator,
+                    capacity.max(length),
+                    capacity.max(length).checked_mul(stride)?,
+                )?;
+                copy.data().copy_from(block.data(), length * stride);
+                copy.set_length(length);
+                Some(copy)
+            }
+            _ => {
+                let object = object_of(block);
+                let copy = self.new_object(object.ty)?;
+                copy.payload().copy_from(object.address, self.types.size(object.ty).into());
+                Some(copy)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn new_object(&mut self, ty: TypeId) -> Option<Block> {
+        let made_at = self.task.as_ref().map_or(0, |task| task.entered_at());
+        Block::new_object(&mut self.own.allocator, ty, self.executable.shapes[ty].size, made_at)
+    }
+
+    /// Puts a box or handle at `owner`, and gives the address at which to construct its object.
+    #[inline]
+    pub fn allocate(&mut self, owner: Address, ty: TypeId) -> Outcome<Address> {
+        let block = self.new_object(ty).ok_or_else(|| self.out_of_memory())?;
+        owner.set_block(block);
+        Ok(block.payload())
+    }
+
+    /// Makes the container at a place unique, so that it can be written. The empty block has nothing to write.
+    #[inline]
+    pub fn unshare(&mut self, place: Place) -> Outcome<Block> {
+        let block = place.address.block();
+        if block.is_unique() || block == Block::empty() { Ok(block) } else { self.reallocate(place, 0) }
+    }
+
+    /// The same for typed code, which cannot raise here.
+    #[cold]
+    pub fn unshare_or_doom(&mut self, place: Place) -> Block {
+        let pending = self.error.take();
+        let block = self.unshare(place).unwrap_or(Block::empty());
+        std::mem::replace(&mut self.error, pending).into_iter().for_each(|raised| self.doom(raised));
+        block
+    }
+
+    /// Gives the container at a place a new, unique block with at least the given capacity.
+    pub(super) fn reallocate(&mut self, place: Place, capacity: u64) -> Outcome<Block> {
+        let old = place.address.block();
+        let new = self.copy_bytes(old, place.ty, capacity).ok_or_else(|| self.out_of_memory())?;
+        place.address.set_block(new);
+        if old.is_unique() && self.types.element_of(place.ty).is_some() {
+            old.free_sequence(&mut self.own.allocator);
+        } else if old != Block::empty() {
+            self.count_copy(new, place.ty);
+            self.adopt_blocks(Unadopted::from_iter([(new, place.ty)]));
+            self.release(old, place.ty);
+        }
+        Ok(new)
+    }
+
+    fn count_copy(&self, block: Block, ty: TypeId) {
+        if self.shared.settings.keeps_stats
+            && let Some(instruction) = self.current_instruction()
+        {
+            let bytes = self.types.element_of(ty).map_or_else(
+                || self.types.size(block.object_type()).into(),
+                |_| block.length() * u64::from(self.stride(ty)),
+            );
+            *self.shared.copies.lock().entry(instruction).or_default() += bytes;
+        }
+    }
+
+    /// Moves a value in, and drops the one that was there. It takes the new value over even if it raises.
+    pub fn replace(&mut self, place: Place, new: Address) -> Outcome {
+        let outcome = self.check_replaceable(place);
+        if outcome.is_ok() {
+            place.address.swap(new, self.types.size(place.ty).into());
+        }
+        self.drop_value(new.typed(place.ty));
+        outcome
+    }
+
+    pub fn swap(&mut self, one: Place, other: Address) -> Outcome {
+        if one.address != other {
+            self.check_replaceable(one)?;
+            self.check_replaceable(other.typed(one.ty))?;
+            one.address.swap(other, self.types.size(one.ty).into());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,253 @@
+//! Display text: the one form that serves `print`, `to_string`, templates, `+` and `join`.
+//!
+//! The text goes into a script string, so the memory cap bounds it. A `to_string` method may change whatever handles
+//! lead to, so where there is one, the walk works on copies of what it enters.
+
+use abreast_compiler::syntax::format::FormatSpec;
+use abreast_compiler::types::{ClassKind, Type, TypeId};
+use hashbrown::HashSet;
+
+use super::compare::Number;
+use super::format::{needs_number, number_text, padding, scalar_text};
+use super::walk::{Parts, held_by, object_of};
+use crate::error::{Cause, Outcome, Raised};
+use crate::heap::{Address, Block, Place};
+use crate::machine::Machine;
+
+/// How many values are shown between polls.
+const STRETCH: u32 = 4096;
+
+/// A value whose parts are being shown.
+struct Open {
+    parts: Parts,
+    shown: usize,
+    closing: &'static [u8],
+    /// The handle's object that this is.
+    object: Option<Block>,
+    /// The walk came here through a `var`, so no verdict has looked at the handles from here on.
+    is_dynamic: bool,
+}
+
+struct Display {
+    string: Address,
+    open: Vec<Open>,
+    on_path: HashSet<Block>,
+    /// Shares of the blocks that have been entered behind a handle, which keep them as they were.
+    held: Vec<(Block, TypeId)>,
+}
+
+impl Machine<'_> {
+    /// Appends a value's display text to the string at an address.
+    #[inline]
+    pub fn append(&mut self, string: Address, value: Place) -> Outcome {
+        match value.ty {
+            TypeId::STRING => self.append_bytes(string, value.address.block().bytes()),
+            TypeId::CHAR => self.append_bytes(string, &[value.address.read()]),
+            ty if self.types.is_scalar(ty) => self.append_scalar(string, value),
+            _ => self.with_text(value, false, |machine, text| machine.append_bytes(string, text)),
+        }
+    }
+
+    fn append_scalar(&mut self, string: Address, value: Place) -> Outcome {
+        let mut text = std::mem::take(&mut self.own.scratch.text);
+        text.clear();
+        scalar_text(self.types, value.ty, value.scalar(self.types), &mut text);
+        let outcome = self.append_bytes(string, &text);
+        self.own.scratch.text = text;
+        outcome
+    }
+
+    pub fn append_formatted(&mut self, string: Address, value: Place, spec: &FormatSpec) -> Outcome {
+        let held = held_by(self.types, value);
+        // A char or an enum is a number only if the spec asks for one.
+        let is_plain_number = matches!(held.ty.as_read(), TypeId::INT | TypeId::FLOAT | TypeId::FLOAT32);
+        let number = Number::of(self.types, held).filter(|_| is_plain_number || needs_number(spec));
+        self.with_text(value, false, |machine, plain| {
+            let mut digits = Vec::new();
+            let text = match number.map(|number| number_text(number, spec, plain, &mut digits)) {
+                Some(Some(())) => &digits,
+                None if !needs_number(spec) => plain,
+                _ => return Err(machine.fail(format!("this format does not suit {}", machine.types.name(held.ty)))),
+            };
+            let [before, after] = padding(text, spec, number.is_some());
+            [before.as_bytes(), text, after.as_bytes()]
+                .into_iter()
+                .try_for_each(|piece| machine.append_bytes(string, piece))
+        })
+    }
+
+    /// A value as it would be shown inside another.
+    pub fn quoted_text(&mut self, value: Place) -> Outcome<String> {
+        self.with_text(value, true, |_, text| Ok(String::from_utf8_lossy(text).into_owned()))
+    }
+
+    /// The display text of what an error threw.
+    pub fn thrown_text(&mut self, raised: &Raised) -> String {
+        let Cause::Thrown(mut words) = raised.cause else { return String::new() };
+        let (pending, value) = (self.error.take(), Address::of(&mut words).typed(TypeId::VAR));
+        let text = self.with_text(value, false, |_, text| Ok(String::from_utf8_lossy(text).into_owned()));
+        std::mem::replace(&mut self.error, pending).into_iter().for_each(|error| self.discard(error));
+        text.unwrap_or_else(|_| {
+            format!("a thrown {} that could not be shown", self.types.name(held_by(self.types, value).ty))
+        })
+    }
+
+    /// The text of an error that can be caught.
+    pub fn error_text(&mut self, raised: &Raised) -> String {
+        match &raised.cause {
+            Cause::Message(message) => message.clone(),
+            Cause::Refusal(diagnostic) => diagnostic.message.clone(),
+            _ => self.thrown_text(raised),
+        }
+    }
+
+    fn with_text<T>(
+        &mut self,
+        value: Place,
+        is_quoted: bool,
+        then: impl FnOnce(&mut Self, &[u8]) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let mut string = [Block::empty().to_word()];
+        let mut display =
+            Display { string: Address::of(&mut string), open: Vec::new(), on_path: HashSet::new(), held: Vec::new() };
+        let outcome =
+            self.show_all(&mut display, value, is_quoted).and_then(|()| then(self, display.string.block().bytes()));
+        display.held.into_iter().rev().for_each(|(block, ty)| self.release(block, ty));
+        self.release(display.string.block(), TypeId::STRING);
+        outcome
+    }
+
+    fn show_all(&mut self, display: &mut Display, value: Place, is_quoted: bool) -> Outcome {
+        let (types, string, mut steps) = (self.types, display.string, 0u32);
+        self.show(display, value, is_quoted)?;
+        while let Some(open) = display.open.last_mut() {
+            steps = steps.wrapping_add(1);
+            if steps.is_multiple_of(STRETCH) {
+                self.poll()?;
+            }
+            let Some(part) = open.parts.next(types) else {
+                self.append_bytes(string, open.closing)?;
+                display.open.pop().and_then(|open| open.object).map(|object| display.on_path.remove(&object));
+                continue;
+            };
+            let is_value = matches!(open.parts, Parts::Entries { .. }) && open.shown % 2 == 1;
+            self.append_bytes(
+                string,
+                if is_value {
+                    b": "
+                } else if open.shown > 0 {
+                    b", "
+                } else {
+                    b""
+                },
+            )?;
+            if let Parts::Fields { class, .. } = open.parts {
+                self.append_bytes(string, types.classes[class].fields[open.shown].name.as_bytes())?;
+                self.append_bytes(string, b": ")?;
+            }
+            open.shown += 1;
+            self.show(display, part, true)?;
+        }
+        Ok(())
+    }
+
+    /// Shows a value that has no parts, or opens one that has.
+    fn show(&mut self, display: &mut Display, value: Place, is_quoted: bool) -> Outcome {
+        let (types, string) = (self.types, display.string);
+        let is_dynamic = value.ty == TypeId::VAR || display.open.last().is_some_and(|open| open.is_dynamic);
+        let mut object = None;
+        if !display.on_path.is_empty() {
+            self.hold(display, value);
+        }
+        let mut value = held_by(types, value);
+        if let Type::Shared(_) | Type::Weak(_) = types[value.ty] {
+            let block = value.address.block();
+            if block.is_null() || block.count() == 0 || display.on_path.contains(&block) {
+                return self
+                    .append_bytes(string, if block.is_null() || block.count() == 0 { b"null" } else { b"<cycle>" });
+            }
+            if is_dynamic {
+                self.check_may_follow(block, false)?;
+            }
+            (object, value) = (Some(block), object_of(block));
+            if self.executable.has_display_methods
+                && let Some(handle) = self.executable.any_handle
+            {
+                block.add_count(1, self.counting);
+                display.held.push((block, handle));
+            }
+        }
+        let (opening, closing): (&[u8], &'static [u8]) = match types[value.ty] {
+            Type::String if is_quoted => return self.append_quoted(string, value.address.block().bytes(), b'"'),
+            Type::Char if is_quoted => return self.append_quoted(string, &[value.address.read()], b'\''),
+            Type::Array(_) => (b"[", b"]"),
+            Type::Map(..) => (b"{", b"}"),
+            Type::Function(_) | Type::Coroutine(_) if value.address.block().is_null() => {
+                return self.append_bytes(string, b"null");
+            }
+            Type::Function(_) | Type::Coroutine(_) => {
+                return self.append_bytes(string, format!("<{}>", types.name(value.ty)).as_bytes());
+            }
+            Type::Object(class) => match (&types.classes[class], types.classes[class].hooks.display) {
+                (_, Some(method)) => return self.show_by_method(string, method, value.address),
+                (class, _) if class.kind == ClassKind::Error => {
+                    return self.append(string, value.address.typed(TypeId::STRING));
+                }
+                (class, _) if class.kind != ClassKind::Script => {
+                    return self.append_bytes(string, format!("<{}>", class.name).as_bytes());
+                }
+                (class, _) => {
+                    self.append_bytes(string, class.name.as_bytes())?;
+                    (b"{", b"}")
+                }
+            },
+            _ => return self.append(string, value),
+        };
+        display.on_path.extend(object);
+        display.open.extend(Parts::of(types, value).map(|parts| Open { parts, shown: 0, closing, object, is_dynamic }));
+        self.append_bytes(string, opening)
+    }
+
+    /// Takes a share of the container at a place, so that a write leaves the walk's block alone.
+    fn hold(&mut self, display: &mut Display, value: Place) {
+        let leaf = if value.ty == TypeId::VAR { super::word_of(value.address) } else { value };
+        let is_boxed = value.ty == TypeId::VAR && matches!(self.types[leaf.ty], Type::Object(_));
+        if self.executable.has_display_methods
+            && (is_boxed || self.types.is_container(leaf.ty))
+            && leaf.address.block().pins() == 0
+        {
+            leaf.address.block().add_count(1, self.counting);
+            display.held.push((leaf.address.block(), leaf.ty));
+        }
+    }
+
+    fn show_by_method(&mut self, string: Address, method: abreast_compiler::ir::FuncId, object: Address) -> Outcome {
+        let mut result = [0];
+        let text = Address::of(&mut result);
+        self.call(method, &[text.to_word(), object.to_word()])?;
+        let outcome = self.append_bytes(string, text.block().bytes());
+        self.release(text.block(), TypeId::STRING);
+        outcome
+    }
+
+    /// Text inside another value is shown as a literal that means it.
+    fn append_quoted(&mut self, string: Address, text: &[u8], quote: u8) -> Outcome {
+        let is_special = |byte: u8| {
+            byte == quote || byte == b'\\' || byte.is_ascii_control() || (quote == b'\'' && !byte.is_ascii())
+        };
+        self.append_bytes(string, &[quote])?;
+        for piece in text.split_inclusive(|&byte| is_special(byte)) {
+            match piece.split_last() {
+                Some((&last, plain)) if is_special(last) => {
+                    self.append_bytes(string, plain)?;
+                    self.append_bytes(
+                        string,
+                        &if last == 0 { b"\\0".to_vec() } else { last.escape_ascii().collect() },
+                    )?;
+                }
+                _ => self.append_bytes(string, piece)?,
+            }
+        }
+        self.append_bytes(string, &[quote])
+    }
+}

@@ -1,0 +1,183 @@
+//! Dropping, in the order that the language gives: a destructor's body, then the fields last to first, then the base;
+//! and elements first to last. A chain of any length takes no native stack.
+
+use abreast_compiler::types::{ClassId, ClassKind, Type, TypeId};
+
+use super::walk::{Parts, word_of};
+use crate::error::{Cause, Raised};
+use crate::executable::Sharing;
+use crate::heap::{Address, Block, Counting, Place};
+use crate::machine::Machine;
+
+pub enum Work {
+    Release(Block, TypeId),
+    Value(Place),
+    /// The parts that are left, and then the sequence that holds them.
+    Parts(Parts, Block),
+    /// One level of an instance's class: its destructor, its own fields, and then its base.
+    Level(Address, ClassId),
+    /// An object whose fields are all gone, and the type that it was made with.
+    Free(Block, TypeId),
+}
+
+impl Machine<'_> {
+    #[inline]
+    pub fn drop_value(&mut self, place: Place) {
+        if self.types.traits(place.ty).is_counted {
+            self.run_drops(Work::Value(place));
+        }
+    }
+
+    /// Drops a block. A flat instance's type stands for its box in a `var`.
+    #[inline]
+    pub fn release(&mut self, block: Block, ty: TypeId) {
+        if !self.release_quickly(block, ty) {
+            self.release_slowly(block, ty);
+        }
+    }
+
+    pub fn release_slowly(&mut self, block: Block, ty: TypeId) {
+        self.run_drops(Work::Release(block, ty));
+    }
+
+    /// Does what needs no walk, and tells whether that was all.
+    #[inline(always)]
+    pub fn release_quickly(&mut self, block: Block, ty: TypeId) -> bool {
+        if block.is_null() {
+            return true;
+        }
+        let count = block.count();
+        if count == 1 && ty == TypeId::STRING && block.pins() == 0 {
+            block.free_sequence(&mut self.own.allocator);
+            return true;
+        }
+        let is_plain = self.counting == Counting::Plain && !self.executable.deaths_are_visible;
+        count < 0 || (count > 1 && is_plain && block.add_count(-1, Counting::Plain) > 0)
+    }
+
+    fn run_drops(&mut self, first: Work) {
+        // A destructor may drop things itself, so it finds an empty list.
+        let mut pending = std::mem::take(&mut self.own.scratch.drops);
+        let mut next = Some(first);
+        while let Some(work) = next {
+            match work {
+                Work::Release(block, ty) => self.release_step(block, ty, &mut pending),
+                Work::Value(place) => self.open_value(place, &mut pending),
+                Work::Parts(mut parts, block) => match parts.next(self.types) {
+                    Some(part) => {
+                        pending.push(Work::Parts(parts, block));
+                        self.open_value(part, &mut pending);
+                    }
+                    None => block.free_sequence(&mut self.own.allocator),
+                },
+                Work::Level(object, class) => self.destruct(object, class, &mut pending),
+                Work::Free(block, ty) => {
+                    block.set_object_type(ty);
+                    self.let_go_weakly(block);
+                }
+            }
+            next = pending.pop();
+        }
+        self.own.scratch.drops = pending;
+    }
+
+    /// Lists what a value holds. Unless it has a destructor, its own bytes are not needed afterwards.
+    #[inline]
+    fn open_value(&mut self, place: Place, pending: &mut Vec<Work>) {
+        let shape = &self.executable.shapes[place.ty];
+        if shape.is_destructed
+            && let Type::Object(class) = self.types[place.ty]
+        {
+            return pending.push(Work::Level(place.address, class));
+        }
+        for &(offset, ty) in &shape.counted {
+            let address = place.address.offset(offset.into());
+            let leaf = if ty == TypeId::VAR { word_of(address) } else { address.typed(ty) };
+            if (ty != TypeId::VAR || !self.types.is_scalar(leaf.ty)) && !leaf.address.block().is_null() {
+                pending.push(Work::Release(leaf.address.block(), leaf.ty));
+            }
+        }
+    }
+
+    #[inline]
+    fn release_step(&mut self, block: Block, ty: TypeId, pending: &mut Vec<Work>) {
+        let (types, sharing) = (self.types, self.executable.shapes[ty].sharing);
+        if sharing == Sharing::Weak {
+            return self.let_go_weakly(block);
+        }
+        if block.count() < 0 || self.postpone_release(block, ty) {
+            return;
+        }
+        // The last weak handle may go on another thread, or with the object's own fields, so this holds one meanwhile.
+        let is_watched = sharing == Sharing::Handle && block.pins() > 0;
+        if is_watched {
+            block.add_pins(1);
+        }
+        if block.add_count(-1, self.counting) != 0 {
+            return if is_watched {
+                self.let_go_weakly(block)
+            };
+        }
+        match types[ty] {
+            // A lease still leads into it, and will drop it.
+            _ if sharing != Sharing::Handle && block.pins() > 0 => {}
+            Type::String => block.free_sequence(&mut self.own.allocator),
+            Type::Array(element) if !types.traits(element).is_counted => block.free_sequence(&mut self.own.allocator),
+            Type::Array(_) | Type::Map(..) => {
+                pending.extend(Parts::in_block(types, block, ty).map(|parts| Work::Parts(parts, block)))
+            }
+            _ => {
+                let object = super::walk::object_of(block);
+                let shape = &self.executable.shapes[object.ty];
+                if shape.is_destructed || is_watched {
+                    if !is_watched {
+                        block.add_pins(1);
+                    }
+                    pending.extend([Work::Free(block, object.ty), Work::Value(object)]);
+                } else {
+                    self.open_value(object, pending);
+                    block.free_object(&mut self.own.allocator, shape.size);
+                }
+            }
+        }
+    }
+
+    /// An object's memory goes with its last handle of either kind.
+    fn let_go_weakly(&mut self, block: Block) {
+        let is_dead = block.count() == 0;
+        if block.add_pins(-1) == 0 && (is_dead || block.count() == 0) {
+            block.free_object(&mut self.own.allocator, self.types.size(block.object_type()));
+        }
+    }
+
+    fn destruct(&mut self, object: Address, id: ClassId, pending: &mut Vec<Work>) {
+        let (types, class) = (self.types, &self.types.classes[id]);
+        if class.value != class.object {
+            // From here on, an overridden method must not find the fields that are gone.
+            Block::around(object).set_object_type(class.object);
+        }
+        if let Some(destructor) = class.hooks.destructor.filter(|_| class.kind == ClassKind::Frame || !self.is_ending())
+        {
+            let (is_silent, unwinding) = (self.is_ending(), self.error.take());
+            let was_silent = std::mem::replace(&mut self.is_silent, is_silent);
+            // Only a frame's is called silently: that is how its locals are dropped.
+            _ = self.call(destructor, &[object.to_word()]);
+            self.is_silent = was_silent;
+            std::mem::replace(&mut self.error, unwinding).into_iter().for_each(|raised| self.leave_destructor(raised));
+        }
+        pending.extend(class.base.map(|base| Work::Level(object, base)));
+        let own = &class.fields[class.base.map_or(0, |base| types.classes[base].fields.len())..];
+        pending.extend(own.iter().map(|field| Work::Value(object.offset(field.offset.into()).typed(field.ty))));
+    }
+
+    /// An error that leaves a destructor ends the run.
+    #[cold]
+    fn leave_destructor(&mut self, mut raised: Box<Raised>) {
+        if raised.can_be_caught() {
+            let message = format!("an error left a destructor: {}", self.error_text(&raised));
+            let cause = std::mem::replace(&mut raised.cause, Cause::Fatal(message));
+            self.discard(Raised::new(cause));
+        }
+        self.doom(raised);
+    }
+}

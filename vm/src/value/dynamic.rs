@@ -1,0 +1,186 @@
+//! What typed code leaves to run time about a `var`: its elements, its fields, its truth and its rarer operators.
+
+use std::cmp::Ordering;
+
+use abreast_compiler::arith::{Binary, Unary};
+use abreast_compiler::ir::Access;
+use abreast_compiler::syntax::ast::BinaryOperator;
+use abreast_compiler::types::{ClassKind, Type, TypeId};
+
+use super::compare::Number;
+use super::walk::{held_by, object_of, word_of};
+use crate::error::{Outcome, Stop};
+use crate::heap::{Address, Block, Place};
+use crate::machine::Machine;
+
+impl Machine<'_> {
+    /// What a place holds, seen through a `var`, a box and a handle.
+    pub fn unwrap(&mut self, place: Place, lease: u64, access: Access) -> Outcome<Place> {
+        let inner = if place.ty == TypeId::VAR { word_of(place.address) } else { place };
+        match self.types[inner.ty] {
+            Type::Object(_) if place.ty != TypeId::VAR => Ok(inner),
+            Type::Object(_) | Type::Boxed(_) => self.pin(lease, inner, access).map(object_of),
+            Type::Shared(_) if inner.address.block().is_null() => Err(self.null_use()),
+            Type::Shared(_) => {
+                self.check_may_follow(inner.address.block(), access == Access::Write)?;
+                self.pin(lease, inner, access).map(object_of)
+            }
+            _ => Ok(inner),
+        }
+    }
+
+    pub fn unwrapped_type(&self, place: Place) -> TypeId {
+        let held = held_by(self.types, place);
+        match self.types[held.ty] {
+            Type::Shared(_) if held.address.block().is_null() => TypeId::NULL,
+            Type::Shared(_) => held.address.block().object_type(),
+            _ => held.ty,
+        }
+    }
+
+    #[cold]
+    pub fn null_use(&mut self) -> Stop {
+        self.fail("cannot use null: the handle, function or coroutine is not set")
+    }
+
+    pub fn dynamic_index(&mut self, place: Place, key: Address, lease: u64, access: Access) -> Outcome<Place> {
+        let (container, key) = (self.unwrap(place, lease, access)?, key.typed(TypeId::VAR));
+        match (self.types[container.ty].clone(), self.types.element_of(container.ty)) {
+            (Type::Map(key_type, value), _) => self.with_converted(key, key_type, |machine, key| {
+                if access == Access::Write
+                    && machine.lookup(container.address.block(), container.ty, key).is_none()
+                    && machine.has_plain_default(value)
+                {
+                    let room = machine.add_entry(container, key)?;
+                    machine.blank(room);
+                }
+                let block = machine.pin(lease, container, access)?;
+                machine.find(block, container.ty, key)
+            }),
+            (_, Some(element)) => {
+                let index = self.with_converted(key, TypeId::INT, |_, index| Ok(index.read::<u64>()))?;
+                let block = self.pin(lease, container, access)?;
+                if index >= block.length() {
+                    return Err(self.out_of_bounds(index, block.length()));
+                }
+                Ok(block.element(index, self.types.size(element)).typed(element))
+            }
+            _ => Err(self.fail(format!("{} cannot be indexed", self.types.name(container.ty)))),
+        }
+    }
+
+    /// Whether a type's default can be made without running script code.
+    fn has_plain_default(&self, ty: TypeId) -> bool {
+        self.types.class_of(ty).is_none()
+    }
+
+    /// Constructs the default of a type that is not a class.
+    pub fn blank(&self, place: Place) {
+        match self.types[place.ty] {
+            Type::String | Type::Array(_) | Type::Map(..) => place.address.set_block(Block::empty()),
+            Type::Enum(id) => {
+                place.address.write(self.types.enums[id].members.first().map_or(0, |member| member.1 as u64))
+            }
+            _ => place.address.fill(0, self.types.size(place.ty).into()),
+        }
+    }
+
+    pub fn dynamic_field(&mut self, place: Place, name: &[u8], lease: u64, access: Access) -> Outcome<Place> {
+        let (types, object) = (self.types, self.unwrap(place, lease, access)?);
+        let class = types
+            .class_of(object.ty)
+            .map(|class| &types.classes[class])
+            .filter(|class| class.kind != ClassKind::Lambda);
+        let (owner, name) = (types.name(object.ty), String::from_utf8_lossy(name));
+        match class.and_then(|class| class.fields.iter().find(|field| field.name == name)) {
+            Some(field) if !field.is_public => Err(self.fail(format!("field '{name}' of {owner} is not public"))),
+            Some(field) if field.is_const && access == Access::Write => {
+                Err(self.fail(format!("field '{name}' of {owner} is const")))
+            }
+            Some(field) => Ok(object.address.offset(field.offset.into()).typed(field.ty)),
+            None => Err(self.fail(format!("{owner} has no field '{name}'"))),
+        }
+    }
+
+    pub fn truth(&mut self, var: Address) -> Outcome<bool> {
+        let held = word_of(var);
+        match held.ty {
+            TypeId::NULL => Ok(false),
+            TypeId::BOOL => Ok(held.scalar(self.types) != 0),
+            ty if self.types.is_handle(ty)
+                || self.types.class_of(ty).is_some_and(|class| self.types.classes[class].kind == ClassKind::Lambda) =>
+            {
+                Ok(true)
+            }
+            ty => Err(self.fail(format!(
+                "a condition must be a bool, a handle or null, but this var holds {}",
+                self.types.name(ty)
+            ))),
+        }
+    }
+
+    pub fn operate_on_one(&mut self, result: Address, symbol: &[u8], operand: Address) -> Outcome {
+        let held = word_of(operand);
+        let (operation, ty) = match (Number::of(self.types, held), symbol) {
+            (Some(Number::Int(_)), b"-") => (Unary::Negate, TypeId::INT),
+            (Some(Number::Int(_)), b"~") => (Unary::Complement, TypeId::INT),
+            (Some(Number::Float(_)), b"-") => (Unary::FloatNegate, held.ty),
+            _ => {
+                return Err(self.fail(format!(
+                    "'{}' cannot be applied to {}",
+                    symbol.escape_ascii(),
+                    self.types.name(held.ty)
+                )));
+            }
+        };
+        let word = operation.apply(held.scalar(self.types)).map_err(|fault| self.fault(fault))?;
+        Ok(self.wrap_scalar(result, ty, word))
+    }
+
+    pub fn operate(&mut self, result: Address, symbol: &[u8], operands: [Address; 2]) -> Outcome {
+        let (types, [left, right]) = (self.types, operands.map(word_of));
+        let operator = BinaryOperator::ON_VALUES.into_iter().find(|operator| operator.symbol().as_bytes() == symbol);
+        if operator == Some(BinaryOperator::Add) && (left.ty == TypeId::STRING || right.ty == TypeId::STRING) {
+            let string = word_of(result).address;
+            string.set_block(Block::empty());
+            result.write(u64::from(TypeId::STRING.0));
+            let joined = operands
+                .into_iter()
+                .try_for_each(|operand| self.append(string, held_by(types, operand.typed(TypeId::VAR))));
+            return joined.inspect_err(|_| self.release(string.block(), TypeId::STRING));
+        }
+        let order = match (left.ty, right.ty) {
+            (TypeId::STRING, TypeId::STRING) => Some(left.address.block().bytes().cmp(right.address.block().bytes())),
+            (TypeId::BOOL, TypeId::BOOL) => Some(left.scalar(types).cmp(&right.scalar(types))),
+            _ => None,
+        };
+        let ty = [TypeId::FLOAT, TypeId::FLOAT32]
+            .into_iter()
+            .find(|&ty| left.ty == ty || right.ty == ty)
+            .unwrap_or(TypeId::INT);
+        let word = |number: Number| match (number, ty) {
+            (Number::Int(int), TypeId::INT) => int as u64,
+            (Number::Int(int), TypeId::FLOAT32) => f64::from(int as f32).to_bits(),
+            _ => number.as_float().to_bits(),
+        };
+        let instruction = operator.and_then(|operator| Binary::of(operator, ty.is_float()));
+        let words = match (Number::of(types, left).zip(Number::of(types, right)), order) {
+            (Some((a, b)), _) => Some([word(a), word(b)]),
+            (_, Some(order)) if instruction.is_some_and(|found| found.0.is_comparison()) => {
+                Some([order as i64 as u64, Ordering::Equal as u64])
+            }
+            _ => None,
+        };
+        let Some(((operation, is_reversed), [a, b])) = instruction.zip(words) else {
+            return Err(self.fail(format!(
+                "'{}' cannot be applied to {} and {}",
+                symbol.escape_ascii(),
+                types.name(left.ty),
+                types.name(right.ty)
+            )));
+        };
+        let word = if is_reversed { operation.apply(b, a) } else { operation.apply(a, b) }
+            .map_err(|fault| self.fault(fault))?;
+        Ok(self.wrap_scalar(result, if operation.is_comparison() { TypeId::BOOL } else { ty }, word))
+    }
+}

@@ -1,0 +1,187 @@
+//! Maps: entries in the order of insertion, and after them a hash table of their numbers.
+//!
+//! An entry is a hash, a key and a value. Erasing one zeroes its hash and leaves its number in the table, until the map
+//! is next rebuilt.
+
+use std::hash::{BuildHasher, Hasher};
+use std::sync::LazyLock;
+
+use abreast_compiler::types::{Type, TypeId, Types};
+use hashbrown::DefaultHashBuilder;
+
+use super::walk::Parts;
+use crate::error::Outcome;
+use crate::heap::{Address, Allocator, Block, Place};
+use crate::machine::Machine;
+
+const HASH: u32 = 8;
+const VACANT: u32 = u32::MAX;
+const LEAST_CAPACITY: u64 = 4;
+const MOST_CAPACITY: u64 = 1 << 31;
+
+/// No order that a script can see depends on a hash, so the seed may differ from run to run.
+static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
+
+#[derive(Clone, Copy)]
+pub struct MapLayout {
+    key: TypeId,
+    value: TypeId,
+    value_offset: u32,
+    stride: u32,
+}
+
+impl MapLayout {
+    #[inline]
+    pub fn new(types: &Types, map: TypeId) -> Self {
+        let (key, value) =
+            if let Type::Map(key, value) = types[map] { (key, value) } else { (TypeId::VOID, TypeId::VOID) };
+        let value_offset = HASH + types.size(key).next_multiple_of(8);
+        Self { key, value, value_offset, stride: value_offset + types.size(value).next_multiple_of(8) }
+    }
+
+    pub fn key_type(self) -> TypeId {
+        self.key
+    }
+
+    fn hash(self, block: Block, entry: u64) -> u64 {
+        block.element(entry, self.stride).read()
+    }
+
+    pub fn key(self, block: Block, entry: u64) -> Place {
+        block.element(entry, self.stride).offset(HASH.into()).typed(self.key)
+    }
+
+    pub fn value(self, block: Block, entry: u64) -> Place {
+        block.element(entry, self.stride).offset(self.value_offset.into()).typed(self.value)
+    }
+
+    /// The first entry from the cursor on that has not been erased.
+    pub fn next_entry(self, block: Block, cursor: u64) -> Option<u64> {
+        (cursor..block.used()).find(|&entry| self.hash(block, entry) != 0)
+    }
+
+    /// The cells of the table in which an entry with this hash may be, in order. At least half of all are vacant.
+    #[inline]
+    fn cells(self, block: Block, hash: u64) -> impl Iterator<Item = Address> {
+        let (table, mask) = (block.element(block.capacity(), self.stride), 2 * block.capacity() - 1);
+        (hash >> 1..).map(move |cell| table.offset((cell & mask) * 4))
+    }
+
+    fn link(self, block: Block, entry: u64) {
+        let vacant = self.cells(block, self.hash(block, entry)).find(|cell| cell.read::<u32>() == VACANT);
+        vacant.into_iter().for_each(|cell| cell.write(entry as u32));
+    }
+
+    /// A new block with the bytes of the entries that have not been erased, and room for at least `capacity`.
+    pub fn rebuilt(self, allocator: &mut Allocator, old: Block, capacity: u64) -> Option<Block> {
+        let capacity = Some(capacity.max(old.length()).max(LEAST_CAPACITY).next_power_of_two())
+            .filter(|&capacity| capacity <= MOST_CAPACITY)?;
+        let new = Block::new_sequence(allocator, capacity, capacity * u64::from(self.stride + 8))?;
+        new.element(capacity, self.stride).fill(u8::MAX, capacity * 8);
+        for (to, from) in (0..).zip((0..old.used()).filter(|&entry| self.hash(old, entry) != 0)) {
+            new.element(to, self.stride).copy_from(old.element(from, self.stride), self.stride.into());
+            self.link(new, to);
+        }
+        new.set_length(old.length());
+        new.set_used(old.length());
+        Some(new)
+    }
+}
+
+impl Machine<'_> {
+    /// Never 0.
+    #[inline]
+    fn hash_key(&self, key: Place) -> u64 {
+        let (types, mut hasher) = (self.types, HASHER.build_hasher());
+        let (mut open, mut next) = (Vec::<Parts>::new(), Some(key));
+        while let Some(place) = next {
+            match place.ty {
+                TypeId::STRING => hasher.write(place.address.block().bytes()),
+                ty if types.is_scalar(ty) => hasher.write_u64(place.scalar(types)),
+                _ => open.extend(Parts::of(types, place)),
+            }
+            next = super::compare::advance(types, &mut open);
+        }
+        hasher.finish() | 1
+    }
+
+    #[inline]
+    fn find_hashed(&self, block: Block, layout: MapLayout, key: Address, hash: u64) -> Option<u64> {
+        let entries = layout.cells(block, hash).map(Address::read::<u32>).take_while(|&entry| entry != VACANT);
+        entries
+            .map(u64::from)
+            .find(|&entry| layout.hash(block, entry) == hash && self.keys_equal(layout.key(block, entry), key))
+    }
+
+    #[inline]
+    pub(super) fn find_entry(&self, block: Block, layout: MapLayout, key: Address) -> Option<u64> {
+        if block.length() == 0 {
+            None
+        } else {
+            self.find_hashed(block, layout, key, self.hash_key(key.typed(layout.key)))
+        }
+    }
+
+    #[inline]
+    pub fn lookup(&self, block: Block, map: TypeId, key: Address) -> Option<Place> {
+        let layout = MapLayout::new(self.types, map);
+        self.find_entry(block, layout, key).map(|entry| layout.value(block, entry))
+    }
+
+    pub fn find(&mut self, block: Block, map: TypeId, key: Address) -> Outcome<Place> {
+        match self.lookup(block, map, key) {
+            Some(value) => Ok(value),
+            None => {
+                let shown = self.quoted_text(key.typed(MapLayout::new(self.types, map).key))?;
+                Err(self.fail(format!("Key {shown} not found in map")))
+            }
+        }
+    }
+
+    /// Adds an entry for a key that the map does not have, and gives the place at which to construct its value.
+    pub fn add_entry(&mut self, map: Place, key: Address) -> Outcome<Place> {
+        let (layout, mut block) = (MapLayout::new(self.types, map.ty), map.address.block());
+        self.check_unpinned(block)?;
+        if !block.is_unique() || block.used() == block.capacity() {
+            block = self.reallocate(map, block.length() + block.length() / 2 + 1)?;
+        }
+        let (entry, key) = (block.used(), key.typed(layout.key));
+        block.element(entry, layout.stride).write(self.hash_key(key));
+        self.copy_value(layout.key(block, entry).address, key);
+        layout.link(block, entry);
+        block.set_used(entry + 1);
+        block.set_length(block.length() + 1);
+        Ok(layout.value(block, entry))
+    }
+
+    /// Takes the value over, and gives it to the map unless that has the key already.
+    pub fn enter(&mut self, map: Place, key: Address, value: Address) -> Outcome {
+        let (layout, is_present) =
+            (MapLayout::new(self.types, map.ty), self.lookup(map.address.block(), map.ty, key).is_some());
+        let outcome = if is_present { self.unshare(map).map(|_| None) } else { self.add_entry(map, key).map(Some) };
+        match outcome {
+            Ok(Some(room)) => room.address.copy_from(value, self.types.size(room.ty).into()),
+            _ => self.drop_value(value.typed(layout.value)),
+        }
+        outcome.map(|_| ())
+    }
+
+    pub fn erase(&mut self, map: Place, key: Address) -> Outcome<bool> {
+        let (layout, mut block) = (MapLayout::new(self.types, map.ty), map.address.block());
+        let Some(mut entry) = self.find_entry(block, layout, key) else { return Ok(false) };
+        self.check_unpinned(block)?;
+        // A map that is mostly erased entries would make each walk over it slow.
+        if !block.is_unique() || block.used() > 4 * block.length() + 16 {
+            block = self.reallocate(map, 2 * block.length())?;
+            entry = self.find_entry(block, layout, key).unwrap_or(entry);
+        }
+        // A destructor may use the map, so the entry leaves it before it is dropped.
+        let mut taken = smallvec::SmallVec::<[u64; 8]>::from_elem(0, layout.stride as usize / 8);
+        let taken = Address::of(&mut taken);
+        taken.swap(block.element(entry, layout.stride), layout.stride.into());
+        block.set_length(block.length() - 1);
+        self.drop_value(taken.offset(HASH.into()).typed(layout.key));
+        self.drop_value(taken.offset(layout.value_offset.into()).typed(layout.value));
+        Ok(true)
+    }
+}

@@ -1,0 +1,156 @@
+//! The primitives that resize arrays and strings.
+
+use abreast_compiler::types::TypeId;
+
+use crate::error::Outcome;
+use crate::heap::{Address, Block, Place};
+use crate::machine::Machine;
+
+/// The least room, in bytes, that a growing sequence gets.
+const LEAST_ROOM: u64 = 16;
+
+impl Machine<'_> {
+    /// The size of an array's or a string's elements, or of a map's values.
+    #[inline]
+    pub fn stride(&self, ty: TypeId) -> u32 {
+        self.types.element_of(ty).map_or(0, |element| self.types.size(element))
+    }
+
+    /// The block of the sequence at a place: unique, not pinned, and with room for so many more elements.
+    #[inline]
+    pub fn make_room(&mut self, place: Place, more: u64) -> Outcome<Block> {
+        let block = place.address.block();
+        self.check_unpinned(block)?;
+        if block.is_unique() && more <= block.capacity() - block.length() { Ok(block) } else { self.grow(place, more) }
+    }
+
+    fn grow(&mut self, place: Place, more: u64) -> Outcome<Block> {
+        let length = place.address.block().length();
+        let least = if more == 0 { 0 } else { (2 * length).max(LEAST_ROOM.div_ceil(self.stride(place.ty).into())) };
+        self.reallocate(place, length.saturating_add(more).max(least))
+    }
+
+    fn size_of(&mut self, count: u64) -> Outcome<u64> {
+        if count as i64 >= 0 {
+            Ok(count)
+        } else {
+            Err(self.fail(format!("a size cannot be negative, but this one is {}", count as i64)))
+        }
+    }
+
+    /// Constructs an empty array or string with room for exactly so many elements.
+    pub fn new_sequence(&mut self, result: Place, capacity: u64) -> Outcome<Block> {
+        result.address.set_block(Block::empty());
+        if capacity == 0 { Ok(Block::empty()) } else { self.reallocate(result, capacity) }
+    }
+
+    pub fn new_string(&mut self, result: Address, text: &[u8]) -> Outcome {
+        let block = self.new_sequence(result.typed(TypeId::STRING), text.len() as u64)?;
+        if !text.is_empty() {
+            block.data().write_bytes(text);
+            block.set_length(text.len() as u64);
+        }
+        Ok(())
+    }
+
+    pub fn fill(&mut self, result: Place, count: u64, value: Address) -> Outcome {
+        let (count, stride) = (self.size_of(count)?, self.stride(result.ty));
+        let (block, element) =
+            (self.new_sequence(result, count)?, self.types.element_of(result.ty).unwrap_or(TypeId::VOID));
+        if count == 0 {
+            return Ok(());
+        }
+        /// Doubling the filled part stays this small, so that its source stays in the cache.
+        const LARGEST_PIECE: u64 = 1 << 14;
+        block.data().copy_from(value, stride.into());
+        let mut filled = 1;
+        while filled < count {
+            let more = filled.min(count - filled).min(LARGEST_PIECE.div_ceil(stride.into()));
+            block.element(filled, stride).copy_from(block.data(), more * u64::from(stride));
+            filled += more;
+        }
+        if self.types.traits(element).is_counted {
+            (0..count).for_each(|index| self.adopt(block.element(index, stride).typed(element)));
+        }
+        block.set_length(count);
+        Ok(())
+    }
+
+    pub fn reserve(&mut self, array: Place, capacity: u64) -> Outcome {
+        let (capacity, block) = (self.size_of(capacity)?, array.address.block());
+        if capacity > block.length() && (capacity > block.capacity() || !block.is_unique()) {
+            self.check_unpinned(block)?;
+            // Reserving a little more each time must not make growth quadratic.
+            self.reallocate(array, capacity.max(block.length() + block.length() / 2))?;
+        }
+        Ok(())
+    }
+
+    /// Room for an element at an index, which may be the length.
+    pub fn insert(&mut self, array: Place, index: u64) -> Outcome<Address> {
+        let (length, stride) = (array.address.block().length(), self.stride(array.ty));
+        if index > length {
+            return Err(self.out_of_bounds(index, length));
+        }
+        let block = self.make_room(array, 1)?;
+        block.element(index + 1, stride).copy_from(block.element(index, stride), (length - index) * u64::from(stride));
+        block.set_length(length + 1);
+        Ok(block.element(index, stride))
+    }
+
+    /// Takes an element out, and gives its address, just beyond the end.
+    pub fn remove(&mut self, array: Place, index: Option<u64>) -> Outcome<Address> {
+        let (length, stride) = (array.address.block().length(), self.stride(array.ty));
+        match index {
+            Some(index) if index >= length => return Err(self.out_of_bounds(index, length)),
+            None if length == 0 => return Err(self.fail("cannot pop from an empty array")),
+            _ => {}
+        }
+        let (block, last) = (self.make_room(array, 0)?, length - 1);
+        if let Some(index) = index.filter(|&index| index != last) {
+            let mut taken = smallvec::SmallVec::<[u64; 8]>::from_elem(0, stride.div_ceil(8) as usize);
+            let taken = Address::of(&mut taken);
+            taken.copy_from(block.element(index, stride), stride.into());
+            block
+                .element(index, stride)
+                .copy_from(block.element(index + 1, stride), (last - index) * u64::from(stride));
+            block.element(last, stride).copy_from(taken, stride.into());
+        }
+        block.set_length(last);
+        Ok(block.element(last, stride))
+    }
+
+    pub fn truncate(&mut self, array: Place, length: u64) -> Outcome {
+        let (length, block) = (self.size_of(length)?, array.address.block());
+        let Some(extra) = block.length().checked_sub(length).filter(|&extra| extra > 0) else { return Ok(()) };
+        self.check_unpinned(block)?;
+        let is_counted = self.types.element_of(array.ty).is_some_and(|element| self.types.traits(element).is_counted);
+        if length == 0 && (is_counted || !block.is_unique()) {
+            array.address.set_block(Block::empty());
+            self.release(block, array.ty);
+            return Ok(());
+        }
+        let (block, mut tail) = (self.unshare(array)?, [Block::empty().to_word()]);
+        // A destructor may use the array, so the elements leave it before they are dropped.
+        let tail = Address::of(&mut tail).typed(array.ty);
+        if is_counted {
+            let (moved, stride) = (self.new_sequence(tail, extra)?, self.stride(array.ty));
+            moved.data().copy_from(block.element(length, stride), extra * u64::from(stride));
+            moved.set_length(extra);
+        }
+        block.set_length(length);
+        self.drop_value(tail);
+        Ok(())
+    }
+
+    /// The text may be the string's own only if something else holds that too.
+    #[inline]
+    pub fn append_bytes(&mut self, string: Address, text: &[u8]) -> Outcome {
+        if !text.is_empty() {
+            let block = self.make_room(string.typed(TypeId::STRING), text.len() as u64)?;
+            block.data().offset(block.length()).write_bytes(text);
+            block.set_length(block.length() + text.len() as u64);
+        }
+        Ok(())
+    }
+}
