@@ -25,6 +25,8 @@ pub enum Special {
     Fold,
     /// `truncate(xs, n)` drops all but the first `n` elements.
     Truncate,
+    /// `array_for(x)` is an empty array of the type of `x`, which is not evaluated.
+    ArrayFor,
 }
 
 impl Special {
@@ -38,6 +40,7 @@ impl Special {
         ("builtin::take", Self::Take),
         ("builtin::fold", Self::Fold),
         ("builtin::truncate", Self::Truncate),
+        ("builtin::array_for", Self::ArrayFor),
     ];
 }
 
@@ -128,6 +131,10 @@ impl Checker<'_> {
             (Special::Fail, [], 1) => return Expr::builtin(Builtin::Fail, vec![next()], TypeId::VOID, span),
             (Special::Truncate, [], 2) => {
                 return Expr::builtin(Builtin::Truncate, vec![next(), next()], TypeId::VOID, span);
+            }
+            (Special::ArrayFor, [], 1) => {
+                let element = self.settle(next()).ty;
+                return Expr::new(ExprKind::List(Vec::new()), self.array_of(element, span), span);
             }
             (Special::Take, [], 1) => return take(next()),
             (Special::Cast, ..) => "cast<T>(x)",

@@ -1,0 +1,32 @@
+//! `crypto::`: SHA-256 and Base64.
+
+use abreast_vm::host::{Bindings, Bytes, Call};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use sha2::{Digest, Sha256};
+
+use crate::io::read_blocks;
+
+pub fn bind(bindings: &mut Bindings) {
+    bindings
+        .pure_function("crypto::sha256", |text: Bytes<&[u8]>| hex(&Sha256::digest(text.0)))
+        .pure_function("crypto::base64_encode", |text: Bytes<&[u8]>| STANDARD.encode(text.0))
+        .pure_function("crypto::base64_decode", |text: Bytes<&[u8]>| {
+            STANDARD.decode(text.0).map(Bytes).map_err(|error| format!("this is not Base64: {error}"))
+        });
+}
+
+pub fn bind_files(bindings: &mut Bindings) {
+    bindings.serial_function("crypto::sha256_file", |call: &Call<'_>, path: &str| {
+        let mut hasher = Sha256::new();
+        let read = read_blocks(call, path, |block| {
+            hasher.update(block);
+            Ok(())
+        });
+        read.map(|()| hex(&hasher.finalize()))
+    });
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,143 @@
+//! JSON text into a script's value of any type. Every field of a class must be there, and other keys are passed over.
+
+use abreast_vm::host::{Expected, Slot};
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+
+use super::deeper;
+
+pub fn from_json(text: &[u8], slot: Slot<'_>) -> serde_json::Result<()> {
+    let mut input = serde_json::Deserializer::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text));
+    input.disable_recursion_limit();
+    Target { slot, depth: 0 }.deserialize(&mut input)?;
+    input.end()
+}
+
+struct Target<'s> {
+    slot: Slot<'s>,
+    depth: usize,
+}
+
+impl<'de> DeserializeSeed<'de> for Target<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        input.deserialize_any(self)
+    }
+}
+
+impl Target<'_> {
+    fn expect<E: Error>(&self, found: &str, fits: impl FnOnce(&Expected) -> bool) -> Result<Expected, E> {
+        match self.slot.expected() {
+            expected if expected == Expected::Anything || fits(&expected) => Ok(expected),
+            _ => Err(E::custom(format!("expected {}, but found {found}", self.slot.type_name()))),
+        }
+    }
+
+    fn entries<'de, A: MapAccess<'de>>(mut self, mut entries: A, depth: usize) -> Result<(), A::Error> {
+        self.slot.open(true).map_err(Error::custom)?;
+        while let Some(key) = entries.next_key::<String>()? {
+            let slot = self.slot.entry(|mut slot| match slot.expected() {
+                Expected::Int => slot.set_int(key.parse().map_err(|_| format!("the key {key:?} is not an int"))?),
+                Expected::Bool => slot.set_bool(key.parse().map_err(|_| format!("the key {key:?} is not a bool"))?),
+                _ => slot.set_text(key.as_bytes()),
+            });
+            entries.next_value_seed(Target { slot: slot.map_err(Error::custom)?, depth })?;
+        }
+        Ok(())
+    }
+
+    fn fields<'de, A: MapAccess<'de>>(
+        mut self,
+        names: &[String],
+        mut entries: A,
+        depth: usize,
+    ) -> Result<(), A::Error> {
+        let mut is_missing = vec![true; names.len()];
+        while let Some(key) = entries.next_key::<String>()? {
+            match names.iter().position(|name| *name == key) {
+                Some(index) if std::mem::take(&mut is_missing[index]) => {
+                    entries.next_value_seed(Target { slot: self.slot.field(index).map_err(Error::custom)?, depth })?;
+                }
+                Some(_) => return Err(Error::custom(format!("the field '{key}' is given twice"))),
+                None => _ = entries.next_value::<serde::de::IgnoredAny>()?,
+            }
+        }
+        match is_missing.iter().position(|&is_missing| is_missing) {
+            Some(index) => Err(Error::custom(format!("{} needs the field '{}'", self.slot.type_name(), names[index]))),
+            None => Ok(()),
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for Target<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.slot.type_name())
+    }
+
+    fn visit_unit<E: Error>(self) -> Result<(), E> {
+        self.expect("null", |expected| matches!(expected, Expected::Instance { is_optional: true, .. })).map(drop)
+    }
+
+    fn visit_bool<E: Error>(mut self, value: bool) -> Result<(), E> {
+        self.expect("a bool", |expected| *expected == Expected::Bool)?;
+        self.slot.set_bool(value).map_err(E::custom)
+    }
+
+    fn visit_i64<E: Error>(mut self, value: i64) -> Result<(), E> {
+        self.expect("a number", |expected| matches!(expected, Expected::Int | Expected::Float))?;
+        self.slot.set_int(value).map_err(E::custom)
+    }
+
+    fn visit_u64<E: Error>(self, value: u64) -> Result<(), E> {
+        match i64::try_from(value) {
+            Ok(value) => self.visit_i64(value),
+            Err(_) => self.visit_f64(value as f64),
+        }
+    }
+
+    fn visit_f64<E: Error>(mut self, value: f64) -> Result<(), E> {
+        self.expect(&format!("{value:?}"), |expected| *expected == Expected::Float)?;
+        self.slot.set_float(value).map_err(E::custom)
+    }
+
+    fn visit_str<E: Error>(mut self, text: &str) -> Result<(), E> {
+        self.expect("a string", |expected| matches!(expected, Expected::String | Expected::Char | Expected::Enum))?;
+        self.slot.set_text(text.as_bytes()).map_err(E::custom)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<(), A::Error> {
+        self.expect("an array", |expected| *expected == Expected::Array)?;
+        self.slot.open(false).map_err(Error::custom)?;
+        let read = deeper(self.depth, |depth| {
+            while items.next_element_seed(Element { array: &mut self.slot, depth })?.is_some() {}
+            Ok(())
+        });
+        read.map_err(Error::custom)?
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<(), A::Error> {
+        let expected =
+            self.expect("an object", |expected| matches!(expected, Expected::Map | Expected::Instance { .. }))?;
+        let read = deeper(self.depth, |depth| match expected {
+            Expected::Instance { fields, .. } => self.fields(&fields, entries, depth),
+            _ => self.entries(entries, depth),
+        });
+        read.map_err(Error::custom)?
+    }
+}
+
+/// The next element of an array, which is added once the text is known to have one.
+struct Element<'e, 's> {
+    array: &'e mut Slot<'s>,
+    depth: usize,
+}
+
+impl<'de> DeserializeSeed<'de> for Element<'_, '_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        Target { slot: self.array.push().map_err(Error::custom)?, depth: self.depth }.deserialize(input)
+    }
+}

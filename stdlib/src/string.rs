@@ -1,0 +1,141 @@
+//! The methods of `string`. They work on bytes, and each gives a new value.
+
+use std::error::Error;
+
+use abreast_vm::host::{Bindings, Bytes, Call};
+use memchr::memmem;
+
+type Text<'t> = Bytes<&'t [u8]>;
+type Owned = Bytes<Vec<u8>>;
+type Fallible<T> = Result<T, Box<dyn Error>>;
+
+/// What one piece of a split takes beyond its bytes, both here and in the script.
+const PIECE_OVERHEAD: u64 = 64;
+
+pub fn bind(bindings: &mut Bindings) {
+    bindings
+        .pure_function("string::substr", |text: Text<'_>, from: i64| substring(text.0, from, i64::MAX))
+        .pure_function("string::substr", |text: Text<'_>, from: i64, count: i64| substring(text.0, from, count))
+        .pure_function("string::find", |text: Text<'_>, part: Text<'_>| find(text.0, part.0, 0))
+        .pure_function("string::find", |text: Text<'_>, part: Text<'_>, from: i64| find(text.0, part.0, from))
+        .pure_function("string::rfind", |text: Text<'_>, part: Text<'_>| position(memmem::rfind(text.0, part.0)))
+        .pure_function("string::contains", |text: Text<'_>, part: Text<'_>| find(text.0, part.0, 0) >= 0)
+        .pure_function("string::starts_with", |text: Text<'_>, part: Text<'_>| text.0.starts_with(part.0))
+        .pure_function("string::ends_with", |text: Text<'_>, part: Text<'_>| text.0.ends_with(part.0))
+        .pure_function("string::split", |call: &Call<'_>, text: Text<'_>| {
+            pieces(call, || text.0.split(is_space).filter(|piece| !piece.is_empty()))
+        })
+        .pure_function("string::split", |call: &Call<'_>, text: Text<'_>, separator: Text<'_>| {
+            not_empty(separator.0, "split")?;
+            pieces(call, || split(text.0, separator.0))
+        })
+        .pure_function("string::lines", |call: &Call<'_>, text: Text<'_>| {
+            pieces(call, || text.0.split_inclusive(|&byte| byte == b'\n').map(without_line_end))
+        })
+        .pure_function("string::trim", |text: Text<'_>| Bytes(trim(text.0).to_vec()))
+        .pure_function("string::to_lower", |text: Text<'_>| change_case(text.0, str::to_lowercase))
+        .pure_function("string::to_upper", |text: Text<'_>| change_case(text.0, str::to_uppercase))
+        .pure_function("string::replace", replace)
+        .pure_function("string::repeat", repeat)
+        .pure_function("string::to_int", |text: Text<'_>| {
+            parse::<i64>(text.0).ok_or_else(|| unparsed(text.0, "an int"))
+        })
+        .pure_function("string::to_int", |text: Text<'_>, fallback: i64| parse(text.0).unwrap_or(fallback))
+        .pure_function("string::to_float", |text: Text<'_>| {
+            parse::<f64>(text.0).ok_or_else(|| unparsed(text.0, "a float"))
+        })
+        .pure_function("string::to_float", |text: Text<'_>, fallback: f64| parse(text.0).unwrap_or(fallback))
+        .pure_function("string::code_points", |call: &Call<'_>, text: &str| -> Fallible<Vec<i64>> {
+            call.expect_bytes(8 * text.chars().count() as u64)?;
+            Ok(text.chars().map(|character| u32::from(character).into()).collect())
+        });
+}
+
+fn is_space(byte: &u8) -> bool {
+    byte.is_ascii_whitespace() || *byte == b'\x0b'
+}
+
+fn trim(text: &[u8]) -> &[u8] {
+    let start = text.iter().take_while(|byte| is_space(byte)).count();
+    let spaces = text[start..].iter().rev().take_while(|byte| is_space(byte)).count();
+    &text[start..text.len() - spaces]
+}
+
+/// A line ends with LF or CRLF. A lone CR is text.
+pub fn without_line_end(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b"\r\n").or_else(|| line.strip_suffix(b"\n")).unwrap_or(line)
+}
+
+fn position(found: Option<usize>) -> i64 {
+    found.map_or(-1, |at| at as i64)
+}
+
+fn substring(text: &[u8], from: i64, count: i64) -> Result<Owned, String> {
+    let rest = usize::try_from(from).ok().and_then(|from| text.get(from..));
+    let rest = rest.ok_or_else(|| format!("substr: index {from} out of bounds for string of size {}", text.len()))?;
+    let count = usize::try_from(count).map_err(|_| negative_size(count))?;
+    Ok(Bytes(rest[..count.min(rest.len())].to_vec()))
+}
+
+fn negative_size(size: i64) -> String {
+    format!("a size cannot be negative, but this one is {size}")
+}
+
+fn find(text: &[u8], part: &[u8], from: i64) -> i64 {
+    let from = from.max(0) as usize;
+    position(text.get(from..).and_then(|rest| memmem::find(rest, part)).map(|at| from + at))
+}
+
+fn not_empty(separator: &[u8], method: &str) -> Fallible<()> {
+    if separator.is_empty() { Err(format!("{method}: the text to look for is empty").into()) } else { Ok(()) }
+}
+
+fn split<'t>(text: &'t [u8], separator: &'t [u8]) -> impl Iterator<Item = &'t [u8]> {
+    let mut start = 0;
+    let ends = memmem::find_iter(text, separator).chain([text.len()]);
+    ends.map(move |end| &text[std::mem::replace(&mut start, end + separator.len())..end])
+}
+
+fn pieces<'t, I: Iterator<Item = &'t [u8]>>(call: &Call<'_>, cut: impl Fn() -> I) -> Fallible<Vec<Owned>> {
+    call.expect_bytes(cut().map(|piece| piece.len() as u64 + PIECE_OVERHEAD * u64::from(!piece.is_empty()) + 8).sum())?;
+    Ok(cut().map(|piece| Bytes(piece.to_vec())).collect())
+}
+
+/// Bytes that are not UTF-8 stay as they are.
+fn change_case(text: &[u8], change: fn(&str) -> String) -> Owned {
+    let mut changed = Vec::with_capacity(text.len());
+    for chunk in text.utf8_chunks() {
+        changed.extend_from_slice(change(chunk.valid()).as_bytes());
+        changed.extend_from_slice(chunk.invalid());
+    }
+    Bytes(changed)
+}
+
+fn replace(call: &Call<'_>, text: Text<'_>, old: Text<'_>, new: Text<'_>) -> Fallible<Owned> {
+    not_empty(old.0, "replace")?;
+    let matches = memmem::find_iter(text.0, old.0).count();
+    let size = (text.0.len() - matches * old.0.len()).saturating_add(matches.saturating_mul(new.0.len()));
+    call.expect_bytes(size as u64)?;
+    let mut replaced = Vec::with_capacity(size);
+    for (number, piece) in split(text.0, old.0).enumerate() {
+        replaced.extend_from_slice(if number > 0 { new.0 } else { &[] });
+        replaced.extend_from_slice(piece);
+    }
+    Ok(Bytes(replaced))
+}
+
+fn repeat(call: &Call<'_>, text: Text<'_>, count: i64) -> Fallible<Owned> {
+    let count = usize::try_from(count).map_err(|_| negative_size(count))?;
+    call.expect_bytes(text.0.len().saturating_mul(count) as u64)?;
+    Ok(Bytes(text.0.repeat(count)))
+}
+
+fn parse<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
+    std::str::from_utf8(trim(text)).ok()?.parse().ok()
+}
+
+fn unparsed(text: &[u8], wanted: &str) -> String {
+    const LONGEST: usize = 40;
+    let shown = String::from_utf8_lossy(&text[..text.len().min(LONGEST)]);
+    format!("{shown:?}{} is not {wanted}", if text.len() > LONGEST { "..." } else { "" })
+}
