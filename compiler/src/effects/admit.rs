@@ -243,7 +243,8 @@ impl<'p> Admission<'p> {
                         self.context.module.types.element_of(array.ty()).unwrap_or(TypeId::VAR),
                     ));
                     let (slots_at, read_at) = (parent.aliases.last(&slots), parent.aliases.last(&read));
-                    let inside = read.steps.get(array.steps.len() + 1..).filter(|_| must_cover(array, &read));
+                    let is_in_array = must_cover(array, &read) && read.last_crossing() <= array.steps.len();
+                    let inside = read.steps.get(array.steps.len() + 1..).filter(|_| is_in_array);
                     let is_sure = match inside {
                         Some(inside) if !read.is_vague() => {
                             written.overlaps(&element_bytes(&self.context.module.types, inside))

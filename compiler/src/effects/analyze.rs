@@ -114,16 +114,25 @@ impl<'p> Analysis<'p> {
         }
         for rank in 0..self.flow.order.len() {
             let block = &function.blocks[self.flow.order[rank]];
-            for &value in &block.insts {
-                let start = self.accesses.len() as u32;
-                self.span = function.insts[value].site.span;
-                let places = self.instruction(value, &function.insts[value]);
-                self.ranges[value] = start..self.accesses.len() as u32;
-                if !places.is_empty() {
-                    self.places.insert(value, places);
-                }
-            }
+            block.insts.iter().for_each(|&value| self.visit(value));
             self.exit(&block.exit);
+        }
+        // What a body says counts even where it cannot run, but the cleanup after a `return` is not something it says.
+        if !self.context.module.regions.is_empty() {
+            let dead: Vec<_> = function.blocks.entries().filter(|&(id, _)| !self.flow.is_reached(id)).collect();
+            let is_cleanup = |value: Value| matches!(function.insts[value].op, Op::Drop | Op::Unhold | Op::EndLease);
+            let said = dead.into_iter().flat_map(|(_, block)| &block.insts).filter(|&&value| !is_cleanup(value));
+            said.for_each(|&value| self.visit(value));
+        }
+    }
+
+    fn visit(&mut self, value: Value) {
+        let (inst, start) = (&self.function.insts[value], self.accesses.len() as u32);
+        self.span = inst.site.span;
+        let places = self.instruction(value, inst);
+        self.ranges[value] = start..self.accesses.len() as u32;
+        if !places.is_empty() {
+            self.places.insert(value, places);
         }
     }
 

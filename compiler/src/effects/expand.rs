@@ -55,8 +55,8 @@ pub fn expand(function: &mut Function, types: &Types, costly: &HashSet<Value>) -
         }
     }
     function.map_values(|mut value| {
-        while same[value] != value {
-            value = same[value];
+        while let Some(&next) = same.get(value).filter(|&&next| next != value) {
+            value = next;
         }
         value
     });
@@ -71,15 +71,14 @@ fn end_leases_early(function: &mut Function, costly: &HashSet<Value>) {
     for &(lease, start) in
         uses.loans().iter().filter(|loan| costly.contains(&loan.0) && function.insts[loan.0].op == Op::Lease)
     {
-        let extent = uses.extent(function, &flow, lease, start);
+        let (extent, scope) = (uses.extent(function, &flow, lease, start), uses.scope(function, &flow, lease, start));
         for (&id, range) in &extent {
             let block = &function.blocks[id];
             if range.end <= block.insts.len() {
                 ends.push((id, range.end, lease));
             }
-            // The lease is in its slot only where its start is sure to have run.
-            let is_left =
-                |next: &BlockId| !extent.contains_key(next) && *next != start.0 && flow.dominates(start.0, *next);
+            // Out of scope, the slot's room may be another's.
+            let is_left = |next: &BlockId| !extent.contains_key(next) && *next != start.0 && scope.contains_key(next);
             ends.extend(block.successors().into_iter().filter(is_left).map(|next| (next, 0, lease)));
         }
     }

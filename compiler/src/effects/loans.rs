@@ -24,6 +24,8 @@ type Point = (BlockId, usize);
 pub struct Uses {
     loans: Vec<(Value, Point)>,
     touches: HashMap<Value, Vec<Point>>,
+    /// Where the scope of each lease is left, by the lease's slot.
+    ends: HashMap<Value, Vec<Point>>,
 }
 
 /// The code that can run between the start of a loan and a use of it: for each block, a range of its instructions.
@@ -32,12 +34,13 @@ pub type Extent = HashMap<BlockId, std::ops::Range<usize>>;
 
 impl Uses {
     pub fn new(function: &Function, flow: &Flow) -> Self {
-        let mut uses = Self { loans: Vec::new(), touches: HashMap::new() };
+        let mut uses = Self { loans: Vec::new(), touches: HashMap::new(), ends: HashMap::new() };
         for &block in &flow.order {
             for (at, &value) in function.blocks[block].insts.iter().enumerate() {
                 match function.insts[value].op {
                     Op::Hold | Op::Lease => uses.loans.push((value, (block, at))),
                     Op::Touch => uses.touches.entry(function.insts[value].args[0]).or_default().push((block, at)),
+                    Op::EndLease => uses.ends.entry(function.insts[value].args[0]).or_default().push((block, at)),
                     _ => {}
                 }
             }
@@ -49,9 +52,17 @@ impl Uses {
         &self.loans
     }
 
-    pub fn extent(&self, function: &Function, flow: &Flow, loan: Value, (home, start): Point) -> Extent {
-        let mut extent = Extent::new();
-        let mut pending = self.touches.get(&loan).cloned().unwrap_or_default();
+    pub fn extent(&self, function: &Function, flow: &Flow, loan: Value, start: Point) -> Extent {
+        Self::between(function, flow, start, self.touches.get(&loan))
+    }
+
+    /// The code in which a lease's slot is in scope.
+    pub fn scope(&self, function: &Function, flow: &Flow, lease: Value, start: Point) -> Extent {
+        Self::between(function, flow, start, self.ends.get(&function.insts[lease].args[0]))
+    }
+
+    fn between(function: &Function, flow: &Flow, (home, start): Point, ends: Option<&Vec<Point>>) -> Extent {
+        let (mut extent, mut pending) = (Extent::new(), ends.cloned().unwrap_or_default());
         while let Some((block, end)) = pending.pop() {
             let is_new = !extent.contains_key(&block);
             let range = extent.entry(block).or_insert(if block == home { start + 1..start + 1 } else { 0..0 });
