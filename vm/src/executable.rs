@@ -50,6 +50,10 @@ pub(crate) struct Shape {
     pub counted: Vec<(u32, TypeId)>,
     /// An instance in the flat part has a destructor.
     pub is_destructed: bool,
+    /// For an array or a map, its elements or its keys hold blocks.
+    pub has_counted_parts: bool,
+    /// The type of an array of these, if the program has one.
+    pub array: Option<TypeId>,
 }
 
 pub(crate) struct DenseTable {
@@ -91,6 +95,9 @@ impl Shape {
             size: types.size(ty),
             sharing,
             counted,
+            has_counted_parts: types.element_of(ty).is_some()
+                && types.parts(ty).into_iter().any(|part| types.traits(part).is_counted),
+            array: types.find(&Type::Array(ty)),
             is_destructed: traits.has_destructor && is_destructed(types, ty),
         }
     }

@@ -2,7 +2,7 @@
 
 use abreast_compiler::interface::HostId;
 use abreast_compiler::ir::{Access, DispatchId, Primitive};
-use abreast_compiler::types::{Type, TypeId, VAR_PAYLOAD};
+use abreast_compiler::types::{TypeId, VAR_PAYLOAD};
 
 use crate::error::{Cause, Outcome, Raised, Stop};
 use crate::heap::{Address, Block, Place};
@@ -67,10 +67,10 @@ impl Machine<'_> {
     /// Gives the primitive's word, or 0 if it has none.
     pub fn primitive(&mut self, primitive: Primitive, ty: TypeId, operands: Operands<'_>) -> Outcome<u64> {
         use Primitive::*;
-        let types = self.types;
+        let (types, executable) = (self.types, self.executable);
         let (word, address) = (|at| operands.word(at), |at| operands.address(at));
         let place = |at| operands.address(at).typed(ty);
-        let array = || operands.address(0).typed(types.find(&Type::Array(ty)).unwrap_or(ty));
+        let array = || operands.address(0).typed(executable.shapes[ty].array.unwrap_or(ty));
         let (nothing, found) = (|()| 0, |place: Place| place.address.to_word());
         // A dynamic step also says what type it found.
         let typed = |place: Place| {

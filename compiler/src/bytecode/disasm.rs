@@ -51,7 +51,9 @@ fn line_of(program: &Program, bytecode: &Bytecode, at: u32, number: u32) -> Stri
         Instruction::Call { function, .. } => {
             _ = operands.drain(1 + module.functions[function].parameters.len().min(3)..5)
         }
-        Instruction::Dispatch { table, .. } => _ = operands.splice(4.., [module.dispatches[table].what.clone()]),
+        Instruction::Dispatch { table, .. } | Instruction::DispatchOn { table, .. } => {
+            _ = operands.splice(4.., [module.dispatches[table].what.clone()])
+        }
         Instruction::Host { function, .. } => {
             _ = operands.splice(1.., [program.interface.functions[function].name.clone()])
         }

@@ -127,6 +127,18 @@ impl<'f> Emitter<'f> {
             origin.handler = origin.handler.map(|label| self.labels[label as usize]);
         }
         self.cases.iter().for_each(|&(entry, at, label)| self.out.jump_tables[entry] = distance(at, label));
+        (start..self.out.instructions.len()).rev().for_each(|at| self.shorten(at));
+    }
+
+    /// Puts in the place of a jump the instruction that it leads to, if that only goes elsewhere.
+    fn shorten(&mut self, at: usize) {
+        let Instruction::Jump { target: Offset(distance) } = self.out.instructions[at] else { return };
+        let landing = at.wrapping_add_signed(distance as isize);
+        let next = self.out.instructions[landing];
+        if next.is_final() {
+            let further = Offset(next.target().map_or(0, |Offset(further)| distance + further));
+            (self.out.instructions[at], self.out.origins[at]) = (next.with_target(further), self.out.origins[landing]);
+        }
     }
 
     fn block(&mut self, id: BlockId, next: Option<BlockId>) {
@@ -136,7 +148,8 @@ impl<'f> Emitter<'f> {
         let mut selected: Vec<_> =
             block.insts.iter().filter_map(|&value| Some((value, self.selection.insts[value].as_ref()?))).collect();
         // A poll before a jump back becomes part of that jump, unless something that can be seen stands between.
-        let last_loud = selected.iter().rposition(|&(value, _)| !self.function.insts[value].op.is_leaf());
+        let is_loud = |op: Op| !op.is_leaf() && op != Op::Load;
+        let last_loud = selected.iter().rposition(|&(value, _)| is_loud(self.function.insts[value].op));
         let goes_back = matches!(&block.exit, Exit::Jump(edge) if self.flow.rank[edge.block] <= self.flow.rank[id]);
         let poll = last_loud
             .filter(|&at| goes_back && self.function.insts[selected[at].0].op == Op::Poll)
@@ -153,6 +166,7 @@ impl<'f> Emitter<'f> {
                 let (test, taken, other) =
                     if Some(then.block) == next { (if_false, otherwise, then) } else { (if_true, then, otherwise) };
                 let label = self.forward_label(taken);
+                self.site = self.selection.test_sites[id].unwrap_or(self.site);
                 self.jump(self.assigned(test), label);
                 self.go(other, next);
             }
@@ -176,7 +190,9 @@ impl<'f> Emitter<'f> {
         let inline = if let Instruction::Call { .. } = instruction { 3 } else { 2 };
         match &mut instruction {
             Instruction::Move { to, from } if to == from => return,
-            Instruction::Call { frame, .. } | Instruction::Dispatch { frame, .. } => {
+            Instruction::Call { frame, .. }
+            | Instruction::Dispatch { frame, .. }
+            | Instruction::DispatchOn { frame, .. } => {
                 *frame = own_frame as u16;
                 self.arguments = self.arguments.max(inline + rest.len() as u32);
                 (own_frame + inline..)
@@ -234,12 +250,17 @@ impl<'f> Emitter<'f> {
         self.labels.len() - 1
     }
 
-    /// Polls and goes back to a loop's header, or if that only tests, tests here.
+    /// Polls and goes back to a loop's header, or if that does little more than test, does it here.
     fn repeat(&mut self, edge: &Edge, next: Option<BlockId>) {
+        const MOST_REPEATED: usize = 3;
         self.make_moves(edge);
         let header = &self.function.blocks[edge.block];
         if let (Exit::Branch { then, otherwise, .. }, Some(tests)) = (&header.exit, self.selection.tests[edge.block])
-            && header.insts.iter().all(|&value| self.selection.insts[value].is_none())
+            && let before =
+                header.insts.iter().filter_map(|&value| Some((value, self.selection.insts[value].as_ref()?)))
+            && before.clone().count() <= MOST_REPEATED
+            && self.selection.test_sites[edge.block].is_none()
+            && !header.insts.iter().any(|&value| self.function.can_raise(value))
         {
             let ways = [(tests[0], then, otherwise), (tests[1], otherwise, then)];
             let stays = |way: &Edge| {
@@ -248,6 +269,9 @@ impl<'f> Emitter<'f> {
             if let Some((test, body, exit)) =
                 ways.into_iter().find(|&(_, way, other)| stays(way) && self.labels[other.block.index()] == 0)
             {
+                let site = self.site;
+                before.for_each(|(_, selected)| self.instruction(selected));
+                self.site = site;
                 let test = self.fused(self.assigned(test));
                 self.jump(test, body.block.index());
                 return self.go(exit, next);
@@ -260,28 +284,27 @@ impl<'f> Emitter<'f> {
     fn fused(&mut self, test: Instruction) -> Instruction {
         use Instruction::*;
         let Some(&step) = self.out.instructions[self.block_start..].last() else { return test };
-        let fused = match (step, test) {
-            (WrapAddConstant { to, left, right }, JumpLess { left: counter, right: bound, target })
+        let (counter, bound, target, is_inclusive) = match test {
+            JumpLess { left, right, target } => (left, right, target, false),
+            JumpLessEqual { left, right, target } => (left, right, target, true),
+            _ => return test,
+        };
+        let is_checked = matches!(step, Add { .. } | AddConstant { .. });
+        let fused = match step {
+            AddConstant { to, left, right } | WrapAddConstant { to, left, right }
                 if [to, left] == [counter; 2]
                     && let Ok(step) = right.try_into() =>
             {
-                StepLess { counter, bound, target, step }
+                match is_inclusive {
+                    true => StepLessEqual { counter, bound, is_checked, target, step },
+                    false => StepLess { counter, bound, is_checked, target, step },
+                }
             }
-            (AddConstant { to, left, right }, JumpLessEqual { left: counter, right: bound, target })
-                if [to, left] == [counter; 2]
-                    && let Ok(step) = right.try_into() =>
-            {
-                StepLessEqual { counter, bound, target, step }
-            }
-            (Add { to, left, right: step }, JumpLess { left: counter, right: bound, target })
-                if [to, left] == [counter; 2] =>
-            {
-                StrideLess { counter, step, bound, target }
-            }
-            (Add { to, left, right: step }, JumpLessEqual { left: counter, right: bound, target })
-                if [to, left] == [counter; 2] =>
-            {
-                StrideLessEqual { counter, step, bound, target }
+            Add { to, left, right: step } | WrapAdd { to, left, right: step } if [to, left] == [counter; 2] => {
+                match is_inclusive {
+                    true => StrideLessEqual { counter, step, bound, is_checked, target },
+                    false => StrideLess { counter, step, bound, is_checked, target },
+                }
             }
             _ => return test,
         };

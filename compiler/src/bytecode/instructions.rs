@@ -72,7 +72,7 @@ macro_rules! immediates {
 }
 
 immediates! {
-    u16, u32, i32, i64, u64, f64, Unary, Binary, Narrow, List, Primitive, HostId, DispatchId, GlobalId, RegionId;
+    bool, u16, u32, i32, i64, u64, f64, Unary, Binary, Narrow, List, Primitive, HostId, DispatchId, GlobalId, RegionId;
     Offset => |this| Immediate::Jump(this),
     FuncId => |this| Immediate::Function(*this),
     TypeId => |this| Immediate::Type(*this),
@@ -134,6 +134,14 @@ instructions! {
     And [to] [left right] {};
     Or [to] [left right] {};
     Xor [to] [left right] {};
+    ShiftLeft [to] [left right] {};
+    ShiftRight [to] [left right] {};
+    Min [to] [left right] {};
+    Max [to] [left right] {};
+    Less [to] [left right] {};
+    Equal [to] [left right] {};
+    Not [to] [from] {};
+    Abs [to] [from] {};
     AddConstant [to] [left] { right: i64 };
     SubtractConstant [to] [left] { right: i64 };
     MultiplyConstant [to] [left] { right: i64 };
@@ -154,7 +162,10 @@ instructions! {
     /// `other - left * right`, rounded twice.
     FloatMultiplySubtract [to] [left right other] {};
     Sqrt [to] [from] {};
+    FloatNegate [to] [from] {};
     IntToFloat [to] [from] {};
+    FloatToInt [to] [from] {};
+    FloatToFloat32 [to] [from] {};
     /// The operations that have no instruction of their own.
     Unary [to] [from] { operation: Unary };
     Binary [to] [left right] { operation: Binary };
@@ -165,6 +176,9 @@ instructions! {
     Poll [] [] {};
     JumpIf [] [condition] { target: Offset };
     JumpUnless [] [condition] { target: Offset };
+    /// These test an element of an array of bools, and check the index.
+    JumpIfElement [] [block index] { target: Offset };
+    JumpUnlessElement [] [block index] { target: Offset };
     JumpLess [] [left right] { target: Offset };
     JumpLessEqual [] [left right] { target: Offset };
     JumpEqual [] [left right] { target: Offset };
@@ -177,12 +191,11 @@ instructions! {
     JumpFloatNotLess [] [left right] { target: Offset };
     JumpFloatLessEqual [] [left right] { target: Offset };
     JumpFloatNotLessEqual [] [left right] { target: Offset };
-    /// Adds a step that cannot overflow to the counter, and jumps if that is below the bound.
-    StepLess [] [counter bound] { target: Offset, step: i32 };
-    /// The same with a checked addition, while the counter is at most the bound.
-    StepLessEqual [] [counter bound] { target: Offset, step: i32 };
-    StrideLess [] [counter step bound] { target: Offset };
-    StrideLessEqual [] [counter step bound] { target: Offset };
+    /// These add a step to the counter, and jump if it is then below the bound, or at most that.
+    StepLess [] [counter bound] { is_checked: bool, target: Offset, step: i32 };
+    StepLessEqual [] [counter bound] { is_checked: bool, target: Offset, step: i32 };
+    StrideLess [] [counter step bound] { is_checked: bool, target: Offset };
+    StrideLessEqual [] [counter step bound] { is_checked: bool, target: Offset };
     /// Takes entry `value - least` of a jump table, or goes on if there is none.
     Switch [] [value] { least: i32, table: List };
 
@@ -198,7 +211,10 @@ instructions! {
     FloatAddTo [] [base value] { offset: u32 };
     /// Adds a product to the float in memory, or subtracts it.
     FloatMultiplyAddTo [] [base left right] { offset: u32 };
-    FloatMultiplySubtractFrom [] [base left right] { offset: u32 };
+    FloatMultiplySubtractFrom [] [base left right] { offset: u32 };    /// These do the same in an element, and check the index.
+    FloatAddToElement [] [block index value] { stride: u16, offset: u16 };
+    FloatMultiplyAddToElement [] [block index left right] { stride: u16, offset: u16 };
+
     Length [to] [block] {};
     /// An element's address. This and the four below check the index.
     Element [to] [block index] { stride: u32 };
@@ -207,6 +223,8 @@ instructions! {
     Set [] [block index value] { stride: u32, offset: u32 };
     SetByte [] [block index value] { stride: u32, offset: u32 };
     Deref [to] [handle] {};
+    /// The object of the handle at an address.
+    LoadObject [to] [base] { offset: u32 };
     TypeOf [to] [object] {};
     Unshare [to] [base] { offset: u32, ty: TypeId };
     UnshareBox [to] [base] { offset: u32, ty: TypeId };
@@ -228,6 +246,8 @@ instructions! {
     Call [to] [first second third] { frame: u16, function: FuncId };
     /// Calls a table's function for a type, with two arguments as operands.
     Dispatch [to] [held first second] { frame: u16, table: DispatchId };
+    /// The same for the type of an object.
+    DispatchOn [to] [object first second] { frame: u16, table: DispatchId };
     Host [to] [] { function: HostId, operands: List };
     Primitive [to] [] { primitive: Primitive, count: u16, ty: TypeId, start: u32 };
     Return [] [value] {};

@@ -33,6 +33,8 @@ pub struct Selection {
     pub insts: Table<Value, Option<Selected>>,
     /// For a block that ends in a branch, the jumps that are taken if its condition is true, and if it is false.
     pub tests: Table<BlockId, Option<[Unassigned; 2]>>,
+    /// Where each test that can raise was written.
+    pub test_sites: Table<BlockId, Option<Site>>,
 }
 
 struct Selector<'f> {
@@ -69,26 +71,28 @@ pub fn select(module: &Module, function: &Function, flow: &Flow) -> Selection {
         rest: Values::new(),
         site: Site::default(),
     };
-    let mut selection =
-        Selection { insts: Table::filled(count, None), tests: Table::filled(function.blocks.len(), None) };
+    let mut selection = Selection {
+        insts: Table::filled(count, None),
+        tests: Table::filled(function.blocks.len(), None),
+        test_sites: Table::filled(function.blocks.len(), None),
+    };
     for &id in flow.order.iter().rev() {
         let block = &function.blocks[id];
         let mut exit_uses = block.exit.uses();
         if let Exit::Branch { condition, .. } = block.exit {
             let is_header = flow.predecessors[id].iter().any(|&from| flow.rank[from] >= flow.rank[id]);
-            selection.tests[id] = Some(selector.test(condition, is_header));
+            selector.look_back(&block.insts);
+            let on_element = selector.test_element(condition);
+            selection.test_sites[id] = on_element.map(|_| selector.site);
+            selection.tests[id] = on_element.or_else(|| Some(selector.test(condition, is_header)));
             exit_uses.remove(0);
         }
         exit_uses.into_iter().for_each(|value| _ = selector.reg(value));
         for (at, &value) in block.insts.iter().enumerate().rev() {
-            let is_quiet = |value: Value| function.insts[value].op.only_reads() && !function.can_raise(value);
-            if selector.is_absorbed[value] || (is_quiet(value) && !selector.is_needed[value]) {
+            if selector.is_absorbed[value] || (is_quiet(function, value) && !selector.is_needed[value]) {
                 continue;
             }
-            /// How far back an instruction looks for those that it could take in.
-            const WINDOW: usize = 12;
-            let before = &block.insts[at.saturating_sub(WINDOW)..at];
-            selector.quiet = &before[before.iter().rposition(|&earlier| !is_quiet(earlier)).unwrap_or(0)..];
+            selector.look_back(&block.insts[..at]);
             selector.site = function.insts[value].site;
             let instruction = selector.instruction(value, &function.insts[value]);
             selection.insts[value] =
@@ -96,6 +100,10 @@ pub fn select(module: &Module, function: &Function, flow: &Flow) -> Selection {
         }
     }
     selection
+}
+
+fn is_quiet(function: &Function, value: Value) -> bool {
+    function.insts[value].op.only_reads() && !function.can_raise(value)
 }
 
 /// Where an address leads, without the instructions that compute it.
@@ -106,6 +114,13 @@ enum Address {
 }
 
 impl<'f> Selector<'f> {
+    /// Finds which of the instructions before the one being selected it could take in.
+    fn look_back(&mut self, before: &'f [Value]) {
+        const WINDOW: usize = 12;
+        let before = &before[before.len().saturating_sub(WINDOW)..];
+        self.quiet = &before[before.iter().rposition(|&earlier| !is_quiet(self.function, earlier)).unwrap_or(0)..];
+    }
+
     fn reg(&mut self, value: Value) -> Virtual {
         let value = holder(self.function, value);
         self.is_needed[value] = true;
@@ -164,6 +179,16 @@ impl<'f> Selector<'f> {
         Some((self.reg(block), self.reg(index), self.module.types.size(self.function.insts[address].ty), offset))
     }
 
+    /// The same for the store of an update. Its load has checked the index, and is left as the element's one use.
+    fn element_again(&mut self, address: Value) -> Option<(Virtual, Virtual, u32, u32)> {
+        let Inst { op: Op::Element { .. }, args, ty, .. } = &self.function.insts[address] else { return None };
+        if self.uses[address] != 2 {
+            return None;
+        }
+        self.uses[address] = 1;
+        Some((self.reg(args[0]), self.reg(args[1]), self.module.types.size(*ty), 0))
+    }
+
     fn product(&mut self, value: Value) -> Option<(Virtual, Virtual)> {
         let &[left, right] =
             self.sole(value, |op| op == Op::Binary(Binary::FloatMultiply)).filter(|_| self.quiet.contains(&value))?
@@ -214,7 +239,10 @@ impl<'f> Selector<'f> {
             (Address::Frame(offset), 8) => return Move { to: Virtual::Fixed(offset / 8), from: self.reg(stored) },
             (Address::Global(offset), 8) => return StoreGlobal { value: self.reg(stored), offset },
             (Address::Based(..), 8) if let Some(update) = self.update(address, stored) => return update,
-            (_, 1 | 8) if let Some((block, index, stride, offset)) = self.element(address) => {
+            (_, 1 | 8)
+                if let Some((block, index, stride, offset)) =
+                    self.element(address).or_else(|| self.element_again(address)) =>
+            {
                 let value = self.reg(stored);
                 return if size == 8 {
                     Set { block, index, value, stride, offset }
@@ -242,8 +270,24 @@ impl<'f> Selector<'f> {
         self.sole(old, |op| op == Op::Load).filter(|from| from[0] == address)?;
         let adds = self.function.insts[stored].op == Op::Binary(Binary::FloatAdd);
         let is_product = self.function.insts[change].op == Op::Binary(Binary::FloatMultiply) && self.uses[change] == 1;
-        let ((base, offset), factors) =
-            ((adds || is_product).then(|| self.based(address))?, &self.function.insts[change].args);
+        let factors = &self.function.insts[change].args;
+        // The load and the store are one instruction now, so they count as one use.
+        self.uses[address] -= u32::from(adds || is_product);
+        let is_small =
+            self.module.types.size(self.function.insts[self.function.base_and_offset(address).0].ty) <= u16::MAX.into();
+        if adds
+            && is_small
+            && let Some((block, index, stride, offset)) = self.element(address)
+        {
+            let (stride, offset) = (stride as u16, offset as u16);
+            return Some(if is_product {
+                let (left, right) = (self.reg(factors[0]), self.reg(factors[1]));
+                Instruction::FloatMultiplyAddToElement { block, index, left, right, stride, offset }
+            } else {
+                Instruction::FloatAddToElement { block, index, value: self.reg(change), stride, offset }
+            });
+        }
+        let (base, offset) = (adds || is_product).then(|| self.based(address))?;
         Some(match (is_product, adds) {
             (true, true) => Instruction::FloatMultiplyAddTo {
                 base,
@@ -306,7 +350,31 @@ impl<'f> Selector<'f> {
                 }
             };
         }
-        own!(Add Subtract Multiply Divide Remainder WrapAdd WrapSubtract WrapMultiply And Or Xor FloatAdd FloatSubtract FloatMultiply FloatDivide)
+        own!(Add Subtract Multiply Divide Remainder WrapAdd WrapSubtract WrapMultiply And Or Xor ShiftLeft ShiftRight
+            Min Max Less Equal FloatAdd FloatSubtract FloatMultiply FloatDivide)
+    }
+
+    fn test_element(&mut self, condition: Value) -> Option<[Unassigned; 2]> {
+        let &[address] = self.sole(condition, |op| op == Op::Load)? else { return None };
+        self.sole(address, |op| matches!(op, Op::Element { .. }))?;
+        let ((block, index, ..), target) = (self.element(address)?, Offset(0));
+        Some([
+            Instruction::JumpIfElement { block, index, target },
+            Instruction::JumpUnlessElement { block, index, target },
+        ])
+    }
+
+    fn unary(&mut self, to: Virtual, operation: Unary, from: Value) -> Unassigned {
+        let from = self.reg(from);
+        macro_rules! own {
+            ($($name:ident)*) => {
+                match operation {
+                    $(Unary::$name => Instruction::$name { to, from },)*
+                    _ => Instruction::Unary { to, from, operation },
+                }
+            };
+        }
+        own!(Not Abs Sqrt FloatNegate IntToFloat FloatToInt FloatToFloat32)
     }
 
     /// A loop's test keeps its bound in a register, so that the step before it can be fused with it.
@@ -367,9 +435,7 @@ impl<'f> Selector<'f> {
             Op::Constant(word) => I::Constant { to, word },
             Op::Text(text) => I::Text { to, text },
             Op::Empty => I::Empty { to },
-            Op::Unary(Unary::Sqrt) => I::Sqrt { to, from: self.reg(args[0]) },
-            Op::Unary(Unary::IntToFloat) => I::IntToFloat { to, from: self.reg(args[0]) },
-            Op::Unary(operation) => I::Unary { to, from: self.reg(args[0]), operation },
+            Op::Unary(operation) => self.unary(to, operation, args[0]),
             Op::Binary(operation) => self.binary(to, operation, args[0], args[1]),
             Op::Slot(_) | Op::Global(_) | Op::Field { .. } | Op::Payload => match self.address(value) {
                 Address::Frame(offset) => I::FrameAddress { to, offset },
@@ -377,6 +443,12 @@ impl<'f> Selector<'f> {
                 Address::Based(base, offset) => I::WrapAddConstant { to, left: self.reg(base), right: offset.into() },
             },
             Op::Element { .. } => I::Element { to, block: self.reg(args[0]), index: self.reg(args[1]), stride: size },
+            Op::Deref
+                if let Some(&[address]) = self.sole(args[0], |op| op == Op::Load)
+                    && let Address::Based(base, offset) = self.address(address) =>
+            {
+                I::LoadObject { to, base: self.reg(base), offset }
+            }
             Op::Deref => I::Deref { to, handle: self.reg(args[0]) },
             Op::Stream => I::Stream { to, generator: self.reg(args[0]) },
             Op::Load => self.load(to, args[0], ty),
@@ -407,6 +479,10 @@ impl<'f> Selector<'f> {
             Op::Call(function) => {
                 let [first, second, third] = self.arguments(args);
                 I::Call { to, first, second, third, frame: 0, function }
+            }
+            Op::Dispatch(table) if let Some(&[object]) = self.sole(args[0], |op| op == Op::TypeOf) => {
+                let [first, second] = self.arguments(&args[1..]);
+                I::DispatchOn { to, object: self.reg(object), first, second, frame: 0, table }
             }
             Op::Dispatch(table) => {
                 let [held, first, second] = self.arguments(args);

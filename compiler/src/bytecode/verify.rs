@@ -79,7 +79,9 @@ fn is_sound(bytecode: &Bytecode, module: &Module, hosts: usize, code: &Code, at:
                     && code.frame as usize + module.functions[function].parameters.len().max(3)
                         <= code.registers as usize
             }
-            Dispatch { frame, table, .. } => u32::from(frame) == code.frame && table.index() < module.dispatches.len(),
+            Dispatch { frame, table, .. } | DispatchOn { frame, table, .. } => {
+                u32::from(frame) == code.frame && table.index() < module.dispatches.len()
+            }
             Host { function, .. } => function.index() < hosts,
             Primitive { primitive, count, .. } => usize::from(count) == primitive.operands().len(),
             Parallel { region, operands } => {

@@ -6,9 +6,9 @@ use super::expr::Destination;
 use super::place::{Loan, Place};
 use crate::arith::{Binary, Unary};
 use crate::check::tree::{Expr, ExprKind};
-use crate::ir::{Access, BlockId, DispatchId, Edge, Exit, Op, Primitive, Value};
+use crate::ir::{Access, BlockId, DispatchId, Exit, Op, Primitive, Value};
 use crate::syntax::ast::BinaryOperator;
-use crate::types::{TypeId, VAR_PAYLOAD};
+use crate::types::{Type, TypeId, VAR_PAYLOAD};
 
 impl<'p> Lowerer<'p> {
     fn var_fields(&mut self, address: Value) -> [Value; 2] {
@@ -49,6 +49,53 @@ impl<'p> Lowerer<'p> {
 
     /// A step whose result has a type that is only known at run time. Every place that takes one is a `var` or wide.
     pub(super) fn dynamic_step(
+        &mut self,
+        primitive: Primitive,
+        place: Place,
+        key: Option<Value>,
+        ty: TypeId,
+        access: Access,
+        loan: Option<&mut Loan>,
+    ) -> Place {
+        let list = self.types().find(&Type::Array(TypeId::VAR));
+        match (primitive, key, access, &loan, list) {
+            (Primitive::DynamicIndex, Some(key), Access::Read, None, Some(list)) => self.read_element(place, key, list),
+            _ => self.any_step(primitive, place, key, ty, access, loan),
+        }
+    }
+
+    /// An element to read, which takes no primitive if a `var` holds an array of `var`s and the key is an int.
+    fn read_element(&mut self, place: Place, key: Value, list: TypeId) -> Place {
+        let (joined, otherwise, var) = (self.new_block(), self.new_block(), self.type_word(TypeId::VAR));
+        let address = self.state.function.add_parameter(joined, Op::PlaceParameter, TypeId::VAR);
+        let wide = self.state.function.add_parameter(joined, Op::Parameter, TypeId::INT);
+        let require = |lowerer: &mut Self, word: Value, ty: TypeId| {
+            let (condition, then) = (lowerer.equals(word, ty.0.into()), lowerer.new_block());
+            lowerer.exit_to(Exit::Branch { condition, then: then.into(), otherwise: otherwise.into() }, then);
+        };
+        place.wide.into_iter().for_each(|wide| require(self, wide, TypeId::VAR));
+        let [(held, block), (key_type, index)] = [place.address, key].map(|address| self.load_var(address));
+        require(self, held, list);
+        require(self, key_type, TypeId::INT);
+        let element = self.emit(Op::Element { checked: true }, &[block, index], TypeId::VAR);
+        self.jump(joined, &[element, var], otherwise);
+        let found = self.any_step(Primitive::DynamicIndex, place, Some(key), TypeId::VAR, Access::Read, None);
+        let ty = self.type_of_place(found, TypeId::VAR);
+        self.jump(joined, &[found.address, ty], joined);
+        Place { address, wide: Some(wide) }
+    }
+
+    /// Constructs a `var` from a place of any type.
+    pub(super) fn read_wide_var(&mut self, to: Value, from: Value, wide: Value) {
+        let (is_var, done) = (self.equals(wide, TypeId::VAR.0.into()), self.new_block());
+        let otherwise = self.split(is_var);
+        self.emit(Op::Copy, &[to, from], TypeId::VAR);
+        self.jump(done, &[], otherwise);
+        self.primitive(Primitive::Convert, &[to, from, wide], TypeId::VAR);
+        self.continue_in(done);
+    }
+
+    fn any_step(
         &mut self,
         primitive: Primitive,
         place: Place,
@@ -108,29 +155,30 @@ impl<'p> Lowerer<'p> {
     /// Lowering goes on where they do not.
     fn on_numbers(&mut self, operator: BinaryOperator, operands: [Value; 2], result: Value, done: BlockId) {
         let [(left_type, left), (right_type, right)] = operands.map(|operand| self.load_var(operand));
-        let bits = self.int(32);
-        let high = self.binary(Binary::ShiftLeft, left_type, bits);
-        let (pair, test, otherwise) = (self.binary(Binary::Or, high, right_type), self.state.block, self.new_block());
-        let mut cases = Vec::new();
-        for types in [[TypeId::INT; 2], [TypeId::INT, TypeId::FLOAT], [TypeId::FLOAT, TypeId::INT], [TypeId::FLOAT; 2]]
-        {
-            let ty = types[0].max(types[1]);
-            let Some((operation, is_reversed)) = Binary::of(operator, ty == TypeId::FLOAT) else { continue };
-            self.state.block = self.new_block();
-            cases.push((i64::from(types[0].0) << 32 | i64::from(types[1].0), Edge::from(self.state.block)));
-            let mut words = [(left, types[0]), (right, types[1])].map(|(word, own)| {
-                self.unary(if own == ty { Unary::Reinterpret } else { Unary::IntToFloat }, word, ty)
-            });
-            if is_reversed {
-                words.reverse();
+        let otherwise = self.new_block();
+        // Each type is tested by itself, so that one which is known costs nothing.
+        for (own, other) in [(TypeId::INT, TypeId::FLOAT), (TypeId::FLOAT, TypeId::INT)] {
+            let is_own = self.equals(left_type, own.0.into());
+            let next_left = self.split(is_own);
+            for types in [[own, own], [own, other]] {
+                let ty = types[0].max(types[1]);
+                let Some((operation, is_reversed)) = Binary::of(operator, ty == TypeId::FLOAT) else { continue };
+                let is_it = self.equals(right_type, types[1].0.into());
+                let next_right = self.split(is_it);
+                let mut words = [(left, types[0]), (right, types[1])].map(|(word, own)| {
+                    self.unary(if own == ty { Unary::Reinterpret } else { Unary::IntToFloat }, word, ty)
+                });
+                if is_reversed {
+                    words.reverse();
+                }
+                let ty = if operation.is_comparison() { TypeId::BOOL } else { ty };
+                let value = self.emit(Op::Binary(operation), &words, ty);
+                self.wrap_scalar(value, ty, result);
+                self.jump(done, &[], next_right);
             }
-            let ty = if operation.is_comparison() { TypeId::BOOL } else { ty };
-            let value = self.emit(Op::Binary(operation), &words, ty);
-            self.wrap_scalar(value, ty, result);
-            self.jump(done, &[], done);
+            self.jump(otherwise, &[], next_left);
         }
-        self.state.block = test;
-        self.exit_to(Exit::Switch { value: pair, cases, otherwise: otherwise.into() }, otherwise);
+        self.continue_in(otherwise);
     }
 
     fn unwrap_bool(&mut self, address: Value) -> Value {
@@ -173,17 +221,32 @@ impl<'p> Lowerer<'p> {
         if self.program.dispatches[table].targets.is_empty() {
             return;
         }
+        let (tag, last_scalar) = (self.load_var(operands[0]).0, self.type_word(TypeId::FLOAT32));
+        let may_have_methods = self.binary(Binary::Less, last_scalar, tag);
+        self.when(may_have_methods, |lowerer| lowerer.call_operator(table, operands, result, done));
+    }
+
+    fn call_operator(&mut self, table: DispatchId, operands: &[Value], result: Value, done: BlockId) {
         let (var, number) = (self.type_word(TypeId::VAR), self.int(table.0.into()));
         let held = self.primitive(Primitive::UnwrappedType, &[operands[0], var], TypeId::INT);
         let responds = self.primitive(Primitive::Responds, &[held, number], TypeId::BOOL);
         let otherwise = self.split(responds);
-        let mut arguments = vec![held, result, operands[0], var];
-        for &operand in &operands[1..] {
-            let copy = self.is_alias(TypeId::VAR).then(|| self.slot(TypeId::VAR));
-            copy.iter().for_each(|&copy| _ = self.emit(Op::Copy, &[copy, operand], TypeId::VAR));
-            arguments.push(copy.unwrap_or(operand));
-        }
-        self.emit(Op::Dispatch(table), &arguments, TypeId::VOID);
+        // The method gets copies, so that the operands themselves need not be in memory.
+        self.scoped(|lowerer| {
+            let mut arguments = vec![held, result];
+            for (at, &operand) in operands.iter().enumerate() {
+                let is_alias = lowerer.is_alias(TypeId::VAR);
+                let copy = if is_alias && at == 0 { operand } else { lowerer.slot(TypeId::VAR) };
+                if copy != operand {
+                    lowerer.emit(Op::Copy, &[copy, operand], TypeId::VAR);
+                }
+                if !is_alias {
+                    lowerer.defer_drop(copy, TypeId::VAR);
+                }
+                arguments.extend([copy].into_iter().chain((at == 0).then_some(var)));
+            }
+            lowerer.emit(Op::Dispatch(table), &arguments, TypeId::VOID);
+        });
         self.jump(done, &[], otherwise);
     }
 }

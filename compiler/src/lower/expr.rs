@@ -138,6 +138,9 @@ impl<'p> Lowerer<'p> {
         match (to, place.wide) {
             (Destination::Nowhere, _) => {}
             (Destination::Register, _) => return Some(self.load(place.address, ty)),
+            (Destination::Memory(address), Some(wide)) if ty == TypeId::VAR => {
+                self.read_wide_var(address, place.address, wide)
+            }
             (Destination::Memory(address), Some(wide)) => {
                 _ = self.primitive(Primitive::Convert, &[address, place.address, wide], ty)
             }

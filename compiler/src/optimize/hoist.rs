@@ -7,8 +7,8 @@ use super::Context;
 use super::memory::{Clobbers, Memory};
 use crate::id::Table;
 use crate::ir::flow::{Flow, Loop};
-use crate::ir::{Block, BlockId, Edge, Exit, Function, Op, Value};
-use crate::types::Type;
+use crate::ir::{Block, BlockId, Edge, Exit, Function, Inst, Op, Role, Value};
+use crate::types::{Type, TypeId};
 
 /// Tells whether the function has a loop.
 pub fn hoist(function: &mut Function, context: Context<'_>) -> bool {
@@ -50,6 +50,16 @@ fn add_preheaders(function: &mut Function, headers: &[BlockId]) {
     }
 }
 
+/// Whether this is a word of a wide place, which only a test shows to be a `var`.
+fn may_be_no_var(function: &Function, word: Value) -> bool {
+    let Inst { op: Op::Field { owner: TypeId::VAR, .. }, args, .. } = &function.insts[word] else { return false };
+    let parameter = function.blocks[Function::ENTRY].parameters.iter().position(|&parameter| parameter == args[0]);
+    match function.insts[args[0]].op {
+        Op::Slot(_) | Op::Global(_) | Op::Field { .. } => false,
+        _ => parameter.is_none_or(|at| !matches!(function.parameters[at].role, Role::Borrowed | Role::Owned)),
+    }
+}
+
 fn hoist_from(
     function: &mut Function,
     flow: &Flow,
@@ -72,6 +82,7 @@ fn hoist_from(
             let is_safe = match inst.op {
                 // Only a test says that an index is in bounds, that a handle is not null, or that a global is ready.
                 Op::Payload => memory.types().binds_wide(function.insts[inst.args[0]].ty),
+                Op::Load if may_be_no_var(function, inst.args[0]) => false,
                 Op::Load | Op::Unshare => match function.insts[function.base_and_offset(inst.args[0]).0].op {
                     Op::Global(global) => !checked.contains(&Op::CheckGlobal(global)),
                     Op::Deref => !matches!(

@@ -31,6 +31,10 @@ pub fn size(function: &Function) -> usize {
         .count()
 }
 
+fn takes_var(function: &Function) -> bool {
+    function.blocks[Function::ENTRY].parameters.iter().any(|&parameter| function.insts[parameter].ty == TypeId::VAR)
+}
+
 /// Tells whether any call was replaced.
 pub fn inline(function: &mut Function, context: Context<'_>, caller: Caller<'_>) -> bool {
     if !function.placed().any(|value| matches!(function.insts[value].op, Op::Call(_))) {
@@ -38,12 +42,10 @@ pub fn inline(function: &mut Function, context: Context<'_>, caller: Caller<'_>)
     }
     let mut is_looping = Table::filled(function.blocks.len(), false);
     Flow::new(function).loops().iter().flat_map(|found| &found.blocks).for_each(|&block| is_looping[block] = true);
-    // A small function that calls itself takes one copy of itself, which halves the calls.
-    let is_recursive = function.placed().any(|value| function.insts[value].op == Op::Call(caller.id));
-    let itself = (is_recursive
-        && size(function) <= TINY
-        && !function.placed().any(|value| matches!(function.insts[value].op, Op::Slot(_))))
-    .then(|| function.clone());
+    // A small function that calls only itself takes one copy of itself, which halves the calls.
+    let is_plain = |op: Op| !matches!(op, Op::Slot(_)) && !matches!(op, Op::Call(callee) if callee != caller.id);
+    let itself = (size(function) <= TINY && function.placed().all(|value| is_plain(function.insts[value].op)))
+        .then(|| function.clone());
     let (mut budget, mut replacements, mut is_changed) = (BUDGET, Replacements::default(), false);
     for block in function.blocks.ids() {
         // From the end, so that each call leaves the instructions before it where they are.
@@ -57,7 +59,8 @@ pub fn inline(function: &mut Function, context: Context<'_>, caller: Caller<'_>)
             };
             let largest = match (caller.is_body, is_looping[block]) {
                 (true, _) => LARGE,
-                (_, true) if caller.calls[id] == 1 => LARGE / 4,
+                // Most of a function on `var`s is for the types that a call does not have.
+                (_, true) if caller.calls[id] == 1 || takes_var(callee) => LARGE / 4,
                 (_, true) => SMALL,
                 _ if caller.id == context.module.main => 0,
                 _ => TINY + 2 * function.insts[call].args.len(),

@@ -25,9 +25,7 @@ pub fn exposed_slots(function: &Function) -> Table<SlotId, bool> {
         for inst in block.insts.iter().map(|&value| &function.insts[value]) {
             match inst.op {
                 Op::Store => expose(&inst.args[1]),
-                Op::Primitive(Primitive::DynamicIndex | Primitive::DynamicField | Primitive::Unwrap) => {
-                    expose(&inst.args[0])
-                }
+                Op::Primitive(Primitive::DynamicField | Primitive::Unwrap) => expose(&inst.args[0]),
                 Op::Follow | Op::Returned | Op::Stream => expose(&inst.args[0]),
                 Op::Call(_) | Op::Dispatch(_) if inst.ty == TypeId::ADDRESS => inst.args.iter().for_each(&mut expose),
                 _ => {}
@@ -47,6 +45,7 @@ pub fn may_write_argument(context: Context<'_>, op: Op, at: usize) -> bool {
             context.module.functions[callee].parameters[at].role != Role::Borrowed || context.module.has_pins
         }
         Op::Primitive(Primitive::Convert) => at == 0,
+        Op::Primitive(Primitive::UnwrappedType) => false,
         Op::Primitive(primitive) => {
             !matches!(primitive.operands()[at], Operand::Read | Operand::Show | Operand::Compare)
         }

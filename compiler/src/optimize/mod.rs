@@ -77,8 +77,15 @@ fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller
         clean(function, context);
     }
     // What one round learns about types and captures lets the next keep more in registers.
-    if function.placed().any(|value| matches!(function.insts[value].op, Op::Slot(_))) {
-        clean(function, context);
+    const MOST_ROUNDS: usize = 4;
+    for _ in 0..MOST_ROUNDS {
+        let before = function.placed().count();
+        if function.placed().any(|value| matches!(function.insts[value].op, Op::Slot(_))) {
+            clean(function, context);
+        }
+        if function.placed().count() == before {
+            break;
+        }
     }
     if hoist::hoist(function, context) {
         simplify::simplify(function, context);

@@ -88,11 +88,13 @@ impl Simplifier<'_> {
         }
         let exit = &mut self.function.blocks[block].exit;
         exit.map_values(|value| self.replacements.get(value));
-        if let Exit::Branch { condition, then, otherwise } = exit
-            && self.function.insts[*condition].op == Op::Unary(Unary::Not)
+        while let Exit::Branch { condition, then, otherwise } = exit
+            && let Op::Unary(operation @ (Unary::Not | Unary::Reinterpret)) = self.function.insts[*condition].op
         {
             *condition = self.function.insts[*condition].args[0];
-            std::mem::swap(then, otherwise);
+            if operation == Unary::Not {
+                std::mem::swap(then, otherwise);
+            }
         }
     }
 

@@ -2,7 +2,8 @@
 //! registers. Larger ones, and drops that run a destructor, are left to the machine.
 
 use super::edit::Leaves;
-use crate::ir::{Access, BlockId, Function, Inst, Module, Op, Primitive, Site, Value};
+use super::memory::slot_of;
+use crate::ir::{Access, BlockId, Function, Inst, Module, Op, Operand, Primitive, Site, Slot, Value};
 use crate::types::{Type, TypeId, Types, VAR_PAYLOAD};
 
 /// The largest value that is broken up, in bytes.
@@ -23,6 +24,8 @@ struct Leaf {
 
 pub fn split(function: &mut Function, module: &Module) {
     let types = &module.types;
+    // Only a function's own leases can lead into its slots while it runs.
+    let has_leases = function.placed().any(|value| function.insts[value].op == Op::Primitive(Primitive::OpenLease));
     for block in function.blocks.ids() {
         for value in std::mem::take(&mut function.blocks[block].insts) {
             drop_free_pin(function, types, value);
@@ -32,12 +35,19 @@ pub fn split(function: &mut Function, module: &Module) {
             let is_split = types.size(ty) <= LARGEST
                 && match op {
                     Op::Copy | Op::Move => true,
-                    Op::Replace => !runs_destructor && !(module.has_pins && traits.is_counted && !types.is_handle(ty)),
+                    Op::Replace => {
+                        let may_be_pinned =
+                            if slot_of(function, args[0]).is_some() { has_leases } else { module.has_pins };
+                        !runs_destructor && !(may_be_pinned && traits.is_counted && !types.is_handle(ty))
+                    }
+                    Op::Primitive(Primitive::Swap) => !traits.is_counted || !module.has_pins,
                     Op::Drop => !runs_destructor,
                     _ => false,
                 };
             if is_split {
                 Splitter { function, types, block, site }.split(op, &args, ty);
+            } else if let Op::Primitive(primitive) = op {
+                Splitter { function, types, block, site }.isolate(value, primitive);
             } else {
                 function.blocks[block].insts.push(value);
             }
@@ -97,10 +107,58 @@ impl Splitter<'_> {
         Leaf { ty: leaf.ty, words: leaf.words.iter().map(|&word| self.emit(Op::Load, &[word], ty)).collect() }
     }
 
+    fn store(&mut self, leaf: &Leaf, loaded: &Leaf) {
+        let ty = if leaf.ty == TypeId::VAR { TypeId::INT } else { leaf.ty };
+        leaf.words
+            .iter()
+            .zip(&loaded.words)
+            .for_each(|(&address, &word)| _ = self.emit(Op::Store, &[address, word], ty));
+    }
+
+    /// Has a primitive read its `var`s from copies of their words, and leave its result in a slot of its own. Those
+    /// are slow paths, and the `var`s themselves can then live in registers.
+    fn isolate(&mut self, value: Value, primitive: Primitive) {
+        let (mut args, mut result) = (self.function.insts[value].args.clone(), None);
+        let is_constant = |at: usize, word: u32| self.function.constant(args[at]) == Some(word.into());
+        let is_var = |at: usize| self.function.insts[args[at]].ty == TypeId::VAR;
+        let is_isolated = |&(at, operand): &(usize, &Operand)| match (primitive, operand) {
+            (Primitive::Convert, Operand::Read) => is_constant(at + 1, TypeId::VAR.0),
+            (Primitive::DynamicIndex, Operand::Base) => {
+                is_constant(1, TypeId::VAR.0) && is_constant(4, 0) && is_constant(5, 0)
+            }
+            (Primitive::UnwrappedType, Operand::Base) => is_constant(1, TypeId::VAR.0),
+            (_, Operand::Read | Operand::Show | Operand::Compare | Operand::Result) => is_var(at),
+            _ => false,
+        };
+        let isolated: Vec<_> = primitive.operands().iter().enumerate().filter(is_isolated).collect();
+        for (at, &operand) in isolated {
+            // Like the slots of an inlined call, it is needed only while nothing else of the function runs.
+            let offset = at as u32 * self.types.size(TypeId::VAR);
+            let slot = self.function.slots.push(Slot { ty: TypeId::VAR, below: None, is_inlined: true, offset });
+            let own = self.emit(Op::Slot(slot), &[], TypeId::VAR);
+            let original = std::mem::replace(&mut args[at], own);
+            match operand {
+                Operand::Result => result = Some([original, own]),
+                _ => self.split(Op::Move, &[own, original], TypeId::VAR),
+            }
+        }
+        self.function.insts[value].args = args;
+        self.function.blocks[self.block].insts.push(value);
+        result.into_iter().for_each(|places| self.split(Op::Move, &places, TypeId::VAR));
+    }
+
     fn split(&mut self, op: Op, addresses: &[Value], ty: TypeId) {
         let (mut targets, mut sources) = (Vec::new(), Vec::new());
         self.leaves(addresses[0], ty, &mut targets);
         addresses.get(1).into_iter().for_each(|&source| self.leaves(source, ty, &mut sources));
+        if op == Op::Primitive(Primitive::Swap) {
+            for (one, other) in targets.iter().zip(&sources) {
+                let (first, second) = (self.load(one), self.load(other));
+                self.store(one, &second);
+                self.store(other, &first);
+            }
+            return;
+        }
         let is_dropped = |leaf: &&Leaf| matches!(op, Op::Replace | Op::Drop) && self.types.traits(leaf.ty).is_counted;
         let old: Vec<_> = targets.iter().filter(is_dropped).collect();
         let old: Vec<_> = old.into_iter().map(|leaf| self.load(leaf)).collect();
@@ -112,8 +170,7 @@ impl Splitter<'_> {
                 _ if self.types.is_block(ty) => words[0] = self.emit(Op::Retain, &words, ty),
                 _ => {}
             }
-            let ty = if ty == TypeId::VAR { TypeId::INT } else { ty };
-            target.words.iter().zip(words).for_each(|(&address, word)| _ = self.emit(Op::Store, &[address, word], ty));
+            self.store(target, &Leaf { ty, words });
         }
         for leaf in old.iter().rev() {
             self.emit(if leaf.ty == TypeId::VAR { Op::ReleaseVar } else { Op::Release }, &leaf.words, leaf.ty);

@@ -85,7 +85,8 @@ fn thread_jumps(function: &mut Function) {
             Exit::Jump(edge)
                 if is_bare[edge.block]
                     && id != Function::ENTRY
-                    && matches!(function.blocks[edge.block].exit, Exit::Return(_)) =>
+                    && (matches!(function.blocks[edge.block].exit, Exit::Return(_))
+                        || tests_parameter(&function.blocks[edge.block])) =>
             {
                 exit_after(function, &edge)
             }

@@ -235,6 +235,7 @@ impl Types {
     }
 
     /// The class of a flat or boxed instance.
+    #[inline]
     pub fn class_of(&self, ty: TypeId) -> Option<ClassId> {
         match self[ty] {
             Type::Object(class) | Type::Boxed(class) => Some(class),
@@ -265,6 +266,7 @@ impl Types {
     }
 
     /// What indexing an array, a string or a map gives.
+    #[inline]
     pub fn element_of(&self, ty: TypeId) -> Option<TypeId> {
         match self[ty] {
             Type::Array(element) | Type::Map(_, element) => Some(element),
@@ -274,6 +276,7 @@ impl Types {
     }
 
     /// Whether values of the type live in registers. All others live in memory and travel by address.
+    #[inline]
     pub fn is_scalar(&self, ty: TypeId) -> bool {
         ty <= TypeId::UINT8 || matches!(self[ty], Type::Enum(_) | Type::Address)
     }

@@ -2,7 +2,7 @@
 
 use abreast_compiler::arith::{Binary, Unary};
 use abreast_compiler::bytecode::{Instruction, List, Narrow, Offset, Reg};
-use abreast_compiler::ir::{FuncId, Primitive};
+use abreast_compiler::ir::{DispatchId, FuncId, Primitive};
 use abreast_compiler::types::TypeId;
 use smallvec::SmallVec;
 
@@ -117,6 +117,24 @@ impl Machine<'_> {
                         }
                     };
                 }
+                /// The end of a counted loop's round, whose jump always goes back.
+                macro_rules! step {
+                    ($counter:ident += $step:expr, $is_checked:expr, $test:tt $bound:expr, $target:expr) => {{
+                        let (sum, overflows) = int!($counter).overflowing_add($step);
+                        if overflows {
+                            std::hint::cold_path();
+                            if $is_checked {
+                                apply!(Binary::Add, word!($counter), $step);
+                            }
+                        }
+                        word!($counter) = sum as u64;
+                        if sum $test int!($bound) {
+                            spend!(1);
+                            at = at.offset($target.0 as isize);
+                            continue 'dispatch;
+                        }
+                    }};
+                }
                 macro_rules! element {
                     ($block:expr, $index:expr, $stride:expr) => {{
                         let (block, index) = (block!($block), word!($index));
@@ -144,6 +162,37 @@ impl Machine<'_> {
                         let count = executable.program.module.functions[$function].parameters.len();
                         fuel = FUEL;
                         word!($to) = or_raise!(slow!(self.call_afresh($function, Operands::new(std::slice::from_raw_parts(callee, count)))));
+                    }};
+                }
+                macro_rules! dispatch {
+                    ($ty:expr, $table:expr, $distance:expr, $to:expr, [$first:expr, $second:expr]) => {{
+                        let (ty, targets) = ($ty, executable.tables.get($table).unwrap_unchecked());
+                        let function = or_raise!(targets.get(ty).ok_or_else(|| self.no_target($table, ty)));
+                        if targets.is_guarded && self.task.is_some() {
+                            let callee = frame.add(usize::from($distance));
+                            (*callee, *callee.add(1)) = (word!($first), word!($second));
+                            let count = executable.program.module.functions[function].parameters.len();
+                            let arguments = Operands::new(std::slice::from_raw_parts(callee, count.max(2)));
+                            or_raise!(slow!(self.admit_or_drop($table, function, arguments)));
+                        }
+                        enter!(function, $distance, $to, [$first, $second]);
+                    }};
+                }
+                macro_rules! retain {
+                    ($block:expr, $ty:expr) => {{
+                        let block = $block;
+                        if self.retain_quickly(block, $ty) { block } else { slow!(self.retain_slowly(block, $ty)) }
+                            .to_word()
+                    }};
+                }
+                macro_rules! object {
+                    ($handle:expr) => {{
+                        let handle = $handle;
+                        if handle.is_null() {
+                            self.null_use();
+                            break 'raise;
+                        }
+                        handle.payload().to_word()
                     }};
                 }
                 macro_rules! operands {
@@ -184,6 +233,18 @@ impl Machine<'_> {
                     I::And { to, left, right } => word!(to) = apply!(Binary::And, word!(left), word!(right)),
                     I::Or { to, left, right } => word!(to) = apply!(Binary::Or, word!(left), word!(right)),
                     I::Xor { to, left, right } => word!(to) = apply!(Binary::Xor, word!(left), word!(right)),
+                    I::ShiftLeft { to, left, right } => {
+                        word!(to) = apply!(Binary::ShiftLeft, word!(left), word!(right))
+                    }
+                    I::ShiftRight { to, left, right } => {
+                        word!(to) = apply!(Binary::ShiftRight, word!(left), word!(right))
+                    }
+                    I::Min { to, left, right } => word!(to) = apply!(Binary::Min, word!(left), word!(right)),
+                    I::Max { to, left, right } => word!(to) = apply!(Binary::Max, word!(left), word!(right)),
+                    I::Less { to, left, right } => word!(to) = apply!(Binary::Less, word!(left), word!(right)),
+                    I::Equal { to, left, right } => word!(to) = apply!(Binary::Equal, word!(left), word!(right)),
+                    I::Not { to, from } => word!(to) = apply!(Unary::Not, word!(from)),
+                    I::Abs { to, from } => word!(to) = apply!(Unary::Abs, word!(from)),
                     I::AddConstant { to, left, right } => word!(to) = apply!(Binary::Add, word!(left), right),
                     I::SubtractConstant { to, left, right } => word!(to) = apply!(Binary::Subtract, word!(left), right),
                     I::MultiplyConstant { to, left, right } => word!(to) = apply!(Binary::Multiply, word!(left), right),
@@ -213,6 +274,9 @@ impl Machine<'_> {
                     }
                     I::Sqrt { to, from } => word!(to) = apply!(Unary::Sqrt, word!(from)),
                     I::IntToFloat { to, from } => word!(to) = apply!(Unary::IntToFloat, word!(from)),
+                    I::FloatNegate { to, from } => word!(to) = apply!(Unary::FloatNegate, word!(from)),
+                    I::FloatToInt { to, from } => word!(to) = apply!(Unary::FloatToInt, word!(from)),
+                    I::FloatToFloat32 { to, from } => word!(to) = apply!(Unary::FloatToFloat32, word!(from)),
                     I::Unary { to, from, operation } => word!(to) = or_raise!(self.unary(operation, word!(from))),
                     I::Binary { to, left, right, operation } => {
                         word!(to) = or_raise!(self.binary(operation, word!(left), word!(right)))
@@ -226,6 +290,12 @@ impl Machine<'_> {
                     I::Poll {} => spend!(1),
                     I::JumpIf { condition, target } => jump_if!(word!(condition) != 0, target),
                     I::JumpUnless { condition, target } => jump_if!(word!(condition) == 0, target),
+                    I::JumpIfElement { block, index, target } => {
+                        jump_if!(element!(block, index, 1).read::<u8>() != 0, target)
+                    }
+                    I::JumpUnlessElement { block, index, target } => {
+                        jump_if!(element!(block, index, 1).read::<u8>() == 0, target)
+                    }
                     I::JumpLess { left, right, target } => jump_if!(int!(left) < int!(right), target),
                     I::JumpLessEqual { left, right, target } => jump_if!(int!(left) <= int!(right), target),
                     I::JumpEqual { left, right, target } => jump_if!(word!(left) == word!(right), target),
@@ -240,21 +310,17 @@ impl Machine<'_> {
                     I::JumpFloatNotLessEqual { left, right, target } => {
                         jump_if!(!float!(left).le(&float!(right)), target)
                     }
-                    I::StepLess { counter, bound, target, step } => {
-                        word!(counter) = apply!(Binary::WrapAdd, word!(counter), step);
-                        jump_if!(int!(counter) < int!(bound), target);
+                    I::StepLess { counter, bound, is_checked, target, step } => {
+                        step!(counter += i64::from(step), is_checked, < bound, target)
                     }
-                    I::StepLessEqual { counter, bound, target, step } => {
-                        word!(counter) = apply!(Binary::Add, word!(counter), step);
-                        jump_if!(int!(counter) <= int!(bound), target);
+                    I::StepLessEqual { counter, bound, is_checked, target, step } => {
+                        step!(counter += i64::from(step), is_checked, <= bound, target)
                     }
-                    I::StrideLess { counter, step, bound, target } => {
-                        word!(counter) = apply!(Binary::Add, word!(counter), word!(step));
-                        jump_if!(int!(counter) < int!(bound), target);
+                    I::StrideLess { counter, step, bound, is_checked, target } => {
+                        step!(counter += int!(step), is_checked, < bound, target)
                     }
-                    I::StrideLessEqual { counter, step, bound, target } => {
-                        word!(counter) = apply!(Binary::Add, word!(counter), word!(step));
-                        jump_if!(int!(counter) <= int!(bound), target);
+                    I::StrideLessEqual { counter, step, bound, is_checked, target } => {
+                        step!(counter += int!(step), is_checked, <= bound, target)
                     }
                     I::Switch { value, least, table } => {
                         let entry = word!(value).wrapping_sub(least as u64);
@@ -287,6 +353,15 @@ impl Machine<'_> {
                     I::FloatMultiplySubtractFrom { base, left, right, offset } => {
                         *address!(base, offset).pointer().cast::<f64>() -= float!(left) * float!(right)
                     }
+                    I::FloatAddToElement { block, index, value, stride, offset } => {
+                        *element!(block, index, stride.into()).offset(offset.into()).pointer().cast::<f64>() +=
+                            float!(value)
+                    }
+                    I::FloatMultiplyAddToElement { block, index, left, right, stride, offset } => {
+                        let sum = element!(block, index, stride.into()).offset(offset.into()).pointer().cast::<f64>();
+                        *sum += float!(left) * float!(right)
+                    }
+
                     I::Length { to, block } => word!(to) = block!(block).length(),
                     I::Element { to, block, index, stride } => word!(to) = element!(block, index, stride).to_word(),
                     I::Get { to, block, index, stride, offset } => {
@@ -301,13 +376,8 @@ impl Machine<'_> {
                     I::SetByte { block, index, value, stride, offset } => {
                         element!(block, index, stride).offset(offset.into()).write(word!(value) as u8)
                     }
-                    I::Deref { to, handle } => {
-                        if block!(handle).is_null() {
-                            self.null_use();
-                            break 'raise;
-                        }
-                        word!(to) = block!(handle).payload().to_word();
-                    }
+                    I::Deref { to, handle } => word!(to) = object!(block!(handle)),
+                    I::LoadObject { to, base, offset } => word!(to) = object!(address!(base, offset).block()),
                     I::TypeOf { to, object } => word!(to) = Block::around(address!(object)).object_type().0.into(),
                     I::Unshare { to, base, offset, ty } => {
                         let place = address!(base, offset).typed(ty);
@@ -327,9 +397,7 @@ impl Machine<'_> {
                         }
                         .to_word();
                     }
-                    I::Retain { to, block, ty } => {
-                        word!(to) = slow!(self.retain_out_of_line(block!(block), ty)).to_word()
-                    }
+                    I::Retain { to, block, ty } => word!(to) = retain!(block!(block), ty),
                     I::Release { block, ty } => {
                         if !self.release_quickly(block!(block), ty) {
                             slow!(self.release_slowly(block!(block), ty));
@@ -337,16 +405,12 @@ impl Machine<'_> {
                     }
                     I::RetainVar { to, held, word } => {
                         let ty = TypeId(word!(held) as u32);
-                        word!(to) = if self.types.is_scalar(ty) {
-                            word!(word)
-                        } else {
-                            slow!(self.retain_out_of_line(block!(word), ty)).to_word()
-                        };
+                        word!(to) = if self.types.is_scalar(ty) { word!(word) } else { retain!(block!(word), ty) };
                     }
                     I::ReleaseVar { held, word } => {
                         let ty = TypeId(word!(held) as u32);
-                        if !self.types.is_scalar(ty) {
-                            slow!(self.release(block!(word), ty));
+                        if !self.types.is_scalar(ty) && !self.release_quickly(block!(word), ty) {
+                            slow!(self.release_slowly(block!(word), ty));
                         }
                     }
                     I::Push { to, array, stride, ty } => {
@@ -376,24 +440,10 @@ impl Machine<'_> {
                         enter!(function, distance, to, [first, second, third])
                     }
                     I::Dispatch { to, held, first, second, frame: distance, table } => {
-                        let (ty, targets) =
-                            (TypeId(word!(held) as u32), executable.tables.get(table).unwrap_unchecked());
-                        let function = or_raise!(targets.get(ty).ok_or_else(|| self.no_target(table, ty)));
-                        if self.task.is_some() && targets.is_guarded {
-                            let arguments = [word!(first), word!(second)];
-                            if self.admit_call(table, function, Operands::new(&arguments)).is_err() {
-                                let count = executable.program.module.functions[function].parameters.len();
-                                let rest = (2..count).map(|index| *frame.add(usize::from(distance) + index));
-                                slow!(
-                                    self.drop_arguments(
-                                        function,
-                                        &arguments.into_iter().chain(rest).collect::<Vec<_>>()
-                                    )
-                                );
-                                break 'raise;
-                            }
-                        }
-                        enter!(function, distance, to, [first, second]);
+                        dispatch!(TypeId(word!(held) as u32), table, distance, to, [first, second])
+                    }
+                    I::DispatchOn { to, object, first, second, frame: distance, table } => {
+                        dispatch!(Block::around(address!(object)).object_type(), table, distance, to, [first, second])
                     }
                     I::Host { to, function, operands } => {
                         word!(to) = or_raise!(slow!(self.host_call(function, Operands::new(&operands!(operands)))))
@@ -476,6 +526,12 @@ impl Machine<'_> {
         self.call(function, &arguments)
     }
 
+    /// Judges a call that a parallel body makes through a table.
+    #[inline(never)]
+    fn admit_or_drop(&mut self, table: DispatchId, function: FuncId, arguments: Operands<'_>) -> Outcome {
+        self.admit_call(table, function, arguments).inspect_err(|_| self.drop_arguments(function, arguments.words()))
+    }
+
     /// Drops what a function would have taken over, had it been entered.
     #[cold]
     pub(super) fn drop_arguments(&mut self, function: FuncId, arguments: &[u64]) {
@@ -498,11 +554,6 @@ impl Machine<'_> {
     fn binary(&mut self, operation: Binary, left: u64, right: u64) -> Outcome<u64> {
         operation.apply(left, right).map_err(|fault| self.fault(fault))
     }
-
-    #[inline(never)]
-    fn retain_out_of_line(&mut self, block: Block, ty: TypeId) -> Block {
-        self.retain(block, ty)
-    }
 }
 
 /// The register for a call's result, and how far its callee's frame lies beyond its own.
@@ -514,7 +565,9 @@ unsafe fn call_site(call: *const Instruction) -> (Reg, usize) {
     // SAFETY: the caller vouches for the instruction.
     unsafe {
         match *call {
-            Instruction::Call { to, frame, .. } | Instruction::Dispatch { to, frame, .. } => (to, frame.into()),
+            Instruction::Call { to, frame, .. }
+            | Instruction::Dispatch { to, frame, .. }
+            | Instruction::DispatchOn { to, frame, .. } => (to, frame.into()),
             _ => std::hint::unreachable_unchecked(),
         }
     }

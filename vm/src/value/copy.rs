@@ -35,6 +35,21 @@ impl Machine<'_> {
     /// The block for a copy. A flat instance's type stands for its box in a `var`.
     #[inline]
     pub fn retain(&mut self, block: Block, ty: TypeId) -> Block {
+        if self.retain_quickly(block, ty) { block } else { self.retain_slowly(block, ty) }
+    }
+
+    /// Takes a count of a block that a copy simply shares, and tells whether it is one.
+    #[inline(always)]
+    pub fn retain_quickly(&mut self, block: Block, ty: TypeId) -> bool {
+        block.is_null() || {
+            let sharing = self.executable.shapes[ty].sharing;
+            let is_shared = sharing == Sharing::Handle || (sharing == Sharing::Lazy && block.pins() == 0);
+            is_shared && block.add_count(1, self.counting) != 0
+        }
+    }
+
+    #[inline(never)]
+    pub fn retain_slowly(&mut self, block: Block, ty: TypeId) -> Block {
         let mut unadopted = Unadopted::new();
         let copy = self.share(block, ty, &mut unadopted);
         self.adopt_blocks(unadopted);
@@ -79,7 +94,7 @@ impl Machine<'_> {
         while let Some((block, ty)) = unadopted.pop() {
             let types = self.types;
             match Parts::in_block(types, block, ty) {
-                Some(mut parts) if types.parts(ty).into_iter().any(|part| types.traits(part).is_counted) => {
+                Some(mut parts) if self.executable.shapes[ty].has_counted_parts => {
                     std::iter::from_fn(|| parts.next(types)).for_each(|part| self.adopt_flat(part, &mut unadopted));
                 }
                 None if ty != TypeId::STRING => self.adopt_flat(object_of(block), &mut unadopted),
@@ -179,6 +194,7 @@ impl Machine<'_> {
         outcome
     }
 
+    #[inline]
     pub fn swap(&mut self, one: Place, other: Address) -> Outcome {
         if one.address != other {
             self.check_replaceable(one)?;
