@@ -55,8 +55,12 @@ pub fn compile(
 ) -> Result<Program, Rejected> {
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
     let compiled = stacker::grow(STACK_SIZE, || {
-        let unit = syntax::load(main, loader, &interface.modules, &mut sources, &mut diagnostics);
-        passed(&mut diagnostics, [])?;
+        let unit =
+            syntax::load(main, loader, &interface.modules, &interface.classes_text(), &mut sources, &mut diagnostics);
+        let undeclared = interface
+            .undeclared_class()
+            .map(|name| format!("the host uses the type {name}, which it has not declared"));
+        passed(&mut diagnostics, undeclared.map(|message| Diagnostic::error(Default::default(), message)))?;
         let (checked, found) = check::check(&unit, interface, &sources);
         passed(&mut diagnostics, found)?;
         let mut module = lower::lower(&checked, interface, &sources);

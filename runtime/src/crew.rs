@@ -24,14 +24,33 @@ pub(crate) struct Crew {
     pub(crate) board: Board,
     pub(crate) roster: Roster,
     is_stressed: bool,
+    /// How to borrow a thread from the host, if the pool has none of its own.
+    borrow: Option<Spawn>,
+}
+
+type Spawn = Box<dyn Fn(Box<dyn FnOnce() + Send>) + Send + Sync>;
+
+/// A place on the roster for a thread of the host's, which is given up even if that thread never comes.
+struct Guest(Arc<Crew>);
+
+impl Guest {
+    fn serve(self) {
+        self.0.serve();
+    }
+}
+
+impl Drop for Guest {
+    fn drop(&mut self) {
+        self.0.roster.count_out();
+    }
 }
 
 impl Crew {
-    pub(crate) fn new(threads: usize, is_stressed: bool) -> Arc<Self> {
+    pub(crate) fn new(threads: usize, is_stressed: bool, borrow: Option<Spawn>) -> Arc<Self> {
         // Counting cores reads several files on Linux, which a pool of one thread can do without.
         let cores = if threads == 1 { 1 } else { thread::available_parallelism().map_or(threads, NonZero::get) };
         let roster = Roster::new(threads - 1);
-        Arc::new(Self { threads, cores: cores.min(threads), board: Board::default(), roster, is_stressed })
+        Arc::new(Self { threads, cores: cores.min(threads), board: Board::default(), roster, is_stressed, borrow })
     }
 
     /// Tells the threads that are looking for work, and the sleeping callers who may help, that `flight` has some.
@@ -48,7 +67,14 @@ impl Crew {
         let has_room = self.is_stressed || self.roster.awake() + 1 < self.cores;
         let wants_help =
             |flight: &Arc<Flight>| (has_room || flight.started.elapsed() >= OVERSUBSCRIBE_AFTER) && flight.has_work();
-        if flight.lineage().any(wants_help) {
+        if !flight.lineage().any(wants_help) {
+            return;
+        }
+        if let Some(borrow) = &self.borrow {
+            if let Some(guest) = self.roster.admit_guest().then(|| Guest(Arc::clone(self))) {
+                borrow(Box::new(move || Guest::serve(guest)));
+            }
+        } else {
             self.roster.wake_one(|| {
                 let crew = Arc::clone(self);
                 let builder = thread::Builder::new().name("abreast-worker".into()).stack_size(WORKER_STACK_BYTES);
@@ -92,7 +118,7 @@ impl Crew {
             } else if self.may_spin() && spin.until(|| self.roster.news() != seen) {
                 // News that brings this worker no work must not keep it awake, so the same spell goes on.
                 continue;
-            } else if !self.roster.sleep(seen) {
+            } else if self.borrow.is_some() || !self.roster.sleep(seen) {
                 return;
             }
             spin = Spin::start();

@@ -23,13 +23,19 @@ pub struct Pool {
 impl Pool {
     /// A pool that runs a job on up to `threads` threads, the caller's included. Zero counts as one.
     pub fn new(threads: usize) -> Self {
-        Self { crew: Crew::new(threads.max(1), false), stress: None }
+        Self { crew: Crew::new(threads.max(1), false, None), stress: None }
+    }
+
+    /// A pool with no threads of its own. When it wants a helper it hands `spawn` some work, to be run on another
+    /// thread. That work ends soon after there is nothing to help with. No caller ever waits for it to start.
+    pub fn with_helpers(threads: usize, spawn: impl Fn(Box<dyn FnOnce() + Send>) + Send + Sync + 'static) -> Self {
+        Self { crew: Crew::new(threads.max(1), false, Some(Box::new(spawn))), stress: None }
     }
 
     /// A pool for finding bugs. It ignores grains and costs, splits even the smallest job into the smallest tasks,
     /// and has its workers run them in an order drawn from `seed`.
     pub fn with_stress(threads: usize, seed: u64) -> Self {
-        Self { crew: Crew::new(threads.max(1), true), stress: Some(Stress::new(seed)) }
+        Self { crew: Crew::new(threads.max(1), true, None), stress: Some(Stress::new(seed)) }
     }
 
     /// The most threads that one job runs on, the caller's included.

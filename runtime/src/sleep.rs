@@ -142,6 +142,12 @@ impl Roster {
         }
     }
 
+    /// Counts in a thread that the pool does not own, if one is wanted. It leaves instead of sleeping.
+    pub(crate) fn admit_guest(&self) -> bool {
+        let beds = self.beds.lock();
+        (!beds.is_closing && self.needs_waking()).then(|| self.count_in()).is_some()
+    }
+
     /// Counts the current worker as busy while `work` runs.
     pub(crate) fn while_busy(&self, work: impl FnOnce()) {
         self.searching.fetch_sub(1, SeqCst);
@@ -182,7 +188,7 @@ impl Roster {
         self.searching.fetch_add(1, SeqCst);
     }
 
-    fn count_out(&self) {
+    pub(crate) fn count_out(&self) {
         self.awake.fetch_sub(1, SeqCst);
         self.searching.fetch_sub(1, SeqCst);
     }

@@ -88,6 +88,8 @@ pub enum ErrorKind {
     Limit(Limit),
     /// The script asked to end, with this status.
     Exit(i32),
+    /// The host asked for something that the script does not have, such as a function with another signature.
+    Usage,
 }
 
 /// One call that was under way when an error arose.
@@ -135,6 +137,12 @@ impl Error {
         Self { kind, diagnostic, trace: raised.frames(program).map(entry).collect(), omitted: raised.omitted }
     }
 
+    pub(crate) fn usage(message: impl Into<String>) -> Self {
+        let diagnostic = Box::new(Diagnostic::error(Default::default(), message));
+        Self { kind: ErrorKind::Usage, diagnostic, trace: Vec::new(), omitted: 0 }
+    }
+
+    /// Its text, without the trace.
     pub fn message(&self) -> &str {
         &self.diagnostic.message
     }

@@ -1,16 +1,18 @@
 //! A program made ready to run: its constants, its host functions, and tables laid out for speed. Scripts share it.
 
+use std::any::{self, Any};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use abreast_compiler::id::{Id, Table};
-use abreast_compiler::interface::HostId;
+use abreast_compiler::interface::{HostId, HostKind};
 use abreast_compiler::ir::{self, DispatchId, DispatchKind, FuncId, TextId};
 use abreast_compiler::program::Program;
 use abreast_compiler::region::RegionId;
-use abreast_compiler::types::{ClassKind, Type, TypeId, Types};
+use abreast_compiler::types::{Class, ClassKind, Type, TypeId, Types};
 
-use crate::heap::Constant;
-use crate::host::{Bindings, HostFunction};
+use crate::heap::{Block, Constant};
+use crate::host::{Bindings, HostFunction, RustClass};
 use crate::region::RegionCode;
 
 pub struct Executable {
@@ -28,6 +30,18 @@ pub struct Executable {
     pub(crate) has_display_methods: bool,
     /// The type of some `shared_ptr`. An object knows its own type, so any of them serves to let go of one.
     pub(crate) any_handle: Option<TypeId>,
+    /// One for each class of the interface.
+    pub(crate) host_classes: Vec<HostClass>,
+    /// No other executable of this process has the same.
+    pub(crate) serial: u64,
+}
+
+/// A Rust type, and the program's class for it.
+pub(crate) struct HostClass {
+    pub rust: any::TypeId,
+    pub ty: TypeId,
+    pub is_object: bool,
+    pub clone: Option<fn(&dyn Any) -> crate::host::Shared>,
 }
 
 /// How a block of some type is counted.
@@ -54,6 +68,8 @@ pub(crate) struct Shape {
     pub has_counted_parts: bool,
     /// The type of an array of these, if the program has one.
     pub array: Option<TypeId>,
+    /// The least room for an array's elements, which is more if Rust needs them aligned to more than a word.
+    pub least_room: u64,
 }
 
 pub(crate) struct DenseTable {
@@ -97,6 +113,10 @@ impl Shape {
             counted,
             has_counted_parts: types.element_of(ty).is_some()
                 && types.parts(ty).into_iter().any(|part| types.traits(part).is_counted),
+            least_room: match types.element_of(ty).and_then(|element| types.classes[types.class_of(element)?].fixed) {
+                Some(fixed) if fixed.align > 8 => Block::ALIGNED_ROOM,
+                _ => 0,
+            },
             array: types.find(&Type::Array(ty)),
             is_destructed: traits.has_destructor && is_destructed(types, ty),
         }
@@ -122,18 +142,55 @@ impl Executable {
         let (module, types) = (&program.module, &program.module.types);
         let has_destructors =
             types.classes.iter().any(|class| class.kind == ClassKind::Script && class.hooks.destructor.is_some());
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        let host_class =
+            |(number, (declared, class)): (usize, (&abreast_compiler::interface::HostClass, &RustClass))| {
+                let is_its = |own: &&Class| {
+                    own.host == Some(number) || (own.kind == ClassKind::Opaque && own.name == declared.name)
+                };
+                let ty = types.classes.iter().find(is_its).map_or(TypeId::UNKNOWN, |own| own.value);
+                HostClass {
+                    rust: class.rust,
+                    ty,
+                    is_object: matches!(declared.kind, HostKind::Object),
+                    clone: class.clone,
+                }
+            };
         Self {
+            host_classes: program
+                .interface
+                .classes
+                .iter()
+                .zip(bindings.classes())
+                .enumerate()
+                .map(host_class)
+                .collect(),
+            serial: MADE.fetch_add(1, Ordering::Relaxed) + 1,
             hosts: bindings.functions().clone(),
             texts: module.texts.iter().map(|text| Constant::new(text)).collect(),
             shapes: types.ids().map(|ty| Shape::new(types, ty)).collect(),
             tables: module.dispatches.iter().map(DenseTable::new).collect(),
             regions: module.regions.ids().map(|region| RegionCode::new(&program, region)).collect(),
-            deaths_are_visible: has_destructors || types.ids().any(|ty| matches!(types[ty], Type::Weak(_))),
+            deaths_are_visible: has_destructors
+                || types.cell.is_some()
+                || types.ids().any(|ty| matches!(types[ty], Type::Weak(_))),
             has_display_methods: types.classes.iter().any(|class| class.hooks.display.is_some()),
             any_handle: types.ids().find(|&ty| matches!(types[ty], Type::Shared(_))),
             holds: Default::default(),
             program,
         }
+    }
+
+    #[inline]
+    pub(crate) fn host_class<T: Any>(&self) -> Option<&HostClass> {
+        self.host_classes.iter().find(|class| class.rust == any::TypeId::of::<T>())
+    }
+
+    /// The type whose values have the bytes of a `T`.
+    #[inline]
+    pub(crate) fn plain_type<T: Any>(&self) -> Option<TypeId> {
+        let number = crate::host::number_type(any::TypeId::of::<T>()).and_then(|number| number.plain());
+        number.or_else(|| self.host_class::<T>().filter(|class| !class.is_object).map(|class| class.ty))
     }
 
     /// How many words the globals take, with a byte after them for each that says whether it is defined.

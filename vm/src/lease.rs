@@ -92,9 +92,7 @@ impl Machine<'_> {
 
     /// Raises if a reference leads into a container of the value. Any deeper one has pinned all those around it.
     pub fn check_replaceable(&mut self, place: Place) -> Outcome {
-        for &(offset, ty) in
-            self.executable.shapes[place.ty].counted.iter().filter(|_| self.executable.program.module.has_pins)
-        {
+        for &(offset, ty) in &self.executable.shapes[place.ty].counted {
             let leaf = place.address.offset(offset.into()).typed(ty);
             let leaf = if ty == TypeId::VAR { crate::value::word_of(leaf.address) } else { leaf };
             if self.types.is_container(leaf.ty) || matches!(self.types[leaf.ty], Type::Object(_)) {

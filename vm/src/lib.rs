@@ -9,6 +9,7 @@ compile_error!("Abreast needs a 64-bit, little-endian target");
 
 mod error;
 mod executable;
+mod floats;
 mod heap;
 pub mod host;
 mod interpreter;
@@ -23,6 +24,7 @@ mod value;
 
 pub use error::{Error, ErrorKind, Limit, TraceEntry};
 pub use executable::Executable;
+pub use floats::DefaultFloats;
 pub use limits::{Canceller, Limits};
 pub use random::Random;
 pub use region::RegionStats;

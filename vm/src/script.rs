@@ -14,7 +14,9 @@ use parking_lot::Mutex;
 
 use crate::error::{Cause, Error, Limit, Outcome, Raised};
 use crate::executable::Executable;
+use crate::floats::DefaultFloats;
 use crate::heap::{Address, Allocator, Budget};
+use crate::host::Holdings;
 use crate::limits::Limits;
 use crate::machine::{Machine, Resources};
 use crate::region::{RegionState, RegionStats};
@@ -60,6 +62,7 @@ pub struct Shared {
     pub clock: AtomicU64,
     /// The bytes copied on behalf of each instruction, if stats are kept.
     pub copies: Mutex<HashMap<u32, u64>>,
+    pub(crate) holdings: Holdings,
     budget: Arc<Budget>,
     /// The resources of helpers that have no task at the moment.
     #[expect(clippy::vec_box, reason = "one is taken and put back for each task, which should not move its bytes")]
@@ -78,7 +81,7 @@ impl Shared {
     }
 
     pub fn with_resources<T>(&self, work: impl FnOnce(&mut Resources) -> T) -> T {
-        let spare = self.spare.lock().pop();
+        let (_floats, spare) = (DefaultFloats::enter(), self.spare.lock().pop());
         let mut resources = spare.unwrap_or_else(|| self.new_resources());
         let result = work(&mut resources);
         self.spare.lock().push(resources);
@@ -108,6 +111,7 @@ impl Script {
             clock: AtomicU64::new(0),
             copies: Mutex::default(),
             spare: Mutex::default(),
+            holdings: Holdings::default(),
         };
         Self { resources: shared.new_resources(), shared, _globals: globals }
     }
@@ -119,12 +123,12 @@ impl Script {
     /// Runs the top-level statements, from a state in which no global is defined.
     pub fn run(&mut self) -> Result<(), Error> {
         self.clear();
-        self.enter(|machine| machine.call(machine.executable.program.module.main, &[]).map(|_| ()))
+        self.with_machine(|machine| machine.call(machine.executable.program.module.main, &[]).map(|_| ()))
     }
 
     /// Drops the globals, last first, running their destructors.
     pub fn finish(&mut self) -> Result<(), Error> {
-        self.enter(|machine| {
+        self.with_machine(|machine| {
             let executable = machine.executable;
             if !machine.types.has_destructors() {
                 return Ok(());
@@ -148,6 +152,9 @@ impl Script {
     fn clear(&mut self) {
         let mut machine = Machine::new(&self.shared, &mut self.resources);
         machine.is_silent = true;
+        std::mem::take(&mut *self.shared.holdings.values.lock())
+            .into_values()
+            .for_each(|(block, ty)| machine.release(block, ty));
         self.shared.executable.program.module.globals.ids().rev().for_each(|global| drop_global(&mut machine, global));
     }
 
@@ -183,23 +190,33 @@ impl Script {
     }
 
     /// Runs script code on behalf of the host, under the limits.
-    fn enter<T>(&mut self, work: impl FnOnce(&mut Machine<'_>) -> Outcome<T>) -> Result<T, Error> {
+    #[inline]
+    pub(crate) fn with_machine<T>(&mut self, work: impl FnOnce(&mut Machine<'_>) -> Outcome<T>) -> Result<T, Error> {
+        let _floats = DefaultFloats::enter();
         self.shared.deadline = self.shared.limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut machine = Machine::new(&self.shared, &mut self.resources);
-        let result =
-            machine.poll().and_then(|()| work(&mut machine)).and_then(|result| machine.check_doom().map(|()| result));
+        machine.release_dropped();
+        let started = if machine.shared.limits.canceller.is_cancelled() { machine.poll() } else { Ok(()) };
+        let result = started.and_then(|()| work(&mut machine)).and_then(|result| machine.check_doom().map(|()| result));
         result.map_err(|_| {
-            let raised =
-                machine.doom.take().or_else(|| machine.error.take()).unwrap_or_else(|| Raised::new(Cause::Overtaken));
-            machine.error.take().into_iter().for_each(|error| machine.discard(error));
+            let (error, raised) = machine.take_error();
             if let Cause::Limit(Limit::Cancelled) = raised.cause {
                 machine.shared.limits.canceller.reset();
             }
-            let thrown = machine.thrown_text(&raised);
-            let error = Error::new(&raised, &machine.executable.program, thrown);
             machine.discard(raised);
             error
         })
+    }
+}
+
+impl Machine<'_> {
+    /// The pending error, as the host sees it and as it was raised.
+    #[cold]
+    pub(crate) fn take_error(&mut self) -> (Error, Box<Raised>) {
+        let raised = self.doom.take().or_else(|| self.error.take()).unwrap_or_else(|| Raised::new(Cause::Overtaken));
+        self.error.take().into_iter().for_each(|error| self.discard(error));
+        let thrown = self.thrown_text(&raised);
+        (Error::new(&raised, &self.executable.program, thrown), raised)
     }
 }
 

@@ -15,10 +15,19 @@ use crate::value::MapLayout;
 pub struct Operands<'o>(&'o [u64]);
 
 impl<'o> Operands<'o> {
+    pub const NONE: Self = Self(&[]);
+
     /// # Safety
     /// The words must be what typed code computed for the instruction that they are used for.
     pub unsafe fn new(words: &'o [u64]) -> Self {
         Self(words)
+    }
+
+    /// The one operand of something that takes an address.
+    pub fn of_address(address: &'o Address) -> Self {
+        address.to_word();
+        // SAFETY: an address is one word, and its provenance has just been exposed.
+        Self(std::slice::from_ref(unsafe { &*std::ptr::from_ref(address).cast() }))
     }
 
     pub fn words(self) -> &'o [u64] {
@@ -180,10 +189,10 @@ impl Machine<'_> {
 
     pub fn host_call(&mut self, function: HostId, operands: Operands<'_>) -> Outcome<u64> {
         self.check_doom()?;
-        let function = &*self.executable.hosts[function];
-        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            function(&Call::new(&std::cell::RefCell::new(&mut *self), operands))
-        }));
+        let (types, function) =
+            (&self.executable.program.module.host_operands[function], &*self.executable.hosts[function]);
+        let outcome =
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| function(&Call::new(self, operands, types))));
         outcome.unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(self

@@ -33,6 +33,9 @@ impl<'a> Checker<'a> {
     pub(super) fn assignment(&mut self, target: &'a ast::Expr, value: &'a ast::Expr) -> Expr {
         let target = self.flexible(target);
         let value = self.expr_as(value, target.ty);
+        if let Some(stored) = self.store_property(&target, |_, _| value.clone()) {
+            return stored;
+        }
         if self.check_target(&target) { assign(target, value) } else { unknown(target.span) }
     }
 
@@ -67,6 +70,10 @@ impl<'a> Checker<'a> {
     }
 
     fn update(&mut self, operator: BinaryOperator, target: Expr, operand: Expr, gives_old: bool, span: Span) -> Expr {
+        let combine = |checker: &mut Self, current| checker.operate(operator, current, operand.clone(), span);
+        if let Some(stored) = self.store_property(&target, combine) {
+            return stored;
+        }
         if !self.check_target(&target) || any_unknown([&operand]) {
             return unknown(span);
         }

@@ -5,7 +5,6 @@ use super::names::{LIBRARY, ScopeId, Symbol};
 use super::overloads::Candidate;
 use super::tree::{Callee, Expr, ExprKind};
 use super::{Checker, counted, unknown};
-use crate::interface::{HostId, HostType, Operation};
 use crate::ir::{FuncId, Purpose};
 use crate::source::Span;
 use crate::syntax::ast::{self, Name};
@@ -232,21 +231,6 @@ impl<'a> Checker<'a> {
             };
         self.error_with_hint(span, message, hint);
         None
-    }
-
-    fn host_call(&mut self, host: HostId, written: &[TypeId], arguments: Vec<Expr>, span: Span) -> Expr {
-        let function = &self.interface.functions[host];
-        let result = self.host_type(&function.result).or(written.first().copied()).unwrap_or(TypeId::UNKNOWN);
-        if matches!(function.result, HostType::Var | HostType::Any) {
-            self.note_host_values(span);
-        }
-        let mut operands = arguments.into_iter();
-        let mut next = || operands.next().unwrap_or_else(|| unknown(span));
-        match function.operation {
-            Some(Operation::Unary(operation)) => self.unary(operation, Expr { span, ..next() }, result),
-            Some(Operation::Binary(operation)) => self.binary(operation, next(), next(), result),
-            None => Expr::new(ExprKind::Call(Callee::Host(host), operands.collect(), span), result, span),
-        }
     }
 
     /// An omitted argument. Its expression means what it does where it is written, so it is a function of its own.

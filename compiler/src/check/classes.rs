@@ -7,6 +7,7 @@ use super::functions::{Declared, DeclaredId, Source};
 use super::names::{ScopeId, Symbol};
 use super::tree::Expr;
 use crate::id::ids;
+use crate::interface::HostKind;
 use crate::ir::FuncId;
 use crate::source::Span;
 use crate::syntax::ast::{self, Access, FunctionKind, Name};
@@ -90,9 +91,13 @@ impl<'a> Checker<'a> {
         let Template { ast, scope, .. } = self.templates[template];
         let Some(suffix) = self.instance_suffix(&key.1, span) else { return TypeId::UNKNOWN };
         let name = format!("{}{}{suffix}", self.scopes[scope].prefix, ast.name.text);
-        let is_base = self.base_names.contains(&*ast.name.text) && !self.sources.is_library(ast.span);
+        let is_library = self.sources.is_library(ast.span);
+        let host = self.interface.classes.iter().position(|host| is_library && host.name == name);
+        let is_object = host.is_some_and(|host| matches!(self.interface.classes[host].kind, HostKind::Object));
+        let is_base = self.base_names.contains(&*ast.name.text) && (!is_library || is_object);
         let around = self.bind_type_parameters(scope, &ast.type_parameters, &key.1);
         let class = self.add_class(name, ClassKind::Script, ast.name.span, is_base || ast.base.is_some(), around);
+        self.out.types.classes[class].host = host;
         let value = self.out.types.classes[class].value;
         for text in ["Self", &ast.name.text] {
             self.define(around, &Name { text: text.to_owned(), span: ast.name.span }, Symbol::Type(value));
@@ -125,6 +130,7 @@ impl<'a> Checker<'a> {
             }
         }
         ast.methods.iter().for_each(|method| self.declare_method(class, method));
+        self.fix_layout(class);
         self.frame.id = asker;
     }
 
@@ -137,7 +143,7 @@ impl<'a> Checker<'a> {
                 self.error_with_hint(
                     path.span,
                     message,
-                    "a base is one of the script's classes, named as it is declared",
+                    "a base is one of the script's classes or of the host's objects, named as it is declared",
                 );
             }
             return;

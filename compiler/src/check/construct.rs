@@ -150,7 +150,9 @@ impl<'a> Checker<'a> {
         }
         let inherited = self.inherited_fields(class);
         let mut own = arguments.split_off(arguments.len().min(inherited - skipped)).into_iter();
-        let base = base.map(|base| Box::new(self.construct_object(base, arguments, span)));
+        let hidden = self.out.types.classes[class].fixed.and_then(|fixed| fixed.hidden);
+        let defaults = hidden.map(|host| self.host_call(host, &[], Vec::new(), span));
+        let base = base.map(|base| self.construct_object(base, arguments, span)).or(defaults).map(Box::new);
         let mut field = |index| match own.next() {
             Some(argument) => {
                 let declared = self.own_field(class, index);

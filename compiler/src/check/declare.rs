@@ -12,7 +12,7 @@ use crate::ir::{Global, GlobalId, Purpose};
 use crate::source::Span;
 use crate::syntax::Unit;
 use crate::syntax::ast::{self, Access, Item, Name, StmtKind};
-use crate::types::{ClassId, ClassKind, Enum, Passing, Type, TypeId};
+use crate::types::{ClassId, Enum, Passing, Type, TypeId};
 
 ids! {
     VariableId "variable";
@@ -64,36 +64,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn define_in_library(&mut self, path: &str, symbol: Symbol) {
+    pub(super) fn define_in_library(&mut self, path: &str, symbol: Symbol) {
         let (scope, name) = self.home_of(path);
         self.define(scope, &Name { text: name.to_owned(), span: Span::default() }, symbol);
-    }
-
-    fn declare_interface(&mut self) {
-        let interface = self.interface;
-        for host in &interface.classes {
-            let class = self.add_class(host.name.clone(), ClassKind::Opaque, Span::default(), false, LIBRARY);
-            self.out.types.classes[class].opaque_size = host.size.next_multiple_of(8);
-            let ty = self.out.types.classes[class].value;
-            self.define_in_library(&host.name, Symbol::Type(ty));
-            if host.is_generator {
-                self.out.generator = Some(ty);
-            }
-        }
-        for constant in &interface.constants {
-            let ty = self.host_type(&constant.ty).unwrap_or(TypeId::UNKNOWN);
-            self.define_in_library(&constant.name, Symbol::Constant(constant.word, ty));
-        }
-        for (id, function) in interface.functions.entries() {
-            let (scope, name) = self.home_of(&function.name);
-            let declared = self.declared.push(Declared::new(Source::Host(id), scope, None));
-            match self.member(scope, name) {
-                Some(Symbol::Type(ty)) if let Some(class) = self.out.types.class_of(ty) => {
-                    self.classes[class].constructors.push(declared);
-                }
-                _ => self.define_in_library(&function.name, Symbol::Functions(vec![declared])),
-            }
-        }
     }
 
     fn declare_items(&mut self, scope: ScopeId, items: &'a [Item]) {

@@ -159,6 +159,8 @@ impl Analysis<'_, '_> {
                 Callee::Function(id) => {
                     out.functions[id].parameters.get(at).map_or(Sink::Nowhere, |&to| Sink::If(Fact::Leaks(id, to)))
                 }
+                // The host may hold a function value, but can only look at a lambda of any other type.
+                Callee::Host(_) if matches!(out.types[argument.ty], Type::Function(_)) => Sink::Anywhere,
                 Callee::Host(_) => Sink::Nowhere,
                 Callee::Dispatch(table) => match out.dispatches[table].kind {
                     DispatchKind::Callable if at == 0 => Sink::Nowhere,

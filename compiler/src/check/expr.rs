@@ -217,6 +217,11 @@ impl<'a> Checker<'a> {
         if let Some(local) = self.local_value(path) {
             return local;
         }
+        if let (Some(name), Some(_)) = (path.as_name(), self.out.types.cell)
+            && let Some(property) = self.this_object(path.span).and_then(|this| self.property(&this, name))
+        {
+            return property;
+        }
         match self.resolve_path(self.frame.scope, path, false) {
             Some(symbol) => self.symbol_value(symbol, path.span),
             None => unknown(path.span),

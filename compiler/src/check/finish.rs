@@ -35,6 +35,10 @@ impl Checker<'_> {
                 self.instantiate_class(template, Vec::new(), ast.span);
             }
         }
+        // The host may lend or pass what the script never names.
+        for host in &self.interface.classes {
+            self.host_type(&crate::interface::HostType::Class(host.key.clone()));
+        }
         let mut cursors = Cursors::default();
         loop {
             self.drain(&mut cursors);
@@ -45,6 +49,7 @@ impl Checker<'_> {
         }
         self.check_duplicate_overloads();
         self.check_map_keys();
+        self.export_functions();
         self.infer_writes();
         self.find_escapes();
         let is_broken = self.broken_functions();

@@ -43,6 +43,7 @@ impl Checker<'_> {
         match symbol {
             Some(Symbol::Field(owner, index)) => self.field(object, owner, index, name.span),
             Some(symbol) => self.symbol_value(symbol, name.span),
+            None if let Some(property) = self.property(&object, name) => property,
             None if self.has_method(object.ty, &name.text) => self.error_with_hint(
                 name.span,
                 format!("'{}' is a method", name.text),

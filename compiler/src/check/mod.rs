@@ -22,6 +22,7 @@ mod frame;
 mod free_names;
 mod functions;
 mod generics;
+mod host;
 mod implications;
 mod lambdas;
 mod loops;

@@ -40,7 +40,9 @@ impl Checker<'_> {
             let mut parameters = Vec::new();
             for (index, (ty, passing)) in host.parameters.iter().enumerate() {
                 let own = arguments.get(index).map_or(TypeId::VAR, |argument| argument.ty.as_read());
-                parameters.push((self.host_type(ty).unwrap_or(own), *passing));
+                // What a function does to a host's object is no write to the value that shares it.
+                let passing = if self.interface.is_object(ty) { Passing::ConstReference } else { *passing };
+                parameters.push((self.host_type(ty).unwrap_or(own), passing));
             }
             (written.to_vec(), parameters, host.parameters.len())
         } else {
@@ -144,7 +146,7 @@ impl Checker<'_> {
     fn hidden_parameters(&self, id: DeclaredId) -> usize {
         let declared = &self.declared[id];
         let is_method = match declared.source {
-            Source::Host(host) => self.interface.functions[host].is_method(),
+            Source::Host(host) => self.interface.is_method(&self.interface.functions[host]),
             _ => {
                 declared.parameters().first().is_some_and(|p| p.name.text == "self" && self.sources.is_library(p.span))
             }

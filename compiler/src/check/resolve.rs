@@ -2,7 +2,6 @@
 
 use super::names::{Former, LIBRARY, ScopeId, Symbol};
 use super::{Checker, counted};
-use crate::interface::HostType;
 use crate::source::Span;
 use crate::syntax::ast::{self, TypeKind};
 use crate::types::{Passing, Signature, Type, TypeId};
@@ -162,24 +161,6 @@ impl Checker<'_> {
             return false;
         }
         ty != TypeId::UNKNOWN
-    }
-
-    /// `None` stands for [`HostType::Any`].
-    pub(super) fn host_type(&mut self, ty: &HostType) -> Option<TypeId> {
-        Some(match ty {
-            HostType::Array(element) => {
-                let element = self.host_type(element)?;
-                self.out.types.array(element)
-            }
-            HostType::Class(path) => {
-                let (scope, name) = self.home_of(path);
-                match self.member(scope, name) {
-                    Some(Symbol::Type(ty)) => ty,
-                    _ => TypeId::UNKNOWN,
-                }
-            }
-            _ => ty.plain()?,
-        })
     }
 
     /// The library namespace that a path such as `math::PI` lies in, and its last name.

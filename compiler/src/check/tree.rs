@@ -26,6 +26,8 @@ pub struct Checked {
     pub error_type: Option<TypeId>,
     pub generator: Option<TypeId>,
     pub callables: Vec<(TypeId, DispatchId)>,
+    /// The functions that the host can call by name.
+    pub exports: Vec<FuncId>,
 }
 
 pub struct Dispatch {

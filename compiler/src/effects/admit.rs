@@ -28,6 +28,9 @@ pub struct Verdict {
     /// The objects of the handles that the body captures, which no element may hold.
     pub objects: Vec<Check>,
     pub generators: Vec<Path>,
+    /// The host's objects that the body uses in the elements of its ranges, and those that it captures.
+    pub host_objects: Vec<Path>,
+    pub captured_host_objects: Vec<Check>,
     /// The captured `var`s that the body looks into. One that holds a handle counts as a captured handle.
     pub variables: Vec<Check>,
     /// The function values and `var`s that are judged on entry, by what they hold.
@@ -174,6 +177,9 @@ impl<'p> Admission<'p> {
             (Kind::Refused(refusal), _) => refusal::nested(context, refusal, witness),
             (Kind::Resolved(function), _) => return self.verdict.resolved.push(*function),
             (Kind::Call(pending), owner) => return self.call(pending, path, owner, witness),
+            (kind, _) if Some(path.ty()) == context.module.types.cell && path.crosses() => {
+                return self.host_object(kind, path, witness);
+            }
             (_, Owner::Body) | (Kind::Settle, _) => return,
             (_, Owner::Foreign) => refusal::foreign_handle(context, region, path, witness),
             (kind, Owner::Share { is_range }) => return self.share_access(kind, path, is_range),
@@ -193,6 +199,38 @@ impl<'p> Admission<'p> {
             (kind, Owner::Enclosing) => refusal::enclosing_write(context, region, kind, path, witness),
         };
         self.refuse(witness, refusal);
+    }
+
+    /// A body may use a host's object that its element holds, or that it captures itself. Whether it may change that
+    /// object is for the call to say.
+    fn host_object(&mut self, kind: &Kind, path: &Path, witness: &Arc<Witness>) {
+        let (context, region, handle) = (self.context, self.region, path.prefix(path.steps.len() - 1));
+        let is_in_range = matches!(&region.space, Space::Arrays(ranges) if ranges.iter().any(|range| Some(range.array.address) == Self::argument(path)));
+        let owner = if handle.is_vague() { Owner::Foreign } else { self.owner(&handle) };
+        let is_captured_itself = || {
+            let is_capture = |owner| {
+                context
+                    .module
+                    .types
+                    .class_of(owner)
+                    .is_some_and(|class| context.module.types.classes[class].kind == ClassKind::Lambda)
+            };
+            let way = &handle.steps[..handle.steps.len().saturating_sub(1)];
+            handle.is_fixed()
+                && way.iter().all(|step| !matches!(*step, Step::Field { owner, .. } if !is_capture(owner)))
+        };
+        match owner {
+            Owner::Body => {}
+            Owner::Share { .. } | Owner::ElementObject | Owner::Enclosing if is_in_range => {
+                self.verdict.is_in_place |= kind.changes();
+                push_new(&mut self.verdict.host_objects, path.clone());
+            }
+            Owner::Enclosing if is_captured_itself() => {
+                let refusal = refusal::element_holds_captured(context, region, path, witness);
+                self.verdict.captured_host_objects.push(Check { path: path.clone(), is_deep: true, refusal });
+            }
+            _ => self.refuse(witness, refusal::foreign_host_object(context, region, path, witness)),
+        }
     }
 
     fn share_access(&mut self, kind: &Kind, path: &Path, is_range: bool) {

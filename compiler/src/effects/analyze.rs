@@ -296,6 +296,7 @@ impl<'p> Analysis<'p> {
             Op::Payload | Op::Deref | Op::Follow => {
                 let step = match (inst.op, &types[self.function.insts[inst.args[0]].ty]) {
                     (_, Type::Boxed(_)) => Step::Open(ty),
+                    _ if Some(ty) == types.cell => Step::Follow(ty),
                     (Op::Deref, Type::Shared(_) | Type::Coroutine(_)) => Step::Deref(ty),
                     _ => Step::Follow(ty),
                 };

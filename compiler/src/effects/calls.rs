@@ -204,8 +204,11 @@ impl<'p> Analysis<'p> {
             }
             values = &values[1 + usize::from(is_wide(ty, *passing))..];
         }
-        if host.effect == HostEffect::Serial {
+        if matches!(host.effect, HostEffect::Serial | HostEffect::Reentrant) {
             self.access(Kind::Serial(id), &[Path::anywhere()]);
+        }
+        if host.effect == HostEffect::Reentrant {
+            [Kind::Write, Kind::Copy].into_iter().for_each(|kind| self.access_unjudged(kind, &[Path::anywhere()]));
         }
     }
 

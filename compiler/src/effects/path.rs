@@ -46,7 +46,7 @@ pub enum Step {
     Open(TypeId),
     /// Through a handle.
     Deref(TypeId),
-    /// Into a function value, or through a reference that a lambda captured.
+    /// Into a function value or a host's object, or through a reference that a lambda captured.
     Follow(TypeId),
     /// Any steps at all. Only a handle or a captured reference can come next.
     Inside,

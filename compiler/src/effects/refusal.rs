@@ -5,7 +5,7 @@ use super::admit::Written;
 use super::path::{Path, Root, Step};
 use super::summary::{Kind, Witness};
 use crate::diagnostic::{Diagnostic, Note};
-use crate::interface::HostId;
+use crate::interface::{HostEffect, HostId, MemberKind};
 use crate::ir::{self, Purpose};
 use crate::region::Region;
 use crate::source::{Sources, Span};
@@ -135,17 +135,58 @@ pub fn name_of(context: Context<'_>, region: &Region, path: &Path) -> String {
 }
 
 pub fn serial_call(context: Context<'_>, host: HostId, witness: &Witness) -> Refusal {
-    let name = &context.interface.functions[host].name;
-    let message = format!(
-        "host function '{name}' is marked serial_function() and cannot be called in a parallel body{}",
-        construction(context, witness)
-    );
+    let function = &context.interface.functions[host];
+    let (name, class) = (&function.name, context.interface.owner(function).unwrap_or_default());
+    let message = match function.member.as_ref().map(|member| member.kind) {
+        _ if function.effect == HostEffect::Reentrant => {
+            format!("host function '{name}' calls back into the script and cannot be called in a parallel body")
+        }
+        Some(MemberKind::Constructor) => {
+            let what = match hybrid(context, witness) {
+                Some(hybrid) => format!("class '{hybrid}' has a host base '{class}'"),
+                None => format!("host class '{class}' is"),
+            };
+            format!("{what} marked serial_only_constructor() and cannot be constructed in a parallel body")
+        }
+        Some(_) => format!(
+            "host static method '{class}::{name}' is marked serial_static_method() and cannot be called in a parallel body"
+        ),
+        None => format!(
+            "host function '{name}' is marked serial_function() and cannot be called in a parallel body{}",
+            construction(context, witness)
+        ),
+    };
+    // It is the construction of the script's class that is refused, and not a line of its constructor.
+    if let Some(class) = hybrid(context, witness).filter(|_| function.member.is_some()) {
+        let outside = witness.chain().take_while(|link| constructed(context, link) != Some(class));
+        let span =
+            outside.filter(|link| !context.sources.is_library(link.span)).last().map_or(witness.span, |link| link.span);
+        return at(span, message, "construct it before the loop");
+    }
     let hint = if name == "print" {
         "store the text and print it after the loop, or use eprint"
     } else {
         "call it before or after the loop"
     };
     witnessed(context, witness, message, hint)
+}
+
+/// The class over a host's object whose instance the link's function makes.
+fn constructed<'c>(context: Context<'c>, link: &Witness) -> Option<&'c str> {
+    let (function, types) = (&context.module.functions[link.function], &context.module.types);
+    let result = *function.blocks[ir::Function::ENTRY].parameters.first()?;
+    let class = types.class_of(function.insts[result].ty).filter(|&class| types.classes[class].base.is_some())?;
+    let is_constructor = function.parameters[0].role == ir::Role::Result && function.purpose != Purpose::Function;
+    (is_constructor && types.classes[types.root_of(class)].host.is_some()).then_some(&types.classes[class].name)
+}
+
+/// The script's class whose construction leads to that of a host's object.
+fn hybrid<'c>(context: Context<'c>, witness: &Witness) -> Option<&'c str> {
+    let links: Vec<_> = witness.chain().collect();
+    let is_own = links
+        .last()
+        .is_some_and(|link| matches!(context.module.functions[link.function].purpose, Purpose::Constructor(_)));
+    links.iter().rev().skip(1).take_while(|_| is_own).map_while(|link| constructed(context, link)).last()
 }
 
 /// A refusal that was made further in.
@@ -280,6 +321,13 @@ pub fn element_holds_captured(context: Context<'_>, region: &Region, path: &Path
         name_of(context, region, path)
     );
     witnessed(context, witness, message, "copy the object before the loop, and read the copy")
+}
+
+pub fn foreign_host_object(context: Context<'_>, region: &Region, path: &Path, witness: &Witness) -> Refusal {
+    let name = name_of(context, region, path);
+    let place = if name.is_empty() { "whose origin is not known".into() } else { format!("inside '{name}'") };
+    let message = format!("body uses a host object {place}, which other elements may reach");
+    witnessed(context, witness, message, "copy it into a variable before the loop and capture that, or zip its array")
 }
 
 pub fn foreign_handle(context: Context<'_>, region: &Region, path: &Path, witness: &Witness) -> Refusal {

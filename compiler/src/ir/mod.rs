@@ -16,7 +16,7 @@ mod print;
 
 use smallvec::SmallVec;
 
-pub use module::{Dispatch, DispatchId, DispatchKind, FuncId, Global, GlobalId, Module, Note, NoteId, TextId};
+pub use module::{Dispatch, DispatchId, DispatchKind, Export, FuncId, Global, GlobalId, Module, Note, NoteId, TextId};
 pub use op::{Access, Op};
 pub use primitive::{Operand, Primitive};
 

@@ -2,10 +2,11 @@
 
 use super::Function;
 use crate::id::{Table, ids};
+use crate::interface::HostId;
 use crate::region::{Region, RegionId};
 use crate::source::Span;
 use crate::syntax::format::FormatSpec;
-use crate::types::{TypeId, Types};
+use crate::types::{Signature, TypeId, Types};
 
 ids! {
     FuncId "f";
@@ -69,6 +70,15 @@ pub enum Note {
     Yield,
 }
 
+/// A function that the host can call by its name.
+#[derive(Clone, Debug)]
+pub struct Export {
+    pub function: FuncId,
+    pub signature: Signature,
+    /// For each parameter, whether the function writes the caller's place.
+    pub writes: Vec<bool>,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     pub types: Types,
@@ -91,6 +101,9 @@ pub struct Module {
     pub callables: Vec<(TypeId, DispatchId)>,
     /// Some reference pins its containers at run time.
     pub has_pins: bool,
+    pub exports: Vec<Export>,
+    /// For each host function that is called, the type of each of its operands.
+    pub host_operands: Table<HostId, Vec<TypeId>>,
 }
 
 impl Module {

@@ -77,11 +77,9 @@ impl<'p> Lowerer<'p> {
             }
             Callee::Host(host) => {
                 let (ty, passing) = &self.interface.functions[host].parameters[index];
-                (
-                    argument.ty,
-                    if *passing == Passing::Value { Passing::ConstReference } else { *passing },
-                    *ty == HostType::Any,
-                )
+                // A host's object is never copied: a lease keeps it alive for the call.
+                let is_place = *passing == Passing::Reference || Some(argument.ty) == types.cell;
+                (argument.ty, if is_place { Passing::Reference } else { Passing::ConstReference }, *ty == HostType::Any)
             }
         };
         let is_opaque = targets.is_empty()
@@ -204,7 +202,11 @@ impl<'p> Lowerer<'p> {
         access: Access,
     ) -> Op {
         let table = match callee {
-            Callee::Host(host) => return Op::Host(host),
+            Callee::Host(host) => {
+                self.module.host_operands[host] =
+                    words.iter().map(|&word| self.state.function.insts[word].ty).collect();
+                return Op::Host(host);
+            }
             Callee::Function(id) => {
                 return Op::Call(self.readers.get(&id).copied().filter(|_| access == Access::Read).unwrap_or(id));
             }

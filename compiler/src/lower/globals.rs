@@ -7,6 +7,7 @@ use super::Lowerer;
 use crate::check::tree::{Callee, Checked, Expr, ExprKind, Stmt};
 use crate::check::visit::{Node, walk};
 use crate::id::Table;
+use crate::interface::{HostEffect, Interface};
 use crate::ir::{FuncId, GlobalId, Op, Value};
 use crate::types::TypeId;
 
@@ -22,7 +23,7 @@ pub struct Readiness {
 }
 
 impl Readiness {
-    pub fn new(program: &Checked) -> Self {
+    pub fn new(program: &Checked, interface: &Interface) -> Self {
         let mut first_reached = Table::filled(program.functions.len(), NEVER);
         let mut declared = Table::filled(program.globals.len(), NEVER);
         // The machine may call these at any time.
@@ -35,13 +36,13 @@ impl Readiness {
         for (number, statement) in program.functions[program.main].body.iter().flatten().enumerate() {
             Node::Stmt(statement).walk(&mut |node| match node {
                 Node::Stmt(Stmt::Define(global, _)) => declared[*global] = number,
-                _ => pending.extend(callees(program, node)),
+                _ => pending.extend(callees(program, interface, node)),
             });
             while let Some(function) = pending.pop() {
                 if first_reached[function] == NEVER {
                     first_reached[function] = number;
                     let body = program.functions[function].body.as_deref().unwrap_or_default();
-                    walk(body, &mut |node| pending.extend(callees(program, node)));
+                    walk(body, &mut |node| pending.extend(callees(program, interface, node)));
                 }
             }
         }
@@ -59,8 +60,14 @@ impl Readiness {
     }
 }
 
-fn callees(program: &Checked, node: Node<'_>) -> Vec<FuncId> {
+fn callees(program: &Checked, interface: &Interface, node: Node<'_>) -> Vec<FuncId> {
     match node {
+        Node::Expr(Expr { kind: ExprKind::Call(Callee::Host(host), ..), .. })
+            if interface.functions[*host].effect == HostEffect::Reentrant =>
+        {
+            let tables = program.dispatches.iter().flat_map(|table| table.targets.iter().map(|target| target.1));
+            tables.chain(program.exports.iter().copied()).collect()
+        }
         Node::Expr(Expr { kind: ExprKind::Call(callee, ..), .. }) => program.targets(*callee),
         Node::Expr(Expr {
             kind: ExprKind::DynamicBinary { methods, .. } | ExprKind::DynamicUnary { methods, .. },

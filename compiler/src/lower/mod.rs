@@ -28,9 +28,11 @@ use self::builder::State;
 use self::globals::Readiness;
 use crate::check::tree::{Checked, ExprKind};
 use crate::check::visit::{Node, walk};
+use crate::id::Table;
 use crate::interface::Interface;
 use crate::ir::{self, Access, FuncId, Module, TextId};
 use crate::source::Sources;
+use crate::types::{Passing, Signature};
 
 struct Lowerer<'p> {
     program: &'p Checked,
@@ -60,10 +62,10 @@ pub fn lower(program: &Checked, interface: &Interface, sources: &Sources) -> Mod
         program,
         interface,
         sources,
-        module: empty_module(program),
+        module: empty_module(program, interface),
         texts: HashMap::new(),
         readers: HashMap::new(),
-        readiness: Readiness::new(program),
+        readiness: Readiness::new(program, interface),
         has_regions,
         state: State::new(&program.functions[program.main], program.main, ir::Function::default()),
         outer: Vec::new(),
@@ -83,7 +85,18 @@ pub fn lower(program: &Checked, interface: &Interface, sources: &Sources) -> Mod
     lowerer.module
 }
 
-fn empty_module(program: &Checked) -> Module {
+fn export(program: &Checked, id: FuncId) -> ir::Export {
+    let function = &program.functions[id];
+    let parameters = || function.parameters.iter().map(|&local| &function.locals[local]);
+    let signature = Signature {
+        parameters: parameters().map(|local| (local.ty, local.passing)).collect(),
+        result: function.result,
+    };
+    let writes = parameters().map(|local| local.passing == Passing::Reference && local.is_written).collect();
+    ir::Export { function: id, signature, writes }
+}
+
+fn empty_module(program: &Checked, interface: &Interface) -> Module {
     let mut globals = program.globals.clone();
     let mut offset = 0;
     for global in globals.iter_mut() {
@@ -104,6 +117,8 @@ fn empty_module(program: &Checked) -> Module {
         error_type: program.error_type,
         generator: program.generator,
         callables: program.callables.clone(),
+        exports: program.exports.iter().map(|&id| export(program, id)).collect(),
+        host_operands: Table::filled(interface.functions.len(), Vec::new()),
         ..Module::default()
     }
 }

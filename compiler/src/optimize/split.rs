@@ -32,15 +32,19 @@ pub fn split(function: &mut Function, module: &Module) {
             let Inst { op, ref args, ty, site } = function.insts[value];
             let (args, traits) = (args.clone(), types.traits(ty));
             let runs_destructor = traits.has_destructor && matches!(types[ty], Type::Object(_));
+            let may_be_pinned = |place: Value| {
+                // A reference to an array may lead to one that the host has lent.
+                let may_be_lent = matches!(function.insts[place].op, Op::PlaceParameter | Op::Follow | Op::Returned)
+                    && matches!(types[ty], Type::Array(element) if !types.traits(element).is_counted);
+                let has_pins = if slot_of(function, place).is_some() { has_leases } else { module.has_pins };
+                traits.is_counted && !types.is_handle(ty) && (has_pins || may_be_lent)
+            };
             let is_split = types.size(ty) <= LARGEST
+                && !(traits.has_hidden && matches!(types[ty], Type::Object(_)))
                 && match op {
                     Op::Copy | Op::Move => true,
-                    Op::Replace => {
-                        let may_be_pinned =
-                            if slot_of(function, args[0]).is_some() { has_leases } else { module.has_pins };
-                        !runs_destructor && !(may_be_pinned && traits.is_counted && !types.is_handle(ty))
-                    }
-                    Op::Primitive(Primitive::Swap) => !traits.is_counted || !module.has_pins,
+                    Op::Replace => !runs_destructor && !may_be_pinned(args[0]),
+                    Op::Primitive(Primitive::Swap) => !args.iter().any(|&place| may_be_pinned(place)),
                     Op::Drop => !runs_destructor,
                     _ => false,
                 };

@@ -36,6 +36,7 @@ pub fn load(
     main: Loaded,
     loader: &dyn Loader,
     library: &[LibraryModule],
+    host_classes: &str,
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Unit {
@@ -50,7 +51,8 @@ pub fn load(
         first_imports: HashMap::new(),
     };
     let main = reader.read_script(main);
-    let modules = reader.read_library(library);
+    let host = (!host_classes.is_empty()).then(|| reader.read_module("the host's bindings", host_classes));
+    let modules = reader.read_library(library).into_iter().chain(host);
     let Reader { files, first_imports, .. } = reader;
 
     let mut names = DeclaredNames::default();
@@ -160,12 +162,16 @@ impl Reader<'_> {
             let wanted: Vec<usize> =
                 (0..library.len()).filter(|&index| loaded[index].is_none() && is_mentioned(&library[index])).collect();
             for index in wanted {
-                let (file, tokens) = self.tokenize(library[index].name, library[index].text, true);
-                self.files.extend(tokens.map(|tokens| (file, tokens)));
-                loaded[index] = Some(file);
+                loaded[index] = Some(self.read_module(library[index].name, library[index].text));
             }
         }
         loaded.into_iter().flatten().collect()
+    }
+
+    fn read_module(&mut self, name: &str, text: &str) -> FileId {
+        let (file, tokens) = self.tokenize(name, text, true);
+        self.files.extend(tokens.map(|tokens| (file, tokens)));
+        file
     }
 
     fn tokenize(&mut self, name: &str, text: &str, is_library: bool) -> (FileId, Option<Tokens>) {

@@ -22,6 +22,8 @@ pub struct Traits {
     pub has_destructor: bool,
     /// It holds a handle, a weak handle or a captured reference.
     pub has_links: bool,
+    /// It holds a host's struct with hidden fields, which a copy field by field would lose.
+    pub has_hidden: bool,
 }
 
 impl Traits {
@@ -30,6 +32,7 @@ impl Traits {
             is_counted: self.is_counted || other.is_counted,
             has_destructor: self.has_destructor || other.has_destructor,
             has_links: self.has_links || other.has_links,
+            has_hidden: self.has_hidden || other.has_hidden,
         }
     }
 }
@@ -113,6 +116,7 @@ impl Types {
             is_counted: self.is_block(ty) || ty == TypeId::VAR || has_destructor,
             has_destructor,
             has_links: self.is_handle(ty) || matches!(self[ty], Type::Weak(_) | Type::Address | Type::WideAddress),
+            has_hidden: matches!(self[ty], Type::Object(class) if self.classes[class].fixed.is_some_and(|fixed| fixed.hidden.is_some())),
         };
         Layout { size, align: size.clamp(1, 8), traits }
     }
@@ -122,8 +126,13 @@ impl Types {
             return;
         }
         progress[id] = Progress::Started;
+        if let Some(fixed) = self.classes[id].fixed {
+            let layout = &mut self.layouts[self.classes[id].object];
+            (layout.size, layout.align, progress[id]) = (fixed.size, fixed.align.min(8), Progress::Done);
+            return;
+        }
         let opaque_size = self.classes[id].opaque_size;
-        let is_opaque = matches!(self.classes[id].kind, ClassKind::Opaque | ClassKind::Frame);
+        let is_opaque = matches!(self.classes[id].kind, ClassKind::Opaque | ClassKind::Frame | ClassKind::Cell);
         let (mut size, mut align) = (0u32, if is_opaque { 8 } else { 1 });
         for index in 0..self.classes[id].fields.len() {
             let ty = self.classes[id].fields[index].ty;

@@ -11,6 +11,7 @@ use hashbrown::HashMap;
 pub use layout::{Layout, MAX_SIZE, OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, Traits, VAR_PAYLOAD};
 
 use crate::id::{Table, ids};
+use crate::interface::HostId;
 use crate::ir::FuncId;
 use crate::source::Span;
 
@@ -92,7 +93,7 @@ impl TypeId {
 }
 
 /// How a parameter or a result is handed over.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Passing {
     Value,
     ConstReference,
@@ -114,6 +115,8 @@ pub enum ClassKind {
     Frame,
     /// A host's plain value, of which scripts see no field.
     Opaque,
+    /// What holds a host's object, always behind a handle.
+    Cell,
     /// What the engine raises: `message`, `file`, `line` and `column`.
     Error,
 }
@@ -159,6 +162,18 @@ pub struct Class {
     /// Bytes after the fields that the table does not describe.
     pub opaque_size: u32,
     pub hooks: Hooks,
+    /// If it stands for a struct or an object of the host's, the number of that in the interface.
+    pub host: Option<usize>,
+    /// If it stands for a struct, whose fields lie where Rust has put them.
+    pub fixed: Option<FixedLayout>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FixedLayout {
+    pub size: u32,
+    pub align: u32,
+    /// If it has fields that scripts do not see, the host function that gives those their defaults.
+    pub hidden: Option<HostId>,
 }
 
 #[derive(Clone, Debug)]
@@ -177,6 +192,8 @@ pub struct Types {
     pub enums: Table<EnumId, Enum>,
     /// Every type that the program can put in a `var`.
     pub dynamic: Vec<TypeId>,
+    /// The type that holds a host's object, if the host has any.
+    pub cell: Option<TypeId>,
 }
 
 impl Default for Types {
@@ -190,6 +207,7 @@ impl Default for Types {
             classes: Table::default(),
             enums: Table::default(),
             dynamic: Vec::new(),
+            cell: None,
         };
         let scalars = [Null, Bool, Char, Int, Float, Float32, Int32, Uint32, Uint8];
         for ty in scalars.into_iter().chain([Void, Unknown, Address, WideAddress, Var, String]) {
@@ -231,7 +249,19 @@ impl Types {
         let object = self.intern(Type::Object(id));
         let value = if is_boxed { self.intern(Type::Boxed(id)) } else { object };
         let (fields, hooks) = (Vec::new(), Hooks::default());
-        self.classes.push(Class { name, kind, span, base: None, fields, value, object, opaque_size: 0, hooks })
+        self.classes.push(Class {
+            name,
+            kind,
+            span,
+            base: None,
+            fields,
+            value,
+            object,
+            opaque_size: 0,
+            hooks,
+            host: None,
+            fixed: None,
+        })
     }
 
     /// The class of a flat or boxed instance.

@@ -42,7 +42,7 @@ impl Outcome {
 
 fn load_files(files: &[(&str, &str)], library: &[LibraryModule]) -> Outcome {
     let (loader, mut sources, mut diagnostics) = (Files(files), Sources::default(), Vec::new());
-    let unit = load(loader.load("", files[0].0).unwrap(), &loader, library, &mut sources, &mut diagnostics);
+    let unit = load(loader.load("", files[0].0).unwrap(), &loader, library, "", &mut sources, &mut diagnostics);
     Outcome { unit, sources, diagnostics }
 }
 

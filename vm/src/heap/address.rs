@@ -9,6 +9,7 @@ use abreast_compiler::types::{TypeId, Types};
 use super::Block;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
 pub struct Address(*mut u8);
 
 // SAFETY: threads only meet in a parallel loop, whose verdict keeps what one writes apart from what another touches.

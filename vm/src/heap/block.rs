@@ -175,6 +175,25 @@ impl Block {
         Some(Self(start))
     }
 
+    /// How many words of room [`Self::lent`] needs.
+    pub const LENT_WORDS: usize = SEQUENCE as usize / 8;
+
+    /// A pinned array of elements that lie elsewhere.
+    ///
+    /// # Safety
+    /// The room and the elements must outlast every use of the block, and nothing may drop it.
+    pub unsafe fn lent(room: Address, data: *mut u8, length: u64) -> Self {
+        let header = Header { pins: AtomicU32::new(1), ..Header::new(1, 0) };
+        // SAFETY: the caller vouches for the room.
+        unsafe {
+            room.pointer().cast::<Sequence>().write(Sequence { header, length, data, capacity: length, bytes: 0 })
+        };
+        Self(room)
+    }
+
+    /// The room that gives a sequence's elements the largest alignment that a host's struct may have.
+    pub const ALIGNED_ROOM: u64 = ALIGNED_FROM;
+
     /// Frees the memory, and leaves the elements alone.
     #[inline]
     pub fn free_sequence(self, allocator: &mut Allocator) {

@@ -2,19 +2,17 @@
 //!
 //! The value is valid at every moment: it starts blank, and each change leaves it whole. No constructor runs.
 
-use std::error::Error;
-
 use abreast_compiler::interface::HostType;
-use abreast_compiler::types::{ClassKind, Type, TypeId};
+use abreast_compiler::types::{Class, ClassKind, FixedLayout, Type, TypeId, Types};
 
 use super::convert::Destination;
-use super::{Call, Returned};
+use super::{Call, Fallible, Returned};
 use crate::error::{Outcome, Stop};
-use crate::heap::{Address, Place};
+use crate::heap::{Address, Block, Place};
 use crate::machine::Machine;
+use crate::slow::Operands;
 use crate::value::{held_by, object_of, word_of};
 
-type Fallible<T = ()> = Result<T, Box<dyn Error>>;
 type Fill = Box<dyn FnOnce(Slot<'_>) -> Fallible>;
 
 /// A result that a closure fills in. It is a `var`, or with `IS_TYPED`, of the type that the call spells.
@@ -32,17 +30,14 @@ impl<const IS_TYPED: bool> Returned for Built<IS_TYPED> {
     }
 
     fn give(self, call: &Call<'_>, Destination(place): Destination) -> Outcome<u64> {
-        let place = place.ok_or(Stop)?;
-        call.machine(|machine| machine.blank_whole(place))?;
-        let filled = self.0(Slot { call, place }).give(call, Destination(None));
-        filled.inspect_err(|_| call.machine(|machine| machine.silently(|machine| machine.drop_value(place))))
+        Slot::construct(call, place.ok_or(Stop)?, self.0).map(|()| 0)
     }
 }
 
 /// A place in the value being built.
 pub struct Slot<'s> {
-    call: &'s Call<'s>,
-    place: Place,
+    pub(super) call: &'s Call<'s>,
+    pub(super) place: Place,
 }
 
 /// What a slot can be given.
@@ -68,12 +63,25 @@ pub enum Expected {
 
 impl Machine<'_> {
     /// Constructs a value with every number zero, every container empty and every handle null.
-    fn blank_whole(&mut self, place: Place) -> Outcome {
+    pub(crate) fn blank_whole(&mut self, place: Place) -> Outcome {
         let types = self.types;
+        if types.class_of(place.ty).is_none() {
+            self.blank(place);
+            return Ok(());
+        }
         place.address.fill(0, types.size(place.ty).into());
         let mut pending = vec![place];
         while let Some(inner) = pending.pop() {
             match types[inner.ty] {
+                Type::Object(class)
+                    if let Some(FixedLayout { hidden: Some(default), .. }) = types.classes[class].fixed =>
+                {
+                    self.executable.hosts[default](&Call::new(
+                        self,
+                        Operands::of_address(&inner.address),
+                        &[inner.ty],
+                    ))?;
+                }
                 Type::Object(class) => pending.extend(
                     types.classes[class]
                         .fields
@@ -96,6 +104,15 @@ impl Machine<'_> {
 }
 
 impl Slot<'_> {
+    /// Constructs a blank value and has it filled in. If that fails, nothing is left.
+    pub(super) fn construct(call: &Call<'_>, place: Place, fill: impl FnOnce(Slot<'_>) -> Fallible) -> Outcome {
+        call.machine(|machine| machine.blank_whole(place))?;
+        fill(Slot { call, place }).map_err(|error| {
+            call.machine(|machine| machine.silently(|machine| machine.drop_value(place)));
+            call.fail(error)
+        })
+    }
+
     pub fn type_name(&self) -> String {
         self.call.machine(|machine| machine.types.name(self.place.ty))
     }
@@ -116,18 +133,19 @@ impl Slot<'_> {
                 Type::Enum(_) => Expected::Enum,
                 Type::Array(_) => Expected::Array,
                 Type::Map(..) => Expected::Map,
-                _ => class.filter(|class| class.kind == ClassKind::Script).map_or(Expected::Nothing, |class| {
-                    Expected::Instance {
+                _ => class.filter(|class| class.kind == ClassKind::Script && !holds_cell(types, class)).map_or(
+                    Expected::Nothing,
+                    |class| Expected::Instance {
                         fields: class.fields.iter().map(|field| field.name.clone()).collect(),
                         is_optional: types.is_handle(ty),
-                    }
-                }),
+                    },
+                ),
             }
         })
     }
 
     /// Stores what `make` puts in a `var`, converted as an assignment would.
-    fn set(&mut self, make: impl FnOnce(&mut Machine<'_>, Address) -> Outcome) -> Fallible {
+    pub(super) fn set(&mut self, make: impl FnOnce(&mut Machine<'_>, Address) -> Outcome) -> Fallible {
         let mut var = [0; 2];
         let var = Address::of(&mut var);
         self.call.machine(|machine| {
@@ -138,6 +156,10 @@ impl Slot<'_> {
                 None => outcome.map_err(|_| "the script's run is ending".into()),
             }
         })
+    }
+
+    pub fn set_null(&mut self) -> Fallible {
+        self.set(|_, _| Ok(()))
     }
 
     pub fn set_bool(&mut self, value: bool) -> Fallible {
@@ -154,7 +176,10 @@ impl Slot<'_> {
 
     /// Sets a string, a char of one byte, or an enum by a member's name.
     pub fn set_text(&mut self, text: &[u8]) -> Fallible {
-        let ty = self.place.ty;
+        let Place { address, ty } = self.place;
+        if ty == TypeId::STRING && address.block() == Block::empty() {
+            return Ok(self.call.halting(|machine| machine.new_string(address, text))?);
+        }
         self.set(|machine, var| match (&machine.types[ty], text) {
             (Type::Char, &[byte]) => Ok(machine.wrap_scalar(var, ty, byte.into())),
             (&Type::Enum(id), _) => {
@@ -182,10 +207,9 @@ impl Slot<'_> {
             } else {
                 Type::Array(TypeId::VAR)
             });
-            ty.into_iter().for_each(|ty| {
-                var.write(u64::from(ty.0));
-                machine.blank(word_of(var));
-            });
+            let ty = ty.ok_or_else(|| machine.fail("no var of this script can hold that"))?;
+            var.write(u64::from(ty.0));
+            machine.blank(word_of(var));
             Ok(())
         })
     }
@@ -246,11 +270,22 @@ impl Slot<'_> {
                 }
                 object = object_of(object.address.block());
             }
-            let field = types.class_of(object.ty).and_then(|class| types.classes[class].fields.get(index));
+            let class = types.class_of(object.ty).map(|class| &types.classes[class]);
+            let field = class
+                .filter(|class| class.kind == ClassKind::Script && !holds_cell(types, class))
+                .and_then(|class| class.fields.get(index));
             field
                 .map(|field| object.address.offset(field.offset.into()).typed(field.ty))
                 .ok_or_else(|| machine.fail("there is no such field"))
         })?;
         Ok(Slot { call: self.call, place })
     }
+}
+
+/// Whether a class is a host's object, or derives from one.
+fn holds_cell(types: &Types, class: &Class) -> bool {
+    class
+        .fields
+        .first()
+        .is_some_and(|first| matches!(types[first.ty], Type::Shared(object) if Some(object) == types.cell))
 }

@@ -1,30 +1,42 @@
-//! One call of a host function: its operands, and what it may ask of the machine.
+//! One call between the host and a script: its operands, and what the host may ask of the machine meanwhile.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::ptr::NonNull;
 
-use crate::error::{Cause, Outcome};
+use abreast_compiler::types::TypeId;
+use smallvec::SmallVec;
+
+use super::object::Lock;
+use crate::error::{Cause, Outcome, Stop};
 use crate::heap::{Address, Place};
 use crate::machine::Machine;
 use crate::slow::Operands;
 
+/// What conversions give. The script sees an error as one that it can catch.
+pub type Fallible<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
 /// A host function that takes a `&Call` can make long or large work obey the script's limits.
 pub struct Call<'c> {
-    machine: &'c dyn AsMachine,
+    /// It is borrowed for `'c`, and its own borrows last longer than that.
+    machine: NonNull<Machine<'c>>,
+    is_busy: Cell<bool>,
     operands: Operands<'c>,
+    types: &'c [TypeId],
     next: Cell<usize>,
-    /// The addresses that have been lent to be written.
-    written: RefCell<smallvec::SmallVec<[Address; 2]>>,
+    loans: RefCell<SmallVec<[Loan; 1]>>,
+    borrow: PhantomData<&'c mut ()>,
 }
 
-/// Hides how long the machine's own borrows last.
-trait AsMachine {
-    fn with(&self, work: &mut dyn FnMut(&mut Machine<'_>));
-}
-
-impl AsMachine for RefCell<&mut Machine<'_>> {
-    fn with(&self, work: &mut dyn FnMut(&mut Machine<'_>)) {
-        work(&mut self.borrow_mut());
-    }
+/// Something that a parameter needs until the call ends.
+pub(super) enum Loan {
+    /// Script memory that the host may write.
+    Written(Range<Address>),
+    Locked(#[expect(dead_code, reason = "it is held to be dropped")] Lock),
+    /// An aligned copy, which may have to go back.
+    Copied(#[expect(dead_code, reason = "it is held to be dropped")] Box<dyn Any>),
 }
 
 /// Says that the run is ending. A host function passes it on as its error.
@@ -40,46 +52,92 @@ impl std::fmt::Display for Halt {
 impl std::error::Error for Halt {}
 
 impl<'c> Call<'c> {
-    pub(crate) fn new(machine: &'c RefCell<&mut Machine<'_>>, operands: Operands<'c>) -> Self {
-        Self { machine, operands, next: Cell::new(0), written: RefCell::default() }
+    /// `types` has the type of each operand.
+    #[inline]
+    pub(crate) fn new(machine: &'c mut Machine<'_>, operands: Operands<'c>, types: &'c [TypeId]) -> Self {
+        let (machine, loans) = (NonNull::from(machine).cast(), RefCell::default());
+        Self { machine, is_busy: Cell::new(false), operands, types, next: Cell::new(0), loans, borrow: PhantomData }
     }
 
+    /// A call from the host, which has no operands.
+    #[inline]
+    pub(crate) fn inward(machine: &'c mut Machine<'_>) -> Self {
+        Self::new(machine, Operands::NONE, &[])
+    }
+
+    #[inline]
     pub(crate) fn machine<T>(&self, work: impl FnOnce(&mut Machine<'_>) -> T) -> T {
-        let (mut work, mut result) = (Some(work), None);
-        self.machine.with(&mut |machine| result = work.take().map(|work| work(machine)));
-        result.expect("the machine does the work once")
+        assert!(!self.is_busy.replace(true), "a call is used while the script is running on its behalf");
+        // SAFETY: the machine is borrowed for as long as the call lasts, and the flag keeps this use of it the only one.
+        // `work` accepts any lifetimes, so it can put nothing in that does not live long enough.
+        let result = work(unsafe { &mut *self.machine.as_ptr() });
+        self.is_busy.set(false);
+        result
     }
 
     pub(crate) fn halting<T>(&self, work: impl FnOnce(&mut Machine<'_>) -> Outcome<T>) -> Result<T, Halt> {
         self.machine(work).map_err(|_| Halt(()))
     }
 
+    /// Raises the host's error, unless one of the machine's own is on its way.
+    #[cold]
+    pub(crate) fn fail(&self, error: impl std::fmt::Display) -> Stop {
+        let message = error.to_string();
+        self.machine(|machine| if machine.error.is_some() { Stop } else { machine.fail(message) })
+    }
+
+    #[inline]
     fn take(&self, count: usize) -> usize {
         self.next.replace(self.next.get() + count)
     }
 
+    #[inline]
+    pub(crate) fn next_type(&self) -> TypeId {
+        self.types[self.next.get()]
+    }
+
+    #[inline]
     pub(crate) fn next_word(&self) -> u64 {
         self.operands.word(self.take(1))
     }
 
+    #[inline]
     pub(crate) fn next_address(&self) -> Address {
         self.operands.address(self.take(1))
+    }
+
+    #[inline]
+    pub(crate) fn next_place(&self) -> Place {
+        let ty = self.next_type();
+        self.next_address().typed(ty)
     }
 
     pub(crate) fn next_wide(&self) -> Place {
         self.operands.wide(self.take(2))
     }
 
-    /// The next operand, to be written. Two references may be one place, but two `&mut`s may not.
-    pub(crate) fn next_exclusive(&self) -> Outcome<Address> {
-        let address = self.next_address();
-        if self.written.borrow().contains(&address) {
-            return Err(
-                self.machine(|machine| machine.fail("a host function cannot write one place through two arguments"))
-            );
+    pub(super) fn operand(&self, at: usize) -> Address {
+        self.operands.address(at)
+    }
+
+    pub(super) fn keep(&self, loan: Loan) {
+        self.loans.borrow_mut().push(loan);
+    }
+
+    /// Claims script memory for a `&mut`. Two references may be one place, but two of those may not.
+    pub(super) fn claim(&self, start: Address, bytes: u64) -> Outcome {
+        let claimed = start..start.offset(bytes);
+        let overlaps = |loan: &Loan| matches!(loan, Loan::Written(other) if other.start < claimed.end && claimed.start < other.end);
+        if self.loans.borrow().iter().any(overlaps) {
+            return Err(self.fail("a host function cannot write one place through two arguments"));
         }
-        self.written.borrow_mut().push(address);
-        Ok(address)
+        self.keep(Loan::Written(claimed));
+        Ok(())
+    }
+
+    /// Whether the host holds a `&mut` into the script's memory.
+    pub(super) fn is_writing(&self) -> bool {
+        self.loans.borrow().iter().any(|loan| matches!(loan, Loan::Written(_)))
     }
 
     /// Fails if the script has been cancelled or has passed its deadline.

@@ -1,94 +1,20 @@
-//! How Rust's types stand for the script's, as parameters and as results, and how a closure becomes a host function.
+//! What a bound closure can take and give, and how it becomes a host function.
 
+use std::any::Any;
 use std::fmt::Display;
 use std::sync::Arc;
 
 use abreast_compiler::interface::HostType;
-use abreast_compiler::types::{Passing, Type, TypeId};
+use abreast_compiler::types::{Passing, TypeId};
 
-use super::{Call, HostFunction};
+use super::call::Loan;
+use super::values::type_of;
+use super::{Bytes, Call, FromScript, HostFunction, IntoScript, Reentry, Slot, View};
 use crate::Random;
 use crate::error::{Outcome, Stop};
 use crate::heap::{Address, Place};
-use crate::machine::Machine;
 
-/// A scalar.
-pub trait Number: Copy + 'static {
-    const TYPE: HostType;
-    fn from_word(word: u64) -> Self;
-    fn to_word(self) -> u64;
-}
-
-macro_rules! numbers {
-    ($($ty:ty: $host:ident, $from:expr, $to:expr;)*) => {$(
-        impl Number for $ty {
-            const TYPE: HostType = HostType::$host;
-
-            fn from_word(word: u64) -> Self {
-                $from(word)
-            }
-
-            fn to_word(self) -> u64 {
-                $to(self)
-            }
-        }
-
-        impl Parameter for $ty {
-            type Item<'a> = Self;
-
-            fn declare() -> Option<(HostType, Passing)> {
-                Some((Self::TYPE, Passing::Value))
-            }
-
-            fn take<'a>(call: &'a Call<'a>) -> Outcome<Self> {
-                Ok(Self::from_word(call.next_word()))
-            }
-        }
-
-        impl Parameter for &[$ty] {
-            type Item<'a> = &'a [$ty];
-
-            fn declare() -> Option<(HostType, Passing)> {
-                Some((HostType::Array(Box::new(<$ty>::TYPE)), Passing::ConstReference))
-            }
-
-            fn take<'a>(call: &'a Call<'a>) -> Outcome<&'a [$ty]> {
-                let block = call.next_address().block();
-                // SAFETY: the operand is an array of this type, with Rust's layout, and it is held for the call.
-                Ok(unsafe { std::slice::from_raw_parts(block.data().pointer().cast(), block.length() as usize) })
-            }
-        }
-
-        impl Returned for $ty {
-            fn declare() -> HostType {
-                Self::TYPE
-            }
-
-            fn give(self, _: &Call<'_>, _: Destination) -> Outcome<u64> {
-                Ok(self.to_word())
-            }
-        }
-
-        impl Element for $ty {
-            fn construct(self, machine: &mut Machine<'_>, place: Place) -> Outcome {
-                place.set_scalar(machine.types, self.to_word());
-                Ok(())
-            }
-        }
-    )*};
-}
-
-numbers! {
-    bool: Bool, |word| word != 0, u64::from;
-    i64: Int, |word| word as i64, |int| int as u64;
-    i32: Int32, |word| word as i32, |int| i64::from(int) as u64;
-    u32: Uint32, |word| word as u32, u64::from;
-    u8: Uint8, |word| word as u8, u64::from;
-    f64: Float, f64::from_bits, f64::to_bits;
-    f32: Float32, |word| f64::from_bits(word) as f32, |float| f64::from(float).to_bits();
-}
-
-/// A plain value that scripts hold, copy and drop as bytes.
+/// A plain value that scripts hold, copy and drop as bytes, and see nothing of.
 ///
 /// # Safety
 /// A copy of its bytes must be a second, independent value. It must need no drop, and no alignment above 8.
@@ -113,21 +39,71 @@ unsafe impl ScriptValue for Random {
     const NAME: &'static str = "random";
 }
 
-/// A script's string as the bytes that it is, which need not be UTF-8.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bytes<B>(pub B);
+impl Returned for Random {
+    fn declare() -> HostType {
+        type_of::<Self>()
+    }
+
+    fn give(mut self, _: &Call<'_>, Destination(place): Destination) -> Outcome<u64> {
+        place.ok_or(Stop)?.address.copy_from(self.address(), size_of::<Self>() as u64);
+        Ok(0)
+    }
+}
 
 /// All of a call's arguments as one string, made in the way that `print` makes one.
 pub struct Formatted<'a>(pub &'a [u8]);
 
+/// What a parameter stands for.
+#[doc(hidden)]
+pub enum Declared {
+    Operand(HostType, Passing),
+    Call,
+    Reentry,
+}
+
+/// These keep apart the families of types that can be parameters.
+#[doc(hidden)]
+pub struct ByValue;
+#[doc(hidden)]
+pub struct ByReference;
+
 /// A type that a bound closure can take.
-pub trait Parameter {
-    type Item<'a>;
-    /// `None` if the script passes nothing for it.
+#[diagnostic::on_unimplemented(
+    note = "take a number, a string, a slice, a reference to a declared type, or a `FromScript` value"
+)]
+pub trait Parameter<Family = ()> {
     #[doc(hidden)]
-    fn declare() -> Option<(HostType, Passing)>;
+    type Item<'a>;
+    #[doc(hidden)]
+    fn declare() -> Declared;
     #[doc(hidden)]
     fn take<'a>(call: &'a Call<'a>) -> Outcome<Self::Item<'a>>;
+}
+
+impl<T: FromScript> Parameter<ByValue> for T {
+    type Item<'a> = T;
+
+    fn declare() -> Declared {
+        let ty = T::declare();
+        let is_scalar = ty.plain().is_some_and(|ty| ty <= TypeId::UINT8);
+        Declared::Operand(ty, if is_scalar { Passing::Value } else { Passing::ConstReference })
+    }
+
+    #[inline]
+    fn take<'a>(call: &'a Call<'a>) -> Outcome<T> {
+        let ty = call.next_type();
+        let value = match T::declare().plain().filter(|&ty| ty <= TypeId::UINT8) {
+            Some(scalar) => super::invoke::from_word(call, call.next_word(), scalar),
+            None if T::declare() == HostType::Any => T::from_script(View::new(call, call.next_wide())),
+            None => T::from_script(View::new(call, call.next_address().typed(ty))),
+        };
+        value.map_err(|error| call.fail(error))
+    }
+}
+
+pub(super) fn utf8(bytes: &[u8]) -> Result<&str, String> {
+    std::str::from_utf8(bytes)
+        .map_err(|error| format!("this string must be UTF-8, but byte {} is not", error.valid_up_to()))
 }
 
 macro_rules! parameters {
@@ -135,10 +111,11 @@ macro_rules! parameters {
         impl Parameter for $ty {
             type Item<'a> = $item;
 
-            fn declare() -> Option<(HostType, Passing)> {
-                $declared.map(|ty| (ty, Passing::ConstReference))
+            fn declare() -> Declared {
+                $declared
             }
 
+            #[inline]
             fn take<'a>($call: &'a Call<'a>) -> Outcome<$item> {
                 $take
             }
@@ -146,28 +123,115 @@ macro_rules! parameters {
     )*};
 }
 
-parameters! {
-    &Call<'_> => &'a Call<'a>: None, |call| Ok(call);
-    Bytes<&[u8]> => Bytes<&'a [u8]>: Some(HostType::String), |call| Ok(Bytes(call.next_address().block().bytes()));
-    Formatted<'_> => Formatted<'a>: Some(HostType::Formatted), |call| Ok(Formatted(call.next_address().block().bytes()));
-    &str => &'a str: Some(HostType::String), |call| {
-        let text = std::str::from_utf8(call.next_address().block().bytes());
-        text.map_err(|error| call.machine(|machine| machine.fail(format!("this string must be UTF-8, but byte {} is not", error.valid_up_to()))))
-    };
-    String => String: Some(HostType::String), |call| <&str>::take(call).map(str::to_owned);
-    super::View<'_> => super::View<'a>: Some(HostType::Any), |call| Ok(super::View::new(call, call.next_wide()));
+fn read(ty: HostType) -> Declared {
+    Declared::Operand(ty, Passing::ConstReference)
 }
 
-impl<T: ScriptValue> Parameter for &mut T {
+parameters! {
+    &Call<'_> => &'a Call<'a>: Declared::Call, |call| Ok(call);
+    Reentry<'_> => Reentry<'a>: Declared::Reentry, |call| Ok(Reentry(call));
+    Bytes<&[u8]> => Bytes<&'a [u8]>: read(HostType::String), |call| Ok(Bytes(call.next_address().block().bytes()));
+    Formatted<'_> => Formatted<'a>: read(HostType::Formatted), |call| Ok(Formatted(call.next_address().block().bytes()));
+    &str => &'a str: read(HostType::String), |call| utf8(call.next_address().block().bytes()).map_err(|error| call.fail(error));
+    View<'_> => View<'a>: read(HostType::Any), |call| Ok(View::new(call, call.next_wide()));
+}
+
+impl<T: Copy + Send + Sync + 'static> Parameter for &[T] {
+    type Item<'a> = &'a [T];
+
+    fn declare() -> Declared {
+        read(HostType::Array(Box::new(type_of::<T>())))
+    }
+
+    fn take<'a>(call: &'a Call<'a>) -> Outcome<&'a [T]> {
+        let array = call.next_place();
+        let slice = call.machine(|machine| machine.plain_slice::<T>(array))?;
+        // SAFETY: the array is held for the call.
+        Ok(unsafe { slice.as_ref() })
+    }
+}
+
+impl<T: Copy + Send + Sync + 'static> Parameter for &mut [T] {
+    type Item<'a> = &'a mut [T];
+
+    fn declare() -> Declared {
+        Declared::Operand(HostType::Array(Box::new(type_of::<T>())), Passing::Reference)
+    }
+
+    fn take<'a>(call: &'a Call<'a>) -> Outcome<&'a mut [T]> {
+        let array = call.next_place();
+        let block = call.machine(|machine| machine.unshare(array))?;
+        call.claim(block.data(), block.length() * size_of::<T>() as u64)?;
+        let mut slice = call.machine(|machine| machine.plain_slice::<T>(array))?;
+        // SAFETY: the block is the array's alone, no other parameter has claimed it, and no script code runs meanwhile.
+        Ok(unsafe { slice.as_mut() })
+    }
+}
+
+/// A number, a struct or an object of the host's.
+impl<T: Any + Send + Sync> Parameter<ByReference> for &T {
+    type Item<'a> = &'a T;
+
+    fn declare() -> Declared {
+        read(type_of::<T>())
+    }
+
+    #[inline]
+    fn take<'a>(call: &'a Call<'a>) -> Outcome<&'a T> {
+        // SAFETY: the value is held or locked until the call ends.
+        borrow(call, false).map(|value| unsafe { &*value })
+    }
+}
+
+impl<T: Any + Send + Sync> Parameter<ByReference> for &mut T {
     type Item<'a> = &'a mut T;
 
-    fn declare() -> Option<(HostType, Passing)> {
-        Some((HostType::Class(T::NAME.to_owned()), Passing::Reference))
+    fn declare() -> Declared {
+        Declared::Operand(type_of::<T>(), Passing::Reference)
     }
 
+    #[inline]
     fn take<'a>(call: &'a Call<'a>) -> Outcome<&'a mut T> {
-        call.next_exclusive().map(T::at)
+        // SAFETY: the value is claimed or locked until the call ends.
+        borrow(call, true).map(|value| unsafe { &mut *value })
     }
+}
+
+/// A value that was not aligned as Rust needs it. It goes back to where it came from, if it may have been written.
+struct Aligned<T>(std::mem::ManuallyDrop<T>, Option<Address>);
+
+impl<T> Drop for Aligned<T> {
+    fn drop(&mut self) {
+        // SAFETY: the place holds a `T`, is still claimed, and such a type is plain bytes.
+        self.1
+            .into_iter()
+            .for_each(|home| unsafe { home.pointer().cast::<T>().write_unaligned(std::ptr::read(&*self.0)) });
+    }
+}
+
+/// The next operand as a `T`, which the compiler has matched it with.
+#[inline]
+fn borrow<T: Any>(call: &Call<'_>, is_written: bool) -> Outcome<*mut T> {
+    if !is_written && call.next_type() <= TypeId::UINT8 {
+        return Err(call.fail("a host function takes a number by value, or as &mut"));
+    }
+    let Place { address, ty } = call.next_place();
+    if call.machine(|machine| machine.types.cell) == Some(ty) {
+        return super::object::lock(call, address, is_written);
+    }
+    if is_written {
+        call.claim(address, size_of::<T>() as u64)?;
+    }
+    let pointer = address.pointer().cast::<T>();
+    if pointer.is_aligned() {
+        return Ok(pointer);
+    }
+    // SAFETY: a `T` is here. Only a plain struct can be out of line, and its bytes may be copied.
+    let copy = std::mem::ManuallyDrop::new(unsafe { pointer.read_unaligned() });
+    let mut copy = Box::new(Aligned(copy, is_written.then_some(address)));
+    let pointer = std::ptr::from_mut(&mut *copy.0);
+    call.keep(Loan::Copied(copy));
+    Ok(pointer)
 }
 
 /// Where a result that is not a scalar is constructed.
@@ -176,6 +240,9 @@ impl<T: ScriptValue> Parameter for &mut T {
 pub struct Destination(pub(super) Option<Place>);
 
 /// A type that a bound closure can give.
+#[diagnostic::on_unimplemented(
+    note = "give an `IntoScript` value or `()`, or a `Result` of one; wrap a host's object in `Object::new`"
+)]
 pub trait Returned {
     #[doc(hidden)]
     fn declare() -> HostType;
@@ -183,49 +250,28 @@ pub trait Returned {
     fn give(self, call: &Call<'_>, destination: Destination) -> Outcome<u64>;
 }
 
-/// A result that can also be an element of an array.
-pub trait Element: Returned {
-    #[doc(hidden)]
-    fn construct(self, machine: &mut Machine<'_>, place: Place) -> Outcome;
+impl<T: IntoScript> Returned for T {
+    fn declare() -> HostType {
+        T::declare()
+    }
+
+    #[inline]
+    fn give(self, call: &Call<'_>, Destination(place): Destination) -> Outcome<u64> {
+        match place {
+            Some(place) => Slot::construct(call, place, |slot| self.into_script(slot)).map(|()| 0),
+            None => super::invoke::to_word(call, self, T::declare().plain().ok_or(Stop)?),
+        }
+    }
 }
 
-macro_rules! in_memory {
-    ($(impl$(<$generic:ident: $bound:path>)? for $ty:ty: $declared:expr, |$this:ident, $machine:ident, $place:ident| $construct:expr;)*) => {$(
-        impl$(<$generic: $bound>)? Returned for $ty {
-            fn declare() -> HostType {
-                $declared
-            }
+impl Returned for &'static str {
+    fn declare() -> HostType {
+        HostType::String
+    }
 
-            fn give(self, call: &Call<'_>, Destination(place): Destination) -> Outcome<u64> {
-                call.machine(|machine| self.construct(machine, place.ok_or(Stop)?)).map(|()| 0)
-            }
-        }
-
-        impl$(<$generic: $bound>)? Element for $ty {
-            fn construct(self, $machine: &mut Machine<'_>, $place: Place) -> Outcome {
-                let $this = self;
-                $construct
-            }
-        }
-    )*};
-}
-
-in_memory! {
-    impl for String: HostType::String, |text, machine, place| machine.new_string(place.address, text.as_bytes());
-    impl for &'static str: HostType::String, |text, machine, place| machine.new_string(place.address, text.as_bytes());
-    impl<B: AsRef<[u8]>> for Bytes<B>: HostType::String, |text, machine, place| machine.new_string(place.address, text.0.as_ref());
-    impl for Random: HostType::Class(Self::NAME.to_owned()), |value, _machine, place| {
-        let mut value = value;
-        Ok(place.address.copy_from(value.address(), size_of::<Self>() as u64))
-    };
-    impl<T: Element> for Vec<T>: HostType::Array(Box::new(T::declare())), |items, machine, place| {
-        let (block, element) = (machine.new_sequence(place, items.len() as u64)?, machine.types.element_of(place.ty).ok_or(Stop)?);
-        for (index, item) in (0..).zip(items) {
-            item.construct(machine, block.element(index, machine.types.size(element)).typed(element)).inspect_err(|_| machine.drop_value(place))?;
-            block.set_length(index + 1);
-        }
-        Ok(())
-    };
+    fn give(self, call: &Call<'_>, destination: Destination) -> Outcome<u64> {
+        Bytes(self).give(call, destination)
+    }
 }
 
 impl Returned for () {
@@ -233,6 +279,7 @@ impl Returned for () {
         HostType::Void
     }
 
+    #[inline]
     fn give(self, _: &Call<'_>, _: Destination) -> Outcome<u64> {
         Ok(0)
     }
@@ -244,78 +291,91 @@ impl<T: Returned, E: Display> Returned for Result<T, E> {
         T::declare()
     }
 
+    #[inline]
     fn give(self, call: &Call<'_>, destination: Destination) -> Outcome<u64> {
-        match self {
-            Ok(value) => value.give(call, destination),
-            Err(error) => {
-                let message = error.to_string();
-                Err(call.machine(|machine| if machine.error.is_some() { Stop } else { machine.fail(message) }))
-            }
-        }
+        self.map_err(|error| call.fail(error))?.give(call, destination)
     }
 }
 
-/// The id that a program has for a type that a host declared.
-fn type_id(machine: &Machine<'_>, ty: &HostType) -> Option<TypeId> {
-    let types = machine.types;
-    Some(match ty {
-        HostType::Array(element) => types.find(&Type::Array(type_id(machine, element)?))?,
-        HostType::Class(name) => types.classes.iter().find(|class| class.name == *name)?.value,
-        _ => ty.plain()?,
-    })
-}
-
-fn destination(call: &Call<'_>, result: &HostType) -> Destination {
-    Destination(match result {
-        HostType::Any => Some(call.next_wide()),
-        HostType::String | HostType::Var | HostType::Array(_) | HostType::Class(_) => {
-            let address = call.next_address();
-            call.machine(|machine| type_id(machine, result)).map(|ty| address.typed(ty))
-        }
-        _ => None,
-    })
-}
-
+/// A closure with its types erased.
 #[doc(hidden)]
-pub struct Erased(pub(super) Arc<HostFunction>);
+pub struct Erased {
+    pub(super) parameters: Vec<Declared>,
+    pub(super) result: HostType,
+    pub(super) function: Arc<HostFunction>,
+}
 
-/// A closure whose parameters and result scripts have types for. `Signature` only tells the closures apart.
+impl Erased {
+    /// How many operands come before those for its parameters.
+    pub(super) fn result_operands(&self) -> usize {
+        result_operands(&self.result)
+    }
+}
+
+/// A scalar takes none, and a value of any type takes its address and its type.
+fn result_operands(result: &HostType) -> usize {
+    usize::from(result.plain().is_none_or(|ty| ty > TypeId::VOID)) + usize::from(*result == HostType::Any)
+}
+
+/// A closure whose parameters scripts have types for. `Signature` only tells the closures apart.
+pub trait Closure<Signature>: Send + Sync + 'static {
+    #[doc(hidden)]
+    type Gives;
+    #[doc(hidden)]
+    fn parameters() -> Vec<Declared>;
+    #[doc(hidden)]
+    fn apply(&self, call: &Call<'_>) -> Outcome<Self::Gives>;
+}
+
+/// A closure whose result has a type in scripts as well.
 pub trait IntoFunction<Signature> {
     #[doc(hidden)]
-    fn into_function(self) -> (Vec<(HostType, Passing)>, HostType, Erased);
+    fn into_function(self) -> Erased;
 }
 
-macro_rules! functions {
-    ($first:ident $($rest:ident)*) => {
-        functions!(@ $first $($rest)*);
-        functions!($($rest)*);
+impl<Signature, F: Closure<Signature, Gives: Returned>> IntoFunction<Signature> for F {
+    fn into_function(self) -> Erased {
+        let result = F::Gives::declare();
+        let operands = result_operands(&result);
+        let function = move |call: &Call<'_>| {
+            let destination = (operands > 0).then(|| if operands > 1 { call.next_wide() } else { call.next_place() });
+            self.apply(call)?.give(call, Destination(destination))
+        };
+        Erased { parameters: F::parameters(), result, function: Arc::new(function) }
+    }
+}
+
+macro_rules! closures {
+    ($first:ident $family:ident $($rest:ident)*) => {
+        closures!(@ $first $family $($rest)*);
+        closures!($($rest)*);
     };
     () => {
-        functions!(@);
+        closures!(@);
     };
-    (@ $($parameter:ident)*) => {
-        impl<Closure, Gives, $($parameter,)*> IntoFunction<fn($($parameter),*) -> Gives> for Closure
+    (@ $($parameter:ident $family:ident)*) => {
+        impl<Function, Gives, $($parameter, $family,)*> Closure<fn($(($parameter, $family)),*) -> Gives> for Function
         where
-            Closure: Fn($($parameter),*) -> Gives + for<'a> Fn($($parameter::Item<'a>),*) -> Gives + Send + Sync + 'static,
-            Gives: Returned,
-            $($parameter: Parameter,)*
+            Function: Fn($($parameter),*) -> Gives + for<'a> Fn($($parameter::Item<'a>),*) -> Gives + Send + Sync + 'static,
+            $($parameter: Parameter<$family>,)*
         {
-            fn into_function(self) -> (Vec<(HostType, Passing)>, HostType, Erased) {
+            type Gives = Gives;
+
+            fn parameters() -> Vec<Declared> {
+                vec![$($parameter::declare()),*]
+            }
+
+            #[inline]
+            fn apply(&self, _call: &Call<'_>) -> Outcome<Gives> {
                 /// Picks the second of the closure's two signatures.
                 #[allow(non_snake_case, clippy::too_many_arguments)]
                 fn apply<Gives, $($parameter,)*>(closure: impl Fn($($parameter),*) -> Gives, $($parameter: $parameter),*) -> Gives {
                     closure($($parameter),*)
                 }
-                let result = Gives::declare();
-                let function = move |call: &Call<'_>| {
-                    let destination = destination(call, &result);
-                    apply(&self, $($parameter::take(call)?),*).give(call, destination)
-                };
-                let parameters: &[Option<(HostType, Passing)>] = &[$($parameter::declare()),*];
-                (parameters.iter().flatten().cloned().collect(), Gives::declare(), Erased(Arc::new(function)))
+                Ok(apply(self, $($parameter::take(_call)?),*))
             }
         }
     };
 }
 
-functions!(A B C D E F G H);
+closures!(A FA B FB C FC D FD E FE F FF G FG H FH);

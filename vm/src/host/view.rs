@@ -9,8 +9,8 @@ use crate::value::{Parts, held_by, object_of};
 /// A value that a host function may look into for as long as it runs.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    call: &'a Call<'a>,
-    place: Place,
+    pub(super) call: &'a Call<'a>,
+    pub(super) place: Place,
     /// It was reached through a `var`, so no verdict has looked at its handles.
     is_dynamic: bool,
 }
@@ -59,6 +59,11 @@ impl<'a> View<'a> {
     /// The name of its type, or for a `var` or a base, of what it holds.
     pub fn type_name(self) -> String {
         self.call.machine(|machine| machine.types.name(held_by(machine.types, self.place).ty.as_read()))
+    }
+
+    /// The error for a value that is not what was wanted.
+    pub fn is_not(self, wanted: &str) -> Box<dyn std::error::Error> {
+        format!("expected {wanted}, but found {}", self.type_name()).into()
     }
 
     /// Fails if a parallel body may not follow the handle.

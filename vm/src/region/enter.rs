@@ -26,6 +26,8 @@ pub struct Admitted {
     pub callees: Vec<(Address, FuncId, Verdict)>,
     /// The objects of the handles that are elements, with their positions.
     pub objects: Option<HashMap<Block, u64>>,
+    /// The same for the host's objects that the elements hold.
+    pub host_objects: Option<HashMap<usize, u64>>,
     /// The objects that captured `var`s lead to, which the body may read.
     pub readable: Vec<Block>,
     /// For each captured generator, the number of its stream, and for each stream the statement's draw.
@@ -65,6 +67,9 @@ impl Machine<'_> {
         self.check_arrays_apart(run)?;
         run.verdicts().try_for_each(|verdict| self.check_reads(run, verdict, None, true))?;
         self.check_objects_distinct(run)?;
+        if self.types.cell.is_some() {
+            self.check_host_objects_distinct(run)?;
+        }
         let outputs = run.region.outputs.iter().zip(&run.arrays[run.ranges().len()..]);
         outputs.into_iter().try_for_each(|(output, &array)| self.check_slots_distinct(run, output, array))?;
         self.draw(run);
@@ -96,7 +101,7 @@ impl Machine<'_> {
     }
 
     #[cold]
-    fn reject(&mut self, run: &Run<'_>, reason: impl std::fmt::Display) -> Stop {
+    pub(super) fn reject(&mut self, run: &Run<'_>, reason: impl std::fmt::Display) -> Stop {
         self.fail(format!("{}: {reason}", run.region.name))
     }
 

@@ -15,7 +15,7 @@ use crate::value::object_of;
 
 impl<'m> Machine<'m> {
     /// The run that this machine has a task of and those around it, each with the position that it is at.
-    fn runs(&self) -> impl Iterator<Item = (&'m Run<'m>, u64)> + use<'m> {
+    pub(super) fn runs(&self) -> impl Iterator<Item = (&'m Run<'m>, u64)> + use<'m> {
         let first = self.task.as_ref().map(|task| task.whereabouts());
         std::iter::successors(first, |(run, ..)| run.outer).map(|(run, _, position)| (run, position))
     }

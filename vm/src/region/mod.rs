@@ -5,6 +5,7 @@
 
 mod enter;
 mod guard;
+mod hosted;
 mod join;
 mod overlap;
 mod stats;

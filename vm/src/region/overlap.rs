@@ -65,7 +65,7 @@ impl Machine<'_> {
         }
     }
 
-    fn follow(&self, run: &Run<'_>, from: Vec<Place>, steps: &[Step]) -> Vec<Place> {
+    pub(super) fn follow(&self, run: &Run<'_>, from: Vec<Place>, steps: &[Step]) -> Vec<Place> {
         steps.iter().fold(from, |places, &step| {
             let mut found = Vec::new();
             places.into_iter().for_each(|place| self.step(run, place, step, &mut found));

@@ -270,7 +270,9 @@ impl Machine<'_> {
             }
             (task.chunk, task.position) = (Some(chunk), start);
             self.copy_value(accumulator.address, init.typed(ty));
-            if self.run_range(run, start..(start + run.unit).min(run.length), accumulator.address.to_word()).is_ok() {
+            let cloned = if self.types.cell.is_some() { self.clone_host_objects(accumulator) } else { Ok(()) };
+            let positions = start..(start + run.unit).min(run.length);
+            if cloned.and_then(|()| self.run_range(run, positions, accumulator.address.to_word())).is_ok() {
                 results.address.block().element(chunk, size).copy_from(accumulator.address, size.into());
                 self.complete(run, chunk..chunk + 1);
                 continue;

@@ -6,6 +6,7 @@ use super::MapLayout;
 use super::walk::{Parts, held_by};
 use crate::error::Outcome;
 use crate::heap::{Address, Block, Place};
+use crate::host::identity;
 use crate::machine::Machine;
 
 /// The next place of a walk, from the innermost value that has one left.
@@ -120,6 +121,10 @@ impl Machine<'_> {
             (_, Type::String, Type::Char) => a.address.block().bytes() == [b.address.read::<u8>()],
             (_, Type::Char, Type::String) => b.address.block().bytes() == [a.address.read::<u8>()],
             (_, Type::Function(_), Type::Function(_)) => is_same_function(types, a.address.block(), b.address.block()),
+            (_, &Type::Shared(cell), _) if a.ty == b.ty && Some(cell) == types.cell => {
+                let [one, other] = [a, b].map(|handle| Some(handle.address.block()).filter(|cell| !cell.is_null()));
+                one.map(|cell| identity(cell.payload())) == other.map(|cell| identity(cell.payload()))
+            }
             (_, Type::Shared(_) | Type::Coroutine(_), Type::Shared(_) | Type::Coroutine(_))
             | (_, Type::Weak(_), Type::Weak(_)) => a.address.block() == b.address.block(),
             (_, Type::Address | Type::WideAddress, _) => a.address.read::<u64>() == b.address.read::<u64>(),

@@ -112,7 +112,7 @@ impl Machine<'_> {
                 let copy = Block::new_sequence(
                     &mut self.own.allocator,
                     capacity.max(length),
-                    capacity.max(length).checked_mul(stride)?,
+                    capacity.max(length).checked_mul(stride)?.max(self.executable.shapes[ty].least_room),
                 )?;
                 copy.data().copy_from(block.data(), length * stride);
                 copy.set_length(length);

@@ -129,6 +129,9 @@ impl Machine<'_> {
             _ => {
                 let object = super::walk::object_of(block);
                 let shape = &self.executable.shapes[object.ty];
+                if Some(object.ty) == types.cell {
+                    self.empty_cell(object.address);
+                }
                 if shape.is_destructed || is_watched {
                     if !is_watched {
                         block.add_pins(1);

@@ -1,0 +1,197 @@
+//! What the host and the library declare, as data: signatures, layouts and effects.
+//!
+//! Names are paths such as `math::sqrt`. A function in the namespace of a class, or of `string`, `array` or `map`, is
+//! also a method of that type if its first parameter is the type. One that is named like a class constructs it.
+//!
+//! The host's structs and objects become classes of Abreast, whose text `source` writes. So they have what any class
+//! has, and the checker knows only their layout and how to hand one to a host function.
+
+mod source;
+
+use serde::{Deserialize, Serialize};
+
+use crate::arith::{Binary, Unary};
+use crate::id::{Table, ids};
+use crate::syntax::LibraryModule;
+use crate::types::{Passing, TypeId};
+
+ids! {
+    HostId "host";
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Interface {
+    pub functions: Table<HostId, HostFunction>,
+    pub classes: Vec<HostClass>,
+    pub constants: Vec<HostConstant>,
+    /// The part of the library that is written in Abreast.
+    pub modules: Vec<LibraryModule>,
+}
+
+impl Interface {
+    /// The class that a [`HostType::Class`] means.
+    pub fn class(&self, key: &str) -> Option<&HostClass> {
+        self.classes.iter().find(|class| class.key == key || class.name == key)
+    }
+
+    /// Whether a function's first parameter has the type in whose namespace it stands.
+    pub fn is_method(&self, function: &HostFunction) -> bool {
+        match (function.name.rsplit_once("::"), function.parameters.first()) {
+            (Some((namespace, _)), Some((HostType::Class(key), _))) => {
+                self.class(key).is_some_and(|class| class.name == namespace)
+            }
+            (Some(("string", _)), Some((HostType::String, _))) => true,
+            (Some(("array" | "map", _)), Some((HostType::Array(_) | HostType::Any, _))) => true,
+            _ => false,
+        }
+    }
+
+    /// The name of the class that a function is a member of.
+    pub fn owner(&self, function: &HostFunction) -> Option<&str> {
+        Some(&self.class(&function.member.as_ref()?.class)?.name)
+    }
+}
+
+/// The class that holds a host's object, in the namespace `builtin`. Scripts cannot name it.
+pub const CELL: &str = "HostObject";
+/// A property `x` is read by the method with the first prefix, and written by the one with the second.
+pub const GETTER: &str = "get__";
+pub const SETTER: &str = "set__";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum HostType {
+    Void,
+    Bool,
+    Char,
+    Int,
+    Float,
+    Float32,
+    Int32,
+    Uint32,
+    Uint8,
+    String,
+    Var,
+    Array(Box<HostType>),
+    Map(Box<HostType>, Box<HostType>),
+    /// By its key or its name.
+    Class(String),
+    /// The handle to a new object of the host's, which only a constructor gives.
+    Cell,
+    /// A function value's parameters and result.
+    Function(Vec<HostType>, Box<HostType>),
+    Coroutine(Box<HostType>),
+    /// As a parameter, a value of whatever type the call has. As a result, the type argument that the call spells.
+    Any,
+    /// As the only parameter, a string made from all of a call's arguments, in the way that `print` makes one.
+    Formatted,
+}
+
+impl HostType {
+    /// The type, if it is the same in every program.
+    pub fn plain(&self) -> Option<TypeId> {
+        Some(match self {
+            Self::Void => TypeId::VOID,
+            Self::Bool => TypeId::BOOL,
+            Self::Char => TypeId::CHAR,
+            Self::Int => TypeId::INT,
+            Self::Float => TypeId::FLOAT,
+            Self::Float32 => TypeId::FLOAT32,
+            Self::Int32 => TypeId::INT32,
+            Self::Uint32 => TypeId::UINT32,
+            Self::Uint8 => TypeId::UINT8,
+            Self::String | Self::Formatted => TypeId::STRING,
+            Self::Var => TypeId::VAR,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HostFunction {
+    pub name: String,
+    pub parameters: Vec<(HostType, Passing)>,
+    pub result: HostType,
+    pub effect: HostEffect,
+    /// The instruction that stands for a call, if there is one.
+    #[serde(skip)]
+    pub operation: Option<Operation>,
+    pub member: Option<Member>,
+}
+
+/// What a function is to the class with this key.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub class: String,
+    pub kind: MemberKind,
+}
+
+/// A method, a getter and a setter take the object first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum MemberKind {
+    Constructor,
+    Static,
+    Method,
+    Getter,
+    Setter,
+    /// It gives a struct whose hidden fields have their defaults.
+    Default,
+}
+
+/// What a host function does besides reading its arguments and writing those that it takes as `T&`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum HostEffect {
+    /// Nothing, so dropping its result is a mistake.
+    Pure,
+    /// Something that is safe on any thread.
+    Parallel,
+    /// It draws from the generator that is its first argument.
+    Draw,
+    /// Something that only the calling thread may do.
+    Serial,
+    /// It calls back into the script, so it is serial and may write anything.
+    Reentrant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    Unary(Unary),
+    Binary(Binary),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HostClass {
+    pub name: String,
+    /// It stands for the Rust type, which need not be declared before the functions that use it.
+    pub key: String,
+    pub kind: HostKind,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum HostKind {
+    /// Bytes that scripts copy, and use through functions.
+    Opaque {
+        size: u32,
+        /// In a parallel body, a captured instance means the element's own stream.
+        is_generator: bool,
+    },
+    /// A plain struct, laid out as Rust has it.
+    Struct { size: u32, align: u32, fields: Vec<HostField>, has_hidden: bool },
+    /// An object that stays the host's. Copies share it.
+    Object,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HostField {
+    pub name: String,
+    pub ty: HostType,
+    pub offset: u32,
+    /// The words of the scalars in its default value, in order.
+    pub default: Vec<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HostConstant {
+    pub name: String,
+    pub ty: HostType,
+    pub word: u64,
+}

@@ -1,0 +1,222 @@
+//! The host's plain structs, which scripts use in place, with the layout that Rust gave them.
+
+use std::any::{self, Any};
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use abreast_compiler::interface::{HostField, HostKind, HostType, Interface};
+use abreast_compiler::types::{Type, TypeId};
+
+use super::values::{key_of, type_of, word_of};
+use super::{Fallible, FromScript, IntoScript, ScriptType, Slot, View};
+use crate::error::Outcome;
+use crate::heap::{Address, Place};
+use crate::machine::Machine;
+use crate::value::held_by;
+
+/// The most that a struct's alignment may be.
+pub(crate) const LARGEST_ALIGNMENT: usize = 64;
+
+/// A struct of numbers, bools and other such structs, which scripts see as a class. Derive it.
+pub trait Plain: Copy + Default + Send + Sync + 'static {
+    /// Its name and the fields that scripts see.
+    fn describe() -> Description<Self>;
+}
+
+/// What scripts see of a plain struct. Fields that it leaves out are hidden, and keep their values.
+pub struct Description<T> {
+    pub(super) name: String,
+    fields: Vec<Field<T>>,
+    is_whole: bool,
+}
+
+/// One field of a `T`, as the `field!` macro gives it.
+pub struct Field<T> {
+    name: &'static str,
+    offset: usize,
+    size: usize,
+    ty: HostType,
+    /// Reads it, if it is a number.
+    word: unsafe fn(*const u8) -> Option<u64>,
+    owner: PhantomData<T>,
+}
+
+impl<T> Field<T> {
+    /// A field by its offset, for one that `field!` cannot name, such as a lane of a SIMD type.
+    ///
+    /// # Safety
+    /// Every `T` must have an aligned `F` at that offset, which may be given any value of its type.
+    pub unsafe fn at<F: Copy + 'static>(name: &'static str, offset: usize) -> Self {
+        unsafe fn word<F: Copy + 'static>(field: *const u8) -> Option<u64> {
+            // SAFETY: the caller passes the address of such a field.
+            word_of(&unsafe { field.cast::<F>().read_unaligned() })
+        }
+        Self { name, offset, size: size_of::<F>(), ty: type_of::<F>(), word: word::<F>, owner: PhantomData }
+    }
+
+    /// # Safety
+    /// As for `at`. The function only names the type.
+    #[doc(hidden)]
+    pub unsafe fn like<F: Copy + 'static>(name: &'static str, offset: usize, _: fn(&T) -> &F) -> Self {
+        // SAFETY: the caller's claim is the same.
+        unsafe { Self::at::<F>(name, offset) }
+    }
+}
+
+impl<T: Copy + Default + Send + Sync + 'static> Description<T> {
+    /// A struct with no fields yet. The names `math::vec2`, `math::vec3` and `math::vec4` make it that class.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), fields: Vec::new(), is_whole: false }
+    }
+
+    /// Shows a field to scripts. If it is a struct, that must have been declared already.
+    #[must_use]
+    pub fn field(mut self, field: Field<T>) -> Self {
+        self.fields.push(field);
+        self
+    }
+
+    /// Says that the bytes between its fields are only padding.
+    ///
+    /// # Safety
+    /// It must have no field besides those described.
+    #[doc(hidden)]
+    #[must_use]
+    pub unsafe fn whole(self) -> Self {
+        Self { is_whole: true, ..self }
+    }
+
+    /// `readers` has, for the key of each struct so far, the offsets and readers of its scalars. This gives its own too.
+    pub(super) fn declare(&self, interface: &Interface, readers: impl Fn(&str) -> Scalars) -> (HostKind, Scalars) {
+        let name = &self.name;
+        assert!(
+            size_of::<T>() > 0 && align_of::<T>() <= LARGEST_ALIGNMENT,
+            "'{name}' is empty, or aligned to more than {LARGEST_ALIGNMENT}"
+        );
+        let (default, mut all, mut fields) = (T::default(), Scalars::new(), Vec::new());
+        for field in &self.fields {
+            let inner = match &field.ty {
+                HostType::Class(key) => {
+                    let is_struct =
+                        interface.class(key).is_some_and(|class| matches!(class.kind, HostKind::Struct { .. }));
+                    assert!(
+                        is_struct,
+                        "field '{}' of '{name}' is no bool, i64, i32, u32, u8, f64, f32 or declared struct: hide it, or declare its type first",
+                        field.name
+                    );
+                    readers(key)
+                }
+                _ => vec![(0, field.word)],
+            };
+            let scalars: Scalars = inner.into_iter().map(|(offset, word)| (field.offset + offset, word)).collect();
+            // SAFETY: each offset is that of a field of the type that its function reads.
+            let words = scalars
+                .iter()
+                .filter_map(|&(offset, word)| unsafe { word((&raw const default).cast::<u8>().add(offset)) });
+            let (ty, offset) = (field.ty.clone(), field.offset as u32);
+            fields.push(HostField { name: field.name.to_owned(), ty, offset, default: words.collect() });
+            all.extend(scalars);
+        }
+        let mut spans: Vec<_> = self.fields.iter().map(|field| (field.offset, field.offset + field.size)).collect();
+        spans.sort_unstable();
+        assert!(spans.windows(2).all(|pair| pair[0].1 <= pair[1].0), "two fields of '{name}' overlap");
+        let has_hidden = !self.is_whole && self.fields.iter().map(|field| field.size).sum::<usize>() < size_of::<T>();
+        (HostKind::Struct { size: size_of::<T>() as u32, align: align_of::<T>() as u32, fields, has_hidden }, all)
+    }
+}
+
+pub(super) type Scalars = Vec<(usize, unsafe fn(*const u8) -> Option<u64>)>;
+
+/// Passes by value a struct of another crate's that the host has described.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Described<T>(pub T);
+
+impl<T: Copy + Send + Sync + 'static> ScriptType for Described<T> {
+    fn declare() -> HostType {
+        HostType::Class(key_of::<T>())
+    }
+}
+
+impl<T: Copy + Send + Sync + 'static> IntoScript for Described<T> {
+    fn into_script(self, mut slot: Slot<'_>) -> Fallible {
+        let ty = slot.call.machine(|machine| machine.executable.plain_type::<T>());
+        let (ty, mut value) = (ty.ok_or_else(undeclared::<T>)?, self.0);
+        // SAFETY: the value is alive, and is read as the class that has its layout.
+        let value = unsafe { Address::from_word((&raw mut value).expose_provenance() as u64) }.typed(ty);
+        if slot.place.ty == ty {
+            slot.place.address.copy_from(value.address, size_of::<T>() as u64);
+            return Ok(());
+        }
+        slot.set(|machine, var| machine.wrap(var, value))
+    }
+}
+
+impl<T: Copy + Send + Sync + 'static> FromScript for Described<T> {
+    fn from_script(view: View<'_>) -> Fallible<Self> {
+        let (place, ty) =
+            view.call.machine(|machine| (held_by(machine.types, view.place), machine.executable.plain_type::<T>()));
+        if Some(place.ty) != ty {
+            return Err(view.is_not(any::type_name::<T>()));
+        }
+        // SAFETY: the class has this type's layout, and each of its values began as one of Rust's.
+        Ok(Self(unsafe { place.address.pointer().cast::<T>().read_unaligned() }))
+    }
+}
+
+pub(super) fn undeclared<T>() -> String {
+    format!("the host has not declared {}", any::type_name::<T>())
+}
+
+impl<T: Plain> ScriptType for T {
+    fn declare() -> HostType {
+        Described::<T>::declare()
+    }
+}
+
+impl<T: Plain> IntoScript for T {
+    fn into_script(self, slot: Slot<'_>) -> Fallible {
+        Described(self).into_script(slot)
+    }
+}
+
+impl<T: Plain> FromScript for T {
+    fn from_script(view: View<'_>) -> Fallible<Self> {
+        Described::from_script(view).map(|described| described.0)
+    }
+}
+
+impl Machine<'_> {
+    /// Whether a type is an array whose elements are `T`s, byte for byte.
+    #[inline]
+    pub(super) fn is_array_of<T: Any>(&self, ty: TypeId) -> bool {
+        matches!(self.types[ty], Type::Array(element) if Some(element) == self.executable.plain_type::<T>())
+    }
+
+    /// The elements of an array of `T`s.
+    pub(super) fn plain_slice<T: Any>(&mut self, array: Place) -> Outcome<NonNull<[T]>> {
+        if !self.is_array_of::<T>(array.ty) {
+            return Err(self.fail(format!("{} is no slice of {}", self.types.name(array.ty), any::type_name::<T>())));
+        }
+        let block = array.address.block();
+        // A block of such elements is aligned for them, and the empty one is not.
+        let data = NonNull::new(block.data().pointer().cast()).filter(|_| block.length() > 0);
+        Ok(NonNull::slice_from_raw_parts(data.unwrap_or(NonNull::dangling()), block.length() as usize))
+    }
+}
+
+impl Slot<'_> {
+    /// Fills a blank array of just these elements in one copy, and tells whether it is one.
+    pub(super) fn set_plain_array<T: Copy + 'static>(&mut self, items: &[T]) -> Fallible<bool> {
+        let place = self.place;
+        Ok(self.call.halting(|machine| {
+            let is_blank = machine.is_array_of::<T>(place.ty) && place.address.block().capacity() == 0;
+            if is_blank && !items.is_empty() {
+                let block = machine.new_sequence(place, items.len() as u64)?;
+                // SAFETY: the new block has room for so many elements, with this layout.
+                unsafe { block.data().pointer().cast::<T>().copy_from_nonoverlapping(items.as_ptr(), items.len()) };
+                block.set_length(items.len() as u64);
+            }
+            Ok(is_blank)
+        })?)
+    }
+}
