@@ -36,9 +36,11 @@ macro_rules! ids {
 pub(crate) use ids;
 
 /// A vector that only its own kind of index can reach into.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(transparent)]
 pub struct Table<I, T> {
     items: Vec<T>,
+    #[serde(skip)]
     index: PhantomData<fn(I)>,
 }
 

@@ -7,6 +7,7 @@ pub mod bytecode;
 mod check;
 pub mod diagnostic;
 pub mod effects;
+mod explain;
 pub mod id;
 pub mod interface;
 pub mod ir;
@@ -17,8 +18,11 @@ pub mod region;
 pub mod source;
 pub mod syntax;
 pub mod types;
+pub mod vectorize;
 
 use std::sync::Arc;
+
+pub use self::explain::explain;
 
 use self::diagnostic::Diagnostic;
 use self::interface::Interface;
@@ -74,7 +78,8 @@ pub fn compile(
     diagnostics.dedup();
     match compiled {
         Some((module, effects, bytecode)) => {
-            Ok(Program { sources, interface: interface.clone(), module, effects, bytecode, warnings: diagnostics })
+            let lanes = module.regions.iter().map(|region| vectorize::vectorize(&module, region)).collect();
+            Ok(Program { sources, interface: interface.clone(), module, effects, bytecode, lanes, warnings: diagnostics })
         }
         None => Err(Rejected { sources, diagnostics }),
     }

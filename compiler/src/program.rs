@@ -2,11 +2,16 @@
 
 use std::sync::Arc;
 
+use hashbrown::HashSet;
+
 use crate::bytecode::Bytecode;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::effects::{Context, Effects};
 use crate::interface::Interface;
-use crate::ir::{FuncId, Module, Purpose, Site};
+use crate::id::Table;
+use crate::ir::{FuncId, Module, Op, Purpose, Site};
+use crate::region::RegionId;
+use crate::vectorize::{LaneCode, Obstacle};
 use crate::source::{Sources, Span};
 
 pub struct Program {
@@ -16,6 +21,7 @@ pub struct Program {
     pub module: Module,
     pub effects: Effects,
     pub bytecode: Bytecode,
+    pub lanes: Table<RegionId, Result<LaneCode, Obstacle>>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -42,6 +48,22 @@ impl Program {
         frames.filter(|frame| {
             !self.sources.is_library(frame.span) && self.module.functions[frame.function].purpose != Purpose::Glue
         })
+    }
+
+    /// Where the script wrote a parallel statement, or first called the library function that holds it.
+    pub fn call_of(&self, region: RegionId) -> Span {
+        let own = self.module.regions[region].span;
+        let (mut sought, mut seen) = (vec![Op::Parallel(region)], HashSet::new());
+        while let Some(op) = sought.pop().filter(|_| self.sources.is_library(own)) {
+            for (id, function) in self.module.functions.entries() {
+                let Some(value) = function.placed().find(|&value| function.insts[value].op == op) else { continue };
+                match self.frames(id, function.insts[value].site).next() {
+                    Some(frame) => return frame.span,
+                    None => sought.extend(seen.insert(id).then_some(Op::Call(id))),
+                }
+            }
+        }
+        own
     }
 
     /// Each parallel statement's refusal, as `check` reports it. One that a `try` is ready for is only a warning.

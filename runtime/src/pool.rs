@@ -43,6 +43,12 @@ impl Pool {
         self.crew.threads
     }
 
+    /// Whether the pool was made by [`with_stress`](Self::with_stress).
+    #[inline]
+    pub fn is_stressed(&self) -> bool {
+        self.stress.is_some()
+    }
+
     /// Whether a loop that is expected to take this long in all should go through [`run`](Self::run).
     /// If not, it is faster as a plain loop.
     pub fn is_worth_sharing(&self, expected_total_nanos: f64) -> bool {

@@ -15,7 +15,8 @@ mod web;
 use abreast_compiler::syntax::LibraryModule;
 use abreast_vm::host::{Bindings, Call, View};
 
-pub use console::flush;
+pub use console::{buffer_output, flush};
+pub use json::Serde;
 
 /// A module in `ab/`, with the names that call for it.
 macro_rules! module {
@@ -61,12 +62,4 @@ pub fn grant_io(bindings: &mut Bindings, arguments: Vec<String>) {
     crypto::bind_files(bindings);
     random::bind_entropy(bindings);
     bindings.module(module!("io": lines));
-}
-
-/// The whole library, as the command line grants it.
-pub fn bindings(arguments: Vec<String>) -> Bindings {
-    let mut bindings = library();
-    console::buffer_output();
-    grant_io(&mut bindings, arguments);
-    bindings
 }

@@ -14,6 +14,7 @@ use abreast_compiler::types::{Class, ClassKind, Type, TypeId, Types};
 use crate::heap::{Block, Constant};
 use crate::host::{Bindings, HostFunction, RustClass};
 use crate::region::RegionCode;
+use crate::tier::NativeCode;
 
 pub struct Executable {
     pub program: Program,
@@ -22,6 +23,7 @@ pub struct Executable {
     pub(crate) shapes: Table<TypeId, Shape>,
     pub(crate) tables: Table<DispatchId, DenseTable>,
     pub(crate) regions: Table<RegionId, RegionCode>,
+    pub(crate) native: NativeCode,
     /// A script could tell when an object dies, so a parallel loop must put that off until after its join.
     pub(crate) deaths_are_visible: bool,
     /// Which types can hold places of which others, as far as an entry check has needed to know.
@@ -73,8 +75,9 @@ pub(crate) struct Shape {
 }
 
 pub(crate) struct DenseTable {
-    least: u32,
-    functions: Vec<Option<FuncId>>,
+    pub least: u32,
+    /// For each type from the least on.
+    pub functions: Vec<Option<FuncId>>,
     /// In a parallel body, its functions are judged when they are called.
     pub is_guarded: bool,
 }
@@ -171,6 +174,7 @@ impl Executable {
             shapes: types.ids().map(|ty| Shape::new(types, ty)).collect(),
             tables: module.dispatches.iter().map(DenseTable::new).collect(),
             regions: module.regions.ids().map(|region| RegionCode::new(&program, region)).collect(),
+            native: NativeCode::new(&program),
             deaths_are_visible: has_destructors
                 || types.cell.is_some()
                 || types.ids().any(|ty| matches!(types[ty], Type::Weak(_))),

@@ -14,7 +14,8 @@ use crate::executable::Executable;
 use crate::heap::{Address, Allocator, Counting, Place};
 use crate::interpreter::{Stack, Top};
 use crate::lease::Leases;
-use crate::region::Task;
+use crate::lanes::Workspace;
+use crate::region::{Record, Task};
 use crate::script::Shared;
 use crate::value::Scratch;
 
@@ -24,6 +25,10 @@ pub struct Resources {
     pub stack: Stack,
     pub leases: Leases,
     pub scratch: Scratch,
+    pub sampling_phase: u32,
+    pub lanes: Option<Box<Workspace>>,
+    /// One for each region, once any has had two tiers to choose from.
+    pub records: Vec<Record>,
 }
 
 pub struct Machine<'m> {
@@ -144,17 +149,24 @@ impl<'m> Machine<'m> {
     #[cold]
     pub fn poll(&mut self) -> Outcome {
         self.check_doom()?;
-        let cause = match &mut self.task {
-            _ if self.is_silent => return Ok(()),
-            _ if self.shared.limits.canceller.is_cancelled() => Cause::Limit(Limit::Cancelled),
+        self.reason_to_stop().map_or(Ok(()), |cause| Err(self.raise(cause)))
+    }
+
+    /// With no reason, a task offers work to idle threads.
+    #[cold]
+    pub fn reason_to_stop(&mut self) -> Option<Cause> {
+        match &mut self.task {
+            _ if self.is_silent => None,
+            _ if self.shared.limits.canceller.is_cancelled() => Some(Cause::Limit(Limit::Cancelled)),
             _ if self.shared.deadline.is_some_and(|deadline| Instant::now() >= deadline) => {
-                Cause::Limit(Limit::Deadline)
+                Some(Cause::Limit(Limit::Deadline))
             }
-            Some(task) if task.is_overtaken() => Cause::Overtaken,
-            Some(task) => return Ok(task.offer_work()),
-            None => return Ok(()),
-        };
-        Err(self.raise(cause))
+            Some(task) if task.is_overtaken() => Some(Cause::Overtaken),
+            task => {
+                task.iter_mut().for_each(Task::offer_work);
+                None
+            }
+        }
     }
 
     pub fn is_defined(&self, global: GlobalId) -> bool {

@@ -17,26 +17,17 @@ use crate::executable::Executable;
 use crate::floats::DefaultFloats;
 use crate::heap::{Address, Allocator, Budget};
 use crate::host::Holdings;
+use crate::lanes::Vectors;
 use crate::limits::Limits;
 use crate::machine::{Machine, Resources};
 use crate::region::{RegionState, RegionStats};
-
-/// Which code runs a script. All give the same results, to the bit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Tier {
-    /// Scalar bytecode only.
-    Interpreter,
-    /// Bytecode, with vector lanes for every parallel body that can use them.
-    Lanes,
-    /// Whatever is fastest.
-    #[default]
-    Auto,
-}
+use crate::tier::Tier;
 
 #[derive(Clone)]
 pub struct Settings {
     pub pool: Arc<Pool>,
     pub tier: Tier,
+    pub vectors: Vectors,
     /// Measure each parallel loop, and each copy that a write causes.
     pub keeps_stats: bool,
     /// The host will drop the script after an uncaught error, so a failed loop's writes need not be put back for it.
@@ -77,6 +68,9 @@ impl Shared {
             stack: Default::default(),
             leases: Default::default(),
             scratch: Default::default(),
+            sampling_phase: 0,
+            lanes: None,
+            records: Vec::new(),
         })
     }
 
@@ -185,7 +179,7 @@ impl Script {
         }
         let mut copies: Vec<_> = lines.into_values().collect();
         copies.sort_by_key(|&(span, bytes)| (std::cmp::Reverse(bytes), span));
-        let regions = self.shared.regions.entries().filter_map(|(id, state)| state.stats(&program.module.regions[id]));
+        let regions = self.shared.regions.entries().filter_map(|(id, state)| state.stats(&self.shared.executable, id));
         Stats { regions: regions.collect(), copies }
     }
 

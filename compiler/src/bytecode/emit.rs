@@ -6,7 +6,7 @@ use super::instructions::{Instruction, List, Offset, Reg};
 use super::leaves::place_leaves;
 use super::registers::{Registers, allocate};
 use super::select::{Selected, Selection, Unassigned, Virtual, holder, select};
-use super::{Bytecode, Code, MAX_FRAME, Origin};
+use super::{Bytecode, Code, LoopStart, MAX_FRAME, Origin, RepeatedTest};
 use crate::id::{Id, Table};
 use crate::ir::flow::Flow;
 use crate::ir::{BlockId, Edge, Exit, FuncId, Function, Module, Op, Site, Value};
@@ -26,6 +26,8 @@ struct Emitter<'f> {
     detours: Vec<(Label, &'f Edge)>,
     /// Each entry of a jump table, with its instruction and its label.
     cases: Vec<(usize, usize, Label)>,
+    /// The blocks that a jump goes back to.
+    loop_starts: Vec<BlockId>,
     /// The most arguments that a call has.
     arguments: u32,
     site: Site,
@@ -54,6 +56,7 @@ pub fn emit(out: &mut Bytecode, module: &Module, id: FuncId) -> Option<Code> {
         labels,
         detours: Vec::new(),
         cases: Vec::new(),
+        loop_starts: Vec::new(),
         arguments: 3,
         site,
         handler: None,
@@ -66,6 +69,7 @@ pub fn emit(out: &mut Bytecode, module: &Module, id: FuncId) -> Option<Code> {
         emitter.go(edge, None);
     }
     emitter.patch(start);
+    emitter.record_loop_starts();
     let (frame, end) = (emitter.frame(), emitter.out.instructions.len() as u32);
     Some(Code { start: start as u32, end, frame, registers: frame + emitter.arguments })
         .filter(|code| code.registers <= MAX_FRAME)
@@ -130,6 +134,18 @@ impl<'f> Emitter<'f> {
         (start..self.out.instructions.len()).rev().for_each(|at| self.shorten(at));
     }
 
+    fn record_loop_starts(&mut self) {
+        let mut starts = std::mem::take(&mut self.loop_starts);
+        starts.sort_by_key(|block| self.labels[block.index()]);
+        starts.dedup_by_key(|block| self.labels[block.index()]);
+        for block in starts {
+            let values = self.function.blocks[block].parameters.iter().chain(&self.registers.live[block]);
+            let mut registers: Vec<_> = values.map(|&value| (value, self.reg(value))).collect();
+            registers.sort_unstable_by_key(|entry| entry.0);
+            self.out.loop_starts.push(LoopStart { instruction: self.labels[block.index()], block, registers });
+        }
+    }
+
     /// Puts in the place of a jump the instruction that it leads to, if that only goes elsewhere.
     fn shorten(&mut self, at: usize) {
         let Instruction::Jump { target: Offset(distance) } = self.out.instructions[at] else { return };
@@ -158,7 +174,7 @@ impl<'f> Emitter<'f> {
         match &block.exit {
             Exit::Jump(edge) if let Some(site) = poll => {
                 self.site = site;
-                self.repeat(edge, next);
+                self.repeat(id, edge, next);
             }
             Exit::Jump(edge) | Exit::Yield(edge, _) => self.go(edge, next),
             Exit::Branch { then, otherwise, .. } => {
@@ -235,7 +251,12 @@ impl<'f> Emitter<'f> {
 
     fn go(&mut self, edge: &Edge, next: Option<BlockId>) {
         self.make_moves(edge);
-        if Some(edge.block) != next {
+        let (rank, predecessors) = (&self.flow.rank, &self.flow.predecessors[edge.block]);
+        let is_header = predecessors.iter().any(|&from| rank[from] >= rank[edge.block]);
+        if is_header && self.labels[edge.block.index()] != 0 {
+            self.loop_starts.push(edge.block);
+            self.jump(Instruction::Repeat { target: Offset(0) }, edge.block.index());
+        } else if Some(edge.block) != next {
             self.jump(Instruction::Jump { target: Offset(0) }, edge.block.index());
         }
     }
@@ -251,7 +272,7 @@ impl<'f> Emitter<'f> {
     }
 
     /// Polls and goes back to a loop's header, or if that does little more than test, does it here.
-    fn repeat(&mut self, edge: &Edge, next: Option<BlockId>) {
+    fn repeat(&mut self, after: BlockId, edge: &Edge, next: Option<BlockId>) {
         const MOST_REPEATED: usize = 3;
         self.make_moves(edge);
         let header = &self.function.blocks[edge.block];
@@ -273,10 +294,14 @@ impl<'f> Emitter<'f> {
                 before.for_each(|(_, selected)| self.instruction(selected));
                 self.site = site;
                 let test = self.fused(self.assigned(test));
+                let instruction = self.out.instructions.len() as u32;
+                self.out.repeated_tests.push(RepeatedTest { instruction, after, header: edge.block, body: body.block });
+                self.loop_starts.push(body.block);
                 self.jump(test, body.block.index());
                 return self.go(exit, next);
             }
         }
+        self.loop_starts.push(edge.block);
         self.jump(Instruction::Loop { target: Offset(0) }, edge.block.index());
     }
 

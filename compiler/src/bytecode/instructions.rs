@@ -173,6 +173,8 @@ instructions! {
     Jump [] [] { target: Offset };
     /// Polls, and jumps.
     Loop [] [] { target: Offset };
+    /// Jumps back, in a loop that polls elsewhere.
+    Repeat [] [] { target: Offset };
     Poll [] [] {};
     JumpIf [] [condition] { target: Offset };
     JumpUnless [] [condition] { target: Offset };
@@ -297,6 +299,6 @@ impl<R: Copy> Instruction<R> {
 
     /// Whether control never goes on to the next instruction.
     pub fn is_final(&self) -> bool {
-        matches!(self, Self::Jump { .. } | Self::Loop { .. } | Self::Return { .. } | Self::Unwind {})
+        matches!(self, Self::Jump { .. } | Self::Loop { .. } | Self::Repeat { .. } | Self::Return { .. } | Self::Unwind {})
     }
 }

@@ -7,12 +7,14 @@ mod disasm;
 mod emit;
 mod instructions;
 mod leaves;
+mod loops;
 mod registers;
 mod select;
 mod verify;
 
 pub use disasm::disassemble;
 pub use instructions::{Instruction, List, Narrow, Offset, Reg};
+pub use loops::{LoopStart, RepeatedTest};
 
 use crate::diagnostic::Diagnostic;
 use crate::id::Table;
@@ -35,6 +37,9 @@ pub struct Bytecode {
     pub lists: Vec<Reg>,
     /// Where the dense switches go.
     pub jump_tables: Vec<Offset>,
+    /// These two are in the order of their instructions.
+    pub loop_starts: Vec<LoopStart>,
+    pub repeated_tests: Vec<RepeatedTest>,
     /// The most registers that any function touches.
     pub largest_frame: u32,
 }

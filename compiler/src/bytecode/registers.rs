@@ -12,6 +12,8 @@ pub struct Registers {
     pub of: Table<Value, u32>,
     /// How many the frame has, with its parameters and slots.
     pub count: u32,
+    /// For each block, the values of other blocks that are in registers at its start.
+    pub live: Table<BlockId, Vec<Value>>,
 }
 
 const UNASSIGNED: u32 = u32::MAX;
@@ -74,7 +76,7 @@ pub fn allocate(function: &Function, flow: &Flow, selection: &Selection) -> Regi
     let wishes = wishes(function, flow);
     let parameters = &function.blocks[Function::ENTRY].parameters;
     let first = parameters.len() as u32 + function.slots_size / 8;
-    let registers = Registers { of: Table::filled(function.insts.len(), UNASSIGNED), count: 0 };
+    let registers = Registers { of: Table::filled(function.insts.len(), UNASSIGNED), count: 0, live: Table::default() };
     let mut allocator =
         Allocator { registers, first, is_taken: vec![false; first as usize], lowest_free: first as usize };
     (0..).zip(parameters).for_each(|(register, &parameter)| allocator.registers.of[parameter] = register);
@@ -115,7 +117,7 @@ pub fn allocate(function: &Function, flow: &Flow, selection: &Selection) -> Regi
         }
         outliving.iter().chain(&live[id]).for_each(|&value| allocator.set_taken(value, false));
     }
-    Registers { count: (allocator.is_taken.len() as u32).max(1), ..allocator.registers }
+    Registers { count: (allocator.is_taken.len() as u32).max(1), live, ..allocator.registers }
 }
 
 /// For each value, those whose registers would save it a move: the parameters that it is passed to, directly or by way

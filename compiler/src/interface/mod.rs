@@ -19,12 +19,13 @@ ids! {
     HostId "host";
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Interface {
     pub functions: Table<HostId, HostFunction>,
     pub classes: Vec<HostClass>,
     pub constants: Vec<HostConstant>,
     /// The part of the library that is written in Abreast.
+    #[serde(skip)]
     pub modules: Vec<LibraryModule>,
 }
 
@@ -32,6 +33,19 @@ impl Interface {
     /// The class that a [`HostType::Class`] means.
     pub fn class(&self, key: &str) -> Option<&HostClass> {
         self.classes.iter().find(|class| class.key == key || class.name == key)
+    }
+
+    /// What this declares and `base` does not.
+    pub fn beyond(&self, base: &Self) -> Self {
+        fn added<'a, T: Clone + PartialEq + 'a, All: FromIterator<T>>(own: impl Iterator<Item = &'a T>, base: &[T]) -> All {
+            own.filter(|item| !base.contains(item)).cloned().collect()
+        }
+        Self {
+            functions: added(self.functions.iter(), base.functions.iter().as_slice()),
+            classes: added(self.classes.iter(), &base.classes),
+            constants: added(self.constants.iter(), &base.constants),
+            modules: Vec::new(),
+        }
     }
 
     /// Whether a function's first parameter has the type in whose namespace it stands.
@@ -106,7 +120,7 @@ impl HostType {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HostFunction {
     pub name: String,
     pub parameters: Vec<(HostType, Passing)>,
@@ -158,7 +172,7 @@ pub enum Operation {
     Binary(Binary),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HostClass {
     pub name: String,
     /// It stands for the Rust type, which need not be declared before the functions that use it.
@@ -166,7 +180,7 @@ pub struct HostClass {
     pub kind: HostKind,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum HostKind {
     /// Bytes that scripts copy, and use through functions.
     Opaque {
@@ -180,7 +194,7 @@ pub enum HostKind {
     Object,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HostField {
     pub name: String,
     pub ty: HostType,
@@ -189,7 +203,7 @@ pub struct HostField {
     pub default: Vec<u64>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HostConstant {
     pub name: String,
     pub ty: HostType,

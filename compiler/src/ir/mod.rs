@@ -35,7 +35,7 @@ ids! {
 pub type Values = SmallVec<[Value; 4]>;
 
 /// Where an instruction was written, and through which inlined calls it came to be here.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Site {
     pub span: Span,
     pub inlined: Option<InlineId>,

@@ -3,7 +3,10 @@
 mod read;
 mod write;
 
-use abreast_vm::host::{Bindings, Built, Bytes, Call, View};
+use abreast_compiler::interface::HostType;
+use abreast_vm::host::{Bindings, Built, Bytes, Call, Fallible, FromScript, IntoScript, ScriptType, Slot, View};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 /// How many arrays and objects may lie inside each other.
 const MAX_DEPTH: usize = 1000;
@@ -19,6 +22,28 @@ pub fn bind(bindings: &mut Bindings) {
 fn from_json<const IS_TYPED: bool>(Bytes(text): Bytes<&[u8]>) -> Built<IS_TYPED> {
     let text = text.to_vec();
     Built::new(move |slot| read::from_json(&text, slot).map_err(|error| format!("from_json: {error}").into()))
+}
+
+/// Passes any serde type to or from a script, in the shapes that `from_json` and `to_json` use.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Serde<T>(pub T);
+
+impl<T> ScriptType for Serde<T> {
+    fn declare() -> HostType {
+        HostType::Var
+    }
+}
+
+impl<T: Serialize> IntoScript for Serde<T> {
+    fn into_script(self, slot: Slot<'_>) -> Fallible {
+        Ok(read::from_json(&serde_json::to_vec(&self.0)?, slot)?)
+    }
+}
+
+impl<T: DeserializeOwned> FromScript for Serde<T> {
+    fn from_script(view: View<'_>) -> Fallible<Self> {
+        Ok(Self(serde_json::from_str(&write::to_json(view.call(), view, 0)?)?))
+    }
 }
 
 /// Goes one level further in, with stack enough for it.

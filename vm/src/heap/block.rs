@@ -42,6 +42,20 @@ struct Object {
     made_at: u64,
 }
 
+/// Where generated code finds the fields of a block.
+#[cfg(feature = "native")]
+pub mod offsets {
+    use std::mem::offset_of;
+
+    use super::{Header, Sequence};
+
+    pub const COUNT: i32 = offset_of!(Header, count) as i32;
+    pub const PINS: i32 = offset_of!(Header, pins) as i32;
+    pub const LENGTH: i32 = offset_of!(Sequence, length) as i32;
+    pub const DATA: i32 = offset_of!(Sequence, data) as i32;
+    pub const CAPACITY: i32 = offset_of!(Sequence, capacity) as i32;
+}
+
 const SEQUENCE: u64 = size_of::<Sequence>() as u64;
 const _: () = assert!(size_of::<Object>() == OBJECT_HEADER_SIZE as usize);
 const _: () = assert!(std::mem::offset_of!(Header, extra) == (OBJECT_HEADER_SIZE - TYPE_BEFORE_PAYLOAD) as usize);

@@ -6,4 +6,6 @@ mod block;
 
 pub use address::{Address, Place};
 pub use allocator::{Allocator, Budget};
+#[cfg(feature = "native")]
+pub use block::offsets;
 pub use block::{Block, Constant, Counting};

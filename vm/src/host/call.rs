@@ -170,6 +170,11 @@ impl<'c> Call<'c> {
         self.machine(|machine| machine.after_loops(Box::new(work)));
     }
 
+    /// The vector instructions that kernels may use.
+    pub fn vectors(&self) -> crate::Vectors {
+        self.machine(|machine| machine.shared.settings.vectors)
+    }
+
     /// How many threads a parallel loop may use, the calling one included.
     pub fn thread_count(&self) -> usize {
         self.machine(|machine| machine.shared.settings.pool.threads())

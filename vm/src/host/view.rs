@@ -56,6 +56,11 @@ impl<'a> View<'a> {
         Self { call, place, is_dynamic: false }
     }
 
+    /// The call that it is part of.
+    pub fn call(self) -> &'a Call<'a> {
+        self.call
+    }
+
     /// The name of its type, or for a `var` or a base, of what it holds.
     pub fn type_name(self) -> String {
         self.call.machine(|machine| machine.types.name(held_by(machine.types, self.place).ty.as_read()))

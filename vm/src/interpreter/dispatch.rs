@@ -7,14 +7,15 @@ use abreast_compiler::types::TypeId;
 use smallvec::SmallVec;
 
 use super::Top;
+use super::stack::has_native_stack;
 use crate::error::{Outcome, Stop};
 use crate::heap::{Address, Block};
 use crate::machine::Machine;
 use crate::slow::Operands;
+use crate::tier::SAMPLE_HEAT;
 
-/// How many loop rounds and calls pass between polls.
-const FUEL: i32 = 1024;
-/// What an operation that is left to the machine counts as.
+/// Each loop round and call takes one unit of the fuel that lasts until the next poll. An operation that is left to the
+/// machine takes this many.
 const SLOW_COST: i32 = 8;
 
 impl Machine<'_> {
@@ -41,7 +42,8 @@ impl Machine<'_> {
         let bytecode = &executable.program.bytecode;
         let code = bytecode.instructions.as_ptr();
         let mut at = code.add(bytecode.functions[function].start as usize);
-        let mut fuel = FUEL;
+        let mut fuel = self.sampling_interval();
+        let calls_native = self.uses_native() && has_native_stack();
         // The word before a frame holds the instruction that called it, or null if the machine did.
         *frame.sub(1) = 0;
 
@@ -80,7 +82,7 @@ impl Machine<'_> {
                             frame: Address::from_word(frame.expose_provenance() as u64),
                         };
                         let result = $work;
-                        fuel = if self.doom.is_some() { 0 } else { fuel.saturating_sub(SLOW_COST) };
+                        fuel = if self.doom.is_some() { 0 } else { (fuel - SLOW_COST).max(0) };
                         result
                     }};
                 }
@@ -98,12 +100,23 @@ impl Machine<'_> {
                     };
                 }
                 macro_rules! spend {
-                    ($cost:expr) => {{
-                        fuel -= $cost;
+                    () => {{
+                        fuel -= 1;
                         if fuel < 0 {
-                            fuel = FUEL;
+                            fuel = self.sampling_interval();
                             or_raise!(self.poll());
                         }
+                    }};
+                }
+                /// Jumps, unless that takes the last of the fuel.
+                macro_rules! go {
+                    ($distance:expr, $cost:expr) => {{
+                        fuel -= $cost;
+                        if fuel < 0 {
+                            break 'raise;
+                        }
+                        at = at.offset($distance as isize);
+                        continue 'dispatch;
                     }};
                 }
                 /// A real branch, so that the processor guesses it. One that goes back spends fuel.
@@ -111,9 +124,7 @@ impl Machine<'_> {
                     ($condition:expr, $target:expr) => {
                         if $condition {
                             let Offset(distance) = $target;
-                            spend!(i32::from(distance <= 0));
-                            at = at.offset(distance as isize);
-                            continue 'dispatch;
+                            go!(distance, i32::from(distance <= 0));
                         }
                     };
                 }
@@ -129,9 +140,7 @@ impl Machine<'_> {
                         }
                         word!($counter) = sum as u64;
                         if sum $test int!($bound) {
-                            spend!(1);
-                            at = at.offset($target.0 as isize);
-                            continue 'dispatch;
+                            go!($target.0, 1);
                         }
                     }};
                 }
@@ -153,15 +162,19 @@ impl Machine<'_> {
                             *callee.add(index) = word;
                         }
                         fuel -= 1;
-                        if fuel >= 0 && callee <= last_frame && self.depth_left > 0 {
+                        let is_native = calls_native && executable.native.has($function);
+                        if fuel >= 0 && callee <= last_frame && self.depth_left > 0 && !is_native {
                             self.depth_left -= 1;
                             *callee.sub(1) = at.expose_provenance() as u64;
                             (frame, at) = (callee, code.add(bytecode.functions.get($function).unwrap_unchecked().start as usize));
                             continue 'dispatch;
                         }
                         let count = executable.program.module.functions[$function].parameters.len();
-                        fuel = FUEL;
-                        word!($to) = or_raise!(slow!(self.call_afresh($function, Operands::new(std::slice::from_raw_parts(callee, count)))));
+                        let (arguments, is_due) = (Operands::new(std::slice::from_raw_parts(callee, count)), fuel < 0);
+                        if is_due {
+                            fuel = self.sampling_interval();
+                        }
+                        word!($to) = or_raise!(slow!(self.call_afresh($function, arguments, is_due)));
                     }};
                 }
                 macro_rules! dispatch {
@@ -286,8 +299,8 @@ impl Machine<'_> {
                         at = at.offset(target.0 as isize);
                         continue 'dispatch;
                     }
-                    I::Loop { target } => jump_if!(true, target),
-                    I::Poll {} => spend!(1),
+                    I::Loop { target } | I::Repeat { target } => go!(target.0, 1),
+                    I::Poll {} => spend!(),
                     I::JumpIf { condition, target } => jump_if!(word!(condition) != 0, target),
                     I::JumpUnless { condition, target } => jump_if!(word!(condition) == 0, target),
                     I::JumpIfElement { block, index, target } => {
@@ -473,7 +486,7 @@ impl Machine<'_> {
                     }
                     I::Advance { position } => {
                         or_raise!(self.advance(word!(position)));
-                        spend!(1);
+                        spend!();
                     }
                     I::Stream { to, generator } => word!(to) = self.stream(address!(generator)).to_word(),
                     I::CheckRow { offset, length, name } => {
@@ -486,8 +499,36 @@ impl Machine<'_> {
                 at = at.add(1);
                 continue 'dispatch;
             }
+            // Only a jump back comes here with no fuel. A loop that polls elsewhere must find that due.
+            if fuel < 0 {
+                let polls = !matches!(*at, I::Repeat { .. });
+                fuel = if polls { self.sampling_interval() } else { 0 };
+                if !polls || self.poll().is_ok() {
+                    at = self.go_back(at, frame);
+                    fuel = if self.doom.is_some() { 0 } else { fuel };
+                    continue;
+                }
+            }
             (at, frame) = self.unwind(at, frame).ok_or(Stop)?;
         }
+    }
+
+    /// Gives the instruction to go on at after a jump back. If machine code runs the rest of the call, that is one that
+    /// only leaves the function.
+    ///
+    /// # Safety
+    /// As for `run`.
+    #[cold]
+    #[expect(unsafe_op_in_unsafe_fn, reason = "it is part of the loop")]
+    unsafe fn go_back(&mut self, at: *const Instruction, frame: *mut u64) -> *const Instruction {
+        let target = at.offset((*at).target().map_or(0, |target| target.0 as isize));
+        let number = target.offset_from_unsigned(self.executable.program.bytecode.instructions.as_ptr());
+        let Some(entry) = self.native_loop(number as u32).filter(|_| self.doom.is_none()) else { return target };
+        let [instruction, start] = [at.expose_provenance(), frame.expose_provenance()].map(|word| word as u64);
+        self.top = Top::Frame { instruction: Address::from_word(instruction), frame: Address::from_word(start) };
+        let Ok(result) = entry.run(self, self.depth_left, &[start]) else { return &Instruction::Unwind {} };
+        *frame = result;
+        &Instruction::Return { value: Reg(0) }
     }
 
     /// Takes the pending error to the nearest handler, unless that is beyond the frames that the loop entered.
@@ -503,13 +544,14 @@ impl Machine<'_> {
     ) -> Option<(*const Instruction, *mut u64)> {
         let bytecode = &self.executable.program.bytecode;
         loop {
-            let number = at.offset_from_unsigned(bytecode.instructions.as_ptr());
-            // The end of cleanup code only goes on with an error that has passed through this frame already.
-            let goes_on =
-                matches!(*at, Instruction::Unwind {} | Instruction::Primitive { primitive: Primitive::Catch, .. });
-            self.error.iter_mut().filter(|_| !goes_on).for_each(|raised| raised.pass_through(number as u32));
-            if let Some(handler) = bytecode.origins[number].handler.filter(|_| !matches!(*at, Instruction::Unwind {})) {
-                return Some((bytecode.instructions.as_ptr().add(handler as usize), frame));
+            // The end of cleanup code, and a `catch`, only go on with an error that has passed through this frame already.
+            if !matches!(*at, Instruction::Unwind {}) {
+                let number = at.offset_from_unsigned(bytecode.instructions.as_ptr());
+                let goes_on = matches!(*at, Instruction::Primitive { primitive: Primitive::Catch, .. });
+                self.error.iter_mut().filter(|_| !goes_on).for_each(|raised| raised.pass_through(number as u32));
+                if let Some(handler) = bytecode.origins[number].handler {
+                    return Some((bytecode.instructions.as_ptr().add(handler as usize), frame));
+                }
             }
             at = Some(std::ptr::with_exposed_provenance::<Instruction>(*frame.sub(1) as usize))
                 .filter(|call| !call.is_null())?;
@@ -518,17 +560,20 @@ impl Machine<'_> {
         }
     }
 
-    /// A call at which a poll is due, or that is too deep, or that needs a new segment.
+    /// A call at which a poll is due, or that is too deep, or that needs a new segment or another tier.
     #[cold]
-    fn call_afresh(&mut self, function: FuncId, arguments: Operands<'_>) -> Outcome<u64> {
+    pub fn call_afresh(&mut self, function: FuncId, arguments: Operands<'_>, is_due: bool) -> Outcome<u64> {
         let arguments = SmallVec::<[u64; 8]>::from_slice(arguments.words());
-        self.poll().inspect_err(|_| self.drop_arguments(function, &arguments))?;
+        if is_due {
+            self.poll().inspect_err(|_| self.drop_arguments(function, &arguments))?;
+            self.native_function(function, SAMPLE_HEAT);
+        }
         self.call(function, &arguments)
     }
 
     /// Judges a call that a parallel body makes through a table.
     #[inline(never)]
-    fn admit_or_drop(&mut self, table: DispatchId, function: FuncId, arguments: Operands<'_>) -> Outcome {
+    pub fn admit_or_drop(&mut self, table: DispatchId, function: FuncId, arguments: Operands<'_>) -> Outcome {
         self.admit_call(table, function, arguments).inspect_err(|_| self.drop_arguments(function, arguments.words()))
     }
 

@@ -6,4 +6,6 @@
 mod dispatch;
 mod stack;
 
+#[cfg(feature = "native")]
+pub use stack::{NATIVE_FLOOR, NATIVE_ROOM, with_native_stack};
 pub use stack::{Stack, Top};

@@ -3,6 +3,7 @@
 //! One mechanism serves every form. Work is counted in *units*: elements, or a reduction's chunks. Scheduling never
 //! decides a result, since chunks, random streams and the first error are all functions of positions.
 
+mod choice;
 mod enter;
 mod guard;
 mod hosted;
@@ -21,6 +22,7 @@ use abreast_compiler::region::{Region, RegionId};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+pub use self::choice::Record;
 pub use self::stats::{RegionState, RegionStats};
 pub use self::task::Task;
 

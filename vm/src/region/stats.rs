@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use abreast_compiler::effects::Verdict;
 use abreast_compiler::ir::FuncId;
-use abreast_compiler::region::Region;
+use abreast_compiler::region::RegionId;
 use abreast_compiler::source::Span;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
+
+use crate::executable::Executable;
 
 /// The totals over all the runs of one parallel statement.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +23,8 @@ pub struct RegionStats {
     pub elements: u64,
     /// How many of the elements ran on vector lanes.
     pub on_lanes: u64,
+    /// The others ran as machine code, once that had been compiled.
+    pub is_native: bool,
     pub time: Duration,
     pub tasks: u64,
     pub steals: u64,
@@ -61,13 +65,18 @@ impl RegionState {
         }
     }
 
+    pub(super) fn count_on_lanes(&self, elements: u64) {
+        self.totals.lock().on_lanes += elements;
+    }
+
     pub(super) fn verdict_on(&self, function: FuncId, judge: impl FnOnce() -> Verdict) -> Arc<Verdict> {
         self.verdicts.lock().entry(function).or_insert_with(|| Arc::new(judge())).clone()
     }
 
     /// `None` if the statement has not run.
-    pub fn stats(&self, region: &Region) -> Option<RegionStats> {
-        let totals = self.totals.lock();
-        (totals.runs > 0).then(|| RegionStats { name: region.name.clone(), span: region.span, ..totals.clone() })
+    pub fn stats(&self, executable: &Executable, id: RegionId) -> Option<RegionStats> {
+        let (program, totals) = (&executable.program, self.totals.lock());
+        let (name, is_native) = (program.module.regions[id].name.clone(), executable.native.has(program.module.regions[id].task));
+        (totals.runs > 0).then(|| RegionStats { name, is_native, span: program.call_of(id), ..totals.clone() })
     }
 }

@@ -32,7 +32,7 @@ enum Help<'t> {
 /// One thread's state while it runs units of a region.
 pub struct Task<'t> {
     run: &'t Run<'t>,
-    position: u64,
+    pub position: u64,
     /// The chunk, in a reduction.
     chunk: Option<u64>,
     help: Help<'t>,
@@ -129,6 +129,12 @@ impl Machine<'_> {
         }
     }
 
+    /// Whether something must be raised before the next element starts.
+    #[inline(always)]
+    pub fn is_interrupted(&self) -> bool {
+        self.task.as_ref().is_some_and(|task| task.is_interrupted && task.chunk.is_none())
+    }
+
     /// A doom belongs to the element that has just ended, and a pause to the one that has not begun.
     #[cold]
     fn interrupt(&mut self, position: u64) -> Outcome {
@@ -198,11 +204,6 @@ impl Machine<'_> {
         };
         let stats = pool.run(job);
         state.record(&stats, (units - first) * run.unit, measure.then(|| started.elapsed()));
-    }
-
-    /// How many units are best kept together.
-    fn grain(&self, _run: &Run<'_>) -> u64 {
-        1
     }
 
     /// Gives the unit at which it paused, or else the end.
@@ -291,17 +292,10 @@ impl Machine<'_> {
         if let Some(Task { help: Help::Offer(_), .. }) = self.task {
             self.poll()?;
         }
-        self.interpret_range(run, positions, accumulator)
+        self.run_on_best_tier(run, positions, accumulator)
     }
 
-    fn interpret_range(&mut self, run: &Run<'_>, positions: Range<u64>, accumulator: u64) -> Outcome {
-        let mut arguments = SmallVec::<[u64; 16]>::from_slice(&[positions.start, positions.end, accumulator]);
-        arguments.extend_from_slice(run.arguments.words());
-        self.call(run.region.task, &arguments)?;
-        self.check_doom_after_element()
-    }
-
-    fn check_doom_after_element(&mut self) -> Outcome {
+    pub(super) fn check_doom_after_element(&mut self) -> Outcome {
         self.check_doom().inspect_err(|_| self.task.iter_mut().for_each(|task| task.has_ended = true))
     }
 

@@ -1,0 +1,121 @@
+//! The command line, as data.
+
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Runs Abreast scripts, whose loops use every core and give the same bytes at every thread count
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+pub struct CommandLine {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub run: Run,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a script
+    Run(Run),
+    /// Report every load error, warning and refused loop, without running
+    Check(Check),
+    /// Show what each parallel loop reads and writes, and whether it can use vector lanes
+    Explain(Subject),
+    /// Show the bytecode beside its source lines
+    Disasm(Subject),
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The script, or - for standard input. With none, a REPL starts
+    pub file: Option<PathBuf>,
+    /// What io::args() gives
+    #[arg(last = true)]
+    pub arguments: Vec<String>,
+    /// Workers, the calling thread included [default: every core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroU16>,
+    /// Which code runs the script. All give the same results
+    #[arg(long, default_value = "auto")]
+    pub tier: Tier,
+    /// Split every loop into the smallest tasks, and run them in a seeded random order
+    #[arg(long, value_name = "SEED")]
+    pub stress: Option<u64>,
+    /// Afterwards, report on each parallel loop and on the lines that copied the most
+    #[arg(long)]
+    pub stats: bool,
+    /// The most memory that the script may take, such as 64M
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub memory_cap: Option<u64>,
+    /// The longest that the script may run, such as 0.5
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// Run again whenever the script or an import is saved
+    #[arg(long, requires = "file")]
+    pub watch: bool,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[arg(required = true)]
+    pub files: Vec<PathBuf>,
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+    /// A host's bindings, as Engine::export_bindings gives them
+    #[arg(long, value_name = "FILE")]
+    pub bindings: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Subject {
+    pub file: PathBuf,
+    /// A host's bindings, as Engine::export_bindings gives them
+    #[arg(long, value_name = "FILE")]
+    pub bindings: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    /// One array of findings, on standard output
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Tier {
+    /// Whatever is fastest
+    Auto,
+    /// Scalar bytecode only
+    Interpreter,
+    /// Bytecode, with vector lanes for every body that can use them
+    Lanes,
+    /// Machine code at once, and no lanes
+    Native,
+}
+
+impl From<Tier> for abreast::Tier {
+    fn from(tier: Tier) -> Self {
+        match tier {
+            Tier::Auto => Self::Auto,
+            Tier::Interpreter => Self::Interpreter,
+            Tier::Lanes => Self::Lanes,
+            Tier::Native => Self::Native,
+        }
+    }
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let unit = unit.to_uppercase();
+    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == unit.trim_end_matches('B'));
+    let bytes = digits.parse::<u64>().ok().zip(power).and_then(|(count, power)| count.checked_mul(1 << (10 * power)));
+    bytes.ok_or("write a whole number of bytes, or one followed by K, M or G")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or("write a number of seconds, such as 0.5")
+}

@@ -1,0 +1,85 @@
+//! Diagnostics and errors, as people read them on standard error.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+
+use abreast::{Diagnostic, Error, ErrorKind, LoadError, Sources, Span};
+use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
+
+use crate::{NOT_LOADED, RUN_FAILED};
+
+/// A line that is longer than this is named, and not shown.
+const LONGEST_LINE: usize = 1000;
+
+pub fn say(text: impl Display) {
+    // There is nowhere left to report a failure of either.
+    _ = abreast::flush();
+    _ = writeln!(std::io::stderr(), "{text}");
+}
+
+pub fn place(sources: &Sources, span: Span) -> String {
+    format!("{}:{}", sources.file(span.file).name, sources.position(span))
+}
+
+pub fn diagnostic(diagnostic: &Diagnostic, sources: &Sources) {
+    let Diagnostic { message, span, notes, hint, .. } = diagnostic;
+    let (kind, colour) = if diagnostic.is_error() { ("error", Color::Red) } else { ("warning", Color::Yellow) };
+    let can_show = |span: Span| {
+        let file = sources.file(span.file);
+        !file.is_library && !file.text.is_empty() && file.line(sources.position(span).line).len() <= LONGEST_LINE
+    };
+    if !can_show(*span) {
+        let hint = hint.as_ref().map(|hint| format!("\n  help: {hint}")).unwrap_or_default();
+        return say(format_args!("{kind}: {message}\n  at {}{hint}", place(sources, *span)));
+    }
+    // Only the first line of a span is marked, since a body can be long.
+    let located = |span: Span| {
+        let first_line = sources.text(span).lines().next().unwrap_or_default();
+        (sources.file(span.file).name.clone(), span.start as usize..span.start as usize + first_line.len())
+    };
+    let has_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
+    let kind = ReportKind::Custom(kind, if has_colour { colour } else { Color::Primary });
+    let mut report = Report::build(kind, located(*span))
+        .with_config(Config::new().with_color(has_colour).with_index_type(IndexType::Byte))
+        .with_message(message)
+        .with_label(Label::new(located(*span)).with_color(colour).with_message("here"));
+    for note in notes.iter().filter(|note| can_show(note.span)) {
+        report.add_label(Label::new(located(note.span)).with_color(Color::Blue).with_message(&note.message));
+    }
+    hint.iter().for_each(|hint| report.set_help(hint));
+    let files = sources.files().iter().map(|file| (file.name.clone(), &file.text));
+    let mut text = Vec::new();
+    _ = report.finish().write(ariadne::sources(files), &mut text);
+    say(String::from_utf8_lossy(&text).trim_end());
+}
+
+/// Gives the exit status, as the next two do.
+pub fn load_error(error: &LoadError) -> u8 {
+    match error {
+        LoadError::Unreadable { .. } => say(format_args!("error: {error}")),
+        LoadError::Rejected { diagnostics, sources } => diagnostics.iter().for_each(|found| diagnostic(found, sources)),
+    }
+    NOT_LOADED
+}
+
+pub fn run_error(error: &Error, sources: &Sources) -> u8 {
+    if let ErrorKind::Exit(status) = error.kind {
+        return status as u8;
+    }
+    diagnostic(&error.diagnostic, sources);
+    for calls in error.trace.chunk_by(|one, other| one == other) {
+        let repeats = if calls.len() > 1 { format!(" ({} times)", calls.len()) } else { String::new() };
+        say(format_args!("  {}{repeats}", calls[0]));
+    }
+    if error.omitted > 0 {
+        say(format_args!("  and {} more calls", error.omitted));
+    }
+    RUN_FAILED
+}
+
+/// A closed pipe is no failure: whoever was reading has seen enough.
+pub fn written(result: std::io::Result<()>) -> u8 {
+    let Some(error) = result.err().filter(|error| error.kind() != std::io::ErrorKind::BrokenPipe) else { return 0 };
+    say(format_args!("error: cannot write to standard output: {error}"));
+    RUN_FAILED
+}

@@ -1,0 +1,191 @@
+//! What scripts may use of their host, and how they run.
+
+use std::any::Any;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use abreast_compiler::interface::Interface;
+use abreast_compiler::{Options, Rejected};
+use abreast_vm::host::{Bindings, Number};
+use abreast_vm::{DefaultFloats, Executable, Settings};
+
+use crate::load::NoImports;
+use crate::{AsObject, AsStruct, Class, Description, Files, IntoFunction, LoadError, Loaded, Loader};
+use crate::{Plain, Pool, Program, Tier, Vectors};
+
+/// Compiles scripts against the library and the host's bindings. A program keeps the engine as it was at the time.
+#[derive(Clone)]
+pub struct Engine {
+    bindings: Bindings,
+    loader: Arc<dyn Loader + Send + Sync>,
+    pool: OnceLock<Arc<Pool>>,
+    tier: Tier,
+    vectors: Vectors,
+    options: Options,
+    keeps_stats: bool,
+    ends_on_error: bool,
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// # Settings
+impl Engine {
+    /// An engine with the library, whose scripts reach no file, clock or entropy.
+    pub fn new() -> Self {
+        Self {
+            bindings: abreast_stdlib::library(),
+            loader: Arc::new(NoImports),
+            pool: OnceLock::new(),
+            tier: Tier::Auto,
+            vectors: Vectors::default(),
+            options: Options::default(),
+            keeps_stats: false,
+            ends_on_error: false,
+        }
+    }
+
+    /// Lets scripts use files, the clock and entropy, and import files. `arguments` are what `io::args()` gives.
+    pub fn grant_io(&mut self, arguments: Vec<String>) -> &mut Self {
+        abreast_stdlib::grant_io(&mut self.bindings, arguments);
+        self.loader(Files)
+    }
+
+    /// Serves `import` statements, which otherwise fail.
+    pub fn loader(&mut self, loader: impl Loader + Send + Sync + 'static) -> &mut Self {
+        self.loader = Arc::new(loader);
+        self
+    }
+
+    /// The threads for parallel loops. By default an engine has its own, and leaves one core to the host.
+    pub fn pool(&mut self, pool: impl Into<Arc<Pool>>) -> &mut Self {
+        self.pool = pool.into().into();
+        self
+    }
+
+    pub fn tier(&mut self, tier: Tier) -> &mut Self {
+        self.tier = tier;
+        self
+    }
+
+    /// Which vector instructions to use. By default they are the widest that the processor has.
+    pub fn vectors(&mut self, vectors: Vectors) -> &mut Self {
+        self.vectors = vectors;
+        self
+    }
+
+    /// Has scripts measure their parallel loops and copies, for [`Script::stats`](crate::Script::stats).
+    pub fn keep_stats(&mut self) -> &mut Self {
+        self.keeps_stats = true;
+        self
+    }
+
+    /// For a host that drops a script at its first uncaught error and calls [`flush`](crate::flush) at its end: `print`
+    /// gathers its output, and a failed loop need not put back its writes unless the script could see them.
+    pub fn run_once(&mut self) -> &mut Self {
+        abreast_stdlib::buffer_output();
+        self.ends_on_error = true;
+        self
+    }
+
+    /// Turns the optimizer off, which gives a reference to test it against.
+    #[doc(hidden)]
+    pub fn skip_optimizer(&mut self) -> &mut Self {
+        self.options.optimizes = false;
+        self
+    }
+}
+
+/// # Bindings
+impl Engine {
+    /// Binds a closure that parallel bodies may call. Several may share a name, as overloads.
+    ///
+    /// A returned `Err` and a panic both become errors in the script.
+    ///
+    /// ```
+    /// let mut engine = abreast::Engine::new();
+    /// engine.function("text::parse", |text: &str| text.parse::<i64>());
+    /// let mut script = engine.compile("a.ab", r#"int n = text::parse("42");"#)?.start(Default::default())?;
+    /// assert_eq!(script.get::<i64>("n")?, 42);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn function<Signature>(&mut self, name: &str, function: impl IntoFunction<Signature>) -> &mut Self {
+        self.bindings.function(name, function);
+        self
+    }
+
+    /// Binds a closure that runs only on the calling thread, in program order. No parallel body may call it.
+    pub fn serial_function<Signature>(&mut self, name: &str, function: impl IntoFunction<Signature>) -> &mut Self {
+        self.bindings.serial_function(name, function);
+        self
+    }
+
+    pub fn constant(&mut self, name: &str, value: impl Number) -> &mut Self {
+        self.bindings.constant(name, value);
+        self
+    }
+
+    /// Declares a plain struct, after any that it holds.
+    ///
+    /// # Panics
+    /// If a field that scripts see is no number, bool or declared struct.
+    pub fn class<T: Plain>(&mut self) -> Class<'_, T, AsStruct> {
+        self.describe(&T::describe())
+    }
+
+    /// Declares a plain struct of another crate's. See [`field!`](crate::field), and [`Self::class`] for its panics.
+    pub fn describe<T>(&mut self, description: &Description<T>) -> Class<'_, T, AsStruct>
+    where
+        T: Copy + Default + Send + Sync + 'static,
+    {
+        self.bindings.describe(description)
+    }
+
+    /// Declares a type whose values stay the host's. Scripts hold them, share them and call their methods.
+    pub fn object<T: Any + Send + Sync>(&mut self, name: &str) -> Class<'_, T, AsObject> {
+        self.bindings.object(name)
+    }
+
+    /// The host's bindings as JSON, for `abreast check --bindings` of the same version.
+    pub fn export_bindings(&self) -> String {
+        let added = self.bindings.interface().beyond(Self::new().grant_io(Vec::new()).bindings.interface());
+        serde_json::to_string_pretty(&added).expect("an interface has no maps, so it is always JSON")
+    }
+
+    /// Declares what [`Self::export_bindings`] gave, so that scripts can be checked. Calling any of it raises.
+    pub fn declare_bindings(&mut self, json: &str) -> Result<&mut Self, serde_json::Error> {
+        self.bindings.declare_only(serde_json::from_str::<Interface>(json.trim_start_matches('\u{feff}'))?);
+        Ok(self)
+    }
+}
+
+/// # Compiling
+impl Engine {
+    /// Compiles a script that messages will call `name`.
+    pub fn compile(&self, name: &str, text: &str) -> Result<Program, LoadError> {
+        self.compile_loaded(Loaded { name: name.to_owned(), identity: name.to_owned(), text: text.to_owned() })
+    }
+
+    /// Compiles a file. Its imports go through the [loader](Self::loader).
+    pub fn compile_file(&self, path: impl AsRef<Path>) -> Result<Program, LoadError> {
+        let path = path.as_ref();
+        let unreadable = |cause| LoadError::Unreadable { path: path.display().to_string(), cause };
+        self.compile_loaded(Files::read(path).map_err(unreadable)?)
+    }
+
+    fn compile_loaded(&self, main: Loaded) -> Result<Program, LoadError> {
+        // Constants are folded with the same rounding that scripts run with.
+        let _floats = DefaultFloats::enter();
+        let program = abreast_compiler::compile(main, &*self.loader, self.bindings.interface(), self.options)
+            .map_err(|Rejected { sources, diagnostics }| LoadError::Rejected { diagnostics, sources })?;
+        let pool = self.pool.get_or_init(|| {
+            Arc::new(Pool::new(std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1))))
+        });
+        let Self { tier, vectors, keeps_stats, ends_on_error, .. } = *self;
+        let settings = Settings { pool: pool.clone(), tier, vectors, keeps_stats, ends_on_error };
+        Ok(Program::new(Executable::new(program, &self.bindings), settings))
+    }
+}

@@ -1,0 +1,74 @@
+//! Finding scripts, and saying why one did not load.
+
+use std::fmt;
+use std::io::Read;
+use std::path::Path;
+
+use abreast_compiler::syntax::limits::MAX_SOURCE_BYTES;
+
+use crate::{Diagnostic, Loaded, Loader, Sources};
+
+/// Serves imports from the file system, each relative to the file that imports it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Files;
+
+impl Files {
+    pub(crate) fn read(path: &Path) -> std::io::Result<Loaded> {
+        let mut text = String::new();
+        // One byte more than the limit is enough for the compiler to refuse it.
+        std::fs::File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1).read_to_string(&mut text)?;
+        let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        Ok(Loaded { name: path.display().to_string(), identity: identity.display().to_string(), text })
+    }
+}
+
+impl Loader for Files {
+    fn load(&self, importer: &str, path: &str) -> Result<Loaded, String> {
+        Self::read(&Path::new(importer).with_file_name(path)).map_err(|error| error.to_string())
+    }
+}
+
+pub(crate) struct NoImports;
+
+impl Loader for NoImports {
+    fn load(&self, _: &str, _: &str) -> Result<Loaded, String> {
+        Err("the host has set no loader for imports".to_owned())
+    }
+}
+
+/// Why a script did not load.
+pub enum LoadError {
+    Unreadable {
+        path: String,
+        cause: std::io::Error,
+    },
+    /// At least one error, among any warnings, in source order.
+    Rejected {
+        diagnostics: Vec<Diagnostic>,
+        sources: Sources,
+    },
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (diagnostics, sources) = match self {
+            Self::Unreadable { path, cause } => return write!(f, "cannot read {path}: {cause}"),
+            Self::Rejected { diagnostics, sources } => (diagnostics, sources),
+        };
+        let line = |Diagnostic { span, message, hint, .. }: &Diagnostic| {
+            let hint = hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default();
+            format!("{}:{}: {message}{hint}", sources.file(span.file).name, sources.position(*span))
+        };
+        let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+        f.write_str(&errors.map(line).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+/// This is what `main` shows of an error that it returns, so it leaves out the text of every file.
+impl fmt::Debug for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for LoadError {}

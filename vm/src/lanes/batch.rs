@@ -1,0 +1,204 @@
+//! The loop over a batch's instructions.
+
+use std::ops::Range;
+
+use abreast_compiler::arith::Binary;
+use abreast_compiler::vectorize::{At, Cell, Lane, LaneCode};
+
+use super::access::{self, Addresses, Log};
+use super::cpu::Cpu;
+use super::kernels::{self, Columns};
+use super::registers::{LaneSet, Registers};
+use super::{Bail, CHUNK, width};
+use crate::machine::Machine;
+
+/// How many instructions run between polls.
+const POLL_INTERVAL: usize = 2048;
+/// How many rounds of loops lanes may run while an earlier one waits. That one might fail, which would end them.
+const PATIENCE: u32 = 1 << 17;
+
+pub struct Batch<'b, 'm> {
+    pub machine: &'b mut Machine<'m>,
+    pub code: &'b LaneCode,
+    pub registers: Registers<'b>,
+    /// One for each mask. All are empty between batches.
+    pub waiting: &'b mut [LaneSet],
+    pub log: &'b mut Log,
+    pub spent: &'b mut usize,
+}
+
+impl Batch<'_, '_> {
+    /// Gives the first position that has not run.
+    #[inline(always)]
+    pub fn run<C: Cpu>(&mut self, Range { mut start, end }: Range<u64>) -> u64 {
+        let width = width(self.code);
+        while start < end && self.spend(self.code.instructions.len()) && !self.machine.is_interrupted() {
+            let count = width.min(end - start);
+            self.machine.task.iter_mut().for_each(|task| task.position = start);
+            self.registers.set_scalar(LaneCode::POSITION, start);
+            self.log.clear();
+            if self.execute::<C>(count as usize).is_err() {
+                self.log.undo();
+                break;
+            }
+            start += count;
+        }
+        start
+    }
+
+    /// Tells whether the task may go on. If not, the scalar tier will find the same reason, and raise it.
+    #[inline(always)]
+    fn spend(&mut self, instructions: usize) -> bool {
+        *self.spent += instructions;
+        *self.spent < POLL_INTERVAL || {
+            *self.spent = 0;
+            self.machine.reason_to_stop().is_none()
+        }
+    }
+
+    #[inline(always)]
+    fn addresses(&self, at: At, offset: u32) -> Addresses {
+        match at {
+            At::Line(line) => {
+                let (base, stride) = self.registers.line(line);
+                Addresses::Line { base: base.wrapping_add(offset.into()), stride }
+            }
+            At::Column(column) => Addresses::Column(self.registers.source(column), offset.into()),
+        }
+    }
+
+    #[inline(always)]
+    fn execute<C: Cpu>(&mut self, count: usize) -> Result<(), Bail> {
+        let (registers, instructions) = (self.registers, &self.code.instructions[..]);
+        let (mut active, mut rest, mut next, mut patience) = (LaneSet::first_of(count), LaneSet::NONE, 0, PATIENCE);
+        let (scalar, source) = (|register| registers.scalar(register), |register| registers.source(register));
+        macro_rules! columns {
+            ($to:expr, $a:expr, $b:expr) => {
+                Columns { active: &active, a: source($a), b: source($b), to: registers.target($to) }
+            };
+        }
+        while let Some(lane) = instructions.get(next) {
+            next += 1;
+            match *lane {
+                Lane::ScalarUnary { op, to, a } => registers.set_scalar(to, op.apply(scalar(a)).or(Err(Bail))?),
+                Lane::ScalarBinary { op, to, a, b } => registers.set_scalar(to, apply(op, scalar(a), scalar(b))?),
+                Lane::ScalarLoad { cell, to, address, offset } => {
+                    registers.set_scalar(to, access::read(cell, scalar(address) + u64::from(offset)));
+                }
+                Lane::Keep { address, offset, from } => {
+                    access::write(Cell::Word, scalar(address) + u64::from(offset), scalar(from));
+                }
+                Lane::Pick { .. } if active.is_empty() => {}
+                Lane::Pick { to, from } => registers.set_scalar(to, scalar(from)),
+                Lane::Linear { op, to, a, b } => {
+                    registers.set_line(to, linear(op, registers.line(a), registers.line(b), count)?);
+                }
+                Lane::Element { to, block, index, size, is_checked } => {
+                    let (block, index, size) = (access::block(scalar(block)), registers.line(index), u64::from(size));
+                    let is_inside = |lane| value_at(index, lane).is_some_and(|index| index < block.length());
+                    if is_checked && !active.ends().into_iter().all(is_inside) {
+                        return Err(Bail);
+                    }
+                    let base = block.data().to_word().wrapping_add(index.0.wrapping_mul(size));
+                    registers.set_line(to, (base, index.1.wrapping_mul(size)));
+                }
+                Lane::RequireGlobal(global) => self.machine.is_defined(global).then_some(()).ok_or(Bail)?,
+                Lane::Spread { to, from } => {
+                    let ((base, stride), to) = (registers.line(from), registers.target(to));
+                    for (chunk, _) in active.chunks() {
+                        let word = |lane| base.wrapping_add(stride.wrapping_mul((chunk * CHUNK + lane) as u64));
+                        to.set_chunk(chunk, std::array::from_fn(word));
+                    }
+                }
+                Lane::Unary { op, to, a } => columns!(to, a, a).unary::<C>(op)?,
+                Lane::Binary { op, to, a, b } => columns!(to, a, b).binary::<C>(op)?,
+                Lane::Fused { first, second, is_reversed, to, a, b, c } => {
+                    columns!(to, a, b).fused(first, second, is_reversed, source(c));
+                }
+                Lane::RequireBelow { value, limit } => {
+                    kernels::are_below::<C>(&active, source(value), source(limit)).then_some(()).ok_or(Bail)?;
+                }
+                Lane::Load { cell, to, at, offset, may_borrow } => match self.addresses(at, offset) {
+                    addresses
+                        if let Some(base) = addresses.contiguous(cell)
+                            && may_borrow
+                            && active.has_only_full_chunks() =>
+                    {
+                        // SAFETY: the value is used only by lanes that are active now, each of which could load its
+                        // word. This batch stores nothing meanwhile, and no other element writes what this one reads.
+                        unsafe { registers.borrow(to, base) }
+                    }
+                    addresses => addresses.load(cell, &active, registers.target(to)),
+                },
+                Lane::Store { cell, at, offset, from, is_logged } => {
+                    let addresses = self.addresses(at, offset);
+                    if is_logged {
+                        self.log.save(cell, addresses, &active)?;
+                    }
+                    addresses.store(cell, &active, source(from));
+                }
+                Lane::Fold { op, total, from, is_reversed } => {
+                    registers.set_scalar(total, kernels::fold(op, scalar(total), &active, source(from), is_reversed)?);
+                }
+                Lane::Move { to, from } => {
+                    let (from, to) = (source(from), registers.target(to));
+                    for (chunk, lanes) in active.chunks() {
+                        to.set_chunk(chunk, C::blend(lanes, from.chunk(chunk), to.as_source().chunk(chunk)));
+                    }
+                }
+                Lane::Enter { waiting, skip } if self.waiting[usize::from(waiting.0)].is_empty() => next = skip.into(),
+                Lane::Enter { waiting, .. } => {
+                    active = std::mem::replace(&mut self.waiting[usize::from(waiting.0)], LaneSet::NONE);
+                }
+                Lane::Test { op, a, b, expected } => {
+                    kernels::test::<C>(op, [source(a), source(b)], expected, &mut active, &mut rest);
+                }
+                Lane::ScalarTest { op, a, b, expected } => {
+                    if (apply(op, scalar(a), scalar(b))? != 0) != expected {
+                        std::mem::swap(&mut active, &mut rest);
+                    }
+                }
+                Lane::Send(waiting) => {
+                    self.waiting[usize::from(waiting.0)].add(&active);
+                    active = std::mem::replace(&mut rest, LaneSet::NONE);
+                }
+                Lane::Repeat { waiting, .. } if self.waiting[usize::from(waiting.0)].is_empty() => {}
+                Lane::Repeat { waiting, start } => {
+                    patience -= u32::from(self.waiting[usize::from(waiting.0)].ends()[0] > 0);
+                    if patience == 0 || !self.spend(next - usize::from(start)) {
+                        return Err(Bail);
+                    }
+                    next = start.into();
+                }
+                Lane::Bail => return Err(Bail),
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn apply(op: Binary, a: u64, b: u64) -> Result<u64, Bail> {
+    op.apply(a, b).or(Err(Bail))
+}
+
+/// A lane's value on a line, unless the line wraps around on its way there.
+#[inline(always)]
+fn value_at((base, stride): (u64, u64), lane: usize) -> Option<u64> {
+    Some((stride as i64).checked_mul(lane as i64)?.checked_add(base as i64)? as u64)
+}
+
+/// A checked operation that is exact at both ends of two lines is exact between them.
+#[inline(always)]
+fn linear(op: Binary, a: (u64, u64), b: (u64, u64), count: usize) -> Result<(u64, u64), Bail> {
+    use Binary::*;
+    if op.can_raise(None) {
+        apply(op, value_at(a, count - 1).ok_or(Bail)?, value_at(b, count - 1).ok_or(Bail)?)?;
+    }
+    let stride = match op {
+        Add | WrapAdd => a.1.wrapping_add(b.1),
+        Subtract | WrapSubtract => a.1.wrapping_sub(b.1),
+        _ => a.1.wrapping_mul(b.0),
+    };
+    Ok((apply(op, a.0, b.0)?, stride))
+}

@@ -1,0 +1,132 @@
+//! Loads, stores, and the steps from a block to a place inside it.
+
+use abreast_compiler::ir::{self, GlobalId};
+use abreast_compiler::types::{OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, TypeId};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F32, F64, I8, I64};
+use cranelift_codegen::ir::{InstBuilder, Value};
+
+use super::errands::{Frequency, Ways};
+use super::{Translator, type_of};
+use crate::heap::offsets::{CAPACITY, DATA, LENGTH};
+use crate::native::glue::TRUSTED;
+
+impl Translator<'_, '_> {
+    pub(super) fn load(&mut self, value: ir::Value) -> Value {
+        let (address, ty, register) =
+            (self.operand(value, 0), self.function.insts[value].ty, type_of(self.function, value));
+        match (ty, self.types.size(ty)) {
+            (_, 8) => self.ins().load(register, TRUSTED, address, 0),
+            (_, 1) => self.ins().uload8(I64, TRUSTED, address, 0),
+            (TypeId::INT32, _) => self.ins().sload32(TRUSTED, address, 0),
+            (TypeId::UINT32, _) => self.ins().uload32(TRUSTED, address, 0),
+            _ => {
+                let narrow = self.ins().load(F32, TRUSTED, address, 0);
+                self.ins().fpromote(F64, narrow)
+            }
+        }
+    }
+
+    pub(super) fn store(&mut self, value: ir::Value) {
+        let (inst, address) = (&self.function.insts[value], self.operand(value, 0));
+        let word = self.get(inst.args[1], if inst.ty.is_float() { F64 } else { I64 });
+        match (inst.ty, self.types.size(inst.ty)) {
+            (_, 8) => self.ins().store(TRUSTED, word, address, 0),
+            (_, 1) => self.ins().istore8(TRUSTED, word, address, 0),
+            (TypeId::FLOAT32, _) => {
+                let narrow = self.ins().fdemote(F32, word);
+                self.ins().store(TRUSTED, narrow, address, 0)
+            }
+            _ => self.ins().istore32(TRUSTED, word, address, 0),
+        };
+    }
+
+    pub(super) fn read(&mut self, address: Value, offset: i32) -> Value {
+        self.ins().load(I64, TRUSTED, address, offset)
+    }
+
+    pub(super) fn length(&mut self, value: ir::Value) -> Value {
+        let block = self.operand(value, 0);
+        self.read(block, LENGTH)
+    }
+
+    pub(super) fn element(&mut self, value: ir::Value, is_checked: bool) -> Value {
+        let ((length, data), index) = (self.extent(value), self.operand(value, 1));
+        if is_checked {
+            let is_outside = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, length);
+            self.raise_if(is_outside, value, &[index, length]);
+        }
+        self.element_at(value, data, index)
+    }
+
+    /// The address of an element of the instruction's type.
+    fn element_at(&mut self, value: ir::Value, data: Value, index: Value) -> Value {
+        let stride = self.types.size(self.function.insts[value].ty);
+        let distance = self.ins().imul_imm_u(index, i64::from(stride));
+        self.ins().iadd(data, distance)
+    }
+
+    pub(super) fn check_row(&mut self, value: ir::Value) -> Value {
+        let (offset, length) = (self.operand(value, 0), self.operand(value, 1));
+        let is_outside = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, offset, length);
+        self.raise_if(is_outside, value, &[]);
+        offset
+    }
+
+    pub(super) fn deref(&mut self, value: ir::Value) -> Value {
+        let handle = self.operand(value, 0);
+        let is_null = self.ins().icmp_imm_u(IntCC::Equal, handle, 0);
+        self.raise_if(is_null, value, &[]);
+        self.ins().iadd_imm_u(handle, i64::from(OBJECT_HEADER_SIZE))
+    }
+
+    pub(super) fn type_of_object(&mut self, value: ir::Value) -> Value {
+        let payload = self.operand(value, 0);
+        self.ins().uload32(TRUSTED, payload, -(TYPE_BEFORE_PAYLOAD as i32))
+    }
+
+    pub(super) fn check_global(&mut self, value: ir::Value, global: GlobalId) {
+        let flag = self.global_address(self.executable.flag_offset(global));
+        let is_defined = self.ins().load(I8, TRUSTED, flag, 0);
+        let is_undefined = self.ins().icmp_imm_u(IntCC::Equal, is_defined, 0);
+        self.raise_if(is_undefined, value, &[]);
+    }
+
+    pub(super) fn define_global(&mut self, global: GlobalId) {
+        let (flag, yes) = (self.global_address(self.executable.flag_offset(global)), self.constant(1));
+        self.ins().istore8(TRUSTED, yes, flag, 0);
+    }
+
+    pub(super) fn push(&mut self, value: ir::Value) -> Value {
+        self.with_fast_path(value, Frequency::Rare, |translator, ways| {
+            let (block, length) = translator.resizable(value, ways);
+            let capacity = translator.read(block, CAPACITY);
+            let is_full = translator.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, length, capacity);
+            translator.leave_if(is_full, ways.slow);
+            let longer = translator.ins().iadd_imm_s(length, 1);
+            translator.ins().store(TRUSTED, longer, block, LENGTH);
+            let data = translator.read(block, DATA);
+            translator.element_at(value, data, length)
+        })
+    }
+
+    pub(super) fn pop(&mut self, value: ir::Value) -> Value {
+        self.with_fast_path(value, Frequency::Rare, |translator, ways| {
+            let (block, length) = translator.resizable(value, ways);
+            let is_empty = translator.ins().icmp_imm_u(IntCC::Equal, length, 0);
+            translator.leave_if(is_empty, ways.slow);
+            let last = translator.ins().iadd_imm_s(length, -1);
+            translator.ins().store(TRUSTED, last, block, LENGTH);
+            let data = translator.read(block, DATA);
+            translator.element_at(value, data, last)
+        })
+    }
+
+    /// The block and the length of the array that is an instruction's first operand, if it is unique and not pinned.
+    fn resizable(&mut self, value: ir::Value, ways: Ways) -> (Value, Value) {
+        let array = self.operand(value, 0);
+        let block = self.unique_block(array, ways);
+        self.leave_if_pinned(block, ways);
+        (block, self.read(block, LENGTH))
+    }
+}

@@ -1,0 +1,123 @@
+//! Where each value of the IR is to be found. Floats are doubles, and all else is a 64-bit int.
+//!
+//! Constants, and addresses at a fixed distance from another, are worked out anew at each use, where they mostly become
+//! part of an instruction and take no register.
+
+use abreast_compiler::ir::{self, Function, Op};
+use abreast_compiler::types::OBJECT_HEADER_SIZE;
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, StackSlot, Type, Value};
+use cranelift_frontend::Variable;
+
+use super::{Translator, type_of};
+use crate::heap::Block;
+use crate::native::glue::{TRUSTED, field};
+
+#[derive(Clone, Copy)]
+pub enum Home {
+    Undefined,
+    Value(Value),
+    /// The generated code defines it in more than one place.
+    Variable(Variable),
+}
+
+pub fn is_derived(op: Op) -> bool {
+    op.is_leaf() || matches!(op, Op::Field { .. } | Op::Payload | Op::Follow | Op::Returned)
+}
+
+/// The value that a use of this one really reads, if any.
+pub fn source_of(function: &Function, mut value: ir::Value) -> Option<ir::Value> {
+    while is_derived(function.insts[value].op) {
+        value = *function.insts[value].args.first()?;
+    }
+    Some(value)
+}
+
+impl Translator<'_, '_> {
+    pub(super) fn allow_redefinition(&mut self, value: ir::Value) {
+        if let Home::Undefined = self.homes[value] {
+            self.homes[value] = Home::Variable(self.builder.declare_var(type_of(self.function, value)));
+        }
+    }
+
+    pub(super) fn define(&mut self, value: ir::Value, result: Value) {
+        let result = self.viewed_as(result, type_of(self.function, value));
+        match self.homes[value] {
+            Home::Variable(variable) => self.builder.def_var(variable, result),
+            _ => self.homes[value] = Home::Value(result),
+        }
+    }
+
+    /// The same bits, in the other kind of register if need be.
+    pub(super) fn viewed_as(&mut self, value: Value, ty: Type) -> Value {
+        let is_already = self.builder.func.dfg.value_type(value) == ty;
+        if is_already { value } else { self.ins().bitcast(ty, MemFlagsData::new(), value) }
+    }
+
+    pub(super) fn get(&mut self, value: ir::Value, ty: Type) -> Value {
+        let inst = &self.function.insts[value];
+        let found = match (inst.op, self.homes[value]) {
+            (Op::Constant(word), _) if ty == F64 => self.ins().f64const(f64::from_bits(word)),
+            (Op::Constant(word), _) => self.constant(word as i64),
+            (Op::Text(text), _) => self.constant(self.executable.texts[text].block().to_word() as i64),
+            (Op::Empty, _) => self.constant(Block::empty().to_word() as i64),
+            (Op::Slot(slot), _) => self.slot_address(self.function.slots[slot].offset),
+            (Op::Global(global), _) => {
+                self.global_address(self.executable.program.module.globals[global].offset.into())
+            }
+            (Op::Field { offset, .. }, _) => self.offset_from(inst.args[0], offset),
+            (Op::Payload, _) => self.offset_from(inst.args[0], OBJECT_HEADER_SIZE),
+            (Op::Follow | Op::Returned, _) => self.get(inst.args[0], ty),
+            (_, Home::Value(found)) => found,
+            (_, Home::Variable(variable)) => self.builder.use_var(variable),
+            (_, Home::Undefined) => unreachable!("{value:?} is used before it is defined"),
+        };
+        self.viewed_as(found, ty)
+    }
+
+    /// An operand of an instruction, as an int.
+    pub(super) fn operand(&mut self, value: ir::Value, at: usize) -> Value {
+        self.get(self.function.insts[value].args[at], I64)
+    }
+
+    pub(super) fn constant(&mut self, int: i64) -> Value {
+        self.ins().iconst(I64, int)
+    }
+
+    pub(super) fn address_of<T: ?Sized>(target: &T) -> i64 {
+        std::ptr::from_ref(target).expose_provenance() as i64
+    }
+
+    fn offset_from(&mut self, base: ir::Value, offset: u32) -> Value {
+        let base = self.get(base, I64);
+        self.ins().iadd_imm_u(base, i64::from(offset))
+    }
+
+    fn slot_address(&mut self, offset: u32) -> Value {
+        match self.borrowed_slots {
+            Some(start) => self.ins().iadd_imm_u(start, i64::from(offset)),
+            None => self.ins().stack_addr(I64, StackSlot::from_u32(0), offset as i32),
+        }
+    }
+
+    pub(super) fn global_address(&mut self, offset: u64) -> Value {
+        let globals = self.read_setting(field!(globals));
+        self.ins().iadd_imm_u(globals, offset as i64)
+    }
+
+    /// A field of the context that never changes, so that one read can serve a whole loop.
+    pub(super) fn read_setting(&mut self, offset: i32) -> Value {
+        let context = self.context;
+        self.ins().load(I64, TRUSTED.with_readonly().with_can_move(), context, offset)
+    }
+
+    pub(super) fn read_context(&mut self, offset: i32) -> Value {
+        let context = self.ins().get_pinned_reg(I64);
+        self.ins().load(I64, TRUSTED, context, offset)
+    }
+
+    pub(super) fn write_context(&mut self, offset: i32, value: Value) {
+        let context = self.ins().get_pinned_reg(I64);
+        self.ins().store(TRUSTED, value, context, offset);
+    }
+}

@@ -1,0 +1,63 @@
+//! A compiled script, with the settings that its runs will have.
+
+use std::sync::Arc;
+
+use abreast_compiler::diagnostic::Diagnostic;
+use abreast_compiler::source::Sources;
+
+use crate::{Error, Executable, Limits, Script, Settings};
+
+/// A script that has been checked and compiled. Copies are cheap, and share their machine code.
+#[derive(Clone)]
+pub struct Program {
+    pub(crate) executable: Arc<Executable>,
+    pub(crate) settings: Settings,
+}
+
+impl Program {
+    #[doc(hidden)]
+    pub fn new(executable: Executable, settings: Settings) -> Self {
+        Self { executable: Arc::new(executable), settings }
+    }
+
+    /// Runs the top-level statements, and gives the script with its globals as they left them.
+    pub fn start(&self, limits: Limits) -> Result<Script, Error> {
+        let mut script = self.instantiate(limits);
+        script.run().map(|()| script)
+    }
+
+    /// A script whose top-level statements wait for [`Script::run`].
+    pub fn instantiate(&self, limits: Limits) -> Script {
+        Script::new(self.executable.clone(), self.settings.clone(), limits)
+    }
+
+    /// The files that the spans of its diagnostics lead into.
+    pub fn sources(&self) -> &Sources {
+        &self.executable.program.sources
+    }
+
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.executable.program.warnings
+    }
+
+    /// The parallel loops that will raise instead of running, with the reasons. One inside a `try` is a warning.
+    pub fn refusals(&self) -> Vec<Diagnostic> {
+        self.executable.program.refusals()
+    }
+
+    /// For each parallel loop, what it reads and writes, what is checked on entry, and whether it can use lanes.
+    pub fn explain(&self) -> String {
+        abreast_compiler::explain(&self.executable.program)
+    }
+
+    /// The bytecode, beside its source lines.
+    pub fn disassemble(&self) -> String {
+        abreast_compiler::bytecode::disassemble(&self.executable.program)
+    }
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Program").finish_non_exhaustive()
+    }
+}
