@@ -54,7 +54,10 @@ pub use abreast_vm::host::{
     Argument, Arguments, AsObject, AsStruct, Bytes, Callback, Caller, Class, Coroutine, Described, Description, Field,
     FromScript, Function, IntoFunction, IntoScript, Object, Output, Plain, Reentry, ScriptType,
 };
-pub use abreast_vm::{Canceller, Error, ErrorKind, Limit, Limits, Program, RegionStats, Script, Stats, Tier, TraceEntry, Vectors};
+pub use abreast_vm::{
+    Canceller, Error, ErrorKind, Limit, Limits, Loss, Program, RegionStats, Script, Snapshot, Stats, Tier, TraceEntry,
+    Vectors,
+};
 
 pub use self::engine::Engine;
 pub use self::load::{Files, LoadError};

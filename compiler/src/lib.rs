@@ -79,7 +79,15 @@ pub fn compile(
     match compiled {
         Some((module, effects, bytecode)) => {
             let lanes = module.regions.iter().map(|region| vectorize::vectorize(&module, region)).collect();
-            Ok(Program { sources, interface: interface.clone(), module, effects, bytecode, lanes, warnings: diagnostics })
+            Ok(Program {
+                sources,
+                interface: interface.clone(),
+                module,
+                effects,
+                bytecode,
+                lanes,
+                warnings: diagnostics,
+            })
         }
         None => Err(Rejected { sources, diagnostics }),
     }

@@ -7,12 +7,12 @@ use hashbrown::HashSet;
 use crate::bytecode::Bytecode;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::effects::{Context, Effects};
-use crate::interface::Interface;
 use crate::id::Table;
+use crate::interface::Interface;
 use crate::ir::{FuncId, Module, Op, Purpose, Site};
 use crate::region::RegionId;
-use crate::vectorize::{LaneCode, Obstacle};
 use crate::source::{Sources, Span};
+use crate::vectorize::{LaneCode, Obstacle};
 
 pub struct Program {
     pub sources: Sources,

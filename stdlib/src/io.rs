@@ -18,7 +18,7 @@ type Input = BufReader<Box<dyn Read + Send>>;
 
 const BLOCK_SIZE: usize = 64 << 10;
 /// It says how a text is stored, and is no part of it.
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub fn bind(bindings: &mut Bindings, arguments: Vec<String>) {
     let started = Instant::now();
@@ -37,7 +37,7 @@ pub fn bind(bindings: &mut Bindings, arguments: Vec<String>) {
     bind_lines(bindings);
 }
 
-fn cannot(verb: &str, path: &str, cause: impl Display) -> Box<dyn Error> {
+pub fn cannot(verb: &str, path: &str, cause: impl Display) -> Box<dyn Error> {
     format!("cannot {verb} {path:?}: {cause}").into()
 }
 

@@ -1,14 +1,21 @@
 //! The library. Its Rust half goes through the binding API that hosts use, and its other half is Abreast, in `ab/`.
 //!
 //! A module of Abreast is parsed only if a script mentions one of its names, so a short script starts at once.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+mod bits;
+mod closeness;
 mod console;
 mod crypto;
+mod file;
+mod folds;
 mod io;
 mod json;
 mod math;
 mod random;
+mod selection;
+mod sort;
+mod states;
 mod string;
 mod web;
 
@@ -34,10 +41,21 @@ const MODULES: &[LibraryModule] = &[
     module!("basics": assert range swap to_string),
     module!("array_read": front back contains index_of join slice),
     module!("array_write": append fill remove_if resize reverse),
-    module!("array_apply": map filter any all reduce scan),
-    module!("sort": sort),
+    module!("array_apply": map filter any all),
+    module!("array_fold": reduce scan),
+    module!("nature": nature),
+    module!("sort": sort comes_before),
     module!("map": get values),
-    module!("parallel": parallel_transform parallel_reduce),
+    module!("parallel": parallel_transform parallel_reduce observe),
+    module!("select": parallel_tabulate parallel_filter parallel_flat_map),
+    module!("group": Group parallel_group_runs parallel_group_by),
+    module!("parallel_sort": parallel_sort),
+    module!("parallel_scan": parallel_scan parallel_states),
+    module!("bits": bits),
+    module!("aggregate": parallel_aggregate),
+    module!("monoid": monoid Tally Pair),
+    module!("monoid_text": monoid),
+    module!("monoid_check": monoid),
     module!("math": abs min max clamp lerp),
     module!("vec": vec2 vec3 vec4),
     module!("random": shuffle pick),
@@ -52,6 +70,9 @@ pub fn library() -> Bindings {
     for bind in [console::bind, string::bind, math::bind, random::bind, json::bind, web::bind, crypto::bind] {
         bind(&mut bindings);
     }
+    for bind in [bits::bind, closeness::bind, folds::bind, selection::bind, sort::bind, states::bind] {
+        bind(&mut bindings);
+    }
     MODULES.iter().for_each(|&module| _ = bindings.module(module));
     bindings
 }
@@ -61,5 +82,16 @@ pub fn grant_io(bindings: &mut Bindings, arguments: Vec<String>) {
     io::bind(bindings, arguments);
     crypto::bind_files(bindings);
     random::bind_entropy(bindings);
-    bindings.module(module!("io": lines));
+    file::bind(bindings);
+    bindings.module(module!("io": lines)).module(module!("io_file": file));
+}
+
+/// The lengths of the parts, of about `size` items each, in which a kernel takes its input. There is at least one.
+fn part_lengths(length: usize, size: usize) -> Vec<usize> {
+    (0..length.max(1)).step_by(size).map(|start| size.min(length - start)).collect()
+}
+
+/// One of those parts.
+fn part<T>(items: &[T], number: usize, size: usize) -> &[T] {
+    items.chunks(size).nth(number).unwrap_or_default()
 }

@@ -9,7 +9,7 @@ use abreast_compiler::interface::{HostId, HostKind};
 use abreast_compiler::ir::{self, DispatchId, DispatchKind, FuncId, TextId};
 use abreast_compiler::program::Program;
 use abreast_compiler::region::RegionId;
-use abreast_compiler::types::{Class, ClassKind, Type, TypeId, Types};
+use abreast_compiler::types::{Class, ClassId, ClassKind, Type, TypeId, Types};
 
 use crate::heap::{Block, Constant};
 use crate::host::{Bindings, HostFunction, RustClass};
@@ -32,6 +32,8 @@ pub struct Executable {
     pub(crate) has_display_methods: bool,
     /// The type of some `shared_ptr`. An object knows its own type, so any of them serves to let go of one.
     pub(crate) any_handle: Option<TypeId>,
+    /// The function that resumes each class of coroutine frame.
+    pub(crate) resumers: hashbrown::HashMap<ClassId, FuncId>,
     /// One for each class of the interface.
     pub(crate) host_classes: Vec<HostClass>,
     /// No other executable of this process has the same.
@@ -181,6 +183,11 @@ impl Executable {
             has_display_methods: types.classes.iter().any(|class| class.hooks.display.is_some()),
             any_handle: types.ids().find(|&ty| matches!(types[ty], Type::Shared(_))),
             holds: Default::default(),
+            resumers: module
+                .functions
+                .entries()
+                .filter_map(|(id, function)| Some((function.resumes.as_ref()?.class, id)))
+                .collect(),
             program,
         }
     }

@@ -24,6 +24,7 @@ mod random;
 mod region;
 mod script;
 mod slow;
+mod state;
 mod tier;
 mod value;
 
@@ -36,4 +37,5 @@ pub use program::Program;
 pub use random::Random;
 pub use region::RegionStats;
 pub use script::{Script, Settings, Stats};
+pub use state::{Loss, Snapshot};
 pub use tier::Tier;

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use abreast_compiler::id::Table;
 use abreast_compiler::region::RegionId;
-use abreast_compiler::source::Span;
+use abreast_compiler::source::{FileId, Span};
 use abreast_compiler::types::TypeId;
 use abreast_runtime::Pool;
 use hashbrown::HashMap;
@@ -54,6 +54,8 @@ pub struct Shared {
     /// The bytes copied on behalf of each instruction, if stats are kept.
     pub copies: Mutex<HashMap<u32, u64>>,
     pub(crate) holdings: Holdings,
+    /// For each file, the offset from which its top-level statements are still to run. With none, all are.
+    pub(crate) pending_from: Vec<u32>,
     budget: Arc<Budget>,
     /// The resources of helpers that have no task at the moment.
     #[expect(clippy::vec_box, reason = "one is taken and put back for each task, which should not move its bytes")]
@@ -61,6 +63,10 @@ pub struct Shared {
 }
 
 impl Shared {
+    pub fn is_pending(&self, file: FileId, offset: u32) -> bool {
+        self.pending_from.get(file.0 as usize).is_none_or(|&first| offset >= first)
+    }
+
     fn new_resources(&self) -> Box<Resources> {
         let allocator = Allocator::new(self.budget.clone());
         Box::new(Resources {
@@ -83,16 +89,19 @@ impl Shared {
     }
 }
 
+/// A running script: its globals and its memory, which no other script shares.
 pub struct Script {
-    shared: Shared,
-    resources: Box<Resources>,
+    pub(crate) shared: Shared,
+    pub(crate) resources: Box<Resources>,
+    /// Every global is defined, which the script's functions rely on.
+    pub(crate) is_ready: bool,
     /// The memory that `shared.globals` leads to.
     _globals: Vec<u64>,
 }
 
 impl Script {
     /// A script whose top-level statements have not run yet.
-    pub fn new(executable: Arc<Executable>, settings: Settings, limits: Limits) -> Self {
+    pub(crate) fn new(executable: Arc<Executable>, settings: Settings, limits: Limits) -> Self {
         let mut globals = vec![0; executable.globals_words()];
         let shared = Shared {
             regions: executable.regions.iter().map(|_| RegionState::default()).collect(),
@@ -106,22 +115,40 @@ impl Script {
             copies: Mutex::default(),
             spare: Mutex::default(),
             holdings: Holdings::default(),
+            pending_from: Vec::new(),
         };
-        Self { resources: shared.new_resources(), shared, _globals: globals }
+        Self { resources: shared.new_resources(), shared, is_ready: false, _globals: globals }
     }
 
-    pub fn executable(&self) -> &Arc<Executable> {
+    pub(crate) fn executable(&self) -> &Arc<Executable> {
         &self.shared.executable
     }
 
     /// Runs the top-level statements, from a state in which no global is defined.
     pub fn run(&mut self) -> Result<(), Error> {
         self.clear();
+        self.shared.pending_from.clear();
+        self.run_top_level()?;
+        self.is_ready = true;
+        Ok(())
+    }
+
+    pub(crate) fn run_top_level(&mut self) -> Result<(), Error> {
         self.with_machine(|machine| machine.call(machine.executable.program.module.main, &[]).map(|_| ()))
+    }
+
+    #[inline]
+    pub(crate) fn check_ready(&self) -> Result<(), Error> {
+        if self.is_ready {
+            Ok(())
+        } else {
+            Err(Error::usage("the script's top-level statements have not run to their end, or it has finished"))
+        }
     }
 
     /// Drops the globals, last first, running their destructors.
     pub fn finish(&mut self) -> Result<(), Error> {
+        self.is_ready = false;
         self.with_machine(|machine| {
             let executable = machine.executable;
             if !machine.types.has_destructors() {
@@ -143,7 +170,14 @@ impl Script {
         })
     }
 
+    /// Frees all that the globals reach, cycles included, and runs no destructor.
     fn clear(&mut self) {
+        self.is_ready = false;
+        Machine::new(&self.shared, &mut self.resources).free_linked_state();
+        self.drop_globals();
+    }
+
+    fn drop_globals(&mut self) {
         let mut machine = Machine::new(&self.shared, &mut self.resources);
         machine.is_silent = true;
         std::mem::take(&mut *self.shared.holdings.values.lock())
@@ -163,7 +197,7 @@ impl Script {
 
     /// Drops every global without running destructors, and gives the bytes that are still alive: those of cycles.
     pub fn leaked_bytes(mut self) -> u64 {
-        self.clear();
+        self.drop_globals();
         self.live_bytes()
     }
 
@@ -218,6 +252,12 @@ fn drop_global(machine: &mut Machine<'_>, global: abreast_compiler::ir::GlobalId
     if machine.is_defined(global) {
         machine.set_defined(global, false);
         machine.drop_value(machine.global(global));
+    }
+}
+
+impl std::fmt::Debug for Script {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Script").finish_non_exhaustive()
     }
 }
 

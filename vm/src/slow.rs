@@ -1,7 +1,8 @@
 //! The operations that every tier leaves to out-of-line code: the IR's primitives, and calls of host functions.
 
 use abreast_compiler::interface::HostId;
-use abreast_compiler::ir::{Access, DispatchId, Primitive};
+use abreast_compiler::ir::{Access, DispatchId, GlobalId, Primitive};
+use abreast_compiler::source::FileId;
 use abreast_compiler::types::{TypeId, VAR_PAYLOAD};
 
 use crate::error::{Cause, Outcome, Raised, Stop};
@@ -141,6 +142,8 @@ impl Machine<'_> {
                     (target, _) => Ok(target.is_some().into()),
                 }
             }
+            IsPending => Ok(self.shared.is_pending(FileId(word(0) as u32), word(1) as u32).into()),
+            IsUndefined => Ok((!self.is_defined(GlobalId(word(0) as u32))).into()),
             OpenLease => Ok(self.open_lease()),
             PinBlock => self.pin(word(0), place(1), access(word(2))).map(Block::to_word),
             MergeLease => Ok(self.merge_lease(word(0), word(1))).map(nothing),

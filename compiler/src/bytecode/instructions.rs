@@ -299,6 +299,9 @@ impl<R: Copy> Instruction<R> {
 
     /// Whether control never goes on to the next instruction.
     pub fn is_final(&self) -> bool {
-        matches!(self, Self::Jump { .. } | Self::Loop { .. } | Self::Repeat { .. } | Self::Return { .. } | Self::Unwind {})
+        matches!(
+            self,
+            Self::Jump { .. } | Self::Loop { .. } | Self::Repeat { .. } | Self::Return { .. } | Self::Unwind {}
+        )
     }
 }

@@ -502,7 +502,9 @@ impl<'f> Selector<'f> {
             Op::Parameter | Op::PlaceParameter | Op::Follow | Op::Returned | Op::Hold | Op::Unhold | Op::Lease => {
                 unreachable!("{:?} is never selected", inst.op)
             }
-            Op::Pin(_) | Op::EndLease | Op::Touch | Op::Note(_) => unreachable!("loans are gone by now"),
+            Op::Keep | Op::KeepLoan | Op::Pin(_) | Op::EndLease | Op::Touch | Op::Note(_) => {
+                unreachable!("loans are gone by now")
+            }
         }
     }
 }

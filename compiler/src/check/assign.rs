@@ -1,7 +1,7 @@
 //! Assignment in all its forms. Whether the target is `const` is judged later, with every other write.
 
 use super::operators::method_name;
-use super::tree::{Builtin, Expr, ExprKind, Update};
+use super::tree::{Builtin, Callee, Expr, ExprKind, Update};
 use super::{Checker, any_unknown, unknown};
 use crate::source::Span;
 use crate::syntax::ast::{self, BinaryOperator};
@@ -33,6 +33,18 @@ impl<'a> Checker<'a> {
     pub(super) fn assignment(&mut self, target: &'a ast::Expr, value: &'a ast::Expr) -> Expr {
         let target = self.flexible(target);
         let value = self.expr_as(value, target.ty);
+        // A class that packs its elements has no place for `[]` to give, so it has a method that stores one.
+        let setter = ast::Name { text: "store_element".into(), span: target.span };
+        if let ExprKind::Call(Callee::Function(function), arguments, _) = &target.kind
+            && let (function, [object, index]) = (&self.out.functions[*function], &arguments[..])
+            && function.name.ends_with("operator[]")
+            && self.sources.is_library(function.span)
+            && self.has_method(object.ty, &setter.text)
+        {
+            let is_lasting = self.check_target(object);
+            let stored = self.method_call(object.clone(), &setter, &[], vec![index.clone(), value]);
+            return if is_lasting { stored } else { unknown(target.span) };
+        }
         if let Some(stored) = self.store_property(&target, |_, _| value.clone()) {
             return stored;
         }

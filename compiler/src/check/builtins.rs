@@ -27,6 +27,8 @@ pub enum Special {
     Truncate,
     /// `array_for(x)` is an empty array of the type of `x`, which is not evaluated.
     ArrayFor,
+    /// `tabulate(n, f)` is a transform of the ints below `n`, which take no memory.
+    Tabulate,
 }
 
 impl Special {
@@ -41,6 +43,7 @@ impl Special {
         ("builtin::fold", Self::Fold),
         ("builtin::truncate", Self::Truncate),
         ("builtin::array_for", Self::ArrayFor),
+        ("builtin::tabulate", Self::Tabulate),
     ];
 }
 
@@ -136,6 +139,7 @@ impl Checker<'_> {
                 let element = self.settle(next()).ty;
                 return Expr::new(ExprKind::List(Vec::new()), self.array_of(element, span), span);
             }
+            (Special::Tabulate, [], 2) => return self.tabulate(next(), next(), span),
             (Special::Take, [], 1) => return take(next()),
             (Special::Cast, ..) => "cast<T>(x)",
             (Special::Swap, ..) => "swap(a, b)",

@@ -198,6 +198,8 @@ impl<'a> Checker<'a> {
             known = is_plain_data(&value).then(|| value.clone());
             value
         });
+        self.out.types.classes[class].fields[index].initializer =
+            Some(function).filter(|_| !self.sources.is_library(span));
         let value = known.unwrap_or_else(|| call(vec![unfinished]));
         self.classes[class].fields[own].initializer = Some(value.clone());
         value
@@ -209,6 +211,11 @@ impl<'a> Checker<'a> {
         for own in 0..self.classes[class].fields.len() {
             if self.classes[class].fields[own].declarator.initializer.is_some() {
                 self.field_default(class, inherited + own);
+            } else if self.classes[class].fields[own].initializer.is_none()
+                && self.out.types.class_of(self.out.types.classes[class].fields[inherited + own].ty).is_some()
+            {
+                // Nothing needs it yet, so it is no mistake if the field's class has no default.
+                self.check_initializer(class, inherited + own);
             }
         }
     }

@@ -182,7 +182,7 @@ impl<'a> Checker<'a> {
     fn make_global(&mut self, id: VariableId, ty: TypeId) -> GlobalId {
         let variable = &mut self.variables[id];
         let name = format!("{}{}", self.scopes[variable.scope].prefix, variable.declarator.name.text);
-        let global = Global { name, ty, offset: 0, is_const: variable.ty.is_const };
+        let global = Global { name, ty, offset: 0, is_const: variable.ty.is_const, span: variable.declarator.span };
         *variable.global.get_or_insert_with(|| self.out.globals.push(global))
     }
 
@@ -231,7 +231,15 @@ impl<'a> Checker<'a> {
                         }
                     }
                 }
-                Item::Statement(statement) => self.statement(statement, body),
+                Item::Statement(statement) => {
+                    let (span, mut own) = (statement.span, Vec::new());
+                    self.statement(statement, &mut own);
+                    let place = [span.file.0, span.start].map(|word| Expr::constant(word.into(), TypeId::INT, span));
+                    let is_pending = Expr::builtin(super::tree::Builtin::IsPending, place.into(), TypeId::BOOL, span);
+                    // A reference is bound again by each run, since later statements use it.
+                    let is_reference = matches!(statement.kind, StmtKind::Declaration(_));
+                    body.extend(if is_reference { own } else { vec![Stmt::If(vec![(is_pending, own)], Vec::new())] });
+                }
                 Item::Class(class) => {
                     // The static fields of all its instances will be initialized here.
                     if let Some(Symbol::Class(template)) = self.member(scope, &class.name.text) {

@@ -59,6 +59,7 @@ impl Checker<'_> {
         }
         self.warn_of_identities();
         self.warn_of_unread_copies();
+        self.warn_of_forgotten_fields();
         let diagnostics = self.reported();
         (self.out, diagnostics)
     }
@@ -293,6 +294,10 @@ impl Checker<'_> {
                 *hook = hook.filter(|&function| !is_broken[function]);
                 roots.extend(*hook);
             }
+        }
+        for field in self.out.types.classes.iter_mut().flat_map(|class| &mut class.fields) {
+            field.initializer = field.initializer.filter(|&function| !is_broken[function]);
+            roots.extend(field.initializer);
         }
         roots.extend(self.roots());
         let is_needed = spread(roots, self.instances.len(), |id| &self.instances[id].needs);

@@ -154,7 +154,10 @@ impl<'a> Checker<'a> {
         let purpose = match declared.ast().map(|ast| ast.kind) {
             Some(FunctionKind::Constructor) => Purpose::Constructor(class_name()),
             Some(FunctionKind::Destructor) => Purpose::Destructor(class_name()),
-            _ if name == "builtin::observe" && self.sources.is_library(self.declared_span(id)) => Purpose::Observer,
+            _ if !self.sources.is_library(self.declared_span(id)) => Purpose::Function,
+            _ if name == "builtin::observe" => Purpose::Observer,
+            _ if name == "builtin::nature" => Purpose::Probe,
+            _ if name == "builtin::sink" => Purpose::Sink,
             _ => Purpose::Function,
         };
         let function = self.new_function(name, self.declared_span(id), purpose, span);

@@ -19,9 +19,9 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// Lower is better. Of two that need the same conversions, a function that is not generic wins.
-    fn rank(&self) -> (u32, bool) {
-        (self.costs.iter().sum(), !self.type_arguments.is_empty())
+    /// Lower is better. Of two that need the same conversions, the one that leaves fewer types open wins.
+    fn rank(&self) -> (u32, usize) {
+        (self.costs.iter().sum(), self.type_arguments.len())
     }
 
     fn takes(&self, count: usize) -> bool {

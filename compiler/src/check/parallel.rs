@@ -185,16 +185,26 @@ impl<'a> Checker<'a> {
         })
     }
 
+    pub(super) fn tabulate(&mut self, count: Expr, function: Expr, span: Span) -> Expr {
+        self.with_callback(function, |checker, function| {
+            let variable = checker.frame.hidden(TypeId::INT, Passing::Value, span);
+            let [zero, one] = [0, 1].map(|int| Expr::constant(int, TypeId::INT, span));
+            let bounds = Box::new([zero, count, one]);
+            let space = Space::Counted { variable, bounds, is_upward: true, is_inclusive: false, subtracts: false };
+            checker.transform_each((space, variable, checker.frame.read(variable, span)), function, span)
+        })
+    }
+
     fn transform_region(&mut self, array: Expr, function: Expr, span: Span) -> Expr {
-        let (space, first, element) = self.each_of(array);
+        let each = self.each_of(array);
+        self.transform_each(each, function, span)
+    }
+
+    fn transform_each(&mut self, (space, first, element): (Space, LocalId, Expr), function: Expr, span: Span) -> Expr {
         let result = self.call_value(function, vec![element]);
         let result = self.settle(result);
         if result.ty == TypeId::VOID {
-            return self.error_with_hint(
-                span,
-                "the function of a parallel_transform must give a value",
-                "use parallel_for",
-            );
+            return self.error_with_hint(span, "this function must give a value for each element", "use parallel_for");
         }
         let ty = self.array_of(result.ty, span);
         self.parallel("parallel_transform", Form::Transform, space, vec![Stmt::Return(Some(result))], first, ty, span)

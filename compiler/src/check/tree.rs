@@ -194,6 +194,8 @@ pub enum Callee {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {
+    /// `file, offset` of a top-level statement.
+    IsPending,
     Length,
     Fill,
     Push,

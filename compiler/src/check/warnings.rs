@@ -1,5 +1,7 @@
 //! Likely mistakes that the typed tree shows. Those about references are found with the effects.
 
+use std::collections::BTreeSet;
+
 use hashbrown::HashMap;
 
 use super::Checker;
@@ -71,6 +73,33 @@ impl Checker<'_> {
         }
     }
 
+    /// A monoid whose `merge` ignores part of what `add` has gathered gives a result that depends on the chunks.
+    pub(super) fn warn_of_forgotten_fields(&mut self) {
+        let functions = &self.out.functions;
+        let this = |function: &Function| function.parameters.first().map(|&this| function.locals[this].ty);
+        let named =
+            |name| functions.entries().filter(move |(_, found)| found.name.ends_with(name) && found.body.is_some());
+        let mut forgotten = Vec::new();
+        for (id, merge) in named("::merge").filter(|(_, merge)| merge.parameters.len() == 2) {
+            let class = this(merge).and_then(|ty| self.out.types.class_of(ty));
+            let Some(class) =
+                class.filter(|&class| self.out.types.class_of(merge.locals[merge.parameters[1]].ty) == Some(class))
+            else {
+                continue;
+            };
+            let Some(read) = fields_read(merge, merge.parameters[1]) else { continue };
+            let adds = named("::add").filter(|(_, add)| this(add) == this(merge));
+            let written: BTreeSet<_> = adds.flat_map(|(_, add)| fields_written(&self.out, add)).collect();
+            let fields = &self.out.types.classes[class].fields;
+            forgotten.extend(written.difference(&read).map(|&field| (id, merge.span, fields[field].name.clone())));
+        }
+        for (id, span, name) in forgotten {
+            self.frame.id = id;
+            let message = format!("add writes the field '{name}', but merge never reads it from its right side");
+            self.warn(span, message, "combine that field too, or what later chunks have gathered in it is lost");
+        }
+    }
+
     pub(super) fn warn_of_unread_copies(&mut self) {
         for id in self.out.functions.ids() {
             let function = &self.out.functions[id];
@@ -81,6 +110,55 @@ impl Checker<'_> {
                 self.warn(span, message, "to change the original, declare it as a reference, with &");
             }
         }
+    }
+}
+
+/// The number of the field, if an expression is one of a local's.
+fn field_of(expr: &Expr, owner: LocalId) -> Option<usize> {
+    let ExprKind::Field(object, index) = &expr.kind else { return None };
+    let object = if let ExprKind::Open(boxed) = &object.kind { boxed } else { object };
+    matches!(object.kind, ExprKind::Local(local) if local == owner).then_some(*index)
+}
+
+/// `None` if the local is also used as a whole.
+fn fields_read(function: &Function, owner: LocalId) -> Option<BTreeSet<usize>> {
+    let (mut fields, mut uses) = (Vec::new(), 0);
+    for statement in function.body.iter().flatten() {
+        Node::Stmt(statement).walk(&mut |node| {
+            let Node::Expr(expr) = node else { return };
+            uses += usize::from(matches!(expr.kind, ExprKind::Local(local) if local == owner));
+            fields.extend(field_of(expr, owner));
+        });
+    }
+    (uses == fields.len()).then(|| fields.into_iter().collect())
+}
+
+fn fields_written(program: &Checked, method: &Function) -> Vec<usize> {
+    let mut fields = Vec::new();
+    for statement in method.body.iter().flatten() {
+        Node::Stmt(statement).walk(&mut |node| {
+            if let Node::Expr(expr) = node
+                && let Some(target) = target(program, expr)
+            {
+                fields.extend(target.path().find_map(|step| field_of(step, method.parameters[0])));
+            }
+        });
+    }
+    fields
+}
+
+/// The place that an expression writes, if that is all that it does.
+fn target<'e>(program: &Checked, expr: &'e Expr) -> Option<&'e Expr> {
+    match &expr.kind {
+        ExprKind::Assign(target, _) => Some(target),
+        ExprKind::Update(update) => Some(&update.target),
+        ExprKind::Builtin(builtin, arguments) if builtin.written() == 1 => arguments.first(),
+        ExprKind::Call(Callee::Function(id), arguments, _) if expr.ty == TypeId::VOID => {
+            let function = &program.functions[*id];
+            let this = &function.locals[*function.parameters.first()?];
+            arguments.first().filter(|_| this.name == "this" && this.is_written)
+        }
+        _ => None,
     }
 }
 
@@ -104,26 +182,11 @@ impl Copies<'_> {
         self.copies.insert(local, Copy { loop_depth: self.loop_depth, first_write: None, is_read_after: false });
     }
 
-    /// The place that a statement writes, if that is all that it does.
-    fn target<'e>(&self, expr: &'e Expr) -> Option<&'e Expr> {
-        match &expr.kind {
-            ExprKind::Assign(target, _) => Some(target),
-            ExprKind::Update(update) => Some(&update.target),
-            ExprKind::Builtin(builtin, arguments) if builtin.written() == 1 => arguments.first(),
-            ExprKind::Call(Callee::Function(id), arguments, _) if expr.ty == TypeId::VOID => {
-                let function = &self.program.functions[*id];
-                let this = &function.locals[*function.parameters.first()?];
-                arguments.first().filter(|_| this.name == "this" && this.is_written)
-            }
-            _ => None,
-        }
-    }
-
     fn node(&mut self, node: Node<'_>) {
         match node {
             Node::Stmt(Stmt::Let(local, value)) if self.program.is_place(value) => self.start(*local),
             Node::Stmt(Stmt::Expr(expr))
-                if let Some(ExprKind::Local(local)) = self.target(expr).map(|target| &target.owner().kind)
+                if let Some(ExprKind::Local(local)) = target(self.program, expr).map(|target| &target.owner().kind)
                     && let Some(mut copy) = self.copies.remove(local) =>
             {
                 // What it reads of the copy only serves the write.

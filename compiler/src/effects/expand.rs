@@ -31,6 +31,7 @@ pub fn expand(function: &mut Function, types: &Types, costly: &HashSet<Value>) -
                     is_costly.then(|| (Op::Copy, vec![args[1], args[0]]))
                 }
                 Op::Unhold => is_costly.then(|| (Op::Drop, args.to_vec())),
+                Op::KeepLoan => is_costly.then(|| (Op::Keep, args.to_vec())),
                 Op::Lease if is_costly => Some((Op::Primitive(Primitive::OpenLease), Vec::new())),
                 Op::Lease => Some((Op::Constant(0), Vec::new())),
                 Op::EndLease => is_costly.then(|| (Op::Primitive(Primitive::CloseLease), args.to_vec())),

@@ -37,7 +37,10 @@ impl Interface {
 
     /// What this declares and `base` does not.
     pub fn beyond(&self, base: &Self) -> Self {
-        fn added<'a, T: Clone + PartialEq + 'a, All: FromIterator<T>>(own: impl Iterator<Item = &'a T>, base: &[T]) -> All {
+        fn added<'a, T: Clone + PartialEq + 'a, All: FromIterator<T>>(
+            own: impl Iterator<Item = &'a T>,
+            base: &[T],
+        ) -> All {
             own.filter(|item| !base.contains(item)).cloned().collect()
         }
         Self {

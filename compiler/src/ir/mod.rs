@@ -8,6 +8,7 @@
 //! parameters and uses no value of a block that it handles: cleanup code finds what it drops in slots.
 
 pub mod coroutine;
+mod fingerprint;
 pub mod flow;
 mod module;
 mod op;
@@ -16,6 +17,7 @@ mod print;
 
 use smallvec::SmallVec;
 
+pub use fingerprint::fingerprint;
 pub use module::{Dispatch, DispatchId, DispatchKind, Export, FuncId, Global, GlobalId, Module, Note, NoteId, TextId};
 pub use op::{Access, Op};
 pub use primitive::{Operand, Primitive};
@@ -198,6 +200,10 @@ pub enum Purpose {
     Destructor(String),
     /// It calls a `less`, `op`, `key` or `weight_fn`, which may only look at its arguments.
     Observer,
+    /// The library asks what sort of function it has been given. See `optimize::probe`.
+    Probe,
+    /// A probe hands it the function's result, to keep that in sight.
+    Sink,
     /// The compiler made it, so traces leave it out.
     Glue,
 }
@@ -216,8 +222,8 @@ pub struct Function {
     /// How many bytes the slots need, once the optimizer is done.
     pub slots_size: u32,
     pub inlined: Table<InlineId, Inlined>,
-    /// If it resumes a coroutine, the class of that one's frame, which is its parameter.
-    pub resumes: Option<crate::types::ClassId>,
+    /// If it resumes a coroutine, that one's frame, which is its parameter.
+    pub resumes: Option<coroutine::Frame>,
 }
 
 impl Function {

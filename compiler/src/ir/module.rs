@@ -23,6 +23,7 @@ pub struct Global {
     /// From the start of the script's globals.
     pub offset: u32,
     pub is_const: bool,
+    pub span: Span,
 }
 
 /// How much is known about the function that a dispatch will pick.

@@ -92,11 +92,16 @@ pub enum Op {
     /// `address`
     Drop,
 
+    /// `address`: a suspended coroutine owns the value there. With no type, it is a lease. None is left in a state machine.
+    Keep,
+
     // Loans. Effect analysis decides what each costs, and leaves none of these behind.
     /// `address, slot`: the address of the value as it is now. That is a copy in the slot if it might change.
     Hold,
     /// `slot`: the end of a hold.
     Unhold,
+    /// `slot` of a hold or a lease: it lasts across a `yield`, so if it costs anything, this becomes a `Keep`.
+    KeepLoan,
     /// `slot`: starts the pins of one reference, and gives their lease: 0 if nothing could disturb the reference.
     Lease,
     /// `lease, address`: the block there, which the lease pins or keeps alive. The type is the block's.

@@ -137,6 +137,11 @@ primitives! {
     /// `type, table`: raises unless it has.
     Require(Word, Word) ONLY_READS;
 
+    /// `file, offset`: whether the top-level statement there is still to run. After a reload, none is.
+    IsPending(Word, Word) NEVER_RAISES;
+    /// `global`: whether its declaration is still to run, because no reload has kept its value.
+    IsUndefined(Word) NEVER_RAISES;
+
     /// A new lease, which pins nothing yet.
     OpenLease() NEVER_RAISES;
     /// `lease, address, access`: the block `T` there, pinned or kept alive by the lease unless that is 0.

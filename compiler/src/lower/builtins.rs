@@ -42,6 +42,7 @@ impl<'p> Lowerer<'p> {
                 return Some(self.binary(Binary::NotEqual, found, zero));
             }
             Builtin::Equal => return Some(self.equal(first, last)),
+            Builtin::IsPending => (Primitive::IsPending, vec![self.scalar(first), self.scalar(last)], TypeId::BOOL),
             Builtin::Order => (Primitive::Order, vec![self.borrow(first), self.peek(last)], TypeId::INT),
             Builtin::Fill => (Primitive::Fill, vec![self.scalar(first), self.peek(last)], expr.ty),
             Builtin::Downgrade => (Primitive::Downgrade, vec![self.peek(first)], expr.ty),

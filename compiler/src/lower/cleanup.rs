@@ -11,6 +11,8 @@ use crate::types::TypeId;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cleanup {
     Drop(Value, TypeId),
+    /// A value that needs no drop, in a coroutine.
+    Plain(Value, TypeId),
     /// Drops a part of the object that a constructor is building, but only if the constructor raises.
     Unbuild(Value, TypeId),
     /// Frees the box or handle at this address, whose object is not finished.
@@ -51,6 +53,20 @@ impl Lowerer<'_> {
     pub(super) fn defer_drop(&mut self, address: Value, ty: TypeId) {
         if self.types().traits(ty).is_counted {
             self.defer(Cleanup::Drop(address, ty));
+        } else if self.state.frame.is_some() {
+            self.defer(Cleanup::Plain(address, ty));
+        }
+    }
+
+    /// Marks all that a coroutine has in its frame at a `yield`.
+    pub(super) fn keep_locals(&mut self) {
+        for index in 0..self.depth() {
+            match self.state.cleanups[index].cleanup {
+                Cleanup::Drop(address, ty) | Cleanup::Plain(address, ty) => self.emit(Op::Keep, &[address], ty),
+                Cleanup::Unhold(slot, ty) => self.emit(Op::KeepLoan, &[slot], ty),
+                Cleanup::EndLease(slot) => self.emit(Op::KeepLoan, &[slot], TypeId::VOID),
+                _ => continue,
+            };
         }
     }
 
@@ -123,7 +139,7 @@ impl Lowerer<'_> {
             Cleanup::EndLease(slot) => _ = self.emit(Op::EndLease, &[slot], TypeId::VOID),
             Cleanup::Touch(loan) => _ = self.emit(Op::Touch, &[loan], TypeId::VOID),
             Cleanup::Finish(frame) => self.set_frame_word(frame, STATE, DONE),
-            Cleanup::Catch(_) | Cleanup::Nothing => {}
+            Cleanup::Catch(_) | Cleanup::Plain(..) | Cleanup::Nothing => {}
         }
     }
 
@@ -134,7 +150,7 @@ impl Lowerer<'_> {
         let current = self.state.block;
         for index in made.map_or(0, |index| index + 1)..self.depth() {
             below = match self.state.cleanups[index].cleanup {
-                Cleanup::Nothing => below,
+                Cleanup::Plain(..) | Cleanup::Nothing => below,
                 Cleanup::Catch(block) => Some(block),
                 cleanup => {
                     let block = self.new_block();

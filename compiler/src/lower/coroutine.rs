@@ -8,7 +8,7 @@ use super::function::header;
 use super::place::Place;
 use crate::arith::Binary;
 use crate::check::tree::{Builtin, Coroutine, Expr};
-use crate::ir::coroutine::{DONE, HAS_VALUE, IS_ABANDONED, RUNNING, STATE, UNSTARTED, VALUE};
+use crate::ir::coroutine::{DONE, Frame, HAS_VALUE, IS_ABANDONED, RUNNING, STATE, UNSTARTED, VALUE};
 use crate::ir::{self, Exit, FuncId, Note, Op, Primitive, Purpose, Role, Value};
 use crate::types::TypeId;
 
@@ -68,7 +68,8 @@ impl<'p> Lowerer<'p> {
 
     fn resumer(&mut self, coroutine: Coroutine, homes: &[(u32, TypeId)]) -> FuncId {
         let (source, id, ty) = (self.state.source, self.reserve(), self.types().classes[coroutine.frame].object);
-        self.build_function(source, id, ir::Function { resumes: Some(coroutine.frame), ..header(source) }, |lowerer| {
+        let resumes = Some(Frame { class: coroutine.frame, yields: coroutine.yields, states: vec![homes.to_vec()] });
+        self.build_function(source, id, ir::Function { resumes, ..header(source) }, |lowerer| {
             let frame = lowerer.parameter(Role::Reference, ty, "coroutine");
             lowerer.state.frame = Some(frame);
             let state = lowerer.frame_word(frame, STATE);
@@ -136,6 +137,7 @@ impl<'p> Lowerer<'p> {
                 lowerer.continue_in(stored);
             });
         }
+        self.keep_locals();
         let resumed = self.new_block();
         self.exit_to(Exit::Yield(resumed.into(), span), resumed);
         self.end_if_abandoned(frame);

@@ -8,7 +8,7 @@ use crate::check::tree::{Callee, Checked, Expr, ExprKind, Stmt};
 use crate::check::visit::{Node, walk};
 use crate::id::Table;
 use crate::interface::{HostEffect, Interface};
-use crate::ir::{FuncId, GlobalId, Op, Value};
+use crate::ir::{FuncId, GlobalId, Op, Primitive, Value};
 use crate::types::TypeId;
 
 const NEVER: usize = usize::MAX;
@@ -97,9 +97,13 @@ impl<'p> Lowerer<'p> {
 
     pub(super) fn define_global(&mut self, global: GlobalId, value: &'p Expr) {
         let address = self.emit(Op::Global(global), &[], self.program.globals[global].ty);
-        self.scoped(|lowerer| {
-            lowerer.init(value, address);
-            lowerer.emit(Op::DefineGlobal(global), &[], TypeId::VOID);
+        let number = self.int(global.0.into());
+        let is_undefined = self.primitive(Primitive::IsUndefined, &[number], TypeId::BOOL);
+        self.when(is_undefined, |lowerer| {
+            lowerer.scoped(|lowerer| {
+                lowerer.init(value, address);
+                lowerer.emit(Op::DefineGlobal(global), &[], TypeId::VOID);
+            });
         });
         self.readiness.is_defined[global] = true;
         self.module.definitions.push(global);

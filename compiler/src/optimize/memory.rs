@@ -26,7 +26,7 @@ pub fn exposed_slots(function: &Function) -> Table<SlotId, bool> {
             match inst.op {
                 Op::Store => expose(&inst.args[1]),
                 Op::Primitive(Primitive::DynamicField | Primitive::Unwrap) => expose(&inst.args[0]),
-                Op::Follow | Op::Returned | Op::Stream => expose(&inst.args[0]),
+                Op::Follow | Op::Returned | Op::Stream | Op::Keep => expose(&inst.args[0]),
                 Op::Call(_) | Op::Dispatch(_) if inst.ty == TypeId::ADDRESS => inst.args.iter().for_each(&mut expose),
                 _ => {}
             }

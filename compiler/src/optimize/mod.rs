@@ -9,6 +9,7 @@ mod frame;
 mod hoist;
 mod inline;
 mod memory;
+mod probe;
 mod promote;
 mod propagate;
 mod ranges;
@@ -19,7 +20,7 @@ mod tidy;
 
 use crate::effects::callees_first;
 use crate::id::Table;
-use crate::ir::{FuncId, Function, Module, Op};
+use crate::ir::{FuncId, Function, Module, Op, Purpose};
 
 /// What a pass may know besides its own function.
 #[derive(Clone, Copy)]
@@ -56,13 +57,18 @@ pub fn optimize(module: &mut Module, is_thorough: bool) {
         let context = Context { module, known: &known };
         tidy::tidy(&mut function);
         split::split(&mut function, module);
-        if is_thorough {
-            improve(&mut function, context, inline::Caller { id, is_body: is_body[id], calls: &calls });
+        // What a probe finds can decide which error is raised, so it is always worked out.
+        let is_probe = function.purpose == Purpose::Probe;
+        if is_thorough || is_probe {
+            improve(&mut function, context, inline::Caller { id, is_body: is_body[id] || is_probe, calls: &calls });
+        }
+        if is_probe {
+            probe::answer(&mut function, module);
         }
         frame::place_slots(&mut function, &module.types);
         let only_reads = memory::Clobbers::of_function(&function, context).is_empty();
-        known[id] = Some(Known { size: inline::size(&function), only_reads });
-        if let Some(frame) = function.resumes {
+        known[id] = (function.purpose != Purpose::Sink).then(|| Known { size: inline::size(&function), only_reads });
+        if let Some(frame) = function.resumes.as_ref().map(|frame| frame.class) {
             state_machine::convert(&mut function, &mut module.types, frame);
             known[id] = None;
         }
@@ -72,7 +78,8 @@ pub fn optimize(module: &mut Module, is_thorough: bool) {
 
 fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller<'_>) {
     clean(function, context);
-    if inline::inline(function, context, caller) {
+    // A suspended coroutine outlives a reload only if its own code stays the same, whatever becomes of its callees.
+    if function.resumes.is_none() && inline::inline(function, context, caller) {
         tidy::tidy(function);
         clean(function, context);
     }

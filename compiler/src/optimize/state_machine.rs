@@ -23,12 +23,13 @@ pub fn convert(function: &mut Function, types: &mut Types, class: ClassId) {
     }
     let mut size = start.saturating_add(std::mem::take(&mut function.slots_size));
     // Each `yield` gets a block of its own to resume at, in which the arguments of its edge are alive.
-    let mut resumed = Vec::new();
+    let (mut resumed, mut states) = (Vec::new(), Vec::new());
     for id in function.blocks.ids() {
         if let Exit::Yield(edge, span) = function.blocks[id].exit.clone() {
             let block = function.blocks.push(Block { exit: Exit::Jump(edge), ..Block::default() });
             function.blocks[id].exit = Exit::Yield(block.into(), span);
             resumed.push((id, block));
+            states.push(take_kept(function, id));
         }
     }
     let flow = Flow::new(function);
@@ -54,6 +55,13 @@ pub fn convert(function: &mut Function, types: &mut Types, class: ClassId) {
             )
         });
     }
+    for (state, &(_, block)) in states.iter_mut().zip(&resumed) {
+        let spilled = live[block].iter().filter_map(|value| Some((*value, *homes.get(value)?)));
+        state.extend(
+            spilled.map(|(value, home)| (function.base_and_offset(home).1, spilled_type(function, types, value))),
+        );
+    }
+    function.resumes.iter_mut().for_each(|frame| frame.states.append(&mut states));
     flow.order.iter().for_each(|&block| spill(function, block, &homes, site));
     types.size_frame(class, size);
 
@@ -69,6 +77,27 @@ pub fn convert(function: &mut Function, types: &mut Types, class: ClassId) {
         if let Some(Exit::Switch { cases, .. }) = switch.map(|switch| &mut function.blocks[switch].exit) {
             cases.push((number, block.into()));
         }
+    }
+}
+
+/// Removes the marks before a `yield`, and gives the offset and the type of what each stood for.
+fn take_kept(function: &mut Function, block: BlockId) -> Vec<(u32, TypeId)> {
+    let insts = std::mem::take(&mut function.blocks[block].insts);
+    let (marks, others): (Vec<_>, _) = insts.into_iter().partition(|&value| function.insts[value].op == Op::Keep);
+    function.blocks[block].insts = others;
+    marks
+        .into_iter()
+        .map(|mark| &function.insts[mark])
+        .map(|mark| (function.base_and_offset(mark.args[0]).1, mark.ty))
+        .collect()
+}
+
+/// A value in a register owns nothing, since all that is counted has been kept in its slot.
+fn spilled_type(function: &Function, types: &Types, value: Value) -> TypeId {
+    match &function.insts[value] {
+        inst if inst.op.gives_address() || inst.ty == TypeId::ADDRESS || types.is_block(inst.ty) => TypeId::ADDRESS,
+        inst if inst.ty.is_float() => TypeId::FLOAT,
+        _ => TypeId::INT,
     }
 }
 

@@ -106,7 +106,7 @@ pub struct Signature {
     pub result: TypeId,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ClassKind {
     Script,
     /// A lambda's captures, or with no fields, a named function used as a value.
@@ -128,12 +128,14 @@ pub struct Field {
     pub offset: u32,
     pub is_public: bool,
     pub is_const: bool,
+    /// `(this)`: gives its default value, for a reload that adds the field. A base's fields have theirs in the base.
+    pub initializer: Option<FuncId>,
 }
 
 impl Field {
     /// A public field that can be written, and has no offset yet.
     pub fn new(name: impl Into<String>, ty: TypeId) -> Self {
-        Self { name: name.into(), ty, offset: 0, is_public: true, is_const: false }
+        Self { name: name.into(), ty, offset: 0, is_public: true, is_const: false, initializer: None }
     }
 }
 

@@ -106,7 +106,8 @@ fn close_round(function: &mut Function, header: BlockId) -> BlockId {
 }
 
 fn cut_dead_ends(function: &mut Function, end: BlockId) {
-    let (flow, mut can_end, mut pending) = (Flow::new(function), Table::filled(function.blocks.len(), false), vec![end]);
+    let (flow, mut can_end, mut pending) =
+        (Flow::new(function), Table::filled(function.blocks.len(), false), vec![end]);
     while let Some(block) = pending.pop() {
         if !std::mem::replace(&mut can_end[block], true) {
             pending.extend(&flow.predecessors[block]);

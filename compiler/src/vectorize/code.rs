@@ -1,7 +1,7 @@
 //! The lane instructions.
 //!
-//! A *scalar* register has one word for the whole batch, and a *column* has one for each lane. A scalar can stand
-//! wherever a column is read. An instruction works on the *active* lanes, and unless it says otherwise, leaves anything
+//! A *scalar* register has one word for the whole batch, and a *column* has one for each lane. Once it is
+//! splatted, a scalar can stand wherever a column is read. An instruction works on the *active* lanes, and unless it says otherwise, leaves anything
 //! at all in the other lanes of its result.
 
 use crate::arith::{Binary, Unary};
@@ -67,6 +67,8 @@ pub enum Lane {
     Element { to: Line, block: Reg, index: Line, size: u32, is_checked: bool },
     RequireGlobal(GlobalId),
 
+    /// Readies a scalar to be read as a column. Inputs always are.
+    Splat(Reg),
     Spread { to: Reg, from: Line },
     Unary { op: Unary, to: Reg, a: Reg },
     Binary { op: Binary, to: Reg, a: Reg, b: Reg },
@@ -80,8 +82,8 @@ pub enum Lane {
     Store { cell: Cell, at: At, offset: u32, from: Reg, is_logged: bool },
     /// Folds the lanes into a scalar in order, as the left operands if it is reversed.
     Fold { op: Binary, total: Reg, from: Reg, is_reversed: bool },
-    /// Leaves the lanes that are not active as they were.
-    Move { to: Reg, from: Reg },
+    /// Leaves the lanes that are not active as they were. If `from` is a spent column, the two may trade places.
+    Move { to: Reg, from: Reg, is_spent: bool },
 
     /// Makes the waiting lanes active, or with none, goes to `skip`.
     Enter { waiting: Mask, skip: u16 },
@@ -121,7 +123,7 @@ impl Lane {
         match self {
             Self::Spread { to: only, .. } | Self::Fold { from: only, .. } => vec![only],
             Self::Unary { to: one, a: other, .. }
-            | Self::Move { to: one, from: other }
+            | Self::Move { to: one, from: other, .. }
             | Self::Test { a: one, b: other, .. }
             | Self::RequireBelow { value: one, limit: other }
             | Self::Load { to: one, at: At::Column(other), .. }

@@ -29,6 +29,9 @@ pub fn allocate(mut code: LaneCode) -> Option<LaneCode> {
                 let life = &lives[usize::from(to.0 - FIRST_COLUMN)];
                 *may_borrow = !stores.iter().any(|store| life.contains(store));
             }
+            Lane::Move { from, is_spent, .. } if from.0 >= FIRST_COLUMN => {
+                *is_spent = lives[usize::from(from.0 - FIRST_COLUMN)].end == at + 1;
+            }
             Lane::Store { is_logged, .. } => *is_logged = last_bail.is_some_and(|last| at < last),
             _ => {}
         }
@@ -52,7 +55,8 @@ fn lives(code: &mut LaneCode) -> Vec<Range<usize>> {
     for (at, lane) in code.instructions.iter().enumerate() {
         let &Lane::Repeat { start, .. } = lane else { continue };
         let round = usize::from(start)..at + 1;
-        let crossing = |life: &&mut Range<usize>| round.contains(&life.start) != round.contains(&life.end.wrapping_sub(1));
+        let crossing =
+            |life: &&mut Range<usize>| round.contains(&life.start) != round.contains(&life.end.wrapping_sub(1));
         for life in lives.iter_mut().filter(|life| life.end > 0).filter(crossing) {
             *life = life.start.min(round.start)..life.end.max(round.end);
         }

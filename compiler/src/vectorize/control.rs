@@ -138,25 +138,26 @@ impl Emitter<'_> {
         let mut moves = Vec::new();
         for (&parameter, &argument) in body.function.blocks[edge.block].parameters.iter().zip(&edge.args) {
             if !self.folds.versions.contains_key(&parameter) {
-                moves.push((self.home(parameter), self.read(argument)));
+                moves.push((self.home(parameter), self.operand(argument)));
             }
         }
-        let targets: Vec<_> = moves.iter().map(|&(to, _)| self.register(to)).collect();
-        for (at, (to, from)) in moves.iter_mut().enumerate() {
-            if targets[..at].contains(from) {
-                let spare = if let Held::Scalar(_) = to { Held::Scalar(self.new_scalar()) } else { Held::Column(self.new_column()) };
-                self.copy(spare, *from);
-                *from = self.register(spare);
-            }
+        let targets: Vec<_> = moves.iter().map(|&(to, _)| to).collect();
+        for (at, (_, from)) in moves.iter_mut().enumerate() {
+            let spare = match from {
+                _ if !targets[..at].contains(from) => continue,
+                Held::Scalar(_) => Held::Scalar(self.new_scalar()),
+                _ => Held::Column(self.new_column()),
+            };
+            self.copy(spare, std::mem::replace(from, spare));
         }
-        moves.into_iter().for_each(|(to, from)| self.copy(to, from));
+        moves.into_iter().filter(|(to, from)| to != from).for_each(|(to, from)| self.copy(to, from));
     }
 
-    fn copy(&mut self, to: Held, from: super::Reg) {
-        match to {
-            Held::Scalar(to) if to != from => self.push(Lane::Pick { to, from }),
-            Held::Column(to) if to != from => self.push(Lane::Move { to, from }),
-            _ => {}
-        }
+    fn copy(&mut self, to: Held, from: Held) {
+        let lane = match (to, from) {
+            (Held::Scalar(to), Held::Scalar(from)) => Lane::Pick { to, from },
+            _ => Lane::Move { to: self.register(to), from: self.register(from), is_spent: false },
+        };
+        self.push(lane);
     }
 }

@@ -14,7 +14,7 @@ use crate::types::TypeId;
 /// Until they are allocated, columns are numbered from here.
 pub const FIRST_COLUMN: u16 = 1 << 15;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Held {
     Scalar(Reg),
     Line(Line),
@@ -33,8 +33,8 @@ pub struct Emitter<'e> {
     /// For a value that is used after its loop, the column in which each lane keeps its last one.
     kept: HashMap<Value, Reg>,
     inputs: HashMap<Input, Reg>,
-    /// The lines that this block has made columns of.
-    pub spread: HashMap<Line, Reg>,
+    /// The scalars and lines that this block has made readable as columns.
+    pub spread: HashMap<Held, Reg>,
     pub totals: Vec<Reg>,
     /// The instructions that are left to their one user.
     pub deferred: HashSet<Value>,
@@ -168,15 +168,19 @@ impl Emitter<'_> {
 
     /// A register that can be read as a column.
     pub fn register(&mut self, held: Held) -> Reg {
-        match held {
-            Held::Scalar(register) | Held::Column(register) => register,
-            Held::Line(from) => self.spread.get(&from).copied().unwrap_or_else(|| {
+        let (register, lane) = match held {
+            _ if let Some(&known) = self.spread.get(&held) => return known,
+            Held::Column(column) => return column,
+            Held::Scalar(scalar) if self.code.inputs.iter().any(|input| input.0 == scalar) => return scalar,
+            Held::Scalar(scalar) => (scalar, Lane::Splat(scalar)),
+            Held::Line(from) => {
                 let to = self.new_column();
-                self.push(Lane::Spread { to, from });
-                self.spread.insert(from, to);
-                to
-            }),
-        }
+                (to, Lane::Spread { to, from })
+            }
+        };
+        self.push(lane);
+        self.spread.insert(held, register);
+        register
     }
 
     pub fn read(&mut self, value: Value) -> Reg {
@@ -196,7 +200,7 @@ impl Emitter<'_> {
     pub fn keep(&mut self, value: Value) {
         if let Some(&to) = self.kept.get(&value) {
             let from = self.read(value);
-            self.push(Lane::Move { to, from });
+            self.push(Lane::Move { to, from, is_spent: false });
         }
     }
 
@@ -210,7 +214,10 @@ impl Emitter<'_> {
                     && !self.folds.versions.contains_key(&value)
             };
             let is_free = |&&inner: &&Value| {
-                can_fuse(inner) && self.uses[inner] == 1 && self.body.home[inner] == self.block && !users.contains(&inner)
+                can_fuse(inner)
+                    && self.uses[inner] == 1
+                    && self.body.home[inner] == self.block
+                    && !users.contains(&inner)
             };
             if let Some(&inner) = function.insts[value].args.iter().find(is_free).filter(|_| can_fuse(value)) {
                 self.deferred.insert(inner);

@@ -104,7 +104,11 @@ fn trace(body: &Body, folds: &mut Folds) -> Result<(), Option<Value>> {
             }
         }
         // An edge in a loop may lead back to a block that has been passed.
-        let tested = if let Exit::Branch { condition: value, .. } | Exit::Switch { value, .. } = block.exit { Some(value) } else { None };
+        let tested = if let Exit::Branch { condition: value, .. } | Exit::Switch { value, .. } = block.exit {
+            Some(value)
+        } else {
+            None
+        };
         let edges = block.exit.edges();
         let repeated = edges.iter().filter(|edge| body.rank[edge.block] <= rank).flat_map(|edge| &edge.args);
         if tested.iter().chain(repeated).any(|value| versions.contains_key(value)) {

@@ -2,9 +2,11 @@
 
 mod check;
 mod options;
+mod repl;
 mod report;
 mod run;
 mod stats;
+mod watch;
 
 use std::io::Write;
 use std::path::Path;

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 
-use abreast::{Diagnostic, Error, ErrorKind, LoadError, Sources, Span};
-use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
+use abreast::{Diagnostic, Error, ErrorKind, Limit, LoadError, Sources, Span};
+use ariadne::{Color, Config, Fmt, IndexType, Label, Report, ReportKind};
 
 use crate::{NOT_LOADED, RUN_FAILED};
 
@@ -38,10 +38,8 @@ pub fn diagnostic(diagnostic: &Diagnostic, sources: &Sources) {
         (sources.file(span.file).name.clone(), span.start as usize..span.start as usize + first_line.len())
     };
     let has_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
-    let kind = ReportKind::Custom(kind, if has_colour { colour } else { Color::Primary });
-    let mut report = Report::build(kind, located(*span))
+    let mut report = Report::build(ReportKind::Error, located(*span))
         .with_config(Config::new().with_color(has_colour).with_index_type(IndexType::Byte))
-        .with_message(message)
         .with_label(Label::new(located(*span)).with_color(colour).with_message("here"));
     for note in notes.iter().filter(|note| can_show(note.span)) {
         report.add_label(Label::new(located(note.span)).with_color(Color::Blue).with_message(&note.message));
@@ -50,7 +48,10 @@ pub fn diagnostic(diagnostic: &Diagnostic, sources: &Sources) {
     let files = sources.files().iter().map(|file| (file.name.clone(), &file.text));
     let mut text = Vec::new();
     _ = report.finish().write(ariadne::sources(files), &mut text);
-    say(String::from_utf8_lossy(&text).trim_end());
+    // ariadne would colour a heading of our own wording even where colour is off.
+    let text = String::from_utf8_lossy(&text);
+    let kind = if has_colour { kind.fg(colour).to_string() } else { kind.to_owned() };
+    say(format_args!("{kind}: {message}\n{}", text.split_once('\n').unwrap_or_default().1.trim_end()));
 }
 
 /// Gives the exit status, as the next two do.
@@ -63,8 +64,11 @@ pub fn load_error(error: &LoadError) -> u8 {
 }
 
 pub fn run_error(error: &Error, sources: &Sources) -> u8 {
-    if let ErrorKind::Exit(status) = error.kind {
-        return status as u8;
+    match error.kind {
+        ErrorKind::Exit(status) => return status as u8,
+        // Only a save cancels, and the next run follows at once.
+        ErrorKind::Limit(Limit::Cancelled) => return RUN_FAILED,
+        _ => {}
     }
     diagnostic(&error.diagnostic, sources);
     for calls in error.trace.chunk_by(|one, other| one == other) {

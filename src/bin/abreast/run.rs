@@ -1,22 +1,24 @@
 //! `abreast run`.
 
-use std::path::Path;
-
 use abreast::{Engine, Limits, Pool, Program};
 
 use crate::options::Run;
-use crate::{load, report, stats};
+use crate::{load, repl, report, stats, watch};
 
 pub fn run(options: &Run) -> u8 {
     let mut engine = engine(options);
-    let file = options.file.as_deref().unwrap_or(Path::new("-"));
-    match load(engine.run_once(), file) {
+    let Some(file) = &options.file else { return repl::repl(&engine, limits(options)) };
+    engine.run_once();
+    if options.watch {
+        return watch::watch(&engine, file, options);
+    }
+    match load(&engine, file) {
         Ok(program) => run_program(&program, limits(options), options),
         Err(error) => report::load_error(&error),
     }
 }
 
-pub fn engine(options: &Run) -> Engine {
+fn engine(options: &Run) -> Engine {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let threads = options.threads.map_or_else(cores, |threads| threads.get().into());
     let pool = options.stress.map_or_else(|| Pool::new(threads), |seed| Pool::with_stress(threads, seed));

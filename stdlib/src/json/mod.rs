@@ -47,7 +47,7 @@ impl<T: DeserializeOwned> FromScript for Serde<T> {
 }
 
 /// Goes one level further in, with stack enough for it.
-fn deeper<T>(depth: usize, go: impl FnOnce(usize) -> T) -> Result<T, String> {
+pub fn deeper<T>(depth: usize, go: impl FnOnce(usize) -> T) -> Result<T, String> {
     if depth >= MAX_DEPTH {
         return Err(format!("values lie more than {MAX_DEPTH} deep"));
     }

@@ -57,6 +57,21 @@ fn layout(bytes: u64) -> Option<Layout> {
     Layout::from_size_align(usize::try_from(bytes).ok()?, GRAIN as usize).ok()
 }
 
+/// Filling a large array costs more in page faults than in stores, unless its pages are large too.
+#[inline]
+fn prefer_huge_pages(_block: *mut u8, _bytes: usize) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        if _bytes >= 2 * HUGE_PAGE {
+            let skipped = _block.addr().wrapping_neg() % HUGE_PAGE;
+            let length = (_bytes - skipped) / HUGE_PAGE * HUGE_PAGE;
+            // SAFETY: the range lies inside the block, and the advice changes no byte of it. It may be turned down.
+            unsafe { libc::madvise(_block.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+        }
+    }
+}
+
 impl Allocator {
     pub fn new(budget: Arc<Budget>) -> Self {
         Self { budget, credit: 0, free: [std::ptr::null_mut(); _], kept: 0 }
@@ -109,8 +124,9 @@ impl Allocator {
         }
         // SAFETY: the layout is not empty.
         let block = layout(bytes).map(|layout| unsafe { std::alloc::alloc(layout) }).filter(|block| !block.is_null());
-        if block.is_none() {
-            self.refund(bytes);
+        match block {
+            Some(block) => prefer_huge_pages(block, bytes as usize),
+            None => self.refund(bytes),
         }
         block.map(Address::from_pointer)
     }

@@ -114,6 +114,14 @@ impl Block {
         Self(Address::from_pointer((&raw const EMPTY).cast_mut().cast()))
     }
 
+    pub fn address(self) -> Address {
+        self.0
+    }
+
+    pub fn null() -> Self {
+        Self(Address::from_pointer(std::ptr::null_mut()))
+    }
+
     #[inline(always)]
     pub fn is_null(self) -> bool {
         self.0.pointer().is_null()

@@ -11,6 +11,7 @@ use crate::script::Script;
 impl Caller for Script {
     #[inline]
     fn enter<T>(&mut self, work: impl FnOnce(&Call<'_>, &Executable) -> Outcome<T>) -> Result<T, Error> {
+        self.check_ready()?;
         self.with_machine(|machine| {
             let executable = machine.executable;
             work(&Call::inward(machine), executable)

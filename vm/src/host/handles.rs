@@ -210,7 +210,9 @@ impl Token {
                         Some((block, ty, executable.tables[table].get(block.object_type())?))
                     },
                 );
-            found.ok_or_else(|| machine.fail("this value is gone: a reload could not keep it"))
+            found.ok_or_else(|| {
+                machine.fail("this value is gone: a reload could not keep it, or it is newer than a restored snapshot")
+            })
         })
     }
 }

@@ -66,6 +66,11 @@ impl<'a> View<'a> {
         self.call.machine(|machine| machine.types.name(held_by(machine.types, self.place).ty.as_read()))
     }
 
+    /// Equal for two keys that a map takes to be equal. It differs from one process to the next.
+    pub fn key_hash(self) -> u64 {
+        self.call.machine(|machine| machine.hash_key(self.place))
+    }
+
     /// The error for a value that is not what was wanted.
     pub fn is_not(self, wanted: &str) -> Box<dyn std::error::Error> {
         format!("expected {wanted}, but found {}", self.type_name()).into()

@@ -55,9 +55,18 @@ pub fn write(cell: Cell, at: u64, word: u64) {
 macro_rules! for_cell {
     ($cell:ident, $work:expr) => {
         match $cell {
-            Cell::Word => { let $cell = Cell::Word; $work }
-            Cell::Float32 => { let $cell = Cell::Float32; $work }
-            Cell::Byte => { let $cell = Cell::Byte; $work }
+            Cell::Word => {
+                let $cell = Cell::Word;
+                $work
+            }
+            Cell::Float32 => {
+                let $cell = Cell::Float32;
+                $work
+            }
+            Cell::Byte => {
+                let $cell = Cell::Byte;
+                $work
+            }
             _ => $work,
         }
     };
@@ -88,7 +97,9 @@ impl Addresses {
                 // SAFETY: every word of it is an active lane's.
                 to.set_chunk(chunk, unsafe { self.chunk(chunk).read_unaligned() });
             } else {
-                Ones(lanes).map(|lane| chunk * CHUNK + lane).for_each(|lane| to.set_lane(lane, read(cell, self.of(lane))));
+                Ones(lanes)
+                    .map(|lane| chunk * CHUNK + lane)
+                    .for_each(|lane| to.set_lane(lane, read(cell, self.of(lane))));
             }
         }
     }
@@ -103,7 +114,9 @@ impl Addresses {
                 // SAFETY: every word of it is an active lane's own.
                 unsafe { self.chunk(chunk).write_unaligned(from.chunk(chunk)) };
             } else {
-                Ones(lanes).map(|lane| chunk * CHUNK + lane).for_each(|lane| write(cell, self.of(lane), from.lane(lane)));
+                Ones(lanes)
+                    .map(|lane| chunk * CHUNK + lane)
+                    .for_each(|lane| write(cell, self.of(lane), from.lane(lane)));
             }
         }
     }
@@ -116,12 +129,20 @@ impl Addresses {
     /// This is compiled for the baseline alone, since plain loads are faster than most processors' gathers.
     #[inline(never)]
     fn gather(self, cell: Cell, active: &LaneSet, to: Target) {
-        for_cell!(cell, active.for_each(|lane| to.set_lane(lane, read(cell, self.of(lane)))));
+        for_cell!(cell, self.visit(active, |lane, at| to.set_lane(lane, read(cell, at))));
     }
 
     #[inline(never)]
     fn scatter(self, cell: Cell, active: &LaneSet, from: Source) {
-        for_cell!(cell, active.for_each(|lane| write(cell, self.of(lane), from.lane(lane))));
+        for_cell!(cell, self.visit(active, |lane, at| write(cell, at, from.lane(lane))));
+    }
+
+    #[inline(always)]
+    fn visit(self, active: &LaneSet, visit: impl Fn(usize, u64)) {
+        match self {
+            Self::Line { base, stride } => active.for_each(|lane| visit(lane, Self::Line { base, stride }.of(lane))),
+            Self::Column(..) => active.for_each(|lane| visit(lane, self.of(lane))),
+        }
     }
 }
 

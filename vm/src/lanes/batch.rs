@@ -70,7 +70,8 @@ impl Batch<'_, '_> {
     #[inline(always)]
     fn execute<C: Cpu>(&mut self, count: usize) -> Result<(), Bail> {
         let (registers, instructions) = (self.registers, &self.code.instructions[..]);
-        let (mut active, mut rest, mut next, mut patience) = (LaneSet::first_of(count), LaneSet::NONE, 0, PATIENCE);
+        let all = LaneSet::first_of(count);
+        let (mut active, mut rest, mut next, mut patience) = (all, LaneSet::NONE, 0, PATIENCE);
         let (scalar, source) = (|register| registers.scalar(register), |register| registers.source(register));
         macro_rules! columns {
             ($to:expr, $a:expr, $b:expr) => {
@@ -103,6 +104,7 @@ impl Batch<'_, '_> {
                     registers.set_line(to, (base, index.1.wrapping_mul(size)));
                 }
                 Lane::RequireGlobal(global) => self.machine.is_defined(global).then_some(()).ok_or(Bail)?,
+                Lane::Splat(register) => registers.splat(register),
                 Lane::Spread { to, from } => {
                     let ((base, stride), to) = (registers.line(from), registers.target(to));
                     for (chunk, _) in active.chunks() {
@@ -140,10 +142,14 @@ impl Batch<'_, '_> {
                 Lane::Fold { op, total, from, is_reversed } => {
                     registers.set_scalar(total, kernels::fold(op, scalar(total), &active, source(from), is_reversed)?);
                 }
-                Lane::Move { to, from } => {
+                Lane::Move { to, from, is_spent: true } if active == all && registers.trade(to, from) => {}
+                Lane::Move { to, from, .. } => {
                     let (from, to) = (source(from), registers.target(to));
                     for (chunk, lanes) in active.chunks() {
-                        to.set_chunk(chunk, C::blend(lanes, from.chunk(chunk), to.as_source().chunk(chunk)));
+                        match lanes {
+                            u32::MAX => to.set_chunk(chunk, from.chunk(chunk)),
+                            _ => to.set_chunk(chunk, C::blend(lanes, from.chunk(chunk), to.as_source().chunk(chunk))),
+                        }
                     }
                 }
                 Lane::Enter { waiting, skip } if self.waiting[usize::from(waiting.0)].is_empty() => next = skip.into(),

@@ -88,10 +88,20 @@ impl Vectors {
             Level::Baseline => batch.run::<Baseline>(positions),
             // SAFETY: the level proves that the processor has the instructions.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => unsafe { x86::with_avx2(#[inline(always)] || batch.run::<x86::Avx2>(positions)) },
+            Level::Avx2 => unsafe {
+                x86::with_avx2(
+                    #[inline(always)]
+                    || batch.run::<x86::Avx2>(positions),
+                )
+            },
             // SAFETY: likewise.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512 => unsafe { x86::with_avx512(#[inline(always)] || batch.run::<x86::Avx512>(positions)) },
+            Level::Avx512 => unsafe {
+                x86::with_avx512(
+                    #[inline(always)]
+                    || batch.run::<x86::Avx512>(positions),
+                )
+            },
         }
     }
 }
@@ -143,6 +153,21 @@ mod x86 {
                 }
             }
             bits
+        }
+
+        #[inline(always)]
+        fn blend(lanes: u32, new: Chunk, old: Chunk) -> Chunk {
+            // SAFETY: any bits are a vector or a chunk, and the processor has the instructions.
+            unsafe {
+                let (new, mut old) = (transmute::<Chunk, [__m256d; 8]>(new), transmute::<Chunk, [__m256d; 8]>(old));
+                // Each lane has its own bits every four places, and the last vector's is the sign.
+                let mut signs = _mm256_sllv_epi64(_mm256_set1_epi64x(lanes.into()), _mm256_set_epi64x(32, 33, 34, 35));
+                for at in (0..8).rev() {
+                    old[at] = _mm256_blendv_pd(old[at], new[at], _mm256_castsi256_pd(signs));
+                    signs = _mm256_slli_epi64(signs, 4);
+                }
+                transmute::<[__m256d; 8], Chunk>(old)
+            }
         }
     }
 

@@ -213,7 +213,8 @@ pub fn are_below<C: Cpu>(active: &LaneSet, value: Source, limit: Source) -> bool
 #[inline(always)]
 pub fn fold(op: Binary, mut total: u64, active: &LaneSet, from: Source, is_reversed: bool) -> Result<u64, Bail> {
     let mut has_failed = false;
-    let mut step = |result: Result<u64, _>| result.unwrap_or_else(|_: abreast_compiler::arith::Fault| (has_failed = true, 0).1);
+    let mut step =
+        |result: Result<u64, _>| result.unwrap_or_else(|_: abreast_compiler::arith::Fault| (has_failed = true, 0).1);
     specialized!(Binary op: Add WrapAdd Min Max => |OP| active.for_each(|lane| total = step(OP.apply(total, from.lane(lane)))),
         Binary::FloatAdd => {
             let mut sum = f64::from_bits(total);

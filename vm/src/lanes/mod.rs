@@ -22,7 +22,7 @@ use crate::machine::Machine;
 pub const CHUNK: usize = 32;
 const CHUNKS: usize = 8;
 /// How many columns of a full batch fit the nearest cache, beside the elements.
-const CACHED_COLUMNS: u16 = 16;
+const CACHED_COLUMNS: u16 = 12;
 
 /// A lane would raise, or the batch has gone on for too long.
 struct Bail;
@@ -58,6 +58,7 @@ impl Machine<'_> {
                 Input::Empty => Block::empty().to_word(),
             };
             registers.set_scalar(register, word);
+            registers.splat(register);
         }
         waiting.clear();
         waiting.resize(code.masks.into(), LaneSet::NONE);

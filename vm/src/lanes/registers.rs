@@ -6,7 +6,7 @@ use abreast_compiler::vectorize::{LaneCode, Line, Reg};
 
 use super::{CHUNK, CHUNKS};
 
-/// How many lanes the widest vector has. A scalar is kept as one vector, so that it can be read as a column.
+/// How many lanes the widest vector has.
 const VECTOR: usize = 8;
 /// A column has a vector to spare, so that those of one instruction fall in different sets of the cache.
 const COLUMN: usize = CHUNK * CHUNKS + VECTOR;
@@ -20,15 +20,21 @@ struct Vector([u64; VECTOR]);
 #[derive(Default)]
 pub struct Storage {
     vectors: Vec<Vector>,
-    /// For each register, the address of the words to read.
-    views: Vec<usize>,
+    places: Vec<Place>,
+}
+
+/// The addresses of a register's own words, and of those to read.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    home: usize,
+    view: usize,
 }
 
 /// Registers must be those of the code that this was made for, which the compiler numbered within its counts.
 #[derive(Clone, Copy)]
 pub struct Registers<'s> {
     words: *mut u64,
-    views: *mut usize,
+    places: *mut Place,
     scalars: u16,
     storage: PhantomData<&'s mut Storage>,
 }
@@ -37,8 +43,8 @@ pub struct Registers<'s> {
 #[derive(Clone, Copy)]
 pub struct Source {
     words: *const u64,
-    /// The distance between vectors, which is 0 for a scalar.
-    step: usize,
+    /// It is 0 for a scalar, whose one chunk stands for all, and otherwise all ones.
+    reach: usize,
 }
 
 /// A column, ready to be written.
@@ -48,31 +54,45 @@ pub struct Target(*mut u64);
 impl<'s> Registers<'s> {
     pub fn new(storage: &'s mut Storage, code: &LaneCode) -> Self {
         let (scalars, columns) = (usize::from(code.scalars), usize::from(code.columns));
-        let vectors = scalars + columns * COLUMN / VECTOR;
+        let vectors = (scalars * CHUNK + columns * COLUMN) / VECTOR;
         storage.vectors.resize(vectors.max(storage.vectors.len()), Vector([0; VECTOR]));
-        storage.views.resize((scalars + columns).max(storage.views.len()), 0);
-        let (words, views) = (storage.vectors.as_mut_ptr().cast(), storage.views.as_mut_ptr());
-        let registers = Self { words, views, scalars: code.scalars, storage: PhantomData };
-        (code.scalars..code.scalars + code.columns).for_each(|column| _ = registers.target(Reg(column)));
-        registers
+        storage.places.resize((scalars + columns).max(storage.places.len()), Place::default());
+        let words: *mut u64 = storage.vectors.as_mut_ptr().cast();
+        for (column, place) in storage.places[scalars..][..columns].iter_mut().enumerate() {
+            let home = words.wrapping_add(scalars * CHUNK + column * COLUMN).expose_provenance();
+            *place = Place { home, view: home };
+        }
+        Self { words, places: storage.places.as_mut_ptr(), scalars: code.scalars, storage: PhantomData }
     }
 
     #[inline(always)]
     fn vector(self, Reg(scalar): Reg) -> *mut u64 {
         debug_assert!(scalar < self.scalars);
-        self.words.wrapping_add(usize::from(scalar) * VECTOR)
+        self.words.wrapping_add(usize::from(scalar) * CHUNK)
+    }
+
+    #[inline(always)]
+    fn place(self, Reg(column): Reg) -> *mut Place {
+        debug_assert!(column >= self.scalars);
+        self.places.wrapping_add(column.into())
     }
 
     #[inline(always)]
     pub fn scalar(self, register: Reg) -> u64 {
-        // SAFETY: the storage has a vector for each scalar.
+        // SAFETY: the storage has a chunk for each scalar.
         unsafe { self.vector(register).read() }
     }
 
     #[inline(always)]
     pub fn set_scalar(self, register: Reg, word: u64) {
         // SAFETY: as for `scalar`.
-        unsafe { self.vector(register).cast::<Vector>().write(Vector([word; VECTOR])) }
+        unsafe { self.vector(register).write(word) }
+    }
+
+    #[inline(always)]
+    pub fn splat(self, register: Reg) {
+        // SAFETY: as for `scalar`.
+        unsafe { self.vector(register).cast::<Chunk>().write([self.scalar(register); CHUNK]) }
     }
 
     #[inline(always)]
@@ -89,20 +109,31 @@ impl<'s> Registers<'s> {
     #[inline(always)]
     pub fn source(self, register: Reg) -> Source {
         if register.0 < self.scalars {
-            return Source { words: self.vector(register), step: 0 };
+            return Source { words: self.vector(register), reach: 0 };
         }
-        // SAFETY: the storage has a view for each register.
-        let view = unsafe { self.views.add(register.0.into()).read() };
-        Source { words: std::ptr::with_exposed_provenance(view), step: VECTOR }
+        // SAFETY: the storage has a place for each column.
+        Source { words: std::ptr::with_exposed_provenance(unsafe { (*self.place(register)).view }), reach: usize::MAX }
     }
 
     #[inline(always)]
     pub fn target(self, column: Reg) -> Target {
-        let before = usize::from(self.scalars) * VECTOR + usize::from(column.0 - self.scalars) * COLUMN;
-        let words = self.words.wrapping_add(before);
-        // SAFETY: the column has room for every chunk.
-        unsafe { self.borrow(column, words.expose_provenance() as u64) };
-        Target(words)
+        // SAFETY: the storage has a place for each column.
+        let place = unsafe { &mut *self.place(column) };
+        place.view = place.home;
+        Target(std::ptr::with_exposed_provenance_mut(place.home))
+    }
+
+    /// Gives one column another's words, unless those are borrowed, and tells whether it has.
+    #[inline(always)]
+    pub fn trade(self, to: Reg, from: Reg) -> bool {
+        // SAFETY: the storage has a place for each column.
+        unsafe {
+            let is_own = (*self.place(from)).view == (*self.place(from)).home;
+            if is_own {
+                self.place(to).swap(self.place(from));
+            }
+            is_own
+        }
     }
 
     /// Has a column be read from other memory, until it is next written.
@@ -111,39 +142,34 @@ impl<'s> Registers<'s> {
     /// Each chunk that is read meanwhile must lie in memory that is alive and that nothing writes.
     #[inline(always)]
     pub unsafe fn borrow(self, column: Reg, address: u64) {
-        // SAFETY: the storage has a view for each register.
-        unsafe { self.views.add(column.0.into()).write(address as usize) }
+        // SAFETY: the storage has a place for each column.
+        unsafe { (*self.place(column)).view = address as usize }
     }
 }
 
 impl Source {
     #[inline(always)]
     pub fn uniform(self) -> Option<u64> {
-        (self.step == 0).then(|| self.lane(0))
+        (self.reach == 0).then(|| self.lane(0))
     }
 
     #[inline(always)]
     pub fn chunk(self, chunk: usize) -> Chunk {
-        let mut words = [0; CHUNK];
-        for (at, vector) in words.as_chunks_mut::<VECTOR>().0.iter_mut().enumerate() {
-            let source = self.words.wrapping_add((chunk * (CHUNK / VECTOR) + at) * self.step);
-            // SAFETY: a chunk with an active lane is one that the register has, or that it has borrowed.
-            *vector = unsafe { source.cast::<[u64; VECTOR]>().read_unaligned() };
-        }
-        words
+        // SAFETY: a chunk with an active lane is one that the register has, or that it has borrowed.
+        unsafe { self.words.add((chunk * CHUNK) & self.reach).cast::<Chunk>().read_unaligned() }
     }
 
     #[inline(always)]
     pub fn lane(self, lane: usize) -> u64 {
         // SAFETY: as for `chunk`.
-        unsafe { self.words.add(lane * (self.step / VECTOR)).read_unaligned() }
+        unsafe { self.words.add(lane & self.reach).read_unaligned() }
     }
 }
 
 impl Target {
     #[inline(always)]
     pub fn as_source(self) -> Source {
-        Source { words: self.0, step: VECTOR }
+        Source { words: self.0, reach: usize::MAX }
     }
 
     #[inline(always)]
@@ -160,7 +186,7 @@ impl Target {
 }
 
 /// A bit for each lane, and one for each chunk that has any.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct LaneSet {
     lanes: [u32; CHUNKS],
     chunks: u32,
@@ -191,7 +217,9 @@ impl LaneSet {
     pub fn for_each(&self, mut visit: impl FnMut(usize)) {
         for (chunk, lanes) in self.chunks() {
             if lanes == u32::MAX {
-                (chunk * CHUNK..(chunk + 1) * CHUNK).for_each(&mut visit);
+                for lane in 0..CHUNK {
+                    visit(chunk * CHUNK + lane);
+                }
             } else {
                 Ones(lanes).for_each(|lane| visit(chunk * CHUNK + lane));
             }

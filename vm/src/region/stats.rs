@@ -76,7 +76,8 @@ impl RegionState {
     /// `None` if the statement has not run.
     pub fn stats(&self, executable: &Executable, id: RegionId) -> Option<RegionStats> {
         let (program, totals) = (&executable.program, self.totals.lock());
-        let (name, is_native) = (program.module.regions[id].name.clone(), executable.native.has(program.module.regions[id].task));
+        let (name, is_native) =
+            (program.module.regions[id].name.clone(), executable.native.has(program.module.regions[id].task));
         (totals.runs > 0).then(|| RegionStats { name, is_native, span: program.call_of(id), ..totals.clone() })
     }
 }

@@ -72,6 +72,18 @@ impl MapLayout {
         vacant.into_iter().for_each(|cell| cell.write(entry as u32));
     }
 
+    /// A new block with the same entries in the same places, for this layout. Its keys and values are all zeros.
+    pub fn skeleton(self, allocator: &mut Allocator, old: Block, old_layout: Self) -> Option<Block> {
+        let capacity = old.capacity();
+        let new = Block::new_sequence(allocator, capacity, capacity * u64::from(self.stride + 8))?;
+        new.data().fill(0, old.used() * u64::from(self.stride));
+        (0..old.used()).for_each(|entry| new.element(entry, self.stride).write(old_layout.hash(old, entry)));
+        new.element(capacity, self.stride).copy_from(old.element(capacity, old_layout.stride), capacity * 8);
+        new.set_length(old.length());
+        new.set_used(old.used());
+        Some(new)
+    }
+
     /// A new block with the bytes of the entries that have not been erased, and room for at least `capacity`.
     pub fn rebuilt(self, allocator: &mut Allocator, old: Block, capacity: u64) -> Option<Block> {
         let capacity = Some(capacity.max(old.length()).max(LEAST_CAPACITY).next_power_of_two())
@@ -91,7 +103,7 @@ impl MapLayout {
 impl Machine<'_> {
     /// Never 0.
     #[inline]
-    fn hash_key(&self, key: Place) -> u64 {
+    pub fn hash_key(&self, key: Place) -> u64 {
         let (types, mut hasher) = (self.types, HASHER.build_hasher());
         let (mut open, mut next) = (Vec::<Parts>::new(), Some(key));
         while let Some(place) = next {
@@ -103,6 +115,15 @@ impl Machine<'_> {
             next = super::compare::advance(types, &mut open);
         }
         hasher.finish() | 1
+    }
+
+    /// Mends a map's table after its keys have changed in place, as long as they still differ.
+    pub fn rehash(&self, block: Block, layout: MapLayout) {
+        block.element(block.capacity(), layout.stride).fill(u8::MAX, block.capacity() * 8);
+        for entry in (0..block.used()).filter(|&entry| layout.hash(block, entry) != 0) {
+            block.element(entry, layout.stride).write(self.hash_key(layout.key(block, entry)));
+            layout.link(block, entry);
+        }
     }
 
     #[inline]

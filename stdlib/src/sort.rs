@@ -1,0 +1,86 @@
+//! Sorting numbers in their natural order, on every core: each sorts a run, and then merges a share of the output.
+
+use abreast_vm::host::{Bindings, Halt, NewArray, Number};
+
+const SHORTEST_RUN: usize = 1 << 14;
+
+pub fn bind(bindings: &mut Bindings) {
+    bindings
+        .function("builtin::sort_in_place", |xs: &mut [i64]| xs.sort_unstable())
+        .function("builtin::sort_in_place", |xs: &mut [f64]| xs.sort_by_key(rank))
+        .function("builtin::sort_numbers", |xs: &[i64], sorted: NewArray<'_, i64>| {
+            sort(xs, sorted, |&x| x, <[i64]>::sort_unstable)
+        })
+        .function("builtin::sort_numbers", |xs: &[f64], sorted: NewArray<'_, f64>| {
+            sort(xs, sorted, rank, |run| run.sort_by_key(rank))
+        });
+}
+
+/// Both zeros have one rank, and so do all NaNs, which come last.
+fn rank(x: &f64) -> i64 {
+    let bits = (x + 0.0).to_bits() as i64;
+    if x.is_nan() { i64::MAX } else { bits ^ (bits >> 63 & i64::MAX) }
+}
+
+fn sort<T: Number + Default>(
+    xs: &[T],
+    sorted: NewArray<'_, T>,
+    key: impl Fn(&T) -> i64 + Copy + Sync,
+    sort_run: impl Fn(&mut [T]) + Sync,
+) -> Result<(), Halt> {
+    let call = sorted.call();
+    call.expect_bytes(2 * size_of_val(xs) as u64)?;
+    let run_length = xs.len().div_ceil(call.thread_count()).max(SHORTEST_RUN);
+    let runs = call.map_parts(xs.chunks(run_length), |run| {
+        let mut run = run.to_vec();
+        sort_run(&mut run);
+        run
+    });
+    // Each share is the keys from one bound to the next. The bounds are the middle ones of those that each run suggests.
+    let bound = |share: usize| {
+        let mut suggested: Vec<_> = runs.iter().map(|run| key(&run[run.len() * share / runs.len()])).collect();
+        *suggested.select_nth_unstable(runs.len() / 2).1
+    };
+    let cuts = |share: usize| -> Vec<usize> {
+        let bound = (1..runs.len()).contains(&share).then(|| bound(share));
+        let cut =
+            |run: &Vec<T>| bound.map_or(run.len() * share.min(1), |bound| run.partition_point(|x| key(x) < bound));
+        runs.iter().map(cut).collect()
+    };
+    let cuts: Vec<_> = (0..=runs.len()).map(cuts).collect();
+    let pieces =
+        |share: usize| runs.iter().zip(&cuts[share]).zip(&cuts[share + 1]).map(|((run, &from), &to)| &run[from..to]);
+    let lengths: Vec<usize> = (0..runs.len()).map(|share| pieces(share).map(<[T]>::len).sum()).collect();
+    let written = sorted.write(&lengths, |share, writer| {
+        let pieces: Vec<_> = pieces(share).collect();
+        let (left, right) = pieces.split_at(pieces.len() / 2);
+        writer.extend(merge(&merge_all(left, key), &merge_all(right, key), key));
+    });
+    written.map(drop)
+}
+
+fn merge_all<'p, T: Copy>(pieces: &[&'p [T]], key: impl Fn(&T) -> i64 + Copy) -> std::borrow::Cow<'p, [T]> {
+    match pieces {
+        [] => Vec::new().into(),
+        &[only] => only.into(),
+        _ => {
+            let (left, right) = pieces.split_at(pieces.len() / 2);
+            merge(&merge_all(left, key), &merge_all(right, key), key).collect()
+        }
+    }
+}
+
+/// On a tie the left item goes first.
+fn merge<T: Copy>(left: &[T], right: &[T], key: impl Fn(&T) -> i64) -> impl Iterator<Item = T> {
+    let (mut from_left, mut from_right) = (0, 0);
+    (0..left.len() + right.len()).map(move |_| {
+        let (takes_right, item) = match (left.get(from_left), right.get(from_right)) {
+            (Some(a), Some(b)) => (key(b) < key(a), std::hint::select_unpredictable(key(b) < key(a), *b, *a)),
+            (Some(a), None) => (false, *a),
+            (None, _) => (true, right[from_right]),
+        };
+        from_left += usize::from(!takes_right);
+        from_right += usize::from(takes_right);
+        item
+    })
+}

@@ -1,0 +1,131 @@
+//! What the library's kernels need: the pool, and a way to write a new array in place, from several threads.
+
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+
+use abreast_compiler::interface::HostType;
+use abreast_compiler::types::Passing;
+use abreast_runtime::{Job, Tick};
+use parking_lot::Mutex;
+
+use super::convert::Declared;
+use super::values::type_of;
+use super::{Call, Halt, Number, Parameter};
+use crate::DefaultFloats;
+use crate::error::Outcome;
+use crate::heap::Place;
+
+impl Call<'_> {
+    /// Does some work for each part, on every core, and gives the results in order. Each part should be worth a task.
+    pub fn map_parts<P: Send, R: Send>(
+        &self,
+        parts: impl IntoIterator<Item = P>,
+        work: impl Fn(P) -> R + Sync,
+    ) -> Vec<R> {
+        let (parts, pool) = (parts.into_iter(), self.machine(|machine| machine.shared.settings.pool.clone()));
+        let cells: Vec<_> = parts.map(|part| Mutex::new((Some(part), None))).collect();
+        let task = |range: Range<u64>, tick: &Tick<'_>| {
+            let _floats = DefaultFloats::enter();
+            for cell in &cells[range.start as usize..range.end as usize] {
+                tick.share();
+                let (part, result) = &mut *cell.lock();
+                *result = part.take().map(&work);
+            }
+        };
+        const PART_NANOS: f64 = 50_000.0;
+        let (length, limit) = (cells.len() as u64, &AtomicU64::new(u64::MAX));
+        pool.run(Job { length, grain: 1, expected_nanos: Some(PART_NANOS), measure: false, task: &task, limit });
+        cells.into_iter().filter_map(|cell| cell.into_inner().1).collect()
+    }
+}
+
+/// A parameter that scripts see as an `array<T>&`, which gets a new value.
+pub struct NewArray<'a, T> {
+    call: &'a Call<'a>,
+    place: Place,
+    element: PhantomData<T>,
+}
+
+impl<T: Number> Parameter for NewArray<'_, T> {
+    type Item<'a> = NewArray<'a, T>;
+
+    fn declare() -> Declared {
+        Declared::Operand(HostType::Array(Box::new(type_of::<T>())), Passing::Reference)
+    }
+
+    fn take<'a>(call: &'a Call<'a>) -> Outcome<NewArray<'a, T>> {
+        Ok(NewArray { call, place: call.next_place(), element: PhantomData })
+    }
+}
+
+impl<'a, T: Number + Default> NewArray<'a, T> {
+    pub fn call(&self) -> &'a Call<'a> {
+        self.call
+    }
+
+    /// Makes the array of parts with the given lengths, which are written on every core. It must be empty so far.
+    pub fn write<R: Send>(
+        self,
+        lengths: &[usize],
+        write: impl Fn(usize, &mut Writer<'_, T>) -> R + Sync,
+    ) -> Result<Vec<R>, Halt> {
+        let total = lengths.iter().fold(0usize, |total, &length| total.saturating_add(length));
+        let block = self.call.halting(|machine| {
+            machine.poll()?;
+            if self.place.address.block().capacity() > 0 || !machine.is_array_of::<T>(self.place.ty) {
+                return Err(machine.fail("a kernel writes only a new array"));
+            }
+            machine.new_sequence(self.place, total as u64)
+        })?;
+        // SAFETY: the block is new, and has aligned room for so many numbers. Nothing else reaches them meanwhile.
+        let mut rest = unsafe { std::slice::from_raw_parts_mut(block.data().pointer().cast(), total) };
+        let mut writers = lengths.iter().map_while(|&length| rest.split_off_mut(..length)).map(Writer).enumerate();
+        let run = |(part, mut writer)| {
+            let result = write(part, &mut writer);
+            writer.fill(usize::MAX, T::default());
+            result
+        };
+        let results = match lengths {
+            [_] => writers.next().map(run).into_iter().collect(),
+            _ => self.call.map_parts(writers, run),
+        };
+        if total > 0 {
+            block.set_length(total as u64);
+        }
+        Ok(results)
+    }
+}
+
+/// What is left to write of one part. Whatever does not fit is dropped, and what is never written is zero.
+pub struct Writer<'w, T>(&'w mut [MaybeUninit<T>]);
+
+impl<T: Copy> Writer<'_, T> {
+    #[inline(always)]
+    fn skip(&mut self, count: usize) {
+        self.0 = &mut std::mem::take(&mut self.0)[count..];
+    }
+
+    #[inline(always)]
+    pub fn extend(&mut self, items: impl IntoIterator<Item = T>) {
+        self.extend_rows(items.into_iter().map(|item| [item]));
+    }
+
+    #[inline(always)]
+    pub fn extend_rows<const N: usize>(&mut self, rows: impl Iterator<Item = [T; N]>) {
+        let mut written = 0;
+        for (room, row) in self.0.as_chunks_mut::<N>().0.iter_mut().zip(rows) {
+            *room = row.map(MaybeUninit::new);
+            written += N;
+        }
+        self.skip(written);
+    }
+
+    #[inline(always)]
+    pub fn fill(&mut self, count: usize, item: T) {
+        let count = count.min(self.0.len());
+        self.0[..count].fill(MaybeUninit::new(item));
+        self.skip(count);
+    }
+}

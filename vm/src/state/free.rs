@@ -1,0 +1,66 @@
+//! Freeing a whole state at once. Counting would leave its cycles behind.
+
+use abreast_compiler::types::{Type, TypeId};
+use hashbrown::HashSet;
+
+use crate::heap::{Block, Place};
+use crate::machine::Machine;
+use crate::value::{Parts, object_of, word_of};
+
+impl Machine<'_> {
+    /// Leaves no global defined, unless counting will do as well or is the only way.
+    pub(crate) fn free_linked_state(&mut self) {
+        if self.executable.any_handle.is_none() && self.executable.program.module.callables.is_empty() {
+            return;
+        }
+        let Some(blocks) = self.reachable_blocks() else { return };
+        self.executable.program.module.globals.ids().for_each(|global| self.set_defined(global, false));
+        self.shared.holdings.values.lock().clear();
+        for (block, is_sequence) in blocks {
+            if is_sequence {
+                block.free_sequence(&mut self.own.allocator);
+                continue;
+            }
+            let object = object_of(block);
+            if Some(object.ty) == self.types.cell && block.count() > 0 {
+                self.empty_cell(object.address);
+            }
+            block.free_object(&mut self.own.allocator, self.types.size(object.ty));
+        }
+    }
+
+    /// Each block, and whether it is a sequence.
+    fn reachable_blocks(&self) -> Option<Vec<(Block, bool)>> {
+        let (types, shapes) = (self.types, &self.executable.shapes);
+        let mut pending: Vec<(Block, TypeId)> = self.shared.holdings.values.lock().values().copied().collect();
+        let open = |place: Place, pending: &mut Vec<_>| {
+            for &(offset, ty) in &shapes[place.ty].counted {
+                let address = place.address.offset(offset.into());
+                let leaf = if ty == TypeId::VAR { word_of(address) } else { address.typed(ty) };
+                pending.extend((!types.is_scalar(leaf.ty)).then(|| (leaf.address.block(), leaf.ty)));
+            }
+        };
+        let globals = self.executable.program.module.globals.ids().filter(|&global| self.is_defined(global));
+        globals.for_each(|global| open(self.global(global), &mut pending));
+        let (mut blocks, mut seen) = (Vec::new(), HashSet::new());
+        while let Some((block, ty)) = pending.pop() {
+            if block.is_null() || block.count() < 0 || ((block.count() != 1 || block.pins() > 0) && !seen.insert(block))
+            {
+                continue;
+            }
+            let is_sequence = matches!(types[ty], Type::String | Type::Array(_) | Type::Map(..));
+            blocks.push((block, is_sequence));
+            if is_sequence {
+                let mut parts = Parts::in_block(types, block, ty).filter(|_| shapes[ty].has_counted_parts);
+                std::iter::from_fn(|| parts.as_mut()?.next(types)).for_each(|part| open(part, &mut pending));
+            } else if block.count() > 0 {
+                let object = object_of(block);
+                match self.executable.frame_parts(object) {
+                    Some(parts) => parts.ok()?.into_iter().for_each(|part| open(part, &mut pending)),
+                    None => open(object, &mut pending),
+                }
+            }
+        }
+        Some(blocks)
+    }
+}

@@ -1,0 +1,205 @@
+//! Which global, type, field and enum member of a new program stands for which of an old one's.
+
+use std::collections::BTreeSet;
+
+use abreast_compiler::id::Table;
+use abreast_compiler::ir::{Global, GlobalId, fingerprint};
+use abreast_compiler::types::{ClassId, ClassKind, EnumId, Signature, Type, TypeId, Types};
+use hashbrown::HashMap;
+
+use super::Loss;
+use crate::executable::Executable;
+
+pub struct Matching {
+    pub is_same_program: bool,
+    /// For each old global, the new one of its name and type, and whether that takes its value.
+    pub globals: Table<GlobalId, Option<(GlobalId, bool)>>,
+    pub classes: Table<ClassId, Option<ClassMatch>>,
+    enums: Table<EnumId, Option<EnumId>>,
+    /// For each old type, whether a copy of its bytes is a whole value of the new one.
+    pub is_verbatim: Table<TypeId, bool>,
+    pub losses: BTreeSet<Loss>,
+}
+
+#[derive(Clone)]
+pub struct ClassMatch {
+    pub new: ClassId,
+    /// For each new field, the old one whose value it takes.
+    pub sources: Vec<Option<usize>>,
+}
+
+/// Classes with the same key match in order. A lambda's has its text, and a frame's its code.
+type Key<'p> = (ClassKind, &'p str, bool, &'p str, u64);
+
+fn keys(executable: &Executable) -> impl Iterator<Item = (ClassId, Key<'_>)> {
+    let program = &executable.program;
+    program.module.types.classes.entries().map(move |(id, class)| {
+        let resumer = executable.resumers.get(&id).map(|&function| &program.module.functions[function]);
+        let text = if class.name == "lambda" { program.sources.text(class.span) } else { "" };
+        let code = resumer.map_or(0, |function| fingerprint(function, &program.module, &program.interface));
+        let is_library = class.kind == ClassKind::Script && program.sources.is_library(class.span);
+        (id, (class.kind, resumer.map_or(&*class.name, |function| &function.name), is_library, text, code))
+    })
+}
+
+impl Matching {
+    pub fn same(executable: &Executable) -> Self {
+        let (module, types) = (&executable.program.module, &executable.program.module.types);
+        let class = |(new, class): (ClassId, &abreast_compiler::types::Class)| {
+            Some(ClassMatch { new, sources: (0..class.fields.len()).map(Some).collect() })
+        };
+        Self {
+            is_same_program: true,
+            globals: module.globals.ids().map(|global| Some((global, true))).collect(),
+            classes: types.classes.entries().map(class).collect(),
+            enums: types.enums.ids().map(Some).collect(),
+            is_verbatim: types.ids().map(|ty| is_plain(types, ty)).collect(),
+            losses: BTreeSet::new(),
+        }
+    }
+
+    pub fn new(old: &Executable, new: &Executable, keeps: &dyn Fn(&Global) -> bool) -> Self {
+        let (before, after) = (&old.program.module, &new.program.module);
+        let mut by_key = HashMap::<_, Vec<_>>::new();
+        keys(new).for_each(|(id, key)| by_key.entry(key).or_default().push(id));
+        by_key.values_mut().for_each(|ids| ids.reverse());
+        let class = |(_, key)| Some(ClassMatch { new: by_key.get_mut(&key)?.pop()?, sources: Vec::new() });
+        let enums = after.types.enums.entries().map(|(id, found)| (&found.name, id)).collect::<HashMap<_, _>>();
+        let mut matching = Self {
+            is_same_program: false,
+            globals: Table::default(),
+            classes: keys(old).map(class).collect(),
+            enums: before.types.enums.iter().map(|found| enums.get(&found.name).copied()).collect(),
+            is_verbatim: Table::default(),
+            losses: BTreeSet::new(),
+        };
+        matching.match_fields(&before.types, &after.types);
+        matching.is_verbatim =
+            before.types.ids().map(|ty| matching.keeps_bytes(&before.types, &after.types, ty)).collect();
+        let named = after.globals.entries().map(|(id, global)| (&global.name, id)).collect::<HashMap<_, _>>();
+        for global in before.globals.iter() {
+            let found = named.get(&global.name).map(|&id| (id, &after.globals[id]));
+            let fitting = found.filter(|(_, new)| matching.fits(&before.types, &after.types, global.ty, new.ty));
+            if let Some((_, new)) = found.filter(|(_, new)| fitting.is_none() && keeps(new)) {
+                matching.losses.insert(retyped(
+                    "global",
+                    &global.name,
+                    before.types.name(global.ty),
+                    after.types.name(new.ty),
+                ));
+            }
+            matching.globals.push(fitting.map(|(id, new)| (id, keeps(new))));
+        }
+        matching
+    }
+
+    /// A class of the compiler's or the host's matches only if all its fields do, which may unmatch others in turn.
+    fn match_fields(&mut self, old: &Types, new: &Types) {
+        let mut has_unmatched = true;
+        while std::mem::take(&mut has_unmatched) {
+            for (id, before) in old.classes.entries() {
+                let Some(ClassMatch { new: other, .. }) = self.classes[id] else { continue };
+                let after = &new.classes[other];
+                let source = |field: &abreast_compiler::types::Field| {
+                    before.fields.iter().position(|own| own.name == field.name && self.fits(old, new, own.ty, field.ty))
+                };
+                let sources: Vec<_> = after.fields.iter().map(source).collect();
+                let is_rigid = before.kind != ClassKind::Script || before.fixed.is_some() || after.fixed.is_some();
+                let is_whole = sources.len() == before.fields.len()
+                    && !sources.contains(&None)
+                    && before.opaque_size == after.opaque_size;
+                let is_fixed_alike = before.fixed.is_none() || old.size(before.object) == new.size(after.object);
+                self.classes[id] =
+                    (!is_rigid || (is_whole && is_fixed_alike)).then_some(ClassMatch { new: other, sources });
+                has_unmatched |= self.classes[id].is_none();
+            }
+        }
+    }
+
+    /// Whether a value of an old type can become one of a new type.
+    pub fn fits(&self, old: &Types, new: &Types, before: TypeId, after: TypeId) -> bool {
+        use Type::*;
+        let fits = |before, after| self.fits(old, new, before, after);
+        match (&old[before], &new[after]) {
+            (&(Object(one) | Boxed(one)), &(Object(other) | Boxed(other))) => {
+                self.classes[one].as_ref().is_some_and(|found| found.new == other)
+            }
+            (&Enum(one), &Enum(other)) => self.enums[one] == Some(other),
+            (&Array(one), &Array(other))
+            | (&Shared(one), &Shared(other))
+            | (&Weak(one), &Weak(other))
+            | (&Coroutine(one), &Coroutine(other)) => fits(one, other),
+            (&Map(key, value), &Map(new_key, new_value)) => {
+                fits(key, new_key) && fits(value, new_value) && self.keeps_keys_apart(old, new, key)
+            }
+            (Function(Signature { parameters, result }), Function(other)) => {
+                let mut pairs = parameters.iter().zip(&other.parameters);
+                parameters.len() == other.parameters.len()
+                    && fits(*result, other.result)
+                    && pairs.all(|(one, other)| one.1 == other.1 && fits(one.0, other.0))
+            }
+            _ => before <= TypeId::STRING && before == after,
+        }
+    }
+
+    fn keeps_keys_apart(&self, old: &Types, new: &Types, key: TypeId) -> bool {
+        old.reachable(key, false).into_iter().all(|ty| match old[ty] {
+            Type::Enum(id) => old.enums[id].members.iter().all(|member| self.member(old, new, id, member.1).is_some()),
+            Type::Object(class) => self.classes[class].as_ref().is_some_and(|found| {
+                let (before, after) = (&old.classes[class].fields, &new.classes[found.new].fields);
+                before.len() == after.len()
+                    && before.iter().all(|one| {
+                        after.iter().any(|other| one.name == other.name && self.fits(old, new, one.ty, other.ty))
+                    })
+            }),
+            _ => true,
+        })
+    }
+
+    /// The new type for what a `var` or the host holds. An instance's is that of a variable of its class.
+    pub fn counterpart(&self, old: &Types, new: &Types, ty: TypeId) -> Option<TypeId> {
+        match old.class_of(ty) {
+            _ if self.is_same_program || ty <= TypeId::STRING => Some(ty),
+            Some(class) => Some(new.classes[self.classes[class].as_ref()?.new].value),
+            None => new.ids().find(|&other| self.fits(old, new, ty, other)),
+        }
+    }
+
+    /// The new value of an enum's member.
+    pub fn member(&self, old: &Types, new: &Types, id: EnumId, value: i64) -> Option<i64> {
+        let name = &old.enums[id].members.iter().find(|member| member.1 == value)?.0;
+        Some(new.enums[self.enums[id]?].members.iter().find(|member| member.0 == *name)?.1)
+    }
+
+    fn keeps_bytes(&self, old: &Types, new: &Types, ty: TypeId) -> bool {
+        let is_kept = |ty: TypeId| match old[ty] {
+            Type::Enum(id) => {
+                old.enums[id].members.iter().all(|member| self.member(old, new, id, member.1) == Some(member.1))
+            }
+            Type::Object(class) => self.classes[class].as_ref().is_some_and(|found| {
+                let (before, after) = (&old.classes[class], &new.classes[found.new]);
+                let stays = |(field, source): (&abreast_compiler::types::Field, &Option<usize>)| {
+                    source.is_some_and(|source| before.fields[source].offset == field.offset)
+                };
+                old.size(ty) == new.size(after.object)
+                    && (before.value == before.object) == (after.value == after.object)
+                    && after.fields.iter().zip(&found.sources).all(stays)
+            }),
+            _ => true,
+        };
+        is_plain(old, ty) && is_kept(ty) && old.reachable(ty, false).into_iter().all(is_kept)
+    }
+}
+
+fn is_plain(types: &Types, ty: TypeId) -> bool {
+    !types.traits(ty).is_counted && !types.traits(ty).has_links
+}
+
+pub fn retyped(what: &str, name: &str, before: String, after: String) -> Loss {
+    let change = if before == after {
+        format!("its type {before} has changed too much")
+    } else {
+        format!("it was {before} and is now {after}")
+    };
+    Loss(format!("{what} '{name}' starts afresh: {change}"))
+}

@@ -1,0 +1,445 @@
+//! Copies one script's state into another's empty one, with its sharing and its cycles.
+//!
+//! Each new block is zeroed before anything leads to it, and zeros can be dropped as any type. So after a failure at any
+//! point, the new script is simply dropped.
+
+use std::collections::BTreeSet;
+
+use abreast_compiler::ir::coroutine::{DONE, STATE};
+use abreast_compiler::types::{ClassId, ClassKind, Type, TypeId, Types, VAR_PAYLOAD};
+use hashbrown::{HashMap, HashSet};
+
+use super::Loss;
+use super::frame::pinning;
+use super::matching::{Matching, retyped};
+use crate::error::Outcome;
+use crate::heap::{Address, Block, Counting, Place};
+use crate::host;
+use crate::machine::Machine;
+use crate::script::Shared;
+use crate::value::{MapLayout, object_of, word_of};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum HostObjects {
+    Cloned,
+    Shared,
+}
+
+/// What is left to do once a state has arrived in another program.
+#[derive(Default)]
+pub struct Arrival {
+    pub losses: BTreeSet<Loss>,
+    /// The places that got no value, and of those the new fields: each with its object and its number.
+    blanks: Vec<Place>,
+    new_fields: Vec<(Place, usize)>,
+    /// The blocks around the new fields, each with a count of its own so that they stay where they are.
+    pub holders: Vec<(Block, TypeId)>,
+}
+
+/// An old block whose contents are yet to be copied to a new one, with the types of two places that hold them.
+struct Pair {
+    old: (Block, TypeId),
+    new: (Block, TypeId),
+}
+
+pub struct Transfer<'t, 'm> {
+    source: &'t Shared,
+    old: &'t Types,
+    machine: &'t mut Machine<'m>,
+    matching: &'t Matching,
+    host_objects: HostObjects,
+    stranded: &'t mut HashSet<Block>,
+    copies: HashMap<Block, Block>,
+    clones: HashMap<usize, host::Shared>,
+    counterparts: HashMap<TypeId, Option<TypeId>>,
+    pending: Vec<Pair>,
+    /// The old block that is being copied.
+    current: Block,
+    /// The weak handles, which wait until it is known what stays alive.
+    weak: Vec<(Block, Place)>,
+    /// The words of coroutines that point somewhere: each with its old value and the old block that it lies in.
+    pointers: Vec<(Address, Address, Block)>,
+    /// Where pieces of memory have gone, if any word might point into them: the old start, the length and the new start.
+    moves: Option<Vec<(Address, u64, Address)>>,
+    rekeyed: Vec<(Block, MapLayout)>,
+    arrival: Arrival,
+}
+
+impl<'t, 'm> Transfer<'t, 'm> {
+    pub fn run(
+        source: &'t Shared,
+        machine: &'t mut Machine<'m>,
+        matching: &'t Matching,
+        host_objects: HostObjects,
+        stranded: &'t mut HashSet<Block>,
+    ) -> Outcome<Arrival> {
+        let mut transfer = Self {
+            source,
+            old: &source.executable.program.module.types,
+            machine,
+            matching,
+            host_objects,
+            stranded,
+            copies: HashMap::new(),
+            clones: HashMap::new(),
+            counterparts: HashMap::new(),
+            pending: Vec::new(),
+            current: Block::null(),
+            weak: Vec::new(),
+            pointers: Vec::new(),
+            moves: (!source.executable.resumers.is_empty()).then(Vec::new),
+            rekeyed: Vec::new(),
+            arrival: Arrival { losses: matching.losses.clone(), ..Arrival::default() },
+        };
+        transfer.roots()?;
+        while let Some(pair) = transfer.pending.pop() {
+            transfer.contents(pair)?;
+        }
+        transfer.link_up();
+        Ok(transfer.arrival)
+    }
+
+    fn roots(&mut self) -> Outcome {
+        for (id, global) in self.source.executable.program.module.globals.entries() {
+            let Some((new, is_kept)) = self.matching.globals[id] else { continue };
+            let (from, to) =
+                (self.source.globals.offset(global.offset.into()).typed(global.ty), self.machine.global(new));
+            self.moved(from.address, self.old.size(from.ty).into(), to.address);
+            if is_kept {
+                self.machine.set_defined(new, true);
+                self.value(from, to)?;
+            }
+        }
+        for (&number, &(block, ty)) in self.source.holdings.values.lock().iter() {
+            let (new_ty, mut word) = (self.counterpart(ty), [0]);
+            let to = Address::of(&mut word).typed(new_ty.unwrap_or(TypeId::NULL));
+            match new_ty {
+                Some(_) => self.link((block, ty), to)?,
+                None => self.lose(format!("a {} that the host holds is gone, with its type", self.old.name(ty))),
+            }
+            self.machine.shared.holdings.values.lock().insert(number, (to.address.block(), to.ty));
+        }
+        Ok(())
+    }
+
+    fn lose(&mut self, what: String) {
+        self.arrival.losses.insert(Loss(what));
+    }
+
+    fn moved(&mut self, old: Address, length: u64, new: Address) {
+        self.moves.iter_mut().for_each(|moves| moves.push((old, length, new)));
+    }
+
+    fn counterpart(&mut self, ty: TypeId) -> Option<TypeId> {
+        *self.counterparts.entry(ty).or_insert_with(|| self.matching.counterpart(self.old, self.machine.types, ty))
+    }
+
+    /// Constructs a value at a zeroed place whose type fits.
+    fn value(&mut self, from: Place, to: Place) -> Outcome {
+        let new = self.machine.types;
+        match (&self.old[from.ty], &new[to.ty]) {
+            _ if self.matching.is_verbatim[from.ty] => {
+                to.address.copy_from(from.address, self.old.size(from.ty).into())
+            }
+            (&Type::Enum(id), _) => self.member(id, from, to),
+            (Type::Var, _) => self.var(word_of(from.address), to.address)?,
+            (Type::Address | Type::WideAddress, _) => {
+                self.pointers.push((to.address, from.address.reference(), self.current));
+                if from.ty == TypeId::WIDE_ADDRESS {
+                    let pointee =
+                        self.counterpart(TypeId(from.address.offset(VAR_PAYLOAD.into()).read::<u64>() as u32));
+                    to.address.offset(VAR_PAYLOAD.into()).write(u64::from(pointee.unwrap_or_default().0));
+                    self.stranded.extend(pointee.is_none().then_some(self.current));
+                }
+            }
+            (Type::Weak(_), _) => self.weak.push((from.address.block(), to)),
+            (&Type::Object(class), Type::Object(_)) => {
+                stacker::maybe_grow(32 << 10, 1 << 20, || self.fields(class, from, to))?
+            }
+            // The class has gained its first derived class, or lost its last.
+            (&Type::Object(class), &Type::Boxed(other)) => {
+                let object = self.new_object(to, new.classes[other].object)?;
+                self.holding((Block::around(object.address), to.ty), |transfer| transfer.fields(class, from, object))?;
+            }
+            (&Type::Boxed(class), Type::Object(_)) => self.fields(class, object_of(from.address.block()), to)?,
+            _ => self.link((from.address.block(), from.ty), to)?,
+        }
+        Ok(())
+    }
+
+    fn member(&mut self, id: abreast_compiler::types::EnumId, from: Place, to: Place) {
+        match self.matching.member(self.old, self.machine.types, id, from.address.read::<u64>() as i64) {
+            Some(value) => to.address.write(value as u64),
+            None => {
+                self.machine.blank(to);
+                self.lose(format!(
+                    "a member of the enum {} is gone, so its values are now the first",
+                    self.old.name(from.ty)
+                ));
+            }
+        }
+    }
+
+    fn var(&mut self, held: Place, to: Address) -> Outcome {
+        let Some(ty) = self.counterpart(held.ty) else {
+            return Ok(
+                self.lose(format!("a var that held a {} is now null, since that type is gone", self.old.name(held.ty)))
+            );
+        };
+        let word = to.offset(VAR_PAYLOAD.into()).typed(ty);
+        match self.old[held.ty] {
+            Type::Enum(id) => self.member(id, held, word),
+            Type::Weak(_) => self.weak.push((held.address.block(), word)),
+            _ if self.old.is_scalar(held.ty) => word.address.write(held.address.read::<u64>()),
+            _ => {
+                self.link((held.address.block(), held.ty), word)?;
+                if word.address.block().is_null() && !held.address.block().is_null() {
+                    self.arrival.blanks.pop_if(|blank| blank.address == word.address);
+                    return Ok(());
+                }
+            }
+        }
+        Ok(to.write(u64::from(ty.0)))
+    }
+
+    fn fields(&mut self, class: ClassId, from: Place, to: Place) -> Outcome {
+        let (old, new) = (self.old, self.machine.types);
+        let Some(found) = &self.matching.classes[class] else { return Ok(()) };
+        if from.ty != old.classes[class].object {
+            self.lose(format!("the class {} is gone, so only its base's fields are kept", old.name(from.ty)));
+        }
+        for (number, (field, source)) in new.classes[found.new].fields.iter().zip(&found.sources).enumerate() {
+            let (place, before) = (to.address.offset(field.offset.into()).typed(field.ty), &old.classes[class].fields);
+            if let Some(source) = source.map(|source| &before[source]) {
+                self.value(from.address.offset(source.offset.into()).typed(source.ty), place)?;
+                continue;
+            }
+            self.arrival.blanks.push(place);
+            self.arrival.new_fields.push((to, number));
+            if let Some(namesake) = before.iter().find(|own| own.name == field.name) {
+                let name = format!("{}::{}", old.classes[class].name, field.name);
+                self.arrival.losses.insert(retyped("field", &name, old.name(namesake.ty), new.name(field.ty)));
+            }
+        }
+        Ok(())
+    }
+
+    fn new_object(&mut self, owner: Place, ty: TypeId) -> Outcome<Place> {
+        let object = self.machine.allocate(owner.address, ty)?;
+        object.fill(0, self.machine.types.size(ty).into());
+        if self
+            .machine
+            .types
+            .class_of(ty)
+            .is_some_and(|class| self.machine.types.classes[class].kind == ClassKind::Frame)
+        {
+            object.offset(STATE.into()).write(DONE as u64);
+        }
+        Ok(object.typed(ty))
+    }
+
+    /// Has a zeroed place hold the copy of a block, which is made if this is the first that does.
+    fn link(&mut self, (block, ty): (Block, TypeId), to: Place) -> Outcome {
+        if block.is_null() || block == Block::empty() || (block.count() < 0 && self.matching.is_same_program) {
+            return Ok(to.address.set_block(block));
+        }
+        let is_sequence = matches!(self.old[ty], Type::String | Type::Array(_) | Type::Map(..));
+        let object = if is_sequence { None } else { self.object_type(block, to) };
+        if !is_sequence && object.is_none() {
+            let is_needed = !self.machine.types.is_handle(to.ty);
+            return Ok(self.arrival.blanks.extend(is_needed.then_some(to)));
+        }
+        let may_repeat = block.count() != 1 || block.pins() > 0;
+        if let Some(&copy) = self.copies.get(&block).filter(|_| may_repeat) {
+            copy.add_count(1, Counting::Plain);
+            return Ok(to.address.set_block(copy));
+        }
+        match object {
+            Some(object) if Some(object) == self.machine.types.cell => self.cell(block.payload(), to.address)?,
+            Some(object) => _ = self.new_object(to, object)?,
+            None => self.new_sequence((block, ty), to)?,
+        }
+        self.copies.extend(may_repeat.then_some((block, to.address.block())));
+        self.moved(block.address(), 0, to.address.block().address());
+        self.pending.push(Pair { old: (block, ty), new: (to.address.block(), to.ty) });
+        Ok(())
+    }
+
+    /// The new type of an object, if a place can still hold it.
+    fn object_type(&mut self, block: Block, to: Place) -> Option<TypeId> {
+        let (old, new, ty) = (self.old, self.machine.types, block.object_type());
+        if self.matching.is_same_program {
+            return Some(ty);
+        }
+        let class = old.class_of(ty)?;
+        let wanted =
+            new.class_of(if let Type::Shared(object) | Type::Weak(object) = new[to.ty] { object } else { to.ty });
+        let found = self.matching.classes[class].as_ref().map(|found| found.new);
+        let found = found
+            .filter(|&found| wanted.is_none_or(|base| new.derives(found, base)) && !self.stranded.contains(&block));
+        if found.is_none() {
+            let name = self.source.executable.coroutine_name(ty);
+            match old.classes[class].kind {
+                ClassKind::Frame => self.lose(format!("a coroutine '{name}' is now null, since its code has changed")),
+                ClassKind::Lambda if old.classes[class].name == "lambda" => {
+                    let (sources, span) = (&self.source.executable.program.sources, old.classes[class].span);
+                    let place = format!("{}:{}", sources.file(span.file).name, sources.position(span));
+                    self.lose(format!("the lambda that was at {place} is now null, since its code has changed"));
+                }
+                _ => self.lose(format!(
+                    "a {} is gone, since the program no longer has that where it was held",
+                    old.name(ty)
+                )),
+            }
+        }
+        found.map(|class| new.classes[class].object)
+    }
+
+    fn cell(&mut self, cell: Address, to: Address) -> Outcome {
+        let object = match self.clones.get(&host::identity(cell)) {
+            _ if self.host_objects == HostObjects::Shared => host::shared(cell).clone(),
+            Some(clone) => clone.clone(),
+            None => self.machine.clone_host_object(cell).map_err(|message| self.machine.fail(message))?,
+        };
+        self.clones.insert(host::identity(cell), object.clone());
+        self.machine.new_cell(to, object, 0)
+    }
+
+    fn new_sequence(&mut self, (block, ty): (Block, TypeId), to: Place) -> Outcome {
+        let (old, new) = (self.old, self.machine.types);
+        if let Type::Map(..) = old[ty] {
+            let (before, after) = (MapLayout::new(old, ty), MapLayout::new(new, to.ty));
+            let copy = after.skeleton(&mut self.machine.own.allocator, block, before);
+            return copy.map(|copy| to.address.set_block(copy)).ok_or_else(|| self.machine.out_of_memory());
+        }
+        let copy = self.machine.new_sequence(to, block.length())?;
+        if block.length() > 0 {
+            if old.element_of(ty).is_some_and(|element| !self.matching.is_verbatim[element]) {
+                copy.data().fill(0, block.length() * u64::from(self.machine.stride(to.ty)));
+            }
+            copy.set_length(block.length());
+        }
+        Ok(())
+    }
+
+    /// Copies into a block, and keeps that in place if it has gained fields.
+    fn holding(&mut self, holder: (Block, TypeId), copy: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        let known = self.arrival.new_fields.len();
+        copy(self)?;
+        if self.arrival.new_fields.len() > known {
+            holder.0.add_count(1, Counting::Plain);
+            self.arrival.holders.push(holder);
+        }
+        Ok(())
+    }
+
+    fn contents(&mut self, Pair { old: (from, ty), new: (to, new_ty) }: Pair) -> Outcome {
+        let (old, new) = (self.old, self.machine.types);
+        self.current = from;
+        self.holding((to, new_ty), |transfer| match old[ty] {
+            Type::Map(key, _) => {
+                let (before, after) = (MapLayout::new(old, ty), MapLayout::new(new, new_ty));
+                for entry in
+                    std::iter::successors(before.next_entry(from, 0), |entry| before.next_entry(from, entry + 1))
+                {
+                    transfer.part(before.key(from, entry), after.key(to, entry))?;
+                    transfer.part(before.value(from, entry), after.value(to, entry))?;
+                }
+                let may_differ = !transfer.matching.is_same_program && key > TypeId::STRING;
+                Ok(transfer.rekeyed.extend(may_differ.then_some((to, after))))
+            }
+            Type::String | Type::Array(_) => {
+                let [before, after] = [old.element_of(ty), new.element_of(new_ty)].map(Option::unwrap_or_default);
+                let (stride, new_stride) = (old.size(before), new.size(after));
+                transfer.moved(from.data(), from.length() * u64::from(stride), to.data());
+                if transfer.matching.is_verbatim[before] {
+                    return Ok(to.data().copy_from(from.data(), from.length() * u64::from(stride)));
+                }
+                (0..from.length()).try_for_each(|index| {
+                    transfer
+                        .value(from.element(index, stride).typed(before), to.element(index, new_stride).typed(after))
+                })
+            }
+            _ => transfer.object(object_of(from), object_of(to)),
+        })
+    }
+
+    fn part(&mut self, from: Place, to: Place) -> Outcome {
+        self.moved(from.address, self.old.size(from.ty).into(), to.address);
+        self.value(from, to)
+    }
+
+    fn object(&mut self, from: Place, to: Place) -> Outcome {
+        let parts = match self.source.executable.frame_parts(from) {
+            None if Some(from.ty) == self.old.cell => return Ok(()),
+            None => return self.part(from, to),
+            Some(Ok(parts)) => parts,
+            Some(Err(_)) => return Err(self.machine.fail(pinning(&self.source.executable, from.ty))),
+        };
+        // Words that the frame's code keeps to itself go over as they are. Then the new frame's own list has the types.
+        let size = self.old.size(from.ty).into();
+        to.address.copy_from(from.address, size);
+        self.moved(from.address, size, to.address);
+        let places = self.machine.executable.frame_parts(to).and_then(Result::ok).unwrap_or_default();
+        let owned = || parts.iter().zip(&places).filter(|(part, _)| !self.matching.is_verbatim[part.ty]);
+        let owned: Vec<_> = owned().map(|(&part, &place)| (part, place)).collect();
+        owned.iter().for_each(|(_, place)| place.address.fill(0, self.machine.types.size(place.ty).into()));
+        for (part, place) in owned {
+            match self.matching.fits(self.old, self.machine.types, part.ty, place.ty) {
+                true => self.value(part, place)?,
+                false => _ = self.stranded.insert(self.current),
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills in what only points at blocks, now that they all exist.
+    fn link_up(&mut self) {
+        for (block, to) in std::mem::take(&mut self.weak) {
+            if let Some(&copy) = self.copies.get(&block)
+                && self.object_type(block, to).is_some()
+            {
+                copy.add_pins(1);
+                to.address.set_block(copy);
+            }
+        }
+        self.rekeyed.iter().for_each(|&(map, layout)| self.machine.rehash(map, layout));
+        let mut moves = self.moves.take().filter(|_| !self.pointers.is_empty()).unwrap_or_default();
+        moves.sort_unstable_by_key(|&(start, length, _)| (start, length));
+        for &(word, target, holder) in &self.pointers {
+            let candidate = moves[..moves.partition_point(|moved| moved.0 <= target)].last();
+            let found = candidate.and_then(|&(start, length, new)| Some(new.offset(target.within(start, length + 1)?)));
+            // What has not moved is null, or a constant of the program's.
+            let is_fixed =
+                self.matching.is_same_program || target.pointer().is_null() || target == Block::empty().address();
+            word.write(found.unwrap_or(target).to_word());
+            self.stranded.extend((found.is_none() && !is_fixed).then_some(holder));
+        }
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn blank_new_places(&mut self, arrival: &Arrival) -> Outcome {
+        arrival.blanks.iter().try_for_each(|&place| self.blank_whole(place))
+    }
+
+    /// This comes after the top level has run, since an initializer may use any global.
+    pub(super) fn initialize_new_fields(&mut self, arrival: &Arrival) -> Outcome {
+        let types = self.types;
+        for &(object, number) in &arrival.new_fields {
+            let levels = types.class_of(object.ty).into_iter().flat_map(|class| types.lineage(class));
+            let mut fields = levels.filter_map(|level| types.classes[level].fields.get(number));
+            let Some((field, function)) = fields.find_map(|field| Some((field, field.initializer?))) else { continue };
+            let place = object.address.offset(field.offset.into()).typed(field.ty);
+            if types.is_scalar(field.ty) {
+                place.set_scalar(types, self.call(function, &[object.address.to_word()])?);
+                continue;
+            }
+            let mut room = vec![0; types.size(field.ty).div_ceil(8) as usize];
+            let value = Address::of(&mut room);
+            self.call(function, &[value.to_word(), object.address.to_word()])?;
+            self.silently(|machine| machine.replace(place, value))?;
+        }
+        Ok(())
+    }
+}
