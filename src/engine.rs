@@ -17,8 +17,9 @@ use crate::{Plain, Pool, Program, Tier, Vectors};
 #[derive(Clone)]
 pub struct Engine {
     bindings: Bindings,
-    loader: Arc<dyn Loader + Send + Sync>,
-    pool: OnceLock<Arc<Pool>>,
+    pub(crate) loader: Arc<dyn Loader + Send + Sync>,
+    /// Made when it is first needed, and shared with clones.
+    pool: Arc<OnceLock<Arc<Pool>>>,
     tier: Tier,
     vectors: Vectors,
     options: Options,
@@ -39,7 +40,7 @@ impl Engine {
         Self {
             bindings: abreast_stdlib::library(),
             loader: Arc::new(NoImports),
-            pool: OnceLock::new(),
+            pool: Arc::default(),
             tier: Tier::Auto,
             vectors: Vectors::default(),
             options: Options::default(),
@@ -62,7 +63,7 @@ impl Engine {
 
     /// The threads for parallel loops. By default an engine has its own, and leaves one core to the host.
     pub fn pool(&mut self, pool: impl Into<Arc<Pool>>) -> &mut Self {
-        self.pool = pool.into().into();
+        self.pool = Arc::new(OnceLock::from(pool.into()));
         self
     }
 

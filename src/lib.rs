@@ -41,6 +41,7 @@
 
 mod engine;
 mod load;
+mod watch;
 
 pub use abreast_compiler::diagnostic::{Diagnostic, Note, Severity};
 pub use abreast_compiler::source::{FileId, Loaded, Loader, Position, SourceFile, Sources, Span};
@@ -61,6 +62,7 @@ pub use abreast_vm::{
 
 pub use self::engine::Engine;
 pub use self::load::{Files, LoadError};
+pub use self::watch::WatchedFiles;
 
 /// One field of a struct, for a [`Description`] of a struct that cannot derive [`Plain`](trait@Plain).
 ///

@@ -9,6 +9,15 @@ use crate::trial::{self, Trial};
 use crate::workload::Workload;
 
 pub fn report(workloads: &[Workload], contenders: &[Contender], runs: usize) -> Result<()> {
+    for group in workloads.chunk_by(|one, other| one.group == other.group) {
+        let able: Vec<_> =
+            contenders.iter().filter(|contender| !contender.is_lua() || !group[0].is_library()).collect();
+        report_group(group, &able, runs)?;
+    }
+    Ok(())
+}
+
+fn report_group(workloads: &[Workload], contenders: &[&Contender], runs: usize) -> Result<()> {
     let ready = prepare(contenders)?;
     let labels: Vec<_> = ready.iter().map(|(contender, _)| &contender.label).collect();
     let (first, others) = labels.split_first().ok_or("no contender is available")?;
@@ -22,6 +31,7 @@ pub fn report(workloads: &[Workload], contenders: &[Contender], runs: usize) -> 
         let trial = |(contender, path): &(&Contender, PathBuf)| Trial {
             command: contender.command(path, workload),
             expected: Some(checksum.clone()),
+            times_itself: workload.is_library(),
         };
         let times = trial::fastest(&mut ready.iter().map(trial).collect::<Vec<_>>(), runs)?;
         table.row(&workload.title(), &cells(&times));
@@ -33,9 +43,9 @@ pub fn report(workloads: &[Workload], contenders: &[Contender], runs: usize) -> 
 }
 
 /// The contenders that can run, with their programs. Only a peer may be missing.
-fn prepare(contenders: &[Contender]) -> Result<Vec<(&Contender, PathBuf)>> {
+fn prepare<'c>(contenders: &[&'c Contender]) -> Result<Vec<(&'c Contender, PathBuf)>> {
     let mut ready = Vec::new();
-    for contender in contenders {
+    for &contender in contenders {
         match contender.prepare() {
             Ok(path) => ready.push((contender, path)),
             Err(error) if contender.is_peer() => println!("Skipped {}: {error}.", contender.label),

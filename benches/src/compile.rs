@@ -18,7 +18,7 @@ pub fn report(runs: usize) -> Result<()> {
     for lines in LINES {
         let mut command = Command::new(&abreast);
         command.arg("check").arg(programs::generated_script(&format!("compile_{lines}"), &program(lines))?);
-        trials.push(Trial { command, expected: None });
+        trials.push(Trial { command, expected: None, times_itself: false });
     }
     let times = trial::fastest(&mut trials, runs)?;
 

@@ -49,6 +49,10 @@ impl Contender {
         !matches!(self.engine, Engine::Abreast)
     }
 
+    pub fn is_lua(&self) -> bool {
+        matches!(self.engine, Engine::Luau { .. } | Engine::Lua { .. })
+    }
+
     /// Builds or finds what it runs, and returns the path to give to [`command`](Self::command).
     pub fn prepare(&self) -> Result<PathBuf> {
         match self.engine {

@@ -1,6 +1,6 @@
 //! Times Abreast beside its peers, and prints the results as Markdown.
 //!
-//! Every time is that of a whole process, from start to exit. Contenders take turns, so that a busy spell on the
+//! Every time is that of a whole process, but for the group `library`. Contenders take turns, so that a busy spell on the
 //! machine falls on all of them, and the fastest run counts, since noise only ever adds.
 
 mod compare;

@@ -14,7 +14,7 @@ const BENCHES: &str = env!("CARGO_MANIFEST_DIR");
 pub fn abreast() -> Result<PathBuf> {
     let target = target_folder()?;
     let workspace = Path::new(BENCHES).join("..");
-    build(cargo(&workspace, &target).args(["--package", "abreast", "--bin", "abreast"]))?;
+    build(cargo(&workspace, &target).args(["--package", "abreast", "--features", "cli", "--bin", "abreast"]))?;
     Ok(target.join("release/abreast"))
 }
 

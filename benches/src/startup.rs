@@ -18,7 +18,7 @@ pub fn report(runs: usize) -> Result<()> {
         }
         Err(error) => println!("Skipped lua: {error}."),
     }
-    let trials = commands.into_iter().map(|command| Trial { command, expected: Some("1".into()) });
+    let trials = commands.into_iter().map(|command| Trial { command, expected: Some("1".into()), times_itself: false });
     let times = trial::fastest(&mut trials.collect::<Vec<_>>(), runs)?;
 
     let table = Table::start("startup", &["ms".into()]);

@@ -10,6 +10,8 @@ pub struct Trial {
     pub command: Command,
     /// Its standard output, if that matters.
     pub expected: Option<String>,
+    /// It prints on standard error how many seconds count.
+    pub times_itself: bool,
 }
 
 impl Trial {
@@ -25,6 +27,9 @@ impl Trial {
         match &self.expected {
             Some(expected) if printed.trim() != expected => {
                 Err(format!("{:?} should print {expected}, but printed {:.120}", self.command, printed.trim()).into())
+            }
+            _ if self.times_itself => {
+                Ok(Duration::try_from_secs_f64(std::str::from_utf8(&output.stderr)?.trim().parse()?)?)
             }
             _ => Ok(elapsed),
         }
@@ -49,7 +54,7 @@ mod tests {
     fn cargo(argument: &str, expected: Option<&str>) -> Result<Vec<f64>> {
         let mut command = Command::new(env!("CARGO"));
         command.arg(argument);
-        fastest(&mut [Trial { command, expected: expected.map(str::to_owned) }], 1)
+        fastest(&mut [Trial { command, expected: expected.map(str::to_owned), times_itself: false }], 1)
     }
 
     #[test]

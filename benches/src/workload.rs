@@ -10,7 +10,7 @@ const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/workloads");
 
 #[derive(Clone)]
 pub struct Workload {
-    group: String,
+    pub group: String,
     pub name: String,
 }
 
@@ -29,6 +29,11 @@ impl Workload {
 
     pub fn title(&self) -> String {
         format!("{}/{}", self.group, self.name)
+    }
+
+    /// Such a workload has no twin in Lua, and times only its calls of the library.
+    pub fn is_library(&self) -> bool {
+        self.group == "library"
     }
 
     /// Whether `word` names this workload or its group.
@@ -62,7 +67,7 @@ mod tests {
         let baselines = include_str!("../peers/rust/Cargo.toml");
         for workload in Workload::all().unwrap() {
             workload.checksum().unwrap();
-            assert!(workload.source("lua").is_file() && workload.source("rs").is_file(), "{}", workload.title());
+            assert!(workload.source("lua").is_file() || workload.is_library(), "{}", workload.title());
             assert!(baselines.contains(&format!("{}.rs", workload.title())), "{}", workload.title());
         }
     }

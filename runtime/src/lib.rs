@@ -43,6 +43,7 @@ mod pool;
 mod sleep;
 mod stats;
 mod stress;
+mod sync;
 mod turn;
 
 pub use job::Job;

@@ -9,12 +9,10 @@
 //! notification cannot fall in between.
 
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
-use std::{hint, mem};
+use std::{hint, mem, thread};
 
-use parking_lot::{Condvar, Mutex};
+use crate::sync::{AtomicBool, AtomicU64, AtomicUsize, Condvar, JoinHandle, Mutex};
 
 /// How long an idle thread stays awake: a few times what it would cost to wake it again.
 const SPIN: Duration = Duration::from_micros(150);

@@ -1,7 +1,8 @@
 //! What a script may spend. Meeting a limit ends the run at once: nothing catches it, and no destructor runs.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 #[derive(Clone, Debug)]
@@ -10,6 +11,7 @@ pub struct Limits {
     pub(crate) timeout: Option<Duration>,
     pub(crate) call_depth: u32,
     pub(crate) canceller: Canceller,
+    pub(crate) failing_allocation: Option<u64>,
 }
 
 impl Default for Limits {
@@ -21,7 +23,13 @@ impl Default for Limits {
 impl Limits {
     /// No memory cap and no deadline, and 100,000 nested calls.
     pub fn new() -> Self {
-        Self { memory_cap: None, timeout: None, call_depth: 100_000, canceller: Canceller::default() }
+        Self {
+            memory_cap: None,
+            timeout: None,
+            call_depth: 100_000,
+            canceller: Canceller::default(),
+            failing_allocation: None,
+        }
     }
 
     /// The most bytes that the script's values and stacks may take, on all threads together.
@@ -41,6 +49,13 @@ impl Limits {
         Self { call_depth: calls, ..self }
     }
 
+    /// Has the allocation of this number fail, counting from 0, to test what follows.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn fail_allocation(self, number: u64) -> Self {
+        Self { failing_allocation: Some(number), ..self }
+    }
+
     /// Lets another thread stop the script.
     #[must_use]
     pub fn cancelled_by(self, canceller: &Canceller) -> Self {
@@ -50,19 +65,26 @@ impl Limits {
 
 /// Stops a running script from any thread. Copies are the same switch.
 #[derive(Clone, Debug, Default)]
-pub struct Canceller(Arc<AtomicBool>);
+pub struct Canceller(Arc<AtomicU64>);
 
+/// The number in a canceller is 0, or else counts the polls down to the one that stops.
 impl Canceller {
     /// Ends the run that is under way, or else the next one.
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.cancel_after_polls(0);
     }
 
+    #[doc(hidden)]
+    pub fn cancel_after_polls(&self, polls: u64) {
+        self.0.store(polls + 1, Relaxed);
+    }
+
+    #[inline]
     pub(crate) fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.0.fetch_update(Relaxed, Relaxed, |left| (left > 1).then(|| left - 1)) == Err(1)
     }
 
     pub(crate) fn reset(&self) {
-        self.0.store(false, Ordering::Relaxed);
+        self.0.store(0, Relaxed);
     }
 }

@@ -36,6 +36,12 @@ impl Program {
         &self.executable.program.sources
     }
 
+    /// Whether it has a function of this name that a host could call.
+    pub fn has_function(&self, name: &str) -> bool {
+        let module = &self.executable.program.module;
+        module.exports.iter().any(|export| module.functions[export.function].name == name)
+    }
+
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.executable.program.warnings
     }

@@ -68,7 +68,7 @@ impl Shared {
     }
 
     fn new_resources(&self) -> Box<Resources> {
-        let allocator = Allocator::new(self.budget.clone());
+        let allocator = Allocator::new(self.budget.clone(), !self.settings.pool.is_stressed());
         Box::new(Resources {
             allocator,
             stack: Default::default(),
@@ -105,7 +105,7 @@ impl Script {
         let mut globals = vec![0; executable.globals_words()];
         let shared = Shared {
             regions: executable.regions.iter().map(|_| RegionState::default()).collect(),
-            budget: Arc::new(Budget::new(limits.memory_cap)),
+            budget: Arc::new(Budget::new(limits.memory_cap, limits.failing_allocation)),
             executable,
             settings,
             limits,

@@ -134,7 +134,7 @@ impl Machine<'_> {
 
     /// Under stress a script changes tiers early and at points that repeat, since it waits for the compiler.
     fn is_stressed(&self) -> bool {
-        self.uses_native() && self.shared.settings.pool.is_stressed()
+        self.shared.settings.pool.is_stressed()
     }
 
     /// How many rounds and calls the interpreter may run before its next poll. It varies, so that samples cannot fall

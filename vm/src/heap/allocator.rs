@@ -21,11 +21,17 @@ const CREDIT: u64 = 32 << 10;
 pub struct Budget {
     cap: u64,
     taken: AtomicU64,
+    /// In a test, how many more requests succeed before one fails. Threads then hold no credit.
+    until_failure: Option<AtomicU64>,
 }
 
 impl Budget {
-    pub fn new(cap: Option<u64>) -> Self {
-        Self { cap: cap.unwrap_or(u64::MAX / 4), taken: AtomicU64::new(0) }
+    pub fn new(cap: Option<u64>, until_failure: Option<u64>) -> Self {
+        Self {
+            cap: cap.unwrap_or(u64::MAX / 4),
+            taken: AtomicU64::new(0),
+            until_failure: until_failure.map(AtomicU64::new),
+        }
     }
 
     /// The live bytes, and the credit that threads hold.
@@ -43,6 +49,8 @@ impl Budget {
 pub struct Allocator {
     budget: Arc<Budget>,
     credit: u64,
+    usual_credit: u64,
+    most_kept: u64,
     /// For each size in grains, the first of the free blocks, each of which starts with the next one's address.
     free: [*mut u8; (LARGEST_KEPT / GRAIN) as usize + 1],
     kept: u64,
@@ -73,8 +81,11 @@ fn prefer_huge_pages(_block: *mut u8, _bytes: usize) {
 }
 
 impl Allocator {
-    pub fn new(budget: Arc<Budget>) -> Self {
-        Self { budget, credit: 0, free: [std::ptr::null_mut(); _], kept: 0 }
+    /// One that reuses no block lets a memory checker see every use of a dead one.
+    pub fn new(budget: Arc<Budget>, reuses: bool) -> Self {
+        let (usual_credit, most_kept) =
+            (if budget.until_failure.is_some() { 0 } else { CREDIT }, if reuses { MOST_KEPT } else { 0 });
+        Self { budget, credit: 0, usual_credit, most_kept, free: [std::ptr::null_mut(); _], kept: 0 }
     }
 
     /// Counts bytes against the cap, unless they would pass it.
@@ -89,7 +100,11 @@ impl Allocator {
 
     #[cold]
     fn borrow(&mut self, missing: u64) -> bool {
-        let taken = [missing.saturating_add(CREDIT), missing].into_iter().find(|&bytes| self.budget.take(bytes));
+        if self.budget.until_failure.as_ref().is_some_and(|left| left.fetch_sub(1, Relaxed) == 0) {
+            return false;
+        }
+        let taken =
+            [missing.saturating_add(self.usual_credit), missing].into_iter().find(|&bytes| self.budget.take(bytes));
         self.credit += taken.unwrap_or(0);
         taken.is_some()
     }
@@ -97,9 +112,9 @@ impl Allocator {
     #[inline]
     pub fn refund(&mut self, bytes: u64) {
         self.credit += bytes;
-        if self.credit > 4 * CREDIT {
-            self.budget.taken.fetch_sub(self.credit - CREDIT, Relaxed);
-            self.credit = CREDIT;
+        if self.credit > 4 * self.usual_credit {
+            self.budget.taken.fetch_sub(self.credit - self.usual_credit, Relaxed);
+            self.credit = self.usual_credit;
         }
     }
 
@@ -136,7 +151,7 @@ impl Allocator {
     pub(super) fn free(&mut self, block: Address, bytes: u64) {
         let (block, bytes) = (block.pointer(), bytes.next_multiple_of(GRAIN));
         self.refund(bytes);
-        match self.free.get_mut((bytes / GRAIN) as usize).filter(|_| self.kept < MOST_KEPT) {
+        match self.free.get_mut((bytes / GRAIN) as usize).filter(|_| self.kept < self.most_kept) {
             Some(first) => {
                 // SAFETY: the block is dead, and has room for an aligned pointer.
                 unsafe { block.cast::<*mut u8>().write(std::mem::replace(first, block)) };

@@ -1,0 +1,48 @@
+//! What messages look like.
+
+use insta::assert_snapshot;
+
+use crate::abreast;
+
+const RACY: &str = "int total = 0;
+void count(int x) { total += x; }
+parallel_for (int x : [1, 2]) { count(x); }
+";
+
+#[test]
+fn several_load_errors_come_at_once() {
+    assert_snapshot!(abreast(&["-"], "int größe = \"a\";\narray<int> xs;\nxs.push_back(1);\nprnit(xs);\n").errors);
+}
+
+#[test]
+fn an_uncaught_error_has_its_stack() {
+    assert_snapshot!(abreast(&["-"], "int down(int n) { return n == 0 ? [1][1] : down(n - 1); }\ndown(3);\n").errors);
+}
+
+#[test]
+fn a_refusal_shows_the_chain_of_calls() {
+    let ended = abreast(&["check", "-"], RACY);
+    assert_eq!(ended.status, 2);
+    assert_snapshot!(ended.errors);
+}
+
+#[test]
+fn findings_as_json() {
+    assert_snapshot!(abreast(&["check", "--format", "json", "-"], RACY).output);
+}
+
+#[test]
+fn explain() {
+    let text = "array<float> xs(9); array<string> names(9); float k = 2;
+parallel_for (auto& x : xs) { x *= k; }
+parallel_for (int i = 0; i < 9; i++) { names[i] = `${xs[i]}`; }
+print(parallel_tabulate(9, i => xs[i] * k));
+";
+    assert_snapshot!(abreast(&["explain", "-"], text).output);
+}
+
+#[test]
+fn disasm() {
+    let text = "int sum(const array<int>& xs) {\n    int total = 0;\n    for (int x : xs) { total += x * 2; }\n    return total;\n}\n";
+    assert_snapshot!(abreast(&["disasm", "-"], text).output);
+}

@@ -1,0 +1,168 @@
+//! After each fault and each limit, the script can be called again and nothing has leaked.
+
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use abreast::{Canceller, Engine, Error, ErrorKind, Function, Limit, Limits, Pool, Reentry, Script};
+
+use crate::{TIERS, call, engine, start};
+
+const WORK: &str = "string work() { return parallel_transform(range(50), i => `${i}`).join(\"\").substr(0, 3); }";
+
+/// Calls the script's `f`, which must fail, on every tier.
+fn survives(engine: &mut Engine, limits: &Limits, text: &str, check: impl Fn(&Error)) {
+    for tier in TIERS {
+        let mut script =
+            engine.tier(tier).compile("test.ab", &format!("{WORK}{text}")).unwrap().start(limits.clone()).unwrap();
+        check(&script.function::<(), ()>("f").unwrap().call(&mut script, ()).unwrap_err());
+        assert_works(script);
+    }
+}
+
+fn assert_works(mut script: Script) {
+    assert_eq!(call(&mut script, "work"), "012");
+    assert_eq!(script.leaked_bytes(), 0);
+}
+
+const CALLS_HOST: &str = "void f() { array<string> out(99); parallel_for (int i = 0; i < 99; i++) { string s = `${i}`; out[i] = s + host(i); } }";
+
+#[test]
+fn a_host_function_returns_an_error_on_a_worker() {
+    let mut engine = engine();
+    engine.function("host", |i: i64| if i < 40 { Ok(i) } else { Err(format!("no {i}")) });
+    survives(&mut engine, &Limits::new(), CALLS_HOST, |error| assert_eq!(error.message(), "no 40"));
+}
+
+#[test]
+fn a_host_function_panics_on_a_worker() {
+    let mut engine = engine();
+    engine.function("host", |i: i64| if i == 40 { panic!("at {i}") } else { i });
+    survives(&mut engine, &Limits::new(), CALLS_HOST, |error| {
+        assert_eq!(error.message(), "a host function panicked: at 40")
+    });
+}
+
+#[test]
+fn each_limit_ends_the_call() {
+    let is = |limit| move |error: &Error| assert_eq!(error.kind, ErrorKind::Limit(limit));
+    let hoards =
+        "void f() { parallel_for (int i = 0; i < 4; i++) { array<string> all; while (true) { all.push(`${i}`); } } }";
+    survives(&mut engine(), &Limits::new().memory_cap(4 << 20), hoards, is(Limit::Memory));
+    let spins = "void f() { array<int> out(99); parallel_for (int i = 0; i < 99; i++) { int k = i; while (k >= 0) { k ^= 1; } out[i] = k; } }";
+    survives(&mut engine(), &Limits::new().timeout(Duration::from_millis(500)), spins, is(Limit::Deadline));
+    survives(
+        &mut engine(),
+        &Limits::new().call_depth(100),
+        "void f() { string s = `${work()}`; f(); }",
+        is(Limit::CallDepth),
+    );
+    let (canceller, mut engine) = (Canceller::default(), engine());
+    let remote = canceller.clone();
+    engine.function("cancel_later", move || {
+        drop(thread::spawn({
+            let remote = remote.clone();
+            move || remote.cancel()
+        }))
+    });
+    survives(
+        &mut engine,
+        &Limits::new().cancelled_by(&canceller),
+        "void f() { cancel_later(); while (true) { } }",
+        is(Limit::Cancelled),
+    );
+}
+
+fn reentrant() -> Engine {
+    let mut engine = engine();
+    engine.function("again", |mut script: Reentry<'_>, depth: i64| {
+        Function::<i64, i64>::new(&mut script, "down")?.call(&mut script, depth)
+    });
+    engine
+}
+
+const DESCENDS: &str = "int deep(int n) { return n == 0 ? 0 : 1 + deep(n - 1); }
+    int down(int n) { array<int> own = [n]; int& mine = own[0]; int below = n == 0 ? deep(20000) : again(n - 1); return below + mine - n + 1; }
+    void f() { down(1000000); }";
+
+#[test]
+fn a_callback_reenters_and_grows_the_stack() {
+    for tier in TIERS {
+        let mut script = start(reentrant().tier(tier), &format!("{WORK}{DESCENDS}"));
+        assert_eq!(script.function::<i64, i64>("down").unwrap().call(&mut script, 500).unwrap(), 20501);
+        assert_works(script);
+    }
+    survives(&mut reentrant(), &Limits::new().call_depth(2000), DESCENDS, |error| {
+        assert_eq!(error.kind, ErrorKind::Limit(Limit::CallDepth))
+    });
+}
+
+/// CI also runs this with no optimization at all.
+#[test]
+fn a_small_stack_is_enough() {
+    let work = || {
+        let nested = format!("int x = {}1{};", "(1 + ".repeat(150), ")".repeat(150));
+        let chain = "class Node { shared_ptr<Node> next; } shared_ptr<Node> list; for (int i = 0; i < 50000; i++) { auto n = new Node(); n.next = list; list = n; }";
+        for tier in TIERS {
+            let mut script = start(reentrant().tier(tier), &format!("{WORK}{DESCENDS}{nested}{chain}"));
+            assert_eq!(script.function::<i64, i64>("down").unwrap().call(&mut script, 200).unwrap(), 20201);
+            let saved = script.snapshot().unwrap();
+            script.restore(&saved).unwrap();
+            assert_works(script);
+        }
+    };
+    thread::Builder::new().stack_size(1 << 20).spawn(work).unwrap().join().unwrap();
+}
+
+#[test]
+fn two_threads_share_a_pool_while_each_holds_its_own_lock() {
+    let pool = Arc::new(Pool::new(3));
+    let host = |pool: Arc<Pool>| {
+        let (lock, mut engine) = (Arc::new(Mutex::new(())), Engine::new());
+        let (own, owner) = (lock.clone(), thread::current().id());
+        // A caller that helped with the other's loop would meet this while it holds its own lock.
+        engine.pool(pool).function("note", move |i: i64| {
+            assert!(thread::current().id() == owner || thread::current().name() == Some("abreast-worker"));
+            assert!(own.try_lock().is_err());
+            i
+        });
+        let mut script = start(
+            &engine,
+            &format!("{WORK} string f() {{ return `${{parallel_tabulate(20000, i => note(i))[777]}}`; }}"),
+        );
+        let _guard = lock.lock().unwrap();
+        (0..30).for_each(|_| assert_eq!(call(&mut script, "f"), "777"));
+        assert_works(script);
+    };
+    thread::scope(|scope| _ = [(); 2].map(|()| scope.spawn(|| host(pool.clone()))));
+}
+
+#[test]
+fn the_hosts_own_threads_can_help_or_never_come() {
+    for pool in [Pool::with_helpers(3, |work| drop(thread::spawn(work))), Pool::with_helpers(3, drop)] {
+        let text = format!("{WORK} string f() {{ return `${{parallel_tabulate(200000, i => `${{i}}`).back()}}`; }}");
+        let mut script = start(Engine::new().pool(pool), &text);
+        assert_eq!(call(&mut script, "f"), "199999");
+        assert_works(script);
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn flush_to_zero_on_the_calling_thread_changes_nothing() {
+    const FLUSHING: u32 = 0x9FC0;
+    let mut control = FLUSHING;
+    // SAFETY: the test's thread does no float arithmetic of its own from here on.
+    unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &control) };
+    for tier in TIERS {
+        let text = format!(
+            "{WORK} float tiny = 1e-308; string f() {{ return `${{1e-308 / 1e10}} ${{parallel_tabulate(40, i => tiny / 1e10)[0]}}`; }}"
+        );
+        let mut script = start(engine().tier(tier), &text);
+        assert_eq!(call(&mut script, "f"), "1e-318 1e-318");
+        assert_works(script);
+    }
+    // SAFETY: it only stores the register.
+    unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &mut control) };
+    assert_eq!(control & !0x3F, FLUSHING);
+}
