@@ -63,9 +63,7 @@ fn checks(region: &Region, verdict: &Verdict) -> Vec<String> {
         (!verdict.objects.is_empty() || !verdict.variables.is_empty(), "no element holds a captured object"),
         (!verdict.calls.is_empty(), "the function values that it calls are safe"),
     ];
-    let outputs = region.outputs.iter().map(|output| match output.indexed_by {
-        Some(_) => format!("the indexes into {} are distinct", output.array.name),
-        None => format!("the indexes fit {}", output.array.name),
-    });
+    let indexed = region.outputs.iter().filter(|output| output.indexed_by.is_some());
+    let outputs = indexed.map(|output| format!("the indexes into {} are distinct", output.array.name));
     general.into_iter().filter(|check| check.0).map(|check| check.1.to_owned()).chain(outputs).collect()
 }

@@ -52,7 +52,7 @@ const MODULES: &[LibraryModule] = &[
     module!("parallel_sort": parallel_sort),
     module!("parallel_scan": parallel_scan parallel_states),
     module!("bits": bits),
-    module!("aggregate": parallel_aggregate),
+    module!("aggregate": parallel_aggregate CharSet),
     module!("monoid": monoid Tally Pair),
     module!("monoid_text": monoid),
     module!("monoid_check": monoid),

@@ -49,7 +49,7 @@ fn a_signature_is_checked_once_and_errors_carry_the_stack() {
     assert_eq!(mistake.message(), "the script's 'outer' is int(int), but the host calls it as int(string)");
     let outer = script.function::<i64, i64>("outer").unwrap();
     let error = outer.call(&mut script, 0).unwrap_err();
-    assert_eq!(error.to_string(), "Division by zero\n  in inner at test.ab:1:29\n  in outer at test.ab:2:27");
+    assert_eq!(error.to_string(), "Division by zero\n  in inner at test.ab:1:27\n  in outer at test.ab:2:27");
     assert_eq!(outer.call(&mut script, 1).unwrap(), 1);
 }
 

@@ -9,6 +9,10 @@ use abreast::{Engine, Limits, Pool, Tier, Vectors};
 
 use crate::generate::{PARALLEL_FAILED, program};
 
+/// Each program runs on lanes, and then on one of these tiers and pools.
+const WAYS: [(Tier, usize); 6] =
+    [(Tier::Auto, 0), (Tier::Native, 0), (Tier::Auto, 1), (Tier::Native, 2), (Tier::Auto, 2), (Tier::Interpreter, 2)];
+
 thread_local! {
     static BASE: (Engine, [Arc<Pool>; 3]) = (Engine::new(), [Pool::new(1), Pool::new(2), Pool::with_stress(3, 5)].map(Arc::new));
 }
@@ -43,8 +47,7 @@ pub fn check(choices: &[u8]) -> Result<(), String> {
         format!("{vectors:?} on pool {pool}"),
         run(&text, pool, |engine| engine.tier(Tier::Lanes).vectors(vectors))?,
     )?;
-    let (tier, pool) =
-        [(Tier::Native, 0), (Tier::Native, 2), (Tier::Auto, 2), (Tier::Interpreter, 2)][usize::from(second % 4)];
+    let (tier, pool) = WAYS[usize::from(second) % WAYS.len()];
     compare(format!("{tier:?} on pool {pool}"), run(&text, pool, |engine| engine.tier(tier))?)?;
     if !expected.contains(PARALLEL_FAILED) && serial != text {
         compare("the serial loop".to_owned(), run(&serial, 0, |engine| engine.tier(Tier::Interpreter))?)?;

@@ -53,7 +53,7 @@ pub struct Generator<'c> {
 /// The text has `PARALLEL_FOR` for the keyword of each loop that could also be written as a serial one.
 pub fn program(choices: &[u8]) -> String {
     let mut generator = Generator { choices: choices.iter(), names: 0 };
-    let size = generator.pick(&[5, 1, 0, 33, 70, 300]);
+    let size = generator.pick(&[5, 70, 1, 0, 33, 70, 67, 300]);
     let strings = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
     let pure = Scope { ints: strings(&["p", "q"]), is_plain: true, is_body: true, ..Scope::default() };
     let helper = generator.block(&Scope { int_places: strings(&["p"]), ..pure.clone() }, 1);

@@ -206,7 +206,8 @@ impl<'p> Admission<'p> {
     fn host_object(&mut self, kind: &Kind, path: &Path, witness: &Arc<Witness>) {
         let (context, region, handle) = (self.context, self.region, path.prefix(path.steps.len() - 1));
         let is_in_range = matches!(&region.space, Space::Arrays(ranges) if ranges.iter().any(|range| Some(range.array.address) == Self::argument(path)));
-        let owner = if handle.is_vague() { Owner::Foreign } else { self.owner(&handle) };
+        let owner = Some(self.owner(&handle)).filter(|&owner| owner == Owner::Body || !handle.is_vague());
+        let owner = owner.unwrap_or(Owner::Foreign);
         let is_captured_itself = || {
             let is_capture = |owner| {
                 context

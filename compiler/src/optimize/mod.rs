@@ -4,6 +4,7 @@
 //! addresses of slots and globals all stand in the entry block, each once.
 
 mod dead;
+mod devirtualize;
 mod edit;
 mod frame;
 mod hoist;
@@ -79,9 +80,12 @@ pub fn optimize(module: &mut Module, is_thorough: bool) {
 fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller<'_>) {
     clean(function, context);
     // A suspended coroutine outlives a reload only if its own code stays the same, whatever becomes of its callees.
-    if function.resumes.is_none() && inline::inline(function, context, caller) {
-        tidy::tidy(function);
-        clean(function, context);
+    if function.resumes.is_none() {
+        devirtualize::devirtualize(function, context);
+        if inline::inline(function, context, caller) {
+            tidy::tidy(function);
+            clean(function, context);
+        }
     }
     // What one round learns about types and captures lets the next keep more in registers.
     const MOST_ROUNDS: usize = 4;

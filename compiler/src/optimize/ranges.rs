@@ -18,6 +18,11 @@ struct Bounds(i128, i128);
 const ANY: Bounds = Bounds(i64::MIN as i128, i64::MAX as i128);
 
 impl Bounds {
+    /// In code that cannot be reached, tests may contradict each other.
+    fn or_any(self) -> Self {
+        if self.0 <= self.1 { self } else { ANY }
+    }
+
     fn fits(self) -> bool {
         ANY.0 <= self.0 && self.1 <= ANY.1
     }
@@ -34,13 +39,19 @@ struct Test {
 
 struct Ranges {
     bounds: Table<Value, Bounds>,
+    uses: Table<Value, u32>,
     tests: Vec<Test>,
     innermost: Option<usize>,
 }
 
 pub fn narrow(function: &mut Function) {
     let (flow, incoming, mut leaves) = (Flow::new(function), incoming_values(function), Leaves::new(function));
-    let mut ranges = Ranges { bounds: Table::filled(function.insts.len(), ANY), tests: Vec::new(), innermost: None };
+    let mut ranges = Ranges {
+        bounds: Table::filled(function.insts.len(), ANY),
+        uses: function.use_counts(),
+        tests: Vec::new(),
+        innermost: None,
+    };
     let mut innermost: Table<BlockId, Option<usize>> = Table::filled(function.blocks.len(), None);
     for &block in &flow.order {
         ranges.innermost = innermost[flow.dominator[block]];
@@ -55,7 +66,7 @@ pub fn narrow(function: &mut Function) {
             let value = function.blocks[block].insts[at];
             let bounds = ranges.instruction(function, &mut leaves, value);
             (ranges.bounds.len()..function.insts.len()).for_each(|_| _ = ranges.bounds.push(ANY));
-            ranges.bounds[value] = Bounds(bounds.0.max(ANY.0), bounds.1.min(ANY.1));
+            ranges.bounds[value] = Bounds(bounds.0.max(ANY.0), bounds.1.min(ANY.1)).or_any();
         }
     }
 }
@@ -85,7 +96,7 @@ impl Ranges {
     fn of(&self, value: Value) -> Bounds {
         self.tests().fold(self.bounds[value], |Bounds(low, high), test| {
             let low = if test.more == value { low.max(self.bounds[test.less].0 + test.gap) } else { low };
-            Bounds(low, if test.less == value { high.min(self.bounds[test.more].1 - test.gap) } else { high })
+            Bounds(low, if test.less == value { high.min(self.bounds[test.more].1 - test.gap) } else { high }).or_any()
         })
     }
 
@@ -113,6 +124,18 @@ impl Ranges {
                 return Bounds(i32::MIN.into(), u32::MAX.into());
             }
             Op::Unary(Unary::Abs) => return Bounds(0, ANY.1),
+            // Whether a power of two divides a number does not depend on its sign.
+            Op::Binary(Binary::Equal | Binary::NotEqual)
+                if let (remainder, Some(0)) = (inst.args[0], function.constant(inst.args[1]))
+                    && function.insts[remainder].op == Op::Binary(Binary::Remainder)
+                    && self.uses.get(remainder) == Some(&1)
+                    && let Some(power) = function.constant(function.insts[remainder].args[1])
+                    && power.is_power_of_two() =>
+            {
+                function.insts[remainder].args[1] = leaves.constant(function, power - 1, TypeId::INT);
+                function.insts[remainder].op = Op::Binary(Binary::And);
+                return ANY;
+            }
             Op::Binary(operation) if inst.ty == TypeId::INT => {
                 let (left, right) = (self.of(inst.args[0]), self.of(inst.args[1]));
                 let (operation, right_word, bounds) = binary(operation, left, right);

@@ -137,7 +137,10 @@ impl Lane {
 
     pub(super) fn can_bail(&self) -> bool {
         match *self {
-            Self::ScalarUnary { op, .. } | Self::Unary { op, .. } => op.can_raise(),
+            Self::ScalarUnary { op, .. } | Self::Unary { op, .. } => {
+                // Machine code converts only the ints that a float holds exactly.
+                op.can_raise() || matches!(op, Unary::IntToFloat | Unary::IntToFloat32)
+            }
             Self::ScalarBinary { op, .. }
             | Self::Linear { op, .. }
             | Self::Binary { op, .. }

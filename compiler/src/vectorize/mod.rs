@@ -28,9 +28,7 @@ pub struct Obstacle {
 pub fn vectorize(module: &Module, region: &Region) -> Result<LaneCode, Obstacle> {
     let body = Body::cut(&module.functions[region.task])?;
     for &value in body.order.iter().flat_map(|&block| &body.function.blocks[block].insts) {
-        let inst = &body.function.insts[value];
-        let uses_slot = inst.args.iter().any(|&arg| matches!(body.function.insts[body.source(arg).0].op, Op::Slot(_)));
-        if let Some(what) = unsupported(inst.op).or(uses_slot.then_some("a local that must stay in memory")) {
+        if let Some(what) = unsupported(body.function.insts[value].op) {
             return Err(body.obstacle(what, value));
         }
     }

@@ -16,11 +16,11 @@ pub fn xor_scan<'w>(
     state: i64,
     out: &mut Writer<'_, i64>,
 ) -> (&'w [i64], i64) {
-    if Some(vectors) == Vectors::available().next() || !is_x86_feature_detected!("vpclmulqdq") {
+    if !vectors.has_avx2() || !is_x86_feature_detected!("vpclmulqdq") {
         return (words, state);
     }
     let (rows, rest) = words.as_chunks();
-    // SAFETY: the processor has the multiplication, and every set of vectors above the first includes AVX2.
+    // SAFETY: the processor has both sets of instructions.
     (rest, unsafe { scan_rows(scan, rows, state, out) })
 }
 

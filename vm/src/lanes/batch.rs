@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use abreast_compiler::arith::Binary;
-use abreast_compiler::vectorize::{At, Cell, Lane, LaneCode};
+use abreast_compiler::vectorize::{At, Lane, LaneCode};
 
-use super::access::{self, Addresses, Log};
+use super::access::{Addresses, Log};
 use super::cpu::Cpu;
 use super::kernels::{self, Columns};
 use super::registers::{LaneSet, Registers};
-use super::{Bail, CHUNK, width};
+use super::{Bail, CHUNK, scalars, width};
 use crate::machine::Machine;
 
 /// How many instructions run between polls.
@@ -22,7 +21,7 @@ pub struct Batch<'b, 'm> {
     pub code: &'b LaneCode,
     pub registers: Registers<'b>,
     /// One for each mask. All are empty between batches.
-    pub waiting: &'b mut [LaneSet],
+    pub waiting: &'b mut Vec<LaneSet>,
     pub log: &'b mut Log,
     pub spent: &'b mut usize,
 }
@@ -48,7 +47,7 @@ impl Batch<'_, '_> {
 
     /// Tells whether the task may go on. If not, the scalar tier will find the same reason, and raise it.
     #[inline(always)]
-    fn spend(&mut self, instructions: usize) -> bool {
+    pub fn spend(&mut self, instructions: usize) -> bool {
         *self.spent += instructions;
         *self.spent < POLL_INTERVAL || {
             *self.spent = 0;
@@ -81,29 +80,15 @@ impl Batch<'_, '_> {
         while let Some(lane) = instructions.get(next) {
             next += 1;
             match *lane {
-                Lane::ScalarUnary { op, to, a } => registers.set_scalar(to, op.apply(scalar(a)).or(Err(Bail))?),
-                Lane::ScalarBinary { op, to, a, b } => registers.set_scalar(to, apply(op, scalar(a), scalar(b))?),
-                Lane::ScalarLoad { cell, to, address, offset } => {
-                    registers.set_scalar(to, access::read(cell, scalar(address) + u64::from(offset)));
-                }
-                Lane::Keep { address, offset, from } => {
-                    access::write(Cell::Word, scalar(address) + u64::from(offset), scalar(from));
-                }
                 Lane::Pick { .. } if active.is_empty() => {}
-                Lane::Pick { to, from } => registers.set_scalar(to, scalar(from)),
-                Lane::Linear { op, to, a, b } => {
-                    registers.set_line(to, linear(op, registers.line(a), registers.line(b), count)?);
-                }
-                Lane::Element { to, block, index, size, is_checked } => {
-                    let (block, index, size) = (access::block(scalar(block)), registers.line(index), u64::from(size));
-                    let is_inside = |lane| value_at(index, lane).is_some_and(|index| index < block.length());
-                    if is_checked && !active.ends().into_iter().all(is_inside) {
-                        return Err(Bail);
-                    }
-                    let base = block.data().to_word().wrapping_add(index.0.wrapping_mul(size));
-                    registers.set_line(to, (base, index.1.wrapping_mul(size)));
-                }
-                Lane::RequireGlobal(global) => self.machine.is_defined(global).then_some(()).ok_or(Bail)?,
+                Lane::ScalarUnary { .. }
+                | Lane::ScalarBinary { .. }
+                | Lane::ScalarLoad { .. }
+                | Lane::Keep { .. }
+                | Lane::Pick { .. }
+                | Lane::Linear { .. }
+                | Lane::Element { .. }
+                | Lane::RequireGlobal(_) => scalars::step(lane, registers, self.machine, count, || active.ends())?,
                 Lane::Splat(register) => registers.splat(register),
                 Lane::Spread { to, from } => {
                     let ((base, stride), to) = (registers.line(from), registers.target(to));
@@ -160,7 +145,7 @@ impl Batch<'_, '_> {
                     kernels::test::<C>(op, [source(a), source(b)], expected, &mut active, &mut rest);
                 }
                 Lane::ScalarTest { op, a, b, expected } => {
-                    if (apply(op, scalar(a), scalar(b))? != 0) != expected {
+                    if (scalars::apply(op, scalar(a), scalar(b))? != 0) != expected {
                         std::mem::swap(&mut active, &mut rest);
                     }
                 }
@@ -181,30 +166,4 @@ impl Batch<'_, '_> {
         }
         Ok(())
     }
-}
-
-#[inline(always)]
-fn apply(op: Binary, a: u64, b: u64) -> Result<u64, Bail> {
-    op.apply(a, b).or(Err(Bail))
-}
-
-/// A lane's value on a line, unless the line wraps around on its way there.
-#[inline(always)]
-fn value_at((base, stride): (u64, u64), lane: usize) -> Option<u64> {
-    Some((stride as i64).checked_mul(lane as i64)?.checked_add(base as i64)? as u64)
-}
-
-/// A checked operation that is exact at both ends of two lines is exact between them.
-#[inline(always)]
-fn linear(op: Binary, a: (u64, u64), b: (u64, u64), count: usize) -> Result<(u64, u64), Bail> {
-    use Binary::*;
-    if op.can_raise(None) {
-        apply(op, value_at(a, count - 1).ok_or(Bail)?, value_at(b, count - 1).ok_or(Bail)?)?;
-    }
-    let stride = match op {
-        Add | WrapAdd => a.1.wrapping_add(b.1),
-        Subtract | WrapSubtract => a.1.wrapping_sub(b.1),
-        _ => a.1.wrapping_mul(b.0),
-    };
-    Ok((apply(op, a.0, b.0)?, stride))
 }

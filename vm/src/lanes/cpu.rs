@@ -69,6 +69,11 @@ impl Vectors {
         levels.into_iter().filter(|level| level.1).map(|level| Self(level.0))
     }
 
+    /// Whether these include AVX2.
+    pub fn has_avx2(self) -> bool {
+        self.0 != Level::Baseline
+    }
+
     /// Does some work with these instructions, as far as it is inlined.
     #[inline]
     pub fn widen<T>(self, work: impl FnOnce() -> T) -> T {

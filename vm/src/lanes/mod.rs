@@ -1,16 +1,21 @@
-//! Runs lane code: a batch of elements at a time, on the widest vectors that the processor has, with no generated code.
+//! Runs lane code: a batch of elements at a time, on the widest vectors that the processor has. That needs no
+//! generated code, though `compiled` makes some where it can.
 //!
 //! A batch is up to eight *chunks* of 32 lanes. An instruction skips the chunks that have no active lane, and does all of
 //! each other one in straight-line code.
 
 mod access;
 mod batch;
+#[cfg_attr(not(all(feature = "native", target_arch = "x86_64")), path = "uncompiled.rs")]
+mod compiled;
 mod cpu;
 mod kernels;
 mod registers;
+mod scalars;
 
 use abreast_compiler::vectorize::{Input, LaneCode};
 
+pub use self::compiled::Compiled;
 pub use self::cpu::Vectors;
 
 use self::access::Log;
@@ -33,6 +38,7 @@ pub struct Workspace {
     storage: Storage,
     waiting: Vec<LaneSet>,
     log: Log,
+    frame: compiled::Frame,
     /// How many instructions have run since the last poll.
     spent: usize,
 }
@@ -45,9 +51,9 @@ pub fn width(code: &LaneCode) -> u64 {
 impl Machine<'_> {
     /// Runs elements from `parameters[0]` up to `parameters[1]`, which are a task's. Gives the first position that has
     /// not run, because its batch bailed out or the task must stop.
-    pub fn run_on_lanes(&mut self, code: &LaneCode, parameters: &[u64]) -> u64 {
+    pub fn run_on_lanes(&mut self, code: &LaneCode, compiled: Option<&Compiled>, parameters: &[u64]) -> u64 {
         let mut workspace = self.own.lanes.take().unwrap_or_default();
-        let Workspace { storage, waiting, log, spent } = &mut *workspace;
+        let Workspace { storage, waiting, log, frame, spent } = &mut *workspace;
         let registers = Registers::new(storage, code);
         for &(register, input) in &code.inputs {
             let word = match input {
@@ -58,14 +64,28 @@ impl Machine<'_> {
                 Input::Empty => Block::empty().to_word(),
             };
             registers.set_scalar(register, word);
-            registers.splat(register);
         }
-        waiting.clear();
-        waiting.resize(code.masks.into(), LaneSet::NONE);
-        let vectors = self.shared.settings.vectors;
+        let (vectors, mut start, end) = (self.shared.settings.vectors, parameters[0], parameters[1]);
         let mut batch = Batch { machine: self, code, registers, waiting, log, spent };
-        let reached = vectors.run(&mut batch, parameters[0]..parameters[1]);
+        // What the machine code leaves, be it a last few elements or operands that it doubts, is interpreted.
+        let (mut stretch, mut is_ready) = (width(code), false);
+        while start < end {
+            start = compiled.map_or(start, |compiled| compiled.run(&mut batch, frame, start..end));
+            let stop = if compiled.is_some() { end.min(start.saturating_add(stretch)) } else { end };
+            if start < stop && !std::mem::replace(&mut is_ready, true) {
+                code.inputs.iter().for_each(|input| registers.splat(input.0));
+                batch.waiting.clear();
+                batch.waiting.resize(code.masks.into(), LaneSet::NONE);
+            }
+            if start < stop {
+                start = vectors.run(&mut batch, start..stop);
+            }
+            if start < stop {
+                break;
+            }
+            stretch = stretch.saturating_mul(2);
+        }
         self.own.lanes = Some(workspace);
-        reached
+        start
     }
 }

@@ -2,6 +2,7 @@
 //! elements on each, and goes on with the one that has been faster of late.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use abreast_compiler::id::Id;
@@ -10,10 +11,11 @@ use smallvec::SmallVec;
 
 use super::Run;
 use crate::error::Outcome;
-use crate::lanes::{self, CHUNK};
+use crate::lanes::{self, CHUNK, Compiled};
 use crate::machine::Machine;
 use crate::tier::{SAMPLE_HEAT, Tier};
 
+const HOT: u64 = 64;
 /// How many elements each tier gets in a trial, if they are cheap. Fewer than the least say nothing.
 const TRIAL: u64 = 1024;
 const LEAST_TRIAL: u64 = 128;
@@ -38,6 +40,16 @@ impl<'m> Machine<'m> {
     fn lane_code(&self, run: &Run<'_>) -> Option<&'m LaneCode> {
         let uses_lanes = matches!(self.shared.settings.tier, Tier::Lanes | Tier::Auto);
         self.executable.program.lanes[run.id].as_ref().ok().filter(|_| uses_lanes)
+    }
+
+    /// Machine code for lanes takes microseconds to make, so it is made at once when a loop has run enough elements.
+    #[inline]
+    fn compiled_lanes(&self, run: &Run<'_>, code: &LaneCode, elements: u64) -> Option<&'m Compiled> {
+        let (settings, region) = (&self.shared.settings, &self.executable.regions[run.id]);
+        let is_hot = || settings.pool.is_stressed() || region.lane_heat.fetch_add(elements, Relaxed) + elements >= HOT;
+        let is_wanted =
+            settings.tier == Tier::Auto && settings.vectors.has_avx2() && (region.compiled.get().is_some() || is_hot());
+        is_wanted.then(|| region.compiled.get_or_init(|| Compiled::new(code)).as_ref())?
     }
 
     /// How many units are best kept together: a batch, unless that would leave threads idle.
@@ -116,7 +128,7 @@ impl<'m> Machine<'m> {
         let (Range { mut start, end }, mut fallback) = (all, lanes::width(code));
         while start < end {
             (parameters[0], parameters[1]) = (start, end);
-            let reached = self.run_on_lanes(code, parameters);
+            let reached = self.run_on_lanes(code, self.compiled_lanes(run, code, end - start), parameters);
             if self.shared.settings.keeps_stats {
                 self.shared.regions[run.id].count_on_lanes(reached - start);
             }

@@ -13,6 +13,7 @@ mod stats;
 mod task;
 mod undo;
 
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
 use abreast_compiler::effects::Verdict;
@@ -30,6 +31,7 @@ use self::enter::Admitted;
 use self::join::Leftovers;
 use crate::error::Outcome;
 use crate::heap::Place;
+use crate::lanes::Compiled;
 use crate::machine::Machine;
 use crate::slow::Operands;
 
@@ -37,12 +39,17 @@ use crate::slow::Operands;
 pub struct RegionCode {
     /// An element can fail in a way that a script could catch.
     can_raise: bool,
+    /// How many elements have been interpreted on lanes, and the machine code that took over from that.
+    lane_heat: AtomicU64,
+    compiled: OnceLock<Option<Compiled>>,
 }
 
 impl RegionCode {
     pub fn new(program: &Program, region: RegionId) -> Self {
         let element = &program.module.functions[program.module.regions[region].element];
         Self {
+            lane_heat: AtomicU64::new(0),
+            compiled: OnceLock::new(),
             can_raise: element.placed().any(|value| element.can_raise(value) && element.insts[value].op != Op::Poll),
         }
     }

@@ -271,6 +271,12 @@ impl<'t, 'm> Transfer<'t, 'm> {
         if self.matching.is_same_program {
             return Some(ty);
         }
+        // A captured variable lies behind a handle too, whatever its type.
+        if let Type::Shared(variable) = new[to.ty]
+            && !matches!((&old[ty], &new[variable]), (Type::Object(_), Type::Object(_)))
+        {
+            return Some(variable);
+        }
         let class = old.class_of(ty)?;
         let wanted =
             new.class_of(if let Type::Shared(object) | Type::Weak(object) = new[to.ty] { object } else { to.ty });

@@ -105,6 +105,10 @@ impl Machine<'_> {
     #[inline]
     pub fn hash_key(&self, key: Place) -> u64 {
         let (types, mut hasher) = (self.types, HASHER.build_hasher());
+        if key.ty == TypeId::STRING {
+            hasher.write(key.address.block().bytes());
+            return hasher.finish() | 1;
+        }
         let (mut open, mut next) = (Vec::<Parts>::new(), Some(key));
         while let Some(place) = next {
             match place.ty {
@@ -128,10 +132,18 @@ impl Machine<'_> {
 
     #[inline]
     fn find_hashed(&self, block: Block, layout: MapLayout, key: Address, hash: u64) -> Option<u64> {
-        let entries = layout.cells(block, hash).map(Address::read::<u32>).take_while(|&entry| entry != VACANT);
-        entries
-            .map(u64::from)
-            .find(|&entry| layout.hash(block, entry) == hash && self.keys_equal(layout.key(block, entry), key))
+        for cell in layout.cells(block, hash) {
+            let entry = Some(cell.read::<u32>()).filter(|&entry| entry != VACANT)?.into();
+            let found = layout.key(block, entry);
+            let is_equal = || match found.ty {
+                TypeId::STRING => found.address.block().bytes() == key.block().bytes(),
+                _ => self.keys_equal(found, key),
+            };
+            if layout.hash(block, entry) == hash && is_equal() {
+                return Some(entry);
+            }
+        }
+        None
     }
 
     #[inline]

@@ -9,8 +9,8 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value};
 use cranelift_frontend::Switch;
 
+use super::Translator;
 use super::errands::Frequency;
-use super::{Translator, type_of};
 use crate::native::context::RAISED;
 use crate::native::errand::Work;
 use crate::native::glue::{TRUSTED, field};
@@ -134,7 +134,7 @@ impl Translator<'_, '_> {
     pub(super) fn block_like(&mut self, id: BlockId) -> Block {
         let block = self.builder.create_block();
         for &parameter in &self.function.blocks[id].parameters {
-            self.builder.append_block_param(block, type_of(self.function, parameter));
+            self.builder.append_block_param(block, self.parameter_type(parameter));
         }
         block
     }
@@ -187,8 +187,8 @@ impl Translator<'_, '_> {
     }
 
     fn arguments(&mut self, edge: &Edge) -> Vec<Value> {
-        let (function, parameters) = (self.function, &self.function.blocks[edge.block].parameters);
-        edge.args.iter().zip(parameters).map(|(&argument, &to)| self.get(argument, type_of(function, to))).collect()
+        let parameters = &self.function.blocks[edge.block].parameters;
+        edge.args.iter().zip(parameters).map(|(&argument, &to)| self.get(argument, self.parameter_type(to))).collect()
     }
 
     fn edge(&mut self, edge: &Edge) -> Target {

@@ -98,16 +98,29 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn push(&mut self, value: ir::Value) -> Value {
-        self.with_fast_path(value, Frequency::Rare, |translator, ways| {
-            let (block, length) = translator.resizable(value, ways);
-            let capacity = translator.read(block, CAPACITY);
-            let is_full = translator.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, length, capacity);
-            translator.leave_if(is_full, ways.slow);
-            let longer = translator.ins().iadd_imm_s(length, 1);
-            translator.ins().store(TRUSTED, longer, block, LENGTH);
-            let data = translator.read(block, DATA);
-            translator.element_at(value, data, length)
+        self.with_fast_path(value, Frequency::Rare, |translator, ways| translator.grow_by_one(value, ways))
+    }
+
+    pub(super) fn append_char(&mut self, value: ir::Value) -> Value {
+        self.with_fast_path(value, Frequency::Common, |translator, ways| {
+            let source = translator.operand(value, 1);
+            let byte = translator.ins().uload8(I64, TRUSTED, source, 0);
+            let room = translator.grow_by_one(value, ways);
+            translator.ins().istore8(TRUSTED, byte, room, 0);
+            byte
         })
+    }
+
+    /// The address of a new last element.
+    fn grow_by_one(&mut self, value: ir::Value, ways: Ways) -> Value {
+        let (block, length) = self.resizable(value, ways);
+        let capacity = self.read(block, CAPACITY);
+        let is_full = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, length, capacity);
+        self.leave_if(is_full, ways.slow);
+        let longer = self.ins().iadd_imm_s(length, 1);
+        self.ins().store(TRUSTED, longer, block, LENGTH);
+        let data = self.read(block, DATA);
+        self.element_at(value, data, length)
     }
 
     pub(super) fn pop(&mut self, value: ir::Value) -> Value {

@@ -18,7 +18,7 @@ use abreast_compiler::bytecode::RepeatedTest;
 use abreast_compiler::id::Table;
 use abreast_compiler::ir::flow::Flow;
 use abreast_compiler::ir::{self, BlockId, FuncId, Function, Op, Primitive, Site};
-use abreast_compiler::types::Types;
+use abreast_compiler::types::{TypeId, Types};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{Block, FuncRef, InstBuilder, StackSlotData, StackSlotKind, Type, Value};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, Variable};
@@ -49,6 +49,7 @@ struct Translator<'t, 'f> {
     odds: Odds,
     extents: Extents,
     homes: Table<ir::Value, Home>,
+    float_words: hashbrown::HashSet<ir::Value>,
     blocks: Table<BlockId, Option<Block>>,
     /// For each place in the source, an instruction of the bytecode that was written there.
     instructions: HashMap<Site, u32>,
@@ -127,6 +128,7 @@ impl<'t, 'f> Translator<'t, 'f> {
             function,
             odds: Odds::new(function, &flow),
             flow,
+            float_words: values::float_words(function),
             homes: Table::filled(function.insts.len(), Home::Undefined),
             blocks: Table::filled(function.blocks.len(), None),
             instructions: (code.start..code.end).map(|at| (bytecode.origins[at as usize].site, at)).collect(),
@@ -176,6 +178,9 @@ impl<'t, 'f> Translator<'t, 'f> {
             Op::Dispatch(table) => self.dispatch(value, table),
             Op::Primitive(Primitive::Push) => self.push(value),
             Op::Primitive(Primitive::Pop) => self.pop(value),
+            Op::Primitive(Primitive::Append) if self.function.insts[value].ty == TypeId::CHAR => {
+                self.append_char(value)
+            }
             Op::Store => return self.store(value),
             Op::Release => return self.release(value),
             Op::CheckGlobal(global) => return self.check_global(value, global),

@@ -3,11 +3,13 @@
 //! Constants, and addresses at a fixed distance from another, are worked out anew at each use, where they mostly become
 //! part of an instruction and take no register.
 
+use abreast_compiler::arith::Unary;
 use abreast_compiler::ir::{self, Function, Op};
 use abreast_compiler::types::OBJECT_HEADER_SIZE;
 use cranelift_codegen::ir::types::{F64, I64};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, StackSlot, Type, Value};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Opcode, StackSlot, Type, Value};
 use cranelift_frontend::Variable;
+use hashbrown::HashSet;
 
 use super::{Translator, type_of};
 use crate::heap::Block;
@@ -33,15 +35,34 @@ pub fn source_of(function: &Function, mut value: ir::Value) -> Option<ir::Value>
     Some(value)
 }
 
+/// The blocks' parameters that are words of `var`s and often hold a float, which are best passed as floats.
+pub fn float_words(function: &Function) -> HashSet<ir::Value> {
+    let (mut found, mut is_growing) = (HashSet::new(), true);
+    while std::mem::take(&mut is_growing) {
+        for edge in function.blocks.iter().flat_map(|block| block.exit.edges()) {
+            for (&parameter, &argument) in function.blocks[edge.block].parameters.iter().zip(&edge.args) {
+                let inst = &function.insts[argument];
+                let is_float = inst.op == Op::Unary(Unary::Reinterpret) && function.is_float(inst.args[0]);
+                is_growing |= (is_float || found.contains(&argument)) && found.insert(parameter);
+            }
+        }
+    }
+    found
+}
+
 impl Translator<'_, '_> {
+    pub(super) fn parameter_type(&self, parameter: ir::Value) -> Type {
+        if self.float_words.contains(&parameter) { F64 } else { type_of(self.function, parameter) }
+    }
+
     pub(super) fn allow_redefinition(&mut self, value: ir::Value) {
         if let Home::Undefined = self.homes[value] {
-            self.homes[value] = Home::Variable(self.builder.declare_var(type_of(self.function, value)));
+            self.homes[value] = Home::Variable(self.builder.declare_var(self.parameter_type(value)));
         }
     }
 
     pub(super) fn define(&mut self, value: ir::Value, result: Value) {
-        let result = self.viewed_as(result, type_of(self.function, value));
+        let result = self.viewed_as(result, self.parameter_type(value));
         match self.homes[value] {
             Home::Variable(variable) => self.builder.def_var(variable, result),
             _ => self.homes[value] = Home::Value(result),
@@ -50,8 +71,12 @@ impl Translator<'_, '_> {
 
     /// The same bits, in the other kind of register if need be.
     pub(super) fn viewed_as(&mut self, value: Value, ty: Type) -> Value {
-        let is_already = self.builder.func.dfg.value_type(value) == ty;
-        if is_already { value } else { self.ins().bitcast(ty, MemFlagsData::new(), value) }
+        let graph = &self.builder.func.dfg;
+        match graph.value_def(value).inst().filter(|&inst| graph.insts[inst].opcode() == Opcode::Bitcast) {
+            _ if graph.value_type(value) == ty => value,
+            Some(cast) if graph.value_type(graph.inst_args(cast)[0]) == ty => graph.inst_args(cast)[0],
+            _ => self.ins().bitcast(ty, MemFlagsData::new(), value),
+        }
     }
 
     pub(super) fn get(&mut self, value: ir::Value, ty: Type) -> Value {

@@ -1,0 +1,223 @@
+//! Loads and stores. A hoisted line's addresses have been checked for every lane. Any others are replaced, in the lanes
+//! that are not active, by that of a spare slot, so no access needs a branch.
+
+use abreast_compiler::arith::Binary;
+use abreast_compiler::vectorize::{At, Cell, Line};
+
+use super::lower::Lowerer;
+use super::step::*;
+use super::{Initial, LANES, LOG_LIMIT, LOGGED_CELLS};
+use crate::heap::offsets::{DATA, LENGTH};
+
+/// Where to find each lane's address.
+#[derive(Clone, Copy)]
+enum Way {
+    /// Lane 0's place, and the distance to the next.
+    Stride(Memory, i32),
+    /// A slot with all four.
+    Slot(Value),
+}
+
+/// The words of a block's header are read as any others.
+fn plain_cell(cell: Cell, offset: i32) -> (Cell, i32) {
+    match cell {
+        Cell::Length => (Cell::Word, offset + LENGTH),
+        Cell::Data => (Cell::Word, offset + DATA),
+        _ => (cell, offset),
+    }
+}
+
+impl Lowerer<'_> {
+    pub fn stride(&self, line: Line) -> Option<i32> {
+        let stride = self.known.get(&line.stride).filter(|_| self.hoisted_lines.contains(&line.base))?;
+        i16::try_from(*stride as i64).ok().map(i32::from)
+    }
+
+    fn is_contiguous(&self, cell: Cell, line: Line) -> bool {
+        cell == Cell::Word && self.stride(line) == Some(8)
+    }
+
+    /// With `may_touch_all`, the lanes that are not active may use their own addresses.
+    fn way(&mut self, at: At, offset: i32, may_touch_all: bool) -> Way {
+        if let At::Line(line) = at
+            && let Some(stride) = self.stride(line).filter(|_| may_touch_all)
+        {
+            let base = self.initial(Initial::Scalar(line.base));
+            self.plain(MOV, ADDRESS, Operand::Memory(base.home()));
+            let index = if let 1 | 2 | 4 | 8 = stride {
+                (NEXT, stride.ilog2() as u8)
+            } else {
+                self.push(Step::Plain {
+                    plain: IMUL_BY,
+                    register: WORD,
+                    operand: Operand::Register(NEXT),
+                    constant: Some(stride),
+                });
+                self.plain(ADD, ADDRESS, Operand::Register(WORD));
+                return Way::Stride(Memory::at(ADDRESS, offset), stride);
+            };
+            return Way::Stride(Memory { base: ADDRESS, index: Some(index), offset }, stride);
+        }
+        let bases = match at {
+            At::Line(line) => self.line(line),
+            At::Column(column) => self.read(column),
+        };
+        let (addresses, spare) = (self.with(VPADDQ, bases, offset as u64), self.initial(Initial::Spare));
+        let addresses = self.active.map_or(addresses, |active| self.blend(spare, addresses, active));
+        Way::Slot(self.spill(addresses))
+    }
+
+    /// A slot that holds a value's words.
+    fn spill(&mut self, value: Value) -> Value {
+        let slot = self.fresh();
+        self.put(VMOVUPD_OUT, value, Operand::Memory(slot.home()));
+        slot
+    }
+
+    fn lane(&mut self, way: Way, lane: i32) -> Operand {
+        Operand::Memory(match way {
+            Way::Stride(first, stride) => first.plus(lane * stride),
+            Way::Slot(slot) => {
+                self.plain(MOV, ADDRESS, Operand::Memory(slot.home().plus(8 * lane)));
+                Memory::at(ADDRESS, 0)
+            }
+        })
+    }
+
+    pub fn load(&mut self, cell: Cell, at: At, offset: i32) -> Value {
+        let (cell, offset) = plain_cell(cell, offset);
+        let way = self.way(at, offset, true);
+        self.gather(cell, way)
+    }
+
+    /// The places of the four lanes on a hoisted line.
+    pub fn places(&mut self, line: Line, offset: u32) -> [Operand; 4] {
+        let way = self.way(At::Line(line), offset as i32, true);
+        [0, 1, 2, 3].map(|lane| self.lane(way, lane))
+    }
+
+    pub fn load_uniform(&mut self, cell: Cell, address: Value, offset: i32) -> Value {
+        let (cell, offset) = plain_cell(cell, offset);
+        if self.element.replace(address) != Some(address) {
+            self.put(VMOVQ_OUT, address, Operand::Register(ELEMENT));
+        }
+        self.gather(cell, Way::Stride(Memory::at(ELEMENT, offset), 0))
+    }
+
+    fn gather(&mut self, cell: Cell, way: Way) -> Value {
+        let (size, insert, widen) = match cell {
+            Cell::Byte => (1, VPINSRB, VPMOVZXBQ),
+            Cell::Int32 => (4, VPINSRD, VPMOVSXDQ),
+            Cell::Uint32 => (4, VPINSRD, VPMOVZXDQ),
+            Cell::Float32 => (4, VPINSRD, VCVTPS2PD),
+            _ => (8, VPINSRQ, VMOVUPD),
+        };
+        let mut run = |lanes: std::ops::Range<i32>| {
+            let (first, mut packed) = (lanes.start, None);
+            for lane in lanes {
+                let (zero, source) = (self.constant(0), self.lane(way, lane));
+                packed = Some(match packed {
+                    None if size > 1 => self.make(if size == 8 { VMOVQ } else { VMOVD }, None, source, Last::Nothing),
+                    _ => self.make(insert, packed.or(Some(zero)), source, Last::Byte((lane - first) as u8)),
+                });
+            }
+            packed.unwrap_or(Value(0))
+        };
+        match way {
+            Way::Stride(first, stride) if stride == size => {
+                self.make(widen, None, Operand::Memory(first), Last::Nothing)
+            }
+            Way::Stride(first, 0) if size == 8 => self.make(VPBROADCASTQ, None, Operand::Memory(first), Last::Nothing),
+            _ if size == 8 => {
+                let (low, high) = (run(0..2), run(2..4));
+                self.make(VINSERTI128, Some(low), Operand::Value(high), Last::Byte(1))
+            }
+            _ => {
+                let packed = run(0..4);
+                self.one(widen, packed)
+            }
+        }
+    }
+
+    pub fn store(&mut self, cell: Cell, at: At, offset: i32, value: Value, is_logged: bool) {
+        if let At::Line(line) = at
+            && self.is_contiguous(cell, line)
+            && !is_logged
+        {
+            // The other lanes' words are this batch's own too, so they can be put back as they are.
+            let way = self.way(at, offset, true);
+            let place = self.lane(way, 0);
+            let value = self.active.map_or(value, |active| {
+                let old = self.make(VMOVUPD, None, place, Last::Nothing);
+                self.blend(old, value, active)
+            });
+            return self.put(VMOVUPD_OUT, value, place);
+        }
+        let (kept, read, write) = match cell {
+            Cell::Byte => (Cell::Byte, MOV_8, MOV_OUT_8),
+            Cell::Int32 | Cell::Uint32 | Cell::Float32 => (Cell::Uint32, MOV_32, MOV_OUT_32),
+            _ => (Cell::Word, MOV, MOV_OUT),
+        };
+        let (packed, size) = if cell == Cell::Float32 { (self.one(VCVTPD2PS, value), 4) } else { (value, 8) };
+        if is_logged {
+            self.plain(CMP, LOG, Operand::Memory(Memory::at(FRAME, LOG_LIMIT)));
+            self.jump(Condition::Above, Label::Bail);
+        }
+        let (words, way) = (self.spill(packed), self.way(at, offset, self.active.is_none()));
+        for lane in 0..LANES as i32 {
+            let place = self.lane(way, lane);
+            if is_logged {
+                self.log(kept, read, place);
+            }
+            self.plain(read, WORD, Operand::Memory(words.home().plus(size * lane)));
+            self.plain(write, WORD, place);
+        }
+    }
+
+    fn log(&mut self, cell: Cell, read: Plain, place: Operand) {
+        let field = |number: i32| Operand::Memory(Memory::at(LOG, 8 * number));
+        for (number, plain) in [(0, LEA), (1, read)] {
+            self.plain(plain, WORD, place);
+            self.plain(MOV_OUT, WORD, field(number));
+        }
+        let number = LOGGED_CELLS.iter().position(|&known| known == cell).map(|number| number as i32);
+        self.push(Step::Plain { plain: MOV_CONSTANT, register: 0, operand: field(2), constant: number });
+        self.with_constant(ADD_FIELD, LOG, 24);
+    }
+
+    /// The addresses of elements of a block that is the same in all lanes.
+    pub fn element(
+        &mut self,
+        block: Value,
+        index: Value,
+        size: u32,
+        is_checked: bool,
+        is_uniform: bool,
+    ) -> Option<Value> {
+        if !is_uniform {
+            if is_checked {
+                let length = self.load_uniform(Cell::Length, block, 0);
+                self.require_below(index, length);
+            }
+            let (data, size) = (self.load_uniform(Cell::Data, block, 0), self.constant(size.into()));
+            let distance = self.binary(Binary::WrapMultiply, index, size)?;
+            return Some(self.two(VPADDQ, data, distance));
+        }
+        self.put(VMOVQ_OUT, block, Operand::Register(ADDRESS));
+        self.put(VMOVQ_OUT, index, Operand::Register(ELEMENT));
+        if is_checked {
+            self.plain(CMP, ELEMENT, Operand::Memory(Memory::at(ADDRESS, LENGTH)));
+            self.jump(Condition::NotBelow, Label::Bail);
+        }
+        self.push(Step::Plain {
+            plain: IMUL_BY,
+            register: ELEMENT,
+            operand: Operand::Register(ELEMENT),
+            constant: Some(size as i32),
+        });
+        self.plain(ADD, ELEMENT, Operand::Memory(Memory::at(ADDRESS, DATA)));
+        let word = self.make(VMOVQ, None, Operand::Register(ELEMENT), Last::Nothing);
+        self.element = Some(self.one(VPBROADCASTQ, word));
+        self.element
+    }
+}
