@@ -39,6 +39,12 @@
 //! abreast::Engine::new().function("keep", |xs: &[i64]| *KEPT.lock().unwrap() = xs);
 //! ```
 
+/// The examples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/games.md")]
+struct Manual;
+
 mod engine;
 mod load;
 mod watch;

@@ -3,6 +3,8 @@
 //! Every time is that of a whole process, but for the group `library`. Contenders take turns, so that a busy spell on the
 //! machine falls on all of them, and the fastest run counts, since noise only ever adds.
 
+#![expect(clippy::disallowed_methods, reason = "timings need not be the same on every machine")]
+
 mod compare;
 mod compile;
 mod contender;
