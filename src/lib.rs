@@ -54,6 +54,7 @@ pub use abreast_compiler::source::{FileId, Loaded, Loader, Position, SourceFile,
 /// Lets scripts use a struct of numbers, bools and other such structs in place, with the layout that Rust gave it.
 ///
 /// `#[abreast(hidden)]` keeps a field from scripts, and `#[abreast(name = "...")]` renames the class.
+pub use abreast_compiler::syntax::Entry;
 pub use abreast_derive::Plain;
 pub use abreast_runtime::Pool;
 pub use abreast_stdlib::{Serde, flush};

@@ -78,7 +78,7 @@ fn running_sums(xs: &[i64], init: i64, sums: NewArray<'_, i64>) -> Result<bool, 
             #[inline(always)]
             || wrapping_sum(part),
         )
-    });
+    })?;
     let mut carries = vec![init];
     totals.iter().for_each(|total| carries.push(carries[carries.len() - 1].wrapping_add(*total)));
     let overflows = sums.write(&lengths, |number, writer| {

@@ -14,7 +14,8 @@ pub fn bind(bindings: &mut Bindings) {
 }
 
 fn find_true(flags: &[bool], indexes: NewArray<'_, i64>) -> Result<(), Halt> {
-    let counts = indexes.call().map_parts(flags.chunks(PART), |part| part.iter().map(|&flag| usize::from(flag)).sum());
+    let counts =
+        indexes.call().map_parts(flags.chunks(PART), |part| part.iter().map(|&flag| usize::from(flag)).sum())?;
     let written = indexes.write(&counts, |number, writer| {
         // Every index is stored, and only those that are wanted stay, so there is no branch to mispredict.
         let mut found = [0; 256];

@@ -35,7 +35,7 @@ fn sort<T: Number + Default>(
         let mut run = run.to_vec();
         sort_run(&mut run);
         run
-    });
+    })?;
     // Each share is the keys from one bound to the next. The bounds are the middle ones of those that each run suggests.
     let bound = |share: usize| {
         let mut suggested: Vec<_> = runs.iter().map(|run| key(&run[run.len() * share / runs.len()])).collect();

@@ -58,7 +58,7 @@ fn run<S: Copy + Into<i64> + Sync>(
     let size = if call.thread_count() == 1 || table.len() > PART / STRETCH { input.len().max(1) } else { PART };
     let (lengths, mut starts) = (part_lengths(input.len(), size), vec![start]);
     let earlier = || input.chunks(size).take(lengths.len() - 1);
-    for (ends, part) in call.map_parts(earlier(), |part| ends(table, part)).into_iter().zip(earlier()) {
+    for (ends, part) in call.map_parts(earlier(), |part| ends(table, part))?.into_iter().zip(earlier()) {
         let state = starts[starts.len() - 1];
         starts.push(
             ends.and_then(|ends| ends.get(state as usize).copied()).unwrap_or_else(|| end_from(table, state, part)),

@@ -16,7 +16,27 @@ fn the_repl_shows_values_and_survives_errors() {
 fn the_repl_runs_each_entry_once() {
     let input = "int noisy() { print(\"ran\"); return 1; }\nconst int c = noisy();\nprint(\"once\");\nauto add = (int a) => a + c;\nadd(1)\nstring c = \"new\"\nc";
     assert_eq!(abreast(&[], input).output, "ran\nonce\n2\nnew\n");
-    assert_eq!(abreast(&[], "print(1,\n").status, 2);
+    assert_eq!(abreast(&[], "print(1,\n").status, 1);
+}
+
+#[test]
+fn the_repl_waits_for_a_body_and_an_else() {
+    let input = "if (false)\n  print(1);\n\nelse\n  print(2);\nint i = 0\nwhile (i < 3)\n{\n  i++;\n}\nint g(int q)\n{ return q; }\n\
+        try { throw 1; }\ncatch (e) { print(g(i) +\n1); }\nif (true) print(5)\n1 +\n5 // six\n{1: 2}\nif (true) { print(7); }";
+    let ended = abreast(&[], input);
+    assert_eq!((ended.status, ended.output.as_str()), (0, "2\n4\n5\n6\n{1: 2}\n7\n"), "{}", ended.errors);
+}
+
+#[test]
+fn the_repl_counts_the_lines_of_its_input() {
+    let errors = abreast(&[], "1 + 1\n\nwrong\nint x = 1\nint x = 2\nnope\nelse { }\n\"open\n)").errors;
+    assert!([3, 6, 7, 8, 9].iter().all(|line| errors.contains(&format!("<input>:{line}:1"))), "{errors}");
+}
+
+#[test]
+fn new_fields_have_their_values_before_an_entry_runs() {
+    let input = "class P { int x; }\narray<P> ps(2); P p;\nclass P { int x; int hp = 100; } ps[0].x = 1; P q = p; p.hp = 7;\nprint(ps, p, q);";
+    assert_eq!(abreast(&[], input).output, "[P{x: 1, hp: 100}, P{x: 0, hp: 100}]P{x: 0, hp: 7}P{x: 0, hp: 100}\n");
 }
 
 #[test]

@@ -8,8 +8,10 @@ use crate::{failure, start};
 #[derive(Clone)]
 pub struct Meter(pub i64);
 
+type Drops = Arc<Mutex<Vec<(i64, ThreadId)>>>;
+
 /// It notes where and in what order it is dropped.
-struct Sprite(i64, Arc<Mutex<Vec<(i64, ThreadId)>>>);
+struct Sprite(i64, Drops);
 
 impl Drop for Sprite {
     fn drop(&mut self) {
@@ -17,8 +19,8 @@ impl Drop for Sprite {
     }
 }
 
-pub fn engine() -> (Engine, Arc<Mutex<Vec<(i64, ThreadId)>>>) {
-    let (mut engine, drops, global) = (crate::engine(), Arc::<Mutex<Vec<_>>>::default(), Object::new(Meter(100)));
+pub fn engine() -> (Engine, Drops) {
+    let (mut engine, drops, global) = (crate::engine(), Drops::default(), Object::new(Meter(100)));
     let log = drops.clone();
     engine
         .object::<Meter>("Meter")

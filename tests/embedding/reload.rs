@@ -114,3 +114,54 @@ fn a_failing_initializer_changes_nothing() {
         assert_eq!(script.hash().unwrap(), hash);
     }
 }
+
+#[test]
+fn new_fields_and_new_globals_may_use_each_other() {
+    let mut script = start(&engine(), "class P { int x; } array<P> ps(2); int ids;");
+    let text = "class P { int x; int id = first + ids++; } array<P> ps(2); int ids; array<P> copy = ps;
+        string word = `${5}0`; int first = word.to_int(); string show() { return `${copy}`; }";
+    assert_eq!(reload(&mut script, text), [""; 0]);
+    assert_eq!(call(&mut script, "show"), "[P{x: 0, id: 50}, P{x: 0, id: 51}]");
+}
+
+#[test]
+fn an_initializer_may_not_write_what_is_gaining_fields() {
+    let mut script = start(&engine(), "class P { int x; } array<P> ps(2);");
+    let program = engine().compile("test.ab", "class P { int x; int hp = ++ps[0].x; } array<P> ps;").unwrap();
+    assert!(script.reload(&program).unwrap_err().to_string().contains("while that is being given its new fields"));
+}
+
+#[test]
+fn a_coroutine_whose_local_gains_a_field_is_left_behind() {
+    let text = |field| {
+        format!(
+            "class P {{ {field} }} void touch(P& p) {{ }} coroutine int co() {{ P p; yield 1; touch(p); }}
+            auto k = co(); k.next(); string finish() {{ return `${{k && k.next()}}`; }}"
+        )
+    };
+    let mut script = start(&engine(), &text("string a;"));
+    let losses = reload(&mut script, &text("string b = finish();"));
+    assert!(losses.len() == 1 && losses[0].contains("coroutine 'co'"), "{losses:?}");
+    assert_eq!(call(&mut script, "finish"), "false");
+}
+
+#[test]
+fn lambdas_with_one_text_stay_in_their_namespaces() {
+    let space = |name, k| format!("namespace {name} {{ int k = {k}; function<int()> f = () => k; }}");
+    let (a, b, show) = (space("a", 1), space("b", 2), "string show() { return `${a::f()} ${b::f()}`; }");
+    let mut script = start(&engine(), &format!("{a} {b} {show}"));
+    assert_eq!(reload(&mut script, &format!("{b} {a} {show}")), [""; 0]);
+    assert_eq!(call(&mut script, "show"), "1 2");
+}
+
+#[test]
+fn what_can_no_longer_be_used_is_reported() {
+    let rest = "int foo(int x) { return x; } string show() { return `${g == null} ${m}`; }";
+    let mut script = start(
+        &engine(),
+        &format!("enum E {{ a, b }} auto m = {{E::a: 1, E::b: 2}}; function<int(int)> g = foo; {rest}"),
+    );
+    let text = format!("enum E {{ a = 0, b = 0 }} map<E, int> m; function<int(int)> g; auto named = foo; {rest}");
+    assert_eq!(reload(&mut script, &text).len(), 2);
+    assert_eq!(call(&mut script, "show"), "true {}");
+}

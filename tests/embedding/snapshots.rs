@@ -130,3 +130,16 @@ fn a_cycle_goes_with_its_script() {
     drop((script, saved));
     assert_eq!(Arc::strong_count(&witness), 1);
 }
+
+#[test]
+fn a_hash_reads_shared_values_once_and_does_not_show_their_sharing() {
+    let hash = |rounds: u32, is_shared: bool| {
+        let text = "var v = 1; var apart(var x) { return from_json(to_json(x)); }
+            void grow(int rounds, bool is_shared) { for (int i = 0; i < rounds; i++) { v = [v, is_shared ? v : apart(v)]; } }";
+        let mut script = start(&engine(), text);
+        script.function::<(i64, bool), ()>("grow").unwrap().call(&mut script, (rounds.into(), is_shared)).unwrap();
+        script.hash().unwrap()
+    };
+    assert_eq!(hash(6, true), hash(6, false));
+    assert_ne!(hash(200, true), hash(201, true));
+}

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use crate::error::Limit;
 
 #[derive(Clone, Debug)]
 pub struct Limits {
@@ -60,6 +62,14 @@ impl Limits {
     #[must_use]
     pub fn cancelled_by(self, canceller: &Canceller) -> Self {
         Self { canceller: canceller.clone(), ..self }
+    }
+
+    /// Why a run with this deadline must stop now, if it must.
+    pub(crate) fn interruption(&self, deadline: Option<Instant>) -> Option<Limit> {
+        if self.canceller.is_cancelled() {
+            return Some(Limit::Cancelled);
+        }
+        deadline.filter(|&deadline| Instant::now() >= deadline).map(|_| Limit::Deadline)
     }
 }
 

@@ -3,8 +3,6 @@
 //! Every tier polls at calls and loops, after a fixed amount of work. That one check serves deadlines, cancellation,
 //! stopping the elements after a failed one, and waking helpers.
 
-use std::time::Instant;
-
 use abreast_compiler::arith::Fault;
 use abreast_compiler::ir::GlobalId;
 use abreast_compiler::types::Types;
@@ -16,7 +14,7 @@ use crate::interpreter::{Stack, Top};
 use crate::lanes::Workspace;
 use crate::lease::Leases;
 use crate::region::{Record, Task};
-use crate::script::Shared;
+use crate::script::{Pending, Shared};
 use crate::value::Scratch;
 
 /// What a thread keeps from one task to the next.
@@ -52,6 +50,7 @@ pub struct Machine<'m> {
 
 impl<'m> Machine<'m> {
     /// A machine with nothing on its stack.
+    #[inline(always)]
     pub fn new(shared: &'m Shared, own: &'m mut Resources) -> Self {
         Self {
             executable: &shared.executable,
@@ -117,6 +116,7 @@ impl<'m> Machine<'m> {
     }
 
     /// Drops an error that nobody will see.
+    #[expect(clippy::boxed_local, reason = "errors always travel in boxes")]
     pub fn discard(&mut self, raised: Box<Raised>) {
         if let Cause::Thrown(mut words) = raised.cause {
             self.silently(|machine| {
@@ -157,16 +157,20 @@ impl<'m> Machine<'m> {
     pub fn reason_to_stop(&mut self) -> Option<Cause> {
         match &mut self.task {
             _ if self.is_silent => None,
-            _ if self.shared.limits.canceller.is_cancelled() => Some(Cause::Limit(Limit::Cancelled)),
-            _ if self.shared.deadline.is_some_and(|deadline| Instant::now() >= deadline) => {
-                Some(Cause::Limit(Limit::Deadline))
-            }
+            _ if let Some(limit) = self.shared.limits.interruption(self.shared.deadline) => Some(Cause::Limit(limit)),
             Some(task) if task.is_overtaken() => Some(Cause::Overtaken),
             task => {
                 task.iter_mut().for_each(Task::offer_work);
                 None
             }
         }
+    }
+
+    /// Whether this run of the top level is to give the global its first value.
+    pub fn is_due(&self, global: GlobalId) -> bool {
+        let is_wanted = !matches!(self.shared.pending, Pending::GlobalsOfFields)
+            || self.executable.program.module.globals[global].serves_fields;
+        is_wanted && !self.is_defined(global)
     }
 
     pub fn is_defined(&self, global: GlobalId) -> bool {

@@ -41,6 +41,15 @@ pub struct Stats {
     pub copies: Vec<(Span, u64)>,
 }
 
+/// What a run of the top level is to do. It never gives a global a second first value.
+pub enum Pending {
+    Everything,
+    /// Every global, and the statements of each file from an offset on.
+    From(Vec<u32>),
+    /// Only the globals that the initializers of fields may use.
+    GlobalsOfFields,
+}
+
 /// What all the threads that run one script have in common.
 pub struct Shared {
     pub executable: Arc<Executable>,
@@ -54,8 +63,7 @@ pub struct Shared {
     /// The bytes copied on behalf of each instruction, if stats are kept.
     pub copies: Mutex<HashMap<u32, u64>>,
     pub(crate) holdings: Holdings,
-    /// For each file, the offset from which its top-level statements are still to run. With none, all are.
-    pub(crate) pending_from: Vec<u32>,
+    pub(crate) pending: Pending,
     budget: Arc<Budget>,
     /// The resources of helpers that have no task at the moment.
     #[expect(clippy::vec_box, reason = "one is taken and put back for each task, which should not move its bytes")]
@@ -64,7 +72,11 @@ pub struct Shared {
 
 impl Shared {
     pub fn is_pending(&self, file: FileId, offset: u32) -> bool {
-        self.pending_from.get(file.0 as usize).is_none_or(|&first| offset >= first)
+        match &self.pending {
+            Pending::Everything => true,
+            Pending::From(firsts) => offset >= firsts[file.0 as usize],
+            Pending::GlobalsOfFields => false,
+        }
     }
 
     fn new_resources(&self) -> Box<Resources> {
@@ -115,7 +127,7 @@ impl Script {
             copies: Mutex::default(),
             spare: Mutex::default(),
             holdings: Holdings::default(),
-            pending_from: Vec::new(),
+            pending: Pending::Everything,
         };
         Self { resources: shared.new_resources(), shared, is_ready: false, _globals: globals }
     }
@@ -127,13 +139,13 @@ impl Script {
     /// Runs the top-level statements, from a state in which no global is defined.
     pub fn run(&mut self) -> Result<(), Error> {
         self.clear();
-        self.shared.pending_from.clear();
-        self.run_top_level()?;
+        self.run_top_level(Pending::Everything)?;
         self.is_ready = true;
         Ok(())
     }
 
-    pub(crate) fn run_top_level(&mut self) -> Result<(), Error> {
+    pub(crate) fn run_top_level(&mut self, pending: Pending) -> Result<(), Error> {
+        self.shared.pending = pending;
         self.with_machine(|machine| machine.call(machine.executable.program.module.main, &[]).map(|_| ()))
     }
 

@@ -111,14 +111,23 @@ impl Machine<'_> {
             EntryKey => Ok(found(MapLayout::new(types, operands.ty(2)).key(operands.block(0), word(1)))),
             EntryValue => Ok(found(MapLayout::new(types, operands.ty(2)).value(operands.block(0), word(1)))),
             Allocate => self.allocate(address(0), ty).map(Address::to_word),
-            Deallocate => Ok(address(0).block().free_object(&mut self.own.allocator, types.size(ty))).map(nothing),
-            Become => Ok(Block::around(address(0)).set_object_type(ty)).map(nothing),
+            Deallocate => {
+                address(0).block().free_object(&mut self.own.allocator, types.size(ty));
+                Ok(0)
+            }
+            Become => {
+                Block::around(address(0)).set_object_type(ty);
+                Ok(0)
+            }
             Derives => Ok(self.derives(operands.ty(0), ty).into()),
-            Downgrade => Ok(self.copy_value(address(0), place(1))).map(nothing),
+            Downgrade => {
+                self.copy_value(address(0), place(1));
+                Ok(0)
+            }
             Lock => {
                 let block = address(1).block();
-                Ok(address(0).write(if !block.is_null() && block.try_retain() { block.to_word() } else { 0 }))
-                    .map(nothing)
+                address(0).write(if !block.is_null() && block.try_retain() { block.to_word() } else { 0 });
+                Ok(0)
             }
             Expired => Ok((address(0).block().is_null() || address(0).block().count() == 0).into()),
             Wrap => self.wrap(address(0), place(1)).map(nothing),
@@ -143,14 +152,21 @@ impl Machine<'_> {
                 }
             }
             IsPending => Ok(self.shared.is_pending(FileId(word(0) as u32), word(1) as u32).into()),
-            IsUndefined => Ok((!self.is_defined(GlobalId(word(0) as u32))).into()),
+            IsDue => Ok(self.is_due(GlobalId(word(0) as u32)).into()),
             OpenLease => Ok(self.open_lease()),
             PinBlock => self.pin(word(0), place(1), access(word(2))).map(Block::to_word),
-            MergeLease => Ok(self.merge_lease(word(0), word(1))).map(nothing),
+            MergeLease => {
+                self.merge_lease(word(0), word(1));
+                Ok(0)
+            }
             CloseLease => {
                 let lease = address(0).read();
                 address(0).write(0u64);
-                Ok(self.close_lease(lease)).map(nothing)
+                {
+                    self.close_lease(lease);
+                    Ok(())
+                }
+                .map(nothing)
             }
         }
     }

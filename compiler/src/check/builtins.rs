@@ -196,6 +196,14 @@ impl Checker<'_> {
                     "use a template string",
                 )];
             }
+            [Expr { kind: ExprKind::Text(text), span, .. }, _, ..] if text.windows(2).any(|pair| pair == b"{}") => {
+                self.warn(
+                    *span,
+                    "only a string literal is a format, so these values are joined",
+                    "use a template string",
+                );
+                Vec::new()
+            }
             _ => Vec::new(),
         };
         let holes = pieces.iter().filter(|piece| matches!(piece, FormatPiece::Value(_))).count();

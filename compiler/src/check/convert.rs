@@ -207,6 +207,15 @@ impl Checker<'_> {
         let hint = match (&self.out.types[expr.ty.as_read()], &self.out.types[to.as_read()]) {
             (Type::Float | Type::Float32, Type::Int) => "write cast<int>(x), which drops the fraction".into(),
             (Type::Bool, Type::Int) | (Type::Int, Type::Char | Type::Enum(_)) => format!("write cast<{wanted}>(x)"),
+            (Type::Int | Type::Float, Type::Bool) if self.sources.is_library(expr.span) => {
+                let message =
+                    format!("the function that is passed here gives {}, but bool is needed", self.describe(expr));
+                return self.error_with_hint(
+                    expr.span,
+                    message,
+                    "give the answer to a question, such as a < b or x != 0",
+                );
+            }
             (Type::Int | Type::Float, Type::Bool) => "compare it, as in x != 0".into(),
             (Type::String, Type::Int | Type::Float) => format!("parse it with .to_{wanted}()"),
             (Type::Object(_) | Type::Boxed(_), Type::Shared(_)) => "make a handle with new".into(),

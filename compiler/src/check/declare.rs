@@ -182,7 +182,8 @@ impl<'a> Checker<'a> {
     fn make_global(&mut self, id: VariableId, ty: TypeId) -> GlobalId {
         let variable = &mut self.variables[id];
         let name = format!("{}{}", self.scopes[variable.scope].prefix, variable.declarator.name.text);
-        let global = Global { name, ty, offset: 0, is_const: variable.ty.is_const, span: variable.declarator.span };
+        let (is_const, span) = (variable.ty.is_const, variable.declarator.span);
+        let global = Global { name, ty, offset: 0, is_const, serves_fields: false, span };
         *variable.global.get_or_insert_with(|| self.out.globals.push(global))
     }
 

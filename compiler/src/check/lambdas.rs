@@ -35,6 +35,8 @@ impl<'a> Checker<'a> {
 
     pub(super) fn lambda(&mut self, lambda: &'a ast::Lambda) -> Expr {
         let class = self.add_class("lambda".into(), ClassKind::Lambda, lambda.span, false, self.frame.scope);
+        let (namespace, function) = (&self.scopes[self.frame.scope].prefix, &self.out.functions[self.frame.id].name);
+        self.out.types.classes[class].home = Some(format!("{namespace} {function}"));
         let declared =
             self.declared.push(Declared::new(Source::Lambda(lambda, class), self.frame.scope, self.frame.class));
         let mut callable = Callable { functions: vec![declared], parent: self.frame.id, ..Callable::default() };

@@ -91,7 +91,7 @@ impl<'a> Checker<'a> {
         self.frame.locals[element].is_wide = range.ty == TypeId::VAR && passing == Passing::Reference;
         let declared = self.resolve_or_auto(self.frame.scope, &binding.ty);
         let wants = passing_of(&binding.ty);
-        if wants != Passing::Value && declared.map_or(true, |declared| declared == ty && wants == passing) {
+        if wants != Passing::Value && declared.is_none_or(|declared| declared == ty && wants == passing) {
             self.name_local(element, name);
             return (element, element);
         }

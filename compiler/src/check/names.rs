@@ -217,6 +217,7 @@ impl Checker<'_> {
         let home = homes.map(|home| home.0.as_str()).filter(|&home| home != "builtin").min();
         let error = match (home, name.text.as_str()) {
             (Some("array" | "string" | "map"), _) => error.hint(format!("call it as a method: x.{}()", name.text)),
+            (Some("io"), "exit") => error.hint("write io::exit(0)"),
             (Some(home), _) => error.hint(format!("write {home}::{}", name.text)),
             (_, "double") => error.hint("write float, which has 64 bits"),
             (_, "long" | "unsigned" | "size_t" | "int64") => error.hint("write int, which has 64 bits"),

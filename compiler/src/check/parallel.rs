@@ -20,7 +20,6 @@ impl<'a> Checker<'a> {
     /// A statement in the library goes by the name of the function that it serves.
     fn parallel(
         &mut self,
-        name: &str,
         form: Form,
         space: Space,
         body: Vec<Stmt>,
@@ -29,6 +28,11 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Expr {
         let function = &self.out.functions[self.frame.id].name;
+        let name = match form {
+            Form::For => "parallel_for",
+            Form::Transform | Form::Weights => "parallel_transform",
+            Form::Reduce { .. } => "parallel_reduce",
+        };
         let name =
             if self.sources.is_library(span) { function.rsplit("::").next().unwrap_or(name) } else { name }.to_owned();
         Expr::new(ExprKind::Parallel(Box::new(Parallel { name, form, space, body, first_local })), ty, span)
@@ -67,7 +71,7 @@ impl<'a> Checker<'a> {
         });
         let space =
             Space::Counted { variable, bounds: Box::new([from, bound, step]), is_upward, is_inclusive, subtracts };
-        self.parallel("parallel_for", Form::For, space, body, variable, TypeId::VOID, span)
+        self.parallel(Form::For, space, body, variable, TypeId::VOID, span)
     }
 
     fn counted_bound(
@@ -147,7 +151,7 @@ impl<'a> Checker<'a> {
             }
             body.extend(checker.block(&header.body));
         });
-        self.parallel("parallel_for", Form::For, Space::Arrays(ranges), body, first_local, TypeId::VOID, span)
+        self.parallel(Form::For, Space::Arrays(ranges), body, first_local, TypeId::VOID, span)
     }
 
     /// A space that reads each element of one array, and that element.
@@ -177,8 +181,7 @@ impl<'a> Checker<'a> {
                     let weight = checker.call_library("observe", &[], vec![weight, element], span);
                     let weight = checker.convert(weight, TypeId::FLOAT);
                     let body = vec![Stmt::Expr(checker.call_library("check_weight", &[], vec![weight], span))];
-                    let weights =
-                        checker.parallel("parallel_transform", Form::Weights, space, body, first, TypeId::VOID, span);
+                    let weights = checker.parallel(Form::Weights, space, body, first, TypeId::VOID, span);
                     checker.with(weights, |checker, _| checker.transform_region(array, function, span))
                 })
             })
@@ -207,7 +210,7 @@ impl<'a> Checker<'a> {
             return self.error_with_hint(span, "this function must give a value for each element", "use parallel_for");
         }
         let ty = self.array_of(result.ty, span);
-        self.parallel("parallel_transform", Form::Transform, space, vec![Stmt::Return(Some(result))], first, ty, span)
+        self.parallel(Form::Transform, space, vec![Stmt::Return(Some(result))], first, ty, span)
     }
 
     pub(super) fn reduce(&mut self, [array, init, step, combine]: [Expr; 4], span: Span) -> Expr {
@@ -239,7 +242,7 @@ impl<'a> Checker<'a> {
         let accumulator = self.frame.hidden(init.ty, Passing::Reference, init.span);
         let body = vec![Stmt::Expr(self.fold_step(self.frame.read(accumulator, init.span), step, element))];
         let ty = self.array_of(init.ty, span);
-        self.parallel("parallel_reduce", Form::Reduce { accumulator, init }, space, body, first, ty, span)
+        self.parallel(Form::Reduce { accumulator, init }, space, body, first, ty, span)
     }
 
     /// One step of a fold. A function that takes the accumulator as a `T&` works in place, and any other takes it over

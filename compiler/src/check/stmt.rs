@@ -94,7 +94,7 @@ impl<'a> Checker<'a> {
                 let function = &self.out.functions[*function];
                 let mut parameters = function.parameters.iter().map(|&id| &function.locals[id]);
                 self.sources.is_library(function.span)
-                    && !function.name.rsplit_once("::").is_some_and(|(owner, _)| self.interface.class(owner).is_some())
+                    && function.name.rsplit_once("::").is_none_or(|(owner, _)| self.interface.class(owner).is_none())
                     && !arguments.iter().any(|argument| is_callable(self, argument.ty))
                     && parameters.all(|parameter| parameter.passing != Passing::Reference || parameter.is_const)
             }

@@ -26,7 +26,7 @@ struct Copies<'c> {
 }
 
 impl Checker<'_> {
-    fn warn(&mut self, span: Span, message: impl Into<String>, hint: &str) {
+    pub(super) fn warn(&mut self, span: Span, message: impl Into<String>, hint: &str) {
         if !self.sources.is_library(span) {
             self.report(Diagnostic::warning(span, message).hint(hint));
         }

@@ -184,11 +184,12 @@ impl<'p> Analysis<'p> {
             Root::Made if is_about_place => fact.is_judged = false,
             Root::Made if matches!(fact.kind, Kind::Bind(_)) => return,
             Root::Parameter(at)
-                if matches!(self.function.parameters[at].role, Role::Result | Role::Owned) && !fact.path.crosses() =>
+                if matches!(self.function.parameters[at].role, Role::Result | Role::Owned)
+                    && !fact.path.crosses()
+                    && !matches!(fact.kind, Kind::Call(_))
+                    && self.function.resumes.is_none() =>
             {
-                if !matches!(fact.kind, Kind::Call(_)) && self.function.resumes.is_none() {
-                    return;
-                }
+                return;
             }
             _ => {}
         }

@@ -236,6 +236,11 @@ pub fn enclosing_write(context: Context<'_>, region: &Region, kind: &Kind, path:
     let output = region.outputs.iter().find(|output| output.array.name == name);
     let own = "write the element, a zipped array or out[i]; for a total, use parallel_reduce";
     let (message, hint) = match kind {
+        Kind::Bind(note) if matches!(&context.module.notes[*note], ir::Note::Receiver { method, .. } if method == "store_element") =>
+        {
+            let message = format!("body writes a bit of captured '{name}', which shares its word with others");
+            (message, "write an array<bool>, and make the bits from that")
+        }
         Kind::Bind(note) if let ir::Note::Receiver { method, class } = &context.module.notes[*note] => (
             format!(
                 "method '{method}' of '{class}' writes its object, and captured '{name}' is read-only (write a local copy, or the element)"
@@ -277,7 +282,8 @@ pub fn enclosing_write(context: Context<'_>, region: &Region, kind: &Kind, path:
         _ if is_member => (format!("member store reaches captured state '{name}' ({READ_ONLY}){within}"), own),
         _ if rest.iter().any(|step| matches!(step, Step::Index(..))) => (
             format!("body writes enclosing state '{name}'{within}"),
-            "index it by the loop variable, as out[i] or out[i * k + e]; inside an outer loop's row, use a plain inner for",
+            "spell the index out[i] or out[i * k + e] in the brackets themselves, with i the loop variable and e from a plain inner for; \
+             to change other elements, collect events with parallel_flat_map and apply them afterwards",
         ),
         Kind::Bind(_) => {
             (format!("body writes enclosing state '{name}'{within}"), "to only read it, bind a const reference")

@@ -23,6 +23,8 @@ pub struct Global {
     /// From the start of the script's globals.
     pub offset: u32,
     pub is_const: bool,
+    /// The initializer of some field may use it, so a reload that adds fields defines it first.
+    pub serves_fields: bool,
     pub span: Span,
 }
 

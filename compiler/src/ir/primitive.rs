@@ -139,8 +139,8 @@ primitives! {
 
     /// `file, offset`: whether the top-level statement there is still to run. After a reload, none is.
     IsPending(Word, Word) NEVER_RAISES;
-    /// `global`: whether its declaration is still to run, because no reload has kept its value.
-    IsUndefined(Word) NEVER_RAISES;
+    /// `global`: whether its declaration is to run now, which it is not if a reload has kept its value.
+    IsDue(Word) NEVER_RAISES;
 
     /// A new lease, which pins nothing yet.
     OpenLease() NEVER_RAISES;

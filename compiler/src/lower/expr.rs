@@ -264,7 +264,8 @@ impl<'p> Lowerer<'p> {
         update.operand.iter().for_each(|(local, operand)| _ = self.bind_constant(*local, operand, false));
         let is_plain_text = ty == TypeId::STRING
             && update.operand.as_ref().is_none_or(|operand| operand.1.ty == ty || self.types().is_scalar(operand.1.ty));
-        let needs_loan = !is_plain_text && !(self.types().is_scalar(ty) && is_quiet(&update.action));
+        let is_plain_scalar = self.types().is_scalar(ty) && is_quiet(&update.action);
+        let needs_loan = !is_plain_text && !is_plain_scalar;
         let place = self.walk(&plan, needs_loan.then_some(&mut loan));
         self.state.variables.insert(Name::Local(update.place), Variable { place, cell: None, loans: Loans::new() });
         let old = (update.gives_old && to != Destination::Nowhere).then(|| {

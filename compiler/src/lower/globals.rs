@@ -26,13 +26,7 @@ impl Readiness {
     pub fn new(program: &Checked, interface: &Interface) -> Self {
         let mut first_reached = Table::filled(program.functions.len(), NEVER);
         let mut declared = Table::filled(program.globals.len(), NEVER);
-        // The machine may call these at any time.
-        let hooks = program
-            .types
-            .classes
-            .iter()
-            .flat_map(|class| [class.hooks.destructor, class.hooks.display, class.hooks.equals]);
-        let mut pending: Vec<FuncId> = hooks.flatten().collect();
+        let mut pending: Vec<FuncId> = hooks(program).collect();
         for (number, statement) in program.functions[program.main].body.iter().flatten().enumerate() {
             Node::Stmt(statement).walk(&mut |node| match node {
                 Node::Stmt(Stmt::Define(global, _)) => declared[*global] = number,
@@ -58,6 +52,43 @@ impl Readiness {
     pub fn enter(&mut self, function: FuncId) {
         self.current = function;
     }
+}
+
+/// The machine may call these at any time.
+fn hooks(program: &Checked) -> impl Iterator<Item = FuncId> {
+    let hooks = program.types.classes.iter().map(|class| class.hooks);
+    hooks.flat_map(|hooks| [hooks.destructor, hooks.display, hooks.equals]).flatten()
+}
+
+/// The globals that the initializers of fields may use, and those that their own first values may.
+pub fn serving_fields(program: &Checked, interface: &Interface) -> Table<GlobalId, bool> {
+    let body = |function: FuncId| program.functions[function].body.iter().flatten().map(Node::Stmt);
+    let mut values = Table::filled(program.globals.len(), None);
+    for statement in body(program.main) {
+        statement.walk(&mut |node| {
+            if let Node::Stmt(Stmt::Define(global, value)) = node {
+                values[*global] = Some(Node::Expr(value));
+            }
+        });
+    }
+    let (mut serves, mut is_reached) =
+        (Table::filled(program.globals.len(), false), Table::filled(program.functions.len(), false));
+    let fields = program.types.classes.iter().flat_map(|class| &class.fields);
+    let mut pending: Vec<_> =
+        fields.filter_map(|field| field.initializer).chain(hooks(program)).flat_map(body).collect();
+    while let Some(code) = pending.pop() {
+        code.walk(&mut |node| {
+            if let Node::Expr(&Expr { kind: ExprKind::Global(global), .. }) | Node::Stmt(&Stmt::Define(global, _)) =
+                node
+            {
+                serves[global] = true;
+                pending.extend(values[global].take());
+            }
+            let callees = callees(program, interface, node).into_iter();
+            pending.extend(callees.filter(|&callee| !std::mem::replace(&mut is_reached[callee], true)).flat_map(body));
+        });
+    }
+    serves
 }
 
 fn callees(program: &Checked, interface: &Interface, node: Node<'_>) -> Vec<FuncId> {
@@ -98,8 +129,8 @@ impl<'p> Lowerer<'p> {
     pub(super) fn define_global(&mut self, global: GlobalId, value: &'p Expr) {
         let address = self.emit(Op::Global(global), &[], self.program.globals[global].ty);
         let number = self.int(global.0.into());
-        let is_undefined = self.primitive(Primitive::IsUndefined, &[number], TypeId::BOOL);
-        self.when(is_undefined, |lowerer| {
+        let is_due = self.primitive(Primitive::IsDue, &[number], TypeId::BOOL);
+        self.when(is_due, |lowerer| {
             lowerer.scoped(|lowerer| {
                 lowerer.init(value, address);
                 lowerer.emit(Op::DefineGlobal(global), &[], TypeId::VOID);

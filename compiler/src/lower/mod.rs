@@ -99,8 +99,8 @@ fn export(program: &Checked, id: FuncId) -> ir::Export {
 fn empty_module(program: &Checked, interface: &Interface) -> Module {
     let mut globals = program.globals.clone();
     let mut offset = 0;
-    for global in globals.iter_mut() {
-        global.offset = offset;
+    for (global, &serves_fields) in globals.iter_mut().zip(globals::serving_fields(program, interface).iter()) {
+        (global.offset, global.serves_fields) = (offset, serves_fields);
         offset = offset.saturating_add(program.types.size(global.ty).next_multiple_of(8));
     }
     let table = |table: &crate::check::tree::Dispatch| ir::Dispatch {

@@ -49,13 +49,15 @@ fn nature(probe: &Function, module: &Module) -> Nature {
         return Nature::Unknown;
     }
     let is_operand = |value: Value| is_operand(probe, value);
-    let only_chooses = probe.placed().all(|value| match inst(value).op {
-        Op::Binary(op) => op.is_comparison() || matches!(op, Binary::Min | Binary::Max),
-        Op::Unary(op) => op == Unary::Not,
-        // The only use of an int constant may be the probe's own result.
-        Op::Constant(_) => inst(value).ty == TypeId::BOOL || is_only_returned(probe, value),
-        _ => is_sink(value) || is_operand(value),
-    });
+    let has_labels = probe.blocks.iter().any(|block| matches!(block.exit, Exit::Switch { .. }));
+    let only_chooses = !has_labels
+        && probe.placed().all(|value| match inst(value).op {
+            Op::Binary(op) => op.is_comparison() || matches!(op, Binary::Min | Binary::Max),
+            Op::Unary(op) => op == Unary::Not,
+            // The only use of an int constant may be the probe's own result.
+            Op::Constant(_) => inst(value).ty == TypeId::BOOL || is_only_returned(probe, value),
+            _ => is_sink(value) || is_operand(value),
+        });
     match operator(probe, module) {
         Some(Binary::Add) => Nature::IntSum,
         Some(Binary::Multiply) => Nature::IntProduct,

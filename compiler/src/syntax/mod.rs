@@ -7,6 +7,7 @@
 
 pub mod ast;
 mod brackets;
+mod entry;
 pub mod format;
 mod lexer;
 pub mod limits;
@@ -15,4 +16,5 @@ mod names;
 mod parser;
 mod token;
 
+pub use entry::Entry;
 pub use load::{LibraryModule, Unit, load};

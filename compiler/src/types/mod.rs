@@ -156,6 +156,8 @@ pub struct Class {
     pub kind: ClassKind,
     pub span: Span,
     pub base: Option<ClassId>,
+    /// For a lambda, the namespace and the function that it is written in.
+    pub home: Option<String>,
     /// The base's fields come first.
     pub fields: Vec<Field>,
     /// The type of a variable of this class: `object`, or a box around it.
@@ -256,6 +258,7 @@ impl Types {
             kind,
             span,
             base: None,
+            home: None,
             fields,
             value,
             object,

@@ -83,7 +83,8 @@ pub enum Lane {
     /// Folds the lanes into a scalar in order, as the left operands if it is reversed.
     Fold { op: Binary, total: Reg, from: Reg, is_reversed: bool },
     /// Leaves the lanes that are not active as they were. If `from` is a spent column, the two may trade places.
-    Move { to: Reg, from: Reg, is_spent: bool },
+    /// If it is the first for a column, no other lane has anything there to lose.
+    Move { to: Reg, from: Reg, is_spent: bool, is_first: bool },
 
     /// Makes the waiting lanes active, or with none, goes to `skip`.
     Enter { waiting: Mask, skip: u16 },

@@ -138,25 +138,35 @@ impl Emitter<'_> {
         let mut moves = Vec::new();
         for (&parameter, &argument) in body.function.blocks[edge.block].parameters.iter().zip(&edge.args) {
             if !self.folds.versions.contains_key(&parameter) {
-                moves.push((self.home(parameter), self.operand(argument)));
+                // Lanes may wait at the block since an earlier round, or keep a value from one.
+                let has_rounds = body.loops_left(self.block, edge.block).next().is_some()
+                    || body
+                        .loops
+                        .iter()
+                        .any(|ranks| self.lasting.contains(&parameter) && ranks.contains(&body.rank[self.block]));
+                let is_first = !self.held.contains_key(&parameter) && !has_rounds;
+                moves.push((self.home(parameter), self.operand(argument), is_first));
             }
         }
-        let targets: Vec<_> = moves.iter().map(|&(to, _)| to).collect();
-        for (at, (_, from)) in moves.iter_mut().enumerate() {
+        let targets: Vec<_> = moves.iter().map(|&(to, ..)| to).collect();
+        for (at, (_, from, _)) in moves.iter_mut().enumerate() {
             let spare = match from {
                 _ if !targets[..at].contains(from) => continue,
                 Held::Scalar(_) => Held::Scalar(self.new_scalar()),
                 _ => Held::Column(self.new_column()),
             };
-            self.copy(spare, std::mem::replace(from, spare));
+            self.copy(spare, std::mem::replace(from, spare), true);
         }
-        moves.into_iter().filter(|(to, from)| to != from).for_each(|(to, from)| self.copy(to, from));
+        moves
+            .into_iter()
+            .filter(|(to, from, _)| to != from)
+            .for_each(|(to, from, is_first)| self.copy(to, from, is_first));
     }
 
-    fn copy(&mut self, to: Held, from: Held) {
+    fn copy(&mut self, to: Held, from: Held, is_first: bool) {
         let lane = match (to, from) {
             (Held::Scalar(to), Held::Scalar(from)) => Lane::Pick { to, from },
-            _ => Lane::Move { to: self.register(to), from: self.register(from), is_spent: false },
+            _ => Lane::Move { to: self.register(to), from: self.register(from), is_spent: false, is_first },
         };
         self.push(lane);
     }

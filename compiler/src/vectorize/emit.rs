@@ -29,9 +29,11 @@ pub struct Emitter<'e> {
     pub code: LaneCode,
     pub block: BlockId,
     pub uses: Table<Value, u32>,
-    held: HashMap<Value, Held>,
+    pub held: HashMap<Value, Held>,
     /// For a value that is used after its loop, the column in which each lane keeps its last one.
     kept: HashMap<Value, Reg>,
+    /// The values that are used after a loop around them has ended.
+    pub lasting: HashSet<Value>,
     inputs: HashMap<Input, Reg>,
     /// The scalars and lines that this block has made readable as columns.
     pub spread: HashMap<Held, Reg>,
@@ -52,6 +54,7 @@ pub fn emit(module: &Module, body: &Body, variance: &Variance<'_>, folds: &Folds
         uses: body.function.use_counts(),
         held: HashMap::new(),
         kept: HashMap::new(),
+        lasting: HashSet::new(),
         inputs: HashMap::new(),
         spread: HashMap::new(),
         totals: Vec::new(),
@@ -88,6 +91,7 @@ impl Emitter<'_> {
                 }
                 let is_moved = self.variance.kinds[source] == Kind::Varying
                     && matches!(body.function.insts[source].op, Op::Parameter | Op::PlaceParameter);
+                self.lasting.extend(body.loops_left(body.home[source], id).next().map(|_| source));
                 if self.variance.is_left_behind(source, id) && !is_moved && !self.kept.contains_key(&source) {
                     let column = self.new_column();
                     self.kept.insert(source, column);
@@ -200,7 +204,7 @@ impl Emitter<'_> {
     pub fn keep(&mut self, value: Value) {
         if let Some(&to) = self.kept.get(&value) {
             let from = self.read(value);
-            self.push(Lane::Move { to, from, is_spent: false });
+            self.push(Lane::Move { to, from, is_spent: false, is_first: false });
         }
     }
 
@@ -256,10 +260,10 @@ impl Emitter<'_> {
             }
             _ if self.body.source(value).0 != value => return,
             Op::Unary(op) => match self.operand(arg(0)) {
-                Held::Scalar(a) => self.to_scalar(|to| Lane::ScalarUnary { op, to, a }),
+                Held::Scalar(a) => self.emit_scalar(|to| Lane::ScalarUnary { op, to, a }),
                 held => {
                     let a = self.register(held);
-                    self.to_column(|to| Lane::Unary { op, to, a })
+                    self.emit_column(|to| Lane::Unary { op, to, a })
                 }
             },
             Op::Binary(op) => {
@@ -280,13 +284,13 @@ impl Emitter<'_> {
         self.keep(value);
     }
 
-    fn to_scalar(&mut self, lane: impl FnOnce(Reg) -> Lane) -> Held {
+    fn emit_scalar(&mut self, lane: impl FnOnce(Reg) -> Lane) -> Held {
         let to = self.new_scalar();
         self.push(lane(to));
         Held::Scalar(to)
     }
 
-    fn to_column(&mut self, lane: impl FnOnce(Reg) -> Lane) -> Held {
+    fn emit_column(&mut self, lane: impl FnOnce(Reg) -> Lane) -> Held {
         let to = self.new_column();
         self.push(lane(to));
         Held::Column(to)
@@ -305,7 +309,7 @@ impl Emitter<'_> {
     fn binary(&mut self, op: Binary, a: Held, b: Held) -> Held {
         use Binary::*;
         let (a, b) = match (op, a, b) {
-            (_, Held::Scalar(a), Held::Scalar(b)) => return self.to_scalar(|to| Lane::ScalarBinary { op, to, a, b }),
+            (_, Held::Scalar(a), Held::Scalar(b)) => return self.emit_scalar(|to| Lane::ScalarBinary { op, to, a, b }),
             (Multiply | WrapMultiply, Held::Scalar(_), _) => (b, a),
             _ => (a, b),
         };
@@ -317,7 +321,7 @@ impl Emitter<'_> {
             return Held::Line(to);
         }
         let (a, b) = (self.register(a), self.register(b));
-        self.to_column(|to| Lane::Binary { op, to, a, b })
+        self.emit_column(|to| Lane::Binary { op, to, a, b })
     }
 
     fn fused(&mut self, second: Binary, left: Value, right: Value) -> Held {
@@ -326,15 +330,15 @@ impl Emitter<'_> {
         let inner = &self.body.function.insts[inner];
         let [a, b, c] = [inner.args[0], inner.args[1], other].map(|value| self.read(value));
         let first = is_fusible(inner.op).expect("only such an operation is left to another");
-        self.to_column(|to| Lane::Fused { first, second, is_reversed: is_right && !second.commutes(), to, a, b, c })
+        self.emit_column(|to| Lane::Fused { first, second, is_reversed: is_right && !second.commutes(), to, a, b, c })
     }
 
     fn load(&mut self, cell: Cell, address: Held, offset: u32) -> Held {
         if let Held::Scalar(address) = address {
-            return self.to_scalar(|to| Lane::ScalarLoad { cell, to, address, offset });
+            return self.emit_scalar(|to| Lane::ScalarLoad { cell, to, address, offset });
         }
         let at = self.at(address);
-        self.to_column(|to| Lane::Load { cell, to, at, offset, may_borrow: false })
+        self.emit_column(|to| Lane::Load { cell, to, at, offset, may_borrow: false })
     }
 
     fn element(&mut self, block: Held, index: Held, size: u32, is_checked: bool) -> Held {

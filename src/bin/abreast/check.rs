@@ -27,7 +27,10 @@ pub fn check(options: &Check) -> u8 {
             Ok(program) => ([program.warnings(), &program.refusals()].concat(), program.sources().clone()),
             Err(LoadError::Rejected { diagnostics, sources }) => (diagnostics, sources),
             Err(error) => {
-                findings.push(json!({"severity": "error", "message": error.to_string(), "file": file.to_str()}));
+                findings.push(json!({
+                    "severity": "error", "message": error.to_string(), "file": file.to_string_lossy(), "hint": null, "notes": [],
+                    "line": 1, "column": 1, "end_line": 1, "end_column": 1,
+                }));
                 status = report::load_error(&error);
                 continue;
             }

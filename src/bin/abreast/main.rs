@@ -1,6 +1,7 @@
 //! The `abreast` command. It uses only the public API.
 
 mod check;
+mod conversation;
 mod options;
 mod repl;
 mod report;

@@ -58,7 +58,7 @@ fn pack(flags: &[bool], words: NewArray<'_, i64>) -> Result<(), Halt> {
 
 fn find(words: &[i64], indexes: NewArray<'_, i64>) -> Result<(), Halt> {
     const SIZE: usize = PART / 16;
-    let counts = indexes.call().map_parts(words.chunks(SIZE), count);
+    let counts = indexes.call().map_parts(words.chunks(SIZE), count)?;
     let written = indexes.write(&counts, |number, writer| {
         for (&word, first) in part(words, number, SIZE).iter().zip((64 * (number * SIZE) as i64..).step_by(64)) {
             let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
@@ -81,7 +81,7 @@ fn scan(words: &[i64], table: i64, init: i64, out: NewArray<'_, i64>) -> Result<
     let mut states = vec![head.map_or(first, |word| word < 0)];
     if lengths.len() > 1 {
         let ends =
-            call.map_parts(0..lengths.len() - 1, |number| [false, true].map(|state| scan.fold(input(number), state)));
+            call.map_parts(0..lengths.len() - 1, |number| [false, true].map(|state| scan.fold(input(number), state)))?;
         ends.iter().for_each(|ends| states.push(ends[usize::from(states[states.len() - 1])]));
     }
     let written = out.write(&lengths, |number, writer| {

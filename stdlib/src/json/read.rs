@@ -1,4 +1,5 @@
-//! JSON text into a script's value of any type. Every field of a class must be there, and other keys are passed over.
+//! JSON text into a script's value of any type. Every field of a class must be there, and other keys are passed over,
+//! unless they show that the object was written from a derived class.
 
 use abreast_vm::host::{Expected, Slot};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
@@ -49,6 +50,7 @@ impl Target<'_> {
     fn fields<'de, A: MapAccess<'de>>(
         mut self,
         names: &[String],
+        derived: &[(String, String)],
         mut entries: A,
         depth: usize,
     ) -> Result<(), A::Error> {
@@ -59,6 +61,10 @@ impl Target<'_> {
                     entries.next_value_seed(Target { slot: self.slot.field(index).map_err(Error::custom)?, depth })?;
                 }
                 Some(_) => return Err(Error::custom(format!("the field '{key}' is given twice"))),
+                None if let Some((_, class)) = derived.iter().find(|field| field.0 == key) => {
+                    let base = self.slot.type_name();
+                    return Err(Error::custom(format!("the field '{key}' is {class}'s, and would be lost in {base}")));
+                }
                 None => _ = entries.next_value::<serde::de::IgnoredAny>()?,
             }
         }
@@ -121,7 +127,7 @@ impl<'de> Visitor<'de> for Target<'_> {
         let expected =
             self.expect("an object", |expected| matches!(expected, Expected::Map | Expected::Instance { .. }))?;
         let read = deeper(self.depth, |depth| match expected {
-            Expected::Instance { fields, .. } => self.fields(&fields, entries, depth),
+            Expected::Instance { fields, derived_fields, .. } => self.fields(&fields, &derived_fields, entries, depth),
             _ => self.entries(entries, depth),
         });
         read.map_err(Error::custom)?

@@ -38,7 +38,6 @@ impl Address {
     }
 
     /// The same, without disturbing the addresses into the vector that are in use already.
-    #[expect(clippy::ptr_arg, reason = "a slice would claim all the memory for itself")]
     pub fn in_vector(words: &mut Vec<u64>) -> Self {
         Self(words.as_mut_ptr().cast())
     }

@@ -169,6 +169,12 @@ impl Block {
         self.counters().1.load(Acquire)
     }
 
+    /// Whether a walk over values may come to the block more than once.
+    #[inline]
+    pub fn may_repeat(self) -> bool {
+        self.count() != 1 || self.pins() > 0
+    }
+
     /// Gives the new number. One that would overflow stays, and the block with it.
     pub fn add_pins(self, change: i32) -> u32 {
         let add = |pins: u32| (pins != u32::MAX).then(|| pins.wrapping_add_signed(change));

@@ -56,12 +56,28 @@ pub enum Expected {
     /// An instance with these fields, or if it is a handle's, null.
     Instance {
         fields: Vec<String>,
+        /// The fields that only classes derived from it have, each with its class.
+        derived_fields: Vec<(String, String)>,
         is_optional: bool,
     },
     Nothing,
 }
 
+fn derived_fields(types: &Types, base: &Class) -> Vec<(String, String)> {
+    let Some(id) = types.class_of(base.object).filter(|_| base.value != base.object) else { return Vec::new() };
+    let derived = types.classes.entries().filter(|&(other, _)| types.derives(other, id)).map(|(_, class)| class);
+    let own = |class: &Class| -> Vec<_> {
+        class.fields[base.fields.len()..].iter().map(|field| (field.name.clone(), class.name.clone())).collect()
+    };
+    derived.flat_map(own).collect()
+}
+
 impl Machine<'_> {
+    /// The library relies on what the private fields of its classes hold, so such an instance is not made of parts.
+    pub(super) fn is_sealed(&self, class: &Class) -> bool {
+        self.executable.program.sources.is_library(class.span) && class.fields.iter().any(|field| !field.is_public)
+    }
+
     /// Constructs a value with every number zero, every container empty and every handle null.
     pub(crate) fn blank_whole(&mut self, place: Place) -> Outcome {
         let types = self.types;
@@ -133,13 +149,15 @@ impl Slot<'_> {
                 Type::Enum(_) => Expected::Enum,
                 Type::Array(_) => Expected::Array,
                 Type::Map(..) => Expected::Map,
-                _ => class.filter(|class| class.kind == ClassKind::Script && !holds_cell(types, class)).map_or(
-                    Expected::Nothing,
-                    |class| Expected::Instance {
+                _ => class
+                    .filter(|class| {
+                        class.kind == ClassKind::Script && !holds_cell(types, class) && !machine.is_sealed(class)
+                    })
+                    .map_or(Expected::Nothing, |class| Expected::Instance {
                         fields: class.fields.iter().map(|field| field.name.clone()).collect(),
+                        derived_fields: derived_fields(types, class),
                         is_optional: types.is_handle(ty),
-                    },
-                ),
+                    }),
             }
         })
     }
@@ -163,15 +181,22 @@ impl Slot<'_> {
     }
 
     pub fn set_bool(&mut self, value: bool) -> Fallible {
-        self.set(|machine, var| Ok(machine.wrap_scalar(var, TypeId::BOOL, value.into())))
+        self.set_scalar(TypeId::BOOL, value.into())
     }
 
     pub fn set_int(&mut self, value: i64) -> Fallible {
-        self.set(|machine, var| Ok(machine.wrap_scalar(var, TypeId::INT, value as u64)))
+        self.set_scalar(TypeId::INT, value as u64)
     }
 
     pub fn set_float(&mut self, value: f64) -> Fallible {
-        self.set(|machine, var| Ok(machine.wrap_scalar(var, TypeId::FLOAT, value.to_bits())))
+        self.set_scalar(TypeId::FLOAT, value.to_bits())
+    }
+
+    fn set_scalar(&mut self, ty: TypeId, word: u64) -> Fallible {
+        self.set(|machine, var| {
+            machine.wrap_scalar(var, ty, word);
+            Ok(())
+        })
     }
 
     /// Sets a string, a char of one byte, or an enum by a member's name.
@@ -181,10 +206,16 @@ impl Slot<'_> {
             return Ok(self.call.halting(|machine| machine.new_string(address, text))?);
         }
         self.set(|machine, var| match (&machine.types[ty], text) {
-            (Type::Char, &[byte]) => Ok(machine.wrap_scalar(var, ty, byte.into())),
+            (Type::Char, &[byte]) => {
+                machine.wrap_scalar(var, ty, byte.into());
+                Ok(())
+            }
             (&Type::Enum(id), _) => {
                 match machine.types.enums[id].members.iter().find(|member| member.0.as_bytes() == text) {
-                    Some(member) => Ok(machine.wrap_scalar(var, ty, member.1 as u64)),
+                    Some(member) => {
+                        machine.wrap_scalar(var, ty, member.1 as u64);
+                        Ok(())
+                    }
                     None => Err(machine.fail(format!(
                         "{} has no member '{}'",
                         machine.types.name(ty),

@@ -248,15 +248,17 @@ impl Executable {
         writes: impl Fn(usize) -> bool,
     ) -> bool {
         let arguments = A::declare();
-        let takes =
-            |(at, ((host, handed), &(ty, passing))): (usize, (&(HostType, Handed), &(TypeId, Passing)))| match handed {
+        let takes = |at: usize| {
+            let ((host, handed), (ty, passing)) = (&arguments[at], signature.parameters[at]);
+            match handed {
                 // The write to a copy would be lost.
                 Handed::Copied => self.fits(host, ty) && !writes(at),
                 Handed::Lent => self.exact_type(host) == Some(ty) && !writes(at),
                 Handed::LentToWrite => self.exact_type(host) == Some(ty) && passing != Passing::Value,
-            };
+            }
+        };
         arguments.len() == signature.parameters.len()
-            && arguments.iter().zip(&signature.parameters).enumerate().all(takes)
+            && (0..arguments.len()).all(takes)
             && self.fits(&R::declare(), signature.result)
     }
 }

@@ -94,7 +94,8 @@ impl<'a> View<'a> {
                 (Type::Array(_), Some(items)) => Contents::Array(items),
                 (Type::Map(..), Some(items)) => Contents::Map(items),
                 (&Type::Object(class), Some(items))
-                    if matches!(types.classes[class].kind, ClassKind::Script | ClassKind::Error) =>
+                    if matches!(types.classes[class].kind, ClassKind::Script | ClassKind::Error)
+                        && !machine.is_sealed(&types.classes[class]) =>
                 {
                     Contents::Instance(
                         types.classes[class].fields.iter().map(|field| field.name.clone()).collect(),

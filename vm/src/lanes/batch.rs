@@ -127,12 +127,13 @@ impl Batch<'_, '_> {
                 Lane::Fold { op, total, from, is_reversed } => {
                     registers.set_scalar(total, kernels::fold(op, scalar(total), &active, source(from), is_reversed)?);
                 }
-                Lane::Move { to, from, is_spent: true } if active == all && registers.trade(to, from) => {}
-                Lane::Move { to, from, .. } => {
+                Lane::Move { to, from, is_spent: true, is_first }
+                    if (is_first || active == all) && registers.trade(to, from) => {}
+                Lane::Move { to, from, is_first, .. } => {
                     let (from, to) = (source(from), registers.target(to));
                     for (chunk, lanes) in active.chunks() {
                         match lanes {
-                            u32::MAX => to.set_chunk(chunk, from.chunk(chunk)),
+                            _ if is_first || lanes == u32::MAX => to.set_chunk(chunk, from.chunk(chunk)),
                             _ => to.set_chunk(chunk, C::blend(lanes, from.chunk(chunk), to.as_source().chunk(chunk))),
                         }
                     }

@@ -108,7 +108,8 @@ impl<'m> Machine<'m> {
         let on_lanes = started.elapsed();
         let fewer = if on_lanes > LONG_TRIAL { LEAST_TRIAL } else { count };
         self.scalar(run, parameters, middle..middle + fewer)?;
-        let lanes_won = on_lanes * fewer as u32 <= (started.elapsed() - on_lanes) * count as u32;
+        // Neighbours may differ in their cost, so lanes lose only by a clear margin.
+        let lanes_won = on_lanes * (4 * fewer) as u32 <= (started.elapsed() - on_lanes) * (5 * count) as u32;
         let record = &mut self.own.records[run.id.index()];
         record.lead = (record.lead + if lanes_won { 1 } else { -1 }).clamp(-FIRMNESS, FIRMNESS - 1);
         if lanes_won == (record.lead >= 0) {

@@ -51,12 +51,17 @@ impl Run<'_> {
 }
 
 impl Machine<'_> {
-    pub(super) fn join(&mut self, mut run: Run<'_>) -> Outcome {
-        let Some(leftovers) = run.leftovers.get_mut().take() else { return Ok(()) };
-        let Leftovers { failure, saved, mut postponed, constructed } = *leftovers;
+    #[inline]
+    pub(super) fn join(&mut self, run: &mut Run<'_>) -> Outcome {
+        run.leftovers.get_mut().take().map_or(Ok(()), |leftovers| self.settle_leftovers(run, *leftovers))
+    }
+
+    #[inline(never)]
+    fn settle_leftovers(&mut self, run: &Run<'_>, leftovers: Leftovers) -> Outcome {
+        let Leftovers { failure, saved, mut postponed, constructed } = leftovers;
         let failed = failure.as_ref().map(|failure| failure.0);
         let outcome = failure.map_or(Ok(()), |failure| Err(self.resume(failure.1)));
-        saved.into_iter().for_each(|saved| self.restore_slots(&run, saved, failed));
+        saved.into_iter().for_each(|saved| self.restore_slots(run, saved, failed));
         if let (Some(results), Some(_)) = (run.results, failed) {
             self.drop_results(results, constructed);
         }

@@ -109,6 +109,6 @@ impl Machine<'_> {
         };
         self.enter_region(&mut run, operands)?;
         self.run_tasks(&run);
-        self.join(run)
+        self.join(&mut run)
     }
 }

@@ -50,8 +50,10 @@ pub struct Task<'t> {
 }
 
 impl<'t> Task<'t> {
+    #[inline(always)]
     fn new(run: &'t Run<'t>, help: Help<'t>) -> Self {
-        let streams = run.admitted.draws.iter().map(|_| (u64::MAX, Random::new(0))).collect();
+        let draws = run.admitted.draws.len();
+        let streams = if draws == 0 { Vec::new() } else { vec![(u64::MAX, Random::new(0)); draws] };
         Self {
             run,
             position: 0,
@@ -124,7 +126,10 @@ impl Machine<'_> {
     pub fn advance(&mut self, position: u64) -> Outcome {
         match &mut self.task {
             Some(task) if task.is_interrupted => self.interrupt(position),
-            Some(task) => Ok(task.position = position),
+            Some(task) => {
+                task.position = position;
+                Ok(())
+            }
             None => Ok(()),
         }
     }
@@ -176,10 +181,12 @@ impl Machine<'_> {
         if !shared.settings.keeps_stats
             && (is_alone || units <= 1 || expected.is_some_and(|nanos| !pool.is_worth_sharing(nanos * units as f64)))
         {
-            let task = Task::new(run, if is_alone || units <= 1 { Help::None } else { Help::Pause(None) });
+            let help = if is_alone || units <= 1 { Help::None } else { Help::Pause(None) };
             let (top, depth_left, counting) = (self.top, self.depth_left, self.counting);
-            first = Machine { top, depth_left, counting, task: Some(task), ..Machine::new(shared, self.own) }
-                .run_units(run, 0..units);
+            let mut machine = Machine::new(shared, self.own);
+            (machine.top, machine.depth_left, machine.counting) = (top, depth_left, counting);
+            machine.task = Some(Task::new(run, help));
+            first = machine.run_units(run, 0..units);
             if first == units {
                 return;
             }
@@ -207,7 +214,7 @@ impl Machine<'_> {
     }
 
     /// Gives the unit at which it paused, or else the end.
-    fn run_units(mut self, run: &Run<'_>, units: Range<u64>) -> u64 {
+    fn run_units(&mut self, run: &Run<'_>, units: Range<u64>) -> u64 {
         if units.is_empty() {
             return units.end;
         }
@@ -215,8 +222,8 @@ impl Machine<'_> {
             Form::Reduce { accumulator, init } => self.run_chunks(run, units, accumulator, run.arguments.address(init)),
             Form::For | Form::Transform { .. } => self.run_elements(run, units),
         };
-        if let Some(task) = self.task.take().filter(|task| !task.postponed.is_empty()) {
-            run.leave(|leftovers| leftovers.postponed.extend(task.postponed));
+        if let Some(task) = self.task.as_mut().filter(|task| !task.postponed.is_empty()) {
+            run.leave(|leftovers| leftovers.postponed.append(&mut task.postponed));
         }
         end
     }
@@ -254,7 +261,7 @@ impl Machine<'_> {
             start = position + 1;
             outcome = if std::mem::replace(&mut is_saved, true) { Ok(()) } else { self.save_slots(run, start..end) };
         }
-        if !has_failed {
+        if !has_failed && end < run.length {
             _ = run.finished.compare_exchange(first, end, AcqRel, Relaxed);
         }
         end

@@ -44,8 +44,7 @@ impl Machine<'_> {
         globals.for_each(|global| open(self.global(global), &mut pending));
         let (mut blocks, mut seen) = (Vec::new(), HashSet::new());
         while let Some((block, ty)) = pending.pop() {
-            if block.is_null() || block.count() < 0 || ((block.count() != 1 || block.pins() > 0) && !seen.insert(block))
-            {
+            if block.is_null() || block.count() < 0 || (block.may_repeat() && !seen.insert(block)) {
                 continue;
             }
             let is_sequence = matches!(types[ty], Type::String | Type::Array(_) | Type::Map(..));

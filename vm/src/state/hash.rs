@@ -1,8 +1,11 @@
-//! The hash of a state. Values go in by their contents, and objects by the order in which they are first met.
+//! The hash of a state. A container goes in as the digest of its contents, so one that is shared is read once and how it
+//! is shared does not show. An object behind a handle goes in as its place in the order in which objects are first met.
+
+use std::rc::Rc;
 
 use abreast_compiler::types::{Type, TypeId};
 use hashbrown::HashMap;
-use xxhash_rust::xxh3::Xxh3Default;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::frame::pinning;
 use crate::error::Outcome;
@@ -10,60 +13,87 @@ use crate::heap::{Address, Block, Place};
 use crate::machine::Machine;
 use crate::value::{Parts, object_of, word_of};
 
-/// How many words are gathered for the hasher, and pass between polls.
-const BATCH: usize = 1024;
+/// After so many bytes, a digest so far takes their place, and the limits are looked at.
+const BATCH: usize = 8 << 10;
 
 struct Hasher<'h, 'm> {
     machine: &'h mut Machine<'m>,
-    digest: Xxh3Default,
+    /// The input of each digest that is under way, and where that of the innermost starts.
     waiting: Vec<u8>,
-    leaves: HashMap<TypeId, Vec<(u32, TypeId)>>,
+    start: usize,
+    leaves: HashMap<TypeId, Rc<[(u32, TypeId)]>>,
+    digests: HashMap<Block, u64>,
     numbers: HashMap<Block, u64>,
-    /// The objects of the weak handles, which count only if something keeps them alive.
-    watched: Vec<Block>,
-    pending: Vec<(Block, TypeId)>,
+    /// The objects that have numbers and have not been read.
+    pending: Vec<Block>,
+    /// A weak handle counts only if something keeps its object alive, so it takes its number from an earlier pass.
+    earlier_numbers: HashMap<Block, u64>,
+    has_weak: bool,
 }
 
 impl Machine<'_> {
     pub(super) fn hash_state(&mut self) -> Outcome<u64> {
-        let globals: Vec<_> = self.executable.program.module.globals.ids().map(|global| self.global(global)).collect();
-        let pending = self.shared.holdings.values.lock().values().copied().filter(|held| !held.0.is_null()).collect();
-        let (digest, leaves, numbers) = (Xxh3Default::new(), HashMap::new(), HashMap::new());
-        let mut hasher =
-            Hasher { machine: self, digest, waiting: Vec::new(), leaves, numbers, watched: Vec::new(), pending };
-        globals.into_iter().try_for_each(|global| hasher.values(global, 1))?;
-        while let Some((block, ty)) = hasher.pending.pop() {
-            hasher.block(block, ty)?;
-        }
-        for block in std::mem::take(&mut hasher.watched) {
-            hasher.word(hasher.numbers.get(&block).copied().unwrap_or(0))?;
-        }
-        hasher.digest.update(&hasher.waiting);
-        Ok(hasher.digest.digest())
+        let mut hasher = Hasher::new(self, HashMap::new());
+        let hash = hasher.state()?;
+        if hasher.has_weak { Hasher::new(hasher.machine, hasher.numbers).state() } else { Ok(hash) }
     }
 }
 
-impl Hasher<'_, '_> {
+impl<'h, 'm> Hasher<'h, 'm> {
+    fn new(machine: &'h mut Machine<'m>, earlier_numbers: HashMap<Block, u64>) -> Self {
+        Self {
+            machine,
+            waiting: Vec::new(),
+            start: 0,
+            leaves: HashMap::new(),
+            digests: HashMap::new(),
+            numbers: HashMap::new(),
+            pending: Vec::new(),
+            earlier_numbers,
+            has_weak: false,
+        }
+    }
+
+    fn state(&mut self) -> Outcome<u64> {
+        for global in self.machine.executable.program.module.globals.ids() {
+            self.values(self.machine.global(global), 1)?;
+        }
+        let held: Vec<_> = self.machine.shared.holdings.values.lock().values().copied().collect();
+        held.into_iter().filter(|held| !held.0.is_null()).try_for_each(|(block, ty)| self.block(block, ty))?;
+        while let Some(block) = self.pending.pop() {
+            self.object(object_of(block))?;
+        }
+        Ok(self.take_digest())
+    }
+
     #[inline]
     fn word(&mut self, word: u64) -> Outcome {
         self.waiting.extend_from_slice(&word.to_le_bytes());
-        if self.waiting.len() < 8 * BATCH { Ok(()) } else { self.flush() }
+        if self.waiting.len() - self.start < BATCH { Ok(()) } else { self.condense() }
     }
 
-    fn flush(&mut self) -> Outcome {
-        self.digest.update(&self.waiting);
-        self.waiting.clear();
-        self.machine.poll()
+    #[cold]
+    fn condense(&mut self) -> Outcome {
+        let digest = self.take_digest();
+        self.word(digest).and_then(|()| self.machine.poll())
+    }
+
+    fn take_digest(&mut self) -> u64 {
+        let digest = xxh3_64(&self.waiting[self.start..]);
+        self.waiting.truncate(self.start);
+        digest
     }
 
     /// The flat parts of some values that lie side by side.
     fn values(&mut self, first: Place, count: u64) -> Outcome {
         let types = self.machine.types;
-        let leaves = self.leaves.remove(&first.ty).unwrap_or_else(|| types.leaves(first.ty));
+        let leaves = self.leaves.entry(first.ty).or_insert_with(|| types.leaves(first.ty).into()).clone();
+        if leaves.is_empty() {
+            return self.word(count);
+        }
         for start in (0..count).map(|index| first.address.offset(index * u64::from(types.size(first.ty)))) {
             leaves.iter().try_for_each(|&(offset, ty)| self.leaf(start.offset(offset.into()), ty))?;
         }
-        self.leaves.insert(first.ty, leaves);
         Ok(())
     }
 
@@ -81,36 +111,53 @@ impl Hasher<'_, '_> {
                 let word = if ty == TypeId::VAR { leaf.address.read() } else { leaf.scalar(types) };
                 self.word(if scalar.is_float() && f64::from_bits(word).is_nan() { u64::MAX } else { word })
             }
-            _ => Ok(self.pending.push((leaf.address.block(), leaf.ty))),
+            _ => self.block(leaf.address.block(), leaf.ty),
         }
     }
 
     fn block(&mut self, block: Block, ty: TypeId) -> Outcome {
+        let word = match self.machine.types[ty] {
+            _ if block.is_null() => 0,
+            Type::Weak(_) => {
+                self.has_weak = true;
+                self.earlier_numbers.get(&block).copied().unwrap_or(0)
+            }
+            _ if self.machine.types.is_handle(ty) => {
+                let next = self.numbers.len() as u64 + 1;
+                let number = *self.numbers.entry(block).or_insert(next);
+                self.pending.extend((number == next).then_some(block));
+                number
+            }
+            _ if !block.may_repeat() => self.digest(block, ty)?,
+            _ if let Some(&digest) = self.digests.get(&block) => digest,
+            _ => {
+                let digest = self.digest(block, ty)?;
+                self.digests.insert(block, digest);
+                digest
+            }
+        };
+        self.word(word)
+    }
+
+    /// All empty containers have one digest, as they may be one block.
+    fn digest(&mut self, block: Block, ty: TypeId) -> Outcome<u64> {
         let types = self.machine.types;
-        match types[ty] {
-            Type::Weak(_) => Ok(self.watched.push(block)),
-            _ if block.is_null() => self.word(0),
-            Type::String => {
-                self.word(block.length())?;
-                self.waiting.extend_from_slice(block.bytes());
-                Ok(())
-            }
-            Type::Array(element) => {
-                self.word(block.length()).and_then(|()| self.values(block.data().typed(element), block.length()))
-            }
+        if ty == TypeId::STRING {
+            return Ok(xxh3_64(block.bytes()));
+        }
+        let outer = std::mem::replace(&mut self.start, self.waiting.len());
+        stacker::maybe_grow(32 << 10, 1 << 20, || match types[ty] {
+            Type::Array(_) if block.length() == 0 => Ok(()),
+            Type::Array(element) => self.values(block.data().typed(element), block.length()),
             Type::Map(..) => {
-                self.word(block.length())?;
                 let mut parts = Parts::in_block(types, block, ty);
                 std::iter::from_fn(|| parts.as_mut()?.next(types)).try_for_each(|part| self.values(part, 1))
             }
-            _ if types.is_handle(ty) => {
-                let next = self.numbers.len() as u64 + 1;
-                let number = *self.numbers.entry(block).or_insert(next);
-                self.word(number)?;
-                if number == next { self.object(object_of(block)) } else { Ok(()) }
-            }
             _ => self.object(object_of(block)),
-        }
+        })?;
+        let digest = self.take_digest();
+        self.start = outer;
+        Ok(digest)
     }
 
     fn object(&mut self, object: Place) -> Outcome {

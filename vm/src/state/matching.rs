@@ -28,17 +28,18 @@ pub struct ClassMatch {
     pub sources: Vec<Option<usize>>,
 }
 
-/// Classes with the same key match in order. A lambda's has its text, and a frame's its code.
+/// A lambda's has its home and its text, and a frame's its code. Classes with the same key are alike, and match in order.
 type Key<'p> = (ClassKind, &'p str, bool, &'p str, u64);
 
 fn keys(executable: &Executable) -> impl Iterator<Item = (ClassId, Key<'_>)> {
     let program = &executable.program;
     program.module.types.classes.entries().map(move |(id, class)| {
         let resumer = executable.resumers.get(&id).map(|&function| &program.module.functions[function]);
-        let text = if class.name == "lambda" { program.sources.text(class.span) } else { "" };
+        let name = resumer.map(|function| &function.name).or(class.home.as_ref()).unwrap_or(&class.name);
+        let text = if class.home.is_some() { program.sources.text(class.span) } else { "" };
         let code = resumer.map_or(0, |function| fingerprint(function, &program.module, &program.interface));
         let is_library = class.kind == ClassKind::Script && program.sources.is_library(class.span);
-        (id, (class.kind, resumer.map_or(&*class.name, |function| &function.name), is_library, text, code))
+        (id, (class.kind, name.as_str(), is_library, text, code))
     })
 }
 
@@ -63,7 +64,11 @@ impl Matching {
         let mut by_key = HashMap::<_, Vec<_>>::new();
         keys(new).for_each(|(id, key)| by_key.entry(key).or_default().push(id));
         by_key.values_mut().for_each(|ids| ids.reverse());
-        let class = |(_, key)| Some(ClassMatch { new: by_key.get_mut(&key)?.pop()?, sources: Vec::new() });
+        let class = |(_, key)| {
+            let alike = by_key.get_mut(&key)?;
+            let new = if let [last] = alike[..] { last } else { alike.pop()? };
+            Some(ClassMatch { new, sources: Vec::new() })
+        };
         let enums = after.types.enums.entries().map(|(id, found)| (&found.name, id)).collect::<HashMap<_, _>>();
         let mut matching = Self {
             is_same_program: false,
@@ -144,7 +149,11 @@ impl Matching {
 
     fn keeps_keys_apart(&self, old: &Types, new: &Types, key: TypeId) -> bool {
         old.reachable(key, false).into_iter().all(|ty| match old[ty] {
-            Type::Enum(id) => old.enums[id].members.iter().all(|member| self.member(old, new, id, member.1).is_some()),
+            Type::Enum(id) => {
+                let before: BTreeSet<_> = old.enums[id].members.iter().map(|member| member.1).collect();
+                let after: BTreeSet<_> = before.iter().filter_map(|&value| self.member(old, new, id, value)).collect();
+                before.len() == after.len()
+            }
             Type::Object(class) => self.classes[class].as_ref().is_some_and(|found| {
                 let (before, after) = (&old.classes[class].fields, &new.classes[found.new].fields);
                 before.len() == after.len()

@@ -3,6 +3,7 @@
 //! A snapshot, a restore and a reload are one operation: a *transfer* of the state into a new script, which takes the
 //! old one's place only if all has gone well.
 
+mod arrival;
 mod frame;
 mod free;
 mod hash;
@@ -15,9 +16,11 @@ use abreast_compiler::ir::Global;
 use hashbrown::HashSet;
 use parking_lot::Mutex;
 
+use self::arrival::Arrival;
 use self::matching::Matching;
-use self::transfer::{Arrival, HostObjects, Transfer};
+use self::transfer::{HostObjects, Transfer};
 use crate::heap::Block;
+use crate::script::Pending;
 use crate::{Error, Executable, Limits, Program, Script, Settings};
 
 /// A copy of a script's state. Clones are cheap, and it may go to any thread.
@@ -107,11 +110,10 @@ impl Script {
             self.transfer(&program.executable, program.settings.clone(), limits, &matching, HostObjects::Shared)?;
         // The top level may hand values to the host, which must get numbers that are not in use.
         new.shared.holdings.registry = self.shared.holdings.registry.clone();
-        new.shared.pending_from = pending_from;
-        let outcome = new.with_machine(|machine| machine.blank_new_places(&arrival)).and_then(|()| new.run_top_level());
-        let outcome = outcome.and_then(|()| new.with_machine(|machine| machine.initialize_new_fields(&arrival)));
+        let outcome = new.settle(&arrival);
         new.release_holders(&arrival);
         outcome?;
+        new.run_top_level(Pending::From(pending_from))?;
         new.is_ready = true;
         std::mem::swap(self, &mut new);
         Ok(arrival.losses.into_iter().collect())
@@ -152,10 +154,6 @@ impl Script {
         other.release_silently(restored.into_values());
         other.shared.holdings.registry = self.shared.holdings.registry.clone();
         std::mem::swap(self, &mut other);
-    }
-
-    fn release_holders(&mut self, arrival: &Arrival) {
-        self.release_silently(arrival.holders.iter().copied());
     }
 
     fn release_silently(&mut self, blocks: impl Iterator<Item = (Block, abreast_compiler::types::TypeId)>) {

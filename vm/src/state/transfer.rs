@@ -3,13 +3,12 @@
 //! Each new block is zeroed before anything leads to it, and zeros can be dropped as any type. So after a failure at any
 //! point, the new script is simply dropped.
 
-use std::collections::BTreeSet;
-
 use abreast_compiler::ir::coroutine::{DONE, STATE};
 use abreast_compiler::types::{ClassId, ClassKind, Type, TypeId, Types, VAR_PAYLOAD};
 use hashbrown::{HashMap, HashSet};
 
 use super::Loss;
+use super::arrival::Arrival;
 use super::frame::pinning;
 use super::matching::{Matching, retyped};
 use crate::error::Outcome;
@@ -23,17 +22,6 @@ use crate::value::{MapLayout, object_of, word_of};
 pub enum HostObjects {
     Cloned,
     Shared,
-}
-
-/// What is left to do once a state has arrived in another program.
-#[derive(Default)]
-pub struct Arrival {
-    pub losses: BTreeSet<Loss>,
-    /// The places that got no value, and of those the new fields: each with its object and its number.
-    blanks: Vec<Place>,
-    new_fields: Vec<(Place, usize)>,
-    /// The blocks around the new fields, each with a count of its own so that they stay where they are.
-    pub holders: Vec<(Block, TypeId)>,
 }
 
 /// An old block whose contents are yet to be copied to a new one, with the types of two places that hold them.
@@ -182,9 +170,8 @@ impl<'t, 'm> Transfer<'t, 'm> {
 
     fn var(&mut self, held: Place, to: Address) -> Outcome {
         let Some(ty) = self.counterpart(held.ty) else {
-            return Ok(
-                self.lose(format!("a var that held a {} is now null, since that type is gone", self.old.name(held.ty)))
-            );
+            self.lose(format!("a var that held a {} is now null, since that type is gone", self.old.name(held.ty)));
+            return Ok(());
         };
         let word = to.offset(VAR_PAYLOAD.into()).typed(ty);
         match self.old[held.ty] {
@@ -199,7 +186,8 @@ impl<'t, 'm> Transfer<'t, 'm> {
                 }
             }
         }
-        Ok(to.write(u64::from(ty.0)))
+        to.write(u64::from(ty.0));
+        Ok(())
     }
 
     fn fields(&mut self, class: ClassId, from: Place, to: Place) -> Outcome {
@@ -215,7 +203,9 @@ impl<'t, 'm> Transfer<'t, 'm> {
                 continue;
             }
             self.arrival.blanks.push(place);
-            self.arrival.new_fields.push((to, number));
+            let levels = new.lineage(found.new).into_iter().filter_map(|level| new.classes[level].fields.get(number));
+            let initializer = levels.filter_map(|field| field.initializer).next();
+            self.arrival.new_fields.extend(initializer.map(|initializer| (to.address, place, initializer)));
             if let Some(namesake) = before.iter().find(|own| own.name == field.name) {
                 let name = format!("{}::{}", old.classes[class].name, field.name);
                 self.arrival.losses.insert(retyped("field", &name, old.name(namesake.ty), new.name(field.ty)));
@@ -241,18 +231,21 @@ impl<'t, 'm> Transfer<'t, 'm> {
     /// Has a zeroed place hold the copy of a block, which is made if this is the first that does.
     fn link(&mut self, (block, ty): (Block, TypeId), to: Place) -> Outcome {
         if block.is_null() || block == Block::empty() || (block.count() < 0 && self.matching.is_same_program) {
-            return Ok(to.address.set_block(block));
+            to.address.set_block(block);
+            return Ok(());
         }
         let is_sequence = matches!(self.old[ty], Type::String | Type::Array(_) | Type::Map(..));
         let object = if is_sequence { None } else { self.object_type(block, to) };
         if !is_sequence && object.is_none() {
             let is_needed = !self.machine.types.is_handle(to.ty);
-            return Ok(self.arrival.blanks.extend(is_needed.then_some(to)));
+            self.arrival.blanks.extend(is_needed.then_some(to));
+            return Ok(());
         }
-        let may_repeat = block.count() != 1 || block.pins() > 0;
+        let may_repeat = block.may_repeat();
         if let Some(&copy) = self.copies.get(&block).filter(|_| may_repeat) {
             copy.add_count(1, Counting::Plain);
-            return Ok(to.address.set_block(copy));
+            to.address.set_block(copy);
+            return Ok(());
         }
         match object {
             Some(object) if Some(object) == self.machine.types.cell => self.cell(block.payload(), to.address)?,
@@ -281,13 +274,16 @@ impl<'t, 'm> Transfer<'t, 'm> {
         let wanted =
             new.class_of(if let Type::Shared(object) | Type::Weak(object) = new[to.ty] { object } else { to.ty });
         let found = self.matching.classes[class].as_ref().map(|found| found.new);
-        let found = found
-            .filter(|&found| wanted.is_none_or(|base| new.derives(found, base)) && !self.stranded.contains(&block));
+        let suits = |found: ClassId| match new[to.ty] {
+            Type::Function(_) => self.machine.is_callable_as(new.classes[found].object, to.ty),
+            _ => wanted.is_none_or(|base| new.derives(found, base)),
+        };
+        let found = found.filter(|&found| suits(found) && !self.stranded.contains(&block));
         if found.is_none() {
             let name = self.source.executable.coroutine_name(ty);
             match old.classes[class].kind {
                 ClassKind::Frame => self.lose(format!("a coroutine '{name}' is now null, since its code has changed")),
-                ClassKind::Lambda if old.classes[class].name == "lambda" => {
+                ClassKind::Lambda if old.classes[class].home.is_some() => {
                     let (sources, span) = (&self.source.executable.program.sources, old.classes[class].span);
                     let place = format!("{}:{}", sources.file(span.file).name, sources.position(span));
                     self.lose(format!("the lambda that was at {place} is now null, since its code has changed"));
@@ -352,14 +348,16 @@ impl<'t, 'm> Transfer<'t, 'm> {
                     transfer.part(before.value(from, entry), after.value(to, entry))?;
                 }
                 let may_differ = !transfer.matching.is_same_program && key > TypeId::STRING;
-                Ok(transfer.rekeyed.extend(may_differ.then_some((to, after))))
+                transfer.rekeyed.extend(may_differ.then_some((to, after)));
+                Ok(())
             }
             Type::String | Type::Array(_) => {
                 let [before, after] = [old.element_of(ty), new.element_of(new_ty)].map(Option::unwrap_or_default);
                 let (stride, new_stride) = (old.size(before), new.size(after));
                 transfer.moved(from.data(), from.length() * u64::from(stride), to.data());
                 if transfer.matching.is_verbatim[before] {
-                    return Ok(to.data().copy_from(from.data(), from.length() * u64::from(stride)));
+                    to.data().copy_from(from.data(), from.length() * u64::from(stride));
+                    return Ok(());
                 }
                 (0..from.length()).try_for_each(|index| {
                     transfer
@@ -390,12 +388,15 @@ impl<'t, 'm> Transfer<'t, 'm> {
         let owned = || parts.iter().zip(&places).filter(|(part, _)| !self.matching.is_verbatim[part.ty]);
         let owned: Vec<_> = owned().map(|(&part, &place)| (part, place)).collect();
         owned.iter().for_each(|(_, place)| place.address.fill(0, self.machine.types.size(place.ty).into()));
+        let known = self.arrival.new_fields.len();
         for (part, place) in owned {
             match self.matching.fits(self.old, self.machine.types, part.ty, place.ty) {
                 true => self.value(part, place)?,
                 false => _ = self.stranded.insert(self.current),
             }
         }
+        // An initializer might resume the coroutine, and nothing can hold a local in place meanwhile.
+        self.stranded.extend((self.arrival.new_fields.len() > known).then_some(self.current));
         Ok(())
     }
 
@@ -421,31 +422,5 @@ impl<'t, 'm> Transfer<'t, 'm> {
             word.write(found.unwrap_or(target).to_word());
             self.stranded.extend((found.is_none() && !is_fixed).then_some(holder));
         }
-    }
-}
-
-impl Machine<'_> {
-    pub(super) fn blank_new_places(&mut self, arrival: &Arrival) -> Outcome {
-        arrival.blanks.iter().try_for_each(|&place| self.blank_whole(place))
-    }
-
-    /// This comes after the top level has run, since an initializer may use any global.
-    pub(super) fn initialize_new_fields(&mut self, arrival: &Arrival) -> Outcome {
-        let types = self.types;
-        for &(object, number) in &arrival.new_fields {
-            let levels = types.class_of(object.ty).into_iter().flat_map(|class| types.lineage(class));
-            let mut fields = levels.filter_map(|level| types.classes[level].fields.get(number));
-            let Some((field, function)) = fields.find_map(|field| Some((field, field.initializer?))) else { continue };
-            let place = object.address.offset(field.offset.into()).typed(field.ty);
-            if types.is_scalar(field.ty) {
-                place.set_scalar(types, self.call(function, &[object.address.to_word()])?);
-                continue;
-            }
-            let mut room = vec![0; types.size(field.ty).div_ceil(8) as usize];
-            let value = Address::of(&mut room);
-            self.call(function, &[value.to_word(), object.address.to_word()])?;
-            self.silently(|machine| machine.replace(place, value))?;
-        }
-        Ok(())
     }
 }

@@ -42,7 +42,8 @@ impl Machine<'_> {
     pub fn convert(&mut self, result: Place, from: Place) -> Outcome {
         let types = self.types;
         if from.ty == result.ty {
-            return Ok(self.copy_value(result.address, from));
+            self.copy_value(result.address, from);
+            return Ok(());
         }
         let source = held_by(types, from);
         let boxed =
@@ -111,7 +112,7 @@ impl Machine<'_> {
             .is_some_and(|(class, base)| self.types.derives(class, base))
     }
 
-    fn is_callable_as(&self, lambda: TypeId, function: TypeId) -> bool {
+    pub fn is_callable_as(&self, lambda: TypeId, function: TypeId) -> bool {
         let mut callables = self.executable.program.module.callables.iter();
         callables.any(|&(ty, table)| ty == function && self.executable.tables[table].get(lambda).is_some())
     }

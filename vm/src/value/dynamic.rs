@@ -134,7 +134,8 @@ impl Machine<'_> {
             }
         };
         let word = operation.apply(held.scalar(self.types)).map_err(|fault| self.fault(fault))?;
-        Ok(self.wrap_scalar(result, ty, word))
+        self.wrap_scalar(result, ty, word);
+        Ok(())
     }
 
     pub fn operate(&mut self, result: Address, symbol: &[u8], operands: [Address; 2]) -> Outcome {
@@ -181,6 +182,7 @@ impl Machine<'_> {
         };
         let word = if is_reversed { operation.apply(b, a) } else { operation.apply(a, b) }
             .map_err(|fault| self.fault(fault))?;
-        Ok(self.wrap_scalar(result, if operation.is_comparison() { TypeId::BOOL } else { ty }, word))
+        self.wrap_scalar(result, if operation.is_comparison() { TypeId::BOOL } else { ty }, word);
+        Ok(())
     }
 }

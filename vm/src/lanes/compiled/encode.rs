@@ -5,8 +5,11 @@ use hashbrown::HashMap;
 use super::allocate::REGISTERS;
 use super::lower::Lowered;
 use super::step::*;
-use super::{FUEL, LOG_END};
+use super::{FUEL, LOG_END, LOG_START};
 
+const PUSH: u8 = 0x50;
+const POP: u8 = 0x58;
+const NOP: u8 = 0x90;
 const VZEROUPPER_AND_RET: [u8; 4] = [0xC5, 0xF8, 0x77, 0xC3];
 
 struct Encoder<'e> {
@@ -21,17 +24,24 @@ pub fn encode(lowered: &Lowered, registers: &[Option<u8>]) -> Vec<u8> {
     let mut encoder = Encoder { registers, bytes: Vec::new(), labels: HashMap::new(), jumps: Vec::new() };
     let lasting = || lowered.initial.iter().filter_map(|&(value, _)| Some((value, registers[value.0]?)));
     lasting().for_each(|(value, register)| encoder.vex(VMOVUPD, register, 0, Operand::Memory(value.home())));
+    let bases = &BASES[..lowered.bases.len().min(BASES.len())];
+    for (&register, start) in bases.iter().zip(&lowered.bases) {
+        encoder.bytes.extend([0x40 | register >> 3, PUSH | register & 7]);
+        encoder.plain(MOV, register, Operand::Memory(start.home()), None);
+    }
+    encoder.plain(MOV, LOG, Operand::Memory(Memory::at(FRAME, LOG_START)), None);
     encoder.plain(MOV_CONSTANT, 0, Operand::Register(FUEL_LEFT), Some(FUEL));
+    encoder.bytes.resize(encoder.bytes.len().next_multiple_of(32), NOP);
     lowered.steps.iter().for_each(|step| encoder.step(*step));
     encoder.step(Step::Label(Label::Done));
     let is_written = |value: Value| lowered.steps.iter().any(|step| step.result() == Some(value));
     for (value, register) in lasting().filter(|lasting| is_written(lasting.0)) {
         encoder.vex(VMOVUPD_OUT, register, 0, Operand::Memory(value.home()));
     }
-    encoder.leave();
+    encoder.leave(bases);
     encoder.step(Step::Label(Label::Bail));
     encoder.plain(MOV_OUT, LOG, Operand::Memory(Memory::at(FRAME, LOG_END)), None);
-    encoder.leave();
+    encoder.leave(bases);
     for (end, label) in encoder.jumps {
         let distance = encoder.labels[&label] as i32 - end as i32;
         encoder.bytes[end - 4..end].copy_from_slice(&distance.to_le_bytes());
@@ -40,7 +50,8 @@ pub fn encode(lowered: &Lowered, registers: &[Option<u8>]) -> Vec<u8> {
 }
 
 impl Encoder<'_> {
-    fn leave(&mut self) {
+    fn leave(&mut self, bases: &[u8]) {
+        self.bytes.extend(bases.iter().rev().flat_map(|register| [0x40 | register >> 3, POP | register & 7]));
         self.plain(MOV, ADDRESS, Operand::Register(NEXT), None);
         self.bytes.extend(VZEROUPPER_AND_RET);
     }
@@ -114,14 +125,15 @@ impl Encoder<'_> {
         self.bytes.extend(constant.into_iter().flat_map(i32::to_le_bytes));
     }
 
-    /// Memory always takes the longest form, with an index byte and a 32-bit offset.
+    /// Memory always takes an index byte and an offset, which suits every register.
     fn operands(&mut self, register: u8, operand: Operand) {
         const NO_INDEX: u8 = 4;
         match operand {
             Operand::Memory(Memory { base, index, offset }) => {
                 let (index, power) = index.unwrap_or((NO_INDEX, 0));
-                self.bytes.extend([0b1000_0100 | (register & 7) << 3, power << 6 | (index & 7) << 3 | base & 7]);
-                self.bytes.extend(offset.to_le_bytes());
+                let (form, length) = if i8::try_from(offset).is_ok() { (0b0100_0100, 1) } else { (0b1000_0100, 4) };
+                self.bytes.extend([form | (register & 7) << 3, power << 6 | (index & 7) << 3 | base & 7]);
+                self.bytes.extend(&offset.to_le_bytes()[..length]);
             }
             Operand::Register(other) => self.bytes.push(0b1100_0000 | (register & 7) << 3 | other & 7),
             Operand::Value(_) => unreachable!("a value has become a register or its slot by now"),

@@ -20,7 +20,8 @@ impl Lowerer<'_> {
     /// The offset of the pair that a word belongs to, if all of that lies in the element.
     fn pair(&self, cell: Cell, line: Line, offset: u32) -> Option<u32> {
         let (size, first) = (*self.held.sizes.get(&line.base)?, offset & !15);
-        (cell == Cell::Word && offset % 8 == 0 && first + 16 <= size && self.stride(line).is_some()).then_some(first)
+        (cell == Cell::Word && offset.is_multiple_of(8) && first + 16 <= size && self.stride(line).is_some())
+            .then_some(first)
     }
 
     /// Whether a field's stores can wait: nothing can bail out after the first, and nothing else could meet the field.

@@ -19,6 +19,8 @@ pub struct Lowered {
     pub steps: Vec<Step>,
     pub initial: Vec<(Value, Initial)>,
     pub values: usize,
+    /// The scalars that are kept in the [`BASES`].
+    pub bases: Vec<Value>,
 }
 
 pub struct Lowerer<'c> {
@@ -35,9 +37,13 @@ pub struct Lowerer<'c> {
     /// `None` stands for all lanes.
     pub active: Option<Value>,
     rest: Option<Value>,
+    /// A mask that this block has found to have lanes.
+    proven: Option<Value>,
     /// The address that [`ELEMENT`] holds.
     pub element: Option<Value>,
     pub held: Held,
+    /// The first step after a store that is not logged, from which on a batch cannot be taken back.
+    committed: Option<usize>,
 }
 
 pub fn lower(code: &LaneCode) -> Option<Lowered> {
@@ -55,15 +61,22 @@ pub fn lower(code: &LaneCode) -> Option<Lowered> {
         hoisted_lines: HashSet::from_iter([LaneCode::POSITION]),
         active: None,
         rest: None,
+        proven: None,
         element: None,
         held: Held::default(),
+        committed: None,
     };
     lowerer.push(Step::Label(Label::Batch));
-    lowerer.plain(MOV, LOG, Operand::Memory(Memory::at(FRAME, LOG_START)));
+    if code.instructions.iter().any(|lane| matches!(lane, Lane::Store { is_logged: true, .. })) {
+        lowerer.plain(MOV, LOG, Operand::Memory(Memory::at(FRAME, LOG_START)));
+    }
     lowerer.body()?;
     lowerer.flush();
     lowerer.end_batch();
-    Some(lowerer.out)
+    let past_return = lowerer.committed.map_or(&[][..], |first| &lowerer.out.steps[first..]);
+    let may_store_twice = past_return.iter().any(|step| matches!(step, Step::Jump(_, Label::Bail)));
+    debug_assert!(!may_store_twice, "`Lane::can_bail` must name every instruction whose machine code can");
+    (!may_store_twice).then_some(lowerer.out)
 }
 
 impl Lowerer<'_> {
@@ -234,6 +247,7 @@ impl Lowerer<'_> {
                     At::Line(line) if self.may_hold(cell, line, offset) => self.hold(cell, line, offset, from),
                     _ => self.store(cell, at, offset as i32, from, is_logged),
                 }
+                self.committed = self.committed.or((!is_logged).then_some(self.out.steps.len()));
             }
             Lane::Keep { address, offset, from } => {
                 let (address, from) = (self.read(address), self.read(from));
@@ -243,13 +257,18 @@ impl Lowerer<'_> {
             Lane::Fold { op, total, from, is_reversed } => self.fold(op, total, from, is_reversed)?,
             Lane::Pick { to, from } => {
                 let (from, to) = (self.read(from), self.variable(to));
-                self.skip_if_idle(Label::After(at + 1));
+                if self.active != self.proven {
+                    self.skip_if_idle(Label::After(at + 1));
+                }
                 self.copy(to, from);
                 self.element = None;
             }
-            Lane::Move { to, from, .. } => {
+            Lane::Move { to, from, is_first, .. } => {
+                if is_first {
+                    self.current.remove(&to);
+                }
                 let (from, to) = (self.read(from), self.variable(to));
-                match self.active {
+                match self.active.filter(|_| !is_first) {
                     Some(active) => self.assign(VBLENDVPD, to, Some(to), Operand::Value(from), Last::Mask(active)),
                     None => self.copy(to, from),
                 }
@@ -300,7 +319,8 @@ impl Lowerer<'_> {
             self.active = Some(self.one(VMOVUPD, mask));
             self.clear(mask);
         }
-        if self.is_skippable(at, skip) {
+        self.proven = self.active.filter(|_| self.is_skippable(at, skip));
+        if self.proven.is_some() {
             self.skip_if_idle(Label::After(skip));
         }
     }
@@ -309,8 +329,9 @@ impl Lowerer<'_> {
         let block = &self.code[at + 1..skip];
         let cost = |lane: &Lane| match *lane {
             Lane::Send(_) | Lane::Splat(_) => 0,
-            Lane::Move { .. } | Lane::Test { .. } | Lane::Fused { .. } => 1,
-            Lane::Binary { op, .. } if op != Binary::FloatDivide => 1,
+            Lane::Move { is_first, .. } => usize::from(!is_first),
+            Lane::Pick { .. } | Lane::Test { .. } | Lane::ScalarTest { .. } | Lane::Fused { .. } => 1,
+            Lane::Binary { op, .. } | Lane::ScalarBinary { op, .. } if op != Binary::FloatDivide => 1,
             Lane::Unary { op, .. } if op != abreast_compiler::arith::Unary::Sqrt => 1,
             Lane::Store { cell, at: At::Line(line), offset, .. } if self.may_hold(cell, line, offset) => 1,
             _ => SHORT_BLOCK + 1,

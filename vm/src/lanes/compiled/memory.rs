@@ -42,21 +42,25 @@ impl Lowerer<'_> {
         if let At::Line(line) = at
             && let Some(stride) = self.stride(line).filter(|_| may_touch_all)
         {
-            let base = self.initial(Initial::Scalar(line.base));
-            self.plain(MOV, ADDRESS, Operand::Memory(base.home()));
-            let index = if let 1 | 2 | 4 | 8 = stride {
-                (NEXT, stride.ilog2() as u8)
-            } else {
-                self.push(Step::Plain {
-                    plain: IMUL_BY,
-                    register: WORD,
-                    operand: Operand::Register(NEXT),
-                    constant: Some(stride),
-                });
-                self.plain(ADD, ADDRESS, Operand::Register(WORD));
-                return Way::Stride(Memory::at(ADDRESS, offset), stride);
-            };
-            return Way::Stride(Memory { base: ADDRESS, index: Some(index), offset }, stride);
+            let start = self.initial(Initial::Scalar(line.base));
+            let bases = &mut self.out.bases;
+            let number =
+                bases.iter().position(|&known| known == start).unwrap_or_else(|| (bases.len(), bases.push(start)).0);
+            let base = BASES.get(number).copied().unwrap_or_else(|| {
+                self.plain(MOV, ELEMENT, Operand::Memory(start.home()));
+                self.element = None;
+                ELEMENT
+            });
+            if let 1 | 2 | 4 | 8 = stride {
+                return Way::Stride(Memory { base, index: Some((NEXT, stride.ilog2() as u8)), offset }, stride);
+            }
+            self.push(Step::Plain {
+                plain: IMUL_BY,
+                register: ADDRESS,
+                operand: Operand::Register(NEXT),
+                constant: Some(stride),
+            });
+            return Way::Stride(Memory { base, index: Some((ADDRESS, 0)), offset }, stride);
         }
         let bases = match at {
             At::Line(line) => self.line(line),

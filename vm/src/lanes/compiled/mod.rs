@@ -135,7 +135,7 @@ impl Compiled {
                 logged.iter().rev().for_each(|&[at, word, cell]| access::write(LOGGED_CELLS[cell as usize], at, word));
             }
             let is_cut_short = next < count.min(before + STRETCH);
-            if has_bailed || !batch.spend(if is_cut_short { usize::MAX / 2 } else { (next - before) as usize / 2 }) {
+            if has_bailed || !batch.spend(if is_cut_short { usize::MAX / 2 } else { (next - before) as usize / 8 }) {
                 break;
             }
         }

@@ -23,6 +23,8 @@ pub const FUEL_LEFT: u8 = 9;
 pub const ADDRESS: u8 = 0;
 pub const WORD: u8 = 1;
 pub const ELEMENT: u8 = 10;
+/// These hold the starts of hoisted lines. The code must give them back as it found them.
+pub const BASES: [u8; 7] = [11, 3, 5, 12, 13, 14, 15];
 
 #[derive(Clone, Copy)]
 pub struct Memory {

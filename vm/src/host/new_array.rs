@@ -1,45 +1,16 @@
-//! What the library's kernels need: the pool, and a way to write a new array in place, from several threads.
+//! Writing a new array in place, from several threads.
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::ops::Range;
-use std::sync::atomic::AtomicU64;
 
 use abreast_compiler::interface::HostType;
 use abreast_compiler::types::Passing;
-use abreast_runtime::{Job, Tick};
-use parking_lot::Mutex;
 
 use super::convert::Declared;
 use super::values::type_of;
 use super::{Call, Halt, Number, Parameter};
-use crate::DefaultFloats;
 use crate::error::Outcome;
 use crate::heap::Place;
-
-impl Call<'_> {
-    /// Does some work for each part, on every core, and gives the results in order. Each part should be worth a task.
-    pub fn map_parts<P: Send, R: Send>(
-        &self,
-        parts: impl IntoIterator<Item = P>,
-        work: impl Fn(P) -> R + Sync,
-    ) -> Vec<R> {
-        let (parts, pool) = (parts.into_iter(), self.machine(|machine| machine.shared.settings.pool.clone()));
-        let cells: Vec<_> = parts.map(|part| Mutex::new((Some(part), None))).collect();
-        let task = |range: Range<u64>, tick: &Tick<'_>| {
-            let _floats = DefaultFloats::enter();
-            for cell in &cells[range.start as usize..range.end as usize] {
-                tick.share();
-                let (part, result) = &mut *cell.lock();
-                *result = part.take().map(&work);
-            }
-        };
-        const PART_NANOS: f64 = 50_000.0;
-        let (length, limit) = (cells.len() as u64, &AtomicU64::new(u64::MAX));
-        pool.run(Job { length, grain: 1, expected_nanos: Some(PART_NANOS), measure: false, task: &task, limit });
-        cells.into_iter().filter_map(|cell| cell.into_inner().1).collect()
-    }
-}
 
 /// A parameter that scripts see as an `array<T>&`, which gets a new value.
 pub struct NewArray<'a, T> {
@@ -89,7 +60,7 @@ impl<'a, T: Number + Default> NewArray<'a, T> {
         };
         let results = match lengths {
             [_] => writers.next().map(run).into_iter().collect(),
-            _ => self.call.map_parts(writers, run),
+            _ => self.call.map_parts(writers, run)?,
         };
         if total > 0 {
             block.set_length(total as u64);
