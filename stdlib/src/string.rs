@@ -18,6 +18,9 @@ pub fn bind(bindings: &mut Bindings) {
         .pure_function("string::substr", |text: Text<'_>, from: i64, count: i64| substring(text.0, from, count))
         .pure_function("string::find", |text: Text<'_>, part: Text<'_>| find(text.0, part.0, 0))
         .pure_function("string::find", |text: Text<'_>, part: Text<'_>, from: i64| find(text.0, part.0, from))
+        .pure_function("builtin::find_char", |text: Text<'_>, wanted: i64, from: i64, end: i64| {
+            memchr::memchr(wanted as u8, &text.0[from as usize..end as usize]).map_or(end, |at| from + at as i64)
+        })
         .pure_function("string::rfind", |text: Text<'_>, part: Text<'_>| position(memmem::rfind(text.0, part.0)))
         .pure_function("string::contains", |text: Text<'_>, part: Text<'_>| find(text.0, part.0, 0) >= 0)
         .pure_function("string::starts_with", |text: Text<'_>, part: Text<'_>| text.0.starts_with(part.0))

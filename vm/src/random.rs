@@ -16,17 +16,20 @@ fn mix(word: u64) -> u64 {
 pub struct Random(Pcg32);
 
 impl Random {
+    #[inline]
     pub fn new(seed: u64) -> Self {
         let [state, stream] = [GOLDEN, GOLDEN.wrapping_mul(2)].map(|offset| mix(seed.wrapping_add(offset)));
         Self(Pcg32::new(state, stream))
     }
 
     /// The stream for one position of a parallel statement, given the statement's one draw.
+    #[inline]
     pub fn stream(draw: u64, position: u64) -> Self {
         Self::new(mix(draw ^ mix(position.wrapping_add(GOLDEN))))
     }
 
     /// Two outputs, the low word first.
+    #[inline]
     pub fn draw(&mut self) -> u64 {
         let low = self.0.next_u32();
         u64::from(self.0.next_u32()) << 32 | u64::from(low)
@@ -48,6 +51,7 @@ impl Random {
     }
 
     /// At least 0, and below 1.
+    #[inline]
     pub fn next_float(&mut self) -> f64 {
         (self.draw() >> 11) as f64 / (1u64 << 53) as f64
     }

@@ -104,7 +104,7 @@ impl Machine<'_> {
             Equal if ty == TypeId::STRING => Ok((address(0).block().bytes() == address(1).block().bytes()).into()),
             Equal => self.equal(place(0), place(1)).map(u64::from),
             Find => self.find(operands.block(0), operands.ty(2), address(1)).map(found),
-            Lookup => Ok(self.lookup(operands.block(0), operands.ty(2), address(1)).map_or(0, found)),
+            Lookup => Ok(self.lookup_word(operands)),
             Enter => self.enter(place(0), address(1), address(2)).map(nothing),
             Erase => self.erase(place(0), address(1)).map(u64::from),
             NextEntry => Ok(MapLayout::new(types, ty).next_entry(operands.block(0), word(1)).unwrap_or(u64::MAX)),
@@ -206,6 +206,12 @@ impl Machine<'_> {
         self.wrap(var, error)
     }
 
+    #[inline(always)]
+    pub fn lookup_word(&self, operands: Operands<'_>) -> u64 {
+        self.lookup(operands.block(0), operands.ty(2), operands.address(1)).map_or(0, |value| value.address.to_word())
+    }
+
+    #[inline(always)]
     pub fn host_call(&mut self, function: HostId, operands: Operands<'_>) -> Outcome<u64> {
         self.check_doom()?;
         let (types, function) =

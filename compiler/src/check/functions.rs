@@ -158,6 +158,7 @@ impl<'a> Checker<'a> {
             _ if name == "builtin::observe" => Purpose::Observer,
             _ if name == "builtin::nature" => Purpose::Probe,
             _ if name == "builtin::sink" => Purpose::Sink,
+            _ if name.ends_with("_slowly") => Purpose::Rare,
             _ => Purpose::Function,
         };
         let function = self.new_function(name, self.declared_span(id), purpose, span);

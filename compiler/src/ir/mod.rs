@@ -156,8 +156,8 @@ pub struct Slot {
     pub ty: TypeId,
     /// The last slot that is in scope where this one comes into use.
     pub below: Option<SlotId>,
-    /// It came with an inlined call.
-    pub is_inlined: bool,
+    /// The round of inlining that brought it, or 0 if it is the function's own.
+    pub round: u8,
     /// In bytes, once the optimizer is done.
     pub offset: u32,
 }
@@ -204,6 +204,8 @@ pub enum Purpose {
     Probe,
     /// A probe hands it the function's result, to keep that in sight.
     Sink,
+    /// The library keeps a rare case in it, out of the way of a hot loop.
+    Rare,
     /// The compiler made it, so traces leave it out.
     Glue,
 }

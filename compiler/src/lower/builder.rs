@@ -163,8 +163,7 @@ impl<'p> Lowerer<'p> {
 
     /// The address of a new slot.
     pub(super) fn slot(&mut self, ty: TypeId) -> Value {
-        let slot =
-            self.state.function.slots.push(Slot { ty, below: self.state.last_slot, is_inlined: false, offset: 0 });
+        let slot = self.state.function.slots.push(Slot { ty, below: self.state.last_slot, round: 0, offset: 0 });
         self.state.last_slot = Some(slot);
         self.emit(Op::Slot(slot), &[], ty)
     }

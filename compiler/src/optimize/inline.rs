@@ -5,7 +5,9 @@ use super::Context;
 use super::edit::{Leaves, Replacements};
 use crate::id::{Id, Table};
 use crate::ir::flow::Flow;
-use crate::ir::{Block, BlockId, Edge, Exit, FuncId, Function, InlineId, Inlined, Op, Site, Slot, SlotId, Value};
+use crate::ir::{
+    Block, BlockId, Edge, Exit, FuncId, Function, InlineId, Inlined, Op, Purpose, Role, Site, Slot, SlotId, Value,
+};
 use crate::types::TypeId;
 
 /// The sizes up to which a function is copied: anywhere, into a loop, and into a parallel body or its only call in a loop.
@@ -14,6 +16,8 @@ const SMALL: usize = 80;
 const LARGE: usize = 1500;
 /// How much one function may grow.
 const BUDGET: usize = 4000;
+/// A call that was not worth copying into its own function may be, once that has been copied into a loop.
+pub const ROUNDS: u8 = 2;
 
 #[derive(Clone, Copy)]
 pub struct Caller<'c> {
@@ -35,8 +39,15 @@ fn takes_var(function: &Function) -> bool {
     function.blocks[Function::ENTRY].parameters.iter().any(|&parameter| function.insts[parameter].ty == TypeId::VAR)
 }
 
+fn works_on_local(function: &Function, call: Value, callee: &Function) -> bool {
+    let mut pairs = function.insts[call].args.iter().zip(&callee.parameters);
+    pairs.any(|(&arg, parameter)| {
+        parameter.role == Role::Reference && matches!(function.insts[function.base_and_offset(arg).0].op, Op::Slot(_))
+    })
+}
+
 /// Tells whether any call was replaced.
-pub fn inline(function: &mut Function, context: Context<'_>, caller: Caller<'_>) -> bool {
+pub fn inline(function: &mut Function, context: Context<'_>, caller: Caller<'_>, round: u8) -> bool {
     if !function.placed().any(|value| matches!(function.insts[value].op, Op::Call(_))) {
         return false;
     }
@@ -44,8 +55,9 @@ pub fn inline(function: &mut Function, context: Context<'_>, caller: Caller<'_>)
     Flow::new(function).loops().iter().flat_map(|found| &found.blocks).for_each(|&block| is_looping[block] = true);
     // A small function that calls only itself takes one copy of itself, which halves the calls.
     let is_plain = |op: Op| !matches!(op, Op::Slot(_)) && !matches!(op, Op::Call(callee) if callee != caller.id);
-    let itself = (size(function) <= TINY && function.placed().all(|value| is_plain(function.insts[value].op)))
-        .then(|| function.clone());
+    let itself =
+        (round == 1 && size(function) <= TINY && function.placed().all(|value| is_plain(function.insts[value].op)))
+            .then(|| function.clone());
     let (mut budget, mut replacements, mut is_changed) = (BUDGET, Replacements::default(), false);
     for block in function.blocks.ids() {
         // From the end, so that each call leaves the instructions before it where they are.
@@ -57,17 +69,21 @@ pub fn inline(function: &mut Function, context: Context<'_>, caller: Caller<'_>)
                 (None, Some(itself)) if id == caller.id => (itself, TINY),
                 _ => continue,
             };
-            let largest = match (caller.is_body, is_looping[block]) {
+            let largest = match (caller.is_body && round == 1, is_looping[block]) {
+                _ if callee.purpose == Purpose::Rare => 0,
                 (true, _) => LARGE,
+                (_, false) if round > 1 => 0,
                 // Most of a function on `var`s is for the types that a call does not have.
                 (_, true) if caller.calls[id] == 1 || takes_var(callee) => LARGE / 4,
+                // An object that no call is given can live in registers.
+                (_, true) if works_on_local(function, call, callee) => LARGE / 4,
                 (_, true) => SMALL,
                 _ if caller.id == context.module.main => 0,
                 _ => TINY + 2 * function.insts[call].args.len(),
             };
             if size <= largest && (size <= budget || size <= TINY / 2) {
                 budget = budget.saturating_sub(size);
-                copy_in(function, block, at, (id, callee), &mut replacements);
+                copy_in(function, block, at, (id, callee), round, &mut replacements);
                 is_changed = true;
             }
         }
@@ -84,6 +100,7 @@ fn copy_in(
     block: BlockId,
     at: usize,
     (id, callee): (FuncId, &Function),
+    round: u8,
     replacements: &mut Replacements,
 ) {
     let rest = function.blocks[block].insts.split_off(at + 1);
@@ -105,7 +122,7 @@ fn copy_in(
         ..site
     };
     callee.inlined.iter().for_each(|inner| _ = function.inlined.push(Inlined { call: site_of(inner.call), ..*inner }));
-    callee.slots.iter().for_each(|slot| _ = function.slots.push(Slot { is_inlined: true, ..*slot }));
+    callee.slots.iter().for_each(|slot| _ = function.slots.push(Slot { round, ..*slot }));
     for inst in callee.insts.iter() {
         let op = if let Op::Slot(slot) = inst.op { Op::Slot(SlotId::new(slots + slot.index())) } else { inst.op };
         function.make(op, &inst.args.iter().map(|&arg| value_of(arg)).collect::<Vec<_>>(), inst.ty, site_of(inst.site));

@@ -82,7 +82,10 @@ fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller
     // A suspended coroutine outlives a reload only if its own code stays the same, whatever becomes of its callees.
     if function.resumes.is_none() {
         devirtualize::devirtualize(function, context);
-        if inline::inline(function, context, caller) {
+        for round in 1..=inline::ROUNDS {
+            if !inline::inline(function, context, caller, round) {
+                break;
+            }
             tidy::tidy(function);
             clean(function, context);
         }

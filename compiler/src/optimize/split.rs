@@ -138,7 +138,7 @@ impl Splitter<'_> {
         for (at, &operand) in isolated {
             // Like the slots of an inlined call, it is needed only while nothing else of the function runs.
             let offset = at as u32 * self.types.size(TypeId::VAR);
-            let slot = self.function.slots.push(Slot { ty: TypeId::VAR, below: None, is_inlined: true, offset });
+            let slot = self.function.slots.push(Slot { ty: TypeId::VAR, below: None, round: 1, offset });
             let own = self.emit(Op::Slot(slot), &[], TypeId::VAR);
             let original = std::mem::replace(&mut args[at], own);
             match operand {

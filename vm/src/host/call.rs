@@ -3,11 +3,11 @@
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::ptr::NonNull;
 
 use abreast_compiler::types::TypeId;
-use smallvec::SmallVec;
 
 use super::object::Lock;
 use crate::error::{Cause, Outcome, Stop};
@@ -26,7 +26,9 @@ pub struct Call<'c> {
     operands: Operands<'c>,
     types: &'c [TypeId],
     next: Cell<usize>,
-    loans: RefCell<SmallVec<[Loan; 1]>>,
+    /// The first memory that the host may write, which most calls have no more of.
+    written: Cell<Option<(Address, Address)>>,
+    loans: ManuallyDrop<RefCell<Vec<Loan>>>,
     borrow: PhantomData<&'c mut ()>,
 }
 
@@ -37,6 +39,16 @@ pub(super) enum Loan {
     Locked(#[expect(dead_code, reason = "it is held to be dropped")] Lock),
     /// An aligned copy, which may have to go back.
     Copied(#[expect(dead_code, reason = "it is held to be dropped")] Box<dyn Any>),
+}
+
+impl Drop for Call<'_> {
+    /// Most calls have borrowed nothing, and should pay nothing for the others.
+    #[inline]
+    fn drop(&mut self) {
+        if self.loans.get_mut().capacity() > 0 {
+            self.loans.take();
+        }
+    }
 }
 
 /// Says that the run is ending. A host function passes it on as its error.
@@ -55,8 +67,17 @@ impl<'c> Call<'c> {
     /// `types` has the type of each operand.
     #[inline]
     pub(crate) fn new(machine: &'c mut Machine<'_>, operands: Operands<'c>, types: &'c [TypeId]) -> Self {
-        let (machine, loans) = (NonNull::from(machine).cast(), RefCell::default());
-        Self { machine, is_busy: Cell::new(false), operands, types, next: Cell::new(0), loans, borrow: PhantomData }
+        let (machine, loans) = (NonNull::from(machine).cast(), ManuallyDrop::default());
+        Self {
+            machine,
+            is_busy: Cell::new(false),
+            operands,
+            types,
+            next: Cell::new(0),
+            written: Cell::new(None),
+            loans,
+            borrow: PhantomData,
+        }
     }
 
     /// A call from the host, which has no operands.
@@ -112,6 +133,7 @@ impl<'c> Call<'c> {
         self.next_address().typed(ty)
     }
 
+    #[inline]
     pub(crate) fn next_wide(&self) -> Place {
         self.operands.wide(self.take(2))
     }
@@ -125,10 +147,20 @@ impl<'c> Call<'c> {
     }
 
     /// Claims script memory for a `&mut`. Two references may be one place, but two of those may not.
+    #[inline]
     pub(super) fn claim(&self, start: Address, bytes: u64) -> Outcome {
-        let claimed = start..start.offset(bytes);
-        let overlaps = |loan: &Loan| matches!(loan, Loan::Written(other) if other.start < claimed.end && claimed.start < other.end);
-        if self.loans.borrow().iter().any(overlaps) {
+        match self.written.get() {
+            Some((first, end)) => return self.claim_more(first..end, start..start.offset(bytes)),
+            None => self.written.set(Some((start, start.offset(bytes)))),
+        }
+        Ok(())
+    }
+
+    fn claim_more(&self, first: Range<Address>, claimed: Range<Address>) -> Outcome {
+        let overlaps = |other: &Range<Address>| other.start < claimed.end && claimed.start < other.end;
+        if overlaps(&first)
+            || self.loans.borrow().iter().any(|loan| matches!(loan, Loan::Written(other) if overlaps(other)))
+        {
             return Err(self.fail("a host function cannot write one place through two arguments"));
         }
         self.keep(Loan::Written(claimed));
@@ -137,7 +169,7 @@ impl<'c> Call<'c> {
 
     /// Whether the host holds a `&mut` into the script's memory.
     pub(super) fn is_writing(&self) -> bool {
-        self.loans.borrow().iter().any(|loan| matches!(loan, Loan::Written(_)))
+        self.written.get().is_some()
     }
 
     /// Fails if the script has been cancelled or has passed its deadline.

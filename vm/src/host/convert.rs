@@ -8,7 +8,7 @@ use abreast_compiler::interface::HostType;
 use abreast_compiler::types::{Passing, TypeId};
 
 use super::call::Loan;
-use super::values::type_of;
+use super::values::{scalar_type, type_of};
 use super::{Bytes, Call, FromScript, HostFunction, IntoScript, Reentry, Slot, View};
 use crate::Random;
 use crate::error::{Outcome, Stop};
@@ -84,18 +84,18 @@ impl<T: FromScript> Parameter<ByValue> for T {
     type Item<'a> = T;
 
     fn declare() -> Declared {
-        let ty = T::declare();
-        let is_scalar = ty.plain().is_some_and(|ty| ty <= TypeId::UINT8);
-        Declared::Operand(ty, if is_scalar { Passing::Value } else { Passing::ConstReference })
+        Declared::Operand(
+            T::declare(),
+            if scalar_type::<T>().is_some() { Passing::Value } else { Passing::ConstReference },
+        )
     }
 
-    #[inline]
+    #[inline(always)]
     fn take<'a>(call: &'a Call<'a>) -> Outcome<T> {
-        let ty = call.next_type();
-        let value = match T::declare().plain().filter(|&ty| ty <= TypeId::UINT8) {
+        let value = match scalar_type::<T>() {
             Some(scalar) => super::invoke::from_word(call, call.next_word(), scalar),
             None if T::declare() == HostType::Any => T::from_script(View::new(call, call.next_wide())),
-            None => T::from_script(View::new(call, call.next_address().typed(ty))),
+            None => T::from_script(View::new(call, call.next_place())),
         };
         value.map_err(|error| call.fail(error))
     }
@@ -255,11 +255,11 @@ impl<T: IntoScript> Returned for T {
         T::declare()
     }
 
-    #[inline]
+    #[inline(always)]
     fn give(self, call: &Call<'_>, Destination(place): Destination) -> Outcome<u64> {
-        match place {
+        match place.filter(|_| T::NUMBER.is_none()) {
             Some(place) => Slot::construct(call, place, |slot| self.into_script(slot)).map(|()| 0),
-            None => super::invoke::to_word(call, self, T::declare().plain().ok_or(Stop)?),
+            None => super::invoke::to_word(call, self, scalar_type::<T>().ok_or(Stop)?),
         }
     }
 }
@@ -365,7 +365,7 @@ macro_rules! closures {
                 vec![$($parameter::declare()),*]
             }
 
-            #[inline]
+            #[inline(always)]
             fn apply(&self, _call: &Call<'_>) -> Outcome<Gives> {
                 /// Picks the second of the closure's two signatures.
                 #[allow(non_snake_case, clippy::too_many_arguments)]

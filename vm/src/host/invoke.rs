@@ -15,7 +15,7 @@ use crate::executable::Executable;
 use crate::heap::{Address, Block, Place};
 
 /// A value as a scalar of the script's.
-#[inline]
+#[inline(always)]
 pub(super) fn to_word<T: IntoScript>(call: &Call<'_>, value: T, ty: TypeId) -> Outcome<u64> {
     value.to_word(ty).map(Ok).unwrap_or_else(|| {
         let mut room = [0];
@@ -25,7 +25,7 @@ pub(super) fn to_word<T: IntoScript>(call: &Call<'_>, value: T, ty: TypeId) -> O
     })
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn from_word<T: FromScript>(call: &Call<'_>, word: u64, ty: TypeId) -> Fallible<T> {
     T::from_word(word, ty).map(Ok).unwrap_or_else(|| {
         let mut room = [0];
@@ -72,7 +72,7 @@ impl<T: IntoScript> Argument for T {
         (T::declare(), Handed::Copied)
     }
 
-    #[inline]
+    #[inline(always)]
     fn pass(value: T, to: &mut Passage<'_>) -> Outcome {
         to.value(value)
     }
@@ -298,13 +298,17 @@ impl Passage<'_> {
         self.take_room(size.div_ceil(8) as usize).typed(ty)
     }
 
-    #[inline]
+    #[inline(always)]
     fn value<T: IntoScript>(&mut self, value: T) -> Outcome {
         let (ty, passing, role) = self.next()?;
-        if role == Role::Scalar {
-            self.words.push(to_word(self.call, value, ty)?);
-            return Ok(());
+        if role != Role::Scalar {
+            return self.construct(value, ty, passing, role);
         }
+        self.words.push(to_word(self.call, value, ty)?);
+        Ok(())
+    }
+
+    fn construct<T: IntoScript>(&mut self, value: T, ty: TypeId, passing: Passing, role: Role) -> Outcome {
         let place = self.place(ty);
         Slot::construct(self.call, place, |slot| value.into_script(slot))?;
         self.made.push((place, role == Role::Owned));

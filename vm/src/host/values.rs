@@ -13,6 +13,16 @@ use super::{Contents, Fallible, Slot, View};
 pub trait ScriptType {
     /// The script's type.
     fn declare() -> HostType;
+
+    /// For a number, its type, which spares each call from working that out.
+    #[doc(hidden)]
+    const NUMBER: Option<TypeId> = None;
+}
+
+/// The type of a value that is passed as a word.
+#[inline]
+pub(super) fn scalar_type<T: ScriptType>() -> Option<TypeId> {
+    T::NUMBER.or_else(|| T::declare().plain().filter(|&ty| ty <= TypeId::UINT8))
 }
 
 /// A value that can be given to a script.
@@ -89,7 +99,8 @@ macro_rules! numbers {
             }
 
             impl ScriptType for $ty {
-                #[inline]
+                const NUMBER: Option<TypeId> = Some(TypeId::$id);
+
                 fn declare() -> HostType {
                     Self::TYPE
                 }

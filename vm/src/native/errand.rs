@@ -1,13 +1,15 @@
 //! What generated code leaves to the machine. An errand does all of one instruction, so a fast path may give up at any
 //! point before its first store, and no rule is written a second time.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use crate::heap::Address;
 use abreast_compiler::ir::{DispatchId, FuncId, Op, Primitive};
 use abreast_compiler::types::TypeId;
 
 use super::context::{Context, FUEL, RAISED};
-use crate::error::{Cause, Outcome, Stop};
+use crate::error::{Cause, Outcome, Raised, Stop};
 use crate::interpreter::Top;
 use crate::machine::Machine;
 use crate::slow::Operands;
@@ -35,11 +37,61 @@ pub struct Errand {
 
 pub type Server = for<'m> unsafe extern "C" fn(*mut Context<'m>, *const Errand);
 
+/// The server for some work. Those for the most frequent kinds are compiled with their kind known, and do nothing else.
+pub fn server(work: Work) -> Server {
+    macro_rules! servers {
+        ($($kind:pat),*) => {
+            match work {
+                $(Work::Perform($kind) => {
+                    unsafe extern "C" fn special(context: *mut Context<'_>, errand: *const Errand) {
+                        let work = |machine: &mut Machine<'_>, errand: &Errand, operands: Operands<'_>, _| match errand.work {
+                            Work::Perform(op @ $kind) => machine.perform(op, errand.ty, operands),
+                            _ => unreachable!("a server is sent only its own kind of errand"),
+                        };
+                        // SAFETY: the caller's claim is that of `serve`.
+                        unsafe { run(context, errand, work) }
+                    }
+                    special
+                })*
+                _ => serve,
+            }
+        };
+    }
+    use Primitive::{Allocate, Append, Lookup};
+    servers!(
+        Op::Host(_),
+        Op::Stream,
+        Op::Release,
+        Op::Primitive(Lookup),
+        Op::Primitive(Append),
+        Op::Primitive(Allocate)
+    )
+}
+
 /// Runs an errand, and leaves its result and the fuel in the context.
 ///
 /// # Safety
 /// The context must be that of the calling code, and hold the operands that typed code computed for the errand.
 pub unsafe extern "C" fn serve(context: *mut Context<'_>, errand: *const Errand) {
+    let work = |machine: &mut Machine<'_>, errand: &Errand, operands: Operands<'_>, stack_floor| match errand.work {
+        Work::Perform(op) => machine.perform(op, errand.ty, operands),
+        Work::Enter(function) if (&raw const operands).addr() < stack_floor => {
+            machine.call_deeper(function, operands.words())
+        }
+        Work::Enter(function) => machine.call_afresh(function, operands, true),
+        Work::Trace => Err(Stop),
+    };
+    // SAFETY: the caller vouches for both.
+    unsafe { run(context, errand, work) }
+}
+
+/// `work` is given the stack's floor as well. The caller's claim is that of [`serve`].
+#[inline(always)]
+unsafe fn run(
+    context: *mut Context<'_>,
+    errand: *const Errand,
+    work: impl FnOnce(&mut Machine<'_>, &Errand, Operands<'_>, usize) -> Outcome<u64>,
+) {
     // SAFETY: by the caller's claim all three are alive, and nothing else uses them until this returns.
     let (machine, context, errand) = unsafe { (&mut *(*context).machine, &mut *context, &*errand) };
     // SAFETY: by the caller's claim that many words have been written, and mean what the errand takes them for.
@@ -48,31 +100,32 @@ pub unsafe extern "C" fn serve(context: *mut Context<'_>, errand: *const Errand)
     };
     machine.top = Top::Native { instruction: errand.instruction, free_frame: context.free_frame };
     machine.depth_left = context.depth_left as u32;
-    let outcome = catch_unwind(AssertUnwindSafe(|| match errand.work {
-        Work::Perform(op) => machine.perform(op, errand.ty, operands),
-        Work::Enter(function) if (&raw const operands).addr() < context.stack_floor => {
-            machine.call_deeper(function, operands.words())
+    let outcome = catch_unwind(AssertUnwindSafe(|| work(machine, errand, operands, context.stack_floor)));
+    match outcome {
+        Ok(Ok(word)) => {
+            context.words[0].write(word);
+            context.fuel = match errand.work {
+                _ if machine.doom.is_some() => 0,
+                Work::Enter(_) | Work::Perform(Op::Poll | Op::Advance) => FUEL,
+                _ => (context.fuel - COST).max(0),
+            };
         }
-        Work::Enter(function) => machine.call_afresh(function, operands, true),
-        Work::Trace => Err(Stop),
-    }));
-    let outcome = outcome.unwrap_or_else(|panic| {
+        failure => fail(machine, context, errand, failure.err()),
+    }
+}
+
+#[cold]
+fn fail(machine: &mut Machine<'_>, context: &mut Context<'_>, errand: &Errand, panic: Option<Box<dyn Any + Send>>) {
+    if let Some(panic) = panic {
         context.panic.get_or_insert(panic);
-        machine.error = Some(crate::error::Raised::new(Cause::Fatal(String::new())));
-        Err(Stop)
-    });
-    context.words[0].write(outcome.unwrap_or(0));
-    context.fuel = match (outcome, errand.work) {
-        // A callee that was never entered is not in the trace, and a `catch` goes on with an error that has been here.
-        (Err(Stop), Work::Enter(_) | Work::Perform(Op::Primitive(Primitive::Catch))) => RAISED,
-        (Err(Stop), _) => {
-            machine.error.iter_mut().for_each(|raised| raised.pass_through(errand.instruction));
-            RAISED
-        }
-        _ if machine.doom.is_some() => 0,
-        (_, Work::Enter(_) | Work::Perform(Op::Poll | Op::Advance)) => FUEL,
-        _ => (context.fuel - COST).max(0),
-    };
+        machine.error = Some(Raised::new(Cause::Fatal(String::new())));
+    }
+    // A callee that was never entered is not in the trace, and a `catch` goes on with an error that has been here.
+    if !matches!(errand.work, Work::Enter(_) | Work::Perform(Op::Primitive(Primitive::Catch))) {
+        machine.error.iter_mut().for_each(|raised| raised.pass_through(errand.instruction));
+    }
+    context.words[0].write(0);
+    context.fuel = RAISED;
 }
 
 impl Machine<'_> {
@@ -119,6 +172,9 @@ impl Machine<'_> {
             }
             Op::Dispatch(table) => self.check_dispatch(table, operands).map(nothing),
             Op::Host(function) => self.host_call(function, operands),
+            Op::Primitive(Primitive::Lookup) => Ok(self.lookup_word(operands)),
+            Op::Primitive(Primitive::Append) => self.append(address(0), place(1)).map(nothing),
+            Op::Primitive(Primitive::Allocate) => self.allocate(address(0), ty).map(Address::to_word),
             Op::Primitive(primitive) => self.primitive(primitive, ty, operands),
             Op::Parallel(region) => self.parallel(region, operands).map(nothing),
             _ => unreachable!("generated code does all of {op:?} itself"),

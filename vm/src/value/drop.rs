@@ -47,8 +47,10 @@ impl Machine<'_> {
             return true;
         }
         let count = block.count();
-        if count == 1 && ty == TypeId::STRING && block.pins() == 0 {
-            block.free_sequence(&mut self.own.allocator);
+        if ty == TypeId::STRING && count > 0 && block.pins() == 0 {
+            if count == 1 || block.add_count(-1, self.counting) == 0 {
+                block.free_sequence(&mut self.own.allocator);
+            }
             return true;
         }
         let is_plain = self.counting == Counting::Plain && !self.executable.deaths_are_visible;
@@ -63,13 +65,7 @@ impl Machine<'_> {
             match work {
                 Work::Release(block, ty) => self.release_step(block, ty, &mut pending),
                 Work::Value(place) => self.open_value(place, &mut pending),
-                Work::Parts(mut parts, block) => match parts.next(self.types) {
-                    Some(part) => {
-                        pending.push(Work::Parts(parts, block));
-                        self.open_value(part, &mut pending);
-                    }
-                    None => block.free_sequence(&mut self.own.allocator),
-                },
+                Work::Parts(parts, block) => self.drop_parts(parts, block, &mut pending),
                 Work::Level(object, class) => self.destruct(object, class, &mut pending),
                 Work::Free(block, ty) => {
                     block.set_object_type(ty);
@@ -79,6 +75,25 @@ impl Machine<'_> {
             next = pending.pop();
         }
         self.own.scratch.drops = pending;
+    }
+
+    /// Goes on for as long as the parts hold nothing whose drop could be noticed, or that holds anything in turn.
+    fn drop_parts(&mut self, mut parts: Parts, block: Block, pending: &mut Vec<Work>) {
+        let types = self.types;
+        while let Some(part) = parts.next(types) {
+            let shape = &self.executable.shapes[part.ty];
+            let is_leaf = |&(_, ty): &(u32, TypeId)| match types[ty] {
+                Type::Array(element) => !types.traits(element).is_counted,
+                _ => ty == TypeId::STRING,
+            };
+            if shape.is_destructed || !shape.counted.iter().all(is_leaf) {
+                pending.push(Work::Parts(parts, block));
+                return self.open_value(part, pending);
+            }
+            let leaves = shape.counted.iter().map(|&(offset, ty)| (part.address.offset(offset.into()).block(), ty));
+            leaves.filter(|leaf| !leaf.0.is_null()).for_each(|(leaf, ty)| self.release_step(leaf, ty, pending));
+        }
+        block.free_sequence(&mut self.own.allocator);
     }
 
     /// Lists what a value holds. Unless it has a destructor, its own bytes are not needed afterwards.

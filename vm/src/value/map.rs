@@ -31,7 +31,7 @@ pub struct MapLayout {
 }
 
 impl MapLayout {
-    #[inline]
+    #[inline(always)]
     pub fn new(types: &Types, map: TypeId) -> Self {
         let (key, value) =
             if let Type::Map(key, value) = types[map] { (key, value) } else { (TypeId::VOID, TypeId::VOID) };
@@ -100,15 +100,37 @@ impl MapLayout {
     }
 }
 
+/// Most keys are so short that their two ends cover them, which is quicker than a call.
+#[inline(always)]
+fn same_bytes(one: &[u8], other: &[u8]) -> bool {
+    match one.len() {
+        length if length != other.len() => false,
+        length @ 1..4 => [0, length / 2, length - 1].iter().all(|&at| one[at] == other[at]),
+        length @ 4..=16 => {
+            let step = if length > 8 { 4 } else { 0 };
+            [0, step, length - 4 - step, length - 4]
+                .iter()
+                .fold(true, |is_same, &at| is_same & (one[at..at + 4] == other[at..at + 4]))
+        }
+        _ => one == other,
+    }
+}
+
 impl Machine<'_> {
     /// Never 0.
-    #[inline]
+    #[inline(always)]
     pub fn hash_key(&self, key: Place) -> u64 {
-        let (types, mut hasher) = (self.types, HASHER.build_hasher());
-        if key.ty == TypeId::STRING {
-            hasher.write(key.address.block().bytes());
-            return hasher.finish() | 1;
+        let mut hasher = HASHER.build_hasher();
+        match key.ty {
+            TypeId::STRING => hasher.write(key.address.block().bytes()),
+            TypeId::INT => hasher.write_u64(key.address.read()),
+            _ => return self.hash_parts(key),
         }
+        hasher.finish() | 1
+    }
+
+    fn hash_parts(&self, key: Place) -> u64 {
+        let (types, mut hasher) = (self.types, HASHER.build_hasher());
         let (mut open, mut next) = (Vec::<Parts>::new(), Some(key));
         while let Some(place) = next {
             match place.ty {
@@ -130,13 +152,14 @@ impl Machine<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn find_hashed(&self, block: Block, layout: MapLayout, key: Address, hash: u64) -> Option<u64> {
         for cell in layout.cells(block, hash) {
             let entry = Some(cell.read::<u32>()).filter(|&entry| entry != VACANT)?.into();
             let found = layout.key(block, entry);
             let is_equal = || match found.ty {
-                TypeId::STRING => found.address.block().bytes() == key.block().bytes(),
+                TypeId::STRING => same_bytes(found.address.block().bytes(), key.block().bytes()),
+                TypeId::INT => found.address.read::<u64>() == key.read::<u64>(),
                 _ => self.keys_equal(found, key),
             };
             if layout.hash(block, entry) == hash && is_equal() {
@@ -146,7 +169,7 @@ impl Machine<'_> {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn find_entry(&self, block: Block, layout: MapLayout, key: Address) -> Option<u64> {
         if block.length() == 0 {
             None
@@ -155,7 +178,7 @@ impl Machine<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn lookup(&self, block: Block, map: TypeId, key: Address) -> Option<Place> {
         let layout = MapLayout::new(self.types, map);
         self.find_entry(block, layout, key).map(|entry| layout.value(block, entry))

@@ -44,9 +44,19 @@ impl Machine<'_> {
         if capacity == 0 { Ok(Block::empty()) } else { self.reallocate(result, capacity) }
     }
 
+    /// Gives an empty string a block.
+    #[inline]
+    fn first_room(&mut self, string: Address, capacity: u64) -> Outcome<Block> {
+        let room = capacity.max(self.executable.shapes[TypeId::STRING].least_room);
+        let block = Block::new_sequence(&mut self.own.allocator, capacity, room).ok_or_else(|| self.out_of_memory())?;
+        string.set_block(block);
+        Ok(block)
+    }
+
     pub fn new_string(&mut self, result: Address, text: &[u8]) -> Outcome {
-        let block = self.new_sequence(result.typed(TypeId::STRING), text.len() as u64)?;
+        result.set_block(Block::empty());
         if !text.is_empty() {
+            let block = self.first_room(result, text.len() as u64)?;
             block.data().write_bytes(text);
             block.set_length(text.len() as u64);
         }
@@ -144,10 +154,13 @@ impl Machine<'_> {
     }
 
     /// The text may be the string's own only if something else holds that too.
-    #[inline]
+    #[inline(always)]
     pub fn append_bytes(&mut self, string: Address, text: &[u8]) -> Outcome {
         if !text.is_empty() {
-            let block = self.make_room(string.typed(TypeId::STRING), text.len() as u64)?;
+            let block = match string.block() == Block::empty() {
+                true => self.first_room(string, (text.len() as u64).max(LEAST_ROOM))?,
+                false => self.make_room(string.typed(TypeId::STRING), text.len() as u64)?,
+            };
             block.data().offset(block.length()).write_bytes(text);
             block.set_length(block.length() + text.len() as u64);
         }

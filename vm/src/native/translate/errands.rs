@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{Block, FuncRef, InstBuilder, Value};
 use cranelift_module::Module;
 
 use super::{Translator, type_of};
-use crate::native::errand::{Errand, Server, Work, serve};
+use crate::native::errand::{Errand, Work, server};
 use crate::native::glue::{self, field};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +42,7 @@ impl Translator<'_, '_> {
         } else {
             let signature = glue::signature(self.links.code.isa().default_call_conv(), &[I64; 2], &[]);
             let (signature, context) = (self.builder.import_signature(signature), self.ins().get_pinned_reg(I64));
-            let server = self.constant(serve as Server as usize as i64);
+            let server = self.constant(server(work) as usize as i64);
             self.ins().call_indirect(signature, server, &[context, errand]);
         }
         self.read_context(field!(fuel))

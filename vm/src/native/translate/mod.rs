@@ -126,7 +126,7 @@ impl<'t, 'f> Translator<'t, 'f> {
             executable,
             types: &module.types,
             function,
-            odds: Odds::new(function, &flow),
+            odds: Odds::new(module, function, &flow),
             flow,
             float_words: values::float_words(function),
             homes: Table::filled(function.insts.len(), Home::Undefined),

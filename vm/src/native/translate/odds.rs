@@ -2,7 +2,7 @@
 
 use abreast_compiler::id::Table;
 use abreast_compiler::ir::flow::Flow;
-use abreast_compiler::ir::{Block, BlockId, Exit, Function, Op, Primitive};
+use abreast_compiler::ir::{Block, BlockId, Exit, Function, Module, Op, Primitive, Purpose};
 
 pub struct Odds {
     /// It runs only after an error, ends in one, or is what a `var` falls back on.
@@ -12,7 +12,7 @@ pub struct Odds {
 }
 
 impl Odds {
-    pub fn new(function: &Function, flow: &Flow) -> Self {
+    pub fn new(module: &Module, function: &Function, flow: &Flow) -> Self {
         let count = function.blocks.len();
         let mut odds = Self { is_cold: Table::filled(count, true), depth: Table::filled(count, 0) };
         flow.loops().iter().flat_map(|found| &found.blocks).for_each(|&block| odds.depth[block] += 1);
@@ -21,7 +21,7 @@ impl Odds {
             let block = &function.blocks[id];
             if !std::mem::replace(&mut is_reached[id], true) {
                 odds.is_cold[id] = matches!(block.exit, Exit::Unwind | Exit::Unreachable)
-                    || (is_fallback(function, block) && is_one_of_several(function, flow, id));
+                    || (is_fallback(module, function, block) && is_one_of_several(function, flow, id));
                 pending.extend(block.exit.edges().iter().map(|edge| edge.block));
             }
         }
@@ -39,11 +39,14 @@ impl Odds {
     }
 }
 
-/// Whether the block works on `var`s by the machine's general rules.
-fn is_fallback(function: &Function, block: &Block) -> bool {
+/// Whether the block works on `var`s by the machine's general rules, or is a rare case of the library's.
+fn is_fallback(module: &Module, function: &Function, block: &Block) -> bool {
     use Primitive::*;
     let mut ops = block.insts.iter().map(|&value| function.insts[value].op);
-    ops.any(|op| matches!(op, Op::Primitive(Operate | OperateOnOne | Convert | Truth | DynamicIndex | Assign)))
+    ops.any(|op| match op {
+        Op::Call(callee) => module.functions[callee].purpose == Purpose::Rare,
+        _ => matches!(op, Op::Primitive(Operate | OperateOnOne | Convert | Truth | DynamicIndex | Assign)),
+    })
 }
 
 fn is_one_of_several(function: &Function, flow: &Flow, block: BlockId) -> bool {
