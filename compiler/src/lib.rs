@@ -78,7 +78,7 @@ pub fn compile(
     diagnostics.dedup();
     match compiled {
         Some((module, effects, bytecode)) => {
-            let lanes = module.regions.iter().map(|region| vectorize::vectorize(&module, region)).collect();
+            let lanes = module.regions.iter().map(|region| vectorize::vectorize(&module, interface, region)).collect();
             Ok(Program {
                 sources,
                 interface: interface.clone(),

@@ -24,6 +24,11 @@ pub type Argument = usize;
 /// How many parameters of `element` come before the arguments.
 pub const LEADING_PARAMETERS: usize = 2;
 
+/// SplitMix64, from which each element's random stream is seeded: its step, and the rounds of its finalizer. Each round
+/// xors the word with itself shifted right, and then multiplies it.
+pub const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
+pub const MIX: [(u64, u64); 3] = [(30, 0xBF58_476D_1CE4_E5B9), (27, 0x94D0_49BB_1331_11EB), (31, 1)];
+
 #[derive(Clone, Debug)]
 pub struct Region {
     /// `parallel_for` or the library function that the statement serves.

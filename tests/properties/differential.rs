@@ -49,7 +49,8 @@ pub fn check(choices: &[u8]) -> Result<(), String> {
     )?;
     let (tier, pool) = WAYS[usize::from(second) % WAYS.len()];
     compare(format!("{tier:?} on pool {pool}"), run(&text, pool, |engine| engine.tier(tier))?)?;
-    if !expected.contains(PARALLEL_FAILED) && serial != text {
+    // A parallel loop's elements draw from streams of their own.
+    if !expected.contains(PARALLEL_FAILED) && serial != text && !text.contains("rng") {
         compare("the serial loop".to_owned(), run(&serial, 0, |engine| engine.tier(Tier::Interpreter))?)?;
     }
     Ok(())

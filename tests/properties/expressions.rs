@@ -54,7 +54,11 @@ const RICH_INTS: [&str; 8] = [
     "bag.items[# & 1]",
     "counted(#)",
 ];
-const FLOATS: [&str; 13] = [
+const SINGLES: [&str; 8] =
+    ["(§ + §)", "(§ - §)", "(§ * §)", "(§ / §)", "(-§)", "(§ * 0.1)", "cast<float32>(math::sqrt(§))", "(¿ ? § : §)"];
+const FLOATS: [&str; 15] = [
+    "cast<float>(§)",
+    "(~ * §)",
     "(~ + ~)",
     "(~ - ~)",
     "(~ * ~)",
@@ -103,6 +107,17 @@ impl Generator<'_> {
             _ => self.pick(&FLOATS),
         };
         self.fill(template, scope, depth - 1)
+    }
+
+    pub fn single(&mut self, scope: &Scope, depth: usize) -> String {
+        match self.below(8) {
+            0 => "scale".to_owned(),
+            choice if choice == 1 || depth == 0 => format!("cast<float32>({})", self.float(scope, 0)),
+            _ => {
+                let template = self.pick(&SINGLES);
+                self.fill(template, scope, depth - 1)
+            }
+        }
     }
 
     pub fn condition(&mut self, scope: &Scope, depth: usize) -> String {

@@ -9,7 +9,7 @@ class P { int a; float b; int32 c; float32 d; void bump(int k) { a += k; b *= 0.
 class Bag { string name; array<int> items; }
 class Shape { int k = 1; int area(int x) { return x + k; } }
 class Square : Shape { int area(int x) override { return x * k; } }
-int g = 3; int other = -7; float f = 1.5; string s = \"ab\"; var v = 2;
+int g = 3; int other = -7; float f = 1.5; float32 scale = 0.3; string s = \"ab\"; var v = 2;
 array<int> table = [3, -1, 4, 1, -5, 9, 2, 6];
 array<int> xs(N); array<int> ys(N); array<int> out(N); array<int> rows(3 * N);
 array<float> fs(N); array<uint8> bytes(N); array<P> ps(N);
@@ -21,7 +21,9 @@ void add_to(int& place, int x) { place += x; }
 ";
 
 /// These join the prelude only if the program uses them.
-const EXTRAS: [(&str, &str, &str); 6] = [
+const EXTRAS: [(&str, &str, &str); 8] = [
+    ("rng", "random rng = random(5);", "rng.next_float()"),
+    ("relay", RELAY, ""),
     ("bag", "array<Bag> bags(N); Bag bag = Bag(\"b\", [1, 2]);", "bags bag"),
     ("shapes", "array<Shape> shapes = [Shape(), Square()];", "shapes"),
     ("handle", "shared_ptr<P> handle = new P(); shared_ptr<P> handle2 = handle;", "handle handle2"),
@@ -29,6 +31,11 @@ const EXTRAS: [(&str, &str, &str); 6] = [
     ("callback", "function<int(int)> callback = x => x + 1;", ""),
     ("Loud", "class Loud { int n; ~Loud() { emit(`dropped ${n}`); } }", ""),
 ];
+
+/// A thin function around a larger one, each with locals that stay in memory.
+const RELAY: &str = "
+void note(Bag& bag, int x) { string tag = `<${x}>`; for (char c : tag) { bag.items.push(c + x % 3); } bag.name += tag; }
+void relay(Bag& bag, int x) { array<int> kept = [x, 2]; note(bag, x); bag.items.append(kept); }";
 
 const COROUTINE: &str = "coroutine int steps(int n) { array<int> seen; for (int i = 0; i < n; i++) { seen.push(i); yield seen.size() * n; } }\n";
 
@@ -92,12 +99,13 @@ impl Generator<'_> {
         format!("n{}", self.names)
     }
 
-    /// Fills a template's holes: `#` with an int, `~` with a float and `¿` with a condition. `@` is one fresh name.
+    /// Fills a template's holes: `#` with an int, `~` with a float, `§` with a `float32` and `¿` with a condition. `@` is one fresh name.
     pub fn fill(&mut self, template: &str, scope: &Scope, depth: usize) -> String {
         let name = self.name();
         let fill = |hole| match hole {
             '#' => self.int(scope, depth),
             '~' => self.float(scope, depth),
+            '§' => self.single(scope, depth + 1),
             '¿' => self.condition(scope, depth),
             '@' => name.clone(),
             _ => hole.to_string(),
@@ -159,7 +167,8 @@ impl Generator<'_> {
 
     /// In a body, those that write shared state make it racy.
     fn rich_statement(&mut self, scope: &Scope) -> String {
-        const OWN: [&str; 7] = [
+        const OWN: [&str; 8] = [
+            "Bag @; for (int k@ = 0; k@ < 2; k@++) { relay(@, #); } emit_int(@.items[2] + @.items.back() + @.name.size());",
             "array<int> @ = table; @[# & 7] = #; @.push(#); emit_int(@[# & 7] + @.size());",
             "string @ = s + #; @ += 'x'; emit_int(@.size());",
             "auto @ = grid; auto& r@ = @[1]; r@.push(#); const auto& c@ = @[2]; emit_int(c@[0] + @[1].size());",
@@ -221,6 +230,10 @@ impl Generator<'_> {
         let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
         let scope = Scope { ints: top.ints.clone(), floats: top.floats.clone(), is_body: true, ..Scope::default() };
         let mut scope = Scope { is_plain: self.below(3) < 2, ..scope };
+        if self.below(8) == 7 {
+            scope.ints.extend(words("rng.next_int(-5,90) rng.next_int(g,1<<31) cast<int>(rng.next_bool())"));
+            scope.floats.extend(words("rng.next_float() rng.next_float(f,2.0)"));
+        }
         if self.below(4) == 3 {
             scope.ints.extend(words("x x x"));
             let template = self.pick(&CALLS);

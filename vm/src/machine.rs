@@ -52,6 +52,11 @@ impl<'m> Machine<'m> {
     /// A machine with nothing on its stack.
     #[inline(always)]
     pub fn new(shared: &'m Shared, own: &'m mut Resources) -> Self {
+        Self::within(shared, own, None)
+    }
+
+    #[inline(always)]
+    pub fn within(shared: &'m Shared, own: &'m mut Resources, task: Option<Task<'m>>) -> Self {
         Self {
             executable: &shared.executable,
             types: &shared.executable.program.module.types,
@@ -61,7 +66,7 @@ impl<'m> Machine<'m> {
             top: Top::Bottom,
             depth_left: shared.limits.call_depth,
             counting: Counting::Plain,
-            task: None,
+            task,
             error: None,
             doom: None,
             is_silent: false,

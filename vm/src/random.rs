@@ -1,15 +1,13 @@
-//! The script's `random`: a PCG generator, with every draw defined to the bit.
+//! The script's `random`: a PCG generator, with every draw defined to the bit. The vectorizer spells the same draws out
+//! for lanes.
 
+use abreast_compiler::region::{GOLDEN, MIX};
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
 
-const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
-
-/// The SplitMix64 finalizer.
+#[inline]
 fn mix(word: u64) -> u64 {
-    let word = (word ^ word >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    let word = (word ^ word >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-    word ^ word >> 31
+    MIX.iter().fold(word, |word, &(shift, factor)| (word ^ word >> shift).wrapping_mul(factor))
 }
 
 #[derive(Clone, Debug)]

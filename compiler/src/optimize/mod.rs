@@ -19,6 +19,8 @@ mod split;
 mod state_machine;
 mod tidy;
 
+pub use self::edit::Replacements;
+
 use crate::effects::callees_first;
 use crate::id::Table;
 use crate::ir::{FuncId, Function, Module, Op, Purpose};
@@ -77,6 +79,14 @@ pub fn optimize(module: &mut Module, is_thorough: bool) {
     }
 }
 
+/// Improves a copy of a function that has been rewritten since it was optimized.
+pub fn improve_copy(function: &mut Function, module: &Module) {
+    let context = Context { module, known: &Table::filled(module.functions.len(), None) };
+    edit::Leaves::gather(function);
+    clean(function, context);
+    polish(function, context);
+}
+
 fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller<'_>) {
     clean(function, context);
     // A suspended coroutine outlives a reload only if its own code stays the same, whatever becomes of its callees.
@@ -101,6 +111,10 @@ fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller
             break;
         }
     }
+    polish(function, context);
+}
+
+fn polish(function: &mut Function, context: Context<'_>) {
     if hoist::hoist(function, context) {
         simplify::simplify(function, context);
     }

@@ -48,6 +48,9 @@ pub enum Input {
     Parameter(usize),
     Global(GlobalId),
     Text(TextId),
+    /// The draw that the statement took from its first captured generator, and that generator's address, or 0.
+    StreamKey,
+    Generator,
     Empty,
 }
 

@@ -7,6 +7,7 @@ mod body;
 mod code;
 mod columns;
 mod control;
+mod draws;
 mod emit;
 mod folds;
 mod variance;
@@ -14,6 +15,7 @@ mod variance;
 pub use self::code::{At, Cell, Input, Lane, LaneCode, Line, Mask, Reg};
 
 use self::body::Body;
+use crate::interface::Interface;
 use crate::ir::{Module, Op, Primitive};
 use crate::region::Region;
 use crate::source::Span;
@@ -25,8 +27,9 @@ pub struct Obstacle {
     pub span: Span,
 }
 
-pub fn vectorize(module: &Module, region: &Region) -> Result<LaneCode, Obstacle> {
-    let body = Body::cut(&module.functions[region.task])?;
+pub fn vectorize(module: &Module, interface: &Interface, region: &Region) -> Result<LaneCode, Obstacle> {
+    let (task, spelled) = (&module.functions[region.task], draws::spell_out(module, interface, region)?);
+    let body = Body::cut(spelled.as_ref().unwrap_or(task))?;
     for &value in body.order.iter().flat_map(|&block| &body.function.blocks[block].insts) {
         if let Some(what) = unsupported(body.function.insts[value].op) {
             return Err(body.obstacle(what, value));
@@ -34,7 +37,15 @@ pub fn vectorize(module: &Module, region: &Region) -> Result<LaneCode, Obstacle>
     }
     let folds = folds::find(&body)?;
     let variance = variance::Variance::of(&body);
-    columns::allocate(emit::emit(module, &body, &variance, &folds)?).ok_or_else(|| body.whole("its size"))
+    let mut code = emit::emit(module, &body, &variance, &folds)?;
+    for (_, input) in &mut code.inputs {
+        if let Input::Parameter(number) = *input
+            && let Some(added) = number.checked_sub(task.parameters.len())
+        {
+            *input = [Input::StreamKey, Input::Generator][added];
+        }
+    }
+    columns::allocate(code).ok_or_else(|| body.whole("its size"))
 }
 
 fn unsupported(op: Op) -> Option<&'static str> {
@@ -44,7 +55,7 @@ fn unsupported(op: Op) -> Option<&'static str> {
         Element { .. } | Load | Store | Length | CheckGlobal(_) | Poll | Advance => return None,
         Call(_) => "a call that is recursive or too large to inline",
         Dispatch(_) | TypeOf => "a call whose target is known only at run time",
-        Stream => "a random draw",
+        Stream => "a copy of a generator",
         Host(_) => "a call of a host or library function",
         Parallel(_) => "an inner parallel loop",
         Unshare | UnshareBox => "a write inside a nested container",

@@ -51,9 +51,18 @@ fn start(words: &[i64], init: i64) -> (bool, usize) {
 
 fn pack(flags: &[bool], words: NewArray<'_, i64>) -> Result<(), Halt> {
     const SIZE: usize = PART / 16;
-    let word = |flags: &[bool]| flags.iter().enumerate().fold(0, |word, (at, &flag)| word | i64::from(flag) << at);
     let lengths = part_lengths(flags.len().div_ceil(64), SIZE);
-    words.write(&lengths, |number, writer| writer.extend(part(flags, number, 64 * SIZE).chunks(64).map(word))).map(drop)
+    words
+        .write(&lengths, |number, writer| writer.extend(part(flags, number, 64 * SIZE).chunks(64).map(word_of)))
+        .map(drop)
+}
+
+/// Up to 64 flags. One product gathers the low bits of eight bytes in its top byte.
+fn word_of(flags: &[bool]) -> i64 {
+    let byte = |eight: &[bool; 8]| u64::from_le_bytes(eight.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    let (eights, rest) = flags.as_chunks();
+    let high = rest.iter().rfold(0, |word, &flag| word << 1 | u64::from(flag));
+    eights.iter().rfold(high, |word, eight| word << 8 | byte(eight)) as i64
 }
 
 fn find(words: &[i64], indexes: NewArray<'_, i64>) -> Result<(), Halt> {

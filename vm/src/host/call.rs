@@ -43,10 +43,14 @@ pub(super) enum Loan {
 
 impl Drop for Call<'_> {
     /// Most calls have borrowed nothing, and should pay nothing for the others.
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
+        #[cold]
+        fn end(loans: &RefCell<Vec<Loan>>) {
+            loans.take();
+        }
         if self.loans.get_mut().capacity() > 0 {
-            self.loans.take();
+            end(&self.loans);
         }
     }
 }

@@ -53,9 +53,14 @@ pub enum Top {
 #[cfg(feature = "native")]
 #[inline]
 pub fn with_native_stack<T>(work: impl FnOnce(usize) -> T) -> T {
+    #[cold]
+    #[inline(never)]
+    fn on_new_segment<T>(work: impl FnOnce(usize) -> T) -> T {
+        stacker::grow(NATIVE_SEGMENT, || work(stacker::remaining_stack().unwrap_or(NATIVE_ENTRY)))
+    }
     match stacker::remaining_stack() {
         Some(left) if left >= NATIVE_ENTRY => work(left),
-        _ => stacker::grow(NATIVE_SEGMENT, || work(stacker::remaining_stack().unwrap_or(NATIVE_ENTRY))),
+        _ => on_new_segment(work),
     }
 }
 
@@ -125,6 +130,7 @@ impl Machine<'_> {
     }
 
     /// Runs a function, and gives its scalar result. The arguments are what its typed code expects.
+    #[inline]
     pub fn call(&mut self, function: FuncId, arguments: &[u64]) -> Outcome<u64> {
         match self.native_function(function, CALL_HEAT) {
             Some(entry) if self.depth_left > 0 => entry.run(self, self.depth_left, arguments),

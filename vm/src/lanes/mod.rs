@@ -62,6 +62,8 @@ impl Machine<'_> {
                 Input::Global(global) => self.global(global).address.to_word(),
                 Input::Text(text) => self.executable.texts[text].block().to_word(),
                 Input::Empty => Block::empty().to_word(),
+                Input::StreamKey => self.first_generator().map_or(0, |(_, key)| key),
+                Input::Generator => self.first_generator().map_or(0, |(address, _)| address.to_word()),
             };
             registers.set_scalar(register, word);
         }

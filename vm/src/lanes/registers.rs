@@ -52,11 +52,14 @@ pub struct Source {
 pub struct Target(*mut u64);
 
 impl<'s> Registers<'s> {
+    #[inline]
     pub fn new(storage: &'s mut Storage, code: &LaneCode) -> Self {
         let (scalars, columns) = (usize::from(code.scalars), usize::from(code.columns));
         let vectors = (scalars * CHUNK + columns * COLUMN) / VECTOR;
-        storage.vectors.resize(vectors.max(storage.vectors.len()), Vector([0; VECTOR]));
-        storage.places.resize((scalars + columns).max(storage.places.len()), Place::default());
+        if storage.vectors.len() < vectors || storage.places.len() < scalars + columns {
+            storage.vectors.resize(vectors.max(storage.vectors.len()), Vector([0; VECTOR]));
+            storage.places.resize((scalars + columns).max(storage.places.len()), Place::default());
+        }
         let words: *mut u64 = storage.vectors.as_mut_ptr().cast();
         for (column, place) in storage.places[scalars..][..columns].iter_mut().enumerate() {
             let home = words.wrapping_add(scalars * CHUNK + column * COLUMN).expose_provenance();

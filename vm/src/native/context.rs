@@ -62,13 +62,18 @@ impl Entry {
     }
 
     /// The arguments are what the function's typed code expects, or for a loop, the address of the interpreter's frame.
+    #[inline]
     pub fn run(self, machine: &mut Machine<'_>, depth_left: u32, arguments: &[u64]) -> Outcome<u64> {
         let before = (machine.top, machine.depth_left);
-        let outcome = with_native_stack(|left| self.run_here(machine, depth_left, arguments, left));
+        let outcome = with_native_stack(
+            #[inline(always)]
+            |left| self.run_here(machine, depth_left, arguments, left),
+        );
         (machine.top, machine.depth_left) = before;
         outcome
     }
 
+    #[inline(always)]
     fn run_here(self, machine: &mut Machine<'_>, depth_left: u32, arguments: &[u64], stack: usize) -> Outcome<u64> {
         let mut no_position = 0;
         let is_watched = machine.executable.deaths_are_visible && machine.task.is_some();

@@ -65,7 +65,7 @@ impl<'m> Machine<'m> {
     /// Runs elements until one raises. The task's position is then that element's.
     pub(super) fn run_on_best_tier(&mut self, run: &Run<'_>, positions: Range<u64>, accumulator: u64) -> Outcome {
         let (Range { mut start, end }, mut parameters) = (positions, Parameters::from_slice(&[0, 0, accumulator]));
-        parameters.extend_from_slice(run.arguments.words());
+        run.arguments.words().iter().for_each(|&word| parameters.push(word));
         let Some(code) = self.lane_code(run) else { return self.scalar(run, &mut parameters, start..end) };
         if self.shared.settings.tier == Tier::Lanes {
             return self.vector(run, code, &mut parameters, start..end);

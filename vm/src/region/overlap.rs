@@ -138,7 +138,7 @@ impl Machine<'_> {
     }
 
     /// Whether a place is another, or lies inside its value at any depth.
-    #[inline]
+    #[inline(always)]
     pub(super) fn contains(&self, outer: Place, inner: Place) -> bool {
         let is_flat = matches!(self.types[outer.ty], Type::Array(element) if !self.types.traits(element).is_counted);
         if is_flat && self.types.traits(inner.ty).is_counted {

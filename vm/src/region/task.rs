@@ -165,6 +165,12 @@ impl Machine<'_> {
         crate::host::ScriptValue::address(stream)
     }
 
+    /// The first generator that the running body has captured, and the statement's draw from it.
+    pub fn first_generator(&self) -> Option<(Address, u64)> {
+        let admitted = &self.task.as_ref()?.run.admitted;
+        admitted.generators.first().map(|&(address, number)| (address, admitted.draws[number]))
+    }
+
     #[cold]
     pub fn leaves_row(&mut self, name: TextId) -> Stop {
         self.fail(format!(
@@ -183,9 +189,8 @@ impl Machine<'_> {
         {
             let help = if is_alone || units <= 1 { Help::None } else { Help::Pause(None) };
             let (top, depth_left, counting) = (self.top, self.depth_left, self.counting);
-            let mut machine = Machine::new(shared, self.own);
+            let mut machine = Machine::within(shared, self.own, Some(Task::new(run, help)));
             (machine.top, machine.depth_left, machine.counting) = (top, depth_left, counting);
-            machine.task = Some(Task::new(run, help));
             first = machine.run_units(run, 0..units);
             if first == units {
                 return;
@@ -195,8 +200,9 @@ impl Machine<'_> {
         let task = |range: Range<u64>, tick: &Tick<'_>| {
             shared.with_resources(|own| {
                 let task = Some(Task::new(run, Help::Offer(tick)));
-                Machine { depth_left, counting: Counting::Atomic, task, ..Machine::new(shared, own) }
-                    .run_units(run, range.start.max(first)..range.end);
+                let mut machine = Machine::within(shared, own, task);
+                (machine.depth_left, machine.counting) = (depth_left, Counting::Atomic);
+                machine.run_units(run, range.start.max(first)..range.end);
             });
         };
         let (started, measure) = (Instant::now(), shared.settings.keeps_stats);

@@ -14,6 +14,7 @@ const ROUNDS: f64 = 8.0;
 /// For each value, its register.
 pub fn allocate(lowered: &mut Lowered) -> Vec<Option<u8>> {
     remove_unused(lowered);
+    super::forward::forward(&mut lowered.steps, lowered.values);
     let (steps, loops) = (&lowered.steps, loops(&lowered.steps));
     // A step reads at an even time and writes at the next, so its result may take the register of an operand.
     let (mut lives, mut weights) = (vec![0..0; lowered.values], vec![0.0; lowered.values]);

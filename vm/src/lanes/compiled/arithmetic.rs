@@ -89,9 +89,9 @@ impl Lowerer<'_> {
         Some(match op {
             Not => self.with(VXORPD, a, 1),
             Complement => self.with(VXORPD, a, u64::MAX),
-            FloatNegate => self.with(VXORPD, a, SIGN),
+            FloatNegate => self.negate(a),
             FloatAbs => self.with(VANDPD, a, !SIGN),
-            Sqrt => self.one(VSQRTPD, a),
+            Sqrt => self.on_floats(VSQRTPD, None, a),
             Floor => self.round(a, 9),
             Ceil => self.round(a, 10),
             Trunc => self.round(a, TRUNCATE),
@@ -111,8 +111,7 @@ impl Lowerer<'_> {
             }
             IntToFloat32 | FloatToFloat32 => {
                 let x = if op == IntToFloat32 { self.small_to_float(a) } else { a };
-                let narrow = self.one(VCVTPD2PS, x);
-                self.one(VCVTPS2PD, narrow)
+                self.round_to_singles(x)
             }
             FloatToInt => {
                 const NOT_LESS: u8 = 5;
@@ -147,7 +146,8 @@ impl Lowerer<'_> {
             FloatDivide => VDIVPD,
             _ => return self.compound(op, a, b),
         };
-        Some(self.two(opcode, a, b))
+        let is_float = matches!(op, FloatAdd | FloatSubtract | FloatMultiply | FloatDivide);
+        Some(if is_float { self.on_floats(opcode, Some(a), b) } else { self.two(opcode, a, b) })
     }
 
     fn compound(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {

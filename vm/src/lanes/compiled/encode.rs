@@ -10,6 +10,7 @@ use super::{FUEL, LOG_END, LOG_START};
 const PUSH: u8 = 0x50;
 const POP: u8 = 0x58;
 const NOP: u8 = 0x90;
+const LONG_NOP: [u8; 8] = [0x0F, 0x1F, 0x84, 0, 0, 0, 0, 0];
 const VZEROUPPER_AND_RET: [u8; 4] = [0xC5, 0xF8, 0x77, 0xC3];
 
 struct Encoder<'e> {
@@ -31,7 +32,7 @@ pub fn encode(lowered: &Lowered, registers: &[Option<u8>]) -> Vec<u8> {
     }
     encoder.plain(MOV, LOG, Operand::Memory(Memory::at(FRAME, LOG_START)), None);
     encoder.plain(MOV_CONSTANT, 0, Operand::Register(FUEL_LEFT), Some(FUEL));
-    encoder.bytes.resize(encoder.bytes.len().next_multiple_of(32), NOP);
+    encoder.align(64);
     lowered.steps.iter().for_each(|step| encoder.step(*step));
     encoder.step(Step::Label(Label::Done));
     let is_written = |value: Value| lowered.steps.iter().any(|step| step.result() == Some(value));
@@ -50,6 +51,12 @@ pub fn encode(lowered: &Lowered, registers: &[Option<u8>]) -> Vec<u8> {
 }
 
 impl Encoder<'_> {
+    /// Pads with few instructions that do nothing.
+    fn align(&mut self, boundary: usize) {
+        let gap = self.bytes.len().next_multiple_of(boundary) - self.bytes.len();
+        self.bytes.extend([LONG_NOP.repeat(gap / LONG_NOP.len()), vec![NOP; gap % LONG_NOP.len()]].concat());
+    }
+
     fn leave(&mut self, bases: &[u8]) {
         self.bytes.extend(bases.iter().rev().flat_map(|register| [0x40 | register >> 3, POP | register & 7]));
         self.plain(MOV, ADDRESS, Operand::Register(NEXT), None);
@@ -114,7 +121,12 @@ impl Encoder<'_> {
     fn vex(&mut self, opcode: Opcode, register: u8, second: u8, operand: Operand) {
         let size = u8::from(opcode.is_quad) << 7 | u8::from(opcode.is_wide) << 2;
         let high_bits = !high_bits(register, operand) << 5;
-        self.bytes.extend([0xC4, high_bits | opcode.map, size | (!second & 15) << 3 | opcode.prefix, opcode.byte]);
+        let last = size | (!second & 15) << 3 | opcode.prefix;
+        if opcode.map == 1 && !opcode.is_quad && high_bits & 0x60 == 0x60 {
+            self.bytes.extend([0xC5, high_bits & 0x80 | last, opcode.byte]);
+        } else {
+            self.bytes.extend([0xC4, high_bits | opcode.map, last, opcode.byte]);
+        }
         self.operands(register, operand);
     }
 

@@ -7,6 +7,7 @@ use abreast_compiler::vectorize::{At, Input, Lane, LaneCode, Line, Mask, Reg};
 use hashbrown::{HashMap, HashSet};
 
 use super::held::Held;
+use super::single::Singles;
 use super::step::*;
 use super::{FUEL, FUEL_BETWEEN_POLLS, Initial, LANES, LOG_START};
 
@@ -42,6 +43,7 @@ pub struct Lowerer<'c> {
     /// The address that [`ELEMENT`] holds.
     pub element: Option<Value>,
     pub held: Held,
+    pub singles: Singles,
     /// The first step after a store that is not logged, from which on a batch cannot be taken back.
     committed: Option<usize>,
 }
@@ -64,6 +66,7 @@ pub fn lower(code: &LaneCode) -> Option<Lowered> {
         proven: None,
         element: None,
         held: Held::default(),
+        singles: Singles::default(),
         committed: None,
     };
     lowerer.push(Step::Label(Label::Batch));
@@ -420,6 +423,7 @@ impl Lowerer<'_> {
     }
 
     pub fn assign(&mut self, opcode: Opcode, first: Value, second: Option<Value>, third: Operand, last: Last) {
+        self.singles.forget(first);
         self.push(Step::Vector { opcode, first, is_result: true, second, third, last });
     }
 

@@ -128,6 +128,10 @@ impl Lowerer<'_> {
             packed.unwrap_or(Value(0))
         };
         match way {
+            Way::Stride(first, 4) if cell == Cell::Float32 => {
+                let packed = self.make(VMOVUPD_HALF, None, Operand::Memory(first), Last::Nothing);
+                self.widen(packed)
+            }
             Way::Stride(first, stride) if stride == size => {
                 self.make(widen, None, Operand::Memory(first), Last::Nothing)
             }
@@ -138,7 +142,7 @@ impl Lowerer<'_> {
             }
             _ => {
                 let packed = run(0..4);
-                self.one(widen, packed)
+                if cell == Cell::Float32 { self.widen(packed) } else { self.one(widen, packed) }
             }
         }
     }

@@ -9,9 +9,11 @@
 mod allocate;
 mod arithmetic;
 mod encode;
+mod forward;
 mod held;
 mod lower;
 mod memory;
+mod single;
 mod step;
 
 use std::ops::Range;

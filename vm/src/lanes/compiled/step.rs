@@ -52,7 +52,7 @@ pub enum Operand {
 }
 
 /// The fields of a VEX prefix, and the byte after it.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Opcode {
     pub map: u8,
     pub prefix: u8,

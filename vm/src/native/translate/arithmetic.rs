@@ -4,7 +4,7 @@ use abreast_compiler::arith::{Binary, Unary};
 use abreast_compiler::ir;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Opcode, Value};
 
 use super::errands::Frequency;
 use super::{Translator, type_of};
@@ -56,7 +56,7 @@ impl Translator<'_, '_> {
                 translator.ins().fcvt_to_sint_sat(I64, x)
             }),
             FloatToFloat32 => {
-                let narrow = self.ins().fdemote(F32, x);
+                let narrow = self.in_singles(x).unwrap_or_else(|| self.ins().fdemote(F32, x));
                 self.ins().fpromote(F64, narrow)
             }
             IntToChar | IntToUint8 => self.within(value, int, 0, u8::MAX.into()),
@@ -74,6 +74,40 @@ impl Translator<'_, '_> {
             }
             _ => self.perform(value, Frequency::Common),
         }
+    }
+
+    /// Rounding the result of one of these operations on two singles gives what the operation on singles does.
+    fn in_singles(&mut self, x: Value) -> Option<Value> {
+        use Opcode::{Fadd, Fdiv, Fmul, Fsub, Sqrt};
+        Some(match self.definition(x)? {
+            InstructionData::Binary { opcode: opcode @ (Fadd | Fsub | Fmul | Fdiv), args: [a, b] } => {
+                let (a, b) = (self.as_single(a)?, self.as_single(b)?);
+                let (inst, graph) = self.ins().Binary(opcode, F32, a, b);
+                graph.first_result(inst)
+            }
+            InstructionData::Unary { opcode: Sqrt, arg } => {
+                let single = self.as_single(arg)?;
+                self.ins().sqrt(single)
+            }
+            _ => return None,
+        })
+    }
+
+    fn as_single(&mut self, x: Value) -> Option<Value> {
+        match self.definition(x)? {
+            InstructionData::Unary { opcode: Opcode::Fpromote, arg } => Some(arg),
+            InstructionData::Unary { opcode: Opcode::Fneg, arg } => self.as_single(arg).map(|x| self.ins().fneg(x)),
+            InstructionData::UnaryIeee64 { imm, .. } => {
+                let double = f64::from_bits(imm.bits());
+                (f64::from(double as f32) == double).then(|| self.ins().f32const(double as f32))
+            }
+            _ => None,
+        }
+    }
+
+    fn definition(&self, x: Value) -> Option<InstructionData> {
+        let graph = &self.builder.func.dfg;
+        graph.value_def(x).inst().map(|inst| graph.insts[inst])
     }
 
     fn within(&mut self, value: ir::Value, int: Value, least: i64, most: i64) -> Value {
