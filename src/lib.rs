@@ -59,8 +59,8 @@ pub use abreast_derive::Plain;
 pub use abreast_runtime::Pool;
 pub use abreast_stdlib::{Serde, flush};
 pub use abreast_vm::host::{
-    Argument, Arguments, AsObject, AsStruct, Bytes, Callback, Caller, Class, Coroutine, Described, Description, Field,
-    FromScript, Function, IntoFunction, IntoScript, Object, Output, Plain, Reentry, ScriptType,
+    Argument, Arguments, AsObject, AsStruct, Bytes, Call, Callback, Caller, Class, Coroutine, Described, Description,
+    Field, FromScript, Function, Halt, IntoFunction, IntoScript, Object, Output, Plain, Reentry, ScriptType,
 };
 pub use abreast_vm::{
     Canceller, Error, ErrorKind, Limit, Limits, Loss, Program, RegionStats, Script, Snapshot, Stats, Tier, TraceEntry,

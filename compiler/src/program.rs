@@ -59,7 +59,11 @@ impl Program {
                 let Some(value) = function.placed().find(|&value| function.insts[value].op == op) else { continue };
                 match self.frames(id, function.insts[value].site).next() {
                     Some(frame) => return frame.span,
-                    None => sought.extend(seen.insert(id).then_some(Op::Call(id))),
+                    None if !seen.insert(id) => {}
+                    None => {
+                        let outer = self.module.regions.entries().find(|(_, outer)| outer.task == id);
+                        sought.push(outer.map_or(Op::Call(id), |(outer, _)| Op::Parallel(outer)));
+                    }
                 }
             }
         }

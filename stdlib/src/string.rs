@@ -19,7 +19,8 @@ pub fn bind(bindings: &mut Bindings) {
         .pure_function("string::find", |text: Text<'_>, part: Text<'_>| find(text.0, part.0, 0))
         .pure_function("string::find", |text: Text<'_>, part: Text<'_>, from: i64| find(text.0, part.0, from))
         .pure_function("builtin::find_char", |text: Text<'_>, wanted: i64, from: i64, end: i64| {
-            memchr::memchr(wanted as u8, &text.0[from as usize..end as usize]).map_or(end, |at| from + at as i64)
+            let found = text.0.get(from as usize..end as usize).and_then(|part| memchr::memchr(wanted as u8, part));
+            found.map_or(end, |at| from + at as i64)
         })
         .pure_function("string::rfind", |text: Text<'_>, part: Text<'_>| position(memmem::rfind(text.0, part.0)))
         .pure_function("string::contains", |text: Text<'_>, part: Text<'_>| find(text.0, part.0, 0) >= 0)

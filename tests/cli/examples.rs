@@ -22,9 +22,9 @@ fn pictures_are_the_same_at_every_thread_count() {
 
 #[test]
 fn the_flock_lines_up() {
-    let [one, three] = ["1", "3"].map(|threads| example("flock", b"", &["--threads", threads]).0.output);
+    let [one, many] = ["1", "64"].map(|threads| example("flock", b"", &["--threads", threads]).0.output);
     let alignments: Vec<f64> = one.lines().map(|line| line.rsplit(' ').next().unwrap().parse().unwrap()).collect();
-    assert!(one == three && alignments[0] < alignments[alignments.len() - 1], "{one}");
+    assert!(one == many && alignments[0] < alignments[alignments.len() - 1], "{one}");
 }
 
 #[test]

@@ -34,6 +34,12 @@ fn the_repl_counts_the_lines_of_its_input() {
 }
 
 #[test]
+fn a_broken_entry_ends_where_it_breaks() {
+    let ended = abreast(&[], "1) + (2\nif (true) print(1) else\nprint(2)\n");
+    assert_eq!((ended.status, ended.output.as_str()), (1, "2\n"));
+}
+
+#[test]
 fn new_fields_have_their_values_before_an_entry_runs() {
     let input = "class P { int x; }\narray<P> ps(2); P p;\nclass P { int x; int hp = 100; } ps[0].x = 1; P q = p; p.hp = 7;\nprint(ps, p, q);";
     assert_eq!(abreast(&[], input).output, "[P{x: 1, hp: 100}, P{x: 0, hp: 100}]P{x: 0, hp: 7}P{x: 0, hp: 100}\n");

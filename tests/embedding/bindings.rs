@@ -114,3 +114,24 @@ fn exported_bindings_check_scripts() {
     assert!(program.refusals()[0].message.contains("serial_function()"));
     assert!(checker.compile("a.ab", "play(\"x\");").is_err());
 }
+
+#[test]
+fn any_var_takes_containers_and_serde_loses_nothing() {
+    let mut script = start(&engine(), "string show(var x) { return to_string(x); }");
+    let show = script.function::<Serde<BTreeMap<u8, Vec<f64>>>, String>("show").unwrap();
+    assert_eq!(show.call(&mut script, Serde([(7, vec![f64::INFINITY])].into())).unwrap(), r#"{"7": [inf]}"#);
+    let show = script.function::<Serde<u64>, String>("show").unwrap();
+    assert!(show.call(&mut script, Serde(u64::MAX)).unwrap_err().message().contains("does not fit"));
+}
+
+#[test]
+fn one_canceller_stops_each_of_its_scripts_once() {
+    let (canceller, program) = (abreast::Canceller::default(), engine().compile("test.ab", "void f() { }").unwrap());
+    let new_script = || program.start(Limits::new().cancelled_by(&canceller)).unwrap();
+    let scripts = [new_script(), new_script()].map(|mut script| (script.function::<(), ()>("f").unwrap(), script));
+    canceller.cancel();
+    for (f, mut script) in scripts {
+        assert_eq!([(); 2].map(|()| f.call(&mut script, ()).is_ok()), [false, true]);
+    }
+    new_script();
+}

@@ -127,8 +127,21 @@ fn new_fields_and_new_globals_may_use_each_other() {
 #[test]
 fn an_initializer_may_not_write_what_is_gaining_fields() {
     let mut script = start(&engine(), "class P { int x; } array<P> ps(2);");
-    let program = engine().compile("test.ab", "class P { int x; int hp = ++ps[0].x; } array<P> ps;").unwrap();
-    assert!(script.reload(&program).unwrap_err().to_string().contains("while that is being given its new fields"));
+    for write in ["ps[0].x++;", "kept = ps; ps[0].x++;", "ps.pop();"] {
+        let text =
+            format!("class P {{ int x; int hp = f(); }} array<P> ps; array<P> kept; int f() {{ {write} return 1; }}");
+        let error = script.reload(&engine().compile("test.ab", &text).unwrap()).unwrap_err();
+        assert!(error.to_string().contains("while that is being given its new fields"), "{error}");
+    }
+}
+
+#[test]
+fn only_the_globals_that_a_new_field_needs_come_before_it() {
+    let mut script = start(&engine(), "class P { int x; } P p;");
+    let text = "class P { int x; int b = 5; int c = late; int d = c + 1; } P p; P proto = p; int late = p.b * 2;
+        class Other { P q = proto; ~Other() { proto.x++; } } string show() { return `${proto}`; }";
+    assert_eq!(reload(&mut script, text), [""; 0]);
+    assert_eq!(call(&mut script, "show"), "P{x: 0, b: 5, c: 10, d: 11}");
 }
 
 #[test]
@@ -164,4 +177,14 @@ fn what_can_no_longer_be_used_is_reported() {
     let text = format!("enum E {{ a = 0, b = 0 }} map<E, int> m; function<int(int)> g; auto named = foo; {rest}");
     assert_eq!(reload(&mut script, &text).len(), 2);
     assert_eq!(call(&mut script, "show"), "true {}");
+}
+
+#[test]
+fn a_map_loses_only_the_entries_of_a_removed_member() {
+    let rest = "map<S, string> m; string show() { return `${m} ${m[S::c]}`; }";
+    let mut script =
+        start(&engine(), &format!("enum S {{ a, b, c }} {rest} m = {{S::a: `1`, S::b: `${{2}}`, S::c: `3`}};"));
+    let losses = reload(&mut script, &format!("enum S {{ a, c }} {rest}"));
+    assert_eq!(losses, ["a member of the enum S is gone, and so are its map entries"]);
+    assert_eq!(call(&mut script, "show"), r#"{a: "1", c: "3"} 3"#);
 }

@@ -143,3 +143,11 @@ fn a_hash_reads_shared_values_once_and_does_not_show_their_sharing() {
     assert_eq!(hash(6, true), hash(6, false));
     assert_ne!(hash(200, true), hash(201, true));
 }
+
+#[test]
+fn looking_at_a_function_value_does_not_change_the_hash() {
+    let mut script = start(&engine(), "function<int()> f = () => 1;");
+    let before = script.hash().unwrap();
+    let _held = script.get::<abreast::Callback<(), i64>>("f").unwrap();
+    assert_eq!(script.hash().unwrap(), before);
+}

@@ -157,7 +157,11 @@ impl fmt::Display for TraceEntry {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.message())?;
-        self.trace.iter().try_for_each(|entry| write!(f, "\n  {entry}"))
+        self.trace.chunk_by(|one, other| one == other).try_for_each(|calls| match calls.len() {
+            1 => write!(f, "\n  {}", calls[0]),
+            count => write!(f, "\n  {} ({count} times)", calls[0]),
+        })?;
+        if self.omitted > 0 { write!(f, "\n  and {} more calls", self.omitted) } else { Ok(()) }
     }
 }
 

@@ -12,7 +12,9 @@ pub struct Limits {
     pub(crate) memory_cap: Option<u64>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) call_depth: u32,
-    pub(crate) canceller: Canceller,
+    canceller: Canceller,
+    /// How many of its requests this script is done with.
+    obeyed: u64,
     pub(crate) failing_allocation: Option<u64>,
 }
 
@@ -30,6 +32,7 @@ impl Limits {
             timeout: None,
             call_depth: 100_000,
             canceller: Canceller::default(),
+            obeyed: 0,
             failing_allocation: None,
         }
     }
@@ -64,37 +67,55 @@ impl Limits {
         Self { canceller: canceller.clone(), ..self }
     }
 
+    /// The same limits, for a script that starts now.
+    pub(crate) fn afresh(self) -> Self {
+        Self { obeyed: self.canceller.0.obeyed.load(Relaxed), ..self }
+    }
+
+    #[inline]
+    pub(crate) fn is_cancelled(&self) -> bool {
+        let requests = &*self.canceller.0;
+        if requests.countdown.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)) == Ok(1) {
+            self.canceller.cancel();
+        }
+        requests.made.load(Relaxed) > self.obeyed
+    }
+
+    pub(crate) fn obey_cancellation(&mut self) {
+        self.obeyed = self.canceller.0.made.load(Relaxed);
+        self.canceller.0.obeyed.fetch_max(self.obeyed, Relaxed);
+    }
+
     /// Why a run with this deadline must stop now, if it must.
     pub(crate) fn interruption(&self, deadline: Option<Instant>) -> Option<Limit> {
-        if self.canceller.is_cancelled() {
+        if self.is_cancelled() {
             return Some(Limit::Cancelled);
         }
         deadline.filter(|&deadline| Instant::now() >= deadline).map(|_| Limit::Deadline)
     }
 }
 
-/// Stops a running script from any thread. Copies are the same switch.
+/// Stops running scripts from any thread. Copies are the same switch.
 #[derive(Clone, Debug, Default)]
-pub struct Canceller(Arc<AtomicU64>);
+pub struct Canceller(Arc<Requests>);
 
-/// The number in a canceller is 0, or else counts the polls down to the one that stops.
+#[derive(Debug, Default)]
+struct Requests {
+    made: AtomicU64,
+    /// How many some script has obeyed. A new script obeys only later ones.
+    obeyed: AtomicU64,
+    /// How many polls are to pass before one more is made, plus one, or 0.
+    countdown: AtomicU64,
+}
+
 impl Canceller {
-    /// Ends the run that is under way, or else the next one.
+    /// For each script that it serves, ends the run that is under way, or else the next one.
     pub fn cancel(&self) {
-        self.cancel_after_polls(0);
+        self.0.made.fetch_add(1, Relaxed);
     }
 
     #[doc(hidden)]
     pub fn cancel_after_polls(&self, polls: u64) {
-        self.0.store(polls + 1, Relaxed);
-    }
-
-    #[inline]
-    pub(crate) fn is_cancelled(&self) -> bool {
-        self.0.fetch_update(Relaxed, Relaxed, |left| (left > 1).then(|| left - 1)) == Err(1)
-    }
-
-    pub(crate) fn reset(&self) {
-        self.0.store(0, Relaxed);
+        self.0.countdown.store(polls + 1, Relaxed);
     }
 }

@@ -173,8 +173,7 @@ impl<'m> Machine<'m> {
 
     /// Whether this run of the top level is to give the global its first value.
     pub fn is_due(&self, global: GlobalId) -> bool {
-        let is_wanted = !matches!(self.shared.pending, Pending::GlobalsOfFields)
-            || self.executable.program.module.globals[global].serves_fields;
+        let is_wanted = !matches!(&self.shared.pending, Pending::Globals(wanted) if !wanted.contains(&global));
         is_wanted && !self.is_defined(global)
     }
 

@@ -5,17 +5,18 @@ use std::sync::atomic::AtomicU64;
 use std::time::Instant;
 
 use abreast_compiler::id::Table;
+use abreast_compiler::ir::GlobalId;
 use abreast_compiler::region::RegionId;
 use abreast_compiler::source::{FileId, Span};
 use abreast_compiler::types::TypeId;
 use abreast_runtime::Pool;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use parking_lot::Mutex;
 
-use crate::error::{Cause, Error, Limit, Outcome, Raised};
+use crate::error::{Cause, Error, ErrorKind, Limit, Outcome, Raised};
 use crate::executable::Executable;
 use crate::floats::DefaultFloats;
-use crate::heap::{Address, Allocator, Budget};
+use crate::heap::{Address, Allocator, Block, Budget};
 use crate::host::Holdings;
 use crate::lanes::Vectors;
 use crate::limits::Limits;
@@ -46,8 +47,8 @@ pub enum Pending {
     Everything,
     /// Every global, and the statements of each file from an offset on.
     From(Vec<u32>),
-    /// Only the globals that the initializers of fields may use.
-    GlobalsOfFields,
+    /// These globals alone.
+    Globals(HashSet<GlobalId>),
 }
 
 /// What all the threads that run one script have in common.
@@ -64,6 +65,8 @@ pub struct Shared {
     pub copies: Mutex<HashMap<u32, u64>>,
     pub(crate) holdings: Holdings,
     pub(crate) pending: Pending,
+    /// The blocks whose new fields a reload is filling in. A write would go to a copy, whose own would stay blank.
+    pub(crate) unfinished: HashSet<Block>,
     budget: Arc<Budget>,
     /// The resources of helpers that have no task at the moment.
     #[expect(clippy::vec_box, reason = "one is taken and put back for each task, which should not move its bytes")]
@@ -75,7 +78,7 @@ impl Shared {
         match &self.pending {
             Pending::Everything => true,
             Pending::From(firsts) => offset >= firsts[file.0 as usize],
-            Pending::GlobalsOfFields => false,
+            Pending::Globals(_) => false,
         }
     }
 
@@ -120,7 +123,7 @@ impl Script {
             budget: Arc::new(Budget::new(limits.memory_cap, limits.failing_allocation)),
             executable,
             settings,
-            limits,
+            limits: limits.afresh(),
             deadline: None,
             globals: Address::of(&mut globals),
             clock: AtomicU64::new(0),
@@ -128,6 +131,7 @@ impl Script {
             spare: Mutex::default(),
             holdings: Holdings::default(),
             pending: Pending::Everything,
+            unfinished: HashSet::new(),
         };
         Self { resources: shared.new_resources(), shared, is_ready: false, _globals: globals }
     }
@@ -236,16 +240,18 @@ impl Script {
         self.shared.deadline = self.shared.limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut machine = Machine::new(&self.shared, &mut self.resources);
         machine.release_dropped();
-        let started = if machine.shared.limits.canceller.is_cancelled() { machine.poll() } else { Ok(()) };
+        let started = if machine.shared.limits.is_cancelled() { machine.poll() } else { Ok(()) };
         let result = started.and_then(|()| work(&mut machine)).and_then(|result| machine.check_doom().map(|()| result));
-        result.map_err(|_| {
-            let (error, raised) = machine.take_error();
-            if let Cause::Limit(Limit::Cancelled) = raised.cause {
-                machine.shared.limits.canceller.reset();
-            }
-            machine.discard(raised);
-            error
-        })
+        let (error, raised) = match result {
+            Ok(result) => return Ok(result),
+            Err(_) => machine.take_error(),
+        };
+        machine.discard(raised);
+        drop(machine);
+        if error.kind == ErrorKind::Limit(Limit::Cancelled) {
+            self.shared.limits.obey_cancellation();
+        }
+        Err(error)
     }
 }
 
@@ -260,7 +266,7 @@ impl Machine<'_> {
     }
 }
 
-fn drop_global(machine: &mut Machine<'_>, global: abreast_compiler::ir::GlobalId) {
+fn drop_global(machine: &mut Machine<'_>, global: GlobalId) {
     if machine.is_defined(global) {
         machine.set_defined(global, false);
         machine.drop_value(machine.global(global));

@@ -252,8 +252,8 @@ impl<'f> Emitter<'f> {
     fn go(&mut self, edge: &Edge, next: Option<BlockId>) {
         self.make_moves(edge);
         let (rank, predecessors) = (&self.flow.rank, &self.flow.predecessors[edge.block]);
-        let is_header = predecessors.iter().any(|&from| rank[from] >= rank[edge.block]);
-        if is_header && self.labels[edge.block.index()] != 0 {
+        let is_header = || predecessors.iter().any(|&from| rank[from] >= rank[edge.block]);
+        if self.labels[edge.block.index()] != 0 && is_header() {
             self.loop_starts.push(edge.block);
             self.jump(Instruction::Repeat { target: Offset(0) }, edge.block.index());
         } else if Some(edge.block) != next {

@@ -183,7 +183,7 @@ impl<'a> Checker<'a> {
         let variable = &mut self.variables[id];
         let name = format!("{}{}", self.scopes[variable.scope].prefix, variable.declarator.name.text);
         let (is_const, span) = (variable.ty.is_const, variable.declarator.span);
-        let global = Global { name, ty, offset: 0, is_const, serves_fields: false, span };
+        let global = Global { name, ty, offset: 0, is_const, span };
         *variable.global.get_or_insert_with(|| self.out.globals.push(global))
     }
 

@@ -108,9 +108,6 @@ impl Checker<'_> {
     pub(super) fn host_call(&mut self, host: HostId, written: &[TypeId], arguments: Vec<Expr>, span: Span) -> Expr {
         let function = &self.interface.functions[host];
         let result = self.host_type(&function.result).or(written.first().copied()).unwrap_or(TypeId::UNKNOWN);
-        if self.out.types.reachable(result, false).contains(&TypeId::VAR) || function.result == HostType::Any {
-            self.note_host_values(span);
-        }
         let pass = |(argument, (ty, _)): (Expr, &(HostType, Passing))| {
             if self.interface.is_object(ty) { self.cell_of(argument) } else { argument }
         };

@@ -84,6 +84,7 @@ pub fn check(unit: &Unit, interface: &Interface, sources: &Sources) -> (Checked,
         is_converting: false,
     };
     checker.declare_program(unit);
+    checker.note_host_values();
     checker.check_top_level(&unit.items);
     checker.finish()
 }

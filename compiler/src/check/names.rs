@@ -219,6 +219,7 @@ impl Checker<'_> {
             (Some("array" | "string" | "map"), _) => error.hint(format!("call it as a method: x.{}()", name.text)),
             (Some("io"), "exit") => error.hint("write io::exit(0)"),
             (Some(home), _) => error.hint(format!("write {home}::{}", name.text)),
+            (_, "io" | "time") => error.hint("the host has not granted files and clocks: see Engine::grant_io"),
             (_, "double") => error.hint("write float, which has 64 bits"),
             (_, "long" | "unsigned" | "size_t" | "int64") => error.hint("write int, which has 64 bits"),
             (_, "vector" | "list") => error.hint("write array<T>"),

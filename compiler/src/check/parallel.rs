@@ -3,8 +3,10 @@
 use super::assign::assign;
 use super::builtins::take;
 use super::frame::Enclosing;
+use super::functions::Source;
 use super::tree::{Callee, Expr, ExprKind, Form, LocalId, Parallel, Range, Space, Stmt};
 use super::{Checker, any_unknown, unknown};
+use crate::ir::FuncId;
 use crate::source::Span;
 use crate::syntax::ast::{self, BinaryOperator, Pattern, StmtKind, UnaryOperator};
 use crate::types::{Passing, Type, TypeId};
@@ -27,7 +29,12 @@ impl<'a> Checker<'a> {
         ty: TypeId,
         span: Span,
     ) -> Expr {
-        let function = &self.out.functions[self.frame.id].name;
+        let parent = |&function: &FuncId| match self.declared[self.instances[function].declared.as_ref()?.0].source {
+            Source::Lambda(_, class) => Some(self.callables[&class].parent),
+            _ => None,
+        };
+        let outermost = std::iter::successors(Some(self.frame.id), parent).last().unwrap_or(self.frame.id);
+        let function = &self.out.functions[outermost].name;
         let name = match form {
             Form::For => "parallel_for",
             Form::Transform | Form::Weights => "parallel_transform",

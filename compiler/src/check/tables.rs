@@ -153,8 +153,9 @@ impl Checker<'_> {
         Expr::new(ExprKind::Call(Callee::Dispatch(table), arguments, name.span), TypeId::VAR, name.span)
     }
 
-    /// Notes the types that a host function can put in a `var`.
-    pub(super) fn note_host_values(&mut self, span: Span) {
+    /// Notes the types that the host can put in a `var`, as a result, an argument or a global.
+    pub(super) fn note_host_values(&mut self) {
+        let span = Span::default();
         let (list, object) = (self.out.types.array(TypeId::VAR), self.map_of(TypeId::STRING, TypeId::VAR, span));
         [TypeId::BOOL, TypeId::INT, TypeId::FLOAT, list, object]
             .into_iter()

@@ -90,22 +90,33 @@ impl Flow {
     fn find_dominators(&mut self, function: &Function) {
         let mut is_known = Table::filled(self.rank.len(), false);
         is_known[Function::ENTRY] = true;
-        let mut changed = true;
+        let (mut changed, mut passed, mut search) = (true, Table::filled(self.rank.len(), 0), 0);
         while std::mem::take(&mut changed) {
             for &block in &self.order[1..] {
+                search += 1;
                 let sources = self.predecessors[block].iter().rev().filter(|&&from| is_known[from]).map(|&from| {
                     if function.blocks[from].on_error == Some(block) { self.dominator[from] } else { from }
                 });
-                let Some(common) = sources.reduce(|a, b| self.common_dominator(a, b)) else { continue };
+                let Some(common) = sources.reduce(|a, b| self.common_dominator(a, b, &mut passed, search)) else {
+                    continue;
+                };
                 changed |= !is_known[block] || self.dominator[block] != common;
                 (is_known[block], self.dominator[block]) = (true, common);
             }
         }
     }
 
-    fn common_dominator(&self, mut a: BlockId, mut b: BlockId) -> BlockId {
-        while a != b {
+    /// A block that this search has passed before lies under `a`, so a join of many edges climbs each block once.
+    fn common_dominator(
+        &self,
+        mut a: BlockId,
+        mut b: BlockId,
+        passed: &mut Table<BlockId, u64>,
+        search: u64,
+    ) -> BlockId {
+        while a != b && passed[b] != search {
             let later = if self.rank[a] > self.rank[b] { &mut a } else { &mut b };
+            passed[*later] = search;
             *later = self.dominator[*later];
         }
         a

@@ -11,12 +11,14 @@ pub mod coroutine;
 mod fingerprint;
 pub mod flow;
 mod module;
+mod needs;
 mod op;
 mod primitive;
 mod print;
 
 use smallvec::SmallVec;
 
+pub use self::needs::{Need, Needs};
 pub use fingerprint::fingerprint;
 pub use module::{Dispatch, DispatchId, DispatchKind, Export, FuncId, Global, GlobalId, Module, Note, NoteId, TextId};
 pub use op::{Access, Op};

@@ -23,8 +23,6 @@ pub struct Global {
     /// From the start of the script's globals.
     pub offset: u32,
     pub is_const: bool,
-    /// The initializer of some field may use it, so a reload that adds fields defines it first.
-    pub serves_fields: bool,
     pub span: Span,
 }
 
@@ -84,6 +82,7 @@ pub struct Export {
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
+    pub needs: super::Needs,
     pub types: Types,
     pub functions: Table<FuncId, Function>,
     pub globals: Table<GlobalId, Global>,

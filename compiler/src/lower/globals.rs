@@ -3,12 +3,15 @@
 //! Top-level statements run in order, so a function needs no check for a global that is declared before the first
 //! top-level statement that can reach the function.
 
+use hashbrown::HashSet;
+use hashbrown::hash_map::Entry;
+
 use super::Lowerer;
 use crate::check::tree::{Callee, Checked, Expr, ExprKind, Stmt};
 use crate::check::visit::{Node, walk};
 use crate::id::Table;
 use crate::interface::{HostEffect, Interface};
-use crate::ir::{FuncId, GlobalId, Op, Primitive, Value};
+use crate::ir::{FuncId, GlobalId, Need, Needs, Op, Primitive, Value};
 use crate::types::TypeId;
 
 const NEVER: usize = usize::MAX;
@@ -60,8 +63,8 @@ fn hooks(program: &Checked) -> impl Iterator<Item = FuncId> {
     hooks.flat_map(|hooks| [hooks.destructor, hooks.display, hooks.equals]).flatten()
 }
 
-/// The globals that the initializers of fields may use, and those that their own first values may.
-pub fn serving_fields(program: &Checked, interface: &Interface) -> Table<GlobalId, bool> {
+/// Hooks are left out: since they may run at any time, they check each global that they use.
+pub fn needs(program: &Checked, interface: &Interface) -> Needs {
     let body = |function: FuncId| program.functions[function].body.iter().flatten().map(Node::Stmt);
     let mut values = Table::filled(program.globals.len(), None);
     for statement in body(program.main) {
@@ -71,24 +74,27 @@ pub fn serving_fields(program: &Checked, interface: &Interface) -> Table<GlobalI
             }
         });
     }
-    let (mut serves, mut is_reached) =
-        (Table::filled(program.globals.len(), false), Table::filled(program.functions.len(), false));
     let fields = program.types.classes.iter().flat_map(|class| &class.fields);
-    let mut pending: Vec<_> =
-        fields.filter_map(|field| field.initializer).chain(hooks(program)).flat_map(body).collect();
-    while let Some(code) = pending.pop() {
-        code.walk(&mut |node| {
-            if let Node::Expr(&Expr { kind: ExprKind::Global(global), .. }) | Node::Stmt(&Stmt::Define(global, _)) =
-                node
-            {
-                serves[global] = true;
-                pending.extend(values[global].take());
-            }
-            let callees = callees(program, interface, node).into_iter();
-            pending.extend(callees.filter(|&callee| !std::mem::replace(&mut is_reached[callee], true)).flat_map(body));
-        });
+    let mut pending: Vec<_> = fields.filter_map(|field| field.initializer).map(Need::Function).collect();
+    let mut needs = Needs::default();
+    while let Some(need) = pending.pop() {
+        let Entry::Vacant(entry) = needs.0.entry(need) else { continue };
+        let named = entry.insert(HashSet::new());
+        let code: Vec<_> = match need {
+            Need::Function(function) => body(function).collect(),
+            Need::Global(global) => values[global].into_iter().collect(),
+        };
+        for code in code {
+            code.walk(&mut |node| match node {
+                Node::Expr(&Expr { kind: ExprKind::Global(global), .. }) | Node::Stmt(&Stmt::Define(global, _)) => {
+                    named.insert(Need::Global(global));
+                }
+                _ => named.extend(callees(program, interface, node).into_iter().map(Need::Function)),
+            });
+        }
+        pending.extend(named.iter());
     }
-    serves
+    needs
 }
 
 fn callees(program: &Checked, interface: &Interface, node: Node<'_>) -> Vec<FuncId> {

@@ -99,8 +99,8 @@ fn export(program: &Checked, id: FuncId) -> ir::Export {
 fn empty_module(program: &Checked, interface: &Interface) -> Module {
     let mut globals = program.globals.clone();
     let mut offset = 0;
-    for (global, &serves_fields) in globals.iter_mut().zip(globals::serving_fields(program, interface).iter()) {
-        (global.offset, global.serves_fields) = (offset, serves_fields);
+    for global in globals.iter_mut() {
+        global.offset = offset;
         offset = offset.saturating_add(program.types.size(global.ty).next_multiple_of(8));
     }
     let table = |table: &crate::check::tree::Dispatch| ir::Dispatch {
@@ -114,6 +114,7 @@ fn empty_module(program: &Checked, interface: &Interface) -> Module {
         globals,
         dispatches: program.dispatches.iter().map(table).collect(),
         main: program.main,
+        needs: globals::needs(program, interface),
         error_type: program.error_type,
         generator: program.generator,
         callables: program.callables.clone(),

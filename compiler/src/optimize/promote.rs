@@ -34,6 +34,7 @@ struct Promoter<'f> {
     flow: Flow,
     leaves: Leaves,
     frontiers: Table<BlockId, Vec<BlockId>>,
+    /// This counts all that only an error leads to, or each step of a cleanup would hand every local on to the next.
     is_handler: Table<BlockId, bool>,
     /// The blocks at which a path from a handler meets another.
     handler_joins: HashSet<BlockId>,
@@ -73,7 +74,12 @@ pub fn promote(function: &mut Function, context: Context<'_>) {
 impl<'f> Promoter<'f> {
     fn new(function: &'f mut Function) -> Self {
         let flow = Flow::new(function);
-        let mut is_handler = Table::filled(function.blocks.len(), false);
+        let (mut is_handler, mut pending) = (Table::filled(function.blocks.len(), true), vec![Function::ENTRY]);
+        while let Some(block) = pending.pop() {
+            if std::mem::take(&mut is_handler[block]) {
+                pending.extend(function.blocks[block].exit.edges().iter().map(|edge| edge.block));
+            }
+        }
         function.blocks.iter().filter_map(|block| block.on_error).for_each(|handler| is_handler[handler] = true);
         let mut frontiers: Table<BlockId, Vec<BlockId>> = Table::filled(function.blocks.len(), Vec::new());
         for &join in flow.order.iter().filter(|&&block| flow.predecessors[block].len() > 1 && !is_handler[block]) {

@@ -32,12 +32,15 @@ impl Entry {
         let parses = |before, after| errors(&format!("{before}{}{after}", &text[..end]), &names).is_empty();
         let found = errors(text, &names);
         match () {
-            () if parses("(", ");") => Self::Expression { end },
+            () if parses("(", ");") && parses("f([", "]);") => Self::Expression { end },
             () if found.is_empty() => Self::Statements { unended: None, may_go_on: parses("", " else {}") },
             // A `;` would stand for the body that a header is waiting for.
             () if parses("", " {}") => Self::Unfinished,
-            () if parses("", ";") => Self::Statements { unended: Some(end), may_go_on: parses("", "; else {}") },
-            () if found.iter().any(|error| wants_more(error, end)) => Self::Unfinished,
+            () if parses("", ";") => Self::Statements { unended: Some(end), may_go_on: false },
+            () if found.iter().min_by_key(|error| error.span).is_some_and(|first| is_open(first, end)) => {
+                Self::Unfinished
+            }
+            () if found.iter().all(|error| error.message.ends_with("the end of the file")) => Self::Unfinished,
             () => Self::Broken,
         }
     }
@@ -52,10 +55,9 @@ fn errors(text: &str, names: &DeclaredNames<'_>) -> Vec<Diagnostic> {
     found
 }
 
-/// Whether the text, whose tokens go up to `end`, has only stopped too soon.
-fn wants_more(error: &Diagnostic, end: usize) -> bool {
+/// Whether the error is a bracket, a template or a comment that can still be closed. The tokens go up to `end`.
+fn is_open(error: &Diagnostic, end: usize) -> bool {
     let is_overdue = |note: &Note| note.message.starts_with("expected") && (note.span.end as usize) < end;
     let spans_lines = !["this string", "this char"].iter().any(|what| error.message.starts_with(what));
-    let is_open = error.message.ends_with("is never closed") && spans_lines && !error.notes.iter().any(is_overdue);
-    is_open || error.message.ends_with("the end of the file")
+    error.message.ends_with("is never closed") && spans_lines && !error.notes.iter().any(is_overdue)
 }

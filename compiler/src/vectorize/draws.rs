@@ -4,7 +4,7 @@
 
 use super::Obstacle;
 use crate::arith::{Binary, Binary::*, Unary};
-use crate::interface::{HostEffect, Interface};
+use crate::interface::{HostEffect, HostFunction, Interface};
 use crate::ir::{BlockId, Function, Module, Op, Parameter, Role, Site, Slot, TextId, Value};
 use crate::optimize;
 use crate::region::{Form, GOLDEN, MIX, Region};
@@ -12,6 +12,25 @@ use crate::types::TypeId;
 
 const PCG_MULTIPLIER: u64 = 6_364_136_223_846_793_005;
 const LOW_HALF: u64 = u32::MAX as u64;
+
+#[derive(Clone, Copy)]
+enum Draw {
+    Bool,
+    Int,
+    Float,
+}
+
+impl Draw {
+    fn of(function: &HostFunction) -> Option<Self> {
+        match function.name.as_str() {
+            _ if function.effect != HostEffect::Draw => None,
+            "random::next_bool" => Some(Self::Bool),
+            "random::next_int" => Some(Self::Int),
+            "random::next_float" => Some(Self::Float),
+            _ => None,
+        }
+    }
+}
 
 /// A copy of the task with two more parameters: the statement's draw, and the address of the generator that gave it.
 /// `None` if the task draws from no stream.
@@ -46,11 +65,12 @@ pub fn spell_out(module: &Module, interface: &Interface, region: &Region) -> Res
             match inst.op {
                 Op::Advance => speller.start(key, inst.args[0]),
                 Op::Host(host)
-                    if interface.functions[host].effect == HostEffect::Draw && streams.contains(&inst.args[0]) =>
+                    if let Some(kind) = Draw::of(&interface.functions[host])
+                        && streams.contains(&inst.args[0]) =>
                 {
                     let difference = speller.apply(Xor, generator_of(task, inst.args[0]), owner);
                     speller.require_below(difference, 1);
-                    results.set(value, speller.draw(inst.ty, &inst.args[1..]));
+                    results.set(value, speller.draw(kind, &inst.args[1..]));
                 }
                 _ => {}
             }
@@ -105,15 +125,15 @@ impl Speller {
         self.step(state);
     }
 
-    /// The generator's methods are told apart by what they give and take.
-    fn draw(&mut self, ty: TypeId, bounds: &[Value]) -> Value {
+    fn draw(&mut self, kind: Draw, bounds: &[Value]) -> Value {
         let [low, high] = [(); 2].map(|()| self.output());
-        match (ty, bounds) {
-            (TypeId::BOOL, _) => {
+        match kind {
+            Draw::Bool => {
                 let limit = self.constant(LOW_HALF >> 1);
                 self.emit(Op::Binary(Less), &[limit, high], TypeId::BOOL)
             }
-            (TypeId::INT, &[least, most]) => {
+            Draw::Int => {
+                let (least, most) = (bounds[0], bounds[1]);
                 let span = self.apply(Subtract, most, least);
                 self.require_below(span, 1 << 31);
                 let count = self.with(WrapAdd, span, 1);
@@ -127,7 +147,7 @@ impl Speller {
                 let offset = self.with(ShiftRightLogical, product, 32);
                 self.apply(WrapAdd, least, offset)
             }
-            _ => {
+            Draw::Float => {
                 let low = self.with(ShiftRightLogical, low, 11);
                 let [high, low] = [(high, 32), (low, 53)].map(|(bits, count)| self.fraction(bits, count));
                 let unit = self.float(FloatAdd, high, low);

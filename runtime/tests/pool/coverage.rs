@@ -90,6 +90,13 @@ fn jobs_nest() {
 }
 
 #[test]
+fn far_more_threads_than_cores_lose_nothing() {
+    for pool in [Pool::new(64), Pool::with_stress(64, 1)] {
+        (0..20).for_each(|_| assert_eq!(count_leaves(&[&pool], 2, 70), 4900));
+    }
+}
+
+#[test]
 fn jobs_nest_across_pools() {
     assert_eq!(count_leaves(&[&Pool::new(3), &Pool::with_stress(2, 1)], 4, 4), 256);
 }

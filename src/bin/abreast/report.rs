@@ -71,13 +71,8 @@ pub fn run_error(error: &Error, sources: &Sources) -> u8 {
         _ => {}
     }
     diagnostic(&error.diagnostic, sources);
-    for calls in error.trace.chunk_by(|one, other| one == other) {
-        let repeats = if calls.len() > 1 { format!(" ({} times)", calls.len()) } else { String::new() };
-        say(format_args!("  {}{repeats}", calls[0]));
-    }
-    if error.omitted > 0 {
-        say(format_args!("  and {} more calls", error.omitted));
-    }
+    // The rest of its text is the trace.
+    error.to_string()[error.message().len()..].lines().skip(1).for_each(say);
     RUN_FAILED
 }
 

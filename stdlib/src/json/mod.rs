@@ -36,7 +36,7 @@ impl<T> ScriptType for Serde<T> {
 
 impl<T: Serialize> IntoScript for Serde<T> {
     fn into_script(self, slot: Slot<'_>) -> Fallible {
-        Ok(read::from_json(&serde_json::to_vec(&self.0)?, slot)?)
+        Ok(read::from_value(serde_value::to_value(&self.0)?, slot)?)
     }
 }
 

@@ -3,6 +3,7 @@
 
 use abreast_vm::host::{Expected, Slot};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde_value::{DeserializerError, Value};
 
 use super::deeper;
 
@@ -11,6 +12,32 @@ pub fn from_json(text: &[u8], slot: Slot<'_>) -> serde_json::Result<()> {
     input.disable_recursion_limit();
     Target { slot, depth: 0 }.deserialize(&mut input)?;
     input.end()
+}
+
+/// The same for a host's value, which may hold what JSON cannot. A map's entries come sorted by their keys' text.
+pub fn from_value(value: Value, slot: Slot<'_>) -> Result<(), DeserializerError> {
+    Target { slot, depth: 0 }.deserialize(as_json(value)?)
+}
+
+/// Gives it the shapes that JSON would: keys are text, and wrappers vanish.
+fn as_json(value: Value) -> Result<Value, DeserializerError> {
+    let entry = |(key, value)| -> Result<_, DeserializerError> {
+        match serde_json::to_value(as_json(key)?).map_err(DeserializerError::custom)? {
+            serde_json::Value::String(text) => Ok((Value::String(text), as_json(value)?)),
+            other => Ok((Value::String(other.to_string()), as_json(value)?)),
+        }
+    };
+    Ok(match value {
+        Value::U64(int) => {
+            Value::I64(int.try_into().map_err(|_| DeserializerError::custom(format!("{int} does not fit an int")))?)
+        }
+        Value::Option(None) => Value::Unit,
+        Value::Option(Some(inner)) | Value::Newtype(inner) => as_json(*inner)?,
+        Value::Bytes(bytes) => Value::Seq(bytes.into_iter().map(Value::U8).collect()),
+        Value::Seq(items) => Value::Seq(items.into_iter().map(as_json).collect::<Result<_, _>>()?),
+        Value::Map(entries) => Value::Map(entries.into_iter().map(entry).collect::<Result<_, _>>()?),
+        other => other,
+    })
 }
 
 struct Target<'s> {

@@ -17,6 +17,7 @@ const PART_NANOS: f64 = 50_000.0;
 impl Call<'_> {
     /// Does some work for each part, on every core, and gives the results in order. Each part should be worth a task,
     /// and the limits are looked at between them.
+    #[doc(hidden)]
     pub fn map_parts<P: Send, R: Send>(
         &self,
         parts: impl IntoIterator<Item = P>,

@@ -23,7 +23,8 @@ pub trait Plain: Copy + Default + Send + Sync + 'static {
     fn describe() -> Description<Self>;
 }
 
-/// What scripts see of a plain struct. Fields that it leaves out are hidden, and keep their values.
+/// What scripts see of a plain struct. Fields that it leaves out are hidden. They go along with a copy, and have their
+/// defaults in an instance that a script constructs.
 pub struct Description<T> {
     pub(super) name: String,
     fields: Vec<Field<T>>,

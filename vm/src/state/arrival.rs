@@ -1,12 +1,13 @@
 //! What is left to do once a state has arrived in another program: giving values to the places that got none.
 //!
-//! New fields are initialized before the top level runs, so that it finds whole objects. Only the globals that their
-//! initializers may use are defined sooner.
+//! New fields are initialized before the top level runs, so that it finds whole objects. Those whose initializers need a
+//! global that is not defined yet wait for just the globals that they need.
 
 use std::collections::BTreeSet;
 
 use abreast_compiler::ir::FuncId;
 use abreast_compiler::types::TypeId;
+use hashbrown::HashMap;
 
 use super::Loss;
 use crate::error::Outcome;
@@ -28,25 +29,36 @@ pub struct Arrival {
 impl Script {
     pub(super) fn settle(&mut self, arrival: &Arrival) -> Result<(), Error> {
         self.with_machine(|machine| arrival.blanks.iter().try_for_each(|&place| machine.blank_whole(place)))?;
-        if arrival.new_fields.is_empty() {
-            return Ok(());
-        }
-        let counts: Vec<_> = arrival.holders.iter().map(|holder| holder.0.count()).collect();
-        self.run_top_level(Pending::GlobalsOfFields)?;
+        self.shared.unfinished = arrival.holders.iter().map(|holder| holder.0).collect();
+        let (mut waiting, mut wanted) = (Vec::<(Address, Place, FuncId)>::new(), HashMap::new());
         self.with_machine(|machine| {
             for &(object, field, initializer) in &arrival.new_fields {
-                machine.initialize_field(object, field, initializer)?;
+                let missing = wanted.entry(initializer).or_insert_with(|| {
+                    let mut globals = machine.executable.program.module.needs.globals_of(initializer);
+                    globals.retain(|&global| !machine.is_defined(global));
+                    globals
+                });
+                // An initializer may read the fields before its own.
+                let is_behind = waiting.last().is_some_and(|last| (object..field.address).contains(&last.1.address));
+                match is_behind || !missing.is_empty() {
+                    true => waiting.push((object, field, initializer)),
+                    false => machine.initialize_field(object, field, initializer)?,
+                }
             }
-            // A write to a value that is held goes to a copy of it, whose new fields would stay blank.
-            let mut values = arrival.holders.iter().zip(counts).filter(|((_, ty), _)| !machine.types.is_handle(*ty));
-            let Some(((_, ty), _)) = values.find(|((block, _), before)| block.count() < *before) else { return Ok(()) };
-            let name = machine.types.name(*ty);
-            Err(machine
-                .fail(format!("an initializer writes a value of type {name} while that is being given its new fields")))
+            Ok(())
+        })?;
+        if !waiting.is_empty() {
+            self.run_top_level(Pending::Globals(wanted.into_values().flatten().collect()))?;
+        }
+        self.with_machine(|machine| {
+            waiting
+                .into_iter()
+                .try_for_each(|(object, field, initializer)| machine.initialize_field(object, field, initializer))
         })
     }
 
     pub(super) fn release_holders(&mut self, arrival: &Arrival) {
+        self.shared.unfinished.clear();
         self.release_silently(arrival.holders.iter().copied());
     }
 }

@@ -58,12 +58,22 @@ impl<'h, 'm> Hasher<'h, 'm> {
         for global in self.machine.executable.program.module.globals.ids() {
             self.values(self.machine.global(global), 1)?;
         }
+        self.pending_objects()?;
+        // What the host holds counts only if it is not in the state anyway.
         let held: Vec<_> = self.machine.shared.holdings.values.lock().values().copied().collect();
-        held.into_iter().filter(|held| !held.0.is_null()).try_for_each(|(block, ty)| self.block(block, ty))?;
+        for (block, ty) in held {
+            if !block.is_null() && !self.numbers.contains_key(&block) {
+                self.block(block, ty).and_then(|()| self.pending_objects())?;
+            }
+        }
+        Ok(self.take_digest())
+    }
+
+    fn pending_objects(&mut self) -> Outcome {
         while let Some(block) = self.pending.pop() {
             self.object(object_of(block))?;
         }
-        Ok(self.take_digest())
+        Ok(())
     }
 
     #[inline]

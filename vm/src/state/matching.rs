@@ -152,7 +152,9 @@ impl Matching {
             Type::Enum(id) => {
                 let before: BTreeSet<_> = old.enums[id].members.iter().map(|member| member.1).collect();
                 let after: BTreeSet<_> = before.iter().filter_map(|&value| self.member(old, new, id, value)).collect();
-                before.len() == after.len()
+                // An entry whose whole key is gone is dropped.
+                let kept = before.iter().filter(|&&value| ty != key || self.member(old, new, id, value).is_some());
+                kept.count() == after.len()
             }
             Type::Object(class) => self.classes[class].as_ref().is_some_and(|found| {
                 let (before, after) = (&old.classes[class].fields, &new.classes[found.new].fields);

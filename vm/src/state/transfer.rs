@@ -282,7 +282,9 @@ impl<'t, 'm> Transfer<'t, 'm> {
         if found.is_none() {
             let name = self.source.executable.coroutine_name(ty);
             match old.classes[class].kind {
-                ClassKind::Frame => self.lose(format!("a coroutine '{name}' is now null, since its code has changed")),
+                ClassKind::Frame => self.lose(format!(
+                    "a coroutine '{name}' is now null, since its code or a class that it uses has changed"
+                )),
                 ClassKind::Lambda if old.classes[class].home.is_some() => {
                     let (sources, span) = (&self.source.executable.program.sources, old.classes[class].span);
                     let place = format!("{}:{}", sources.file(span.file).name, sources.position(span));
@@ -344,6 +346,20 @@ impl<'t, 'm> Transfer<'t, 'm> {
                 for entry in
                     std::iter::successors(before.next_entry(from, 0), |entry| before.next_entry(from, entry + 1))
                 {
+                    if let Type::Enum(id) = old[key]
+                        && !transfer.matching.is_verbatim[key]
+                        && transfer
+                            .matching
+                            .member(old, new, id, before.key(from, entry).address.read::<u64>() as i64)
+                            .is_none()
+                    {
+                        after.forget(to, entry);
+                        transfer.lose(format!(
+                            "a member of the enum {} is gone, and so are its map entries",
+                            old.name(key)
+                        ));
+                        continue;
+                    }
                     transfer.part(before.key(from, entry), after.key(to, entry))?;
                     transfer.part(before.value(from, entry), after.value(to, entry))?;
                 }

@@ -160,6 +160,12 @@ impl Machine<'_> {
     /// Gives the container at a place a new, unique block with at least the given capacity.
     pub(super) fn reallocate(&mut self, place: Place, capacity: u64) -> Outcome<Block> {
         let old = place.address.block();
+        if !self.shared.unfinished.is_empty() && self.shared.unfinished.contains(&old) {
+            let name = self.types.name(place.ty);
+            return Err(self.fail(format!(
+                "an initializer writes a value of type {name} while that is being given its new fields"
+            )));
+        }
         let new = self.copy_bytes(old, place.ty, capacity).ok_or_else(|| self.out_of_memory())?;
         place.address.set_block(new);
         if old.is_unique() && self.types.element_of(place.ty).is_some() {

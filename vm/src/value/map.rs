@@ -84,6 +84,12 @@ impl MapLayout {
         Some(new)
     }
 
+    /// Erases an entry that has no key or value yet.
+    pub fn forget(self, block: Block, entry: u64) {
+        block.element(entry, self.stride).write(0u64);
+        block.set_length(block.length() - 1);
+    }
+
     /// A new block with the bytes of the entries that have not been erased, and room for at least `capacity`.
     pub fn rebuilt(self, allocator: &mut Allocator, old: Block, capacity: u64) -> Option<Block> {
         let capacity = Some(capacity.max(old.length()).max(LEAST_CAPACITY).next_power_of_two())
