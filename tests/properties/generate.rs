@@ -167,7 +167,8 @@ impl Generator<'_> {
 
     /// In a body, those that write shared state make it racy.
     fn rich_statement(&mut self, scope: &Scope) -> String {
-        const OWN: [&str; 8] = [
+        const OWN: [&str; 9] = [
+            "auto @ = xs; auto c@ = grid[# & 1]; string t@ = s; emit_int(@[# & 3] + c@[0] + t@.size());",
             "Bag @; for (int k@ = 0; k@ < 2; k@++) { relay(@, #); } emit_int(@.items[2] + @.items.back() + @.name.size());",
             "array<int> @ = table; @[# & 7] = #; @.push(#); emit_int(@[# & 7] + @.size());",
             "string @ = s + #; @ += 'x'; emit_int(@.size());",
@@ -177,7 +178,9 @@ impl Generator<'_> {
             "auto @ = new P(); auto w@ = @; w@.a = #; emit_int(@.a);",
             "int @ = #; auto l@ = (int x) => x + @; @ += #; emit_int(l@(#));",
         ];
-        const SHARED: [&str; 20] = [
+        const SHARED: [&str; 22] = [
+            "{ auto @ = grid[# & 1]; grid[# & 1][0] = #; if (¿) { grid[0] = [#]; } g = @[0] + @.size(); }",
+            "{ string @ = bag.name; Bag c@ = bag; if (¿) { relay(bag, #); } s = @ + c@.items.size(); }",
             "add_to(table[# & 7], #);",
             "add_to(other, counted(#));",
             "{ const auto& @ = table; table[# & 7] = #; g = @[# & 7]; }",

@@ -236,26 +236,44 @@ impl Script {
     /// Runs script code on behalf of the host, under the limits.
     #[inline]
     pub(crate) fn with_machine<T>(&mut self, work: impl FnOnce(&mut Machine<'_>) -> Outcome<T>) -> Result<T, Error> {
+        // An error is large, so it stays out of the way of the result.
+        let mut error = None;
+        self.attempt(work, &mut error).map_err(|_| self.after(error))
+    }
+
+    #[inline(always)]
+    fn attempt<T>(
+        &mut self,
+        work: impl FnOnce(&mut Machine<'_>) -> Outcome<T>,
+        error: &mut Option<Error>,
+    ) -> Outcome<T> {
         let _floats = DefaultFloats::enter();
         self.shared.deadline = self.shared.limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut machine = Machine::new(&self.shared, &mut self.resources);
         machine.release_dropped();
         let started = if machine.shared.limits.is_cancelled() { machine.poll() } else { Ok(()) };
         let result = started.and_then(|()| work(&mut machine)).and_then(|result| machine.check_doom().map(|()| result));
-        let (error, raised) = match result {
-            Ok(result) => return Ok(result),
-            Err(_) => machine.take_error(),
-        };
-        machine.discard(raised);
-        drop(machine);
+        result.inspect_err(|_| *error = Some(machine.outward_error()))
+    }
+
+    #[cold]
+    fn after(&mut self, error: Option<Error>) -> Error {
+        let error = error.expect("an attempt that fails leaves its error");
         if error.kind == ErrorKind::Limit(Limit::Cancelled) {
             self.shared.limits.obey_cancellation();
         }
-        Err(error)
+        error
     }
 }
 
 impl Machine<'_> {
+    #[cold]
+    fn outward_error(&mut self) -> Error {
+        let (error, raised) = self.take_error();
+        self.discard(raised);
+        error
+    }
+
     /// The pending error, as the host sees it and as it was raised.
     #[cold]
     pub(crate) fn take_error(&mut self) -> (Error, Box<Raised>) {

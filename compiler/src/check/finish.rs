@@ -61,6 +61,7 @@ impl Checker<'_> {
         self.warn_of_unread_copies();
         self.warn_of_forgotten_fields();
         let diagnostics = self.reported();
+        super::copies::borrow_unwritten_copies(&mut self.out);
         (self.out, diagnostics)
     }
 

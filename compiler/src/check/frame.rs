@@ -69,6 +69,7 @@ impl Frame {
             is_returned: false,
             is_captured: false,
             is_cell: false,
+            stands_for_copy: false,
         })
     }
 

@@ -14,6 +14,7 @@ mod cast;
 mod classes;
 pub mod construct;
 mod convert;
+mod copies;
 mod declare;
 mod escapes;
 mod expr;

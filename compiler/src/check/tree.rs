@@ -86,6 +86,8 @@ pub struct Local {
     pub is_captured: bool,
     /// That lambda may outlive it, so it lives on the heap.
     pub is_cell: bool,
+    /// The script declared a copy, and this `const T&` does as well.
+    pub stands_for_copy: bool,
 }
 
 #[derive(Clone)]

@@ -65,7 +65,7 @@ pub enum Note {
     Alias,
     /// A named reference to it starts here. The operand is its hold or lease.
     Named { name: String, span: Span },
-    /// It is passed by value, which reads all of it.
+    /// It is passed by value or stands for a copy, which reads all of it.
     Passed,
     /// A `yield` in a parallel body.
     Yield,

@@ -74,7 +74,10 @@ impl<'p> Lowerer<'p> {
             Passing::ConstReference => self.bind_constant(id, value, true),
             Passing::Reference => self.bind_reference(id, value),
         };
-        if let Some(&own) = loans.last().filter(|_| !local.name.is_empty()) {
+        if local.stands_for_copy {
+            let address = self.variable(Name::Local(id)).place.address;
+            self.at(value.span).note(Note::Passed, &[address]);
+        } else if let Some(&own) = loans.last().filter(|_| !local.name.is_empty()) {
             self.at(local.span).note(Note::Named { name: local.name.clone(), span: local.span }, &[own]);
         }
         // A lambda may use it for as long as it is in scope, and so may the loop that it was made for.

@@ -125,12 +125,17 @@ impl<A: Arguments, R: Output> Function<A, R> {
     /// Calls it. Slices are lent until it returns.
     #[inline]
     pub fn call(&self, caller: &mut impl Caller, arguments: A::Passed<'_>) -> Result<R, Error> {
-        caller.enter(|call, executable| match self.find(executable) {
+        let mut mismatch = None;
+        let result = caller.enter(|call, executable| match self.find(executable) {
             Ok(export) => {
-                invoke::<A, R>(call, executable, (export.function, &export.signature), None, arguments).map(Ok)
+                invoke::<A, R>(call, executable, (export.function, &export.signature), None, arguments).map(Some)
             }
-            Err(error) => Ok(Err(error)),
-        })?
+            Err(error) => {
+                mismatch = Some(error);
+                Ok(None)
+            }
+        })?;
+        result.ok_or_else(|| mismatch.expect("a call with no result has found no function"))
     }
 
     /// For each parameter, whether the function may write what it is lent.
@@ -219,10 +224,17 @@ impl Token {
 
 impl Machine<'_> {
     /// Drops the values that the host has let go of.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn release_dropped(&mut self) {
+        if self.shared.holdings.registry.has_dropped.load(Relaxed) {
+            self.release_listed();
+        }
+    }
+
+    #[cold]
+    fn release_listed(&mut self) {
         let holdings = &self.shared.holdings;
-        if holdings.registry.has_dropped.load(Relaxed) && holdings.registry.has_dropped.swap(false, Relaxed) {
+        if holdings.registry.has_dropped.swap(false, Relaxed) {
             let dropped = std::mem::take(&mut *holdings.registry.dropped.lock());
             for number in dropped {
                 let held = holdings.values.lock().remove(&number);

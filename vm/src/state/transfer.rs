@@ -203,7 +203,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
                 continue;
             }
             self.arrival.blanks.push(place);
-            let levels = new.lineage(found.new).into_iter().filter_map(|level| new.classes[level].fields.get(number));
+            let levels = new.lineage(found.new).filter_map(|level| new.classes[level].fields.get(number));
             let initializer = levels.filter_map(|field| field.initializer).next();
             self.arrival.new_fields.extend(initializer.map(|initializer| (to.address, place, initializer)));
             if let Some(namesake) = before.iter().find(|own| own.name == field.name) {
