@@ -4,6 +4,8 @@
 //! nothing can resize, replace or copy a container that it leads into, or drop a handle that it goes through. Any other
 //! hold makes a copy, and any other lease pins.
 
+use std::cell::LazyCell;
+
 use hashbrown::HashMap;
 
 use super::alias::{Segment, must_cover};
@@ -24,7 +26,7 @@ type Point = (BlockId, usize);
 pub struct Uses {
     loans: Vec<(Value, Point)>,
     touches: HashMap<Value, Vec<Point>>,
-    /// Where the scope of each lease is left, by the lease's slot.
+    /// Where the scope of each loan is left, by the loan's slot.
     ends: HashMap<Value, Vec<Point>>,
 }
 
@@ -40,7 +42,9 @@ impl Uses {
                 match function.insts[value].op {
                     Op::Hold | Op::Lease => uses.loans.push((value, (block, at))),
                     Op::Touch => uses.touches.entry(function.insts[value].args[0]).or_default().push((block, at)),
-                    Op::EndLease => uses.ends.entry(function.insts[value].args[0]).or_default().push((block, at)),
+                    Op::EndLease | Op::Unhold => {
+                        uses.ends.entry(function.insts[value].args[0]).or_default().push((block, at))
+                    }
                     _ => {}
                 }
             }
@@ -56,9 +60,10 @@ impl Uses {
         Self::between(function, flow, start, self.touches.get(&loan))
     }
 
-    /// The code in which a lease's slot is in scope.
-    pub fn scope(&self, function: &Function, flow: &Flow, lease: Value, start: Point) -> Extent {
-        Self::between(function, flow, start, self.ends.get(&function.insts[lease].args[0]))
+    /// The code in which a loan's slot is in scope.
+    pub fn scope(&self, function: &Function, flow: &Flow, loan: Value, start: Point) -> Extent {
+        let slot = function.insts[loan].args[usize::from(function.insts[loan].op == Op::Hold)];
+        Self::between(function, flow, start, self.ends.get(&slot))
     }
 
     fn between(function: &Function, flow: &Flow, (home, start): Point, ends: Option<&Vec<Point>>) -> Extent {
@@ -125,7 +130,10 @@ impl Analysis<'_> {
         for &(loan, start) in uses.loans() {
             let during = self.during(&uses.extent(function, &self.flow, loan, start));
             let (is_costly, diagnostic) = match function.insts[loan].op {
-                Op::Hold => self.judge_hold(loan, &during, names[loan]),
+                Op::Hold => {
+                    let in_scope = LazyCell::new(|| self.during(&uses.scope(function, &self.flow, loan, start)));
+                    self.judge_hold(loan, &during, &|| &*in_scope, names[loan])
+                }
                 _ => self.judge_lease(loan, &during, names[loan]),
             };
             self.found
@@ -173,10 +181,17 @@ impl Analysis<'_> {
         writes.map(|write| self.function.insts[write.0].site.span).min()
     }
 
-    fn judge_hold(&self, hold: Value, during: &During<'_>, name: Option<(&str, Span)>) -> (bool, Option<Diagnostic>) {
+    /// A use is marked before it reads, so the reads that count are all those in the hold's scope.
+    fn judge_hold<'d>(
+        &self,
+        hold: Value,
+        during: &During<'d>,
+        in_scope: &dyn Fn() -> &'d During<'d>,
+        name: Option<(&str, Span)>,
+    ) -> (bool, Option<Diagnostic>) {
         let (aliases, held) = (&self.aliases, self.places(self.function.insts[hold].args[0]));
         let reads_from = |changed: Segment<'_>| {
-            let mut reads = during.accesses.iter().filter(|access| access.1.reads());
+            let mut reads = during.accesses.iter().chain(&in_scope().accesses).filter(|access| access.1.reads());
             reads.any(|&(_, kind, read)| {
                 if *kind == Kind::Read {
                     aliases.covers(changed, aliases.last(read))
