@@ -68,7 +68,7 @@ pub fn compile(
         let (checked, found) = check::check(&unit, interface, &sources);
         passed(&mut diagnostics, found)?;
         let mut module = lower::lower(&checked, interface, &sources);
-        let (effects, found) = effects::analyze(&mut module, interface, &sources);
+        let (effects, found) = effects::analyze(&mut module, interface, &sources, options.optimizes);
         passed(&mut diagnostics, found)?;
         optimize::optimize(&mut module, options.optimizes);
         let bytecode = bytecode::generate(&module, interface).map_err(|error| diagnostics.push(error)).ok()?;

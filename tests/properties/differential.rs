@@ -1,7 +1,8 @@
 //! Runs a generated program in several ways, which must all give the same bytes and leak nothing.
 //!
-//! The oracle is the unoptimized interpreter on one thread. If no parallel loop fails there, it must also agree with the
-//! same program written with plain `for` loops, which is what shows that the compiler admitted no race.
+//! The oracle is the unoptimized interpreter on one thread, with every hold a copy and every lease a pin.
+//! If no parallel loop fails there, it must also agree with the same program written with plain `for` loops, which is
+//! what shows that the compiler admitted no race.
 
 use std::sync::{Arc, Mutex};
 

@@ -178,7 +178,9 @@ impl Generator<'_> {
             "auto @ = new P(); auto w@ = @; w@.a = #; emit_int(@.a);",
             "int @ = #; auto l@ = (int x) => x + @; @ += #; emit_int(l@(#));",
         ];
-        const SHARED: [&str; 22] = [
+        const SHARED: [&str; 24] = [
+            "{ auto& @ = table[# & 7]; const auto& c@ = table; @ = #; g = c@[# & 7]; }",
+            "{ P @ = P(#, ~, 1, ~); const P& c@ = @; @.a = #; other = c@.a; }",
             "{ auto @ = grid[# & 1]; grid[# & 1][0] = #; if (¿) { grid[0] = [#]; } g = @[0] + @.size(); }",
             "{ string @ = bag.name; Bag c@ = bag; if (¿) { relay(bag, #); } s = @ + c@.items.size(); }",
             "add_to(table[# & 7], #);",

@@ -53,7 +53,13 @@ pub struct Context<'p> {
 }
 
 /// Finds the effects, and replaces every loan in the module by what it turned out to need.
-pub fn analyze(module: &mut Module, interface: &Interface, sources: &Sources) -> (Effects, Vec<Diagnostic>) {
+/// Unless `is_thrifty`, every hold copies and every lease pins, which is what they mean.
+pub fn analyze(
+    module: &mut Module,
+    interface: &Interface,
+    sources: &Sources,
+    is_thrifty: bool,
+) -> (Effects, Vec<Diagnostic>) {
     let count = module.functions.len();
     let mut effects = Effects {
         summaries: Table::filled(count, Summary::default()),
@@ -96,6 +102,11 @@ pub fn analyze(module: &mut Module, interface: &Interface, sources: &Sources) ->
     }
     put_refusals_before_weights(module, &mut effects);
     for id in module.functions.ids() {
+        if !is_thrifty {
+            let function = &module.functions[id];
+            costly[id]
+                .extend(function.placed().filter(|&value| matches!(function.insts[value].op, Op::Hold | Op::Lease)));
+        }
         module.has_pins |= expand::expand(&mut module.functions[id], &module.types, &costly[id]);
     }
     (effects, diagnostics.into_vec().concat())

@@ -60,10 +60,10 @@ impl Lowerer<'_> {
     }
 
     fn small_to_float(&mut self, a: Value) -> Value {
+        self.require_bits(a, 50);
         if let Some(&word) = self.constants.get(&a) {
             return self.constant((word as i64 as f64).to_bits());
         }
-        self.require_bits(a, 50);
         let shifted = self.with(VPADDQ, a, SHIFTER);
         self.with(VSUBPD, shifted, SHIFTER)
     }
