@@ -101,6 +101,10 @@ impl Machine<'_> {
                 .append_formatted(address(0), place(1), &self.executable.program.module.specs[word(2) as usize])
                 .map(nothing),
             Order => Ok(address(0).block().bytes().cmp(address(1).block().bytes()) as i64 as u64),
+            EightBytes => {
+                let rest = operands.block(0).bytes().get(word(1) as usize..).unwrap_or_default();
+                Ok(rest.iter().take(8).rfold(0, |word, &byte| word << 8 | u64::from(byte)))
+            }
             Equal if ty == TypeId::STRING => Ok((address(0).block().bytes() == address(1).block().bytes()).into()),
             Equal => self.equal(place(0), place(1)).map(u64::from),
             Find => self.find(operands.block(0), operands.ty(2), address(1)).map(found),

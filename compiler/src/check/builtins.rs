@@ -25,6 +25,8 @@ pub enum Special {
     Fold,
     /// `truncate(xs, n)` drops all but the first `n` elements.
     Truncate,
+    /// `eight_bytes(text, at)` is the bytes from there on as an int, the first one lowest. Past the end they are 0.
+    EightBytes,
     /// `array_for(x)` is an empty array of the type of `x`, which is not evaluated.
     ArrayFor,
     /// `tabulate(n, f)` is a transform of the ints below `n`, which take no memory.
@@ -42,6 +44,7 @@ impl Special {
         ("builtin::take", Self::Take),
         ("builtin::fold", Self::Fold),
         ("builtin::truncate", Self::Truncate),
+        ("builtin::eight_bytes", Self::EightBytes),
         ("builtin::array_for", Self::ArrayFor),
         ("builtin::tabulate", Self::Tabulate),
     ];
@@ -134,6 +137,9 @@ impl Checker<'_> {
             (Special::Fail, [], 1) => return Expr::builtin(Builtin::Fail, vec![next()], TypeId::VOID, span),
             (Special::Truncate, [], 2) => {
                 return Expr::builtin(Builtin::Truncate, vec![next(), next()], TypeId::VOID, span);
+            }
+            (Special::EightBytes, [], 2) => {
+                return Expr::builtin(Builtin::EightBytes, vec![next(), next()], TypeId::INT, span);
             }
             (Special::ArrayFor, [], 1) => {
                 let element = self.settle(next()).ty;

@@ -76,6 +76,17 @@ impl Checker<'_> {
         declared.ast().is_some_and(|ast| !ast.type_parameters.is_empty()) || declared.parameters().iter().any(is_open)
     }
 
+    /// How many of a function's parameters have no type, `auto`, or a type parameter by itself.
+    pub(super) fn unbounded_parameters(&self, id: DeclaredId) -> usize {
+        let declared = &self.declared[id];
+        let names = declared.ast().map_or(&[][..], |ast| &ast.type_parameters);
+        let is_bare = |ty: &ast::Type| match &ty.kind {
+            TypeKind::Path(path) => path.as_name().is_some_and(|name| names.iter().any(|n| n.text == name.text)),
+            _ => false,
+        };
+        declared.parameters().iter().filter(|p| is_open(p) || p.ty.as_ref().is_some_and(is_bare)).count()
+    }
+
     /// The types of a function of the script's, for the given type arguments.
     pub(super) fn shape(&mut self, id: DeclaredId, arguments: &[TypeId]) -> Rc<Shape> {
         let declared = self.declared[id].clone();

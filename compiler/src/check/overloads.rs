@@ -15,13 +15,15 @@ pub struct Candidate {
     pub type_arguments: Vec<TypeId>,
     pub parameters: Vec<(TypeId, Passing)>,
     required: usize,
+    /// How many parameters take any type at all.
+    unbounded: usize,
     costs: Vec<u32>,
 }
 
 impl Candidate {
-    /// Lower is better. Of two that need the same conversions, the one that leaves fewer types open wins.
-    fn rank(&self) -> (u32, usize) {
-        (self.costs.iter().sum(), self.type_arguments.len())
+    /// Lower is better. Of two that need the same conversions, the one that says more about its types wins.
+    fn rank(&self) -> (u32, usize, usize) {
+        (self.costs.iter().sum(), self.unbounded, self.type_arguments.len())
     }
 
     fn takes(&self, count: usize) -> bool {
@@ -54,7 +56,8 @@ impl Checker<'_> {
             let shape = self.shape(declared, &type_arguments);
             (type_arguments, shape.parameters.clone(), shape.required)
         };
-        Some(Candidate { declared, type_arguments, parameters, required, costs: Vec::new() })
+        let unbounded = self.unbounded_parameters(declared);
+        Some(Candidate { declared, type_arguments, parameters, required, unbounded, costs: Vec::new() })
     }
 
     /// Those of the functions that can take the arguments, the best first.

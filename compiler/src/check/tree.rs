@@ -215,6 +215,7 @@ pub enum Builtin {
     Take,
     Equal,
     Order,
+    EightBytes,
     /// A handle's word, or a `var`'s type: 0 if it is null.
     Identity,
     /// A handle as one of a derived class, or null.

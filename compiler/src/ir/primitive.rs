@@ -72,6 +72,8 @@ primitives! {
     Format(Change, Show, Word);
     /// `one, other`: -1, 0 or 1, as two strings are ordered.
     Order(Read, Read) NEVER_RAISES ONLY_READS;
+    /// `block, index`: eight bytes of a string as an int, the first one lowest. Those that it lacks are 0.
+    EightBytes(Base, Word) NEVER_RAISES ONLY_READS;
     /// `one, other`, of type `T`.
     Equal(Compare, Compare);
 

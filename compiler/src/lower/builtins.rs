@@ -44,6 +44,10 @@ impl<'p> Lowerer<'p> {
             Builtin::Equal => return Some(self.equal(first, last)),
             Builtin::IsPending => (Primitive::IsPending, vec![self.scalar(first), self.scalar(last)], TypeId::BOOL),
             Builtin::Order => (Primitive::Order, vec![self.borrow(first), self.peek(last)], TypeId::INT),
+            Builtin::EightBytes => {
+                let index = self.scalar(last);
+                (Primitive::EightBytes, vec![self.block_of(first), index], TypeId::INT)
+            }
             Builtin::Fill => (Primitive::Fill, vec![self.scalar(first), self.peek(last)], expr.ty),
             Builtin::Downgrade => (Primitive::Downgrade, vec![self.peek(first)], expr.ty),
             Builtin::Lock => (Primitive::Lock, vec![self.peek(first)], expr.ty),

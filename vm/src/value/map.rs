@@ -159,16 +159,19 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
+    fn is_key(&self, found: Place, key: Address) -> bool {
+        match found.ty {
+            TypeId::STRING => same_bytes(found.address.block().bytes(), key.block().bytes()),
+            TypeId::INT => found.address.read::<u64>() == key.read::<u64>(),
+            _ => self.keys_equal(found, key),
+        }
+    }
+
+    #[inline(always)]
     fn find_hashed(&self, block: Block, layout: MapLayout, key: Address, hash: u64) -> Option<u64> {
         for cell in layout.cells(block, hash) {
             let entry = Some(cell.read::<u32>()).filter(|&entry| entry != VACANT)?.into();
-            let found = layout.key(block, entry);
-            let is_equal = || match found.ty {
-                TypeId::STRING => same_bytes(found.address.block().bytes(), key.block().bytes()),
-                TypeId::INT => found.address.read::<u64>() == key.read::<u64>(),
-                _ => self.keys_equal(found, key),
-            };
-            if layout.hash(block, entry) == hash && is_equal() {
+            if layout.hash(block, entry) == hash && self.is_key(layout.key(block, entry), key) {
                 return Some(entry);
             }
         }

@@ -1,7 +1,7 @@
 //! The operations that the processor does itself. What it has no instruction for, and every fault, is left to `arith`.
 
 use abreast_compiler::arith::{Binary, Unary};
-use abreast_compiler::ir;
+use abreast_compiler::ir::{self, Op};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Opcode, Value};
@@ -122,7 +122,8 @@ impl Translator<'_, '_> {
         let [left, right] = self.function.insts[value].args[..] else { unreachable!("it has two operands") };
         let (a, b, x, y) = (self.get(left, I64), self.get(right, I64), self.get(left, F64), self.get(right, F64));
         let can_raise = self.function.can_raise(value);
-        if can_raise && matches!(operation, ShiftLeft | ShiftRight | ShiftRightLogical) {
+        if can_raise && matches!(operation, ShiftLeft | ShiftRight | ShiftRightLogical) && !self.is_masked_count(right)
+        {
             let is_outside = self.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, b, 63);
             self.raise_if(is_outside, value, &[a, b]);
         }
@@ -163,6 +164,12 @@ impl Translator<'_, '_> {
             FloatLessEqual => self.compare_floats(FloatCC::LessThanOrEqual, x, y),
             _ => self.perform(value, Frequency::Common),
         }
+    }
+
+    /// Whether a shift's count is spelled like `n & 63`.
+    fn is_masked_count(&self, count: ir::Value) -> bool {
+        let inst = &self.function.insts[count];
+        inst.op == Op::Binary(Binary::And) && self.function.constant(inst.args[1]).is_some_and(|mask| mask < 64)
     }
 
     fn checked(&mut self, value: ir::Value, operation: Binary, a: Value, b: Value) -> Value {

@@ -4,7 +4,7 @@ use abreast_compiler::ir::{self, GlobalId};
 use abreast_compiler::types::{OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, TypeId};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, I8, I64};
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
 
 use super::errands::{Frequency, Ways};
 use super::{Translator, type_of};
@@ -64,6 +64,18 @@ impl Translator<'_, '_> {
         let stride = self.types.size(self.function.insts[value].ty);
         let distance = self.ins().imul_imm_u(index, i64::from(stride));
         self.ins().iadd(data, distance)
+    }
+
+    pub(super) fn eight_bytes(&mut self, value: ir::Value) -> Value {
+        self.with_fast_path(value, Frequency::Rare, |translator, ways| {
+            let ((length, data), index) = (translator.extent(value), translator.operand(value, 1));
+            for place in [index, translator.ins().iadd_imm_s(index, 7)] {
+                let is_outside = translator.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, place, length);
+                translator.leave_if(is_outside, ways.slow);
+            }
+            let address = translator.ins().iadd(data, index);
+            translator.ins().load(I64, MemFlagsData::new().with_notrap(), address, 0)
+        })
     }
 
     pub(super) fn check_row(&mut self, value: ir::Value) -> Value {

@@ -181,6 +181,7 @@ impl<'t, 'f> Translator<'t, 'f> {
             Op::Primitive(Primitive::Append) if self.function.insts[value].ty == TypeId::CHAR => {
                 self.append_char(value)
             }
+            Op::Primitive(Primitive::EightBytes) => self.eight_bytes(value),
             Op::Store => return self.store(value),
             Op::Release => return self.release(value),
             Op::CheckGlobal(global) => return self.check_global(value, global),
