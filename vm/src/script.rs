@@ -1,5 +1,6 @@
 //! One running script: its globals, its memory, and the calls that the host makes into it.
 
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Instant;
@@ -249,10 +250,11 @@ impl Script {
     ) -> Outcome<T> {
         let _floats = DefaultFloats::enter();
         self.shared.deadline = self.shared.limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let mut machine = Machine::new(&self.shared, &mut self.resources);
+        let mut outermost = Outermost(ManuallyDrop::new(Machine::new(&self.shared, &mut self.resources)));
+        let machine = &mut *outermost.0;
         machine.release_dropped();
         let started = if machine.shared.limits.is_cancelled() { machine.poll() } else { Ok(()) };
-        let result = started.and_then(|()| work(&mut machine)).and_then(|result| machine.check_doom().map(|()| result));
+        let result = started.and_then(|()| work(machine)).and_then(|result| machine.check_doom().map(|()| result));
         result.inspect_err(|_| *error = Some(machine.outward_error()))
     }
 
@@ -263,6 +265,18 @@ impl Script {
             self.shared.limits.obey_cancellation();
         }
         error
+    }
+}
+
+/// The machine for a call from the host. It owns nothing but its errors, and most calls should pay nothing to drop those.
+struct Outermost<'m>(ManuallyDrop<Machine<'m>>);
+
+impl Drop for Outermost<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.0.error.is_some() || self.0.doom.is_some() {
+            (self.0.error, self.0.doom) = (None, None);
+        }
     }
 }
 

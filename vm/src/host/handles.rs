@@ -131,11 +131,11 @@ impl<A: Arguments, R: Output> Function<A, R> {
                 invoke::<A, R>(call, executable, (export.function, &export.signature), None, arguments).map(Some)
             }
             Err(error) => {
-                mismatch = Some(error);
+                mismatch = Some(Box::new(error));
                 Ok(None)
             }
         })?;
-        result.ok_or_else(|| mismatch.expect("a call with no result has found no function"))
+        result.ok_or_else(|| *mismatch.expect("a call with no result has found no function"))
     }
 
     /// For each parameter, whether the function may write what it is lent.

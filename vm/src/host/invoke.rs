@@ -4,7 +4,7 @@
 //! cannot be resized or replaced, and a copy of it is made at once. Nothing can therefore refer to it after the call.
 
 use abreast_compiler::interface::HostType;
-use abreast_compiler::ir::{FuncId, Role};
+use abreast_compiler::ir::{FuncId, Module, Role};
 use abreast_compiler::types::{Passing, Signature, Type, TypeId};
 use smallvec::SmallVec;
 
@@ -63,6 +63,11 @@ pub trait Argument {
     fn declare() -> (HostType, Handed);
     #[doc(hidden)]
     fn pass(value: Self::Passed<'_>, to: &mut Passage<'_>) -> Outcome;
+    /// The value as a scalar of that type, if it is one with no more ado.
+    #[doc(hidden)]
+    fn to_word(_: &Self::Passed<'_>, _: TypeId) -> Option<u64> {
+        None
+    }
 }
 
 impl<T: IntoScript> Argument for T {
@@ -75,6 +80,11 @@ impl<T: IntoScript> Argument for T {
     #[inline(always)]
     fn pass(value: T, to: &mut Passage<'_>) -> Outcome {
         to.value(value)
+    }
+
+    #[inline(always)]
+    fn to_word(value: &T, ty: TypeId) -> Option<u64> {
+        value.to_word(ty)
     }
 }
 
@@ -124,6 +134,9 @@ pub trait Arguments {
     fn declare() -> Vec<(HostType, Handed)>;
     #[doc(hidden)]
     fn pass(values: Self::Passed<'_>, to: &mut Passage<'_>) -> Outcome;
+    /// The values as scalars, if they all are. `ty` gives the type of each in turn.
+    #[doc(hidden)]
+    fn to_words(values: &Self::Passed<'_>, ty: impl FnMut() -> Option<TypeId>) -> Option<impl AsRef<[u64]>>;
 }
 
 impl<A: Argument> Arguments for A {
@@ -136,6 +149,11 @@ impl<A: Argument> Arguments for A {
     #[inline]
     fn pass(value: Self::Passed<'_>, to: &mut Passage<'_>) -> Outcome {
         A::pass(value, to)
+    }
+
+    #[inline(always)]
+    fn to_words(value: &Self::Passed<'_>, mut ty: impl FnMut() -> Option<TypeId>) -> Option<impl AsRef<[u64]>> {
+        Some([A::to_word(value, ty()?)?])
     }
 }
 
@@ -157,6 +175,15 @@ macro_rules! tuples {
             fn pass(($($item,)*): Self::Passed<'_>, _to: &mut Passage<'_>) -> Outcome {
                 $($item::pass($item, _to)?;)*
                 Ok(())
+            }
+
+            #[inline(always)]
+            #[allow(non_snake_case)]
+            fn to_words(
+                ($($item,)*): &Self::Passed<'_>,
+                mut _ty: impl FnMut() -> Option<TypeId>,
+            ) -> Option<impl AsRef<[u64]>> {
+                Some([$($item::to_word($item, _ty()?)?),*])
             }
         }
     };
@@ -350,13 +377,32 @@ pub(super) fn invoke<A: Arguments, R: Output>(
     arguments: A::Passed<'_>,
 ) -> Outcome<R> {
     let (module, result) = (&executable.program.module, signature.result);
+    let mut parameters = module.functions[function].parameters.iter().zip(&signature.parameters);
+    let next_scalar = || parameters.next().filter(|(own, _)| own.role == Role::Scalar).map(|(_, declared)| declared.0);
+    // An object, or a result in memory, would be one more parameter.
+    if module.functions[function].parameters.len() == signature.parameters.len()
+        && let Some(words) = A::to_words(&arguments, next_scalar)
+    {
+        let word =
+            call.machine(|machine| machine.check_doom().and_then(|()| machine.call(function, words.as_ref())))?;
+        return R::from_word(call, word, result).map_err(|error| call.fail(error));
+    }
+    invoke_with_memory::<A, R>(call, module, (function, signature), receiver, arguments)
+}
+
+#[inline(never)]
+fn invoke_with_memory<A: Arguments, R: Output>(
+    call: &Call<'_>,
+    module: &Module,
+    (function, signature): (FuncId, &Signature),
+    receiver: Option<Address>,
+    arguments: A::Passed<'_>,
+) -> Outcome<R> {
+    let result = signature.result;
     let words_of = |ty: TypeId| module.types.size(ty).div_ceil(8) as usize;
     let mut roles = module.functions[function].parameters.iter();
-    let mut room = SmallVec::<[u64; 32]>::new();
-    if roles.clone().any(|parameter| parameter.role != Role::Scalar) {
-        let needed = signature.parameters.iter().map(|parameter| words_of(parameter.0) + LENT_WORDS).sum::<usize>();
-        room.resize(needed + words_of(result), 0);
-    }
+    let needed = signature.parameters.iter().map(|parameter| words_of(parameter.0) + LENT_WORDS).sum::<usize>();
+    let mut room = SmallVec::<[u64; 32]>::from_elem(0, needed + words_of(result));
     let is_in_memory = roles.as_slice().first().is_some_and(|first| first.role == Role::Result);
     roles.by_ref().take(usize::from(is_in_memory) + usize::from(receiver.is_some())).for_each(drop);
     let (types, room) = (signature.parameters.iter(), Address::of(&mut room));
