@@ -33,7 +33,7 @@ pub fn encode(lowered: &Lowered, registers: &[Option<u8>]) -> Vec<u8> {
     encoder.plain(MOV, LOG, Operand::Memory(Memory::at(FRAME, LOG_START)), None);
     encoder.plain(MOV_CONSTANT, 0, Operand::Register(FUEL_LEFT), Some(FUEL));
     encoder.align(64);
-    lowered.steps.iter().for_each(|step| encoder.step(*step));
+    encoder.batches(&lowered.steps);
     encoder.step(Step::Label(Label::Done));
     let is_written = |value: Value| lowered.steps.iter().any(|step| step.result() == Some(value));
     for (value, register) in lasting().filter(|lasting| is_written(lasting.0)) {
@@ -51,6 +51,21 @@ pub fn encode(lowered: &Lowered, registers: &[Option<u8>]) -> Vec<u8> {
 }
 
 impl Encoder<'_> {
+    /// A short body with no branches stands there several times, since jumping back would be much of its cost.
+    fn batches(&mut self, steps: &[Step]) {
+        const SHORT: usize = 24;
+        const COPIES: usize = 4;
+        let is_branch = |step: &Step| matches!(step, Step::Jump(_, label) if *label != Label::Bail);
+        let cost = steps.iter().filter(|step| !matches!(step, Step::Label(_))).count();
+        let [first, body @ .., back] = steps else { return };
+        self.step(*first);
+        for _ in (1..COPIES).filter(|_| cost <= SHORT && !body.iter().any(is_branch)) {
+            body.iter().for_each(|step| self.step(*step));
+            self.step(Step::Jump(Some(Condition::NotBelow), Label::Done));
+        }
+        body.iter().chain([back]).for_each(|step| self.step(*step));
+    }
+
     /// Pads with few instructions that do nothing.
     fn align(&mut self, boundary: usize) {
         let gap = self.bytes.len().next_multiple_of(boundary) - self.bytes.len();
