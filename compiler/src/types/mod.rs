@@ -321,9 +321,14 @@ impl Types {
         self.is_container(ty) || self.is_handle(ty) || matches!(self[ty], Type::Weak(_))
     }
 
+    /// Whether the type is a block with a length.
+    pub fn is_sequence(&self, ty: TypeId) -> bool {
+        matches!(self[ty], Type::String | Type::Array(_) | Type::Map(..))
+    }
+
     /// Whether the type is a copy-on-write block.
     pub fn is_container(&self, ty: TypeId) -> bool {
-        matches!(self[ty], Type::String | Type::Array(_) | Type::Map(..) | Type::Boxed(_))
+        self.is_sequence(ty) || matches!(self[ty], Type::Boxed(_))
     }
 
     /// Whether copies of a value of the type share one object and keep it alive.

@@ -60,6 +60,7 @@ impl AbreastPlugin {
         Self { engine, path: path.into(), limits: Limits::new(), pool: None }
     }
 
+    /// What the script may spend. A system that meets a limit logs that, and the game goes on.
     #[must_use]
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }

@@ -47,8 +47,10 @@ impl Scripting {
     }
 
     pub(crate) fn reload_if_saved(&mut self) {
-        if let Some(Ok(compiled)) = self.compiling.take_if(|thread| thread.is_finished()).map(JoinHandle::join) {
-            self.adopt(compiled);
+        match self.compiling.take_if(|thread| thread.is_finished()).map(JoinHandle::join) {
+            Some(Ok(compiled)) => _ = self.adopt(compiled),
+            Some(Err(_)) => log::error!("{} was not loaded: compiling it panicked", self.path.display()),
+            None => {}
         }
         if self.compiling.is_none() && self.looked_at.elapsed() >= INTERVAL {
             self.looked_at = Instant::now();

@@ -5,7 +5,7 @@ mod game;
 
 use std::path::PathBuf;
 
-use abreast::{Engine, Pool, Tier};
+use abreast::{Engine, Limits, Pool, Tier};
 use bevy_ecs::prelude::*;
 use bevy_transform::components::Transform;
 
@@ -84,4 +84,16 @@ fn only_written_columns_are_marked_and_an_error_stops_nothing() {
         assert_eq!(game.0.world_mut().run_system(count).unwrap(), expected);
     }
     assert_eq!((game.script().get::<i64>("calls").unwrap(), game.0.world().resource::<Strikes>().0), (2, 2));
+}
+
+#[test]
+fn a_system_that_meets_a_limit_stops_nothing() {
+    let text = "int calls = 0;
+        void steer(const array<Transform>& places, array<Unit>& units) { calls++; array<int> hoard(1 << 24); calls--; }
+        void march(array<Transform>& places, const array<Unit>& units) { }
+        array<Strike> strike(array<Transform>& places, array<Unit>& units) { return []; }";
+    let (_folder, path) = saved(text);
+    let mut game = Game::new(game::plugin(Engine::new(), &path).limits(Limits::new().memory_cap(1 << 20)), 3);
+    game.play(2);
+    assert_eq!(game.script().get::<i64>("calls").unwrap(), 2);
 }

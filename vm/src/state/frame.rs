@@ -6,12 +6,11 @@ use abreast_compiler::types::TypeId;
 use crate::executable::Executable;
 use crate::heap::Place;
 
-/// A frame holds a reference that pins a container, which only its own script can let go of.
-pub struct Pinning;
-
 impl Executable {
     /// `None` if the object is no coroutine's frame. The state and the flag for a value come first.
-    pub(super) fn frame_parts(&self, object: Place) -> Option<Result<Vec<Place>, Pinning>> {
+    ///
+    /// It is an error if the frame pins a container, which only its own script can let go of.
+    pub(super) fn frame_parts(&self, object: Place) -> Option<Result<Vec<Place>, String>> {
         let module = &self.program.module;
         let frame = module.functions[*self.resumers.get(&module.types.class_of(object.ty)?)?].resumes.as_ref()?;
         let at = |offset: u32| object.address.offset(offset.into());
@@ -21,10 +20,10 @@ impl Executable {
         match frame.states.get(state as usize) {
             Some(locals) => parts.extend(locals),
             None if state as i64 == DONE => {}
-            None => return Some(Err(Pinning)),
+            None => return Some(Err(self.pinning(object.ty))),
         }
         if parts.iter().any(|&(offset, ty)| ty == TypeId::VOID && at(offset).read::<u64>() != 0) {
-            return Some(Err(Pinning));
+            return Some(Err(self.pinning(object.ty)));
         }
         Some(Ok(parts
             .into_iter()
@@ -37,9 +36,11 @@ impl Executable {
         let resumer = self.program.module.types.class_of(frame).and_then(|class| self.resumers.get(&class));
         resumer.map_or("", |&function| &self.program.module.functions[function].name)
     }
-}
 
-pub fn pinning(executable: &Executable, frame: TypeId) -> String {
-    let name = executable.coroutine_name(frame);
-    format!("the coroutine '{name}' is suspended in a loop over values with destructors, so its state cannot be read")
+    fn pinning(&self, frame: TypeId) -> String {
+        let name = self.coroutine_name(frame);
+        format!(
+            "the coroutine '{name}' is suspended in a loop over values with destructors, so its state cannot be read"
+        )
+    }
 }

@@ -1,14 +1,14 @@
 //! Freeing a whole state at once. Counting would leave its cycles behind.
 
-use abreast_compiler::types::{Type, TypeId};
+use abreast_compiler::types::TypeId;
 use hashbrown::HashSet;
 
 use crate::heap::{Block, Place};
 use crate::machine::Machine;
-use crate::value::{Parts, object_of, word_of};
+use crate::value::{Parts, object_of};
 
 impl Machine<'_> {
-    /// Leaves no global defined, unless counting will do as well or is the only way.
+    /// Frees all that the globals reach. It does nothing if the program can make no cycle, or a frame cannot be read.
     pub(crate) fn free_linked_state(&mut self) {
         if self.executable.any_handle.is_none() && self.executable.program.module.callables.is_empty() {
             return;
@@ -34,11 +34,7 @@ impl Machine<'_> {
         let (types, shapes) = (self.types, &self.executable.shapes);
         let mut pending: Vec<(Block, TypeId)> = self.shared.holdings.values.lock().values().copied().collect();
         let open = |place: Place, pending: &mut Vec<_>| {
-            for &(offset, ty) in &shapes[place.ty].counted {
-                let address = place.address.offset(offset.into());
-                let leaf = if ty == TypeId::VAR { word_of(address) } else { address.typed(ty) };
-                pending.extend((!types.is_scalar(leaf.ty)).then(|| (leaf.address.block(), leaf.ty)));
-            }
+            pending.extend(self.executable.blocks_in(place).map(|leaf| (leaf.address.block(), leaf.ty)));
         };
         let globals = self.executable.program.module.globals.ids().filter(|&global| self.is_defined(global));
         globals.for_each(|global| open(self.global(global), &mut pending));
@@ -47,7 +43,7 @@ impl Machine<'_> {
             if block.is_null() || block.count() < 0 || (block.may_repeat() && !seen.insert(block)) {
                 continue;
             }
-            let is_sequence = matches!(types[ty], Type::String | Type::Array(_) | Type::Map(..));
+            let is_sequence = types.is_sequence(ty);
             blocks.push((block, is_sequence));
             if is_sequence {
                 let mut parts = Parts::in_block(types, block, ty).filter(|_| shapes[ty].has_counted_parts);

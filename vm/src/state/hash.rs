@@ -7,7 +7,6 @@ use abreast_compiler::types::{Type, TypeId};
 use hashbrown::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::frame::pinning;
 use crate::error::Outcome;
 use crate::heap::{Address, Block, Place};
 use crate::machine::Machine;
@@ -174,7 +173,7 @@ impl<'h, 'm> Hasher<'h, 'm> {
         self.word(object.ty.0.into())?;
         match self.machine.executable.frame_parts(object) {
             Some(Ok(parts)) => parts.into_iter().try_for_each(|part| self.values(part, 1)),
-            Some(Err(_)) => Err(self.machine.fail(pinning(self.machine.executable, object.ty))),
+            Some(Err(message)) => Err(self.machine.fail(message)),
             None if Some(object.ty) == self.machine.types.cell => Ok(()),
             None => self.values(object, 1),
         }

@@ -28,7 +28,8 @@ pub struct ClassMatch {
     pub sources: Vec<Option<usize>>,
 }
 
-/// A lambda's has its home and its text, and a frame's its code. Classes with the same key are alike, and match in order.
+/// What identifies a class across programs. A lambda is known by its function and its text, and a coroutine's frame by
+/// a fingerprint of its code. Classes with the same key match in order.
 type Key<'p> = (ClassKind, &'p str, bool, &'p str, u64);
 
 fn keys(executable: &Executable) -> impl Iterator<Item = (ClassId, Key<'_>)> {

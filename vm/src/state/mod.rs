@@ -1,13 +1,14 @@
-//! A script's whole state, between calls: copying it, hashing it, and carrying it over to another program.
+//! A script's whole state, between calls: copying it, hashing it, carrying it over to another program, and freeing it.
 //!
-//! A snapshot, a restore and a reload are one operation: a *transfer* of the state into a new script, which takes the
-//! old one's place only if all has gone well.
+//! A snapshot, a restore and a reload are one operation: a *transfer* of the state into a new script. That is the
+//! snapshot, or else it takes the old one's place once all has gone well.
 
 mod arrival;
 mod frame;
 mod free;
 mod hash;
 mod matching;
+mod relocation;
 mod transfer;
 
 use std::sync::Arc;
@@ -103,6 +104,7 @@ impl Script {
         keeps: &dyn Fn(&Global) -> bool,
     ) -> Result<Vec<Loss>, Error> {
         self.check_ready()?;
+        // Like any call, this drops what the host has let go of, and obeys a cancellation.
         self.with_machine(|_| Ok(()))?;
         let (matching, limits) =
             (Matching::new(self.executable(), &program.executable, keeps), self.shared.limits.clone());

@@ -9,8 +9,8 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Loss;
 use super::arrival::Arrival;
-use super::frame::pinning;
 use super::matching::{Matching, retyped};
+use super::relocation::Relocation;
 use crate::error::Outcome;
 use crate::heap::{Address, Block, Counting, Place};
 use crate::host;
@@ -45,10 +45,7 @@ pub struct Transfer<'t, 'm> {
     current: Block,
     /// The weak handles, which wait until it is known what stays alive.
     weak: Vec<(Block, Place)>,
-    /// The words of coroutines that point somewhere: each with its old value and the old block that it lies in.
-    pointers: Vec<(Address, Address, Block)>,
-    /// Where pieces of memory have gone, if any word might point into them: the old start, the length and the new start.
-    moves: Option<Vec<(Address, u64, Address)>>,
+    relocation: Relocation,
     rekeyed: Vec<(Block, MapLayout)>,
     arrival: Arrival,
 }
@@ -74,8 +71,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
             pending: Vec::new(),
             current: Block::null(),
             weak: Vec::new(),
-            pointers: Vec::new(),
-            moves: (!source.executable.resumers.is_empty()).then(Vec::new),
+            relocation: Relocation::new(!source.executable.resumers.is_empty()),
             rekeyed: Vec::new(),
             arrival: Arrival { losses: matching.losses.clone(), ..Arrival::default() },
         };
@@ -92,7 +88,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
             let Some((new, is_kept)) = self.matching.globals[id] else { continue };
             let (from, to) =
                 (self.source.globals.offset(global.offset.into()).typed(global.ty), self.machine.global(new));
-            self.moved(from.address, self.old.size(from.ty).into(), to.address);
+            self.relocation.moved(from.address, self.old.size(from.ty).into(), to.address);
             if is_kept {
                 self.machine.set_defined(new, true);
                 self.value(from, to)?;
@@ -114,10 +110,6 @@ impl<'t, 'm> Transfer<'t, 'm> {
         self.arrival.losses.insert(Loss(what));
     }
 
-    fn moved(&mut self, old: Address, length: u64, new: Address) {
-        self.moves.iter_mut().for_each(|moves| moves.push((old, length, new)));
-    }
-
     fn counterpart(&mut self, ty: TypeId) -> Option<TypeId> {
         *self.counterparts.entry(ty).or_insert_with(|| self.matching.counterpart(self.old, self.machine.types, ty))
     }
@@ -132,7 +124,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
             (&Type::Enum(id), _) => self.member(id, from, to),
             (Type::Var, _) => self.var(word_of(from.address), to.address)?,
             (Type::Address | Type::WideAddress, _) => {
-                self.pointers.push((to.address, from.address.reference(), self.current));
+                self.relocation.points(to.address, from.address.reference(), self.current);
                 if from.ty == TypeId::WIDE_ADDRESS {
                     let pointee =
                         self.counterpart(TypeId(from.address.offset(VAR_PAYLOAD.into()).read::<u64>() as u32));
@@ -234,7 +226,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
             to.address.set_block(block);
             return Ok(());
         }
-        let is_sequence = matches!(self.old[ty], Type::String | Type::Array(_) | Type::Map(..));
+        let is_sequence = self.old.is_sequence(ty);
         let object = if is_sequence { None } else { self.object_type(block, to) };
         if !is_sequence && object.is_none() {
             let is_needed = !self.machine.types.is_handle(to.ty);
@@ -253,7 +245,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
             None => self.new_sequence((block, ty), to)?,
         }
         self.copies.extend(may_repeat.then_some((block, to.address.block())));
-        self.moved(block.address(), 0, to.address.block().address());
+        self.relocation.moved(block.address(), 0, to.address.block().address());
         self.pending.push(Pair { old: (block, ty), new: (to.address.block(), to.ty) });
         Ok(())
     }
@@ -370,7 +362,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
             Type::String | Type::Array(_) => {
                 let [before, after] = [old.element_of(ty), new.element_of(new_ty)].map(Option::unwrap_or_default);
                 let (stride, new_stride) = (old.size(before), new.size(after));
-                transfer.moved(from.data(), from.length() * u64::from(stride), to.data());
+                transfer.relocation.moved(from.data(), from.length() * u64::from(stride), to.data());
                 if transfer.matching.is_verbatim[before] {
                     to.data().copy_from(from.data(), from.length() * u64::from(stride));
                     return Ok(());
@@ -385,7 +377,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
     }
 
     fn part(&mut self, from: Place, to: Place) -> Outcome {
-        self.moved(from.address, self.old.size(from.ty).into(), to.address);
+        self.relocation.moved(from.address, self.old.size(from.ty).into(), to.address);
         self.value(from, to)
     }
 
@@ -394,15 +386,15 @@ impl<'t, 'm> Transfer<'t, 'm> {
             None if Some(from.ty) == self.old.cell => return Ok(()),
             None => return self.part(from, to),
             Some(Ok(parts)) => parts,
-            Some(Err(_)) => return Err(self.machine.fail(pinning(&self.source.executable, from.ty))),
+            Some(Err(message)) => return Err(self.machine.fail(message)),
         };
         // Words that the frame's code keeps to itself go over as they are. Then the new frame's own list has the types.
         let size = self.old.size(from.ty).into();
         to.address.copy_from(from.address, size);
-        self.moved(from.address, size, to.address);
+        self.relocation.moved(from.address, size, to.address);
         let places = self.machine.executable.frame_parts(to).and_then(Result::ok).unwrap_or_default();
-        let owned = || parts.iter().zip(&places).filter(|(part, _)| !self.matching.is_verbatim[part.ty]);
-        let owned: Vec<_> = owned().map(|(&part, &place)| (part, place)).collect();
+        let owned: Vec<_> =
+            parts.into_iter().zip(places).filter(|(part, _)| !self.matching.is_verbatim[part.ty]).collect();
         owned.iter().for_each(|(_, place)| place.address.fill(0, self.machine.types.size(place.ty).into()));
         let known = self.arrival.new_fields.len();
         for (part, place) in owned {
@@ -427,16 +419,8 @@ impl<'t, 'm> Transfer<'t, 'm> {
             }
         }
         self.rekeyed.iter().for_each(|&(map, layout)| self.machine.rehash(map, layout));
-        let mut moves = self.moves.take().filter(|_| !self.pointers.is_empty()).unwrap_or_default();
-        moves.sort_unstable_by_key(|&(start, length, _)| (start, length));
-        for &(word, target, holder) in &self.pointers {
-            let candidate = moves[..moves.partition_point(|moved| moved.0 <= target)].last();
-            let found = candidate.and_then(|&(start, length, new)| Some(new.offset(target.within(start, length + 1)?)));
-            // What has not moved is null, or a constant of the program's.
-            let is_fixed =
-                self.matching.is_same_program || target.pointer().is_null() || target == Block::empty().address();
-            word.write(found.unwrap_or(target).to_word());
-            self.stranded.extend((found.is_none() && !is_fixed).then_some(holder));
-        }
+        let dangling = self.relocation.finish();
+        // In the same program, what has not moved is one of its constants.
+        self.stranded.extend(dangling.into_iter().filter(|_| !self.matching.is_same_program));
     }
 }

@@ -7,7 +7,7 @@ use abreast_compiler::types::{Type, TypeId};
 use smallvec::SmallVec;
 
 use super::MapLayout;
-use super::walk::{Parts, object_of, word_of};
+use super::walk::{Parts, object_of};
 use crate::error::{Cause, Limit, Outcome, Raised};
 use crate::executable::Sharing;
 use crate::heap::{Address, Block, Place};
@@ -80,12 +80,8 @@ impl Machine<'_> {
 
     #[inline]
     fn adopt_flat(&mut self, place: Place, unadopted: &mut Unadopted) {
-        for &(offset, ty) in &self.executable.shapes[place.ty].counted {
-            let address = place.address.offset(offset.into());
-            let leaf = if ty == TypeId::VAR { word_of(address) } else { address.typed(ty) };
-            if !self.types.is_scalar(leaf.ty) {
-                leaf.address.set_block(self.share(leaf.address.block(), leaf.ty, unadopted));
-            }
+        for leaf in self.executable.blocks_in(place) {
+            leaf.address.set_block(self.share(leaf.address.block(), leaf.ty, unadopted));
         }
     }
 

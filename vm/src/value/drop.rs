@@ -3,7 +3,7 @@
 
 use abreast_compiler::types::{ClassId, ClassKind, Type, TypeId};
 
-use super::walk::{Parts, word_of};
+use super::walk::Parts;
 use crate::error::{Cause, Raised};
 use crate::executable::Sharing;
 use crate::heap::{Address, Block, Counting, Place};
@@ -105,12 +105,8 @@ impl Machine<'_> {
         {
             return pending.push(Work::Level(place.address, class));
         }
-        for &(offset, ty) in &shape.counted {
-            let address = place.address.offset(offset.into());
-            let leaf = if ty == TypeId::VAR { word_of(address) } else { address.typed(ty) };
-            if (ty != TypeId::VAR || !self.types.is_scalar(leaf.ty)) && !leaf.address.block().is_null() {
-                pending.push(Work::Release(leaf.address.block(), leaf.ty));
-            }
+        for leaf in self.executable.blocks_in(place).filter(|leaf| !leaf.address.block().is_null()) {
+            pending.push(Work::Release(leaf.address.block(), leaf.ty));
         }
     }
 

@@ -3,6 +3,7 @@
 use abreast_compiler::types::{ClassId, Type, TypeId, Types, VAR_PAYLOAD};
 
 use super::MapLayout;
+use crate::executable::Executable;
 use crate::heap::{Address, Block, Place};
 
 /// The word of the `var` at an address, with the type that it holds. For a flat instance the word is its box.
@@ -25,6 +26,18 @@ pub fn held_by(types: &Types, place: Place) -> Place {
 #[inline]
 pub fn object_of(block: Block) -> Place {
     block.payload().typed(block.object_type())
+}
+
+impl Executable {
+    /// The places of the blocks in the flat part of a value, those that its `var`s hold included. Some may be null.
+    #[inline(always)]
+    pub(crate) fn blocks_in(&self, place: Place) -> impl Iterator<Item = Place> {
+        self.shapes[place.ty].counted.iter().filter_map(move |&(offset, ty)| {
+            let address = place.address.offset(offset.into());
+            let held = |word: &Place| !self.program.module.types.is_scalar(word.ty);
+            if ty == TypeId::VAR { Some(word_of(address)).filter(held) } else { Some(address.typed(ty)) }
+        })
+    }
 }
 
 /// An instance's fields, an array's elements, or a map's keys and values in turn.
