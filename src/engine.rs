@@ -11,7 +11,7 @@ use abreast_vm::{DefaultFloats, Executable, Settings};
 
 use crate::load::NoImports;
 use crate::{AsObject, AsStruct, Class, Description, Files, IntoFunction, LoadError, Loaded, Loader};
-use crate::{Plain, Pool, Program, Tier, Vectors};
+use crate::{Entry, Plain, Pool, Program, Tier, Vectors};
 
 /// Compiles scripts against the library and the host's bindings. A program keeps the engine as it was at the time.
 #[derive(Clone)]
@@ -175,6 +175,12 @@ impl Engine {
         let path = path.as_ref();
         let unreadable = |cause| LoadError::Unreadable { path: path.display().to_string(), cause };
         self.compile_loaded(Files::read(path).map_err(unreadable)?)
+    }
+
+    /// For a console: how far the `text` that has been typed has come, after the `earlier` program.
+    pub fn classify(&self, name: &str, earlier: &str, text: &str) -> Entry {
+        let program = Loaded { name: name.to_owned(), identity: name.to_owned(), text: format!("{earlier}\n{text}") };
+        Entry::of(text, program, &*self.loader, &self.bindings.interface().modules)
     }
 
     fn compile_loaded(&self, main: Loaded) -> Result<Program, LoadError> {

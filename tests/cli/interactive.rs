@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 
-use crate::{abreast, command, folder_with};
+use crate::{abreast, abreast_in, command, folder_with};
 
 #[test]
 fn the_repl_shows_values_and_survives_errors() {
@@ -17,6 +17,20 @@ fn the_repl_runs_each_entry_once() {
     let input = "int noisy() { print(\"ran\"); return 1; }\nconst int c = noisy();\nprint(\"once\");\nauto add = (int a) => a + c;\nadd(1)\nstring c = \"new\"\nc";
     assert_eq!(abreast(&[], input).output, "ran\nonce\n2\nnew\n");
     assert_eq!(abreast(&[], "print(1,\n").status, 1);
+}
+
+#[test]
+fn the_repl_knows_the_generics_of_the_library_and_of_imports() {
+    let folder = folder_with(&[("box.ab", b"class Box<T> { T held; }")]);
+    let input = "parallel_aggregate([1, 2], monoid::Sum<int>())\nimport \"box.ab\";\nBox<int>().held\n";
+    let ended = abreast_in(folder.path(), &[], input);
+    assert_eq!((ended.status, ended.output.as_str()), (0, "3\n0\n"), "{}", ended.errors);
+}
+
+#[test]
+fn the_repl_names_what_a_new_declaration_has_displaced() {
+    let errors = abreast(&[], "int a = 1; int b = 2;\nint f() { return b; }\nf()\nint a = 5;\n").errors;
+    assert_eq!(errors, "warning: 'b' is gone\nwarning: 'f' is gone\n");
 }
 
 #[test]

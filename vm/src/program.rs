@@ -1,9 +1,11 @@
 //! A compiled script, with the settings that its runs will have.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use abreast_compiler::diagnostic::Diagnostic;
 use abreast_compiler::source::Sources;
+use abreast_compiler::types::ClassKind;
 
 use crate::{Error, Executable, Limits, Script, Settings};
 
@@ -40,6 +42,19 @@ impl Program {
     pub fn has_function(&self, name: &str) -> bool {
         let module = &self.executable.program.module;
         module.exports.iter().any(|export| module.functions[export.function].name == name)
+    }
+
+    /// The names of the script's own globals and classes, and of the functions that a host could call.
+    pub fn names(&self) -> BTreeSet<String> {
+        let module = &self.executable.program.module;
+        let globals = module.globals.iter().map(|global| (&global.name, global.span));
+        let functions = module.exports.iter().map(|export| &module.functions[export.function]);
+        let classes = module.types.classes.iter().filter(|class| class.kind == ClassKind::Script);
+        let all = globals
+            .chain(functions.map(|function| (&function.name, function.span)))
+            .chain(classes.map(|class| (&class.name, class.span)));
+        let is_own = |(name, span): &(&String, _)| !self.sources().is_library(*span) && !name.contains('<');
+        all.filter(is_own).map(|(name, _)| name.clone()).collect()
     }
 
     pub fn warnings(&self) -> &[Diagnostic] {

@@ -1,9 +1,9 @@
 //! How far the text that has been typed at a console has come.
 
 use super::names::DeclaredNames;
-use super::{brackets, lexer, parser};
+use super::{LibraryModule, brackets, lexer, load, parser};
 use crate::diagnostic::{Diagnostic, Note};
-use crate::source::{FileId, SourceFile};
+use crate::source::{FileId, Loaded, Loader, SourceFile};
 
 /// What some lines typed at a console amount to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,10 +24,14 @@ pub enum Entry {
 }
 
 impl Entry {
-    /// `earlier` is the program so far, whose declarations tell which names are generic.
-    pub fn of(text: &str, earlier: &str) -> Self {
+    /// `program` ends with the text. Its declarations, and those that it imports or mentions, tell which names are generic.
+    #[doc(hidden)]
+    pub fn of(text: &str, program: Loaded, loader: &dyn Loader, library: &[LibraryModule]) -> Self {
+        let sources = load::gather(program, loader, library);
         let (lex, mut names) = (|text| lexer::lex(FileId(0), text, &mut Vec::new()), DeclaredNames::default());
-        [earlier, text].into_iter().for_each(|text| lex(text).iter().for_each(|tokens| names.collect(tokens, text)));
+        for file in sources.files() {
+            lex(&file.text).iter().for_each(|tokens| names.collect(tokens, &file.text));
+        }
         let end = lex(text).and_then(|tokens| Some(tokens.list.last()?.span.end as usize)).unwrap_or(text.len());
         let parses = |before, after| errors(&format!("{before}{}{after}", &text[..end]), &names).is_empty();
         let found = errors(text, &names);

@@ -41,15 +41,7 @@ pub fn load(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Unit {
     let first_diagnostic = diagnostics.len();
-    let mut reader = Reader {
-        loader,
-        sources,
-        diagnostics,
-        files: Vec::new(),
-        reached: HashSet::new(),
-        chain: Vec::new(),
-        first_imports: HashMap::new(),
-    };
+    let mut reader = Reader::new(loader, sources, diagnostics);
     let main = reader.read_script(main);
     let host = (!host_classes.is_empty()).then(|| reader.read_module("the host's bindings", host_classes));
     let modules = reader.read_library(library).into_iter().chain(host);
@@ -71,6 +63,15 @@ pub fn load(
     }
     splice(main, &mut parsed, &first_imports, &mut unit.items);
     unit
+}
+
+/// Only the files of a program, whose declarations decide how it is parsed.
+pub(super) fn gather(main: Loaded, loader: &dyn Loader, library: &[LibraryModule]) -> Sources {
+    let (mut sources, mut ignored) = (Sources::default(), Vec::new());
+    let mut reader = Reader::new(loader, &mut sources, &mut ignored);
+    reader.read_script(main);
+    reader.read_library(library);
+    sources
 }
 
 fn splice(
@@ -112,7 +113,12 @@ struct Importer {
     import: Span,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(loader: &'a dyn Loader, sources: &'a mut Sources, diagnostics: &'a mut Vec<Diagnostic>) -> Self {
+        let (files, reached, chain, first_imports) = Default::default();
+        Self { loader, sources, diagnostics, files, reached, chain, first_imports }
+    }
+
     fn read_script(&mut self, script: Loaded) -> FileId {
         self.reached.insert(script.identity.clone());
         let (file, tokens) = self.tokenize(&script.name, &script.text, false);

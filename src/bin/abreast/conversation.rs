@@ -1,5 +1,7 @@
 //! The program behind the REPL. It is all the entries that have worked, and each new one reloads it and runs only itself.
 
+use std::collections::BTreeSet;
+
 use abreast::{Engine, Entry, ErrorKind, Limits, LoadError, Program, Script, Span};
 
 use crate::report;
@@ -7,7 +9,7 @@ use crate::report;
 const NAME: &str = "<input>";
 
 /// Some lines of the input.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub struct Lines {
     /// How many come before them.
     pub skipped: usize,
@@ -24,16 +26,18 @@ pub struct Conversation<'e> {
     engine: &'e Engine,
     script: Script,
     entries: Vec<Lines>,
+    /// The names that they declare.
+    names: BTreeSet<String>,
 }
 
 impl<'e> Conversation<'e> {
     pub fn start(engine: &'e Engine, limits: Limits) -> Option<Self> {
         let script = engine.compile(NAME, "").ok()?.start(limits).ok()?;
-        Some(Self { engine, script, entries: Vec::new() })
+        Some(Self { engine, script, entries: Vec::new(), names: BTreeSet::new() })
     }
 
     pub fn classify(&self, text: &str) -> Entry {
-        Entry::of(text, &lay_out(&self.entries).0)
+        self.engine.classify(NAME, &lay_out(&self.entries).0, text)
     }
 
     pub fn enter(&mut self, lines: &Lines) -> Reply {
@@ -95,12 +99,9 @@ impl<'e> Conversation<'e> {
         match self.script.extend(program, offset) {
             Ok(losses) => {
                 losses.iter().for_each(|loss| report::say(format_args!("warning: {loss}")));
-                if self.entries.len() > entries.len() {
-                    for forgotten in self.entries.iter().filter(|entry| !entries.contains(entry)) {
-                        report::say(format_args!("warning: forgotten: {}", forgotten.text.trim_end()));
-                    }
-                }
-                self.entries = entries;
+                let names = program.names();
+                self.names.difference(&names).for_each(|name| report::say(format_args!("warning: '{name}' is gone")));
+                (self.entries, self.names) = (entries, names);
                 Reply::Done
             }
             Err(error) => match (report::run_error(&error, program.sources()), error.kind) {
