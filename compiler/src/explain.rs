@@ -5,41 +5,64 @@ use crate::program::Program;
 use crate::region::{Form, Region, RegionId, Space};
 use crate::source::Span;
 
+/// A call of a library function is one statement, however many loops it has inside.
 pub fn explain(program: &Program) -> String {
+    let is_librarys = |id: RegionId| program.sources.is_library(program.module.regions[id].span);
     let mut regions: Vec<_> = program.module.regions.ids().map(|id| (program.call_of(id), id)).collect();
     regions.sort();
-    let mut paragraphs: Vec<_> = regions.into_iter().map(|(span, id)| paragraph(program, span, id)).collect();
+    let statements = regions.chunk_by(|one, next| one.0 == next.0 && is_librarys(one.1) && is_librarys(next.1));
+    let ids = |loops: &[(Span, RegionId)]| loops.iter().map(|found| found.1).collect::<Vec<_>>();
+    let mut paragraphs: Vec<_> = statements.map(|loops| paragraph(program, loops[0].0, &ids(loops))).collect();
     paragraphs.dedup();
     if paragraphs.is_empty() { "The script has no parallel loop.\n".to_owned() } else { paragraphs.join("\n") }
 }
 
-fn paragraph(program: &Program, span: Span, id: RegionId) -> String {
-    let (region, verdict) = (&program.module.regions[id], &program.effects.verdicts[id]);
+fn paragraph(program: &Program, span: Span, ids: &[RegionId]) -> String {
+    let loops = || ids.iter().map(|&id| (&program.module.regions[id], &program.effects.verdicts[id]));
     let place = |span: Span| format!("{}:{}", program.sources.file(span.file).name, program.sources.position(span));
-    let heading = format!("{}: {}", place(span), region.name);
-    if let Some(refusal) = &verdict.refusal {
+    let first = &program.module.regions[ids[0]];
+    let heading = format!("{}: {}", place(span), first.name);
+    if let Some(refusal) = loops().find_map(|(_, verdict)| verdict.refusal.as_ref()) {
         return format!("{heading}\n  refused:  {}\n", refusal.diagnostic(None, &program.sources).message);
     }
-    let lanes = match &program.lanes[id] {
-        Ok(_) => "yes; auto uses them while they are the fastest".to_owned(),
-        Err(obstacle) if program.sources.is_library(obstacle.span) => format!("no, because of {}", obstacle.what),
-        Err(obstacle) => format!("no, because of {} at {}", obstacle.what, place(obstacle.span)),
+    let obstacles: Vec<_> = ids.iter().filter_map(|&id| program.lanes[id].as_ref().err()).collect();
+    let is_scripts = |span| !program.sources.is_library(span);
+    let lanes = match obstacles.iter().min_by_key(|obstacle| !is_scripts(obstacle.span)) {
+        None => "yes; auto uses them while they are the fastest".to_owned(),
+        Some(obstacle) if is_scripts(obstacle.span) => {
+            format!("no, because of {} at {}", obstacle.what, place(obstacle.span))
+        }
+        Some(_) if obstacles.len() < ids.len() => {
+            format!("in {} of its {} passes", ids.len() - obstacles.len(), ids.len())
+        }
+        Some(obstacle) => format!("no, because of {}", obstacle.what),
     };
-    let [reads, writes, checks] = [reads(region, verdict), writes(region, verdict), checks(region, verdict)]
-        .map(|items| if items.is_empty() { "nothing".to_owned() } else { items.join(", ") });
+    let [reads, writes, checks] = [reads, writes, checks].map(|list| {
+        let mut items = Vec::new();
+        for item in loops().flat_map(|(region, verdict)| list(region, verdict, is_scripts(first.span))) {
+            items.extend((!items.contains(&item)).then_some(item));
+        }
+        if items.is_empty() { "nothing".to_owned() } else { items.join(", ") }
+    });
     format!("{heading}\n  reads:    {reads}\n  writes:   {writes}\n  on entry: {checks}\n  lanes:    {lanes}\n")
 }
 
-fn reads(region: &Region, verdict: &Verdict) -> Vec<String> {
+fn reads(region: &Region, verdict: &Verdict, is_scripts: bool) -> Vec<String> {
     let mut names = verdict.reads.clone();
-    if let Space::Arrays(ranges) = &region.space {
+    if !is_scripts {
+        names.insert(0, "its arguments".to_owned());
+    } else if let Space::Arrays(ranges) = &region.space {
         names.retain(|name| ranges.iter().all(|range| range.array.name != *name));
         names.splice(0..0, ranges.iter().map(|range| format!("its element of {}", range.array.name)));
     }
     names
 }
 
-fn writes(region: &Region, verdict: &Verdict) -> Vec<String> {
+fn writes(region: &Region, verdict: &Verdict, is_scripts: bool) -> Vec<String> {
+    let streams = (!verdict.generators.is_empty()).then(|| "its own random stream".to_owned());
+    if !is_scripts {
+        return ["its result".to_owned()].into_iter().chain(streams).collect();
+    }
     let elements = verdict.written.iter().filter(|written| !written.is_output);
     let elements = elements.map(|written| format!("its element of {}", written.array.name));
     let slots = region.outputs.iter().map(|output| match output.row {
@@ -51,19 +74,18 @@ fn writes(region: &Region, verdict: &Verdict) -> Vec<String> {
         Form::Transform { .. } => Some("its result".to_owned()),
         Form::Reduce { .. } => Some("its chunk's accumulator".to_owned()),
     };
-    let streams = (!verdict.generators.is_empty()).then(|| "its own random stream".to_owned());
     elements.chain(slots).chain(own).chain(streams).collect()
 }
 
-fn checks(region: &Region, verdict: &Verdict) -> Vec<String> {
+fn checks(region: &Region, verdict: &Verdict, is_scripts: bool) -> Vec<String> {
     let is_zip = matches!(&region.space, Space::Arrays(ranges) if ranges.len() > 1);
     let general = [
-        (is_zip, "the zipped arrays have one length"),
-        (!verdict.checks.is_empty(), "nothing that it reads lies in a written array"),
+        (is_zip && is_scripts, "the zipped arrays have one length"),
+        (!verdict.checks.is_empty() && is_scripts, "nothing that it reads lies in a written array"),
         (!verdict.objects.is_empty() || !verdict.variables.is_empty(), "no element holds a captured object"),
         (!verdict.calls.is_empty(), "the function values that it calls are safe"),
     ];
-    let indexed = region.outputs.iter().filter(|output| output.indexed_by.is_some());
+    let indexed = region.outputs.iter().filter(|output| output.indexed_by.is_some() && is_scripts);
     let outputs = indexed.map(|output| format!("the indexes into {} are distinct", output.array.name));
     general.into_iter().filter(|check| check.0).map(|check| check.1.to_owned()).chain(outputs).collect()
 }

@@ -37,6 +37,7 @@ fn explain() {
 parallel_for (auto& x : xs) { x *= k; }
 parallel_for (int i = 0; i < 9; i++) { names[i] = `${xs[i]}`; }
 print(parallel_tabulate(9, i => xs[i] * k));
+void order(int scale) { print(parallel_sort([2, 1], (a, b) => a * scale < b)); }
 ";
     assert_snapshot!(abreast(&["explain", "-"], text).output);
 }

@@ -39,7 +39,7 @@ pub struct Verdict {
     pub resolved: Vec<FuncId>,
     /// The tables through which the body hands handles to callees that are judged only when called.
     pub strict: Vec<DispatchId>,
-    /// The enclosing state that the body reads, by name.
+    /// The enclosing state that the body reads, by the names that the script gave it.
     pub reads: Vec<String>,
 }
 
@@ -242,7 +242,9 @@ impl<'p> Admission<'p> {
     }
 
     fn enclosing_read(&mut self, path: &Path, is_deep: bool, witness: &Arc<Witness>) {
-        push_new(&mut self.verdict.reads, refusal::name_of(self.context, self.region, path));
+        if !refusal::is_librarys(self.context, self.region, path) {
+            push_new(&mut self.verdict.reads, refusal::name_of(self.context, self.region, path));
+        }
         self.reads.push((path.clone(), is_deep, witness.clone()));
         let outer = path.prefix(path.steps.len() - usize::from(path.is_vague()));
         let (checks, path) = match path.steps.iter().position(|step| matches!(step, Step::Deref(_))) {

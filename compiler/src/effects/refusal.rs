@@ -134,6 +134,21 @@ pub fn name_of(context: Context<'_>, region: &Region, path: &Path) -> String {
     variable_of(context, region, path).0
 }
 
+/// Whether the variable that a path starts in is one of the library's own.
+pub fn is_librarys(context: Context<'_>, region: &Region, path: &Path) -> bool {
+    let types = &context.module.types;
+    let named = &path.steps[..variable_of(context, region, path).1];
+    let captor = named.iter().rev().find_map(|step| match *step {
+        Step::Field { owner, .. } => types.class_of(owner),
+        _ => None,
+    });
+    context.sources.is_library(match (captor, path.root) {
+        (Some(class), _) => types.classes[class].span,
+        (None, Root::Global(global)) => context.module.globals[global].span,
+        _ => region.span,
+    })
+}
+
 pub fn serial_call(context: Context<'_>, host: HostId, witness: &Witness) -> Refusal {
     let function = &context.interface.functions[host];
     let (name, class) = (&function.name, context.interface.owner(function).unwrap_or_default());
