@@ -72,22 +72,15 @@ pub fn compile(
         passed(&mut diagnostics, found)?;
         optimize::optimize(&mut module, options.optimizes);
         let bytecode = bytecode::generate(&module, interface).map_err(|error| diagnostics.push(error)).ok()?;
-        Some((module, effects, bytecode))
+        let lanes = module.regions.iter().map(|region| vectorize::vectorize(&module, interface, region)).collect();
+        Some((module, effects, bytecode, lanes))
     });
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     diagnostics.dedup();
     match compiled {
-        Some((module, effects, bytecode)) => {
-            let lanes = module.regions.iter().map(|region| vectorize::vectorize(&module, interface, region)).collect();
-            Ok(Program {
-                sources,
-                interface: interface.clone(),
-                module,
-                effects,
-                bytecode,
-                lanes,
-                warnings: diagnostics,
-            })
+        Some((module, effects, bytecode, lanes)) => {
+            let (interface, warnings) = (interface.clone(), diagnostics);
+            Ok(Program { sources, interface, module, effects, bytecode, lanes, warnings })
         }
         None => Err(Rejected { sources, diagnostics }),
     }

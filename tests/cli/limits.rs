@@ -41,3 +41,35 @@ fn json_depth() {
         "1000 deep",
     );
 }
+
+#[test]
+fn defaults_that_need_each_other() {
+    let chain = |depth| {
+        let links = (1..depth).map(|at| format!("int f{at}(int x = f{}()) {{ return x; }}\n", at - 1));
+        format!("f{}();\nint f0() {{ return 0; }}\n{}", depth - 1, links.rev().collect::<String>())
+    };
+    check(chain, [90, 5000], "100 deep");
+    for endless in
+        ["int f<T>(T g, int x = f(() => 1) + 1) { return x; } f(1);", "class A<T> { int x = A<A<T>>().x; } A<int> a;"]
+    {
+        assert_eq!(abreast(&["-"], endless).status, 2);
+    }
+}
+
+#[test]
+fn instances_inside_instances() {
+    let wrappers = |doublings| {
+        let rest = (1..=doublings).map(|at| format!("auto w{at}(auto g) {{ return w{0}(w{0}(g)); }}\n", at - 1));
+        format!("auto w0(auto g) {{ return [g]() {{ }}; }}\n{}w{doublings}(1)();", rest.collect::<String>())
+    };
+    check(wrappers, [7, 11], "200 deep");
+}
+
+#[test]
+fn declarations_that_double_each_other() {
+    let doubling = |first: &str, next: fn(usize) -> String| [first.to_owned(), (1..60).map(next).collect()].concat();
+    let strings = doubling("const string a0 = \"x\";", |at| format!("const string a{at} = a{0} + a{0};", at - 1));
+    assert!(abreast(&["-", "--memory-cap", "64M"], &strings).errors.contains("memory"));
+    let maps = doubling("auto a0 = 1;", |at| format!("auto a{at} = {{a{0}: a{0}}};", at - 1));
+    assert!(abreast(&["-"], &maps).errors.contains("key cannot be"));
+}

@@ -110,9 +110,15 @@ impl Checker<'_> {
         })
     }
 
+    /// Whether the expression is a container that takes its type from where it goes. `array<int>()` has its own.
+    pub(super) fn is_literal(&self, expr: &Expr) -> bool {
+        matches!(&expr.kind, ExprKind::List(items) | ExprKind::Pairs(items) if !items.is_empty() || self.is_unsettled(expr.ty))
+    }
+
     /// If the expression is a literal of the container `to`, its items and the types that they take in turn.
     fn literal_parts<'e>(&self, expr: &'e Expr, to: TypeId) -> Option<(&'e [Expr], Vec<TypeId>)> {
         match (&expr.kind, &self.out.types[to]) {
+            _ if !self.is_literal(expr) => None,
             (ExprKind::List(items), &Type::Array(element)) => Some((items, vec![element])),
             (ExprKind::Pairs(items), &Type::Map(key, value)) => Some((items, vec![key, value])),
             _ => None,
@@ -178,6 +184,7 @@ impl Checker<'_> {
     /// Makes a literal whose destination is `var` hold `var`s.
     fn loosen(&mut self, expr: Expr) -> Expr {
         let loose = match (&expr.kind, &self.out.types[expr.ty]) {
+            _ if !self.is_literal(&expr) => return expr,
             (ExprKind::List(_), _) => self.out.types.array(TypeId::VAR),
             (ExprKind::Pairs(_), &Type::Map(key, _)) => {
                 self.map_of(if key == TypeId::VOID { TypeId::STRING } else { key }, TypeId::VAR, expr.span)
@@ -189,10 +196,9 @@ impl Checker<'_> {
 
     /// The expression as a value of its own type: a literal's elements are converted, and a narrow int is an int.
     pub(super) fn settle(&mut self, expr: Expr) -> Expr {
-        let ty = expr.ty;
-        match expr.kind {
-            ExprKind::List(_) | ExprKind::Pairs(_) => self.convert(expr, ty),
-            _ if ty.is_storage() => self.unary(Unary::Reinterpret, expr, TypeId::INT),
+        match expr.ty {
+            ty if self.is_literal(&expr) => self.convert(expr, ty),
+            ty if ty.is_storage() => self.unary(Unary::Reinterpret, expr, TypeId::INT),
             _ => expr,
         }
     }
@@ -276,7 +282,7 @@ impl Checker<'_> {
         // Inner literals can still agree on their elements, as in [[1], [2.5]].
         let mut elements = Vec::new();
         for item in items {
-            let ExprKind::List(inner) = &item.kind else { return TypeId::VAR };
+            let (ExprKind::List(inner), true) = (&item.kind, self.is_literal(item)) else { return TypeId::VAR };
             elements.extend(inner);
         }
         let element = self.natural_type(&elements);

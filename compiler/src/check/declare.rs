@@ -173,10 +173,12 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The expression, if it is a constant scalar or string.
+    /// The expression, if it is a constant scalar or string. Strings that double each other are left to the run.
     pub(super) fn as_known(&self, expr: &Expr) -> Option<Expr> {
         let is_scalar = expr.as_constant().is_some() && self.out.types.is_scalar(expr.ty);
-        (is_scalar || matches!(expr.kind, ExprKind::Text(_))).then(|| expr.clone())
+        const LONGEST_JOINED: usize = 4096;
+        let longest = LONGEST_JOINED.max(expr.span.range().len());
+        (is_scalar || matches!(&expr.kind, ExprKind::Text(text) if text.len() <= longest)).then(|| expr.clone())
     }
 
     fn make_global(&mut self, id: VariableId, ty: TypeId) -> GlobalId {

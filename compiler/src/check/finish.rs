@@ -314,10 +314,14 @@ impl Checker<'_> {
     /// The diagnostics of the functions that the script reaches, each once, in source order.
     fn reported(&mut self) -> Vec<Diagnostic> {
         let is_reached = spread(self.roots(), self.instances.len(), |id| &self.instances[id].needs);
-        let (mut seen, mut reported) = (HashSet::new(), Vec::new());
+        let (mut seen, mut failed_calls, mut reported) = (HashSet::new(), HashSet::new(), Vec::new());
         for (function, mut diagnostic) in std::mem::take(&mut self.diagnostics) {
             let instance = &self.instances[function];
             if self.sources.is_library(diagnostic.span) && !self.sources.is_library(instance.origin) {
+                // The first is enough, since the rest would only show more of the library's insides.
+                if !is_reached[function] || (diagnostic.is_error() && !failed_calls.insert(instance.origin)) {
+                    continue;
+                }
                 diagnostic.message = format!("this call does not work for these types: {}", diagnostic.message);
                 diagnostic.span = instance.origin;
             }

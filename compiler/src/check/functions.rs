@@ -19,7 +19,7 @@ ids! {
     DeclaredId "declared";
 }
 
-/// How many functions' results may be waiting to be inferred from each other.
+/// How many inferred results, default arguments and field initializers may be waiting for each other.
 pub const MAX_NESTING: usize = 100;
 
 #[derive(Clone, Copy)]
@@ -269,7 +269,11 @@ impl<'a> Checker<'a> {
         if self.frame.result.is_some_and(|ty| ty != TypeId::VOID && ty != TypeId::UNKNOWN) && falls_through(&body) {
             let message =
                 format!("'{}' can reach its end without returning a value", self.out.functions[function].name);
-            self.error_with_hint(span, message, "add a return or a throw at the end");
+            let hint = match self.frame.result.map(|ty| &self.out.types[ty]) {
+                Some(Type::Coroutine(_)) => "return one, or to yield, declare it as coroutine T name()",
+                _ => "add a return or a throw at the end",
+            };
+            self.error_with_hint(span, message, hint);
         }
         body
     }
@@ -313,7 +317,13 @@ impl<'a> Checker<'a> {
             local.is_wide = self.out.types.binds_wide(local.ty);
         }
         let arguments = locals.iter().map(|&local| frame.read(local, span)).collect();
-        let (value, frame) = self.in_frame(frame, |checker| body(checker, arguments));
+        let (value, frame) = self.in_frame(frame, |checker| {
+            if checker.nesting <= MAX_NESTING {
+                return body(checker, arguments);
+            }
+            let message = format!("defaults and initializers need each other more than {MAX_NESTING} deep here");
+            checker.error_with_hint(span, message, "look for a generic whose default uses itself with other types")
+        });
         let made = &mut self.out.functions[function];
         (made.parameters, made.locals, made.result) = (locals, frame.locals, value.ty);
         made.body = Some(vec![if value.ty == TypeId::VOID { Stmt::Expr(value) } else { Stmt::Return(Some(value)) }]);

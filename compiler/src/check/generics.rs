@@ -45,6 +45,23 @@ fn is_open(parameter: &ast::Parameter) -> bool {
     parameter.ty.as_ref().is_none_or(|ty| ty.kind == TypeKind::Auto)
 }
 
+fn named_types(ty: &ast::Type, open: &[Name]) -> usize {
+    let count = |ty| named_types(ty, open);
+    match &ty.kind {
+        TypeKind::Auto => 0,
+        TypeKind::Path(path) if path.as_name().is_some_and(|name| open.iter().any(|n| n.text == name.text)) => 0,
+        TypeKind::Path(path) => {
+            1 + path
+                .segments
+                .iter()
+                .flat_map(|segment| segment.type_arguments.iter().flatten())
+                .map(count)
+                .sum::<usize>()
+        }
+        TypeKind::Signature { result, parameters } => parameters.iter().chain([&**result]).map(count).sum(),
+    }
+}
+
 impl Checker<'_> {
     pub(super) fn bind_type_parameters(&mut self, parent: ScopeId, names: &[Name], types: &[TypeId]) -> ScopeId {
         let scope = self.new_scope(parent);
@@ -76,15 +93,12 @@ impl Checker<'_> {
         declared.ast().is_some_and(|ast| !ast.type_parameters.is_empty()) || declared.parameters().iter().any(is_open)
     }
 
-    /// How many of a function's parameters have no type, `auto`, or a type parameter by itself.
-    pub(super) fn unbounded_parameters(&self, id: DeclaredId) -> usize {
+    /// For each of a generic's first parameters, how many types it names that are not left open.
+    pub(super) fn detail(&self, id: DeclaredId, count: usize) -> Vec<usize> {
         let declared = &self.declared[id];
         let names = declared.ast().map_or(&[][..], |ast| &ast.type_parameters);
-        let is_bare = |ty: &ast::Type| match &ty.kind {
-            TypeKind::Path(path) => path.as_name().is_some_and(|name| names.iter().any(|n| n.text == name.text)),
-            _ => false,
-        };
-        declared.parameters().iter().filter(|p| is_open(p) || p.ty.as_ref().is_some_and(is_bare)).count()
+        let parameters = declared.parameters().iter().take(if self.is_generic(id) { count } else { 0 });
+        parameters.map(|parameter| parameter.ty.as_ref().map_or(0, |ty| named_types(ty, names))).collect()
     }
 
     /// The types of a function of the script's, for the given type arguments.

@@ -152,7 +152,10 @@ impl Checker<'_> {
         } else if !self.is_lasting(&place) || self.is_const(&place) {
             (
                 format!("{quoted} cannot be written, so {wanted}& cannot be bound to it"),
-                format!("copy it into a variable, or declare const {wanted}&"),
+                match place.owner().kind {
+                    ExprKind::Call(..) => "keep it in a variable first".into(),
+                    _ => format!("copy it into a variable, or declare const {wanted}&"),
+                },
             )
         } else if !self.can_bind(&place, ty) {
             (

@@ -108,14 +108,13 @@ impl<'a> Checker<'a> {
 
     /// Lets a literal take its type from the other operand.
     pub(super) fn beside(&mut self, spelled: &ast::Expr, operand: Expr, other: TypeId) -> Expr {
-        let adapts = match operand.kind {
-            ExprKind::List(_) | ExprKind::Pairs(_) => {
-                self.out.types.element_of(other).is_some()
-                    && !self.is_unsettled(other)
-                    && self.conversion_cost(&operand, other).is_some()
-                    || other == TypeId::VAR
-            }
-            _ => other == TypeId::FLOAT32 && matches!(spelled.kind, ast::ExprKind::Float(_)),
+        let adapts = if self.is_literal(&operand) {
+            self.out.types.element_of(other).is_some()
+                && !self.is_unsettled(other)
+                && self.conversion_cost(&operand, other).is_some()
+                || other == TypeId::VAR
+        } else {
+            other == TypeId::FLOAT32 && matches!(spelled.kind, ast::ExprKind::Float(_))
         };
         if adapts { self.convert(operand, other) } else { operand }
     }

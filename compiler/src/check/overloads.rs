@@ -1,5 +1,7 @@
 //! Choosing among the functions of one name: the one whose arguments need the least conversion.
 
+use std::cmp::Reverse;
+
 use super::convert::FROM_VAR;
 use super::functions::{DeclaredId, Source};
 use super::tree::{Expr, ExprKind};
@@ -15,15 +17,22 @@ pub struct Candidate {
     pub type_arguments: Vec<TypeId>,
     pub parameters: Vec<(TypeId, Passing)>,
     required: usize,
-    /// How many parameters take any type at all.
-    unbounded: usize,
+    /// For each argument of a generic, how much of its type the parameter spells out.
+    detail: Vec<usize>,
     costs: Vec<u32>,
 }
 
 impl Candidate {
     /// Lower is better. Of two that need the same conversions, the one that says more about its types wins.
-    fn rank(&self) -> (u32, usize, usize) {
-        (self.costs.iter().sum(), self.unbounded, self.type_arguments.len())
+    fn rank(&self) -> (u32, bool, Reverse<usize>, usize) {
+        let (cost, detail) = (self.costs.iter().sum(), self.detail.iter().sum());
+        (cost, !self.type_arguments.is_empty(), Reverse(detail), self.type_arguments.len())
+    }
+
+    /// Whether it is as good as the best in all, or in some way better.
+    fn rivals(&self, best: &Self) -> bool {
+        let says_more = self.detail.iter().zip(&best.detail).any(|(own, other)| own > other);
+        self.rank() == best.rank() || (self.rank().0 == best.rank().0 && says_more)
     }
 
     fn takes(&self, count: usize) -> bool {
@@ -56,8 +65,8 @@ impl Checker<'_> {
             let shape = self.shape(declared, &type_arguments);
             (type_arguments, shape.parameters.clone(), shape.required)
         };
-        let unbounded = self.unbounded_parameters(declared);
-        Some(Candidate { declared, type_arguments, parameters, required, unbounded, costs: Vec::new() })
+        let detail = self.detail(declared, arguments.len());
+        Some(Candidate { declared, type_arguments, parameters, required, detail, costs: Vec::new() })
     }
 
     /// Those of the functions that can take the arguments, the best first.
@@ -102,7 +111,7 @@ impl Checker<'_> {
             let error = if let Some(at) = (0..arguments.len()).find(|&at| differs(at)) {
                 Diagnostic::error(arguments[at].span, format!("which '{name}' is meant depends on what this var holds"))
                     .hint("say which type it is with cast<T>(x)")
-            } else if rival.rank() == best.rank() {
+            } else if rival.rivals(&best) {
                 Diagnostic::error(span, format!("the call of '{name}' fits two overloads equally well"))
                     .hint("convert an argument so that one fits exactly")
             } else {

@@ -151,6 +151,10 @@ impl Checker<'_> {
             return TypeId::UNKNOWN;
         }
         self.map_keys.push((key, span, self.frame.id));
+        // Such a key will be refused. Until then, maps of maps to maps would have names that double in length.
+        if matches!(self.out.types[key], Type::Array(_) | Type::Map(..)) {
+            return TypeId::UNKNOWN;
+        }
         self.out.types.intern(Type::Map(key, value))
     }
 

@@ -6,6 +6,8 @@ use crate::id::Table;
 
 /// The largest flat instance, in bytes.
 pub const MAX_SIZE: u32 = 1 << 16;
+/// How deeply instances may lie inside each other.
+const MAX_DEPTH: usize = 200;
 /// The bytes between the start of a box or a handle's object and its fields.
 pub const OBJECT_HEADER_SIZE: u32 = 24;
 /// How many bytes before an object's fields its type's id lies, as a `u32`.
@@ -49,7 +51,8 @@ pub struct Layout {
 enum Progress {
     Waiting,
     Started,
-    Done,
+    /// With how many levels of instances it has.
+    Done(usize),
 }
 
 impl Types {
@@ -128,17 +131,19 @@ impl Types {
         progress[id] = Progress::Started;
         if let Some(fixed) = self.classes[id].fixed {
             let layout = &mut self.layouts[self.classes[id].object];
-            (layout.size, layout.align, progress[id]) = (fixed.size, fixed.align.min(8), Progress::Done);
+            (layout.size, layout.align, progress[id]) = (fixed.size, fixed.align.min(8), Progress::Done(1));
             return;
         }
         let opaque_size = self.classes[id].opaque_size;
         let is_opaque = matches!(self.classes[id].kind, ClassKind::Opaque | ClassKind::Frame | ClassKind::Cell);
-        let (mut size, mut align) = (0u32, if is_opaque { 8 } else { 1 });
+        let (mut size, mut align, mut depth) = (0u32, if is_opaque { 8 } else { 1 }, 1);
         for index in 0..self.classes[id].fields.len() {
             let ty = self.classes[id].fields[index].ty;
             if let Some(inner) = self.class_of(ty) {
                 self.place_fields(inner, progress, errors);
-                if progress[inner] == Progress::Started {
+                if let Progress::Done(inner) = progress[inner] {
+                    depth = depth.max(inner + 1);
+                } else {
                     let (name, span) = (&self.classes[inner].name, self.classes[id].span);
                     let field = &self.classes[id].fields[index].name;
                     let error =
@@ -158,11 +163,16 @@ impl Types {
             errors.push(Diagnostic::error(class.span, message).hint("keep bulk data in an array"));
             size = 0;
         }
+        if depth == MAX_DEPTH + 1 {
+            let class = &self.classes[id];
+            let message = format!("instances lie more than {MAX_DEPTH} deep in '{}'", class.name);
+            errors.push(Diagnostic::error(class.span, message).hint("hold an inner one in a shared_ptr"));
+        }
         // Even an empty instance takes a byte, so that two places never have one address.
         let size = (size + opaque_size).max(1).next_multiple_of(align);
         let layout = &mut self.layouts[self.classes[id].object];
         (layout.size, layout.align) = (size, align);
-        progress[id] = Progress::Done;
+        progress[id] = Progress::Done(depth);
     }
 
     /// Passes each type's traits on to the types that hold it, until nothing changes.
