@@ -22,6 +22,7 @@ pub const NATIVE_FLOOR: usize = NATIVE_MARGIN + (32 << 10);
 /// How much must be left to enter generated code.
 const NATIVE_ENTRY: usize = NATIVE_FLOOR + (16 << 10);
 /// How much native stack generated code may use before the machine counts it.
+#[cfg(feature = "native")]
 pub const NATIVE_ROOM: usize = 256 << 10;
 
 #[derive(Default)]
@@ -43,6 +44,7 @@ pub enum Top {
         frame: Address,
     },
     /// Generated code is at what stands for this instruction, and has left the stack as it found it.
+    #[cfg_attr(not(feature = "native"), expect(dead_code))]
     Native {
         instruction: u32,
         free_frame: Option<Address>,
@@ -139,6 +141,7 @@ impl Machine<'_> {
     }
 
     /// A call for which generated code has no room left. What it has used counts like the interpreter's own frames.
+    #[cfg(feature = "native")]
     #[cold]
     pub fn call_deeper(&mut self, function: FuncId, arguments: &[u64]) -> Outcome<u64> {
         let admitted = match self.poll() {
