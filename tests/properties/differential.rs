@@ -43,13 +43,15 @@ pub fn check(choices: &[u8]) -> Result<(), String> {
         _ if found == expected => Ok(()),
         difference => Err(format!("{way} differs from the oracle: {difference:.2000?}\n{text}")),
     };
-    let (vectors, pool) = (vectors[usize::from(first / 3) % vectors.len()], usize::from(first % 3));
-    compare(
-        format!("{vectors:?} on pool {pool}"),
-        run(&text, pool, |engine| engine.tier(Tier::Lanes).vectors(vectors))?,
-    )?;
+    let (any, pool) = (vectors[usize::from(first / 3) % vectors.len()], usize::from(first % 3));
+    compare(format!("{any:?} on pool {pool}"), run(&text, pool, |engine| engine.tier(Tier::Lanes).vectors(any))?)?;
+    // The baseline has no machine code for lanes, so it is left out if there is anything else.
+    let wide = vectors[1..].get(usize::from(second) / WAYS.len() % 2).or(vectors.last()).copied().unwrap_or_default();
     let (tier, pool) = WAYS[usize::from(second) % WAYS.len()];
-    compare(format!("{tier:?} on pool {pool}"), run(&text, pool, |engine| engine.tier(tier))?)?;
+    compare(
+        format!("{tier:?} with {wide:?} on pool {pool}"),
+        run(&text, pool, |engine| engine.tier(tier).vectors(wide))?,
+    )?;
     // A parallel loop's elements draw from streams of their own.
     if !expected.contains(PARALLEL_FAILED) && serial != text && !text.contains("rng") {
         compare("the serial loop".to_owned(), run(&serial, 0, |engine| engine.tier(Tier::Interpreter))?)?;

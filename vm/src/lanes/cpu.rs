@@ -74,6 +74,12 @@ impl Vectors {
         self.0 != Level::Baseline
     }
 
+    /// Whether these include AVX-512.
+    #[cfg(target_arch = "x86_64")]
+    pub fn has_avx512(self) -> bool {
+        self.0 == Level::Avx512
+    }
+
     /// Does some work with these instructions, as far as it is inlined.
     #[inline]
     pub fn widen<T>(self, work: impl FnOnce() -> T) -> T {

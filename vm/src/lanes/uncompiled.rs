@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use abreast_compiler::vectorize::LaneCode;
 
+use super::Vectors;
 use super::batch::Batch;
 
 pub enum Compiled {}
@@ -12,7 +13,7 @@ pub enum Compiled {}
 pub struct Frame;
 
 impl Compiled {
-    pub fn new(_: &LaneCode) -> Option<Self> {
+    pub fn new(_: &LaneCode, _: Vectors) -> Option<Self> {
         None
     }
 

@@ -47,9 +47,8 @@ impl<'m> Machine<'m> {
     fn compiled_lanes(&self, run: &Run<'_>, code: &LaneCode, elements: u64) -> Option<&'m Compiled> {
         let (settings, region) = (&self.shared.settings, &self.executable.regions[run.id]);
         let is_hot = || settings.pool.is_stressed() || region.lane_heat.fetch_add(elements, Relaxed) + elements >= HOT;
-        let is_wanted =
-            settings.tier == Tier::Auto && settings.vectors.has_avx2() && (region.compiled.get().is_some() || is_hot());
-        is_wanted.then(|| region.compiled.get_or_init(|| Compiled::new(code)).as_ref())?
+        let is_wanted = settings.tier == Tier::Auto && (region.compiled.get().is_some() || is_hot());
+        is_wanted.then(|| region.compiled.get_or_init(|| Compiled::new(code, settings.vectors)).as_ref())?
     }
 
     /// How many units are best kept together: a batch, unless that would leave threads idle.

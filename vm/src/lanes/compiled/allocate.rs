@@ -6,8 +6,6 @@ use super::Initial;
 use super::lower::Lowered;
 use super::step::{Label, Step, Value};
 
-/// The other three of the sixteen serve values that live in slots.
-pub const REGISTERS: u8 = 13;
 /// How many times as often a step inside a loop is taken to run.
 const ROUNDS: f64 = 8.0;
 
@@ -43,7 +41,8 @@ pub fn allocate(lowered: &mut Lowered) -> Vec<Option<u8>> {
     let density = |value: usize| weights[value] / (lives[value].len() as f64).sqrt();
     let mut by_need: Vec<_> = (0..lowered.values).filter(|&value| weights[value] > 0.0).collect();
     by_need.sort_by(|&one, &other| density(other).total_cmp(&density(one)));
-    let (mut registers, mut taken) = (vec![None; lowered.values], vec![Vec::<Range<usize>>::new(); REGISTERS.into()]);
+    let mut registers = vec![None; lowered.values];
+    let mut taken = vec![Vec::<Range<usize>>::new(); lowered.width.registers().into()];
     for value in by_need {
         let life = &lives[value];
         let free = taken

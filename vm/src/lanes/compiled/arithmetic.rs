@@ -1,4 +1,4 @@
-//! Arithmetic in AVX2. Each result is `arith`'s, or the code bails out: where that would raise, or where an operand is
+//! Arithmetic. Each result is `arith`'s, or the code bails out: where that would raise, or where an operand is
 //! too large for the quick way.
 
 use abreast_compiler::arith::{Binary, Unary};
@@ -176,14 +176,7 @@ impl Lowerer<'_> {
             }
             WrapMultiply => self.multiply(a, b),
             Divide | Remainder if let Some(power) = known.filter(|&b| b > 0 && b.count_ones() == 1) => {
-                let signs = self.signs(a);
-                let size = self.negate_where(a, signs);
-                let part = if op == Divide {
-                    self.with(VPSRLVQ, size, power.ilog2().into())
-                } else {
-                    self.with(VANDPD, size, power as u64 - 1)
-                };
-                self.negate_where(part, signs)
+                self.divide_by_power(op, a, power.ilog2())
             }
             Divide | Remainder => {
                 if matches!(known, None | Some(0)) {
@@ -228,6 +221,27 @@ impl Lowerer<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// A shift rounds down, so a negative number is first raised by all but one of the divisor.
+    fn divide_by_power(&mut self, op: Binary, a: Value, power: u32) -> Value {
+        let low_bits = (1 << power) - 1;
+        let bias = if power == 1 {
+            self.with(VPSRLVQ, a, 63)
+        } else {
+            let signs = self.signs(a);
+            self.with(VANDPD, signs, low_bits)
+        };
+        if op == Binary::Remainder {
+            let raised = self.two(VPADDQ, a, bias);
+            let rest = self.with(VANDPD, raised, low_bits);
+            return self.two(VPSUBQ, rest, bias);
+        }
+        // AVX2 cannot shift a word with its sign, so 2^63 is added before, and what is left of that taken away after.
+        let unsigned = self.with(VXORPD, a, SIGN);
+        let raised = self.two(VPADDQ, unsigned, bias);
+        let shifted = self.with(VPSRLVQ, raised, power.into());
+        self.with(VPSUBQ, shifted, SIGN >> power)
     }
 
     /// The low 64 bits of a product, from those of its halves.

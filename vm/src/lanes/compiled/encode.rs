@@ -1,8 +1,9 @@
 //! Steps to bytes, with the code that starts and ends a call around them.
+//!
+//! Steps are those of AVX2. AVX-512 has the same under another prefix, but for the few that make, test and use masks.
 
 use hashbrown::HashMap;
 
-use super::allocate::REGISTERS;
 use super::lower::Lowered;
 use super::step::*;
 use super::{FUEL, LOG_END, LOG_START};
@@ -12,8 +13,14 @@ const POP: u8 = 0x58;
 const NOP: u8 = 0x90;
 const LONG_NOP: [u8; 8] = [0x0F, 0x1F, 0x84, 0, 0, 0, 0, 0];
 const VZEROUPPER_AND_RET: [u8; 4] = [0xC5, 0xF8, 0x77, 0xC3];
+/// The one mask register that is used, and the instruction that tests it.
+const K1: u8 = 1;
+const KORTESTB_K1: [u8; 4] = [0xC5, 0xF9, 0x98, 0xC9];
+/// The truth table of `second ? third : first`.
+const SELECT: u8 = 0xB8;
 
 struct Encoder<'e> {
+    width: Width,
     registers: &'e [Option<u8>],
     bytes: Vec<u8>,
     labels: HashMap<Label, usize>,
@@ -22,9 +29,10 @@ struct Encoder<'e> {
 }
 
 pub fn encode(lowered: &Lowered, registers: &[Option<u8>]) -> Vec<u8> {
-    let mut encoder = Encoder { registers, bytes: Vec::new(), labels: HashMap::new(), jumps: Vec::new() };
+    let mut encoder =
+        Encoder { width: lowered.width, registers, bytes: Vec::new(), labels: HashMap::new(), jumps: Vec::new() };
     let lasting = || lowered.initial.iter().filter_map(|&(value, _)| Some((value, registers[value.0]?)));
-    lasting().for_each(|(value, register)| encoder.vex(VMOVUPD, register, 0, Operand::Memory(value.home())));
+    lasting().for_each(|(value, register)| encoder.emit(VMOVUPD, register, 0, Operand::Memory(value.home())));
     let bases = &BASES[..lowered.bases.len().min(BASES.len())];
     for (&register, start) in bases.iter().zip(&lowered.bases) {
         encoder.bytes.extend([0x40 | register >> 3, PUSH | register & 7]);
@@ -37,7 +45,7 @@ pub fn encode(lowered: &Lowered, registers: &[Option<u8>]) -> Vec<u8> {
     encoder.step(Step::Label(Label::Done));
     let is_written = |value: Value| lowered.steps.iter().any(|step| step.result() == Some(value));
     for (value, register) in lasting().filter(|lasting| is_written(lasting.0)) {
-        encoder.vex(VMOVUPD_OUT, register, 0, Operand::Memory(value.home()));
+        encoder.emit(VMOVUPD_OUT, register, 0, Operand::Memory(value.home()));
     }
     encoder.leave(bases);
     encoder.step(Step::Label(Label::Bail));
@@ -99,8 +107,8 @@ impl Encoder<'_> {
     /// A value's register, or the given spare one once the value has been loaded into it.
     fn in_register(&mut self, value: Value, spare: u8) -> u8 {
         self.registers[value.0].unwrap_or_else(|| {
-            self.vex(VMOVUPD, REGISTERS + spare, 0, Operand::Memory(value.home()));
-            REGISTERS + spare
+            self.emit(VMOVUPD, spare, 0, Operand::Memory(value.home()));
+            spare
         })
     }
 
@@ -112,53 +120,113 @@ impl Encoder<'_> {
         third: Operand,
         last: Last,
     ) {
+        let spare = self.width.registers();
         let register =
-            if is_result { self.registers[first.0].unwrap_or(REGISTERS) } else { self.in_register(first, 0) };
-        let second = second.map_or(0, |second| self.in_register(second, 1));
-        let last = match last {
-            Last::Nothing => None,
-            Last::Byte(byte) => Some(byte),
-            Last::Mask(mask) => Some(self.in_register(mask, 2) << 4),
-        };
+            if is_result { self.registers[first.0].unwrap_or(spare) } else { self.in_register(first, spare) };
+        let second = second.map_or(0, |second| self.in_register(second, spare + 1));
         let third = match third {
             Operand::Value(value) => self.registers[value.0].map_or(Operand::Memory(value.home()), Operand::Register),
             other => other,
         };
-        if !(opcode == VMOVUPD && matches!(third, Operand::Register(same) if same == register)) {
-            self.vex(opcode, register, second, third);
-            self.bytes.extend(last);
+        match last {
+            Last::Nothing => self.operation(opcode, register, second, third, None),
+            Last::Byte(byte) => self.operation(opcode, register, second, third, Some(byte)),
+            Last::Mask(mask) => {
+                let mask = self.in_register(mask, spare + 2);
+                self.blend(register, second, third, mask);
+            }
         }
-        if is_result && register == REGISTERS {
-            self.vex(VMOVUPD_OUT, register, 0, Operand::Memory(first.home()));
+        if is_result && register == spare {
+            self.emit(VMOVUPD_OUT, register, 0, Operand::Memory(first.home()));
+        }
+    }
+
+    fn operation(&mut self, opcode: Opcode, register: u8, second: u8, third: Operand, byte: Option<u8>) {
+        match (self.width, opcode) {
+            (Width::Avx512, VCMPPD | VPCMPEQQ | VPCMPGTQ) => {
+                self.emit(opcode, K1, second, third);
+                self.bytes.extend(byte);
+                self.emit(VPMOVM2Q, register, 0, Operand::Register(K1));
+            }
+            (Width::Avx512, VPTEST) => {
+                self.emit(VPTESTMQ, K1, register, third);
+                self.bytes.extend(KORTESTB_K1);
+            }
+            (Width::Avx512, VTESTPD) => {
+                let both = if third == Operand::Register(register) { register } else { self.width.registers() };
+                if third != Operand::Register(register) {
+                    self.emit(VANDPD, both, register, third);
+                }
+                self.emit(VPMOVQ2M, K1, 0, Operand::Register(both));
+                self.bytes.extend(KORTESTB_K1);
+            }
+            _ => {
+                self.emit(opcode, register, second, third);
+                self.bytes.extend(byte);
+            }
+        }
+    }
+
+    fn blend(&mut self, to: u8, old: u8, new: Operand, mask: u8) {
+        if self.width == Width::Avx2 {
+            self.emit(VBLENDVPD, to, old, new);
+            return self.bytes.push(mask << 4);
+        }
+        // This instruction overwrites its first operand.
+        let work = if to == old { to } else { self.width.registers() };
+        self.emit(VMOVUPD, work, 0, Operand::Register(old));
+        self.emit(VPTERNLOGQ, work, mask, new);
+        self.bytes.push(SELECT);
+        self.emit(VMOVUPD, to, 0, Operand::Register(work));
+    }
+
+    fn emit(&mut self, opcode: Opcode, register: u8, second: u8, operand: Operand) {
+        match self.width {
+            _ if opcode == VMOVUPD && operand == Operand::Register(register) => {}
+            Width::Avx2 => self.vex(opcode, register, second, operand),
+            Width::Avx512 => self.evex(opcode, register, second, operand),
         }
     }
 
     fn vex(&mut self, opcode: Opcode, register: u8, second: u8, operand: Operand) {
-        let size = u8::from(opcode.is_quad) << 7 | u8::from(opcode.is_wide) << 2;
+        let size = u8::from(opcode.vex_w) << 7 | u8::from(opcode.extent == Extent::Whole) << 2;
         let high_bits = !high_bits(register, operand) << 5;
         let last = size | (!second & 15) << 3 | opcode.prefix;
-        if opcode.map == 1 && !opcode.is_quad && high_bits & 0x60 == 0x60 {
+        if opcode.map == 1 && !opcode.vex_w && high_bits & 0x60 == 0x60 {
             self.bytes.extend([0xC5, high_bits & 0x80 | last, opcode.byte]);
         } else {
             self.bytes.extend([0xC4, high_bits | opcode.map, last, opcode.byte]);
         }
-        self.operands(register, operand);
+        self.operands(register, operand, true);
+    }
+
+    fn evex(&mut self, opcode: Opcode, register: u8, second: u8, operand: Operand) {
+        self.bytes.extend([
+            0x62,
+            !high_bits(register, operand) << 5 | !register & 16 | opcode.map,
+            u8::from(opcode.evex_w) << 7 | (!second & 15) << 3 | 4 | opcode.prefix,
+            (opcode.extent as u8) << 5 | (!second & 16) >> 1,
+            opcode.byte,
+        ]);
+        // A short offset would be scaled, by an amount that differs from one instruction to the next.
+        self.operands(register, operand, matches!(operand, Operand::Memory(Memory { offset: 0, .. })));
     }
 
     fn plain(&mut self, Plain(opcode, is_quad): Plain, register: u8, operand: Operand, constant: Option<i32>) {
         self.bytes.push(0x40 | u8::from(is_quad) << 3 | high_bits(register, operand));
         self.bytes.extend(opcode);
-        self.operands(register, operand);
+        self.operands(register, operand, true);
         self.bytes.extend(constant.into_iter().flat_map(i32::to_le_bytes));
     }
 
     /// Memory always takes an index byte and an offset, which suits every register.
-    fn operands(&mut self, register: u8, operand: Operand) {
+    fn operands(&mut self, register: u8, operand: Operand, may_shorten: bool) {
         const NO_INDEX: u8 = 4;
         match operand {
             Operand::Memory(Memory { base, index, offset }) => {
                 let (index, power) = index.unwrap_or((NO_INDEX, 0));
-                let (form, length) = if i8::try_from(offset).is_ok() { (0b0100_0100, 1) } else { (0b1000_0100, 4) };
+                let (form, length) =
+                    if may_shorten && i8::try_from(offset).is_ok() { (0b0100_0100, 1) } else { (0b1000_0100, 4) };
                 self.bytes.extend([form | (register & 7) << 3, power << 6 | (index & 7) << 3 | base & 7]);
                 self.bytes.extend(&offset.to_le_bytes()[..length]);
             }
@@ -168,12 +236,12 @@ impl Encoder<'_> {
     }
 }
 
-/// The fourth bits of the register's number, the index's and the base's.
+/// The fourth bits of the register's number, the index's and the base's. A register operand has its fifth for an index.
 fn high_bits(register: u8, operand: Operand) -> u8 {
     let (index, base) = match operand {
         Operand::Memory(memory) => (memory.index.map_or(0, |index| index.0), memory.base),
-        Operand::Register(other) => (0, other),
+        Operand::Register(other) => (other >> 1, other),
         Operand::Value(_) => (0, 0),
     };
-    (register >> 3) << 2 | (index >> 3) << 1 | base >> 3
+    (register & 8) >> 1 | (index & 8) >> 2 | (base & 8) >> 3
 }

@@ -83,8 +83,8 @@ impl Lowerer<'_> {
         {
             let places = self.places(line, first);
             let [even, odd] = [0, 1].map(|lane| {
-                let low = self.make(VMOVUPD_HALF, None, places[lane], Last::Nothing);
-                self.make(VINSERTI128, Some(low), places[lane + 2], Last::Byte(1))
+                let low = self.make(VMOVUPD_BLOCK, None, places[lane], Last::Nothing);
+                self.join(low, places.iter().copied().skip(lane + 2).step_by(2))
             });
             for (at, opcode) in [(first, VUNPCKLPD), (first + 8, VUNPCKHPD)] {
                 let field = self.two(opcode, even, odd);
@@ -111,16 +111,12 @@ impl Lowerer<'_> {
             if value == low {
                 let places = self.places(line, offset);
                 for (lane, opcode) in [VUNPCKLPD, VUNPCKHPD].into_iter().enumerate() {
-                    let (first, third) = (self.two(opcode, low, high), places[lane + 2]);
-                    self.put(VMOVUPD_HALF_OUT, first, places[lane]);
-                    self.push(Step::Vector {
-                        opcode: VEXTRACTI128,
-                        first,
-                        is_result: false,
-                        second: None,
-                        third,
-                        last: Last::Byte(1),
-                    });
+                    let first = self.two(opcode, low, high);
+                    self.put(VMOVUPD_BLOCK_OUT, first, places[lane]);
+                    for (at, &third) in (1..).zip(places.iter().skip(lane + 2).step_by(2)) {
+                        let (opcode, last) = (VEXTRACTI128, Last::Byte(at));
+                        self.push(Step::Vector { opcode, first, is_result: false, second: None, third, last });
+                    }
                 }
             }
         }

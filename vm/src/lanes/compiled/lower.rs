@@ -9,13 +9,13 @@ use hashbrown::{HashMap, HashSet};
 use super::held::Held;
 use super::single::Singles;
 use super::step::*;
-use super::{FUEL, FUEL_BETWEEN_POLLS, Initial, LANES, LOG_START};
+use super::{FUEL, FUEL_BETWEEN_POLLS, Initial, LOG_START};
 
 /// A block with no more vector instructions than this is run even for no lanes, which is cheaper than a wrong guess.
 const SHORT_BLOCK: usize = 6;
 
-#[derive(Default)]
 pub struct Lowered {
+    pub width: Width,
     pub hoisted: Vec<Lane>,
     pub steps: Vec<Step>,
     pub initial: Vec<(Value, Initial)>,
@@ -48,13 +48,20 @@ pub struct Lowerer<'c> {
     committed: Option<usize>,
 }
 
-pub fn lower(code: &LaneCode) -> Option<Lowered> {
+pub fn lower(code: &LaneCode, width: Width) -> Option<Lowered> {
     let constant = |&(register, input): &(Reg, Input)| {
         if let Input::Constant(word) = input { Some((register, word)) } else { None }
     };
     let mut lowerer = Lowerer {
         code: &code.instructions,
-        out: Lowered::default(),
+        out: Lowered {
+            width,
+            hoisted: Vec::new(),
+            steps: Vec::new(),
+            initial: Vec::new(),
+            values: 0,
+            bases: Vec::new(),
+        },
         current: HashMap::new(),
         initial: HashMap::new(),
         masks: HashMap::new(),
@@ -134,7 +141,7 @@ impl Lowerer<'_> {
             let step = self.initial(Initial::LineStep(line));
             self.assign(VPADDQ, value, Some(value), Operand::Value(step), Last::Nothing);
         }
-        self.with_constant(ADD_FIELD, NEXT, LANES as i32);
+        self.with_constant(ADD_FIELD, NEXT, self.lanes());
         if self.loops().next().is_some() {
             self.with_constant(CMP_FIELD, FUEL_LEFT, FUEL - FUEL_BETWEEN_POLLS);
             self.jump(Condition::Below, Label::Done);
@@ -344,10 +351,10 @@ impl Lowerer<'_> {
 
     fn fold(&mut self, op: Binary, total: Reg, from: Reg, is_reversed: bool) -> Option<()> {
         let (total, from, active) = (self.read(total), self.read(from), self.active);
-        let mut running = total;
-        for lane in 0..LANES as u8 {
-            let mut pick = |value| self.make(VPERMQ, None, Operand::Value(value), Last::Byte(lane * 0b0101_0101));
-            let (item, mask) = (pick(from), active.map(&mut pick));
+        let (mut running, items, masks) = (total, self.spill(from), active.map(|active| self.spill(active)));
+        for lane in 0..self.lanes() {
+            let mut pick = |slot: Value| self.load_for_all(slot.home().plus(8 * lane));
+            let (item, mask) = (pick(items), masks.map(&mut pick));
             self.active = mask;
             let next = if is_reversed { self.binary(op, item, running) } else { self.binary(op, running, item) }?;
             running = mask.map_or(next, |mask| self.blend(running, next, mask));
@@ -369,6 +376,10 @@ impl Lowerer<'_> {
     }
 
     // Values.
+
+    pub fn lanes(&self) -> i32 {
+        self.out.width.lanes()
+    }
 
     pub fn fresh(&mut self) -> Value {
         self.out.values += 1;

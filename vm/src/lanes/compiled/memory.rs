@@ -6,7 +6,7 @@ use abreast_compiler::vectorize::{At, Cell, Line};
 
 use super::lower::Lowerer;
 use super::step::*;
-use super::{Initial, LANES, LOG_LIMIT, LOGGED_CELLS};
+use super::{Initial, LOG_LIMIT, LOGGED_CELLS};
 use crate::heap::offsets::{DATA, LENGTH};
 
 /// Where to find each lane's address.
@@ -14,7 +14,7 @@ use crate::heap::offsets::{DATA, LENGTH};
 enum Way {
     /// Lane 0's place, and the distance to the next.
     Stride(Memory, i32),
-    /// A slot with all four.
+    /// A slot with all of them.
     Slot(Value),
 }
 
@@ -72,7 +72,7 @@ impl Lowerer<'_> {
     }
 
     /// A slot that holds a value's words.
-    fn spill(&mut self, value: Value) -> Value {
+    pub fn spill(&mut self, value: Value) -> Value {
         let slot = self.fresh();
         self.put(VMOVUPD_OUT, value, Operand::Memory(slot.home()));
         slot
@@ -94,10 +94,20 @@ impl Lowerer<'_> {
         self.gather(cell, way)
     }
 
-    /// The places of the four lanes on a hoisted line.
-    pub fn places(&mut self, line: Line, offset: u32) -> [Operand; 4] {
+    /// The places of the lanes on a hoisted line.
+    pub fn places(&mut self, line: Line, offset: u32) -> Vec<Operand> {
         let way = self.way(At::Line(line), offset as i32, true);
-        [0, 1, 2, 3].map(|lane| self.lane(way, lane))
+        (0..self.lanes()).map(|lane| self.lane(way, lane)).collect()
+    }
+
+    pub fn load_for_all(&mut self, word: Memory) -> Value {
+        self.make(VPBROADCASTQ, None, Operand::Memory(word), Last::Nothing)
+    }
+
+    /// Puts blocks of sixteen bytes side by side.
+    pub fn join(&mut self, first: Value, others: impl IntoIterator<Item = Operand>) -> Value {
+        let insert = |joined, (at, block)| self.make(VINSERTI128, Some(joined), block, Last::Byte(at));
+        (1..).zip(others).fold(first, insert)
     }
 
     pub fn load_uniform(&mut self, cell: Cell, address: Value, offset: i32) -> Value {
@@ -116,35 +126,40 @@ impl Lowerer<'_> {
             Cell::Float32 => (4, VPINSRD, VCVTPS2PD),
             _ => (8, VPINSRQ, VMOVUPD),
         };
-        let mut run = |lanes: std::ops::Range<i32>| {
-            let (first, mut packed) = (lanes.start, None);
-            for lane in lanes {
-                let (zero, source) = (self.constant(0), self.lane(way, lane));
-                packed = Some(match packed {
-                    None if size > 1 => self.make(if size == 8 { VMOVQ } else { VMOVD }, None, source, Last::Nothing),
-                    _ => self.make(insert, packed.or(Some(zero)), source, Last::Byte((lane - first) as u8)),
-                });
-            }
-            packed.unwrap_or(Value(0))
-        };
-        match way {
+        let packed = match way {
             Way::Stride(first, 4) if cell == Cell::Float32 => {
-                let packed = self.make(VMOVUPD_HALF, None, Operand::Memory(first), Last::Nothing);
-                self.widen(packed)
+                self.make(on_singles(VMOVUPD), None, Operand::Memory(first), Last::Nothing)
             }
             Way::Stride(first, stride) if stride == size => {
-                self.make(widen, None, Operand::Memory(first), Last::Nothing)
+                return self.make(widen, None, Operand::Memory(first), Last::Nothing);
             }
-            Way::Stride(first, 0) if size == 8 => self.make(VPBROADCASTQ, None, Operand::Memory(first), Last::Nothing),
-            _ if size == 8 => {
-                let (low, high) = (run(0..2), run(2..4));
-                self.make(VINSERTI128, Some(low), Operand::Value(high), Last::Byte(1))
-            }
-            _ => {
-                let packed = run(0..4);
-                if cell == Cell::Float32 { self.widen(packed) } else { self.one(widen, packed) }
-            }
+            Way::Stride(first, 0) if size == 8 => self.load_for_all(first),
+            _ => self.pack(way, size, insert),
+        };
+        match cell {
+            Cell::Float32 => self.widen(packed),
+            _ if size == 8 => packed,
+            _ => self.one(widen, packed),
         }
+    }
+
+    /// Loads each lane's cell, and leaves no gaps between them.
+    fn pack(&mut self, way: Way, size: i32, insert: Opcode) -> Value {
+        let (zero, lanes) = (self.constant(0), self.lanes());
+        let in_block = lanes.min(16 / size);
+        let mut block = |first: i32| {
+            (0..in_block).fold(zero, |packed, at| {
+                let source = self.lane(way, first + at);
+                match (at, size) {
+                    (0, 8) => self.make(VMOVQ, None, source, Last::Nothing),
+                    (0, 4) => self.make(VMOVD, None, source, Last::Nothing),
+                    _ => self.make(insert, Some(packed), source, Last::Byte(at as u8)),
+                }
+            })
+        };
+        let first = block(0);
+        let others: Vec<_> = (1..lanes / in_block).map(|number| Operand::Value(block(number * in_block))).collect();
+        self.join(first, others)
     }
 
     pub fn store(&mut self, cell: Cell, at: At, offset: i32, value: Value, is_logged: bool) {
@@ -172,7 +187,7 @@ impl Lowerer<'_> {
             self.jump(Condition::Above, Label::Bail);
         }
         let (words, way) = (self.spill(packed), self.way(at, offset, self.active.is_none()));
-        for lane in 0..LANES as i32 {
+        for lane in 0..self.lanes() {
             let place = self.lane(way, lane);
             if is_logged {
                 self.log(kept, read, place);

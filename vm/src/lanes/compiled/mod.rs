@@ -1,6 +1,6 @@
-//! Machine code for lane code, on x86-64 with AVX2. Cranelift has no vectors this wide.
+//! Machine code for lane code, on x86-64 with AVX2 or AVX-512. Cranelift has no vectors this wide.
 //!
-//! The interpreter pays a load and a store for each operation. This code keeps four lanes in registers through a whole
+//! The interpreter pays a load and a store for each operation. This code keeps four or eight lanes in registers through a whole
 //! body. It is only ever a shortcut: a body with an instruction that it lacks is not compiled, and on any doubt it bails
 //! out, which leaves the interpreter to decide.
 //!
@@ -21,10 +21,10 @@ use std::ops::Range;
 use abreast_compiler::vectorize::{Cell, Lane, LaneCode, Line, Reg};
 use region::Protection;
 
+use self::step::Width;
 use super::batch::Batch;
-use super::{access, scalars};
+use super::{Vectors, access, scalars};
 
-const LANES: u64 = 4;
 /// How many elements run between polls, at most.
 const STRETCH: u64 = 4096;
 /// How many rounds of loops one call may run. It returns between batches once it has used a little of that.
@@ -43,7 +43,7 @@ const LOGGED_CELLS: [Cell; 3] = [Cell::Word, Cell::Uint32, Cell::Byte];
 enum Initial {
     Constant(u64),
     Scalar(Reg),
-    /// The values of the first four lanes, and what each gains from batch to batch.
+    /// The values of the first lanes, and what each gains from batch to batch.
     Line(Line),
     LineStep(Line),
     /// The address of a slot that lanes which are not active may load from and store to.
@@ -51,8 +51,8 @@ enum Initial {
 }
 
 #[derive(Clone, Copy)]
-#[repr(C, align(32))]
-struct Slot([u64; LANES as usize]);
+#[repr(C, align(64))]
+struct Slot([u64; Width::Avx512 as usize]);
 
 /// A slot for each of the code's values, after one for the log and a spare one.
 #[derive(Default)]
@@ -67,6 +67,7 @@ type Code = unsafe extern "sysv64" fn(frame: *mut Slot, next: u64, end: u64) -> 
 
 pub struct Compiled {
     pages: region::Allocation,
+    lanes: u64,
     hoisted: Vec<Lane>,
     initial: Vec<(usize, Initial)>,
     slots: usize,
@@ -78,9 +79,11 @@ unsafe impl Send for Compiled {}
 unsafe impl Sync for Compiled {}
 
 impl Compiled {
-    /// `None` if the body has an instruction that this lacks, or if the system refuses executable memory.
-    pub fn new(code: &LaneCode) -> Option<Self> {
-        let mut lowered = lower::lower(code)?;
+    /// `None` if the vectors are too narrow, if the body has an instruction that this lacks, or if the system refuses
+    /// executable memory.
+    pub fn new(code: &LaneCode, vectors: Vectors) -> Option<Self> {
+        let width = if vectors.has_avx512() { Width::Avx512 } else { vectors.has_avx2().then_some(Width::Avx2)? };
+        let mut lowered = lower::lower(code, width)?;
         let registers = allocate::allocate(&mut lowered);
         let bytes = encode::encode(&lowered, &registers);
         let mut pages = region::alloc(bytes.len(), Protection::READ_WRITE).ok()?;
@@ -90,13 +93,19 @@ impl Compiled {
             region::protect(pages.as_ptr::<u8>(), pages.len(), Protection::READ_EXECUTE).ok()?;
         }
         let initial = lowered.initial.iter().map(|&(value, initial)| (value.slot(), initial)).collect();
-        Some(Self { pages, hoisted: lowered.hoisted, initial, slots: step::Value(lowered.values).slot() })
+        Some(Self {
+            pages,
+            lanes: width as u64,
+            hoisted: lowered.hoisted,
+            initial,
+            slots: step::Value(lowered.values).slot(),
+        })
     }
 
-    /// Gives the first position that has not run. The processor must have AVX2, and the batch this one's lane code.
+    /// Gives the first position that has not run. The batch must have this one's lane code.
     #[inline]
     pub(super) fn run(&self, batch: &mut Batch<'_, '_>, frame: &mut Frame, Range { start, end }: Range<u64>) -> u64 {
-        let (count, registers) = ((end - start).min(i32::MAX as u64) / LANES * LANES, batch.registers);
+        let (count, registers) = ((end - start).min(i32::MAX as u64) & !(self.lanes - 1), batch.registers);
         registers.set_scalar(LaneCode::POSITION, start);
         let hoist = |lane| scalars::step(lane, registers, batch.machine, count as usize, || [0, count as usize - 1]);
         if count == 0 || self.hoisted.iter().try_for_each(hoist).is_err() {
@@ -110,7 +119,7 @@ impl Compiled {
         let [spare, log_start, log_limit] = [
             slots.wrapping_add(1).expose_provenance(),
             log.start.expose_provenance(),
-            log.end.wrapping_sub(LANES as usize).addr(),
+            log.end.wrapping_sub(self.lanes as usize).addr(),
         ];
         // SAFETY: the frame has room for every slot.
         let fill = |slot: usize, words| unsafe { slots.add(slot).write(Slot(words)) };
@@ -119,15 +128,15 @@ impl Compiled {
                 Initial::Constant(word) => (word, 0),
                 Initial::Scalar(register) => (registers.scalar(register), 0),
                 Initial::Line(line) => registers.line(line),
-                Initial::LineStep(line) => (registers.line(line).1.wrapping_mul(LANES), 0),
+                Initial::LineStep(line) => (registers.line(line).1.wrapping_mul(self.lanes), 0),
                 Initial::Spare => (spare as u64, 0),
             };
-            fill(slot, [0, 1, 2, 3].map(|lane| base.wrapping_add(stride.wrapping_mul(lane))));
+            fill(slot, std::array::from_fn(|lane| base.wrapping_add(stride.wrapping_mul(lane as u64))));
         }
         // SAFETY: the pages hold finished code with this signature.
         let (code, mut next) = (unsafe { std::mem::transmute::<*const u8, Code>(self.pages.as_ptr()) }, 0);
         while next < count && !batch.machine.is_interrupted() {
-            fill(0, [log_start as u64, log_limit as u64, 0, 0]);
+            fill(0, [log_start as u64, log_limit as u64, 0, 0, 0, 0, 0, 0]);
             // SAFETY: the code translates typed lane code, whose hoisted part has passed for all these lanes.
             let (reached, log_end) =
                 unsafe { (code(slots, next, count.min(next + STRETCH)), (*slots).0[LOG_END as usize / 8]) };

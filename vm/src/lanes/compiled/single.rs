@@ -43,8 +43,7 @@ impl Lowerer<'_> {
         if let (Some(first), Some(last)) =
             (first.map_or(Some(None), |first| self.exact(first).map(Some)), self.exact(last))
         {
-            let on_singles = Opcode { prefix: 0, is_wide: false, ..opcode };
-            let singles = self.make(on_singles, first, Operand::Value(last), Last::Nothing);
+            let singles = self.make(on_singles(opcode), first, Operand::Value(last), Last::Nothing);
             self.singles.rounded.insert(doubles, singles);
         }
         doubles

@@ -1,6 +1,24 @@
 //! Machine instructions whose vector registers have not been chosen yet.
 
-/// Four words. Each has a slot in the frame, where it lives unless it gets a register.
+/// The instruction set, by the number of its lanes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Width {
+    Avx2 = 4,
+    Avx512 = 8,
+}
+
+impl Width {
+    pub fn lanes(self) -> i32 {
+        self as i32
+    }
+
+    /// How many vector registers hold values. The three after them serve the values that live in slots.
+    pub fn registers(self) -> u8 {
+        (if self == Self::Avx2 { 16 } else { 32 }) - 3
+    }
+}
+
+/// A word for each lane. Each value has a slot in the frame, where it lives unless it gets a register.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value(pub usize);
 
@@ -10,7 +28,7 @@ impl Value {
     }
 
     pub fn home(self) -> Memory {
-        Memory::at(FRAME, 32 * self.slot() as i32)
+        Memory::at(FRAME, (size_of::<super::Slot>() * self.slot()) as i32)
     }
 }
 
@@ -26,7 +44,7 @@ pub const ELEMENT: u8 = 10;
 /// These hold the starts of hoisted lines. The code must give them back as it found them.
 pub const BASES: [u8; 7] = [11, 3, 5, 12, 13, 14, 15];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Memory {
     pub base: u8,
     /// A register, and the power of two that it is multiplied by.
@@ -44,42 +62,62 @@ impl Memory {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Operand {
     Value(Value),
     Memory(Memory),
     Register(u8),
 }
 
-/// The fields of a VEX prefix, and the byte after it.
+/// How much of a vector an instruction works on, in the order of the lengths that EVEX names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// Sixteen bytes, however many lanes there are.
+    Block,
+    Half,
+    Whole,
+}
+
+/// The fields of a VEX or EVEX prefix, and the byte after it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Opcode {
     pub map: u8,
     pub prefix: u8,
-    pub is_quad: bool,
-    pub is_wide: bool,
+    /// The W bit of each prefix. EVEX sets it for all that works on words.
+    pub vex_w: bool,
+    pub evex_w: bool,
+    pub extent: Extent,
     pub byte: u8,
 }
 
 const fn wide(map: u8, byte: u8) -> Opcode {
-    Opcode { map, prefix: 1, is_quad: false, is_wide: true, byte }
+    Opcode { map, prefix: 1, vex_w: false, evex_w: true, extent: Extent::Whole, byte }
 }
 
-const fn narrow(map: u8, byte: u8) -> Opcode {
-    Opcode { is_wide: false, ..wide(map, byte) }
+const fn block(opcode: Opcode) -> Opcode {
+    Opcode { extent: Extent::Block, ..opcode }
 }
 
-const fn quad(opcode: Opcode) -> Opcode {
-    Opcode { is_quad: true, ..opcode }
+const fn w0(opcode: Opcode) -> Opcode {
+    Opcode { evex_w: false, ..opcode }
+}
+
+const fn w1(opcode: Opcode) -> Opcode {
+    Opcode { vex_w: true, ..opcode }
+}
+
+/// The same operation on a `float32` for each lane.
+pub const fn on_singles(opcode: Opcode) -> Opcode {
+    Opcode { prefix: 0, extent: Extent::Half, ..w0(opcode) }
 }
 
 pub const VMOVUPD: Opcode = wide(1, 0x10);
 pub const VMOVUPD_OUT: Opcode = wide(1, 0x11);
-pub const VMOVQ: Opcode = quad(narrow(1, 0x6E));
-pub const VMOVQ_OUT: Opcode = quad(narrow(1, 0x7E));
-pub const VMOVD: Opcode = narrow(1, 0x6E);
-pub const VMOVUPD_HALF: Opcode = narrow(1, 0x10);
-pub const VMOVUPD_HALF_OUT: Opcode = narrow(1, 0x11);
+pub const VMOVUPD_BLOCK: Opcode = block(VMOVUPD);
+pub const VMOVUPD_BLOCK_OUT: Opcode = block(VMOVUPD_OUT);
+pub const VMOVQ: Opcode = block(w1(wide(1, 0x6E)));
+pub const VMOVQ_OUT: Opcode = block(w1(wide(1, 0x7E)));
+pub const VMOVD: Opcode = block(w0(wide(1, 0x6E)));
 pub const VUNPCKLPD: Opcode = wide(1, 0x14);
 pub const VUNPCKHPD: Opcode = wide(1, 0x15);
 pub const VSQRTPD: Opcode = wide(1, 0x51);
@@ -90,7 +128,7 @@ pub const VXORPD: Opcode = wide(1, 0x57);
 pub const VADDPD: Opcode = wide(1, 0x58);
 pub const VMULPD: Opcode = wide(1, 0x59);
 pub const VCVTPD2PS: Opcode = wide(1, 0x5A);
-pub const VCVTPS2PD: Opcode = Opcode { prefix: 0, ..VCVTPD2PS };
+pub const VCVTPS2PD: Opcode = Opcode { prefix: 0, ..w0(VCVTPD2PS) };
 pub const VSUBPD: Opcode = wide(1, 0x5C);
 pub const VMINPD: Opcode = wide(1, 0x5D);
 pub const VDIVPD: Opcode = wide(1, 0x5E);
@@ -100,22 +138,27 @@ pub const VPMULUDQ: Opcode = wide(1, 0xF4);
 pub const VPSUBQ: Opcode = wide(1, 0xFB);
 pub const VTESTPD: Opcode = wide(2, 0x0F);
 pub const VPTEST: Opcode = wide(2, 0x17);
-pub const VPMOVSXDQ: Opcode = wide(2, 0x25);
+pub const VPMOVSXDQ: Opcode = w0(wide(2, 0x25));
 pub const VPCMPEQQ: Opcode = wide(2, 0x29);
-pub const VPMOVZXBQ: Opcode = wide(2, 0x32);
-pub const VPMOVZXDQ: Opcode = wide(2, 0x35);
+pub const VPMOVZXBQ: Opcode = w0(wide(2, 0x32));
+pub const VPMOVZXDQ: Opcode = w0(wide(2, 0x35));
 pub const VPCMPGTQ: Opcode = wide(2, 0x37);
-pub const VPSRLVQ: Opcode = quad(wide(2, 0x45));
-pub const VPSLLVQ: Opcode = quad(wide(2, 0x47));
+pub const VPSRLVQ: Opcode = w1(wide(2, 0x45));
+pub const VPSLLVQ: Opcode = w1(wide(2, 0x47));
 pub const VPBROADCASTQ: Opcode = wide(2, 0x59);
-pub const VPERMQ: Opcode = quad(wide(3, 0x00));
 pub const VROUNDPD: Opcode = wide(3, 0x09);
-pub const VPINSRB: Opcode = narrow(3, 0x20);
-pub const VPINSRD: Opcode = narrow(3, 0x22);
-pub const VPINSRQ: Opcode = quad(VPINSRD);
+pub const VPINSRB: Opcode = block(w0(wide(3, 0x20)));
+pub const VPINSRD: Opcode = block(w0(wide(3, 0x22)));
+pub const VPINSRQ: Opcode = block(w1(wide(3, 0x22)));
 pub const VINSERTI128: Opcode = wide(3, 0x38);
 pub const VEXTRACTI128: Opcode = wide(3, 0x39);
 pub const VBLENDVPD: Opcode = wide(3, 0x4B);
+
+/// Only AVX-512 has these.
+pub const VPTESTMQ: Opcode = wide(2, 0x27);
+pub const VPMOVM2Q: Opcode = Opcode { prefix: 2, ..wide(2, 0x38) };
+pub const VPMOVQ2M: Opcode = Opcode { prefix: 2, ..wide(2, 0x39) };
+pub const VPTERNLOGQ: Opcode = wide(3, 0x25);
 
 /// An instruction on general registers: its bytes, and whether it works on all 64 bits.
 #[derive(Clone, Copy)]
