@@ -57,14 +57,15 @@ pub fn server(work: Work) -> Server {
             }
         };
     }
-    use Primitive::{Allocate, Append, Lookup};
+    use Primitive::{Allocate, Append, Lookup, Reserve};
     servers!(
         Op::Host(_),
         Op::Stream,
         Op::Release,
         Op::Primitive(Lookup),
         Op::Primitive(Append),
-        Op::Primitive(Allocate)
+        Op::Primitive(Allocate),
+        Op::Primitive(Reserve)
     )
 }
 
@@ -175,6 +176,7 @@ impl Machine<'_> {
             Op::Primitive(Primitive::Lookup) => Ok(self.lookup_word(operands)),
             Op::Primitive(Primitive::Append) => self.append(address(0), place(1)).map(nothing),
             Op::Primitive(Primitive::Allocate) => self.allocate(address(0), ty).map(Address::to_word),
+            Op::Primitive(Primitive::Reserve) => self.reserve(place(0), word(1)).map(nothing),
             Op::Primitive(primitive) => self.primitive(primitive, ty, operands),
             Op::Parallel(region) => self.parallel(region, operands).map(nothing),
             _ => unreachable!("generated code does all of {op:?} itself"),
