@@ -32,6 +32,11 @@ fn selecting_and_grouping() {
 }
 
 #[test]
+fn cells_of_every_kind() {
+    check("check_cells", 10, edges());
+}
+
+#[test]
 fn sorting() {
     check("check_sorts", 20, edges());
 }

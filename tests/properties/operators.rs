@@ -1,6 +1,6 @@
-//! Every int operator on every pair of edge values, with either operand a constant, on each tier.
+//! Every int operator on every pair of edge values, with either operand a constant, on each tier and vector width.
 
-use abreast::{Engine, Limits, Pool, Tier};
+use abreast::{Engine, Limits, Pool, Tier, Vectors};
 
 const EDGES: [&str; 16] = [
     "0",
@@ -56,8 +56,11 @@ fn operators_agree_at_the_edges() {
             program.start(Limits::new()).unwrap().get::<String>("shown").unwrap()
         };
         let expected = run(Engine::new().tier(Tier::Interpreter).skip_optimizer());
-        for tier in [Tier::Interpreter, Tier::Lanes, Tier::Native, Tier::Auto] {
+        for tier in [Tier::Interpreter, Tier::Lanes, Tier::Native] {
             assert!(run(Engine::new().tier(tier)) == expected, "{operator} on {tier:?}");
+        }
+        for vectors in Vectors::available() {
+            assert!(run(Engine::new().vectors(vectors)) == expected, "{operator} with {vectors:?}");
         }
     }
 }
