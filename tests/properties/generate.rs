@@ -4,8 +4,14 @@
 
 pub const PARALLEL_FAILED: &str = "parallel failed";
 
+/// Each program has these in an order of its own, since the code for a field depends on its neighbours.
+const FIELDS: [&str; 6] = ["int a;", "float b;", "int32 c;", "float32 d;", "uint8 e;", "bool on;"];
+const METHODS: &str = "
+    P() { }
+    P(int k, float x, int small, float y) : a(k), b(x), c(small), d(y), e(small & 255), on(k > 3) { }
+    void bump(int k) { a += k; b *= 0.5; on = !on; }";
+
 const PRELUDE: &str = "
-class P { int a; float b; int32 c; float32 d; void bump(int k) { a += k; b *= 0.5; } }
 class Bag { string name; array<int> items; }
 class Shape { int k = 1; int area(int x) { return x + k; } }
 class Square : Shape { int area(int x) override { return x * k; } }
@@ -14,7 +20,7 @@ array<int> table = [3, -1, 4, 1, -5, 9, 2, 6];
 array<int> xs(N); array<int> ys(N); array<int> out(N); array<int> rows(3 * N);
 array<float> fs(N); array<uint8> bytes(N); array<P> ps(N);
 array<array<int>> grid = [[1, 2], [3], [4, 5, 6]];
-for (int i = 0; i < N; i++) { xs[i] = i * 37 % 101 - 30; ys[i] = N - 1 - i; fs[i] = i * 0.37 - 3; ps[i].a = i % 9; }
+for (int i = 0; i < N; i++) { xs[i] = i * 37 % 101 - 30; ys[i] = N - 1 - i; fs[i] = i * 0.37 - 3; ps[i] = P(i % 9, i * 0.5, 7 - i, fs[i]); }
 int counted(int x) { g++; return x; }
 int peek(int i) { return N == 0 ? 0 : xs[(i & 1023) % N]; }
 void add_to(int& place, int x) { place += x; }
@@ -61,6 +67,8 @@ pub struct Generator<'c> {
 pub fn program(choices: &[u8]) -> String {
     let mut generator = Generator { choices: choices.iter(), names: 0 };
     let size = generator.pick(&[5, 70, 1, 0, 33, 70, 67, 300]);
+    let mut fields = FIELDS.to_vec();
+    let fields: String = (1..=FIELDS.len()).rev().map(|left| fields.remove(generator.below(left))).collect();
     let strings = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
     let pure = Scope { ints: strings(&["p", "q"]), is_plain: true, is_body: true, ..Scope::default() };
     let helper = generator.block(&Scope { int_places: strings(&["p"]), ..pure.clone() }, 1);
@@ -82,7 +90,9 @@ pub fn program(choices: &[u8]) -> String {
     let shown = "g other f s v table xs ys out rows fs bytes ps grid".split(' ').chain(shown);
     let shown: String = shown.map(|name| format!("${{{name}}} ")).collect();
     let coroutine = if body.contains("steps(") { COROUTINE } else { "" };
-    format!("const int N = {size};{PRELUDE}{declarations}{coroutine}{body}emit(`{shown}`);\n")
+    format!(
+        "const int N = {size}; class P {{ {fields}{METHODS} }}{PRELUDE}{declarations}{coroutine}{body}emit(`{shown}`);\n"
+    )
 }
 
 impl Generator<'_> {
@@ -214,23 +224,39 @@ impl Generator<'_> {
         const LOOPS: [[&str; 5]; 10] = [
             ["PARALLEL_FOR (int i = 0; i < N; i++)", "i ys[i]", "fs[i]", "out[i]", ""],
             ["PARALLEL_FOR (auto& y : ys)", "y", "", "y", ""],
-            ["PARALLEL_FOR (auto& p : ps)", "p.a p.c", "p.b p.d", "p.a p.c", "p.b p.d"],
+            ["PARALLEL_FOR (auto& p : ps)", "p.a p.c p.e cast<int>(p.on)", "p.b p.d", "p.a p.c p.e", "p.b p.d"],
             ["PARALLEL_FOR (int i = N - 1; i >= 0; i -= 2)", "i xs[N-1-i] out[i]", "", "out[i] bytes[i]", "fs[i]"],
             ["PARALLEL_FOR (int i = 0; i < N; i++)", "i rows[i*3+1]", "", "rows[i*3] rows[i*3+1] rows[i*3+2]", ""],
             ["parallel_for (auto& x, float z, int y : out, fs, ys)", "x y", "z", "x", ""],
             ["PARALLEL_FOR (int y : ys)", "y", "", "out[y]", ""],
-            ["PARALLEL_FOR (int i = 1; i < N; i++)", "i xs[i-1] xs[i+1] ps[i-1].a", "", "ps[i].c", "ps[i].b"],
+            [
+                "PARALLEL_FOR (int i = 1; i < N; i++)",
+                "i xs[i-1] xs[i+1] ps[i-1].a ps[i].e",
+                "ps[i].d",
+                "ps[i].c",
+                "ps[i].b",
+            ],
             ["PARALLEL_FOR (auto& x : xs)", "x", "", "x", ""],
             ["PARALLEL_FOR (int i = 1; i < N; i++)", "i out[i-1] ps[i-1].a", "", "out[i] ps[i].a", ""],
         ];
-        const CALLS: [&str; 7] = [
+        const CALLS: [&str; 8] = [
             "out = parallel_transform(xs, x => #);",
             "g = parallel_reduce(xs, 0, (t, x) => t + #, (a, b) => a + b);",
             "f = parallel_reduce(xs, 0.0, (t, x) => ¿ ? t + ~ : t, (a, b) => a + b);",
             "g = parallel_reduce(xs, 0, (t, x) => # - t, (a, b) => a ^ b);",
             "emit(to_string(parallel_reduce(xs, P(), (P& t, int x) => { t.a = math::max(t.a, #); if (¿) { t.b += ~; } }, (a, b) => b)));",
+            "parallel_for (auto& p, int x : ps, xs) { P @ = p; @.bump(#); if (¿) { p = @; } p.b += p.c + p.d; }",
             "fs = parallel_tabulate(N, x => ~);",
             "parallel_for (auto& one, int x : bags, xs) { one.items.push(#); one.name += #; }",
+        ];
+        // Only a body in which little can fail keeps its element's fields in registers.
+        const SHORT_BODIES: [&str; 6] = [
+            "p.a = # ^ #;",
+            "p.b = ~ + ~;",
+            "p.a ^= #; p.b += ~;",
+            "if (¿) { p.b = ~; } else { p.a = #; }",
+            "p.b -= ~; if (¿) { p.b *= ~; p.a = #; }",
+            "p.d = §; p.a |= #; p.on = ¿;",
         ];
         let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
         let scope = Scope { ints: top.ints.clone(), floats: top.floats.clone(), is_body: true, ..Scope::default() };
@@ -238,6 +264,11 @@ impl Generator<'_> {
         if self.below(8) == 7 {
             scope.ints.extend(words("rng.next_int(-5,90) rng.next_int(g,1<<31) cast<int>(rng.next_bool())"));
             scope.floats.extend(words("rng.next_float() rng.next_float(f,2.0)"));
+        }
+        if self.below(6) == 5 {
+            (scope.ints, scope.floats) = (words("p.a p.c p.e cast<int>(p.on)"), words("p.b p.d"));
+            let template = self.pick(&SHORT_BODIES);
+            return format!("PARALLEL_FOR (auto& p : ps) {{ {} }}", self.fill(template, &scope, 0));
         }
         if self.below(4) == 3 {
             scope.ints.extend(words("x x x"));

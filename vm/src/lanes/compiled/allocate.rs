@@ -42,7 +42,7 @@ pub fn allocate(lowered: &mut Lowered) -> Vec<Option<u8>> {
     let mut by_need: Vec<_> = (0..lowered.values).filter(|&value| weights[value] > 0.0).collect();
     by_need.sort_by(|&one, &other| density(other).total_cmp(&density(one)));
     let mut registers = vec![None; lowered.values];
-    let mut taken = vec![Vec::<Range<usize>>::new(); lowered.width.registers().into()];
+    let mut taken = vec![Vec::<Range<usize>>::new(); lowered.width.first_spare().into()];
     for value in by_need {
         let life = &lives[value];
         let free = taken

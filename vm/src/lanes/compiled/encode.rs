@@ -120,7 +120,7 @@ impl Encoder<'_> {
         third: Operand,
         last: Last,
     ) {
-        let spare = self.width.registers();
+        let spare = self.width.first_spare();
         let register =
             if is_result { self.registers[first.0].unwrap_or(spare) } else { self.in_register(first, spare) };
         let second = second.map_or(0, |second| self.in_register(second, spare + 1));
@@ -153,8 +153,9 @@ impl Encoder<'_> {
                 self.bytes.extend(KORTESTB_K1);
             }
             (Width::Avx512, VTESTPD) => {
-                let both = if third == Operand::Register(register) { register } else { self.width.registers() };
+                let mut both = register;
                 if third != Operand::Register(register) {
+                    both = self.width.first_spare();
                     self.emit(VANDPD, both, register, third);
                 }
                 self.emit(VPMOVQ2M, K1, 0, Operand::Register(both));
@@ -172,8 +173,8 @@ impl Encoder<'_> {
             self.emit(VBLENDVPD, to, old, new);
             return self.bytes.push(mask << 4);
         }
-        // This instruction overwrites its first operand.
-        let work = if to == old { to } else { self.width.registers() };
+        // This instruction overwrites its first operand. It picks bit by bit, which suits a mask of whole words.
+        let work = if to == old { to } else { self.width.first_spare() };
         self.emit(VMOVUPD, work, 0, Operand::Register(old));
         self.emit(VPTERNLOGQ, work, mask, new);
         self.bytes.push(SELECT);

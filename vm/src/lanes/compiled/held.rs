@@ -11,7 +11,7 @@ use super::step::*;
 pub struct Held {
     /// The size of the elements on each hoisted line.
     pub sizes: HashMap<Reg, u32>,
-    /// What all lanes have loaded.
+    /// The words that all lanes have loaded. The other word of a pair may really be narrow fields, or padding.
     loaded: HashMap<(Line, u32), Value>,
     stored: Vec<(Line, u32, Cell, Value)>,
 }
@@ -71,7 +71,7 @@ impl Lowerer<'_> {
     }
 
     pub fn load_field(&mut self, cell: Cell, at: At, offset: u32) -> Value {
-        let At::Line(line) = at else { return self.load(cell, at, offset as i32) };
+        let (At::Line(line), Cell::Word) = (at, cell) else { return self.load(cell, at, offset as i32) };
         // A store that is not held could change what has been loaded.
         let is_steady = |lane: &Lane| match *lane {
             Lane::Store { cell, at: At::Line(line), offset, .. } => self.may_hold(cell, line, offset),

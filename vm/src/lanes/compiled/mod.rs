@@ -1,8 +1,8 @@
 //! Machine code for lane code, on x86-64 with AVX2 or AVX-512. Cranelift has no vectors this wide.
 //!
-//! The interpreter pays a load and a store for each operation. This code keeps four or eight lanes in registers through a whole
-//! body. It is only ever a shortcut: a body with an instruction that it lacks is not compiled, and on any doubt it bails
-//! out, which leaves the interpreter to decide.
+//! The interpreter pays a load and a store for each operation. This code keeps four or eight lanes in registers through
+//! a whole body. It is only ever a shortcut: a body with an instruction that it lacks is not compiled, and on any doubt
+//! it bails out, which leaves the interpreter to decide.
 //!
 //! The scalar instructions at the start of a body are *hoisted*: they run once for a whole range, checks included.
 
@@ -34,7 +34,7 @@ const FUEL_BETWEEN_POLLS: i32 = 1 << 11;
 const LOG_START: i32 = 0;
 const LOG_LIMIT: i32 = 8;
 const LOG_END: i32 = 16;
-const LOG_ENTRIES: usize = 512;
+const LOG_ENTRIES: usize = 128 * Width::Avx512 as usize;
 /// The cells that a log entry can name, by their place here.
 const LOGGED_CELLS: [Cell; 3] = [Cell::Word, Cell::Uint32, Cell::Byte];
 

@@ -12,8 +12,8 @@ impl Width {
         self as i32
     }
 
-    /// How many vector registers hold values. The three after them serve the values that live in slots.
-    pub fn registers(self) -> u8 {
+    /// The first of the last three vector registers, which serve the values that live in slots.
+    pub fn first_spare(self) -> u8 {
         (if self == Self::Avx2 { 16 } else { 32 }) - 3
     }
 }
@@ -146,6 +146,7 @@ pub const VPCMPGTQ: Opcode = wide(2, 0x37);
 pub const VPSRLVQ: Opcode = w1(wide(2, 0x45));
 pub const VPSLLVQ: Opcode = w1(wide(2, 0x47));
 pub const VPBROADCASTQ: Opcode = wide(2, 0x59);
+/// With EVEX this is `vrndscalepd`, and the two that move blocks are `vinserti64x2` and `vextracti64x2`.
 pub const VROUNDPD: Opcode = wide(3, 0x09);
 pub const VPINSRB: Opcode = block(w0(wide(3, 0x20)));
 pub const VPINSRD: Opcode = block(w0(wide(3, 0x22)));
