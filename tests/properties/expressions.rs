@@ -47,7 +47,7 @@ const INTS: [&str; 26] = [
 const RICH_INTS: [&str; 8] = [
     "s.size()",
     "names.get(# & 3, #)",
-    "shapes[# & 1].area(#)",
+    "shapes[# & 3].area(#)",
     "callback(#)",
     "handle.a",
     "cast<int>(v)",

@@ -5,7 +5,7 @@
 pub const PARALLEL_FAILED: &str = "parallel failed";
 
 /// Each program has these in an order of its own, since the code for a field depends on its neighbours.
-const FIELDS: [&str; 6] = ["int a;", "float b;", "int32 c;", "float32 d;", "uint8 e;", "bool on;"];
+const FIELDS: [&str; 7] = ["int a;", "int z;", "float b;", "int32 c;", "float32 d;", "uint8 e;", "bool on;"];
 const METHODS: &str = "
     P() { }
     P(int k, float x, int small, float y) : a(k), b(x), c(small), d(y), e(small & 255), on(k > 3) { }
@@ -13,8 +13,13 @@ const METHODS: &str = "
 
 const PRELUDE: &str = "
 class Bag { string name; array<int> items; }
-class Shape { int k = 1; int area(int x) { return x + k; } }
-class Square : Shape { int area(int x) override { return x * k; } }
+class Shape { int k = 1; int area(int x) { return x + k; } void grow(int x) { } }
+class Square : Shape { int side = 2; int area(int x) override { return x * side; } }
+class Path : Shape {
+    array<int> steps = [3, 4];
+    int area(int x) override { return steps[x & 1] + steps.size(); }
+    void grow(int x) override { steps[x & 1] = x; }
+}
 int g = 3; int other = -7; float f = 1.5; float32 scale = 0.3; string s = \"ab\"; var v = 2;
 array<int> table = [3, -1, 4, 1, -5, 9, 2, 6];
 array<int> xs(N); array<int> ys(N); array<int> out(N); array<int> rows(3 * N);
@@ -23,6 +28,7 @@ array<array<int>> grid = [[1, 2], [3], [4, 5, 6]];
 for (int i = 0; i < N; i++) { xs[i] = i * 37 % 101 - 30; ys[i] = N - 1 - i; fs[i] = i * 0.37 - 3; ps[i] = P(i % 9, i * 0.5, 7 - i, fs[i]); }
 int counted(int x) { g++; return x; }
 int peek(int i) { return N == 0 ? 0 : xs[(i & 1023) % N]; }
+int& either(int& one, int& another, bool is_one) { if (is_one) { return one; } return another; }
 void add_to(int& place, int x) { place += x; }
 ";
 
@@ -31,7 +37,7 @@ const EXTRAS: [(&str, &str, &str); 8] = [
     ("rng", "random rng = random(5);", "rng.next_float()"),
     ("relay", RELAY, ""),
     ("bag", "array<Bag> bags(N); Bag bag = Bag(\"b\", [1, 2]);", "bags bag"),
-    ("shapes", "array<Shape> shapes = [Shape(), Square()];", "shapes"),
+    ("shapes", "array<Shape> shapes = [Shape(), Square(), Path(), Path()];", "shapes"),
     ("handle", "shared_ptr<P> handle = new P(); shared_ptr<P> handle2 = handle;", "handle handle2"),
     ("names", "map<int, int> names = {1: 10, 2: 20};", "names"),
     ("callback", "function<int(int)> callback = x => x + 1;", ""),
@@ -177,7 +183,8 @@ impl Generator<'_> {
 
     /// In a body, those that write shared state make it racy.
     fn rich_statement(&mut self, scope: &Scope) -> String {
-        const OWN: [&str; 9] = [
+        const OWN: [&str; 10] = [
+            "Shape @ = shapes[# & 3]; int t@ = 0; for (int k@ = 0; k@ < 3; k@++) { t@ += @.area(k@); } emit_int(t@);",
             "auto @ = xs; auto c@ = grid[# & 1]; string t@ = s; emit_int(@[# & 3] + c@[0] + t@.size());",
             "Bag @; for (int k@ = 0; k@ < 2; k@++) { relay(@, #); } emit_int(@.items[2] + @.items.back() + @.name.size());",
             "array<int> @ = table; @[# & 7] = #; @.push(#); emit_int(@[# & 7] + @.size());",
@@ -188,7 +195,8 @@ impl Generator<'_> {
             "auto @ = new P(); auto w@ = @; w@.a = #; emit_int(@.a);",
             "int @ = #; auto l@ = (int x) => x + @; @ += #; emit_int(l@(#));",
         ];
-        const SHARED: [&str; 24] = [
+        const SHARED: [&str; 25] = [
+            "for (auto& @ : shapes) { for (int k@ = 0; k@ < (# & 3); k@++) { @.grow(k@); } }",
             "{ auto& @ = table[# & 7]; const auto& c@ = table; @ = #; g = c@[# & 7]; }",
             "{ P @ = P(#, ~, 1, ~); const P& c@ = @; @.a = #; other = c@.a; }",
             "{ auto @ = grid[# & 1]; grid[# & 1][0] = #; if (¿) { grid[0] = [#]; } g = @[0] + @.size(); }",
@@ -208,7 +216,7 @@ impl Generator<'_> {
             "handle2.a += #; if (¿) { handle = new P(); }",
             "names[# & 3] += #; names.erase(# & 3);",
             "{ Bag @ = bag; @.items.push(#); bag.name += @.items.size(); if (¿) { bag = @; } }",
-            "shapes[# & 1] = shapes[# & 1]; shapes[0].k = #;",
+            "shapes[# & 3] = shapes[# & 3]; shapes[0].k = #;",
             "{ int @ = #; callback = [@](int x) -> int { return x ^ @; }; }",
             "for (int @ : steps(# & 3)) { other += @; if (¿) { break; } }",
             "{ Loud @ = Loud(#); array<Loud> a@ = [@]; a@[0].n = #; }",
@@ -250,7 +258,8 @@ impl Generator<'_> {
             "parallel_for (auto& one, int x : bags, xs) { one.items.push(#); one.name += #; }",
         ];
         // Only a body in which little can fail keeps its element's fields in registers.
-        const SHORT_BODIES: [&str; 6] = [
+        const SHORT_BODIES: [&str; 7] = [
+            "int @ = #; either(p.a, p.z, ¿) = @; if (¿) { p.a = #; }",
             "p.a = # ^ #;",
             "p.b = ~ + ~;",
             "p.a ^= #; p.b += ~;",

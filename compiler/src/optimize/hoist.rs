@@ -8,7 +8,7 @@ use super::memory::{Clobbers, Memory};
 use crate::id::Table;
 use crate::ir::flow::{Flow, Loop};
 use crate::ir::{Block, BlockId, Edge, Exit, Function, Inst, Op, Role, Value};
-use crate::types::{Type, TypeId};
+use crate::types::{ClassId, Type, TypeId, Types};
 
 /// Tells whether the function has a loop.
 pub fn hoist(function: &mut Function, context: Context<'_>) -> bool {
@@ -60,6 +60,18 @@ fn may_be_no_var(function: &Function, word: Value) -> bool {
     }
 }
 
+/// Whether this is a field that only a test shows its object to have: an inlined override's, of a derived class.
+fn may_be_missing(types: &Types, function: &Function, field: Value) -> bool {
+    let Inst { op: Op::Field { owner, offset }, args, .. } = &function.insts[field] else { return false };
+    let known = match types[function.insts[args[0]].ty] {
+        Type::Shared(object) => object,
+        _ => function.insts[args[0]].ty,
+    };
+    let has_field = |class: ClassId| types.classes[class].fields.iter().any(|field| field.offset == *offset);
+    let is_in_tree = types.class_of(*owner).is_some_and(|root| types.binds_wide(types.classes[root].value));
+    is_in_tree && !types.class_of(known).is_some_and(has_field)
+}
+
 fn hoist_from(
     function: &mut Function,
     flow: &Flow,
@@ -82,6 +94,7 @@ fn hoist_from(
             let is_safe = match inst.op {
                 // Only a test says that an index is in bounds, that a handle is not null, or that a global is ready.
                 Op::Payload => memory.types().binds_wide(function.insts[inst.args[0]].ty),
+                Op::Field { .. } => !may_be_missing(memory.types(), function, value),
                 Op::Load if may_be_no_var(function, inst.args[0]) => false,
                 Op::Load | Op::Unshare => match function.insts[function.base_and_offset(inst.args[0]).0].op {
                     Op::Global(global) => !checked.contains(&Op::CheckGlobal(global)),

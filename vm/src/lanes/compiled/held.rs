@@ -4,7 +4,7 @@
 use abreast_compiler::vectorize::{At, Cell, Lane, Line, Reg};
 use hashbrown::HashMap;
 
-use super::lower::Lowerer;
+use super::lower::{Lowerer, ends_hoisting};
 use super::step::*;
 
 #[derive(Default)]
@@ -27,17 +27,20 @@ impl Lowerer<'_> {
     /// Whether a field's stores can wait: nothing can bail out after the first, and nothing else could meet the field.
     pub fn may_hold(&self, cell: Cell, line: Line, offset: u32) -> bool {
         let is_own = |lane: &Lane| matches!(*lane, Lane::Store { at: At::Line(own), offset: at, .. } if (own, at) == (line, offset));
+        let is_elsewhere =
+            |lane: &Lane| matches!(*lane, Lane::Store { at, .. } if !matches!(at, At::Line(other) if other == line));
         let is_apart = |lane: &Lane| match *lane {
             Lane::Store { is_logged: true, .. } => false,
-            Lane::Store { at, .. } => matches!(at, At::Line(other) if other == line),
             Lane::Load { at, offset: at_offset, .. } => {
                 matches!(at, At::Line(other) if other == line && at_offset != offset)
             }
-            _ => true,
+            _ => !is_elsewhere(lane),
         };
         cell == Cell::Word
             && self.stride(line).is_some()
             && self.code.iter().skip_while(|lane| !is_own(lane)).all(is_apart)
+            // A field that is first stored after a branch is loaded before that.
+            && !self.code.iter().skip_while(|lane| !ends_hoisting(lane)).any(is_elsewhere)
     }
 
     /// Before the first branch, has each field that will be held start from what it is now.

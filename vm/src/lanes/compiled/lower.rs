@@ -89,6 +89,12 @@ pub fn lower(code: &LaneCode, width: Width) -> Option<Lowered> {
     (!may_store_twice).then_some(lowerer.out)
 }
 
+/// After any of these, a scalar instruction may rely on a test that not every lane passes.
+pub fn ends_hoisting(lane: &Lane) -> bool {
+    use Lane::*;
+    matches!(lane, Pick { .. } | RequireBelow { .. } | Test { .. } | ScalarTest { .. } | Send(_))
+}
+
 impl Lowerer<'_> {
     fn body(&mut self) -> Option<()> {
         let (code, mut zeroings) = (self.code, Vec::new());
@@ -114,10 +120,7 @@ impl Lowerer<'_> {
                 }
                 Pick { to, .. } if is_total(to) => self.out.hoisted.push(is_hoisting.then_some(*lane)?),
                 _ => {
-                    // After any of these, a scalar instruction may rely on a test that not every lane passes.
-                    let is_last =
-                        matches!(lane, Pick { .. } | RequireBelow { .. } | Test { .. } | ScalarTest { .. } | Send(_));
-                    if is_hoisting && is_last {
+                    if is_hoisting && ends_hoisting(lane) {
                         (is_hoisting, zeroings) = (false, self.zeroings());
                         self.hold_later_stores(at);
                         self.empty_masks(&zeroings, Label::Before(at));
