@@ -4,8 +4,8 @@
 use super::Context;
 use super::edit::{Leaves, Replacements};
 use crate::arith::Binary;
-use crate::ir::{Block, BlockId, DispatchKind, Edge, Exit, FuncId, Function, Op};
-use crate::types::TypeId;
+use crate::ir::{Block, BlockId, DispatchKind, Edge, Exit, FuncId, Function, Inst, Module, Op, Role};
+use crate::types::{TypeId, Types};
 
 const MOST_TARGETS: usize = 5;
 const LARGEST_TARGET: usize = 24;
@@ -23,16 +23,23 @@ pub fn devirtualize(function: &mut Function, context: Context<'_>) {
                 && (1..=MOST_TARGETS).contains(&table.targets.len())
                 && table.targets.iter().all(is_small)
             {
-                expand(function, block, at, &table.targets, &mut replacements);
+                expand(function, context.module, block, at, &table.targets, &mut replacements);
             }
         }
     }
     replacements.apply(function);
 }
 
-/// The table has every type that the object can be, so the first, which is the base, needs no test.
+/// Whether an instruction gives an object as the class that a test has found. It is written as a field of the object's
+/// own type, which costs nothing. While it stays behind the test, so does every use of that class's fields.
+pub fn is_narrowing(types: &Types, inst: &Inst) -> bool {
+    matches!(inst.op, Op::Field { owner, .. } if owner == types.family(inst.ty))
+}
+
+/// The table has every type that the object can be, so one of them needs no test.
 fn expand(
     function: &mut Function,
+    module: &Module,
     block: BlockId,
     at: usize,
     targets: &[(TypeId, FuncId)],
@@ -49,7 +56,7 @@ fn expand(
     }
     let mut testing = block;
     for (number, &(ty, target)) in targets.iter().enumerate().rev() {
-        let mut calling = testing;
+        let (mut calling, mut args) = (testing, inst.args[1..].to_vec());
         if number > 0 {
             let id = leaves.constant(function, ty.0.into(), TypeId::INT);
             let condition =
@@ -58,7 +65,14 @@ fn expand(
             function.blocks[testing].exit = Exit::Branch { condition, then: then.into(), otherwise: otherwise.into() };
             (calling, testing) = (then, otherwise);
         }
-        let result = function.append(calling, Op::Call(target), &inst.args[1..], inst.ty, inst.site);
+        let (callee, owner) = (&module.functions[target], module.types.family(ty));
+        let mut parameters = callee.parameters.iter().zip(&callee.blocks[Function::ENTRY].parameters);
+        if let Some(this) = parameters.position(|(parameter, &value)| {
+            parameter.role != Role::Result && module.types.family(callee.insts[value].ty) == owner
+        }) {
+            args[this] = function.append(calling, Op::Field { owner, offset: 0 }, &[args[this]], ty, inst.site);
+        }
+        let result = function.append(calling, Op::Call(target), &args, inst.ty, inst.site);
         function.blocks[calling].exit =
             Exit::Jump(Edge { block: after, args: has_result.then_some(result).into_iter().collect() });
     }

@@ -4,11 +4,12 @@
 //! that only a test inside the loop shows to be there.
 
 use super::Context;
+use super::devirtualize::is_narrowing;
 use super::memory::{Clobbers, Memory};
 use crate::id::Table;
 use crate::ir::flow::{Flow, Loop};
 use crate::ir::{Block, BlockId, Edge, Exit, Function, Inst, Op, Role, Value};
-use crate::types::{ClassId, Type, TypeId, Types};
+use crate::types::{Type, TypeId};
 
 /// Tells whether the function has a loop.
 pub fn hoist(function: &mut Function, context: Context<'_>) -> bool {
@@ -60,16 +61,12 @@ fn may_be_no_var(function: &Function, word: Value) -> bool {
     }
 }
 
-/// Whether this is a field that only a test shows its object to have: an inlined override's, of a derived class.
-fn may_be_missing(types: &Types, function: &Function, field: Value) -> bool {
-    let Inst { op: Op::Field { owner, offset }, args, .. } = &function.insts[field] else { return false };
-    let known = match types[function.insts[args[0]].ty] {
-        Type::Shared(object) => object,
-        _ => function.insts[args[0]].ty,
-    };
-    let has_field = |class: ClassId| types.classes[class].fields.iter().any(|field| field.offset == *offset);
-    let is_in_tree = types.class_of(*owner).is_some_and(|root| types.binds_wide(types.classes[root].value));
-    is_in_tree && !types.class_of(known).is_some_and(has_field)
+/// What an address is found from, through fields and through references that inlining has left behind.
+fn root(function: &Function, mut address: Value) -> &Inst {
+    while let Inst { op: Op::Field { .. } | Op::Follow | Op::Returned, args, .. } = &function.insts[address] {
+        address = args[0];
+    }
+    &function.insts[address]
 }
 
 fn hoist_from(
@@ -92,16 +89,14 @@ fn hoist_from(
         insts.retain(|&value| {
             let inst = &function.insts[value];
             let is_safe = match inst.op {
-                // Only a test says that an index is in bounds, that a handle is not null, or that a global is ready.
+                // Only a test says that an index is in bounds, that a handle is not null, what class an object is
+                // of, or that a global is ready.
                 Op::Payload => memory.types().binds_wide(function.insts[inst.args[0]].ty),
-                Op::Field { .. } => !may_be_missing(memory.types(), function, value),
+                Op::Field { .. } => !is_narrowing(memory.types(), inst),
                 Op::Load if may_be_no_var(function, inst.args[0]) => false,
-                Op::Load | Op::Unshare => match function.insts[function.base_and_offset(inst.args[0]).0].op {
-                    Op::Global(global) => !checked.contains(&Op::CheckGlobal(global)),
-                    Op::Deref => !matches!(
-                        memory.types()[function.insts[function.base_and_offset(inst.args[0]).0].ty],
-                        Type::Coroutine(_)
-                    ),
+                Op::Load | Op::Unshare => match *root(function, inst.args[0]) {
+                    Inst { op: Op::Global(global), .. } => !checked.contains(&Op::CheckGlobal(global)),
+                    Inst { op: Op::Deref, ty, .. } => !matches!(memory.types()[ty], Type::Coroutine(_)),
                     _ => true,
                 },
                 op => op.is_pure() || op == Op::Length,
