@@ -11,6 +11,8 @@ use crate::executable::Sharing;
 use crate::heap::{Block, Place};
 use crate::machine::Machine;
 
+const PINNED: &str = "cannot resize or replace a container while a reference into it is alive";
+
 struct Held {
     block: Block,
     ty: TypeId,
@@ -22,29 +24,35 @@ struct Held {
 #[derive(Default)]
 pub struct Leases {
     held: Vec<Vec<Held>>,
+    /// In a parallel loop, all that the lease leads into is the element's own.
+    is_own: Vec<bool>,
     free: Vec<u64>,
 }
 
 impl Machine<'_> {
-    pub fn open_lease(&mut self) -> u64 {
+    pub fn open_lease(&mut self, is_own: bool) -> u64 {
         let leases = &mut self.own.leases;
-        leases.free.pop().unwrap_or_else(|| {
+        let lease = leases.free.pop().unwrap_or_else(|| {
             leases.held.push(Vec::new());
+            leases.is_own.push(false);
             leases.held.len() as u64
-        })
+        });
+        leases.is_own[lease as usize - 1] = is_own;
+        lease
     }
 
     /// Opens the container or handle at a place, for a reference. A flat instance's type stands for its box in a `var`.
     pub fn pin(&mut self, lease: u64, place: Place, access: Access) -> Outcome<Block> {
         let (mut block, sharing) = (place.address.block(), self.executable.shapes[place.ty].sharing);
-        // Other threads may be reading the place, so in a parallel loop a reader takes a share instead of a copy.
-        let must_not_write = access == Access::Read && (lease == 0 || self.task.is_some());
+        // Where other threads may be reading the place, a reader takes a share of a shared block instead of a copy.
+        let must_not_write = access == Access::Read
+            && (lease == 0 || self.task.is_some() && !self.own.leases.is_own[lease as usize - 1]);
         if sharing != Sharing::Handle && !must_not_write {
             block = self.unshare(place)?;
         }
         if lease != 0 && !block.is_null() {
-            let is_pinned =
-                sharing != Sharing::Handle && (!must_not_write || block.pins() > 0 || sharing == Sharing::Eager);
+            let is_pinned = sharing != Sharing::Handle
+                && (!must_not_write || block.is_unique() || block.pins() > 0 || sharing == Sharing::Eager);
             // The empty block is not the reference's alone. Nothing lies in it, so it needs no pin.
             if block.count() > 0 {
                 if is_pinned {
@@ -83,22 +91,18 @@ impl Machine<'_> {
     /// Raises if a reference leads into the block.
     #[inline]
     pub fn check_unpinned(&mut self, block: Block) -> Outcome {
-        if block.is_null() || block.pins() == 0 {
-            Ok(())
-        } else {
-            Err(self.fail("cannot resize or replace a container while a reference into it is alive"))
-        }
+        if block.is_null() || block.pins() == 0 { Ok(()) } else { Err(self.fail(PINNED)) }
     }
 
-    /// Raises if a reference leads into a container of the value. Any deeper one has pinned all those around it.
+    /// Whether a reference leads into a container of the value. Any deeper one has pinned all those around it.
+    pub fn is_pinned(&self, place: Place) -> bool {
+        self.executable.blocks_in(place).any(|leaf| {
+            let is_pinnable = self.types.is_container(leaf.ty) || matches!(self.types[leaf.ty], Type::Object(_));
+            is_pinnable && !leaf.address.block().is_null() && leaf.address.block().pins() > 0
+        })
+    }
+
     pub fn check_replaceable(&mut self, place: Place) -> Outcome {
-        for &(offset, ty) in &self.executable.shapes[place.ty].counted {
-            let leaf = place.address.offset(offset.into()).typed(ty);
-            let leaf = if ty == TypeId::VAR { crate::value::word_of(leaf.address) } else { leaf };
-            if self.types.is_container(leaf.ty) || matches!(self.types[leaf.ty], Type::Object(_)) {
-                self.check_unpinned(leaf.address.block())?;
-            }
-        }
-        Ok(())
+        if self.is_pinned(place) { Err(self.fail(PINNED)) } else { Ok(()) }
     }
 }

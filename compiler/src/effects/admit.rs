@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::Context;
 use super::alias::must_cover;
-use super::analyze::Analysis;
+use super::analyze::{Analysis, objects_in_vars};
 use super::calls::Actual;
 use super::path::{Key, Path, Root, Step};
 use super::refusal::{self, Refusal};
@@ -27,6 +27,8 @@ pub struct Verdict {
     pub checks: Vec<Check>,
     /// The objects of the handles that the body captures, which no element may hold.
     pub objects: Vec<Check>,
+    /// What the body reads, walks or writes by a reference that might lead into an object that it writes as an element's.
+    pub references: Vec<Check>,
     pub generators: Vec<Path>,
     /// The host's objects that the body uses in the elements of its ranges, and those that it captures.
     pub host_objects: Vec<Path>,
@@ -93,6 +95,7 @@ pub fn admit(parent: &Analysis<'_>, region: &Region, actuals: &[Actual]) -> (Ver
         .facts
         .iter()
         .for_each(|(fact, witness)| admission.fact(fact, witness));
+    admission.compare_with_objects(parent, actuals);
     for (path, is_deep, witness) in std::mem::take(&mut admission.reads) {
         admission.read(parent, actuals, &path, is_deep, &witness);
     }
@@ -269,6 +272,46 @@ impl<'p> Admission<'p> {
         let is_dynamic = self.context.module.dispatches[pending.table].kind == DispatchKind::Dynamic;
         if is_dynamic && path.root != Root::Unknown && self.context.effects.writes_receiver(pending.table) {
             self.fact(&Fact { kind: Kind::Write, path: path.clone(), is_judged: true }, witness);
+        }
+    }
+
+    /// Finds the references that might lead to what the body writes in the objects of its elements.
+    fn compare_with_objects(&mut self, parent: &Analysis<'_>, actuals: &[Actual]) {
+        let (types, aliases) = (parent.types(), &parent.aliases);
+        let Space::Arrays(ranges) = &self.region.space else { return };
+        let elements = || ranges.iter().map(|range| types.element_of(range.array.ty).unwrap_or(TypeId::VAR));
+        if !elements().any(|ty| types.traits(ty).has_links) {
+            return;
+        }
+        let facts = self.context.effects.summaries[self.region.element].facts.iter();
+        // What is written through a `var`, or by a callee that is not known yet, is only known by its class.
+        let is_in_object = |path: &Path| path.root == Root::Made || self.owner(path) == Owner::ElementObject;
+        let writes: Vec<_> = facts.filter(|(fact, _)| fact.kind.changes() && is_in_object(&fact.path)).collect();
+        let Some((_, first)) = writes.first() else { return };
+        let is_through_var = |fact: &Fact| {
+            fact.kind.writes()
+                && fact.path.root == Root::Made
+                && objects_in_vars(types).any(|ty| ty == fact.path.root_type)
+        };
+        self.verdict.is_in_place |=
+            elements().any(|ty| ty == TypeId::VAR) && writes.iter().any(|write| is_through_var(&write.0));
+        let written: Vec<_> = writes.iter().flat_map(|(fact, _)| parent.substitute(&fact.path, actuals)).collect();
+        let arrays = self.verdict.written.iter().map(|Written { array, .. }| {
+            (Path::new(Root::Parameter(LEADING_PARAMETERS + array.address), array.ty), first)
+        });
+        for (path, witness) in self.reads.iter().map(|read| (read.0.clone(), &read.2)).chain(arrays) {
+            let meets =
+                |used: &Path| written.iter().any(|write| aliases.overlap(aliases.last(write), aliases.last(used)));
+            // The object of a captured handle has a check of its own.
+            let is_by_reference = !path.steps.iter().any(|step| matches!(step, Step::Deref(_)));
+            let reference = path.prefix(path.last_crossing());
+            if is_by_reference
+                && self.verdict.references.iter().all(|known| known.path != reference)
+                && parent.substitute(&path, actuals).iter().any(meets)
+            {
+                let refusal = refusal::reads_written(self.context, self.region, &path, None, witness);
+                self.verdict.references.push(Check { path: reference, is_deep: true, refusal });
+            }
         }
     }
 

@@ -26,6 +26,8 @@ pub struct Findings {
     pub summary: Summary,
     pub verdicts: Vec<(RegionId, Verdict)>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The leases that lead only into what a parallel element would own, if one ran the function.
+    pub own_leases: Vec<Value>,
     /// The summaries that it relied on.
     pub callees: Vec<FuncId>,
     pub tables: Vec<DispatchId>,
@@ -46,8 +48,8 @@ pub struct Analysis<'p> {
     pub ranges: Table<Value, Range<u32>>,
     /// The blocks that each lease would pin.
     pub pins: HashMap<Value, Vec<(Path, Access)>>,
-    /// The function values whose summaries are being applied.
-    pub resolving: Vec<FuncId>,
+    /// The function values whose summaries are being applied, with the arguments that can hold handles.
+    pub resolving: Vec<(FuncId, Vec<(usize, Paths)>)>,
     /// Where the instruction being looked at was written.
     pub span: Span,
     pub found: Findings,
@@ -429,6 +431,10 @@ impl<'p> Analysis<'p> {
             DynamicIndex | DynamicField | Unwrap => return self.dynamic_step(&result, inst),
             Lock | Downgrade => self.flow(&targets, &sources, ty),
             Swap => self.flow(&targets, &targets, ty),
+            Insert | Remove => {
+                let shifted = self.step(&result, Step::Index(Key::Any, ty));
+                self.flow(&shifted, &shifted, ty);
+            }
             Catch => self.flow(&targets, &[Path::anywhere()], ty),
             MergeLease => _ = self.costly.insert(inst.args[1]),
             Convert | Assign => {
@@ -476,11 +482,17 @@ impl<'p> Analysis<'p> {
     pub fn guarded(&mut self, kind: Kind, paths: &[Path]) {
         let types = self.types();
         if paths.iter().any(|path| path.ty() == TypeId::VAR) && types.traits(TypeId::VAR).has_links {
-            let objects = types
-                .dynamic
-                .iter()
-                .filter_map(|&ty| if let Type::Shared(object) = types[ty] { Some(types.family(object)) } else { None });
-            self.access_unjudged(kind, &objects.map(|object| Path::new(Root::Made, object)).collect::<Vec<_>>());
+            let objects: Vec<_> = objects_in_vars(types).map(|object| Path::new(Root::Made, object)).collect();
+            for object in objects.iter().filter(|_| kind.writes()) {
+                self.flow(std::slice::from_ref(object), &[Path::anywhere()], object.ty());
+            }
+            self.access_unjudged(kind, &objects);
         }
     }
+}
+
+/// The kinds of object that a handle in a `var` can lead to.
+pub fn objects_in_vars(types: &Types) -> impl Iterator<Item = TypeId> {
+    let object = |&ty: &TypeId| if let Type::Shared(object) = types[ty] { Some(types.family(object)) } else { None };
+    types.dynamic.iter().filter_map(object)
 }

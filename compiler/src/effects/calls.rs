@@ -151,6 +151,12 @@ impl<'p> Analysis<'p> {
                 arguments.push((at, paths.clone()));
             }
         }
+        // A callee that is given a way into the caller's objects may leave any handle where it writes.
+        if table.kind == DispatchKind::Dynamic || !arguments.is_empty() {
+            for (fact, _) in self.context.effects.merged[id].facts.iter().filter(|(fact, _)| fact.kind.writes()) {
+                self.flow(&self.substitute(&fact.path, &actuals), &[Path::anywhere()], fact.path.ty());
+            }
+        }
         self.call_unknown(id, &actuals[receiver].places, arguments, None);
         Paths::new()
     }
@@ -179,9 +185,10 @@ impl<'p> Analysis<'p> {
                 actuals[receiver_of(module, target)].places.push(path.clone());
                 arguments.iter().for_each(|(at, paths)| actuals[*at].places.clone_from(paths));
                 self.access(Kind::Resolved(target), &[Path::anywhere()]);
-                // A function value that calls another of its kind is applied once.
-                if !self.resolving.contains(&target) {
-                    self.resolving.push(target);
+                // A function value that calls another of its kind is applied once for each list of arguments.
+                let call = (target, arguments.clone());
+                if !self.resolving.contains(&call) {
+                    self.resolving.push(call);
                     self.apply(target, &actuals, true);
                     self.resolving.pop();
                 }
@@ -291,6 +298,14 @@ impl<'p> Analysis<'p> {
         for array in written.chain(region.outputs.iter().map(|output| &output.array)) {
             for path in &actuals[LEADING_PARAMETERS + array.address].places {
                 self.record(Fact { kind: Kind::Unshare, path: path.clone(), is_judged: true }, None, true);
+            }
+        }
+        // To be able to put slots back, the loop takes a share of what they hold.
+        for output in &region.outputs {
+            let element = self.types().element_of(output.array.ty).unwrap_or(TypeId::VAR);
+            if self.types().traits(element).is_counted {
+                let array = &actuals[LEADING_PARAMETERS + output.array.address].places;
+                self.access_unjudged(Kind::Copy, &self.inside(array));
             }
         }
         self.apply(region.element, &actuals, true);

@@ -9,7 +9,7 @@ use crate::ir::{Access, BlockId, Function, Inst, Op, Primitive, Value};
 use crate::types::{TypeId, Types};
 
 /// Tells whether the function pins anything.
-pub fn expand(function: &mut Function, types: &Types, costly: &HashSet<Value>) -> bool {
+pub fn expand(function: &mut Function, types: &Types, costly: &HashSet<Value>, own_leases: &[Value]) -> bool {
     if !function.is_present() {
         return false;
     }
@@ -32,7 +32,13 @@ pub fn expand(function: &mut Function, types: &Types, costly: &HashSet<Value>) -
                 }
                 Op::Unhold => is_costly.then(|| (Op::Drop, args.to_vec())),
                 Op::KeepLoan => is_costly.then(|| (Op::Keep, args.to_vec())),
-                Op::Lease if is_costly => Some((Op::Primitive(Primitive::OpenLease), Vec::new())),
+                Op::Lease if is_costly => {
+                    let is_own = Op::Constant(own_leases.contains(&value).into());
+                    Some((
+                        Op::Primitive(Primitive::OpenLease),
+                        vec![function.append(id, is_own, &[], TypeId::INT, site)],
+                    ))
+                }
                 Op::Lease => Some((Op::Constant(0), Vec::new())),
                 Op::EndLease => is_costly.then(|| (Op::Primitive(Primitive::CloseLease), args.to_vec())),
                 Op::Pin(access) => {

@@ -11,11 +11,11 @@ use hashbrown::HashMap;
 use super::alias::{Segment, must_cover};
 use super::analyze::Analysis;
 use super::path::{Path, Root, Step};
-use super::summary::Kind;
+use super::summary::{Fact, Kind};
 use crate::diagnostic::Diagnostic;
 use crate::id::Table;
 use crate::ir::flow::Flow;
-use crate::ir::{Access, BlockId, Exit, Function, Note, Op, Value};
+use crate::ir::{Access, BlockId, Exit, Function, Note, Op, Role, Value};
 use crate::source::Span;
 use crate::types::TypeId;
 
@@ -96,7 +96,21 @@ impl Analysis<'_> {
             let containers: Vec<_> = paths.iter().filter(|path| !self.types().is_handle(path.ty())).cloned().collect();
             self.access_unjudged(Kind::Settle, &containers);
             self.access_unjudged(Kind::Copy, &containers);
+            let given: Vec<_> = containers.into_iter().filter(|path| self.is_given_to_write(path)).collect();
+            self.access(Kind::Unshare, &given);
         }
+    }
+
+    /// Whether a place lies in a `T&` parameter, to which a parallel body may only pass what it owns.
+    fn is_given_to_write(&self, path: &Path) -> bool {
+        let Root::Parameter(at) = path.root else { return false };
+        let (parameter, context) = (&self.function.parameters[at], self.context);
+        parameter.role == Role::Reference
+            && !matches!(&*parameter.name, "this" | "" | "coroutine")
+            && !path.crosses()
+            && !self.types().traits(path.root_type).has_destructor
+            && !context.sources.is_library(self.function.span)
+            && context.module.regions.iter().all(|region| region.element != self.id)
     }
 
     /// A lease that keeps an object alive may be the last to let go of it.
@@ -142,7 +156,28 @@ impl Analysis<'_> {
             if is_costly {
                 self.costly.insert(loan);
             }
+            let is_own = |pin: &(Path, Access)| self.types().is_handle(pin.0.ty()) || self.is_owned(&pin.0);
+            if self.pins.get(&loan).is_some_and(|pins| pins.iter().all(is_own)) {
+                self.found.own_leases.push(loan);
+            }
         }
+    }
+
+    /// Whether a place is sure to be a parallel element's own: the function's own, or one that it could not write otherwise.
+    fn is_owned(&self, path: &Path) -> bool {
+        let is_local = match path.root {
+            Root::Parameter(at) => matches!(self.function.parameters[at].role, Role::Owned | Role::Result),
+            root => self.contents.is_own(root),
+        };
+        let is_written = |fact: &Fact| {
+            fact.is_judged
+                && matches!(fact.kind, Kind::Write | Kind::Unshare)
+                && fact.path.steps.len() >= path.last_crossing()
+                && (must_cover(&fact.path, path) || fact.path == *path && !path.crosses())
+        };
+        let may_leave_var = path.is_vague() && self.types().traits(TypeId::VAR).has_links;
+        !may_leave_var
+            && (is_local && !path.crosses() || self.found.summary.facts.iter().any(|(fact, _)| is_written(fact)))
     }
 
     fn during(&self, extent: &Extent) -> During<'_> {

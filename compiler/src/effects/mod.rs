@@ -73,6 +73,7 @@ pub fn analyze(
     let mut readers: Table<FuncId, HashSet<FuncId>> = Table::filled(count, HashSet::new());
     let mut table_readers: Table<DispatchId, HashSet<FuncId>> = Table::filled(module.dispatches.len(), HashSet::new());
     let mut costly: Table<FuncId, HashSet<Value>> = Table::filled(count, HashSet::new());
+    let mut own_leases: Table<FuncId, Vec<Value>> = Table::filled(count, Vec::new());
     let mut diagnostics: Table<FuncId, Vec<Diagnostic>> = Table::filled(count, Vec::new());
     let mut waiting: VecDeque<FuncId> = callees_first(module).into();
     let mut is_waiting = Table::filled(count, true);
@@ -87,7 +88,7 @@ pub fn analyze(
         found.callees.iter().for_each(|&callee| _ = readers[callee].insert(id));
         found.tables.iter().for_each(|&table| _ = table_readers[table].insert(id));
         found.verdicts.into_iter().for_each(|(region, verdict)| effects.verdicts[region] = verdict);
-        diagnostics[id] = found.diagnostics;
+        (diagnostics[id], own_leases[id]) = (found.diagnostics, found.own_leases);
         if !effects.summaries[id].absorb(found.summary) {
             continue;
         }
@@ -107,7 +108,7 @@ pub fn analyze(
             costly[id]
                 .extend(function.placed().filter(|&value| matches!(function.insts[value].op, Op::Hold | Op::Lease)));
         }
-        module.has_pins |= expand::expand(&mut module.functions[id], &module.types, &costly[id]);
+        module.has_pins |= expand::expand(&mut module.functions[id], &module.types, &costly[id], &own_leases[id]);
     }
     (effects, diagnostics.into_vec().concat())
 }

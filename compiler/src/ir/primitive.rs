@@ -144,8 +144,9 @@ primitives! {
     /// `global`: whether its declaration is to run now, which it is not if a reload has kept its value.
     IsDue(Word) NEVER_RAISES;
 
-    /// A new lease, which pins nothing yet.
-    OpenLease() NEVER_RAISES;
+    /// `is_own`: a new lease, which pins nothing yet. One that is not known to lead only into what a parallel element owns
+    /// must leave the places on its way as they are.
+    OpenLease(Word) NEVER_RAISES;
     /// `lease, address, access`: the block `T` there, pinned or kept alive by the lease unless that is 0.
     PinBlock(Word, Word, Word);
     /// `to, from`: one lease takes over the pins of another.

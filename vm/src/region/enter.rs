@@ -274,6 +274,9 @@ impl Machine<'_> {
                 }
             }
         }
+        if let Some(check) = objects.as_ref().and_then(|objects| self.reference_into(run, objects.keys())) {
+            return Err(self.refuse(Some(run), check));
+        }
         run.admitted.objects = objects;
         let mut readable = Vec::new();
         for verdict in run.verdicts() {
@@ -330,7 +333,7 @@ impl Machine<'_> {
         };
         let (array, ty) = (run.arrays[range], self.types.element_of(run.arrays[range].ty)?);
         let element = held_by(self.types, array.address.block().element(position, self.types.size(ty)).typed(ty));
-        matches!(self.types[element.ty.as_read()], Type::Int | Type::Char | Type::Enum(_))
+        matches!(self.types[element.ty.as_read()], Type::Int | Type::Bool | Type::Char | Type::Enum(_))
             .then(|| element.scalar(self.types) as i64)
     }
 

@@ -2,13 +2,13 @@
 //!
 //! Every block on the way to a written array is unique, so its addresses belong to it alone, and a copy never matches.
 
-use abreast_compiler::effects::{Check, Key, Path, RECEIVER, Root, Step, Written, element_bytes};
+use abreast_compiler::effects::{Check, Key, Path, RECEIVER, Refusal, Root, Step, Written, element_bytes};
 use abreast_compiler::ir::Parameter;
 use abreast_compiler::region::LEADING_PARAMETERS;
 use abreast_compiler::types::{Type, TypeId};
 
 use super::Run;
-use crate::heap::Place;
+use crate::heap::{Block, Place};
 use crate::machine::Machine;
 use crate::value::{Parts, held_by, object_of, word_of};
 
@@ -31,6 +31,16 @@ impl Machine<'_> {
         }
     }
 
+    /// The index that a key stands for, if that is the same for all elements.
+    fn index_named(&self, run: &Run<'_>, key: Key) -> Option<u64> {
+        match key {
+            Key::Constant(index) => Some(index as u64),
+            Key::Global(global) => Some(self.global(global).address.read()),
+            Key::Parameter(at) => Some(run.arguments.word(at.checked_sub(LEADING_PARAMETERS)?)),
+            Key::Any => None,
+        }
+    }
+
     /// The places one step further: none past a null handle or an index out of bounds, and many past an unknown index.
     fn step(&self, run: &Run<'_>, place: Place, step: Step, found: &mut Vec<Place>) {
         let types = self.types;
@@ -38,13 +48,7 @@ impl Machine<'_> {
             (Step::Field { offset, ty, .. }, _) => found.push(place.address.offset(offset.into()).typed(ty)),
             (Step::Open(_), _) => found.push(held_by(types, place)),
             (Step::Inside, _) | (_, Type::String) => found.push(place),
-            (Step::Index(key, _), &Type::Array(element)) if key != Key::Any => {
-                let index = match key {
-                    Key::Constant(index) => index as u64,
-                    Key::Global(global) => self.global(global).address.read(),
-                    Key::Parameter(at) => run.arguments.word(at - LEADING_PARAMETERS),
-                    Key::Any => 0,
-                };
+            (Step::Index(key, _), &Type::Array(element)) if let Some(index) = self.index_named(run, key) => {
                 let block = place.address.block();
                 found
                     .extend((index < block.length()).then(|| block.element(index, types.size(element)).typed(element)));
@@ -117,6 +121,20 @@ impl Machine<'_> {
             places = self.follow(run, places, &[step]);
         }
         check.is_deep && places.into_iter().any(|place| self.contains(place, array))
+    }
+
+    /// The refusal for the first of the body's references that leads into one of the objects.
+    pub(super) fn reference_into<'r, 'o>(
+        &self,
+        run: &Run<'r>,
+        objects: impl Iterator<Item = &'o Block> + Clone,
+    ) -> Option<&'r Refusal> {
+        let is_inside = |place: Place| objects.clone().any(|&object| self.contains(object_of(object), place));
+        let leads_inside = |check: &&Check| {
+            let roots = self.root(run, &check.path, None).into_iter().collect();
+            self.follow(run, roots, &check.path.steps).into_iter().any(is_inside)
+        };
+        run.verdict.references.iter().find(leads_inside).map(|check| &check.refusal)
     }
 
     /// Whether a value of one type can be or hold a place of the other.

@@ -6,11 +6,13 @@
 use std::ops::Range;
 
 use abreast_compiler::region::Space;
+use smallvec::SmallVec;
 
 use super::Run;
 use crate::error::Outcome;
 use crate::heap::{Address, Block, Place};
 use crate::machine::Machine;
+use crate::value::{Parts, held_by};
 
 /// What one task's slots of one output held: an array of them, in the order of the elements.
 pub struct Saved {
@@ -82,16 +84,34 @@ impl Machine<'_> {
         let (copy, stride): (Block, u32) = (Address::of(&mut saved.copy).block(), self.stride(array.ty));
         if let Some(failed) = failed.filter(|&failed| failed + 1 < saved.positions.end) {
             let mut next = 0;
-            self.slots(run, saved.output, saved.positions, |_, position, row, slots| {
+            let ty = self.types.element_of(array.ty).unwrap_or(array.ty);
+            self.slots(run, saved.output, saved.positions, |machine, position, row, slots| {
                 let count = slots.end - slots.start;
-                let kept = (failed + 1).saturating_sub(position).saturating_mul(row).min(count);
-                copy.element(next + kept, stride).swap(
-                    array.address.block().element(slots.start + kept, stride),
-                    (count - kept) * u64::from(stride),
-                );
+                for at in (failed + 1).saturating_sub(position).saturating_mul(row)..count {
+                    let slot = array.address.block().element(slots.start + at, stride).typed(ty);
+                    machine.exchange(slot, copy.element(next + at, stride));
+                }
                 next += count;
             });
         }
         self.silently(|machine| machine.release(copy, array.ty));
+    }
+
+    /// Swaps a value with its earlier copy. A container that a reference leads into stays, and its parts are swapped: it
+    /// has kept its shape, and its copy is unique.
+    fn exchange(&self, slot: Place, copy: Address) {
+        let (types, mut pending) = (self.types, SmallVec::<[_; 1]>::from_elem((slot, copy.typed(slot.ty)), 1));
+        while let Some((slot, copy)) = pending.pop() {
+            if !self.is_pinned(slot) {
+                slot.address.swap(copy.address, types.size(slot.ty).into());
+            } else if held_by(types, slot) != slot {
+                pending.push((held_by(types, slot), held_by(types, copy)));
+            } else if let Some((mut own, mut copied)) = Parts::of(types, slot).zip(Parts::of(types, copy)) {
+                pending.extend(std::iter::from_fn(|| own.next(types).zip(copied.next(types))));
+            } else {
+                let (text, copied) = (slot.address.block(), copy.address.block());
+                text.data().swap(copied.data(), text.length());
+            }
+        }
     }
 }
