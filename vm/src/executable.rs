@@ -28,8 +28,9 @@ pub struct Executable {
     pub(crate) deaths_are_visible: bool,
     /// Which types can hold places of which others, as far as an entry check has needed to know.
     pub(crate) holds: parking_lot::Mutex<hashbrown::HashMap<(TypeId, TypeId), bool>>,
-    /// Showing a value can run script code.
+    /// Showing a value, or comparing two, can run script code.
     pub(crate) has_display_methods: bool,
+    pub(crate) has_equals_methods: bool,
     /// The type of some `shared_ptr`. An object knows its own type, so any of them serves to let go of one.
     pub(crate) any_handle: Option<TypeId>,
     /// The function that resumes each class of coroutine frame.
@@ -181,6 +182,7 @@ impl Executable {
                 || types.cell.is_some()
                 || types.ids().any(|ty| matches!(types[ty], Type::Weak(_))),
             has_display_methods: types.classes.iter().any(|class| class.hooks.display.is_some()),
+            has_equals_methods: types.classes.iter().any(|class| class.hooks.equals.is_some()),
             any_handle: types.ids().find(|&ty| matches!(types[ty], Type::Shared(_))),
             holds: Default::default(),
             resumers: module

@@ -3,13 +3,14 @@
 //! A pinned container is unique, refuses to be resized or replaced, and is copied at once instead of shared. A handle on
 //! a reference's way is kept alive instead.
 
-use abreast_compiler::ir::Access;
+use abreast_compiler::ir::{Access, Ownership};
 use abreast_compiler::types::{Type, TypeId};
 
 use crate::error::Outcome;
 use crate::executable::Sharing;
 use crate::heap::{Block, Place};
 use crate::machine::Machine;
+use crate::value::word_of;
 
 const PINNED: &str = "cannot resize or replace a container while a reference into it is alive";
 
@@ -30,7 +31,9 @@ pub struct Leases {
 }
 
 impl Machine<'_> {
-    pub fn open_lease(&mut self, is_own: bool) -> u64 {
+    pub fn open_lease(&mut self, ownership: u64) -> u64 {
+        let is_own =
+            ownership == Ownership::Own as u64 || ownership == Ownership::AsJudged as u64 && self.leases_only_its_own();
         let leases = &mut self.own.leases;
         let lease = leases.free.pop().unwrap_or_else(|| {
             leases.held.push(Vec::new());
@@ -43,27 +46,50 @@ impl Machine<'_> {
 
     /// Opens the container or handle at a place, for a reference. A flat instance's type stands for its box in a `var`.
     pub fn pin(&mut self, lease: u64, place: Place, access: Access) -> Outcome<Block> {
-        let (mut block, sharing) = (place.address.block(), self.executable.shapes[place.ty].sharing);
-        // Where other threads may be reading the place, a reader takes a share of a shared block instead of a copy.
+        // Where other threads may be reading the place, a reader takes a share instead of a copy.
         let must_not_write = access == Access::Read
             && (lease == 0 || self.task.is_some() && !self.own.leases.is_own[lease as usize - 1]);
-        if sharing != Sharing::Handle && !must_not_write {
-            block = self.unshare(place)?;
-        }
-        if lease != 0 && !block.is_null() {
-            let is_pinned = sharing != Sharing::Handle
-                && (!must_not_write || block.is_unique() || block.pins() > 0 || sharing == Sharing::Eager);
-            // The empty block is not the reference's alone. Nothing lies in it, so it needs no pin.
-            if block.count() > 0 {
-                if is_pinned {
-                    _ = block.add_pins(1)
-                } else {
-                    _ = block.add_count(1, self.counting)
-                }
-                self.own.leases.held[lease as usize - 1].push(Held { block, ty: place.ty, is_pinned });
-            }
-        }
+        let is_written = self.executable.shapes[place.ty].sharing != Sharing::Handle && !must_not_write;
+        let block = if is_written { self.unshare(place)? } else { place.address.block() };
+        self.keep(lease, block, place.ty, is_written);
         Ok(block)
+    }
+
+    /// Keeps a block alive, and as it is: by a share if it can be shared and need not be pinned, and else by a pin.
+    pub fn keep(&mut self, lease: u64, block: Block, ty: TypeId, must_pin: bool) {
+        // The empty block is not the reference's alone. Nothing lies in it, so it needs no pin.
+        if lease == 0 || block.is_null() || block.count() <= 0 {
+            return;
+        }
+        let sharing = self.executable.shapes[ty].sharing;
+        let is_pinned = sharing != Sharing::Handle && (must_pin || block.pins() > 0 || sharing == Sharing::Eager);
+        if is_pinned {
+            _ = block.add_pins(1)
+        } else {
+            _ = block.add_count(1, self.counting)
+        }
+        self.own.leases.held[lease as usize - 1].push(Held { block, ty, is_pinned });
+    }
+
+    /// Runs a walk over values with a lease for the blocks that it enters, if it may call methods that could change them.
+    pub fn with_walk_lease<T>(&mut self, may_call: bool, walk: impl FnOnce(&mut Self, u64) -> T) -> T {
+        let lease = if may_call { self.open_lease(Ownership::Unknown as u64) } else { 0 };
+        let result = walk(self, lease);
+        self.close_lease(lease);
+        result
+    }
+
+    /// Keeps the array, map or box at a place that a walk enters.
+    #[inline]
+    pub fn keep_entered(&mut self, lease: u64, place: Place) {
+        let leaf = if place.ty == TypeId::VAR { word_of(place.address) } else { place };
+        let is_entered = match self.types[leaf.ty] {
+            Type::Object(_) => place.ty == TypeId::VAR,
+            ref ty => matches!(ty, Type::Array(_) | Type::Map(..) | Type::Boxed(_)),
+        };
+        if is_entered {
+            self.keep(lease, leaf.address.block(), leaf.ty, false);
+        }
     }
 
     pub fn merge_lease(&mut self, to: u64, from: u64) {

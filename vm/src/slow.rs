@@ -157,7 +157,7 @@ impl Machine<'_> {
             }
             IsPending => Ok(self.shared.is_pending(FileId(word(0) as u32), word(1) as u32).into()),
             IsDue => Ok(self.is_due(GlobalId(word(0) as u32)).into()),
-            OpenLease => Ok(self.open_lease(word(0) != 0)),
+            OpenLease => Ok(self.open_lease(word(0))),
             PinBlock => self.pin(word(0), place(1), access(word(2))).map(Block::to_word),
             MergeLease => {
                 self.merge_lease(word(0), word(1));

@@ -29,6 +29,10 @@ pub struct Verdict {
     pub objects: Vec<Check>,
     /// What the body reads, walks or writes by a reference that might lead into an object that it writes as an element's.
     pub references: Vec<Check>,
+    /// What it may write of those objects, by their class.
+    pub object_bytes: Vec<(TypeId, Range<u32>)>,
+    /// A reference that needs pins may lead into something that other elements read.
+    pub may_lease_shared: bool,
     pub generators: Vec<Path>,
     /// The host's objects that the body uses in the elements of its ranges, and those that it captures.
     pub host_objects: Vec<Path>,
@@ -96,6 +100,7 @@ pub fn admit(parent: &Analysis<'_>, region: &Region, actuals: &[Actual]) -> (Ver
         .iter()
         .for_each(|(fact, witness)| admission.fact(fact, witness));
     admission.compare_with_objects(parent, actuals);
+    admission.verdict.may_lease_shared = admission.may_lease_shared();
     for (path, is_deep, witness) in std::mem::take(&mut admission.reads) {
         admission.read(parent, actuals, &path, is_deep, &witness);
     }
@@ -116,6 +121,11 @@ impl<'p> Admission<'p> {
     /// The verdict. Reads that no parent has looked at are all left to the checks on entry.
     pub fn finish(mut self) -> Verdict {
         for (path, is_deep, witness) in std::mem::take(&mut self.reads) {
+            let is_captured_reference =
+                |at: usize| matches!(self.context.module.types[path.type_at(at)], Type::Address | Type::WideAddress);
+            if (0..path.steps.len()).any(is_captured_reference) {
+                self.check_reference(&path, &witness);
+            }
             self.check_on_entry(path, is_deep, &witness);
         }
         Verdict { refusal: self.fault.map(|fault| fault.1), ..self.verdict }
@@ -296,23 +306,43 @@ impl<'p> Admission<'p> {
         self.verdict.is_in_place |=
             elements().any(|ty| ty == TypeId::VAR) && writes.iter().any(|write| is_through_var(&write.0));
         let written: Vec<_> = writes.iter().flat_map(|(fact, _)| parent.substitute(&fact.path, actuals)).collect();
-        let arrays = self.verdict.written.iter().map(|Written { array, .. }| {
-            (Path::new(Root::Parameter(LEADING_PARAMETERS + array.address), array.ty), first)
-        });
-        for (path, witness) in self.reads.iter().map(|read| (read.0.clone(), &read.2)).chain(arrays) {
-            let meets =
-                |used: &Path| written.iter().any(|write| aliases.overlap(aliases.last(write), aliases.last(used)));
-            // The object of a captured handle has a check of its own.
-            let is_by_reference = !path.steps.iter().any(|step| matches!(step, Step::Deref(_)));
-            let reference = path.prefix(path.last_crossing());
-            if is_by_reference
-                && self.verdict.references.iter().all(|known| known.path != reference)
-                && parent.substitute(&path, actuals).iter().any(meets)
-            {
-                let refusal = refusal::reads_written(self.context, self.region, &path, None, witness);
-                self.verdict.references.push(Check { path: reference, is_deep: true, refusal });
-            }
+        for (Fact { path, .. }, _) in &writes {
+            let (object, steps) = (path.type_at(path.last_crossing()), &path.steps[path.last_crossing()..]);
+            push_new(&mut self.verdict.object_bytes, (object, element_bytes(types, steps)));
         }
+        let arrays = self.verdict.written.iter().map(|Written { array, .. }| {
+            (Path::new(Root::Parameter(LEADING_PARAMETERS + array.address), array.ty), first.clone())
+        });
+        let used: Vec<_> = self.reads.iter().map(|read| (read.0.clone(), read.2.clone())).chain(arrays).collect();
+        let meets = |used: &Path| written.iter().any(|write| aliases.overlap(aliases.last(write), aliases.last(used)));
+        for (path, witness) in used.iter().filter(|used| parent.substitute(&used.0, actuals).iter().any(meets)) {
+            self.check_reference(path, witness);
+        }
+    }
+
+    fn check_reference(&mut self, path: &Path, witness: &Witness) {
+        // The object of a captured handle has a check of its own.
+        let is_by_reference = !path.steps.iter().any(|step| matches!(step, Step::Deref(_)));
+        if is_by_reference && self.verdict.references.iter().all(|known| known.path != *path) {
+            let refusal = refusal::reads_written(self.context, self.region, path, None, witness);
+            self.verdict.references.push(Check { path: path.clone(), is_deep: true, refusal });
+        }
+    }
+
+    /// Other elements may read the fields of an element that the loop does not write, and nothing is known of the leases
+    /// of a callee that is not.
+    fn may_lease_shared(&self) -> bool {
+        let is_written = |path: &Path| {
+            let bytes = element_bytes(&self.context.module.types, path.steps.get(1..).unwrap_or_default());
+            self.share(path).is_some_and(|share| self.verdict.written[share].overlaps(&bytes))
+        };
+        self.context.effects.summaries[self.region.element].facts.iter().any(|(fact, _)| {
+            match (&fact.kind, self.owner(&fact.path)) {
+                (Kind::Settle, Owner::Share { .. }) => !is_written(&fact.path),
+                (Kind::Settle, Owner::Enclosing | Owner::Foreign) | (Kind::Call(_), _) => true,
+                _ => false,
+            }
+        })
     }
 
     /// Compares a read with each written array, in the terms of the function that holds the statement.

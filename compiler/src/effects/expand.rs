@@ -5,11 +5,16 @@ use hashbrown::HashSet;
 use super::loans::Uses;
 use crate::id::Table;
 use crate::ir::flow::Flow;
-use crate::ir::{Access, BlockId, Function, Inst, Op, Primitive, Value};
+use crate::ir::{Access, BlockId, Function, Inst, Op, Ownership, Primitive, Value};
 use crate::types::{TypeId, Types};
 
 /// Tells whether the function pins anything.
-pub fn expand(function: &mut Function, types: &Types, costly: &HashSet<Value>, own_leases: &[Value]) -> bool {
+pub fn expand(
+    function: &mut Function,
+    types: &Types,
+    costly: &HashSet<Value>,
+    ownership: impl Fn(&Value) -> Ownership,
+) -> bool {
     if !function.is_present() {
         return false;
     }
@@ -33,10 +38,10 @@ pub fn expand(function: &mut Function, types: &Types, costly: &HashSet<Value>, o
                 Op::Unhold => is_costly.then(|| (Op::Drop, args.to_vec())),
                 Op::KeepLoan => is_costly.then(|| (Op::Keep, args.to_vec())),
                 Op::Lease if is_costly => {
-                    let is_own = Op::Constant(own_leases.contains(&value).into());
+                    let ownership = Op::Constant(ownership(&value) as u64);
                     Some((
                         Op::Primitive(Primitive::OpenLease),
-                        vec![function.append(id, is_own, &[], TypeId::INT, site)],
+                        vec![function.append(id, ownership, &[], TypeId::INT, site)],
                     ))
                 }
                 Op::Lease => Some((Op::Constant(0), Vec::new())),

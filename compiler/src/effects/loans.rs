@@ -96,21 +96,7 @@ impl Analysis<'_> {
             let containers: Vec<_> = paths.iter().filter(|path| !self.types().is_handle(path.ty())).cloned().collect();
             self.access_unjudged(Kind::Settle, &containers);
             self.access_unjudged(Kind::Copy, &containers);
-            let given: Vec<_> = containers.into_iter().filter(|path| self.is_given_to_write(path)).collect();
-            self.access(Kind::Unshare, &given);
         }
-    }
-
-    /// Whether a place lies in a `T&` parameter, to which a parallel body may only pass what it owns.
-    fn is_given_to_write(&self, path: &Path) -> bool {
-        let Root::Parameter(at) = path.root else { return false };
-        let (parameter, context) = (&self.function.parameters[at], self.context);
-        parameter.role == Role::Reference
-            && !matches!(&*parameter.name, "this" | "" | "coroutine")
-            && !path.crosses()
-            && !self.types().traits(path.root_type).has_destructor
-            && !context.sources.is_library(self.function.span)
-            && context.module.regions.iter().all(|region| region.element != self.id)
     }
 
     /// A lease that keeps an object alive may be the last to let go of it.

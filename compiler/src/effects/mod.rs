@@ -31,9 +31,10 @@ use self::summary::Summary;
 use crate::diagnostic::Diagnostic;
 use crate::id::Table;
 use crate::interface::Interface;
-use crate::ir::{DispatchId, DispatchKind, FuncId, Module, Op, Value};
+use crate::ir::{DispatchId, DispatchKind, FuncId, Module, Op, Ownership, Value};
 use crate::region::RegionId;
 use crate::source::Sources;
+use crate::types::Class;
 
 #[derive(Default)]
 pub struct Effects {
@@ -102,13 +103,20 @@ pub fn analyze(
         waiting.extend(stale.into_iter().filter(|&reader| !std::mem::replace(&mut is_waiting[reader], true)));
     }
     put_refusals_before_weights(module, &mut effects);
+    // A walk that calls methods pins what cannot be shared.
+    let has_methods = |class: &Class| class.hooks.display.or(class.hooks.equals).is_some();
+    module.has_pins |= module.types.has_destructors() && module.types.classes.iter().any(has_methods);
     for id in module.functions.ids() {
-        if !is_thrifty {
-            let function = &module.functions[id];
-            costly[id]
-                .extend(function.placed().filter(|&value| matches!(function.insts[value].op, Op::Hold | Op::Lease)));
-        }
-        module.has_pins |= expand::expand(&mut module.functions[id], &module.types, &costly[id], &own_leases[id]);
+        let function = &mut module.functions[id];
+        let ownership = |lease: &Value| match own_leases[id].contains(lease) {
+            true => Ownership::Own,
+            false if costly[id].contains(lease) => Ownership::AsJudged,
+            false => Ownership::Unknown,
+        };
+        let is_loan = |&value: &Value| matches!(function.insts[value].op, Op::Hold | Op::Lease);
+        let kept =
+            function.placed().filter(|value| !is_thrifty && is_loan(value)).chain(costly[id].iter().copied()).collect();
+        module.has_pins |= expand::expand(function, &module.types, &kept, ownership);
     }
     (effects, diagnostics.into_vec().concat())
 }

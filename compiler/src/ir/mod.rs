@@ -22,7 +22,7 @@ pub use self::needs::{Need, Needs};
 pub use fingerprint::fingerprint;
 pub use module::{Dispatch, DispatchId, DispatchKind, Export, FuncId, Global, GlobalId, Module, Note, NoteId, TextId};
 pub use op::{Access, Op};
-pub use primitive::{Operand, Primitive};
+pub use primitive::{Operand, Ownership, Primitive};
 
 use crate::id::{Table, ids};
 use crate::source::Span;

@@ -26,6 +26,16 @@ pub enum Operand {
     Result,
 }
 
+/// Whether a lease in a parallel body leads only into what the element owns. Only then may a reference that just reads
+/// make its containers unique, which it must if it is to see the element's writes.
+#[derive(Clone, Copy)]
+pub enum Ownership {
+    Unknown,
+    /// It does unless the loop's verdict says that some lease may not.
+    AsJudged,
+    Own,
+}
+
 macro_rules! primitives {
     ($($(#[$doc:meta])* $name:ident($($operand:ident),*) $($flag:ident)*;)*) => {
         /// The instruction's type is the one that each comment calls `T`.
@@ -144,8 +154,7 @@ primitives! {
     /// `global`: whether its declaration is to run now, which it is not if a reload has kept its value.
     IsDue(Word) NEVER_RAISES;
 
-    /// `is_own`: a new lease, which pins nothing yet. One that is not known to lead only into what a parallel element owns
-    /// must leave the places on its way as they are.
+    /// `ownership`: a new lease, which pins nothing yet.
     OpenLease(Word) NEVER_RAISES;
     /// `lease, address, access`: the block `T` there, pinned or kept alive by the lease unless that is 0.
     PinBlock(Word, Word, Word);

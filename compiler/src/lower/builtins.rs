@@ -82,7 +82,7 @@ impl<'p> Lowerer<'p> {
             let (right, left) = (self.block_of(right), self.load(held, ty));
             return self.binary(Binary::Equal, left, right);
         }
-        let operands = [self.borrow(left), self.borrow(right)];
+        let operands = [self.operand(left, Some(right)), self.borrow(right)];
         self.at(span);
         if ty == TypeId::VAR { self.equal_vars(operands) } else { self.primitive(Primitive::Equal, &operands, ty) }
     }

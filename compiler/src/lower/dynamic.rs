@@ -200,7 +200,7 @@ impl<'p> Lowerer<'p> {
         let done = self.new_block();
         let (primitive, symbol, operands, methods) = match &expr.kind {
             ExprKind::DynamicBinary { operator, left, right, methods } => {
-                let operands = [self.borrow(left), self.borrow(right)];
+                let operands = [self.operand(left, Some(right)), self.borrow(right)];
                 self.at(expr.span).on_numbers(*operator, operands, result, done);
                 (Primitive::Operate, operator.symbol(), operands.to_vec(), *methods)
             }

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::Lowerer;
 use super::cleanup::Cleanup;
+use super::outputs::is_invariant;
 use super::region::Name;
 use crate::check::construct::is_plain_data;
 use crate::check::tree::{Expr, ExprKind, LocalId};
@@ -123,7 +124,7 @@ impl<'p> Lowerer<'p> {
             let key = match &expr.kind {
                 _ if let Some(output) = output => Some(self.output_index(expr, output)),
                 ExprKind::Element(_, index) => Some(self.index(expr, index)),
-                ExprKind::Entry { key, .. } | ExprKind::DynamicIndex(_, key) => Some(self.borrow(key)),
+                ExprKind::Entry { key, .. } | ExprKind::DynamicIndex(_, key) => Some(self.operand(key, None)),
                 _ => None,
             };
             is_frozen &=
@@ -248,7 +249,8 @@ impl<'p> Lowerer<'p> {
             let value = lowerer.owned(default);
             lowerer.primitive(Primitive::Enter, &[address, key, value], ty);
         });
-        let block = self.load(address, ty);
+        // A destructor of the default's temporaries may have copied the map.
+        let block = self.emit(Op::Unshare, &[address], ty);
         let entered = self.primitive(Primitive::Find, &[block, key, map], default.ty);
         self.jump(joined, &[entered], present);
         self.jump(joined, &[found], joined);
@@ -273,6 +275,17 @@ impl<'p> Lowerer<'p> {
     /// The address of an expression's value as it is now, to be read until the current loans end.
     pub(super) fn borrow(&mut self, expr: &'p Expr) -> Value {
         self.hold(expr, false).place.address
+    }
+
+    /// Like [`Self::borrow`], for an operand before `next`, or before any code. A `var` is an alias if some other `var`
+    /// can hold a destructor, which is no reason for this one to show later writes.
+    pub(super) fn operand(&mut self, expr: &'p Expr, next: Option<&Expr>) -> Value {
+        let may_change = next.is_none_or(|next| !is_invariant(next, LocalId(u32::MAX)));
+        if expr.ty == TypeId::VAR && self.is_alias(expr.ty) && may_change {
+            self.temporary(expr)
+        } else {
+            self.borrow(expr)
+        }
     }
 
     /// Binds a `const T&`. If it is named, it is in use only where the name is.

@@ -274,9 +274,6 @@ impl Machine<'_> {
                 }
             }
         }
-        if let Some(check) = objects.as_ref().and_then(|objects| self.reference_into(run, objects.keys())) {
-            return Err(self.refuse(Some(run), check));
-        }
         run.admitted.objects = objects;
         let mut readable = Vec::new();
         for verdict in run.verdicts() {
@@ -314,7 +311,8 @@ impl Machine<'_> {
             self.locate(run, &check.path, receiver)
                 .is_some_and(|object| objects.contains_key(&Block::around(object.address)))
         };
-        match verdict.objects.iter().find(is_held) {
+        let is_written = |check: &&Check| self.reads_from_objects(run, check, receiver, objects.keys());
+        match verdict.objects.iter().find(is_held).or_else(|| verdict.references.iter().find(is_written)) {
             Some(check) => Err(self.refuse(is_on_entry.then_some(run), &check.refusal)),
             None => Ok(()),
         }

@@ -20,6 +20,11 @@ impl<'m> Machine<'m> {
         std::iter::successors(first, |(run, ..)| run.outer).map(|(run, _, position)| (run, position))
     }
 
+    /// Whether each lease that the running body needs leads into what its element owns.
+    pub fn leases_only_its_own(&self) -> bool {
+        self.runs().all(|(run, _)| !run.verdict.may_lease_shared && run.admitted.readable.is_empty())
+    }
+
     /// Lets a body call a function value or a method of a `var`. `arguments` are the callee's first two.
     pub fn admit_call(&mut self, table: DispatchId, function: FuncId, arguments: Operands<'_>) -> Outcome {
         let parameters = &self.executable.program.module.functions[function].parameters;
@@ -63,7 +68,8 @@ impl<'m> Machine<'m> {
         let receiver = Some(if is_callable { object_of(Block::around(object)) } else { object.typed(TypeId::VOID) });
         self.check_reads(run, &verdict, receiver, false)?;
         self.check_captured_objects(run, &verdict, receiver, false)?;
-        Ok(verdict.checks.iter().chain(&verdict.objects).any(|check| check.path.root == Root::Parameter(RECEIVER)))
+        let mut checks = verdict.checks.iter().chain(&verdict.objects).chain(&verdict.references);
+        Ok(checks.any(|check| check.path.root == Root::Parameter(RECEIVER)))
     }
 
     /// Lets a body go through a handle that it found in a `var`.

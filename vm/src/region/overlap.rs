@@ -2,7 +2,7 @@
 //!
 //! Every block on the way to a written array is unique, so its addresses belong to it alone, and a copy never matches.
 
-use abreast_compiler::effects::{Check, Key, Path, RECEIVER, Refusal, Root, Step, Written, element_bytes};
+use abreast_compiler::effects::{Check, Key, Path, RECEIVER, Root, Step, Written, element_bytes};
 use abreast_compiler::ir::Parameter;
 use abreast_compiler::region::LEADING_PARAMETERS;
 use abreast_compiler::types::{Type, TypeId};
@@ -123,18 +123,39 @@ impl Machine<'_> {
         check.is_deep && places.into_iter().any(|place| self.contains(place, array))
     }
 
-    /// The refusal for the first of the body's references that leads into one of the objects.
-    pub(super) fn reference_into<'r, 'o>(
+    /// Whether what a check is about lies in something that the loop writes of one of its elements' objects.
+    pub(super) fn reads_from_objects<'o>(
         &self,
-        run: &Run<'r>,
+        run: &Run<'_>,
+        check: &Check,
+        receiver: Option<Place>,
         objects: impl Iterator<Item = &'o Block> + Clone,
-    ) -> Option<&'r Refusal> {
-        let is_inside = |place: Place| objects.clone().any(|&object| self.contains(object_of(object), place));
-        let leads_inside = |check: &&Check| {
-            let roots = self.root(run, &check.path, None).into_iter().collect();
-            self.follow(run, roots, &check.path.steps).into_iter().any(is_inside)
+    ) -> bool {
+        let (types, written) = (self.types, &run.verdict.object_bytes);
+        let (way, steps) = check.path.steps.split_at(check.path.last_crossing());
+        let is_written = |ty: TypeId, start: u32, end: u32| {
+            written.iter().any(|(owner, bytes)| bytes.start < end && start < bytes.end && *owner == types.family(ty))
         };
-        run.verdict.references.iter().find(leads_inside).map(|check| &check.refusal)
+        let meets = |place: Place, object: Place| match place
+            .address
+            .within(object.address, types.size(object.ty).into())
+        {
+            Some(distance) => {
+                // A reference to a base reaches the fields of a derived object too.
+                let size =
+                    types.size(if types.family(place.ty) == types.family(object.ty) { object.ty } else { place.ty });
+                let read = element_bytes(types, steps);
+                is_written(object.ty, distance as u32 + read.start, distance as u32 + read.end.min(size))
+            }
+            None => self.executable.shapes[object.ty].counted.iter().any(|&(offset, ty)| {
+                is_written(object.ty, offset, offset + 1)
+                    && !types.is_handle(ty)
+                    && self.contains(object.address.offset(offset.into()).typed(ty), place)
+            }),
+        };
+        let roots = self.root(run, &check.path, receiver).filter(|_| !written.is_empty());
+        let places = self.follow(run, roots.into_iter().collect(), way);
+        places.into_iter().any(|place| objects.clone().any(|&object| meets(place, object_of(object))))
     }
 
     /// Whether a value of one type can be or hold a place of the other.

@@ -48,7 +48,7 @@ impl Number {
 enum Pair {
     InOrder(Parts, Parts),
     /// Two maps are equal whatever the order of their entries.
-    ByKey(Parts, Place),
+    ByKey(Parts, Block, TypeId),
 }
 
 impl Machine<'_> {
@@ -73,6 +73,12 @@ impl Machine<'_> {
     }
 
     pub fn equal(&mut self, one: Place, other: Place) -> Outcome<bool> {
+        self.with_walk_lease(self.executable.has_equals_methods, |machine, lease| {
+            machine.equal_within(lease, one, other)
+        })
+    }
+
+    fn equal_within(&mut self, lease: u64, one: Place, other: Place) -> Outcome<bool> {
         /// How many comparisons pass between polls.
         const STRETCH: u32 = 4096;
         let (types, mut open, mut next, mut steps) = (self.types, Vec::new(), Some((one, other)), 0u32);
@@ -81,6 +87,7 @@ impl Machine<'_> {
             if steps.is_multiple_of(STRETCH) {
                 self.poll()?;
             }
+            [one, other].into_iter().filter(|_| lease != 0).for_each(|place| self.keep_entered(lease, place));
             if !self.equal_outside(one, other, &mut open)? {
                 return Ok(false);
             }
@@ -90,8 +97,8 @@ impl Machine<'_> {
             {
                 next = match pair {
                     Pair::InOrder(ones, others) => ones.next(types).zip(others.next(types)),
-                    Pair::ByKey(entries, map) => match entries.next(types).zip(entries.next(types)) {
-                        Some((key, value)) => match self.lookup(map.address.block(), map.ty, key.address) {
+                    Pair::ByKey(entries, map, ty) => match entries.next(types).zip(entries.next(types)) {
+                        Some((key, value)) => match self.lookup(*map, *ty, key.address) {
                             Some(found) => Some((value, found)),
                             None => return Ok(false),
                         },
@@ -135,7 +142,7 @@ impl Machine<'_> {
                 true
             }
             (_, Type::Map(..), Type::Map(..)) if a.address.block().length() == b.address.block().length() => {
-                open.extend(Parts::of(types, a).map(|entries| Pair::ByKey(entries, b)));
+                open.extend(Parts::of(types, a).map(|entries| Pair::ByKey(entries, b.address.block(), b.ty)));
                 a.address.block().length() == 0
                     || MapLayout::new(types, a.ty).key_type() == MapLayout::new(types, b.ty).key_type()
             }

@@ -1,7 +1,7 @@
 //! Display text: the one form that serves `print`, `to_string`, templates, `+` and `join`.
 //!
-//! The text goes into a script string, so the memory cap bounds it. A `to_string` method may change whatever handles
-//! lead to, so where there is one, the walk works on copies of what it enters.
+//! The text goes into a script string, so the memory cap bounds it. A `to_string` method may change what is
+//! being shown, so where there is one, the walk keeps what it enters in a lease.
 
 use abreast_compiler::syntax::format::FormatSpec;
 use abreast_compiler::types::{ClassKind, Type, TypeId};
@@ -32,8 +32,7 @@ struct Display {
     string: Address,
     open: Vec<Open>,
     on_path: HashSet<Block>,
-    /// Shares of the blocks that have been entered behind a handle, which keep them as they were.
-    held: Vec<(Block, TypeId)>,
+    lease: u64,
 }
 
 impl Machine<'_> {
@@ -108,12 +107,16 @@ impl Machine<'_> {
         then: impl FnOnce(&mut Self, &[u8]) -> Outcome<T>,
     ) -> Outcome<T> {
         let mut string = [Block::empty().to_word()];
-        let mut display =
-            Display { string: Address::of(&mut string), open: Vec::new(), on_path: HashSet::new(), held: Vec::new() };
-        let outcome =
-            self.show_all(&mut display, value, is_quoted).and_then(|()| then(self, display.string.block().bytes()));
-        display.held.into_iter().rev().for_each(|(block, ty)| self.release(block, ty));
-        self.release(display.string.block(), TypeId::STRING);
+        let string = Address::of(&mut string);
+        let shown = self.with_walk_lease(self.executable.has_display_methods, |machine, lease| {
+            machine.show_all(
+                &mut Display { string, open: Vec::new(), on_path: HashSet::new(), lease },
+                value,
+                is_quoted,
+            )
+        });
+        let outcome = shown.and_then(|()| then(self, string.block().bytes()));
+        self.release(string.block(), TypeId::STRING);
         outcome
     }
 
@@ -156,9 +159,7 @@ impl Machine<'_> {
         let (types, string) = (self.types, display.string);
         let is_dynamic = value.ty == TypeId::VAR || display.open.last().is_some_and(|open| open.is_dynamic);
         let mut object = None;
-        if !display.on_path.is_empty() {
-            self.hold(display, value);
-        }
+        self.keep_entered(display.lease, value);
         let mut value = held_by(types, value);
         if let Type::Shared(_) | Type::Weak(_) = types[value.ty] {
             let block = value.address.block();
@@ -170,11 +171,8 @@ impl Machine<'_> {
                 self.check_may_follow(block, false)?;
             }
             (object, value) = (Some(block), object_of(block));
-            if self.executable.has_display_methods
-                && let Some(handle) = self.executable.any_handle
-            {
-                block.add_count(1, self.counting);
-                display.held.push((block, handle));
+            if let Some(handle) = self.executable.any_handle {
+                self.keep(display.lease, block, handle, false);
             }
         }
         let (opening, closing): (&[u8], &'static [u8]) = match types[value.ty] {
@@ -206,19 +204,6 @@ impl Machine<'_> {
         display.on_path.extend(object);
         display.open.extend(Parts::of(types, value).map(|parts| Open { parts, shown: 0, closing, object, is_dynamic }));
         self.append_bytes(string, opening)
-    }
-
-    /// Takes a share of the container at a place, so that a write leaves the walk's block alone.
-    fn hold(&mut self, display: &mut Display, value: Place) {
-        let leaf = if value.ty == TypeId::VAR { super::word_of(value.address) } else { value };
-        let is_boxed = value.ty == TypeId::VAR && matches!(self.types[leaf.ty], Type::Object(_));
-        if self.executable.has_display_methods
-            && (is_boxed || self.types.is_container(leaf.ty))
-            && leaf.address.block().pins() == 0
-        {
-            leaf.address.block().add_count(1, self.counting);
-            display.held.push((leaf.address.block(), leaf.ty));
-        }
     }
 
     fn show_by_method(&mut self, string: Address, method: abreast_compiler::ir::FuncId, object: Address) -> Outcome {
