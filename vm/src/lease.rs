@@ -99,17 +99,30 @@ impl Machine<'_> {
         }
     }
 
+    /// Gives up all but what only the lease keeps alive, since the reference's last use is still to come.
+    pub fn loosen_lease(&mut self, lease: u64) {
+        let Some(index) = (lease as usize).checked_sub(1) else { return };
+        let mut held = std::mem::take(&mut self.own.leases.held[index]);
+        held.retain_mut(|Held { block, ty, is_pinned }| {
+            if std::mem::take(is_pinned) {
+                // A temporary may have let go of the block while it was pinned, which leaves it to the lease.
+                let is_orphan = block.add_pins(-1) == 0 && block.count() == 0;
+                return is_orphan && block.add_count(1, self.counting) > 0;
+            }
+            let is_last = block.is_unique();
+            if !is_last {
+                self.release(*block, *ty);
+            }
+            is_last
+        });
+        self.own.leases.held[index] = held;
+    }
+
     pub fn close_lease(&mut self, lease: u64) {
         let Some(index) = (lease as usize).checked_sub(1) else { return };
-        while let Some(Held { block, ty, is_pinned }) = self.own.leases.held[index].pop() {
-            // A temporary may have let go of the block while it was pinned, which leaves it to the lease.
-            let is_orphan = is_pinned && block.add_pins(-1) == 0 && block.count() == 0;
-            if is_orphan {
-                block.add_count(1, self.counting);
-            }
-            if is_orphan || !is_pinned {
-                self.release(block, ty);
-            }
+        self.loosen_lease(lease);
+        while let Some(Held { block, ty, .. }) = self.own.leases.held[index].pop() {
+            self.release(block, ty);
         }
         self.own.leases.free.push(lease);
     }

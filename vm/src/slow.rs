@@ -163,14 +163,15 @@ impl Machine<'_> {
                 self.merge_lease(word(0), word(1));
                 Ok(0)
             }
+            LoosenLease => {
+                self.loosen_lease(address(0).read());
+                Ok(0)
+            }
             CloseLease => {
                 let lease = address(0).read();
                 address(0).write(0u64);
-                {
-                    self.close_lease(lease);
-                    Ok(())
-                }
-                .map(nothing)
+                self.close_lease(lease);
+                Ok(0)
             }
         }
     }

@@ -2,10 +2,10 @@
 
 use hashbrown::HashSet;
 
-use super::loans::Uses;
+use super::loans::{Extent, Uses};
 use crate::id::Table;
 use crate::ir::flow::Flow;
-use crate::ir::{Access, BlockId, Function, Inst, Op, Ownership, Primitive, Value};
+use crate::ir::{Access, BlockId, Exit, Function, Inst, Op, Ownership, Primitive, Value};
 use crate::types::{TypeId, Types};
 
 /// Tells whether the function pins anything.
@@ -75,15 +75,20 @@ pub fn expand(
     !leases.is_empty()
 }
 
-/// Ends each lease wherever control leaves the code from which a use can still be reached. Ending it again does nothing.
+/// Loosens each lease wherever control leaves the code from which a use can still be reached, which is just before the last
+/// use reads or writes. It ends with its scope, or at a `yield`. Ending it again does nothing.
 fn end_leases_early(function: &mut Function, costly: &HashSet<Value>) {
     let flow = Flow::new(function);
     let uses = Uses::new(function, &flow);
-    let mut ends: Vec<(BlockId, usize, Value)> = Vec::new();
+    let (mut ends, mut yields): (Vec<(BlockId, usize, Value)>, Vec<_>) = Default::default();
     for &(lease, start) in
         uses.loans().iter().filter(|loan| costly.contains(&loan.0) && function.insts[loan.0].op == Op::Lease)
     {
         let (extent, scope) = (uses.extent(function, &flow, lease, start), uses.scope(function, &flow, lease, start));
+        let passes = |part: &Extent, id| part.get(&id).is_some_and(|range| range.end > function.blocks[id].insts.len());
+        let is_yield = |&id: &BlockId| matches!(function.blocks[id].exit, Exit::Yield(..));
+        let idle = scope.keys().copied().filter(is_yield).filter(|&id| passes(&scope, id) && !passes(&extent, id));
+        yields.extend(idle.map(|id| (id, lease)));
         for (&id, range) in &extent {
             let block = &function.blocks[id];
             if range.end <= block.insts.len() {
@@ -98,7 +103,12 @@ fn end_leases_early(function: &mut Function, costly: &HashSet<Value>) {
     ends.dedup();
     for (block, at, lease) in ends.into_iter().rev() {
         let (slot, site) = (function.insts[lease].args[0], function.insts[lease].site);
-        let end = function.make(Op::EndLease, &[slot], TypeId::VOID, site);
+        let end = function.make(Op::Primitive(Primitive::LoosenLease), &[slot], TypeId::VOID, site);
         function.blocks[block].insts.insert(at, end);
+    }
+    yields.sort_unstable();
+    for (block, lease) in yields {
+        let (slot, site) = (function.insts[lease].args[0], function.insts[lease].site);
+        function.append(block, Op::EndLease, &[slot], TypeId::VOID, site);
     }
 }

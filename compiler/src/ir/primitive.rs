@@ -160,6 +160,8 @@ primitives! {
     PinBlock(Word, Word, Word);
     /// `to, from`: one lease takes over the pins of another.
     MergeLease(Word, Word) NEVER_RAISES;
+    /// `address` of a lease: it lets go of all that would not die of that.
+    LoosenLease(Word) NEVER_RAISES;
     /// `address` of a lease: ends it, and leaves 0 there.
     CloseLease(Word) NEVER_RAISES;
 }
