@@ -74,8 +74,11 @@ fn keeps_extents(types: &Types, function: &Function, found: &Loop) -> bool {
 impl Translator<'_, '_> {
     /// Where an edge from the current block goes: on the way into a loop, to a block that reads its extents.
     pub(super) fn way_into(&mut self, id: BlockId) -> Block {
-        if !self.extents.of_loop.contains_key(&id) || self.flow.dominates(id, self.current) {
+        if self.flow.dominates(id, self.current) {
             return self.block(id);
+        }
+        if !self.extents.of_loop.contains_key(&id) {
+            return self.door(id);
         }
         let block = self.block_like(id);
         self.extents.entrances.push((block, id));
@@ -86,7 +89,7 @@ impl Translator<'_, '_> {
         for (block, id) in std::mem::take(&mut self.extents.entrances) {
             self.builder.switch_to_block(block);
             // Reading a variable may give the block more parameters, which are not the header's.
-            let (header, arguments) = (self.block(id), self.builder.block_params(block).to_vec());
+            let (header, arguments) = (self.door(id), self.builder.block_params(block).to_vec());
             self.extents.of_loop[&id].clone().into_iter().for_each(|extent| self.read_extent(extent));
             self.jump(header, &arguments);
         }
@@ -96,6 +99,10 @@ impl Translator<'_, '_> {
     pub(super) fn read_extents_around(&mut self, block: BlockId) {
         let extents = self.extents.in_use.get(&block).cloned();
         extents.into_iter().flatten().for_each(|extent| self.read_extent(extent));
+    }
+
+    pub(super) fn extent_variables(&self, block: BlockId) -> Vec<Variable> {
+        self.extents.in_use.get(&block).into_iter().flatten().flat_map(|extent| [extent.length, extent.data]).collect()
     }
 
     fn read_extent(&mut self, extent: Extent) {

@@ -7,8 +7,8 @@ use abreast_compiler::bytecode::{LoopStart, Reg};
 use abreast_compiler::id::Table;
 use abreast_compiler::ir::flow::{Flow, live_in};
 use abreast_compiler::ir::{self, BlockId, FuncId, Function, Values};
-use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{Block, InstBuilder};
 use cranelift_frontend::FunctionBuilder;
 use hashbrown::HashSet;
 
@@ -106,7 +106,30 @@ pub fn from_loop(builder: &mut FunctionBuilder<'_>, links: &mut Links, executabl
     }
     translator.read_extents_around(plan.start);
     let arguments = plan.parameters.iter().map(|&(value, register)| read(&mut translator, value, register));
-    let (arguments, start) = (arguments.collect::<Vec<_>>(), translator.block(plan.start));
+    let (arguments, door) = (arguments.collect::<Vec<_>>(), translator.block_like(plan.start));
+    translator.jump(door, &arguments);
+    translator.builder.switch_to_block(door);
+    let (arguments, start) = (translator.builder.block_params(door).to_vec(), translator.block(plan.start));
+    let mut variables = translator.extent_variables(plan.start);
+    variables.extend(plan.values.iter().filter_map(|&(value, _)| translator.variable_of(value)));
+    // Cranelift sees that a loop leaves a value alone only if an instruction made it. It folds these away afterwards.
+    for variable in variables {
+        let (met, always) = (translator.builder.use_var(variable), translator.constant(1));
+        let made = translator.ins().select(always, met, met);
+        translator.builder.def_var(variable, made);
+    }
     translator.jump(start, &arguments);
+    translator.loop_door = Some((plan.start, door));
     translator.body(&plan.blocks);
+}
+
+impl Translator<'_, '_> {
+    /// Where a block is entered from outside its loop. The interpreter's values meet those of later entries in a block
+    /// before the loop, or else each that the loop leaves alone would be passed from round to round.
+    pub(super) fn door(&mut self, id: BlockId) -> Block {
+        match self.loop_door {
+            Some((start, door)) if start == id => door,
+            _ => self.block(id),
+        }
+    }
 }

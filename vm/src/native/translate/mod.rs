@@ -62,6 +62,8 @@ struct Translator<'t, 'f> {
     context: Value,
     /// Where the slots start, if they are in the interpreter's frame. Otherwise they are the first stack slot.
     borrowed_slots: Option<Value>,
+    /// The loop that this code starts in, and the block before it.
+    loop_door: Option<(BlockId, Block)>,
     /// The block that leaves the function with the pending error.
     unwind: Option<Block>,
     /// These describe the code that is being translated.
@@ -137,6 +139,7 @@ impl<'t, 'f> Translator<'t, 'f> {
             fuel,
             depth_left: parameters[1],
             borrowed_slots: None,
+            loop_door: None,
             unwind: None,
             current: Function::ENTRY,
             handler: None,
