@@ -74,3 +74,20 @@ fn another_crates_struct_can_be_described() {
     let point = script.slice::<Point>("points").unwrap()[0];
     assert_eq!((point.x, point.y, script.get::<f64>("sum").unwrap()), (1.0, 2.0, 3.0));
 }
+
+#[test]
+fn a_copy_that_meets_the_memory_cap_keeps_nothing_lent() {
+    let text = "array<int> kept; array<array<int>> all; var boxed;
+        void keep(const array<int>& xs, int how) {
+            if (how == 0) { kept = xs; } else if (how == 1) { all.push(xs); } else { boxed = xs; }
+        }
+        string show() { return `${kept.size() + all.size() * (all.empty() ? 0 : all[0].size())} ${`${boxed}`.size() < 5}`; }";
+    for (tier, how) in TIERS.into_iter().flat_map(|tier| [0i64, 1, 2].map(|how| (tier, how))) {
+        let program = engine().tier(tier).compile("test.ab", text).unwrap();
+        let mut script = program.start(abreast::Limits::new().memory_cap(1 << 20)).unwrap();
+        let keep = script.function::<(&[i64], i64), ()>("keep").unwrap();
+        let error = keep.call(&mut script, (&vec![7; 1 << 18], how)).unwrap_err();
+        assert_eq!(error.kind, abreast::ErrorKind::Limit(abreast::Limit::Memory));
+        assert_eq!(crate::call(&mut script, "show"), "0 true");
+    }
+}

@@ -219,6 +219,11 @@ impl Block {
         Self(room)
     }
 
+    /// Whether a sequence has been made by [`Self::lent`].
+    pub fn is_lent(self) -> bool {
+        self.count() > 0 && field!(self, Sequence.bytes) == 0u64
+    }
+
     /// The room that gives a sequence's elements the largest alignment that a host's struct may have.
     pub const ALIGNED_ROOM: u64 = ALIGNED_FROM;
 

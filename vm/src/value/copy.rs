@@ -1,7 +1,7 @@
 //! Copying. A copy shares its blocks with the original, and the first write to a shared block makes it unique.
 //!
 //! A copy always completes. If a block must not be shared and there is no memory for another, it is shared after all,
-//! and the run ends at its next poll.
+//! and the run ends at its next poll. A lent block ends with its call, so the copy of that is empty instead.
 
 use abreast_compiler::types::{Type, TypeId};
 use smallvec::SmallVec;
@@ -73,6 +73,9 @@ impl Machine<'_> {
         let copy = self.copy_bytes(block, ty, 0).inspect(|&copy| unadopted.push((copy, ty)));
         copy.unwrap_or_else(|| {
             self.doom(Raised::new(Cause::Limit(Limit::Memory)));
+            if matches!(self.types[ty], Type::Array(_)) && block.is_lent() {
+                return Block::empty();
+            }
             block.add_count(1, self.counting);
             block
         })
