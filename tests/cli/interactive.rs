@@ -73,3 +73,10 @@ fn watch_runs_again_when_an_import_is_saved() {
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!([first, second].map(Option::unwrap), ["one", "second"]);
 }
+
+#[test]
+fn a_reference_ends_with_its_entry() {
+    let ended = abreast(&[], "auto a = [1, 2]; int i = 0;\nauto& r = a[i++]; r = 7;\nr = 8;\na\na.clear();\ni\n");
+    assert_eq!(ended.output, "[7, 2]\n1\n");
+    assert!(ended.errors.contains("a reference ends with the entry that declares it"), "{}", ended.errors);
+}

@@ -188,3 +188,103 @@ fn a_map_loses_only_the_entries_of_a_removed_member() {
     assert_eq!(losses, ["a member of the enum S is gone, and so are its map entries"]);
     assert_eq!(call(&mut script, "show"), r#"{a: "1", c: "3"} 3"#);
 }
+
+/// What `show` gives after a reload that loses nothing.
+#[track_caller]
+fn shown_after(before: &str, after: &str) -> String {
+    let mut script = start(&engine(), before);
+    assert_eq!(reload(&mut script, after), [""; 0], "{after}");
+    call(&mut script, "show")
+}
+
+#[test]
+fn a_kept_coroutine_finds_its_constants_when_an_initializer_resumes_it() {
+    let base = "const array<int> T = [5]; coroutine int ids() { while (true) { yield T[0]; } } coroutine<int> k;";
+    let before = format!("{base} k = ids(); class P {{ }} P p;");
+    let after = "class P { int id = k.next() ? k.value() : 0; } P p; string show() { return `${p.id}`; }";
+    assert_eq!(shown_after(&before, &format!("{base} {after}")), "5");
+
+    let early = "coroutine<int> k; bool is_on = k.next(); const array<int> T = [5];
+        coroutine int ids() { while (true) { yield T[0]; } }";
+    let error = start(&engine(), &before).reload(&engine().compile("test.ab", early).unwrap()).unwrap_err();
+    assert!(error.message().contains("'T'"), "{error}");
+}
+
+#[test]
+fn a_reference_at_the_top_level_is_bound_again_only_for_a_global_that_uses_it() {
+    let text = "class P { int hp; } array<P> ps; P& spawn() { ps.push(P()); return ps[ps.size() - 1]; }
+        auto& hero = spawn(); const array<int> HP = [9]; auto& hp = hero.hp; hp = HP[0];
+        string show() { return `${ps} ${HP}`; }";
+    assert_eq!(shown_after(text, &text.replace("[9]", "[8]")), "[P{hp: 9}] [8]");
+
+    let text = "const array<int> AT = [1]; array<int> xs = [1, 2]; auto& x = xs[AT[0]]; const int TWICE = x * 2; x = 7;
+        class P { } P p; string show() { return `${p} ${xs}`; }";
+    assert_eq!(shown_after(text, &text.replace("P { }", "P { int n = TWICE; }")), "P{n: 14} [1, 7]");
+}
+
+#[test]
+fn a_lambda_is_told_from_others_of_its_text() {
+    let text = "function<int(int)> f = x => x * 2; string show() { return `${f(4)}`; }";
+    assert_eq!(shown_after(text, &format!("auto ys = [1].map(x => x * 2); {text}")), "8");
+
+    let text = "function<string()> of<T>(T v) { return [v]() { return `${v}`; }; }
+        function<string()> a = of(1); function<string()> b = of(true); string show() { return a() + b(); }";
+    assert_eq!(shown_after(text, &format!("function<string()> c = of(2.5); {text}")), "1true");
+
+    let level = |n: &i32| format!("if (level == {n}) {{ const int k = {n}0; return x => x * k; }}");
+    let text = |levels: &[i32]| {
+        format!(
+            "function<int(int)> pick(int level) {{ {} return null; }}
+            auto f = pick(2); auto g = pick(3); string show() {{ return `${{f(1)}} ${{g(1)}}`; }}",
+            levels.iter().map(level).collect::<String>()
+        )
+    };
+    assert_eq!(shown_after(&text(&[2, 3]), &text(&[1, 2, 3])), "20 30");
+}
+
+#[test]
+fn a_coroutine_outlasts_edits_to_the_rest_of_its_program() {
+    let text = "random rng; class N { int n; } auto h = new N(); int gold = 0; int reward() { return 10; }
+        coroutine int waves() { while (true) { gold++; rng.next_bool(); yield reward() + gold + h.n++; } }
+        auto k = waves(); k.next(); string show() { k.next(); return `${k.value()}`; }";
+    for edited in [
+        text.replace("return 10;", "h.n += 0; return 10;"),
+        format!("{text} void f(array<int> xs) {{ parallel_for (auto& x : xs) {{ x++; }} }}"),
+    ] {
+        assert_eq!(shown_after(text, &edited), "13");
+    }
+}
+
+#[test]
+fn new_fields_are_initialized_from_the_inside_out() {
+    let text = |unit, squad, rules| {
+        format!(
+            "class U {{ {unit} }} class Squad {{ array<U> us; {squad} }} class Rules {{ {rules} }}
+            Squad s = Squad([U(), U()]); Rules rules; string show() {{ return `${{s}}`; }}"
+        )
+    };
+    let after = text("int hp = rules.hp;", "int total = us[0].hp + us[1].hp;", "int hp = 10;")
+        .replace("Squad([U(), U()])", "Squad()");
+    assert_eq!(shown_after(&text("", "", ""), &after), "Squad{us: [U{hp: 10}, U{hp: 10}], total: 20}");
+}
+
+#[test]
+fn a_generic_class_initializes_a_new_field_that_its_constructors_set() {
+    let after = "class Box<T> { int cap = 5; Box() : cap(6) { } } Box<int> a; string show() { return `${a.cap}`; }";
+    assert_eq!(shown_after("class Box<T> { } Box<int> a;", after), "5");
+}
+
+#[test]
+fn copies_that_gain_a_destructor_each_run_it() {
+    let after = "int deaths; class P { int x; ~P() { deaths++; } } array<P> ps; array<P> qs;
+        string show() { ps.clear(); qs.clear(); return `${deaths}`; }";
+    assert_eq!(shown_after("class P { int x; } array<P> ps(2); array<P> qs = ps;", after), "4");
+}
+
+#[test]
+fn a_var_loses_an_object_that_no_code_puts_in_one() {
+    let mut script = start(&engine(), "class P { } var v = P(); var w = [1];");
+    let losses = reload(&mut script, "class P { } var v; var w; array<int> xs; string show() { return `${v} ${w}`; }");
+    assert_eq!(losses, ["a var that held a P is now null, since no code puts one in a var"]);
+    assert_eq!(call(&mut script, "show"), "null [1]");
+}

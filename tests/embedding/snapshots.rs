@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use abreast::{Coroutine, Limits, Pool, Script};
+use abreast::{Callback, Canceller, Coroutine, ErrorKind, Limit, Limits, Pool, Reentry, Script};
 
 use crate::{TIERS, call, engine, objects, start};
 
@@ -68,6 +68,10 @@ fn the_hash_depends_on_the_state_alone() {
     let hash = |text: &str| start(&engine(), &format!("class B {{ int n; }} {text}")).hash().unwrap();
     assert_eq!(hash("auto a = [1]; auto b = a;"), hash("auto a = [1]; auto b = [1];"));
     assert_eq!(hash("float a = math::NAN;"), hash("float a = -math::NAN;"));
+    assert_eq!(hash("float32 f = math::NAN; var a = f;"), hash("float32 f = math::NAN; var a = -f;"));
+    let derived = |value| hash(&format!("class D : B {{ }} array<B> bs = [D()]; var a = {value};"));
+    assert_eq!(derived("bs[0]"), derived("D()"));
+    assert_ne!(derived("B()"), derived("D()"));
     assert_ne!(hash("auto a = new B(); auto b = a;"), hash("auto a = new B(); auto b = new B();"));
     assert_ne!(hash("auto a = [[1], [2, 3]];"), hash("auto a = [[1, 2], [3]];"));
     let suspended = |n| {
@@ -148,6 +152,43 @@ fn a_hash_reads_shared_values_once_and_does_not_show_their_sharing() {
 fn looking_at_a_function_value_does_not_change_the_hash() {
     let mut script = start(&engine(), "function<int()> f = () => 1;");
     let before = script.hash().unwrap();
-    let _held = script.get::<abreast::Callback<(), i64>>("f").unwrap();
+    let _held = script.get::<Callback<(), i64>>("f").unwrap();
     assert_eq!(script.hash().unwrap(), before);
+}
+
+fn engine_with_apply() -> abreast::Engine {
+    let mut engine = engine();
+    engine.function("apply", |mut script: Reentry<'_>, f: Callback<(), i64>| f.call(&mut script, ()));
+    engine
+}
+
+#[test]
+fn a_snapshot_comes_after_the_end_of_what_the_host_has_dropped() {
+    let text = "int closed; class File { ~File() { closed++; } }
+        string show() { auto file = new File(); apply([file]() { return file == null ? 0 : 1; }); return `${closed}`; }";
+    let mut script = start(&engine_with_apply(), text);
+    call(&mut script, "show");
+    let snapshot = script.snapshot().unwrap();
+    let first = (call(&mut script, "show"), script.hash().unwrap());
+    script.restore(&snapshot).unwrap();
+    assert_eq!((call(&mut script, "show"), script.hash().unwrap()), first);
+}
+
+#[test]
+fn callbacks_that_the_host_has_dropped_do_not_pile_up() {
+    let text = "int sum; for (int i = 0; i < 50_000; i++) { sum += apply([i]() { return i % 2; }); }";
+    let program = engine_with_apply().compile("test.ab", text).unwrap();
+    assert_eq!(program.start(Limits::new().memory_cap(1 << 20)).unwrap().get::<i64>("sum").unwrap(), 25_000);
+}
+
+#[test]
+fn a_restore_obeys_a_cancellation_once() {
+    let (canceller, program) = (Canceller::default(), engine().compile("test.ab", WORLD).unwrap());
+    let mut scripts = [(); 2].map(|()| program.start(Limits::new().cancelled_by(&canceller)).unwrap());
+    let snapshot = scripts[0].snapshot().unwrap();
+    canceller.cancel();
+    for script in &mut scripts {
+        assert_eq!(script.restore(&snapshot).unwrap_err().kind, ErrorKind::Limit(Limit::Cancelled));
+        script.restore(&snapshot).unwrap();
+    }
 }

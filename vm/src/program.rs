@@ -30,7 +30,7 @@ impl Program {
 
     /// A script whose top-level statements wait for [`Script::run`].
     pub fn instantiate(&self, limits: Limits) -> Script {
-        Script::new(self.executable.clone(), self.settings.clone(), limits)
+        Script::new(self.executable.clone(), self.settings.clone(), limits.afresh())
     }
 
     /// The files that the spans of its diagnostics lead into.

@@ -124,7 +124,7 @@ impl Script {
             budget: Arc::new(Budget::new(limits.memory_cap, limits.failing_allocation)),
             executable,
             settings,
-            limits: limits.afresh(),
+            limits,
             deadline: None,
             globals: Address::of(&mut globals),
             clock: AtomicU64::new(0),
@@ -239,7 +239,8 @@ impl Script {
     pub(crate) fn with_machine<T>(&mut self, work: impl FnOnce(&mut Machine<'_>) -> Outcome<T>) -> Result<T, Error> {
         // An error is large, so it stays out of the way of the result.
         let mut error = None;
-        self.attempt(work, &mut error).map_err(|_| self.after(error))
+        self.attempt(work, &mut error)
+            .map_err(|_| self.ended_by(error.expect("an attempt that fails leaves its error")))
     }
 
     #[inline(always)]
@@ -258,9 +259,9 @@ impl Script {
         result.inspect_err(|_| *error = Some(machine.outward_error()))
     }
 
+    /// Passes on the error that has ended a call. If that is a cancellation, it is done with.
     #[cold]
-    fn after(&mut self, error: Option<Error>) -> Error {
-        let error = error.expect("an attempt that fails leaves its error");
+    pub(crate) fn ended_by(&mut self, error: Error) -> Error {
         if error.kind == ErrorKind::Limit(Limit::Cancelled) {
             self.shared.limits.obey_cancellation();
         }

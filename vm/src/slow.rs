@@ -1,6 +1,6 @@
 //! The operations that every tier leaves to out-of-line code: the IR's primitives, and calls of host functions.
 
-use abreast_compiler::interface::HostId;
+use abreast_compiler::interface::{HostEffect, HostId};
 use abreast_compiler::ir::{Access, DispatchId, GlobalId, Primitive};
 use abreast_compiler::source::FileId;
 use abreast_compiler::types::{TypeId, VAR_PAYLOAD};
@@ -218,6 +218,10 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn host_call(&mut self, function: HostId, operands: Operands<'_>) -> Outcome<u64> {
+        // Script code may run in such a call anyway, so the destructors of what the host has let go of may too.
+        if self.has_dropped() && self.executable.program.interface.functions[function].effect == HostEffect::Reentrant {
+            self.release_dropped();
+        }
         self.check_doom()?;
         let (types, function) =
             (&self.executable.program.module.host_operands[function], &*self.executable.hosts[function]);

@@ -239,7 +239,7 @@ impl<'a> Checker<'a> {
                     self.statement(statement, &mut own);
                     let place = [span.file.0, span.start].map(|word| Expr::constant(word.into(), TypeId::INT, span));
                     let is_pending = Expr::builtin(super::tree::Builtin::IsPending, place.into(), TypeId::BOOL, span);
-                    // A reference is bound again by each run, since later statements use it.
+                    // Lowering decides when a reference is bound, since later statements use it.
                     let is_reference = matches!(statement.kind, StmtKind::Declaration(_));
                     body.extend(if is_reference { own } else { vec![Stmt::If(vec![(is_pending, own)], Vec::new())] });
                 }

@@ -84,11 +84,13 @@ impl Checker<'_> {
     }
 
     /// Whether a class is the script's own and not generic, so that all of it is checked.
+    /// Whether the script itself has declared it.
+    fn is_own_class(&self, class: ClassId) -> bool {
+        self.classes[class].template.is_some() && !self.sources.is_library(self.out.types.classes[class].span)
+    }
+
     fn is_plain_class(&self, class: ClassId) -> bool {
-        let state = &self.classes[class];
-        state.template.is_some()
-            && state.arguments.is_empty()
-            && !self.sources.is_library(self.out.types.classes[class].span)
+        self.is_own_class(class) && self.classes[class].arguments.is_empty()
     }
 
     fn root_function(&mut self, id: DeclaredId) {
@@ -108,7 +110,7 @@ impl Checker<'_> {
             return;
         }
         self.frame.id = self.classes[class].named_by;
-        if self.is_plain_class(class) {
+        if self.is_own_class(class) {
             self.check_initializers(class);
         }
         self.classes[class].methods.clone().into_iter().for_each(|method| self.check_override(class, method));

@@ -298,6 +298,7 @@ impl<'a> Checker<'a> {
             let frame =
                 self.add_class(self.type_name(result), ClassKind::Frame, ast.name.span, false, self.frame.scope);
             let table = self.callable_table(result);
+            self.out.dispatches[table].coroutines.push(function);
             self.out.functions[function].coroutine = Some(Coroutine { frame, yields, table });
         }
     }

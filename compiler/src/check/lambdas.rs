@@ -53,6 +53,7 @@ impl<'a> Checker<'a> {
             self.out.types.classes[class].fields.push(Field::new(&local.name, ty));
             taken.push((*source, local.passing));
         }
+        self.out.types.classes[class].variant = self.variant(&callable);
         self.callables.insert(class, callable);
         // Its mistakes are found even if nothing calls it.
         if !self.is_generic(declared)
@@ -61,6 +62,17 @@ impl<'a> Checker<'a> {
             self.need(function);
         }
         Expr::new(ExprKind::Lambda(taken), self.out.types.classes[class].object, lambda.span)
+    }
+
+    fn variant(&self, callable: &Callable) -> String {
+        let parameters = self.out.functions[self.frame.id].parameters.iter();
+        let types = parameters.map(|&local| self.out.types.name(self.frame.locals[local].ty));
+        let constants = callable.constants.iter().map(|(_, constant)| match &constant.kind {
+            ExprKind::Constant(word) => word.to_string(),
+            ExprKind::Text(text) => format!("{text:?}"),
+            _ => String::new(),
+        });
+        types.chain(constants).collect::<Vec<_>>().join(" ")
     }
 
     fn capture(&mut self, lambda: &ast::Lambda, mut name: Name, callable: &mut Callable) {

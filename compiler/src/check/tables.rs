@@ -62,6 +62,7 @@ impl Checker<'_> {
         result: TypeId,
     ) -> DispatchId {
         self.out.dispatches.push(Dispatch {
+            coroutines: Vec::new(),
             kind,
             what,
             parameters,

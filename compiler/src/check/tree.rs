@@ -38,6 +38,8 @@ pub struct Dispatch {
     pub result: TypeId,
     pub returns_reference: bool,
     pub targets: Vec<(TypeId, FuncId)>,
+    /// The coroutines that it resumes. Their targets are made in lowering.
+    pub coroutines: Vec<FuncId>,
 }
 
 #[derive(Default)]

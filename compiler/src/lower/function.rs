@@ -63,7 +63,11 @@ impl<'p> Lowerer<'p> {
 
     pub(super) fn function_body(&mut self) {
         let source = self.state.source;
-        self.statements(source.body.as_deref().unwrap_or_default());
+        let body = source.body.as_deref().unwrap_or_default();
+        match std::ptr::eq(source, &self.program.functions[self.program.main]) {
+            true => self.top_level(body),
+            false => self.statements(body),
+        }
         self.at(source.span);
         if source.result == TypeId::VOID || source.constructed.is_some() || source.coroutine.is_some() {
             self.return_statement(None);

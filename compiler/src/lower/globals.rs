@@ -11,7 +11,7 @@ use crate::check::tree::{Callee, Checked, Expr, ExprKind, Stmt};
 use crate::check::visit::{Node, walk};
 use crate::id::Table;
 use crate::interface::{HostEffect, Interface};
-use crate::ir::{FuncId, GlobalId, Need, Needs, Op, Primitive, Value};
+use crate::ir::{DispatchId, FuncId, GlobalId, Need, Needs, Op, Primitive, Value};
 use crate::types::TypeId;
 
 const NEVER: usize = usize::MAX;
@@ -20,7 +20,7 @@ pub struct Readiness {
     /// For each function and each global, the number of a top-level statement.
     first_reached: Table<FuncId, usize>,
     declared: Table<GlobalId, usize>,
-    is_defined: Table<GlobalId, bool>,
+    pub is_defined: Table<GlobalId, bool>,
     main: FuncId,
     current: FuncId,
 }
@@ -67,6 +67,8 @@ fn hooks(program: &Checked) -> impl Iterator<Item = FuncId> {
 pub fn needs(program: &Checked, interface: &Interface) -> Needs {
     let body = |function: FuncId| program.functions[function].body.iter().flatten().map(Node::Stmt);
     let mut values = Table::filled(program.globals.len(), None);
+    // Giving any global its value may bind the top level's references on the way.
+    let references: Vec<_> = body(program.main).filter(|node| matches!(node, Node::Stmt(Stmt::Let(..)))).collect();
     for statement in body(program.main) {
         statement.walk(&mut |node| {
             if let Node::Stmt(Stmt::Define(global, value)) = node {
@@ -82,7 +84,7 @@ pub fn needs(program: &Checked, interface: &Interface) -> Needs {
         let named = entry.insert(HashSet::new());
         let code: Vec<_> = match need {
             Need::Function(function) => body(function).collect(),
-            Need::Global(global) => values[global].into_iter().collect(),
+            Need::Global(global) => values[global].iter().chain(&references).copied().collect(),
         };
         for code in code {
             code.walk(&mut |node| match node {
@@ -98,13 +100,18 @@ pub fn needs(program: &Checked, interface: &Interface) -> Needs {
 }
 
 fn callees(program: &Checked, interface: &Interface, node: Node<'_>) -> Vec<FuncId> {
+    // A coroutine that a reload has kept is resumed without having been called.
+    let in_table = |table: DispatchId| {
+        let table = &program.dispatches[table];
+        table.targets.iter().map(|target| target.1).chain(table.coroutines.iter().copied())
+    };
     match node {
         Node::Expr(Expr { kind: ExprKind::Call(Callee::Host(host), ..), .. })
             if interface.functions[*host].effect == HostEffect::Reentrant =>
         {
-            let tables = program.dispatches.iter().flat_map(|table| table.targets.iter().map(|target| target.1));
-            tables.chain(program.exports.iter().copied()).collect()
+            program.dispatches.ids().flat_map(in_table).chain(program.exports.iter().copied()).collect()
         }
+        Node::Expr(Expr { kind: ExprKind::Call(Callee::Dispatch(table), ..), .. }) => in_table(*table).collect(),
         Node::Expr(Expr { kind: ExprKind::Call(callee, ..), .. }) => program.targets(*callee),
         Node::Expr(Expr {
             kind: ExprKind::DynamicBinary { methods, .. } | ExprKind::DynamicUnary { methods, .. },
@@ -121,6 +128,8 @@ impl<'p> Lowerer<'p> {
         let is_dropped_early = self.types().traits(ty).has_destructor || self.types().traits(ty).has_links;
         let is_ready = match ready.current == ready.main {
             true => ready.is_defined[global],
+            // A coroutine's code must not depend on the rest of the program, or a reload could not keep it.
+            false if self.state.frame.is_some() => false,
             false => {
                 ready.declared[global] < ready.first_reached[ready.current]
                     && !(is_dropped_early && self.types().has_destructors())
@@ -133,9 +142,18 @@ impl<'p> Lowerer<'p> {
     }
 
     pub(super) fn define_global(&mut self, global: GlobalId, value: &'p Expr) {
-        let address = self.emit(Op::Global(global), &[], self.program.globals[global].ty);
+        self.initialize_if_due(global, value);
+        self.module.definitions.push(global);
+    }
+
+    pub(super) fn is_due(&mut self, global: GlobalId) -> Value {
         let number = self.int(global.0.into());
-        let is_due = self.primitive(Primitive::IsDue, &[number], TypeId::BOOL);
+        self.primitive(Primitive::IsDue, &[number], TypeId::BOOL)
+    }
+
+    pub(super) fn initialize_if_due(&mut self, global: GlobalId, value: &'p Expr) {
+        let address = self.emit(Op::Global(global), &[], self.program.globals[global].ty);
+        let is_due = self.is_due(global);
         self.when(is_due, |lowerer| {
             lowerer.scoped(|lowerer| {
                 lowerer.init(value, address);
@@ -143,6 +161,5 @@ impl<'p> Lowerer<'p> {
             });
         });
         self.readiness.is_defined[global] = true;
-        self.module.definitions.push(global);
     }
 }

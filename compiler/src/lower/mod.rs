@@ -21,6 +21,7 @@ mod outputs;
 mod place;
 mod region;
 mod stmt;
+mod top_level;
 
 use hashbrown::HashMap;
 

@@ -179,7 +179,9 @@ impl<'m> Memory<'m> {
             Op::Retain | Op::RetainVar => clobbers.shares = true,
             Op::Release | Op::ReleaseVar => clobbers.is_wild |= self.context.module.types.has_destructors(),
             Op::Stream => {}
-            Op::Call(callee) if self.context.known[callee].is_some_and(|known| known.only_reads) => {}
+            // A coroutine's code does not depend on its callees', so that a reload can keep it.
+            Op::Call(callee)
+                if function.resumes.is_none() && self.context.known[callee].is_some_and(|known| known.only_reads) => {}
             op => {
                 clobbers.is_wild = true;
                 let written = inst.args.iter().enumerate().filter_map(|(at, &arg)| {

@@ -158,6 +158,8 @@ pub struct Class {
     pub base: Option<ClassId>,
     /// For a lambda, the namespace and the function that it is written in.
     pub home: Option<String>,
+    /// What tells a lambda from others of its text there: that function's parameters, and the constants that it names.
+    pub variant: String,
     /// The base's fields come first.
     pub fields: Vec<Field>,
     /// The type of a variable of this class: `object`, or a box around it.
@@ -259,6 +261,7 @@ impl Types {
             span,
             base: None,
             home: None,
+            variant: String::new(),
             fields,
             value,
             object,

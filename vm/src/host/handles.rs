@@ -223,10 +223,15 @@ impl Token {
 }
 
 impl Machine<'_> {
+    #[inline(always)]
+    pub(crate) fn has_dropped(&self) -> bool {
+        self.shared.holdings.registry.has_dropped.load(Relaxed)
+    }
+
     /// Drops the values that the host has let go of.
     #[inline(always)]
     pub(crate) fn release_dropped(&mut self) {
-        if self.shared.holdings.registry.has_dropped.load(Relaxed) {
+        if self.has_dropped() {
             self.release_listed();
         }
     }

@@ -16,12 +16,14 @@ use crate::machine::Machine;
 use crate::script::Pending;
 use crate::{Error, Script};
 
+/// A field that is blank, after the object that it lies in, and its initializer.
+pub type NewField = (Address, Place, FuncId);
+
 #[derive(Default)]
 pub struct Arrival {
     pub losses: BTreeSet<Loss>,
     pub blanks: Vec<Place>,
-    /// The blanks that are fields with an initializer, each after the object that it lies in.
-    pub new_fields: Vec<(Address, Place, FuncId)>,
+    pub new_fields: Vec<NewField>,
     /// The blocks around the new fields, each with a count of its own so that they stay where they are.
     pub holders: Vec<(Block, TypeId)>,
 }
@@ -30,7 +32,7 @@ impl Script {
     pub(super) fn settle(&mut self, arrival: &Arrival) -> Result<(), Error> {
         self.with_machine(|machine| arrival.blanks.iter().try_for_each(|&place| machine.blank_whole(place)))?;
         self.shared.unfinished = arrival.holders.iter().map(|holder| holder.0).collect();
-        let (mut waiting, mut wanted) = (Vec::<(Address, Place, FuncId)>::new(), HashMap::new());
+        let (mut waiting, mut wanted) = (Vec::<NewField>::new(), HashMap::new());
         self.with_machine(|machine| {
             for &(object, field, initializer) in &arrival.new_fields {
                 let missing = wanted.entry(initializer).or_insert_with(|| {

@@ -111,13 +111,13 @@ impl<'h, 'm> Hasher<'h, 'm> {
         let types = self.machine.types;
         let leaf = if ty == TypeId::VAR { word_of(address) } else { address.typed(ty) };
         if ty == TypeId::VAR {
-            self.word(leaf.ty.0.into())?;
+            // An instance goes in with its own class, whichever type it was put in as.
+            self.word(if types.class_of(leaf.ty).is_some() { u64::MAX } else { leaf.ty.0.into() })?;
         }
         match leaf.ty {
             TypeId::NULL | TypeId::ADDRESS | TypeId::WIDE_ADDRESS => Ok(()),
-            // A `var` holds a scalar as a whole word.
             scalar if types.is_scalar(scalar) => {
-                let word = if ty == TypeId::VAR { leaf.address.read() } else { leaf.scalar(types) };
+                let word = leaf.scalar(types);
                 self.word(if scalar.is_float() && f64::from_bits(word).is_nan() { u64::MAX } else { word })
             }
             _ => self.block(leaf.address.block(), leaf.ty),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use abreast_compiler::id::Table;
 use abreast_compiler::ir::{Global, GlobalId, fingerprint};
 use abreast_compiler::types::{ClassId, ClassKind, EnumId, Signature, Type, TypeId, Types};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::Loss;
 use crate::executable::Executable;
@@ -29,7 +29,7 @@ pub struct ClassMatch {
 }
 
 /// What identifies a class across programs. A lambda is known by its function and its text, and a coroutine's frame by
-/// a fingerprint of its code. Classes with the same key match in order.
+/// a fingerprint of its code.
 type Key<'p> = (ClassKind, &'p str, bool, &'p str, u64);
 
 fn keys(executable: &Executable) -> impl Iterator<Item = (ClassId, Key<'_>)> {
@@ -42,6 +42,41 @@ fn keys(executable: &Executable) -> impl Iterator<Item = (ClassId, Key<'_>)> {
         let is_library = class.kind == ClassKind::Script && program.sources.is_library(class.span);
         (id, (class.kind, name.as_str(), is_library, text, code))
     })
+}
+
+/// The classes of each key in order, each with what tells it from the others: its variant, its captures' types, and
+/// whether it is ever a function value.
+fn namesakes(executable: &Executable) -> HashMap<Key<'_>, Vec<(ClassId, String)>> {
+    let (module, mut namesakes) = (&executable.program.module, HashMap::<_, Vec<_>>::new());
+    let targets = module.dispatches.iter().flat_map(|table| &table.targets);
+    let in_tables: HashSet<_> = targets.map(|target| target.0).collect();
+    for (id, key) in keys(executable) {
+        let class = &module.types.classes[id];
+        let captures: Vec<_> = class.fields.iter().map(|field| module.types.name(field.ty)).collect();
+        let detail = || format!("{} {captures:?} {}", class.variant, in_tables.contains(&class.object));
+        namesakes.entry(key).or_default().push((id, class.home.as_ref().map_or_else(String::new, |_| detail())));
+    }
+    namesakes
+}
+
+/// Namesakes match in order, among those that are alike in every detail. Where none is, they match by their places if
+/// there are as many as before.
+fn match_classes(old: &Executable, new: &Executable) -> Table<ClassId, Option<ClassMatch>> {
+    let (mut matches, all_new) = (Table::filled(old.program.module.types.classes.len(), None), namesakes(new));
+    for (key, before) in namesakes(old) {
+        let Some(after) = all_new.get(&key) else { continue };
+        let mut by_detail = HashMap::<_, Vec<_>>::new();
+        after.iter().rev().for_each(|(id, detail)| by_detail.entry(detail).or_default().push(*id));
+        for (at, (id, detail)) in before.iter().enumerate() {
+            let found = match by_detail.get_mut(detail) {
+                Some(alike) if alike.len() > 1 => alike.pop(),
+                Some(alike) => Some(alike[0]),
+                None => (before.len() == after.len()).then(|| after[at].0),
+            };
+            matches[*id] = found.map(|new| ClassMatch { new, sources: Vec::new() });
+        }
+    }
+    matches
 }
 
 impl Matching {
@@ -62,19 +97,11 @@ impl Matching {
 
     pub fn new(old: &Executable, new: &Executable, keeps: &dyn Fn(&Global) -> bool) -> Self {
         let (before, after) = (&old.program.module, &new.program.module);
-        let mut by_key = HashMap::<_, Vec<_>>::new();
-        keys(new).for_each(|(id, key)| by_key.entry(key).or_default().push(id));
-        by_key.values_mut().for_each(|ids| ids.reverse());
-        let class = |(_, key)| {
-            let alike = by_key.get_mut(&key)?;
-            let new = if let [last] = alike[..] { last } else { alike.pop()? };
-            Some(ClassMatch { new, sources: Vec::new() })
-        };
         let enums = after.types.enums.entries().map(|(id, found)| (&found.name, id)).collect::<HashMap<_, _>>();
         let mut matching = Self {
             is_same_program: false,
             globals: Table::default(),
-            classes: keys(old).map(class).collect(),
+            classes: match_classes(old, new),
             enums: before.types.enums.iter().map(|found| enums.get(&found.name).copied()).collect(),
             is_verbatim: Table::default(),
             losses: BTreeSet::new(),

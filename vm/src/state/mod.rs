@@ -42,7 +42,7 @@ impl Script {
     /// Copies the globals and all that they reach, and the values that the host holds. It does not count against the
     /// memory cap. Host objects are cloned, and one that cannot be is an error.
     pub fn snapshot(&mut self) -> Result<Snapshot, Error> {
-        self.check_ready()?;
+        self.catch_up()?;
         let mut copy = self.copy(self.shared.settings.clone(), Limits::new())?;
         copy.shared.holdings.registry = self.shared.holdings.registry.clone();
         Ok(Snapshot(Arc::new(Mutex::new(copy))))
@@ -54,7 +54,8 @@ impl Script {
         if !Arc::ptr_eq(saved.executable(), self.executable()) {
             return Err(Error::usage("this snapshot is of another program, or from before a reload"));
         }
-        let restored = saved.copy(self.shared.settings.clone(), self.shared.limits.clone())?;
+        let restored = saved.copy(self.shared.settings.clone(), self.shared.limits.clone());
+        let restored = restored.map_err(|error| self.ended_by(error))?;
         let is_own = Arc::ptr_eq(&saved.shared.holdings.registry, &self.shared.holdings.registry);
         self.take_state_of(restored, is_own);
         Ok(())
@@ -103,9 +104,22 @@ impl Script {
         pending_from: Vec<u32>,
         keeps: &dyn Fn(&Global) -> bool,
     ) -> Result<Vec<Loss>, Error> {
+        self.catch_up()?;
+        self.try_migrating(program, pending_from, keeps).map_err(|error| self.ended_by(error))
+    }
+
+    /// Like any call, this drops what the host has let go of, and obeys a cancellation.
+    fn catch_up(&mut self) -> Result<(), Error> {
         self.check_ready()?;
-        // Like any call, this drops what the host has let go of, and obeys a cancellation.
-        self.with_machine(|_| Ok(()))?;
+        self.with_machine(|_| Ok(()))
+    }
+
+    fn try_migrating(
+        &mut self,
+        program: &Program,
+        pending_from: Vec<u32>,
+        keeps: &dyn Fn(&Global) -> bool,
+    ) -> Result<Vec<Loss>, Error> {
         let (matching, limits) =
             (Matching::new(self.executable(), &program.executable, keeps), self.shared.limits.clone());
         let (mut new, arrival) =

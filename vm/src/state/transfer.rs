@@ -8,10 +8,11 @@ use abreast_compiler::types::{ClassId, ClassKind, Type, TypeId, Types, VAR_PAYLO
 use hashbrown::{HashMap, HashSet};
 
 use super::Loss;
-use super::arrival::Arrival;
+use super::arrival::{Arrival, NewField};
 use super::matching::{Matching, retyped};
 use super::relocation::Relocation;
 use crate::error::Outcome;
+use crate::executable::Sharing;
 use crate::heap::{Address, Block, Counting, Place};
 use crate::host;
 use crate::machine::Machine;
@@ -40,6 +41,8 @@ pub struct Transfer<'t, 'm> {
     copies: HashMap<Block, Block>,
     clones: HashMap<usize, host::Shared>,
     counterparts: HashMap<TypeId, Option<TypeId>>,
+    /// The types that the new program's `var`s can hold.
+    dynamic: HashSet<TypeId>,
     pending: Vec<Pair>,
     /// The old block that is being copied.
     current: Block,
@@ -61,6 +64,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
         let mut transfer = Self {
             source,
             old: &source.executable.program.module.types,
+            dynamic: machine.types.dynamic.iter().copied().collect(),
             machine,
             matching,
             host_objects,
@@ -76,14 +80,12 @@ impl<'t, 'm> Transfer<'t, 'm> {
             arrival: Arrival { losses: matching.losses.clone(), ..Arrival::default() },
         };
         transfer.roots()?;
-        while let Some(pair) = transfer.pending.pop() {
-            transfer.contents(pair)?;
-        }
         transfer.link_up();
         Ok(transfer.arrival)
     }
 
     fn roots(&mut self) -> Outcome {
+        let mut nested = Vec::new();
         for (id, global) in self.source.executable.program.module.globals.entries() {
             let Some((new, is_kept)) = self.matching.globals[id] else { continue };
             let (from, to) =
@@ -91,17 +93,35 @@ impl<'t, 'm> Transfer<'t, 'm> {
             self.relocation.moved(from.address, self.old.size(from.ty).into(), to.address);
             if is_kept {
                 self.machine.set_defined(new, true);
-                self.value(from, to)?;
+                self.root(&mut nested, |transfer| transfer.value(from, to))?;
             }
         }
         for (&number, &(block, ty)) in self.source.holdings.values.lock().iter() {
             let (new_ty, mut word) = (self.counterpart(ty), [0]);
             let to = Address::of(&mut word).typed(new_ty.unwrap_or(TypeId::NULL));
             match new_ty {
-                Some(_) => self.link((block, ty), to)?,
+                Some(_) => self.root(&mut nested, |transfer| transfer.link((block, ty), to))?,
                 None => self.lose(format!("a {} that the host holds is gone, with its type", self.old.name(ty))),
             }
             self.machine.shared.holdings.values.lock().insert(number, (to.address.block(), to.ty));
+        }
+        self.arrival.new_fields.append(&mut nested);
+        Ok(())
+    }
+
+    /// Copies a root and all that it reaches. If blocks there gain fields, the root's new fields go to `nested` in the
+    /// order of construction, from the inside out. Those come after the roots that have none, which they may read.
+    fn root(&mut self, nested: &mut Vec<NewField>, copy: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        let (known, mut inner) = (self.arrival.new_fields.len(), Vec::new());
+        self.current = Block::null();
+        copy(self)?;
+        let own = self.arrival.new_fields.len();
+        while let Some(pair) = self.pending.pop() {
+            self.contents(pair)?;
+            inner.extend(self.arrival.new_fields.drain(own..).rev());
+        }
+        if !inner.is_empty() {
+            nested.extend(inner.into_iter().rev().chain(self.arrival.new_fields.drain(known..)));
         }
         Ok(())
     }
@@ -165,6 +185,13 @@ impl<'t, 'm> Transfer<'t, 'm> {
             self.lose(format!("a var that held a {} is now null, since that type is gone", self.old.name(held.ty)));
             return Ok(());
         };
+        // The new program has judged its calls and loops by the objects that it can put in a `var`.
+        let new = self.machine.types;
+        let has_object = || new.reachable(ty, false).into_iter().any(|part| new.class_of(part).is_some());
+        if !self.matching.is_same_program && !self.dynamic.contains(&ty) && (new.is_handle(ty) || has_object()) {
+            self.lose(format!("a var that held a {} is now null, since no code puts one in a var", new.name(ty)));
+            return Ok(());
+        }
         let word = to.offset(VAR_PAYLOAD.into()).typed(ty);
         match self.old[held.ty] {
             Type::Enum(id) => self.member(id, held, word),
@@ -234,7 +261,11 @@ impl<'t, 'm> Transfer<'t, 'm> {
             return Ok(());
         }
         let may_repeat = block.may_repeat();
-        if let Some(&copy) = self.copies.get(&block).filter(|_| may_repeat) {
+        // Values that have gained a destructor no longer share their blocks.
+        let is_parted = self.machine.executable.shapes[to.ty].sharing == Sharing::Eager
+            && self.source.executable.shapes[ty].sharing != Sharing::Eager
+            && block.pins() == 0;
+        if let Some(&copy) = self.copies.get(&block).filter(|_| may_repeat && !is_parted) {
             copy.add_count(1, Counting::Plain);
             to.address.set_block(copy);
             return Ok(());
