@@ -288,3 +288,13 @@ fn a_var_loses_an_object_that_no_code_puts_in_one() {
     assert_eq!(losses, ["a var that held a P is now null, since no code puts one in a var"]);
     assert_eq!(call(&mut script, "show"), "null [1]");
 }
+
+#[test]
+fn a_new_host_object_that_nothing_initializes_is_reported() {
+    let engine = crate::objects::engine().0;
+    for class in ["class A { Meter m; A() : m(3) { } }", "class A : Meter { A() : super(3) { } }"] {
+        let program = engine.compile("test.ab", &format!("{class} A a;")).unwrap();
+        let losses = start(&engine, "class A { } A a;").reload(&program).unwrap();
+        assert!(matches!(&losses[..], [loss] if loss.to_string().contains("gained a host's object")), "{losses:?}");
+    }
+}

@@ -53,6 +53,17 @@ pub struct Transfer<'t, 'm> {
     arrival: Arrival,
 }
 
+/// Whether a blank value of a type lacks a host's object, which only a constructor can make.
+fn needs_host_object(types: &Types, ty: TypeId) -> bool {
+    match types[ty] {
+        Type::Shared(object) => Some(object) == types.cell,
+        Type::Object(class) | Type::Boxed(class) if types.cell.is_some() => {
+            types.classes[class].fields.iter().any(|field| needs_host_object(types, field.ty))
+        }
+        _ => false,
+    }
+}
+
 impl<'t, 'm> Transfer<'t, 'm> {
     pub fn run(
         source: &'t Shared,
@@ -225,6 +236,9 @@ impl<'t, 'm> Transfer<'t, 'm> {
             let levels = new.lineage(found.new).filter_map(|level| new.classes[level].fields.get(number));
             let initializer = levels.filter_map(|field| field.initializer).next();
             self.arrival.new_fields.extend(initializer.map(|initializer| (to.address, place, initializer)));
+            if initializer.is_none() && needs_host_object(new, field.ty) {
+                self.lose(format!("a {} is unusable where it has gained a host's object", old.name(from.ty)));
+            }
             if let Some(namesake) = before.iter().find(|own| own.name == field.name) {
                 let name = format!("{}::{}", old.classes[class].name, field.name);
                 self.arrival.losses.insert(retyped("field", &name, old.name(namesake.ty), new.name(field.ty)));
