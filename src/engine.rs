@@ -92,6 +92,13 @@ impl Engine {
         self
     }
 
+    /// Compiles for [`Script::extend`](crate::Script::extend): a reference at the top level ends with its last use, and
+    /// not with the program.
+    pub fn interactive(&mut self) -> &mut Self {
+        self.options.is_interactive = true;
+        self
+    }
+
     /// Turns the optimizer off, which gives a reference to test it against.
     #[doc(hidden)]
     pub fn skip_optimizer(&mut self) -> &mut Self {

@@ -36,11 +36,13 @@ const STACK_SIZE: usize = 256 << 20;
 pub struct Options {
     /// Off, the program is a reference for testing the optimizer.
     pub optimizes: bool,
+    /// More text will follow, so a reference at the top level ends with its last use.
+    pub is_interactive: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { optimizes: true }
+        Self { optimizes: true, is_interactive: false }
     }
 }
 
@@ -67,7 +69,7 @@ pub fn compile(
         passed(&mut diagnostics, undeclared.map(|message| Diagnostic::error(Default::default(), message)))?;
         let (checked, found) = check::check(&unit, interface, &sources);
         passed(&mut diagnostics, found)?;
-        let mut module = lower::lower(&checked, interface, &sources);
+        let mut module = lower::lower(&checked, interface, &sources, options.is_interactive);
         let (effects, found) = effects::analyze(&mut module, interface, &sources, options.optimizes);
         passed(&mut diagnostics, found)?;
         optimize::optimize(&mut module, options.optimizes);

@@ -207,19 +207,23 @@ fn a_kept_coroutine_finds_its_constants_when_an_initializer_resumes_it() {
     let early = "coroutine<int> k; bool is_on = k.next(); const array<int> T = [5];
         coroutine int ids() { while (true) { yield T[0]; } }";
     let error = start(&engine(), &before).reload(&engine().compile("test.ab", early).unwrap()).unwrap_err();
-    assert!(error.message().contains("'T'"), "{error}");
+    // Here its code has to check that the constant is defined, so it is another coroutine.
+    assert!(error.message().starts_with("cannot use null"), "{error}");
 }
 
 #[test]
-fn a_reference_at_the_top_level_is_bound_again_only_for_a_global_that_uses_it() {
+fn a_reference_at_the_top_level_is_not_bound_again() {
     let text = "class P { int hp; } array<P> ps; P& spawn() { ps.push(P()); return ps[ps.size() - 1]; }
         auto& hero = spawn(); const array<int> HP = [9]; auto& hp = hero.hp; hp = HP[0];
         string show() { return `${ps} ${HP}`; }";
     assert_eq!(shown_after(text, &text.replace("[9]", "[8]")), "[P{hp: 9}] [8]");
 
-    let text = "const array<int> AT = [1]; array<int> xs = [1, 2]; auto& x = xs[AT[0]]; const int TWICE = x * 2; x = 7;
-        class P { } P p; string show() { return `${p} ${xs}`; }";
-    assert_eq!(shown_after(text, &text.replace("P { }", "P { int n = TWICE; }")), "P{n: 14} [1, 7]");
+    let program = engine().compile("test.ab", "auto xs = [1]; auto& x = xs[0]; const int TWICE = x * 2;").unwrap();
+    let error = program.start(Limits::new()).unwrap().reload(&program).unwrap_err();
+    assert_eq!(
+        error.message(),
+        "a reload cannot give 'TWICE' its value, since it does not bind the reference 'x' again"
+    );
 }
 
 #[test]
@@ -231,6 +235,10 @@ fn a_lambda_is_told_from_others_of_its_text() {
         function<string()> a = of(1); function<string()> b = of(true); string show() { return a() + b(); }";
     assert_eq!(shown_after(text, &format!("function<string()> c = of(2.5); {text}")), "1true");
 
+    let text = "function<string()> of<T>() { return () => `${T()}`; }
+        auto a = of<int>(); auto b = of<bool>(); string show() { return a() + b(); }";
+    assert_eq!(shown_after(text, &format!("auto c = of<float>(); {text}")), "0false");
+
     let level = |n: &i32| format!("if (level == {n}) {{ const int k = {n}0; return x => x * k; }}");
     let text = |levels: &[i32]| {
         format!(
@@ -240,6 +248,8 @@ fn a_lambda_is_told_from_others_of_its_text() {
         )
     };
     assert_eq!(shown_after(&text(&[2, 3]), &text(&[1, 2, 3])), "20 30");
+    assert_eq!(shown_after(&text(&[2, 3]), &text(&[3, 2])), "20 30");
+    assert_eq!(shown_after(&text(&[2, 3]), &text(&[3, 4])), "30 40");
 }
 
 #[test]
@@ -256,7 +266,7 @@ fn a_coroutine_outlasts_edits_to_the_rest_of_its_program() {
 }
 
 #[test]
-fn new_fields_are_initialized_from_the_inside_out() {
+fn a_new_field_comes_after_those_that_it_reads() {
     let text = |unit, squad, rules| {
         format!(
             "class U {{ {unit} }} class Squad {{ array<U> us; {squad} }} class Rules {{ {rules} }}
@@ -266,12 +276,15 @@ fn new_fields_are_initialized_from_the_inside_out() {
     let after = text("int hp = rules.hp;", "int total = us[0].hp + us[1].hp;", "int hp = 10;")
         .replace("Squad([U(), U()])", "Squad()");
     assert_eq!(shown_after(&text("", "", ""), &after), "Squad{us: [U{hp: 10}, U{hp: 10}], total: 20}");
+    let waiting = format!("const array<int> HP = [10]; {}", after.replace("hp = 10", "hp = HP[0]"));
+    assert_eq!(shown_after(&text("", "", ""), &waiting), "Squad{us: [U{hp: 10}, U{hp: 10}], total: 20}");
 }
 
 #[test]
 fn a_generic_class_initializes_a_new_field_that_its_constructors_set() {
     let after = "class Box<T> { int cap = 5; Box() : cap(6) { } } Box<int> a; string show() { return `${a.cap}`; }";
     assert_eq!(shown_after("class Box<T> { } Box<int> a;", after), "5");
+    start(&engine(), "class Box<T> { T v = 0; Box(T x) : v(x) { } } auto a = Box<string>(`fine`);");
 }
 
 #[test]

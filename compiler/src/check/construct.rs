@@ -209,12 +209,14 @@ impl<'a> Checker<'a> {
     pub(super) fn check_initializers(&mut self, class: ClassId) {
         let inherited = self.inherited_fields(class);
         for own in 0..self.classes[class].fields.len() {
-            if self.classes[class].fields[own].declarator.initializer.is_some() {
+            let is_written = self.classes[class].fields[own].declarator.initializer.is_some();
+            if is_written && self.classes[class].arguments.is_empty() {
                 self.field_default(class, inherited + own);
             } else if self.classes[class].fields[own].initializer.is_none()
-                && self.out.types.class_of(self.out.types.classes[class].fields[inherited + own].ty).is_some()
+                && (is_written
+                    || self.out.types.class_of(self.out.types.classes[class].fields[inherited + own].ty).is_some())
             {
-                // Nothing needs it yet, so it is no mistake if the field's class has no default.
+                // Nothing needs it yet, so it is no mistake if it cannot be made for this type.
                 self.check_initializer(class, inherited + own);
             }
         }

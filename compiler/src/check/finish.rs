@@ -83,12 +83,12 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether a class is the script's own and not generic, so that all of it is checked.
     /// Whether the script itself has declared it.
     fn is_own_class(&self, class: ClassId) -> bool {
         self.classes[class].template.is_some() && !self.sources.is_library(self.out.types.classes[class].span)
     }
 
+    /// Whether a class is the script's own and not generic, so that all of it is checked.
     fn is_plain_class(&self, class: ClassId) -> bool {
         self.is_own_class(class) && self.classes[class].arguments.is_empty()
     }

@@ -66,6 +66,7 @@ impl Checker<'_> {
     pub(super) fn bind_type_parameters(&mut self, parent: ScopeId, names: &[Name], types: &[TypeId]) -> ScopeId {
         let scope = self.new_scope(parent);
         names.iter().zip(types).for_each(|(name, &ty)| self.define(scope, name, Symbol::Type(ty)));
+        self.scopes[scope].type_arguments = types.to_vec();
         scope
     }
 

@@ -28,6 +28,14 @@ pub struct Capture {
     pub local: Local,
 }
 
+fn spelling((_, constant): &(Name, Expr)) -> String {
+    match &constant.kind {
+        ExprKind::Constant(word) => format!("{word} "),
+        ExprKind::Text(text) => format!("{text:?}"),
+        _ => String::new(),
+    }
+}
+
 impl<'a> Checker<'a> {
     pub(super) fn is_lambda(&self, ty: TypeId) -> bool {
         self.out.types.class_of(ty).is_some_and(|class| self.callables.contains_key(&class))
@@ -35,8 +43,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn lambda(&mut self, lambda: &'a ast::Lambda) -> Expr {
         let class = self.add_class("lambda".into(), ClassKind::Lambda, lambda.span, false, self.frame.scope);
-        let (namespace, function) = (&self.scopes[self.frame.scope].prefix, &self.out.functions[self.frame.id].name);
-        self.out.types.classes[class].home = Some(format!("{namespace} {function}"));
+        self.out.types.classes[class].home = Some(self.home());
         let declared =
             self.declared.push(Declared::new(Source::Lambda(lambda, class), self.frame.scope, self.frame.class));
         let mut callable = Callable { functions: vec![declared], parent: self.frame.id, ..Callable::default() };
@@ -53,7 +60,7 @@ impl<'a> Checker<'a> {
             self.out.types.classes[class].fields.push(Field::new(&local.name, ty));
             taken.push((*source, local.passing));
         }
-        self.out.types.classes[class].variant = self.variant(&callable);
+        self.out.types.classes[class].constants = callable.constants.iter().map(spelling).collect();
         self.callables.insert(class, callable);
         // Its mistakes are found even if nothing calls it.
         if !self.is_generic(declared)
@@ -64,15 +71,15 @@ impl<'a> Checker<'a> {
         Expr::new(ExprKind::Lambda(taken), self.out.types.classes[class].object, lambda.span)
     }
 
-    fn variant(&self, callable: &Callable) -> String {
-        let parameters = self.out.functions[self.frame.id].parameters.iter();
-        let types = parameters.map(|&local| self.out.types.name(self.frame.locals[local].ty));
-        let constants = callable.constants.iter().map(|(_, constant)| match &constant.kind {
-            ExprKind::Constant(word) => word.to_string(),
-            ExprKind::Text(text) => format!("{text:?}"),
-            _ => String::new(),
-        });
-        types.chain(constants).collect::<Vec<_>>().join(" ")
+    fn home(&self) -> String {
+        let scopes = std::iter::successors(Some(self.frame.scope), |&scope| self.scopes[scope].parent);
+        let mut types: Vec<_> = scopes.flat_map(|scope| &self.scopes[scope].type_arguments).copied().collect();
+        let instance = self.instances[self.frame.id].declared.as_ref();
+        if let Some((_, shape)) = instance.filter(|instance| self.is_generic(instance.0)) {
+            types.extend(shape.parameters.iter().map(|parameter| parameter.0));
+        }
+        let types: Vec<_> = types.into_iter().map(|ty| self.type_name(ty)).collect();
+        format!("{} {} {types:?}", self.scopes[self.frame.scope].prefix, self.out.functions[self.frame.id].name)
     }
 
     fn capture(&mut self, lambda: &ast::Lambda, mut name: Name, callable: &mut Callable) {

@@ -56,6 +56,8 @@ pub struct Scope {
     pub prefix: String,
     /// A class's scope also holds what its bases hold.
     pub class: Option<ClassId>,
+    /// What a generic's type parameters stand for, if this scope is theirs.
+    pub type_arguments: Vec<TypeId>,
     pub symbols: HashMap<String, (Symbol, Span)>,
     /// Kept apart from `symbols`, since a type such as `string` has a namespace of methods.
     pub namespaces: HashMap<String, ScopeId>,

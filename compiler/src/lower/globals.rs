@@ -67,8 +67,6 @@ fn hooks(program: &Checked) -> impl Iterator<Item = FuncId> {
 pub fn needs(program: &Checked, interface: &Interface) -> Needs {
     let body = |function: FuncId| program.functions[function].body.iter().flatten().map(Node::Stmt);
     let mut values = Table::filled(program.globals.len(), None);
-    // Giving any global its value may bind the top level's references on the way.
-    let references: Vec<_> = body(program.main).filter(|node| matches!(node, Node::Stmt(Stmt::Let(..)))).collect();
     for statement in body(program.main) {
         statement.walk(&mut |node| {
             if let Node::Stmt(Stmt::Define(global, value)) = node {
@@ -84,12 +82,18 @@ pub fn needs(program: &Checked, interface: &Interface) -> Needs {
         let named = entry.insert(HashSet::new());
         let code: Vec<_> = match need {
             Need::Function(function) => body(function).collect(),
-            Need::Global(global) => values[global].iter().chain(&references).copied().collect(),
+            Need::Field(_) => Vec::new(),
+            Need::Global(global) => values[global].into_iter().collect(),
         };
         for code in code {
             code.walk(&mut |node| match node {
                 Node::Expr(&Expr { kind: ExprKind::Global(global), .. }) | Node::Stmt(&Stmt::Define(global, _)) => {
                     named.insert(Need::Global(global));
+                }
+                Node::Expr(Expr { kind: ExprKind::Field(object, index), .. }) => {
+                    let levels = program.types.class_of(object.ty).into_iter().flat_map(|id| program.types.lineage(id));
+                    let fields = levels.filter_map(|level| program.types.classes[level].fields.get(*index));
+                    named.extend(fields.filter_map(|field| field.initializer).map(Need::Field));
                 }
                 _ => named.extend(callees(program, interface, node).into_iter().map(Need::Function)),
             });
@@ -126,13 +130,12 @@ impl<'p> Lowerer<'p> {
         let (ready, ty) = (&self.readiness, self.program.globals[global].ty);
         // A global that can run a destructor is dropped while other destructors still run.
         let is_dropped_early = self.types().traits(ty).has_destructor || self.types().traits(ty).has_links;
+        // A coroutine's code is the same with or without them, so that a reload can keep it.
+        let has_destructors = self.types().has_destructors() || self.state.frame.is_some();
         let is_ready = match ready.current == ready.main {
             true => ready.is_defined[global],
-            // A coroutine's code must not depend on the rest of the program, or a reload could not keep it.
-            false if self.state.frame.is_some() => false,
             false => {
-                ready.declared[global] < ready.first_reached[ready.current]
-                    && !(is_dropped_early && self.types().has_destructors())
+                ready.declared[global] < ready.first_reached[ready.current] && !(is_dropped_early && has_destructors)
             }
         };
         if !is_ready {

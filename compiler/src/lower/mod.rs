@@ -46,13 +46,14 @@ struct Lowerer<'p> {
     readiness: Readiness,
     /// Without a parallel statement, nobody needs the notes that refusals are made from.
     has_regions: bool,
+    is_interactive: bool,
     /// The function being built.
     state: State<'p>,
     /// The functions that hold the parallel body being built, outermost first.
     outer: Vec<State<'p>>,
 }
 
-pub fn lower(program: &Checked, interface: &Interface, sources: &Sources) -> Module {
+pub fn lower(program: &Checked, interface: &Interface, sources: &Sources, is_interactive: bool) -> Module {
     let mut has_regions = false;
     for body in program.functions.iter().filter_map(|function| function.body.as_deref()) {
         walk(body, &mut |node| {
@@ -68,6 +69,7 @@ pub fn lower(program: &Checked, interface: &Interface, sources: &Sources) -> Mod
         readers: HashMap::new(),
         readiness: Readiness::new(program, interface),
         has_regions,
+        is_interactive,
         state: State::new(&program.functions[program.main], program.main, ir::Function::default()),
         outer: Vec::new(),
     };

@@ -156,10 +156,10 @@ pub struct Class {
     pub kind: ClassKind,
     pub span: Span,
     pub base: Option<ClassId>,
-    /// For a lambda, the namespace and the function that it is written in.
+    /// For a lambda, the namespace and the function that it is written in, with the type arguments there.
     pub home: Option<String>,
-    /// What tells a lambda from others of its text there: that function's parameters, and the constants that it names.
-    pub variant: String,
+    /// The values of that function's constants which a lambda names.
+    pub constants: String,
     /// The base's fields come first.
     pub fields: Vec<Field>,
     /// The type of a variable of this class: `object`, or a box around it.
@@ -261,7 +261,7 @@ impl Types {
             span,
             base: None,
             home: None,
-            variant: String::new(),
+            constants: String::new(),
             fields,
             value,
             object,

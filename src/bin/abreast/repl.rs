@@ -11,6 +11,8 @@ use crate::{RUN_FAILED, report};
 
 /// With piped input, the status says whether every entry worked.
 pub fn repl(engine: &Engine, limits: Limits) -> u8 {
+    let mut engine = engine.clone();
+    let engine = engine.interactive();
     let (Some(mut conversation), Ok(mut editor)) = (Conversation::start(engine, limits), DefaultEditor::new()) else {
         report::say("error: the REPL cannot start within these limits, or on this terminal");
         return RUN_FAILED;

@@ -1,13 +1,13 @@
 //! What is left to do once a state has arrived in another program: giving values to the places that got none.
 //!
-//! New fields are initialized before the top level runs, so that it finds whole objects. Those whose initializers need a
-//! global that is not defined yet wait for just the globals that they need.
+//! New fields are initialized before the top level runs, so that it finds whole objects. Each comes after the new fields
+//! that its initializer names. Those that need a global that is not defined yet wait for just the globals that they need.
 
 use std::collections::BTreeSet;
 
-use abreast_compiler::ir::FuncId;
+use abreast_compiler::ir::{FuncId, GlobalId};
 use abreast_compiler::types::TypeId;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::Loss;
 use crate::error::Outcome;
@@ -17,7 +17,7 @@ use crate::script::Pending;
 use crate::{Error, Script};
 
 /// A field that is blank, after the object that it lies in, and its initializer.
-pub type NewField = (Address, Place, FuncId);
+type NewField = (Address, Place, FuncId);
 
 #[derive(Default)]
 pub struct Arrival {
@@ -28,34 +28,66 @@ pub struct Arrival {
     pub holders: Vec<(Block, TypeId)>,
 }
 
+/// When an initializer runs. The least is first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Turn {
+    waits: bool,
+    /// The length of the longest chain of new fields that it reads.
+    depth: u32,
+}
+
+#[derive(Default)]
+struct Turns {
+    of: HashMap<FuncId, Turn>,
+    /// The globals that some wait for.
+    missing: HashSet<GlobalId>,
+}
+
+impl Turns {
+    fn new(machine: &Machine<'_>, fields: &[NewField]) -> Self {
+        let (mut turns, new) = (Self::default(), fields.iter().map(|field| field.2).collect());
+        fields.iter().for_each(|field| _ = turns.find(machine, &new, field.2));
+        turns
+    }
+
+    /// Of initializers that read each other's fields, the one that is met first runs last.
+    fn find(&mut self, machine: &Machine<'_>, new: &HashSet<FuncId>, initializer: FuncId) -> Turn {
+        if let Some(&known) = self.of.get(&initializer) {
+            return known;
+        }
+        let needs = &machine.executable.program.module.needs;
+        let mut missing = needs.globals_of(initializer);
+        missing.retain(|&global| !machine.is_defined(global));
+        let mut turn = Turn { waits: !missing.is_empty(), depth: 0 };
+        self.missing.extend(missing);
+        self.of.insert(initializer, turn);
+        for other in needs.fields_of(initializer).into_iter().filter(|other| new.contains(other)) {
+            let earlier = stacker::maybe_grow(32 << 10, 1 << 20, || self.find(machine, new, other));
+            turn = Turn { waits: turn.waits || earlier.waits, depth: turn.depth.max(earlier.depth + 1) };
+        }
+        self.of.insert(initializer, turn);
+        turn
+    }
+}
+
 impl Script {
     pub(super) fn settle(&mut self, arrival: &Arrival) -> Result<(), Error> {
         self.with_machine(|machine| arrival.blanks.iter().try_for_each(|&place| machine.blank_whole(place)))?;
         self.shared.unfinished = arrival.holders.iter().map(|holder| holder.0).collect();
-        let (mut waiting, mut wanted) = (Vec::<NewField>::new(), HashMap::new());
-        self.with_machine(|machine| {
-            for &(object, field, initializer) in &arrival.new_fields {
-                let missing = wanted.entry(initializer).or_insert_with(|| {
-                    let mut globals = machine.executable.program.module.needs.globals_of(initializer);
-                    globals.retain(|&global| !machine.is_defined(global));
-                    globals
-                });
-                // An initializer may read the fields before its own.
-                let is_behind = waiting.last().is_some_and(|last| (object..field.address).contains(&last.1.address));
-                match is_behind || !missing.is_empty() {
-                    true => waiting.push((object, field, initializer)),
-                    false => machine.initialize_field(object, field, initializer)?,
-                }
-            }
-            Ok(())
-        })?;
+        let turns = self.with_machine(|machine| Ok(Turns::new(machine, &arrival.new_fields)))?;
+        let mut fields = arrival.new_fields.clone();
+        fields.sort_by_key(|field| turns.of[&field.2]);
+        let (ready, waiting) = fields.split_at(fields.partition_point(|field| !turns.of[&field.2].waits));
+        self.initialize_fields(ready)?;
         if !waiting.is_empty() {
-            self.run_top_level(Pending::Globals(wanted.into_values().flatten().collect()))?;
+            self.run_top_level(Pending::Globals(turns.missing))?;
         }
+        self.initialize_fields(waiting)
+    }
+
+    fn initialize_fields(&mut self, fields: &[NewField]) -> Result<(), Error> {
         self.with_machine(|machine| {
-            waiting
-                .into_iter()
-                .try_for_each(|(object, field, initializer)| machine.initialize_field(object, field, initializer))
+            fields.iter().try_for_each(|&(object, field, code)| machine.initialize_field(object, field, code))
         })
     }
 

@@ -44,34 +44,39 @@ fn keys(executable: &Executable) -> impl Iterator<Item = (ClassId, Key<'_>)> {
     })
 }
 
-/// The classes of each key in order, each with what tells it from the others: its variant, its captures' types, and
-/// whether it is ever a function value.
-fn namesakes(executable: &Executable) -> HashMap<Key<'_>, Vec<(ClassId, String)>> {
+/// What tells a lambda from others of its key: its constants, its captures' types, and whether it is ever a function value.
+type Detail<'p> = (&'p str, Vec<String>, bool);
+
+/// The classes of each key, in order.
+fn namesakes(executable: &Executable) -> HashMap<Key<'_>, Vec<(ClassId, Option<Detail<'_>>)>> {
     let (module, mut namesakes) = (&executable.program.module, HashMap::<_, Vec<_>>::new());
     let targets = module.dispatches.iter().flat_map(|table| &table.targets);
     let in_tables: HashSet<_> = targets.map(|target| target.0).collect();
     for (id, key) in keys(executable) {
         let class = &module.types.classes[id];
-        let captures: Vec<_> = class.fields.iter().map(|field| module.types.name(field.ty)).collect();
-        let detail = || format!("{} {captures:?} {}", class.variant, in_tables.contains(&class.object));
-        namesakes.entry(key).or_default().push((id, class.home.as_ref().map_or_else(String::new, |_| detail())));
+        let captures = class.fields.iter().map(|field| module.types.name(field.ty));
+        let detail = || (class.constants.as_str(), captures.collect(), in_tables.contains(&class.object));
+        namesakes.entry(key).or_default().push((id, class.home.is_some().then(detail)));
     }
     namesakes
 }
 
-/// Namesakes match in order, among those that are alike in every detail. Where none is, they match by their places if
-/// there are as many as before.
+/// Namesakes that have been edited where they stand match by their places. If some have come, gone or moved, they match in
+/// order among those that are alike in every detail.
 fn match_classes(old: &Executable, new: &Executable) -> Table<ClassId, Option<ClassMatch>> {
     let (mut matches, all_new) = (Table::filled(old.program.module.types.classes.len(), None), namesakes(new));
     for (key, before) in namesakes(old) {
         let Some(after) = all_new.get(&key) else { continue };
+        let mut details = [&before, after].map(|all| all.iter().map(|one| &one.1).collect::<Vec<_>>());
+        details.iter_mut().for_each(|details| details.sort());
+        let is_edited = before.len() == after.len() && details[0] != details[1];
         let mut by_detail = HashMap::<_, Vec<_>>::new();
         after.iter().rev().for_each(|(id, detail)| by_detail.entry(detail).or_default().push(*id));
         for (at, (id, detail)) in before.iter().enumerate() {
             let found = match by_detail.get_mut(detail) {
+                _ if is_edited => Some(after[at].0),
                 Some(alike) if alike.len() > 1 => alike.pop(),
-                Some(alike) => Some(alike[0]),
-                None => (before.len() == after.len()).then(|| after[at].0),
+                alike => alike.map(|alike| alike[0]),
             };
             matches[*id] = found.map(|new| ClassMatch { new, sources: Vec::new() });
         }

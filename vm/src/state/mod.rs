@@ -78,7 +78,7 @@ impl Script {
     }
 
     /// Reloads a program whose main file has gained text from the byte `offset` on, and runs that text with any file
-    /// that it is the first to import. Constants are kept too. A REPL is built on this.
+    /// that it is the first to import. Constants are kept too. A REPL is built on this, with `Engine::interactive`.
     pub fn extend(&mut self, program: &Program, offset: u32) -> Result<Vec<Loss>, Error> {
         let (old, new) = (self.executable().program.sources.files(), program.sources().files());
         let first_pending = |(number, file): (usize, &abreast_compiler::source::SourceFile)| match number {

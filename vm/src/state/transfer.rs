@@ -8,7 +8,7 @@ use abreast_compiler::types::{ClassId, ClassKind, Type, TypeId, Types, VAR_PAYLO
 use hashbrown::{HashMap, HashSet};
 
 use super::Loss;
-use super::arrival::{Arrival, NewField};
+use super::arrival::Arrival;
 use super::matching::{Matching, retyped};
 use super::relocation::Relocation;
 use crate::error::Outcome;
@@ -91,12 +91,14 @@ impl<'t, 'm> Transfer<'t, 'm> {
             arrival: Arrival { losses: matching.losses.clone(), ..Arrival::default() },
         };
         transfer.roots()?;
+        while let Some(pair) = transfer.pending.pop() {
+            transfer.contents(pair)?;
+        }
         transfer.link_up();
         Ok(transfer.arrival)
     }
 
     fn roots(&mut self) -> Outcome {
-        let mut nested = Vec::new();
         for (id, global) in self.source.executable.program.module.globals.entries() {
             let Some((new, is_kept)) = self.matching.globals[id] else { continue };
             let (from, to) =
@@ -104,35 +106,17 @@ impl<'t, 'm> Transfer<'t, 'm> {
             self.relocation.moved(from.address, self.old.size(from.ty).into(), to.address);
             if is_kept {
                 self.machine.set_defined(new, true);
-                self.root(&mut nested, |transfer| transfer.value(from, to))?;
+                self.value(from, to)?;
             }
         }
         for (&number, &(block, ty)) in self.source.holdings.values.lock().iter() {
             let (new_ty, mut word) = (self.counterpart(ty), [0]);
             let to = Address::of(&mut word).typed(new_ty.unwrap_or(TypeId::NULL));
             match new_ty {
-                Some(_) => self.root(&mut nested, |transfer| transfer.link((block, ty), to))?,
+                Some(_) => self.link((block, ty), to)?,
                 None => self.lose(format!("a {} that the host holds is gone, with its type", self.old.name(ty))),
             }
             self.machine.shared.holdings.values.lock().insert(number, (to.address.block(), to.ty));
-        }
-        self.arrival.new_fields.append(&mut nested);
-        Ok(())
-    }
-
-    /// Copies a root and all that it reaches. If blocks there gain fields, the root's new fields go to `nested` in the
-    /// order of construction, from the inside out. Those come after the roots that have none, which they may read.
-    fn root(&mut self, nested: &mut Vec<NewField>, copy: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        let (known, mut inner) = (self.arrival.new_fields.len(), Vec::new());
-        self.current = Block::null();
-        copy(self)?;
-        let own = self.arrival.new_fields.len();
-        while let Some(pair) = self.pending.pop() {
-            self.contents(pair)?;
-            inner.extend(self.arrival.new_fields.drain(own..).rev());
-        }
-        if !inner.is_empty() {
-            nested.extend(inner.into_iter().rev().chain(self.arrival.new_fields.drain(known..)));
         }
         Ok(())
     }
