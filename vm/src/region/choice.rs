@@ -65,7 +65,7 @@ impl<'m> Machine<'m> {
     pub(super) fn run_on_best_tier(&mut self, run: &Run<'_>, positions: Range<u64>, accumulator: u64) -> Outcome {
         let (Range { mut start, end }, mut parameters) = (positions, Parameters::from_slice(&[0, 0, accumulator]));
         run.arguments.words().iter().for_each(|&word| parameters.push(word));
-        let Some(code) = self.lane_code(run) else { return self.scalar(run, &mut parameters, start..end) };
+        let Some(code) = self.lane_code(run) else { return self.without_lanes(run, &mut parameters, start..end) };
         if self.shared.settings.tier == Tier::Lanes {
             return self.vector(run, code, &mut parameters, start..end);
         }
@@ -115,6 +115,18 @@ impl<'m> Machine<'m> {
             record.until_trial = if code.has_loops() { BETWEEN_TRIALS_WITH_LOOPS } else { BETWEEN_TRIALS };
         }
         Ok(middle + fewer)
+    }
+
+    /// While the body may yet get machine code it runs in stretches that double, since not every loop can be entered.
+    fn without_lanes(&mut self, run: &Run<'_>, parameters: &mut Parameters, all: Range<u64>) -> Outcome {
+        let (Range { mut start, end }, mut stretch) = (all, 1u64);
+        while start < end {
+            let may_change = self.uses_native() && !self.executable.native.has(run.region.task);
+            let next = if may_change { end.min(start.saturating_add(stretch)) } else { end };
+            self.scalar(run, parameters, start..next)?;
+            (start, stretch) = (next, stretch.saturating_mul(2));
+        }
+        Ok(())
     }
 
     fn scalar(&mut self, run: &Run<'_>, parameters: &mut Parameters, positions: Range<u64>) -> Outcome {
