@@ -74,7 +74,7 @@ impl Script {
     /// so is every constant. No other top-level statement runs.
     pub fn reload(&mut self, program: &Program) -> Result<Vec<Loss>, Error> {
         let pending_from = vec![u32::MAX; program.sources().files().len()];
-        self.migrate(program, pending_from, &|global| !global.is_const)
+        self.migrate(program, pending_from, &|global| !global.is_const).map_err(|error| self.ended_by(error))
     }
 
     /// Reloads a program whose main file has gained text from the byte `offset` on, and runs that text with any file
@@ -88,7 +88,7 @@ impl Script {
         };
         let pending_from: Vec<_> = new.iter().enumerate().map(first_pending).collect();
         let is_old = |global: &Global| global.span.start < pending_from[global.span.file.0 as usize];
-        self.migrate(program, pending_from.clone(), &is_old)
+        self.migrate(program, pending_from.clone(), &is_old).map_err(|error| self.ended_by(error))
     }
 
     fn copy(&self, settings: Settings, limits: Limits) -> Result<Script, Error> {
@@ -98,6 +98,12 @@ impl Script {
         Ok(copy)
     }
 
+    /// Like any call, this drops what the host has let go of, and obeys a cancellation.
+    fn catch_up(&mut self) -> Result<(), Error> {
+        self.check_ready()?;
+        self.with_machine(|_| Ok(()))
+    }
+
     fn migrate(
         &mut self,
         program: &Program,
@@ -105,21 +111,6 @@ impl Script {
         keeps: &dyn Fn(&Global) -> bool,
     ) -> Result<Vec<Loss>, Error> {
         self.catch_up()?;
-        self.try_migrating(program, pending_from, keeps).map_err(|error| self.ended_by(error))
-    }
-
-    /// Like any call, this drops what the host has let go of, and obeys a cancellation.
-    fn catch_up(&mut self) -> Result<(), Error> {
-        self.check_ready()?;
-        self.with_machine(|_| Ok(()))
-    }
-
-    fn try_migrating(
-        &mut self,
-        program: &Program,
-        pending_from: Vec<u32>,
-        keeps: &dyn Fn(&Global) -> bool,
-    ) -> Result<Vec<Loss>, Error> {
         let (matching, limits) =
             (Matching::new(self.executable(), &program.executable, keeps), self.shared.limits.clone());
         let (mut new, arrival) =
