@@ -10,8 +10,7 @@ use crate::workload::Workload;
 
 pub fn report(workloads: &[Workload], contenders: &[Contender], runs: usize) -> Result<()> {
     for group in workloads.chunk_by(|one, other| one.group == other.group) {
-        let able: Vec<_> =
-            contenders.iter().filter(|contender| !contender.is_lua() || !group[0].is_library()).collect();
+        let able: Vec<_> = contenders.iter().filter(|contender| contender.can_run(group)).collect();
         report_group(group, &able, runs)?;
     }
     Ok(())

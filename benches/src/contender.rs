@@ -49,8 +49,12 @@ impl Contender {
         !matches!(self.engine, Engine::Abreast)
     }
 
-    pub fn is_lua(&self) -> bool {
-        matches!(self.engine, Engine::Luau { .. } | Engine::Lua { .. })
+    /// Whether it can run every one of these workloads. A twin in Lua is optional, and a table has no gaps.
+    pub fn can_run(&self, workloads: &[Workload]) -> bool {
+        match self.engine {
+            Engine::Abreast | Engine::Rust => true,
+            Engine::Luau { .. } | Engine::Lua { .. } => workloads.iter().all(Workload::has_lua_twin),
+        }
     }
 
     /// Builds or finds what it runs, and returns the path to give to [`command`](Self::command).
@@ -77,5 +81,22 @@ impl Contender {
             Engine::Luau { options } | Engine::Lua { options, .. } => command.args(options).arg(workload.source("lua")),
         };
         command
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lua_needs_a_lua_twin() {
+        let workload = |group: &str, name: &str| Workload { group: group.to_owned(), name: name.to_owned() };
+        let with_twin = [workload("serial", "fib")];
+        let mixed = [workload("serial", "fib"), workload("kernels", "pagerank")];
+        for (word, needs_twin) in [("auto", false), ("rust", false), ("luau", true), ("luajit", true)] {
+            let contender = Contender::parse(word).unwrap().unwrap();
+            assert!(contender.can_run(&with_twin), "{word}");
+            assert_eq!(contender.can_run(&mixed), !needs_twin, "{word}");
+        }
     }
 }

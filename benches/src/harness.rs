@@ -31,7 +31,8 @@ Words, in any order, separated by spaces or commas:
               A suffix sets the threads, as in `auto:1`. [default: interpreter auto rust luau luajit]
   reports     startup (a one-line script beside Lua), compile (`abreast check` on two sizes of program)
 
-LuaJIT and Lua 5.4 come from PATH, and the rest is built on first use. A peer that is missing is skipped.";
+LuaJIT and Lua 5.4 come from PATH, and the rest is built on first use. A peer that is missing is skipped, and so is
+Lua for workloads with no twin in it. PEER_CPU sets the Rust baselines' target-cpu [default: native].";
 
 /// Times workloads side by side, and prints the first contender's time over each other's.
 #[derive(Parser)]

@@ -18,13 +18,15 @@ pub fn abreast() -> Result<PathBuf> {
     Ok(target.join("release/abreast"))
 }
 
-/// The folder that holds one program for each workload. They are tuned to this processor, as generated code is.
+/// The folder that holds one program for each workload. They are tuned to this processor, as generated code is,
+/// unless `PEER_CPU` names another.
 pub fn rust_baselines() -> Result<PathBuf> {
-    peer("rust", "-C target-cpu=native")
+    let cpu = env::var("PEER_CPU").unwrap_or_else(|_| "native".to_owned());
+    peer("workloads", &format!("-C target-cpu={cpu}"))
 }
 
 pub fn luau() -> Result<PathBuf> {
-    Ok(peer("luau", "")?.join("luau-run"))
+    Ok(peer("peers/luau", "")?.join("luau-run"))
 }
 
 /// Finds a program on `PATH` now, so that the search is not a part of its time.
@@ -44,8 +46,8 @@ pub fn generated_script(name: &str, text: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn peer(name: &str, rustflags: &str) -> Result<PathBuf> {
-    let package = Path::new(BENCHES).join("peers").join(name);
+fn peer(folder: &str, rustflags: &str) -> Result<PathBuf> {
+    let package = Path::new(BENCHES).join(folder);
     let target = package.join("target");
     build(cargo(&package, &target).env("RUSTFLAGS", rustflags))?;
     Ok(target.join("release"))

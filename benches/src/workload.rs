@@ -1,5 +1,5 @@
-//! The programs under `workloads/GROUP/`. Each is written as `NAME.ab`, `NAME.lua` and `NAME.rs`, and all three
-//! print the checksum that ends the script.
+//! The programs under `workloads/GROUP/`. Each is written as `NAME.ab` and `NAME.rs`, and perhaps as `NAME.lua`.
+//! All of them print the checksum that ends the script.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -31,7 +31,11 @@ impl Workload {
         format!("{}/{}", self.group, self.name)
     }
 
-    /// Such a workload has no twin in Lua, and times only its calls of the library.
+    pub fn has_lua_twin(&self) -> bool {
+        self.source("lua").is_file()
+    }
+
+    /// Such a workload times only its calls of the library.
     pub fn is_library(&self) -> bool {
         self.group == "library"
     }
@@ -63,11 +67,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_workload_has_a_checksum_and_both_twins() {
-        let baselines = include_str!("../peers/rust/Cargo.toml");
+    fn every_workload_has_a_checksum_and_a_rust_twin() {
+        let baselines = include_str!("../workloads/Cargo.toml");
         for workload in Workload::all().unwrap() {
             workload.checksum().unwrap();
-            assert!(workload.source("lua").is_file() || workload.is_library(), "{}", workload.title());
+            assert!(workload.source("rs").is_file(), "{}", workload.title());
             assert!(baselines.contains(&format!("{}.rs", workload.title())), "{}", workload.title());
         }
     }
