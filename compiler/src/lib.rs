@@ -11,6 +11,7 @@ mod explain;
 pub mod id;
 pub mod interface;
 pub mod ir;
+pub mod loops;
 mod lower;
 mod optimize;
 pub mod program;
