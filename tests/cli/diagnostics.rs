@@ -47,3 +47,17 @@ fn disasm() {
     let text = "int sum(const array<int>& xs) {\n    int total = 0;\n    for (int x : xs) { total += x * 2; }\n    return total;\n}\n";
     assert_snapshot!(abreast(&["disasm", "-"], text).output);
 }
+
+#[test]
+fn disasm_ir() {
+    let text = "int clamp(int x) {
+    int clamped = x < 0 ? 0 : x > 255 ? 255 : x;
+    return clamped + 1;
+}
+float32 reach(float32 x, float32 y, bool is_far) {
+    float32 length = math::sqrt(x * x + y * y);
+    return length * (is_far ? x : y);
+}
+";
+    assert_snapshot!(abreast(&["disasm", "--ir", "-"], text).output);
+}

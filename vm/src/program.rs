@@ -75,6 +75,11 @@ impl Program {
     pub fn disassemble(&self) -> String {
         abreast_compiler::bytecode::disassemble(&self.executable.program)
     }
+
+    /// The optimized IR, from which both the bytecode and machine code are made. Its form may change in any release.
+    pub fn dump_ir(&self) -> String {
+        abreast_compiler::ir::dump(&self.executable.program)
+    }
 }
 
 impl std::fmt::Debug for Program {

@@ -1,6 +1,7 @@
 //! Operations on two words. `>` and `>=` are `<` and `<=` with their operands exchanged.
 
 use super::Fault;
+use super::unary::single_word;
 use crate::syntax::ast::BinaryOperator as Operator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +30,11 @@ pub enum Binary {
     FloatSubtract,
     FloatMultiply,
     FloatDivide,
+    /// These four work on `float32`s, and give one.
+    SingleAdd,
+    SingleSubtract,
+    SingleMultiply,
+    SingleDivide,
     FloatMin,
     FloatMax,
     Pow,
@@ -65,6 +71,18 @@ impl Binary {
         Some((if on_floats { float? } else { int }, matches!(operator, Operator::Greater | Operator::GreaterEqual)))
     }
 
+    /// The same operator on two `float32`s.
+    #[must_use]
+    pub fn on_singles(self) -> Self {
+        match self {
+            Self::FloatAdd => Self::SingleAdd,
+            Self::FloatSubtract => Self::SingleSubtract,
+            Self::FloatMultiply => Self::SingleMultiply,
+            Self::FloatDivide => Self::SingleDivide,
+            other => other,
+        }
+    }
+
     #[inline(always)]
     pub fn apply(self, left: u64, right: u64) -> Result<u64, Fault> {
         let (a, b) = (left as i64, right as i64);
@@ -98,6 +116,10 @@ impl Binary {
             Self::FloatSubtract => (x - y).to_bits(),
             Self::FloatMultiply => (x * y).to_bits(),
             Self::FloatDivide => (x / y).to_bits(),
+            Self::SingleAdd => single_word(x + y),
+            Self::SingleSubtract => single_word(x - y),
+            Self::SingleMultiply => single_word(x * y),
+            Self::SingleDivide => single_word(x / y),
             Self::FloatMin => float_min(x, y).to_bits(),
             Self::FloatMax => float_max(x, y).to_bits(),
             Self::Pow => libm::pow(x, y).to_bits(),
@@ -127,6 +149,15 @@ impl Binary {
         use Binary::*;
         matches!(self, Add | Multiply | WrapAdd | WrapMultiply | And | Or | Xor | Min | Max | Equal | NotEqual)
             || matches!(self, FloatAdd | FloatMultiply | FloatMin | FloatMax | FloatEqual | FloatNotEqual)
+            || matches!(self, SingleAdd | SingleMultiply)
+    }
+
+    /// Whether both operands are floats, of either width.
+    pub fn takes_floats(self) -> bool {
+        use Binary::*;
+        matches!(self, FloatAdd | FloatSubtract | FloatMultiply | FloatDivide | FloatMin | FloatMax)
+            || matches!(self, SingleAdd | SingleSubtract | SingleMultiply | SingleDivide | Pow | Atan2 | Hypot | Fmod)
+            || matches!(self, FloatEqual | FloatNotEqual | FloatLess | FloatLessEqual)
     }
 
     pub fn is_comparison(self) -> bool {

@@ -12,6 +12,8 @@ pub enum Unary {
     FloatNegate,
     FloatAbs,
     Sqrt,
+    /// Of a `float32`, as one.
+    SingleSqrt,
     Floor,
     Ceil,
     Round,
@@ -65,6 +67,7 @@ impl Unary {
             Self::FloatNegate => (-x).to_bits(),
             Self::FloatAbs => x.abs().to_bits(),
             Self::Sqrt => x.sqrt().to_bits(),
+            Self::SingleSqrt => single_word(x.sqrt()),
             Self::Floor => x.floor().to_bits(),
             Self::Ceil => x.ceil().to_bits(),
             Self::Round => x.round().to_bits(),
@@ -89,7 +92,7 @@ impl Unary {
             Self::IntToFloat32 => f64::from(int as f32).to_bits(),
             Self::FloatToInt if (-INT_LIMIT..INT_LIMIT).contains(&x) => x as i64 as u64,
             Self::FloatToInt => return Err(Fault::NotAnInt(word)),
-            Self::FloatToFloat32 => f64::from(x as f32).to_bits(),
+            Self::FloatToFloat32 => single_word(x),
             Self::IntToChar => fitting(word < 256, "char")?,
             Self::IntToUint8 => fitting(word < 256, "uint8")?,
             Self::IntToInt32 => fitting(i32::try_from(int).is_ok(), "int32")?,
@@ -100,8 +103,22 @@ impl Unary {
         })
     }
 
+    /// Whether the operand is a float, of either width. That of `Reinterpret` may be anything.
+    pub fn takes_float(self) -> bool {
+        use Unary::*;
+        !matches!(self, Negate | Abs | Not | Complement | Popcount | IntToFloat | IntToFloat32 | UnpackFloat32)
+            && !matches!(self, IntToChar | IntToUint8 | IntToInt32 | IntToUint32 | Reinterpret)
+    }
+
     pub fn can_raise(self) -> bool {
         use Unary::*;
         matches!(self, Negate | Abs | FloatToInt | IntToChar | IntToUint8 | IntToInt32 | IntToUint32)
     }
+}
+
+/// The word of the nearest `float32`. A float is wide enough that rounding its sum, difference, product, quotient or
+/// square root of `float32`s gives just what the operation on those would.
+#[inline(always)]
+pub(super) fn single_word(x: f64) -> u64 {
+    f64::from(x as f32).to_bits()
 }

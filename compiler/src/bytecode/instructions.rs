@@ -139,7 +139,10 @@ instructions! {
     Min [to] [left right] {};
     Max [to] [left right] {};
     Less [to] [left right] {};
+    LessEqual [to] [left right] {};
     Equal [to] [left right] {};
+    NotEqual [to] [left right] {};
+    Select [to] [condition then otherwise] {};
     Not [to] [from] {};
     Abs [to] [from] {};
     AddConstant [to] [left] { right: i64 };
@@ -155,6 +158,12 @@ instructions! {
     FloatSubtract [to] [left right] {};
     FloatMultiply [to] [left right] {};
     FloatDivide [to] [left right] {};
+    FloatLess [to] [left right] {};
+    FloatLessEqual [to] [left right] {};
+    SingleAdd [to] [left right] {};
+    SingleSubtract [to] [left right] {};
+    SingleMultiply [to] [left right] {};
+    SingleDivide [to] [left right] {};
     FloatAddConstant [to] [left] { right: f64 };
     FloatMultiplyConstant [to] [left] { right: f64 };
     /// `left * right + other`, rounded twice.
@@ -162,6 +171,7 @@ instructions! {
     /// `other - left * right`, rounded twice.
     FloatMultiplySubtract [to] [left right other] {};
     Sqrt [to] [from] {};
+    SingleSqrt [to] [from] {};
     FloatNegate [to] [from] {};
     IntToFloat [to] [from] {};
     FloatToInt [to] [from] {};
@@ -213,7 +223,8 @@ instructions! {
     FloatAddTo [] [base value] { offset: u32 };
     /// Adds a product to the float in memory, or subtracts it.
     FloatMultiplyAddTo [] [base left right] { offset: u32 };
-    FloatMultiplySubtractFrom [] [base left right] { offset: u32 };    /// These do the same in an element, and check the index.
+    FloatMultiplySubtractFrom [] [base left right] { offset: u32 };
+    /// These do the same in an element, and check the index.
     FloatAddToElement [] [block index value] { stride: u16, offset: u16 };
     FloatMultiplyAddToElement [] [block index left right] { stride: u16, offset: u16 };
 
@@ -224,6 +235,8 @@ instructions! {
     GetByte [to] [block index] { stride: u32, offset: u32 };
     Set [] [block index value] { stride: u32, offset: u32 };
     SetByte [] [block index value] { stride: u32, offset: u32 };
+    /// The address of an element of an array in the frame. It checks the index.
+    Index [to] [base index] { length: u32, stride: u32 };
     Deref [to] [handle] {};
     /// The object of the handle at an address.
     LoadObject [to] [base] { offset: u32 };

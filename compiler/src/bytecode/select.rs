@@ -351,7 +351,8 @@ impl<'f> Selector<'f> {
             };
         }
         own!(Add Subtract Multiply Divide Remainder WrapAdd WrapSubtract WrapMultiply And Or Xor ShiftLeft ShiftRight
-            Min Max Less Equal FloatAdd FloatSubtract FloatMultiply FloatDivide)
+            Min Max Less LessEqual Equal NotEqual FloatAdd FloatSubtract FloatMultiply FloatDivide FloatLess
+            FloatLessEqual SingleAdd SingleSubtract SingleMultiply SingleDivide)
     }
 
     fn test_element(&mut self, condition: Value) -> Option<[Unassigned; 2]> {
@@ -374,7 +375,7 @@ impl<'f> Selector<'f> {
                 }
             };
         }
-        own!(Not Abs Sqrt FloatNegate IntToFloat FloatToInt FloatToFloat32)
+        own!(Not Abs Sqrt SingleSqrt FloatNegate IntToFloat FloatToInt FloatToFloat32)
     }
 
     /// A loop's test keeps its bound in a register, so that the step before it can be fused with it.
@@ -437,6 +438,12 @@ impl<'f> Selector<'f> {
             Op::Empty => I::Empty { to },
             Op::Unary(operation) => self.unary(to, operation, args[0]),
             Op::Binary(operation) => self.binary(to, operation, args[0], args[1]),
+            Op::Select => {
+                I::Select { to, condition: self.reg(args[0]), then: self.reg(args[1]), otherwise: self.reg(args[2]) }
+            }
+            Op::Index { length } => {
+                I::Index { to, base: self.reg(args[0]), index: self.reg(args[1]), length, stride: size }
+            }
             Op::Slot(_) | Op::Global(_) | Op::Field { .. } | Op::Payload => match self.address(value) {
                 Address::Frame(offset) => I::FrameAddress { to, offset },
                 Address::Global(offset) => I::GlobalAddress { to, offset },

@@ -181,10 +181,7 @@ impl<'a> Checker<'a> {
         let Some(operation) = Binary::of(operator, ty.is_float()) else { return unknown(left.span) };
         match ty {
             _ if is_comparison(operator) => self.ordered(operation, left, right, TypeId::BOOL),
-            // A float is wide enough that rounding twice gives the same result as float32 arithmetic would.
-            TypeId::FLOAT32 => {
-                self.unary(Unary::FloatToFloat32, self.ordered(operation, left, right, TypeId::FLOAT), ty)
-            }
+            TypeId::FLOAT32 => self.ordered((operation.0.on_singles(), operation.1), left, right, ty),
             _ => self.ordered(operation, left, right, ty),
         }
     }

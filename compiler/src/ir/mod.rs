@@ -15,6 +15,7 @@ mod needs;
 mod op;
 mod primitive;
 mod print;
+mod verify;
 
 use smallvec::SmallVec;
 
@@ -23,6 +24,8 @@ pub use fingerprint::fingerprint;
 pub use module::{Dispatch, DispatchId, DispatchKind, Export, FuncId, Global, GlobalId, Module, Note, NoteId, TextId};
 pub use op::{Access, Op};
 pub use primitive::{Operand, Ownership, Primitive};
+pub use print::dump;
+pub use verify::verify;
 
 use crate::id::{Table, ids};
 use crate::source::Span;

@@ -27,6 +27,8 @@ pub enum Op {
     Empty,
     Unary(Unary),
     Binary(Binary),
+    /// `condition, if true, if false`: one of two scalars.
+    Select,
 
     // Places. The instruction's type is that of the place.
     Slot(SlotId),
@@ -39,6 +41,10 @@ pub enum Op {
     /// `block, index`: an element of an array or a string. Unless `checked`, the index is known to be in bounds.
     Element {
         checked: bool,
+    },
+    /// `address, index`: an element of an array that lies in a slot. Raises unless the index is below `length`.
+    Index {
+        length: u32,
     },
     /// `block`: the object in a box, or of a handle that is known not to be null.
     Payload,
@@ -128,7 +134,9 @@ impl Op {
     pub fn gives_address(self) -> bool {
         use Op::*;
         match self {
-            PlaceParameter | Slot(_) | Global(_) | Field { .. } | Element { .. } | Payload | Deref => true,
+            PlaceParameter | Slot(_) | Global(_) | Field { .. } | Element { .. } | Index { .. } | Payload | Deref => {
+                true
+            }
             Follow | Returned | Stream | Hold => true,
             Primitive(primitive) => primitive.gives_address(),
             _ => false,
@@ -153,7 +161,8 @@ impl Op {
     pub fn is_pure(self) -> bool {
         use Op::*;
         self.is_leaf()
-            || matches!(self, Unary(_) | Binary(_) | Field { .. } | Payload | Deref | Follow | Returned | CheckRow(_))
+            || matches!(self, Unary(_) | Binary(_) | Select | CheckRow(_))
+            || matches!(self, Field { .. } | Index { .. } | Payload | Deref | Follow | Returned)
     }
 
     /// Whether the instruction writes no memory.
@@ -176,7 +185,7 @@ impl Op {
             Binary(operation) => operation.can_raise(None),
             Element { checked } => checked,
             Primitive(primitive) => primitive.can_raise(),
-            Deref | UnshareBox | CheckGlobal(_) | CheckRow(_) | Poll | Advance => true,
+            Index { .. } | Deref | UnshareBox | CheckGlobal(_) | CheckRow(_) | Poll | Advance => true,
             Replace | Pin(_) | Call(_) | Dispatch(_) | Host(_) | Parallel(_) => true,
             _ => false,
         }

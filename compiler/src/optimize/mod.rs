@@ -3,6 +3,7 @@
 //! No pass changes which error is raised, or what has happened by then. After the first pass, constants and the
 //! addresses of slots and globals all stand in the entry block, each once.
 
+mod choose;
 mod dead;
 mod devirtualize;
 mod edit;
@@ -14,6 +15,7 @@ mod probe;
 mod promote;
 mod propagate;
 mod ranges;
+mod rewrite;
 mod simplify;
 mod split;
 mod state_machine;
@@ -31,6 +33,17 @@ struct Context<'m> {
     module: &'m Module,
     /// For each function that is optimized already, what callers can rely on.
     known: &'m Table<FuncId, Option<Known>>,
+}
+
+impl Context<'_> {
+    /// With debug assertions, panics if the pass has left the function malformed.
+    fn verify(self, function: &Function, pass: &str) {
+        if cfg!(debug_assertions)
+            && let Err(fault) = crate::ir::verify(function, self.module)
+        {
+            panic!("after {pass}, {fault} in\n{}", function.display(self.module));
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +73,7 @@ pub fn optimize(module: &mut Module, is_thorough: bool) {
         let context = Context { module, known: &known };
         tidy::tidy(&mut function);
         split::split(&mut function, module);
+        context.verify(&function, "splitting");
         // What a probe finds can decide which error is raised, so it is always worked out.
         let is_probe = function.purpose == Purpose::Probe;
         if is_thorough || is_probe {
@@ -97,6 +111,7 @@ fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller
                 break;
             }
             tidy::tidy(function);
+            context.verify(function, "inlining");
             clean(function, context);
         }
     }
@@ -118,17 +133,28 @@ fn polish(function: &mut Function, context: Context<'_>) {
     if hoist::hoist(function, context) {
         simplify::simplify(function, context);
     }
+    context.verify(function, "hoisting");
     ranges::narrow(function);
     dead::remove_dead(function);
     tidy::tidy(function);
+    context.verify(function, "narrowing");
+    while choose::choose(function, &context.module.types) {
+        tidy::tidy(function);
+        simplify::simplify(function, context);
+        dead::remove_dead(function);
+        context.verify(function, "choosing");
+    }
     edit::compact(function);
 }
 
 fn clean(function: &mut Function, context: Context<'_>) {
     promote::promote(function, context);
+    context.verify(function, "promoting");
     propagate::propagate(function);
     tidy::tidy(function);
+    context.verify(function, "propagating");
     simplify::simplify(function, context);
     dead::remove_dead(function);
     tidy::tidy(function);
+    context.verify(function, "simplifying");
 }

@@ -52,8 +52,10 @@ fn nature(probe: &Function, module: &Module) -> Nature {
     let has_labels = probe.blocks.iter().any(|block| matches!(block.exit, Exit::Switch { .. }));
     let only_chooses = !has_labels
         && probe.placed().all(|value| match inst(value).op {
+            Op::Binary(Binary::And | Binary::Or) => inst(value).ty == TypeId::BOOL,
             Op::Binary(op) => op.is_comparison() || matches!(op, Binary::Min | Binary::Max),
             Op::Unary(op) => op == Unary::Not,
+            Op::Select => true,
             // The only use of an int constant may be the probe's own result.
             Op::Constant(_) => inst(value).ty == TypeId::BOOL || is_only_returned(probe, value),
             _ => is_sink(value) || is_operand(value),

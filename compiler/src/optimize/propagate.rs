@@ -31,6 +31,7 @@ fn evaluate(function: &Function, states: &Table<Value, State>, value: Value) -> 
         Op::Constant(word) => Some(word),
         Op::Unary(operation) => word(0).and_then(|word| operation.apply(word).ok()),
         Op::Binary(operation) => word(0).zip(word(1)).and_then(|(left, right)| operation.apply(left, right).ok()),
+        Op::Select => word(0).and_then(|condition| word(if condition != 0 { 1 } else { 2 })),
         Op::RetainVar if word(0).is_some_and(|ty| ty <= TypeId::FLOAT32.0.into()) => word(1),
         _ => None,
     };

@@ -5,11 +5,12 @@ use hashbrown::HashMap;
 use super::Context;
 use super::edit::{Leaves, Replacements};
 use super::memory::{Clobbers, Knowledge, Memory};
+use super::rewrite::rewrite;
 use super::split::drop_free_pin;
-use crate::arith::{Binary, Unary};
+use crate::arith::Unary;
 use crate::id::Table;
 use crate::ir::flow::Flow;
-use crate::ir::{BlockId, Exit, Function, Inst, Op, Primitive, Value, Values};
+use crate::ir::{BlockId, Exit, Function, Inst, Op, Value, Values};
 use crate::types::TypeId;
 
 /// How much is remembered about memory at any point.
@@ -82,7 +83,9 @@ impl Simplifier<'_> {
             let value = self.function.blocks[block].insts[at];
             self.function.insts[value].args.iter_mut().for_each(|arg| *arg = self.replacements.get(*arg));
             drop_free_pin(self.function, self.memory.types(), value);
-            if let Some(simpler) = self.rewrite(value).or_else(|| self.earlier(block, value, remembered)) {
+            if let Some(simpler) =
+                rewrite(self.function, &mut self.leaves, value).or_else(|| self.earlier(block, value, remembered))
+            {
                 self.replacements.set(value, simpler);
             }
         }
@@ -134,61 +137,6 @@ impl Simplifier<'_> {
             remembered.remove(0);
         }
         remembered.push(entry);
-        None
-    }
-
-    /// A value that the instruction is sure to equal, having no effect of its own. It may also be changed in place.
-    fn rewrite(&mut self, value: Value) -> Option<Value> {
-        let function = &*self.function;
-        let Inst { op, ref args, ty, .. } = function.insts[value];
-        let first = *args.first()?;
-        let (inner, constant) = (&function.insts[first], function.constant(first));
-        match op {
-            Op::Unary(operation) if let Some(Ok(word)) = constant.map(|word| operation.apply(word)) => {
-                Some(self.leaves.constant(self.function, word, ty))
-            }
-            Op::Unary(Unary::Reinterpret) => {
-                let source = if inner.op == op { inner.args[0] } else { first };
-                let class = |ty: TypeId| (ty.is_float(), ty == TypeId::BOOL);
-                (class(function.insts[source].ty) == class(ty)).then_some(source)
-            }
-            Op::Unary(Unary::Not) if inner.op == op => Some(inner.args[0]),
-            Op::Binary(operation) => self.rewrite_binary(value, operation),
-            Op::Follow | Op::Returned if inner.op.gives_address() => Some(first),
-            Op::Retain | Op::Release if matches!(inner.op, Op::Text(_) | Op::Empty | Op::Constant(_)) => Some(first),
-            Op::RetainVar | Op::ReleaseVar if constant.is_some_and(|ty| ty <= TypeId::FLOAT32.0.into()) => {
-                Some(args[1])
-            }
-            Op::Primitive(Primitive::MergeLease) if constant == Some(0) => Some(first),
-            _ => None,
-        }
-    }
-
-    fn rewrite_binary(&mut self, value: Value, operation: Binary) -> Option<Value> {
-        use Binary::*;
-        let function = &mut *self.function;
-        if operation.commutes() && function.constant(function.insts[value].args[0]).is_some() {
-            function.insts[value].args.swap(0, 1);
-        }
-        let (left, ty) = (function.insts[value].args[0], function.insts[value].ty);
-        let word = function.constant(function.insts[value].args[1])?;
-        if let Some(Ok(result)) = function.constant(left).map(|left| operation.apply(left, word)) {
-            return Some(self.leaves.constant(function, result, ty));
-        }
-        let float = f64::from_bits(word);
-        let (operation, word) = match (operation, word) {
-            (Add | Subtract | WrapAdd | WrapSubtract | Or | Xor | ShiftLeft | ShiftRight, 0)
-            | (Multiply | WrapMultiply | Divide, 1) => return Some(left),
-            (FloatMultiply | FloatDivide, _) if float == 1.0 => return Some(left),
-            // Dividing by a power of two is exactly multiplying by its reciprocal.
-            (FloatDivide, _) if word << 12 == 0 && float.is_normal() && float.recip().is_normal() => {
-                (FloatMultiply, float.recip().to_bits())
-            }
-            (WrapSubtract, _) => (WrapAdd, word.wrapping_neg()),
-            _ => return None,
-        };
-        let right = self.leaves.constant(function, word, function.insts[function.insts[value].args[1]].ty);
-        (function.insts[value].op, function.insts[value].args[1]) = (Op::Binary(operation), right);
         None
     }
 }

@@ -270,6 +270,14 @@ impl Emitter<'_> {
                 let (a, b) = (self.operand(arg(0)), self.operand(arg(1)));
                 self.binary(op, a, b)
             }
+            Op::Select => {
+                let [condition, then, otherwise] = [0, 1, 2].map(|at| self.operand(arg(at)));
+                let zero = Held::Scalar(self.constant(0));
+                let mask = self.binary(Binary::WrapSubtract, zero, condition);
+                let difference = self.binary(Binary::Xor, then, otherwise);
+                let change = self.binary(Binary::And, difference, mask);
+                self.binary(Binary::Xor, otherwise, change)
+            }
             Op::Load | Op::Length => {
                 let (address, offset) = self.displaced(arg(0));
                 self.load(if inst.op == Op::Load { self.cell(inst.ty) } else { Cell::Length }, address, offset)

@@ -15,6 +15,7 @@ mod variance;
 pub use self::code::{At, Cell, Input, Lane, LaneCode, Line, Mask, Reg};
 
 use self::body::Body;
+use crate::arith::{self, Binary::*};
 use crate::interface::Interface;
 use crate::ir::{Module, Op, Primitive};
 use crate::region::Region;
@@ -51,6 +52,10 @@ pub fn vectorize(module: &Module, interface: &Interface, region: &Region) -> Res
 fn unsupported(op: Op) -> Option<&'static str> {
     use Op::*;
     Some(match op {
+        Index { .. } => "a local array",
+        Unary(arith::Unary::SingleSqrt) | Binary(SingleAdd | SingleSubtract | SingleMultiply | SingleDivide) => {
+            "float32 arithmetic"
+        }
         _ if op.is_pure() => return None,
         Element { .. } | Load | Store | Length | CheckGlobal(_) | Poll | Advance => return None,
         Call(_) => "a call that is recursive or too large to inline",

@@ -28,7 +28,7 @@ fn main() -> ExitCode {
         Command::Run(options) => run::run(&options),
         Command::Check(options) => check::check(&options),
         Command::Explain(subject) => show(&subject, Program::explain),
-        Command::Disasm(subject) => show(&subject, Program::disassemble),
+        Command::Disasm { subject, ir } => show(&subject, if ir { Program::dump_ir } else { Program::disassemble }),
     })
 }
 

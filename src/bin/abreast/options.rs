@@ -25,7 +25,13 @@ pub enum Command {
     /// Show what each parallel loop reads and writes, and whether it can use vector lanes
     Explain(Subject),
     /// Show the bytecode beside its source lines
-    Disasm(Subject),
+    Disasm {
+        #[command(flatten)]
+        subject: Subject,
+        /// Show the optimized IR instead
+        #[arg(long)]
+        ir: bool,
+    },
 }
 
 #[derive(Args)]

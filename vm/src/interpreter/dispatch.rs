@@ -256,6 +256,14 @@ impl Machine<'_> {
                     I::Max { to, left, right } => word!(to) = apply!(Binary::Max, word!(left), word!(right)),
                     I::Less { to, left, right } => word!(to) = apply!(Binary::Less, word!(left), word!(right)),
                     I::Equal { to, left, right } => word!(to) = apply!(Binary::Equal, word!(left), word!(right)),
+                    I::LessEqual { to, left, right } => {
+                        word!(to) = apply!(Binary::LessEqual, word!(left), word!(right))
+                    }
+                    I::NotEqual { to, left, right } => word!(to) = apply!(Binary::NotEqual, word!(left), word!(right)),
+                    I::Select { to, condition, then, otherwise } => {
+                        word!(to) =
+                            std::hint::select_unpredictable(word!(condition) != 0, word!(then), word!(otherwise))
+                    }
                     I::Not { to, from } => word!(to) = apply!(Unary::Not, word!(from)),
                     I::Abs { to, from } => word!(to) = apply!(Unary::Abs, word!(from)),
                     I::AddConstant { to, left, right } => word!(to) = apply!(Binary::Add, word!(left), right),
@@ -277,6 +285,24 @@ impl Machine<'_> {
                     I::FloatSubtract { to, left, right } => float!(to) = float!(left) - float!(right),
                     I::FloatMultiply { to, left, right } => float!(to) = float!(left) * float!(right),
                     I::FloatDivide { to, left, right } => float!(to) = float!(left) / float!(right),
+                    I::FloatLess { to, left, right } => {
+                        word!(to) = apply!(Binary::FloatLess, word!(left), word!(right))
+                    }
+                    I::FloatLessEqual { to, left, right } => {
+                        word!(to) = apply!(Binary::FloatLessEqual, word!(left), word!(right))
+                    }
+                    I::SingleAdd { to, left, right } => {
+                        word!(to) = apply!(Binary::SingleAdd, word!(left), word!(right))
+                    }
+                    I::SingleSubtract { to, left, right } => {
+                        word!(to) = apply!(Binary::SingleSubtract, word!(left), word!(right))
+                    }
+                    I::SingleMultiply { to, left, right } => {
+                        word!(to) = apply!(Binary::SingleMultiply, word!(left), word!(right))
+                    }
+                    I::SingleDivide { to, left, right } => {
+                        word!(to) = apply!(Binary::SingleDivide, word!(left), word!(right))
+                    }
                     I::FloatAddConstant { to, left, right } => float!(to) = float!(left) + right,
                     I::FloatMultiplyConstant { to, left, right } => float!(to) = float!(left) * right,
                     I::FloatMultiplyAdd { to, left, right, other } => {
@@ -286,6 +312,7 @@ impl Machine<'_> {
                         float!(to) = float!(other) - float!(left) * float!(right)
                     }
                     I::Sqrt { to, from } => word!(to) = apply!(Unary::Sqrt, word!(from)),
+                    I::SingleSqrt { to, from } => word!(to) = apply!(Unary::SingleSqrt, word!(from)),
                     I::IntToFloat { to, from } => word!(to) = apply!(Unary::IntToFloat, word!(from)),
                     I::FloatNegate { to, from } => word!(to) = apply!(Unary::FloatNegate, word!(from)),
                     I::FloatToInt { to, from } => word!(to) = apply!(Unary::FloatToInt, word!(from)),
@@ -388,6 +415,13 @@ impl Machine<'_> {
                     }
                     I::SetByte { block, index, value, stride, offset } => {
                         element!(block, index, stride).offset(offset.into()).write(word!(value) as u8)
+                    }
+                    I::Index { to, base, index, length, stride } => {
+                        if word!(index) >= length.into() {
+                            self.out_of_bounds(word!(index), length.into());
+                            break 'raise;
+                        }
+                        word!(to) = word!(base) + word!(index) * u64::from(stride);
                     }
                     I::Deref { to, handle } => word!(to) = object!(block!(handle)),
                     I::LoadObject { to, base, offset } => word!(to) = object!(address!(base, offset).block()),

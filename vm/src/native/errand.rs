@@ -138,7 +138,7 @@ impl Machine<'_> {
         match op {
             Op::Unary(operation) => operation.apply(word(0)).map_err(|fault| self.fault(fault)),
             Op::Binary(operation) => operation.apply(word(0), word(1)).map_err(|fault| self.fault(fault)),
-            Op::Element { .. } => Err(self.out_of_bounds(word(0), word(1))),
+            Op::Element { .. } | Op::Index { .. } => Err(self.out_of_bounds(word(0), word(1))),
             Op::Deref => Err(self.null_use()),
             Op::CheckRow(name) => Err(self.leaves_row(name)),
             Op::CheckGlobal(global) => self.check_global(global).map(nothing),

@@ -7,7 +7,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Inst, InstBuilder, Type, Value};
 
 use super::errands::Frequency;
-use super::{Translator, parameter_types, type_of};
+use super::{Translator, parameter_types, word_type};
 use crate::native::context::MOST_OPERANDS;
 use crate::native::errand::Work;
 use crate::native::glue::{self, TRUSTED, field};
@@ -55,7 +55,7 @@ impl Translator<'_, '_> {
         let (targets, given) = (&executable.tables[table], &function.insts[value].args[1..]);
         let types = match targets.functions.iter().flatten().next() {
             Some(&first) => parameter_types(&executable.program.module.functions[first]),
-            None => given.iter().map(|&argument| type_of(function, argument)).collect(),
+            None => given.iter().map(|&argument| word_type(function, argument)).collect(),
         };
         let index = self.ins().iadd_imm_s(ty, -i64::from(targets.least));
         let is_outside =

@@ -6,7 +6,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, FuncRef, InstBuilder, Value};
 use cranelift_module::Module;
 
-use super::{Translator, type_of};
+use super::{Translator, word_type};
 use crate::native::errand::{Errand, Work, server};
 use crate::native::glue::{self, field};
 
@@ -60,7 +60,7 @@ impl Translator<'_, '_> {
     /// Has the machine do all of an instruction, and gives the result's word.
     pub(super) fn perform(&mut self, value: ir::Value, frequency: Frequency) -> Value {
         let (function, inst) = (self.function, &self.function.insts[value]);
-        let operands: Vec<_> = inst.args.iter().map(|&arg| self.get(arg, type_of(function, arg))).collect();
+        let operands: Vec<_> = inst.args.iter().map(|&arg| self.get(arg, word_type(function, arg))).collect();
         let allowed = self.send(Work::Perform(inst.op), inst.ty, &operands, frequency);
         if function.can_raise(value) {
             self.leave_if_raised(allowed);
@@ -113,6 +113,8 @@ fn may_call(work: Work) -> bool {
     !matches!(
         work,
         Work::Trace
-            | Work::Perform(Unary(_) | Binary(_) | Element { .. } | Deref | CheckRow(_) | CheckGlobal(_) | Poll)
+            | Work::Perform(
+                Unary(_) | Binary(_) | Element { .. } | Index { .. } | Deref | CheckRow(_) | CheckGlobal(_) | Poll
+            )
     )
 }

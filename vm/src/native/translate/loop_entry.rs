@@ -13,7 +13,7 @@ use cranelift_frontend::FunctionBuilder;
 use hashbrown::HashSet;
 
 use super::values::source_of;
-use super::{Translator, fits};
+use super::{Translator, fits, word_type};
 use crate::executable::Executable;
 use crate::native::compiler::Links;
 use crate::native::glue::{self, TRUSTED};
@@ -91,8 +91,8 @@ pub fn from_loop(builder: &mut FunctionBuilder<'_>, links: &mut Links, executabl
     let (function, frame) = (translator.function, parameters[2]);
     translator.borrowed_slots = Some(translator.ins().iadd_imm_u(frame, 8 * function.parameters.len() as i64));
     let read = |translator: &mut Translator<'_, '_>, value, Reg(register)| {
-        let ty = translator.parameter_type(value);
-        translator.ins().load(ty, TRUSTED, frame, 8 * i32::from(register))
+        let word = translator.ins().load(word_type(function, value), TRUSTED, frame, 8 * i32::from(register));
+        translator.viewed_as(word, translator.parameter_type(value))
     };
     for &(value, register) in &plan.values {
         translator.allow_redefinition(value);

@@ -3,7 +3,7 @@
 use abreast_compiler::ir::{self, GlobalId};
 use abreast_compiler::types::{OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, TypeId};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F32, F64, I8, I64};
+use cranelift_codegen::ir::types::{F32, I8, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
 
 use super::errands::{Frequency, Ways};
@@ -20,23 +20,16 @@ impl Translator<'_, '_> {
             (_, 1) => self.ins().uload8(I64, TRUSTED, address, 0),
             (TypeId::INT32, _) => self.ins().sload32(TRUSTED, address, 0),
             (TypeId::UINT32, _) => self.ins().uload32(TRUSTED, address, 0),
-            _ => {
-                let narrow = self.ins().load(F32, TRUSTED, address, 0);
-                self.ins().fpromote(F64, narrow)
-            }
+            _ => self.ins().load(F32, TRUSTED, address, 0),
         }
     }
 
     pub(super) fn store(&mut self, value: ir::Value) {
         let (inst, address) = (&self.function.insts[value], self.operand(value, 0));
-        let word = self.get(inst.args[1], if inst.ty.is_float() { F64 } else { I64 });
+        let word = self.get(inst.args[1], type_of(self.function, value));
         match (inst.ty, self.types.size(inst.ty)) {
-            (_, 8) => self.ins().store(TRUSTED, word, address, 0),
+            (_, 8) | (TypeId::FLOAT32, _) => self.ins().store(TRUSTED, word, address, 0),
             (_, 1) => self.ins().istore8(TRUSTED, word, address, 0),
-            (TypeId::FLOAT32, _) => {
-                let narrow = self.ins().fdemote(F32, word);
-                self.ins().store(TRUSTED, narrow, address, 0)
-            }
             _ => self.ins().istore32(TRUSTED, word, address, 0),
         };
     }
@@ -57,6 +50,13 @@ impl Translator<'_, '_> {
             self.raise_if(is_outside, value, &[index, length]);
         }
         self.element_at(value, data, index)
+    }
+
+    pub(super) fn index(&mut self, value: ir::Value, length: u32) -> Value {
+        let (first, index, length) = (self.operand(value, 0), self.operand(value, 1), self.constant(length.into()));
+        let is_outside = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, length);
+        self.raise_if(is_outside, value, &[index, length]);
+        self.element_at(value, first, index)
     }
 
     /// The address of an element of the instruction's type.

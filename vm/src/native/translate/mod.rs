@@ -9,6 +9,7 @@ mod control;
 mod counting;
 mod errands;
 mod extents;
+mod floats;
 mod loop_entry;
 mod memory;
 mod odds;
@@ -19,7 +20,7 @@ use abreast_compiler::id::Table;
 use abreast_compiler::ir::flow::Flow;
 use abreast_compiler::ir::{self, BlockId, FuncId, Function, Op, Primitive, Site};
 use abreast_compiler::types::{TypeId, Types};
-use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::types::{F32, F64, I64};
 use cranelift_codegen::ir::{Block, FuncRef, InstBuilder, StackSlotData, StackSlotKind, Type, Value};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, Variable};
 use hashbrown::HashMap;
@@ -82,12 +83,21 @@ pub fn fits(executable: &Executable, id: FuncId) -> bool {
         && function.placed().all(|value| function.insts[value].args.len() <= MOST_OPERANDS)
 }
 
-fn type_of(function: &Function, value: ir::Value) -> Type {
+/// The type of a value's word, in which it is passed to calls and errands, and found in the interpreter's registers.
+fn word_type(function: &Function, value: ir::Value) -> Type {
     if function.is_float(value) { F64 } else { I64 }
 }
 
+/// The type in which generated code keeps a value.
+fn type_of(function: &Function, value: ir::Value) -> Type {
+    match word_type(function, value) {
+        F64 if function.insts[value].ty == TypeId::FLOAT32 => F32,
+        word => word,
+    }
+}
+
 pub fn parameter_types(function: &Function) -> Vec<Type> {
-    function.blocks[Function::ENTRY].parameters.iter().map(|&value| type_of(function, value)).collect()
+    function.blocks[Function::ENTRY].parameters.iter().map(|&value| word_type(function, value)).collect()
 }
 
 /// The code of a function that does not fit only hands each call to the machine.
@@ -103,7 +113,9 @@ pub fn function(builder: &mut FunctionBuilder<'_>, links: &mut Links, executable
     translator.builder.create_sized_stack_slot(slots);
     translator.prologue(id, arguments);
     let entry = translator.block(Function::ENTRY);
-    translator.jump(entry, arguments);
+    let pairs = function.blocks[Function::ENTRY].parameters.iter().zip(arguments);
+    let arguments: Vec<_> = pairs.map(|(&to, &word)| translator.viewed_as(word, type_of(function, to))).collect();
+    translator.jump(entry, &arguments);
     translator.body(&translator.flow.order.clone());
 }
 
@@ -166,9 +178,13 @@ impl<'t, 'f> Translator<'t, 'f> {
         self.stand_at(value);
         let result = match self.function.insts[value].op {
             op if values::is_derived(op) => return,
+            Op::Unary(operation) if operation.takes_float() => self.float_unary(value, operation),
+            Op::Binary(operation) if operation.takes_floats() => self.float_binary(value, operation),
             Op::Unary(operation) => self.unary(value, operation),
             Op::Binary(operation) => self.binary(value, operation),
             Op::Element { checked } => self.element(value, checked),
+            Op::Index { length } => self.index(value, length),
+            Op::Select => self.select(value),
             Op::Deref => self.deref(value),
             Op::Load => self.load(value),
             Op::Length => self.length(value),

@@ -1,4 +1,4 @@
-//! Where each value of the IR is to be found. Floats are doubles, and all else is a 64-bit int.
+//! Where each value of the IR is to be found. A `float32` is a single, a float is a double, and all else is a 64-bit int.
 //!
 //! Constants, and addresses at a fixed distance from another, are worked out anew at each use, where they mostly become
 //! part of an instruction and take no register.
@@ -6,8 +6,8 @@
 use abreast_compiler::arith::Unary;
 use abreast_compiler::ir::{self, Function, Op};
 use abreast_compiler::types::OBJECT_HEADER_SIZE;
-use cranelift_codegen::ir::types::{F64, I64};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Opcode, StackSlot, Type, Value};
+use cranelift_codegen::ir::types::{F32, F64, I64};
+use cranelift_codegen::ir::{Inst, InstBuilder, MemFlagsData, Opcode, StackSlot, Type, Value};
 use cranelift_frontend::Variable;
 use hashbrown::HashSet;
 
@@ -52,7 +52,10 @@ pub fn float_words(function: &Function) -> HashSet<ir::Value> {
 
 impl Translator<'_, '_> {
     pub(super) fn parameter_type(&self, parameter: ir::Value) -> Type {
-        if self.float_words.contains(&parameter) { F64 } else { type_of(self.function, parameter) }
+        match type_of(self.function, parameter) {
+            I64 if self.float_words.contains(&parameter) => F64,
+            own => own,
+        }
     }
 
     pub(super) fn allow_redefinition(&mut self, value: ir::Value) {
@@ -73,12 +76,20 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// The same bits, in the other kind of register if need be.
+    /// The same word, in another kind of register if need be. The word of a single is the double of the same value.
     pub(super) fn viewed_as(&mut self, value: Value, ty: Type) -> Value {
         let graph = &self.builder.func.dfg;
-        match graph.value_def(value).inst().filter(|&inst| graph.insts[inst].opcode() == Opcode::Bitcast) {
-            _ if graph.value_type(value) == ty => value,
-            Some(cast) if graph.value_type(graph.inst_args(cast)[0]) == ty => graph.inst_args(cast)[0],
+        let is_view = |&inst: &Inst| matches!(graph.insts[inst].opcode(), Opcode::Bitcast | Opcode::Fpromote);
+        let viewed = graph.value_def(value).inst().filter(is_view).map(|inst| graph.inst_args(inst)[0]);
+        match (graph.value_type(value), ty) {
+            (own, _) if own == ty => value,
+            _ if let Some(viewed) = viewed.filter(|&viewed| graph.value_type(viewed) == ty) => viewed,
+            (F32, F64) => self.ins().fpromote(F64, value),
+            (F64, F32) => self.ins().fdemote(F32, value),
+            (F32, _) | (_, F32) => {
+                let double = self.viewed_as(value, F64);
+                self.viewed_as(double, ty)
+            }
             _ => self.ins().bitcast(ty, MemFlagsData::new(), value),
         }
     }
@@ -86,7 +97,7 @@ impl Translator<'_, '_> {
     pub(super) fn get(&mut self, value: ir::Value, ty: Type) -> Value {
         let inst = &self.function.insts[value];
         let found = match (inst.op, self.homes[value]) {
-            (Op::Constant(word), _) if ty == F64 => self.ins().f64const(f64::from_bits(word)),
+            (Op::Constant(word), _) if ty.is_float() => self.float_constant(f64::from_bits(word), ty),
             (Op::Constant(word), _) => self.constant(word as i64),
             (Op::Text(text), _) => self.constant(self.executable.texts[text].block().to_word() as i64),
             (Op::Empty, _) => self.constant(Block::empty().to_word() as i64),
