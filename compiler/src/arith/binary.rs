@@ -1,6 +1,7 @@
 //! Operations on two words. `>` and `>=` are `<` and `<=` with their operands exchanged.
 
 use super::Fault;
+use super::elementary::scalar;
 use super::unary::single_word;
 use crate::syntax::ast::BinaryOperator as Operator;
 
@@ -122,9 +123,9 @@ impl Binary {
             Self::SingleDivide => single_word(x / y),
             Self::FloatMin => float_min(x, y).to_bits(),
             Self::FloatMax => float_max(x, y).to_bits(),
-            Self::Pow => libm::pow(x, y).to_bits(),
-            Self::Atan2 => libm::atan2(x, y).to_bits(),
-            Self::Hypot => libm::hypot(x, y).to_bits(),
+            Self::Pow => scalar::pow(x, y).to_bits(),
+            Self::Atan2 => scalar::atan2(x, y).to_bits(),
+            Self::Hypot => scalar::hypot(x, y).to_bits(),
             Self::Fmod => libm::fmod(x, y).to_bits(),
             Self::FloatEqual => u64::from(x == y),
             Self::FloatNotEqual => u64::from(x != y),

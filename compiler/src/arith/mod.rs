@@ -4,6 +4,7 @@
 //! `float32` is held as the `float` of the same value. `apply` is meant to be inlined where the operation is known.
 
 mod binary;
+pub mod elementary;
 mod unary;
 
 pub use binary::{Binary, float_max, float_min};

@@ -1,6 +1,7 @@
 //! Operations on one word: signs, rounding, elementary functions and conversions.
 
 use super::Fault;
+use super::elementary::scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
@@ -73,19 +74,19 @@ impl Unary {
             Self::Round => x.round().to_bits(),
             Self::Trunc => x.trunc().to_bits(),
             Self::Cbrt => libm::cbrt(x).to_bits(),
-            Self::Exp => libm::exp(x).to_bits(),
-            Self::Log => libm::log(x).to_bits(),
-            Self::Log2 => libm::log2(x).to_bits(),
-            Self::Log10 => libm::log10(x).to_bits(),
-            Self::Sin => libm::sin(x).to_bits(),
-            Self::Cos => libm::cos(x).to_bits(),
-            Self::Tan => libm::tan(x).to_bits(),
+            Self::Exp => scalar::exp(x).to_bits(),
+            Self::Log => scalar::log(x).to_bits(),
+            Self::Log2 => scalar::log2(x).to_bits(),
+            Self::Log10 => scalar::log10(x).to_bits(),
+            Self::Sin => scalar::sin(x).to_bits(),
+            Self::Cos => scalar::cos(x).to_bits(),
+            Self::Tan => scalar::tan(x).to_bits(),
             Self::Asin => libm::asin(x).to_bits(),
             Self::Acos => libm::acos(x).to_bits(),
-            Self::Atan => libm::atan(x).to_bits(),
+            Self::Atan => scalar::atan(x).to_bits(),
             Self::Sinh => libm::sinh(x).to_bits(),
             Self::Cosh => libm::cosh(x).to_bits(),
-            Self::Tanh => libm::tanh(x).to_bits(),
+            Self::Tanh => scalar::tanh(x).to_bits(),
             Self::IsNan => u64::from(x.is_nan()),
             Self::IsInf => u64::from(x.is_infinite()),
             Self::IntToFloat => (int as f64).to_bits(),
