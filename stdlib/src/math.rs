@@ -4,7 +4,8 @@ use abreast_compiler::arith::{Binary, Unary};
 use abreast_compiler::interface::{HostType, Operation};
 use abreast_vm::host::Bindings;
 
-const ON_FLOATS: &[(&str, Operation)] = {
+/// These give a result that is exact in the type of their operands, so they have a form for `float32`s too.
+const ON_EITHER_WIDTH: &[(&str, Operation)] = {
     use Operation::{Binary as Two, Unary as One};
     &[
         ("abs", One(Unary::FloatAbs)),
@@ -12,6 +13,15 @@ const ON_FLOATS: &[(&str, Operation)] = {
         ("ceil", One(Unary::Ceil)),
         ("round", One(Unary::Round)),
         ("trunc", One(Unary::Trunc)),
+        ("min", Two(Binary::FloatMin)),
+        ("max", Two(Binary::FloatMax)),
+        ("fmod", Two(Binary::Fmod)),
+    ]
+};
+
+const ON_FLOATS: &[(&str, Operation)] = {
+    use Operation::{Binary as Two, Unary as One};
+    &[
         ("sqrt", One(Unary::Sqrt)),
         ("cbrt", One(Unary::Cbrt)),
         ("exp", One(Unary::Exp)),
@@ -27,12 +37,9 @@ const ON_FLOATS: &[(&str, Operation)] = {
         ("sinh", One(Unary::Sinh)),
         ("cosh", One(Unary::Cosh)),
         ("tanh", One(Unary::Tanh)),
-        ("min", Two(Binary::FloatMin)),
-        ("max", Two(Binary::FloatMax)),
         ("pow", Two(Binary::Pow)),
         ("atan2", Two(Binary::Atan2)),
         ("hypot", Two(Binary::Hypot)),
-        ("fmod", Two(Binary::Fmod)),
     ]
 };
 
@@ -48,7 +55,13 @@ const ON_INTS: &[(&str, Operation)] = &[
 ];
 
 pub fn bind(bindings: &mut Bindings) {
-    for (operations, ty) in [(ON_INTS, HostType::Int), (ON_FLOATS, HostType::Float)] {
+    let groups = [
+        (ON_INTS, HostType::Int),
+        (ON_FLOATS, HostType::Float),
+        (ON_EITHER_WIDTH, HostType::Float),
+        (ON_EITHER_WIDTH, HostType::Float32),
+    ];
+    for (operations, ty) in groups {
         for &(name, operation) in operations {
             bindings.operation(&format!("math::{name}"), operation, ty.clone(), ty.clone());
         }

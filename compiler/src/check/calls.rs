@@ -53,6 +53,7 @@ impl<'a> Checker<'a> {
         match symbol {
             Symbol::Special(special) => self.special_call(special, &written, arguments, span),
             Symbol::Functions(set) => {
+                let set = self.overloads_for(set, spelled, &arguments);
                 let is_literal = spelled.first().is_some_and(|first| matches!(first.kind, ast::ExprKind::String(_)));
                 let arguments = self.format_if_wanted(&set, arguments, is_literal, span);
                 let this = self.this_object(path.span).filter(|_| self.frame.ready_fields.is_none());

@@ -234,6 +234,7 @@ impl<'a> Checker<'a> {
             Symbol::Constant(word, ty) => return Expr::constant(word, ty, span),
             Symbol::Field(owner, index) => return self.own_field_value(owner, index, span),
             Symbol::Functions(set) if !set.iter().any(|&id| self.declared[id].has_this()) => {
+                let set = self.without_float32_form(set);
                 return self.named_function(set, span);
             }
             Symbol::Functions(_) | Symbol::Special(_) => {

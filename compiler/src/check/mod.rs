@@ -19,6 +19,7 @@ mod declare;
 mod escapes;
 mod expr;
 mod finish;
+mod float32_forms;
 mod frame;
 mod free_names;
 mod functions;
