@@ -17,6 +17,7 @@ mod optimize;
 pub mod program;
 pub mod region;
 pub mod source;
+mod stack;
 pub mod syntax;
 pub mod types;
 pub mod vectorize;
@@ -29,9 +30,6 @@ use self::diagnostic::Diagnostic;
 use self::interface::Interface;
 use self::program::Program;
 use self::source::{Loaded, Loader, Sources};
-
-/// The stack that the passes need for the deepest program that the limits allow. Only what is used is ever touched.
-const STACK_SIZE: usize = 256 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -61,7 +59,7 @@ pub fn compile(
     options: Options,
 ) -> Result<Program, Rejected> {
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
-    let compiled = stacker::grow(STACK_SIZE, || {
+    let compiled = stack::with_room_to_compile(|| {
         let unit =
             syntax::load(main, loader, &interface.modules, &interface.classes_text(), &mut sources, &mut diagnostics);
         let undeclared = interface
@@ -70,7 +68,8 @@ pub fn compile(
         passed(&mut diagnostics, undeclared.map(|message| Diagnostic::error(Default::default(), message)))?;
         let (checked, found) = check::check(&unit, interface, &sources);
         passed(&mut diagnostics, found)?;
-        let mut module = lower::lower(&checked, interface, &sources, options.is_interactive);
+        let lowered = lower::lower(&checked, interface, &sources, options.is_interactive);
+        let mut module = lowered.map_err(|error| diagnostics.push(error)).ok()?;
         let (effects, found) = effects::analyze(&mut module, interface, &sources, options.optimizes);
         passed(&mut diagnostics, found)?;
         optimize::optimize(&mut module, options.optimizes);

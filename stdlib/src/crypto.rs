@@ -1,5 +1,6 @@
 //! `crypto::`: SHA-256 and Base64.
 
+use abreast_compiler::interface::HostEffect;
 use abreast_vm::host::{Bindings, Bytes, Call};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -11,7 +12,7 @@ pub fn bind(bindings: &mut Bindings) {
     bindings
         .pure_function("crypto::sha256", |text: Bytes<&[u8]>| hex(&Sha256::digest(text.0)))
         .pure_function("crypto::base64_encode", |text: Bytes<&[u8]>| STANDARD.encode(text.0))
-        .pure_function("crypto::base64_decode", |text: Bytes<&[u8]>| {
+        .bind("crypto::base64_decode", HostEffect::Fallible, |text: Bytes<&[u8]>| {
             STANDARD.decode(text.0).map(Bytes).map_err(|error| format!("this is not Base64: {error}"))
         });
 }

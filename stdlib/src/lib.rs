@@ -29,7 +29,7 @@ pub use json::Serde;
 macro_rules! module {
     ($name:literal: $($trigger:ident)*) => {
         LibraryModule {
-            name: concat!($name, ".ab"),
+            name: concat!("<library>/", $name, ".ab"),
             text: include_str!(concat!("../ab/", $name, ".ab")),
             triggers: &[$(stringify!($trigger)),*],
         }

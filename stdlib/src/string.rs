@@ -2,6 +2,7 @@
 
 use std::error::Error;
 
+use abreast_compiler::interface::HostEffect;
 use abreast_vm::host::{Bindings, Bytes, Call};
 use memchr::memmem;
 
@@ -14,8 +15,10 @@ const PIECE_OVERHEAD: u64 = 64;
 
 pub fn bind(bindings: &mut Bindings) {
     bindings
-        .pure_function("string::substr", |text: Text<'_>, from: i64| substring(text.0, from, i64::MAX))
-        .pure_function("string::substr", |text: Text<'_>, from: i64, count: i64| substring(text.0, from, count))
+        .bind("string::substr", HostEffect::Fallible, |text: Text<'_>, from: i64| substring(text.0, from, i64::MAX))
+        .bind("string::substr", HostEffect::Fallible, |text: Text<'_>, from: i64, count: i64| {
+            substring(text.0, from, count)
+        })
         .pure_function("string::find", |text: Text<'_>, part: Text<'_>| find(text.0, part.0, 0))
         .pure_function("string::find", |text: Text<'_>, part: Text<'_>, from: i64| find(text.0, part.0, from))
         .pure_function("builtin::find_char", |text: Text<'_>, wanted: i64, from: i64, end: i64| {
@@ -29,7 +32,7 @@ pub fn bind(bindings: &mut Bindings) {
         .pure_function("string::split", |call: &Call<'_>, text: Text<'_>| {
             pieces(call, || text.0.split(is_space).filter(|piece| !piece.is_empty()))
         })
-        .pure_function("string::split", |call: &Call<'_>, text: Text<'_>, separator: Text<'_>| {
+        .bind("string::split", HostEffect::ChecksSize, |call: &Call<'_>, text: Text<'_>, separator: Text<'_>| {
             not_empty(separator.0, "split")?;
             pieces(call, || split(text.0, separator.0))
         })
@@ -39,17 +42,17 @@ pub fn bind(bindings: &mut Bindings) {
         .pure_function("string::trim", |text: Text<'_>| Bytes(trim(text.0).to_vec()))
         .pure_function("string::to_lower", |text: Text<'_>| change_case(text.0, str::to_lowercase))
         .pure_function("string::to_upper", |text: Text<'_>| change_case(text.0, str::to_uppercase))
-        .pure_function("string::replace", replace)
-        .pure_function("string::repeat", repeat)
-        .pure_function("string::to_int", |text: Text<'_>| {
+        .bind("string::replace", HostEffect::ChecksSize, replace)
+        .bind("string::repeat", HostEffect::ChecksSize, repeat)
+        .bind("string::to_int", HostEffect::Fallible, |text: Text<'_>| {
             parse::<i64>(text.0).ok_or_else(|| unparsed(text.0, "an int"))
         })
         .pure_function("string::to_int", |text: Text<'_>, fallback: i64| parse(text.0).unwrap_or(fallback))
-        .pure_function("string::to_float", |text: Text<'_>| {
+        .bind("string::to_float", HostEffect::Fallible, |text: Text<'_>| {
             parse::<f64>(text.0).ok_or_else(|| unparsed(text.0, "a float"))
         })
         .pure_function("string::to_float", |text: Text<'_>, fallback: f64| parse(text.0).unwrap_or(fallback))
-        .pure_function("string::code_points", |call: &Call<'_>, text: &str| -> Fallible<Vec<i64>> {
+        .bind("string::code_points", HostEffect::Fallible, |call: &Call<'_>, text: &str| -> Fallible<Vec<i64>> {
             call.expect_bytes(8 * text.chars().count() as u64)?;
             Ok(text.chars().map(|character| u32::from(character).into()).collect())
         });

@@ -33,22 +33,31 @@ impl<'a> Checker<'a> {
     pub(super) fn assignment(&mut self, target: &'a ast::Expr, value: &'a ast::Expr) -> Expr {
         let target = self.flexible(target);
         let value = self.expr_as(value, target.ty);
-        // A class that packs its elements has no place for `[]` to give, so it has a method that stores one.
-        let setter = ast::Name { text: "store_element".into(), span: target.span };
-        if let ExprKind::Call(Callee::Function(function), arguments, _) = &target.kind
-            && let (function, [object, index]) = (&self.out.functions[*function], &arguments[..])
-            && function.name.ends_with("operator[]")
-            && self.sources.is_library(function.span)
-            && self.has_method(object.ty, &setter.text)
-        {
-            let is_lasting = self.check_target(object);
-            let stored = self.method_call(object.clone(), &setter, &[], vec![index.clone(), value]);
-            return if is_lasting { stored } else { unknown(target.span) };
+        if let Some(stored) = self.store_packed(&target, std::slice::from_ref(&value)) {
+            return stored;
         }
         if let Some(stored) = self.store_property(&target, |_, _| value.clone()) {
             return stored;
         }
         if self.check_target(&target) { assign(target, value) } else { unknown(target.span) }
+    }
+
+    /// A library class that packs its elements has no place for `[]` to give, so it has a method that stores one.
+    /// That takes the index, and then `operands`.
+    fn store_packed(&mut self, target: &Expr, operands: &[Expr]) -> Option<Expr> {
+        let ExprKind::Call(Callee::Function(function), arguments, _) = &target.kind else { return None };
+        let (function, [object, index]) = (&self.out.functions[*function], &arguments[..]) else { return None };
+        if !function.name.ends_with("operator[]") || !self.sources.is_library(function.span) {
+            return None;
+        }
+        let setter = ast::Name { text: "store_element".into(), span: target.span };
+        if !self.has_method(object.ty, &setter.text) {
+            return None;
+        }
+        let is_lasting = self.check_target(object);
+        let arguments = [index].into_iter().chain(operands).cloned().collect();
+        let stored = self.method_call(object.clone(), &setter, &[], arguments);
+        Some(if is_lasting { stored } else { unknown(target.span) })
     }
 
     pub(super) fn compound(
@@ -82,6 +91,14 @@ impl<'a> Checker<'a> {
     }
 
     fn update(&mut self, operator: BinaryOperator, target: Expr, operand: Expr, gives_old: bool, span: Span) -> Expr {
+        if let BinaryOperator::BitAnd | BinaryOperator::BitOr | BinaryOperator::BitXor = operator
+            && target.ty == TypeId::BOOL
+        {
+            let symbol = Expr::constant(operator.symbol().as_bytes()[0].into(), TypeId::CHAR, span);
+            if let Some(stored) = self.store_packed(&target, &[operand.clone(), symbol]) {
+                return stored;
+            }
+        }
         let combine = |checker: &mut Self, current| checker.operate(operator, current, operand.clone(), span);
         if let Some(stored) = self.store_property(&target, combine) {
             return stored;

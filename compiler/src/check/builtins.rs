@@ -129,7 +129,7 @@ impl Checker<'_> {
         let mut arguments = arguments.into_iter();
         let mut next = || arguments.next().unwrap_or_else(|| unknown(span));
         let usage = match (special, written, count) {
-            (Special::Cast, &[to], 1) => return self.cast(next(), to, span),
+            (Special::Cast, &[to], 1) => return self.written_cast(next(), to, span),
             (Special::Swap, [], 2) => return self.swap(next(), next(), span),
             (Special::Transform, [], 2 | 3) => return self.transform(next(), next(), (count == 3).then(next), span),
             (Special::Reduce, [], 4) => return self.reduce([next(), next(), next(), next()], span),

@@ -23,7 +23,7 @@ impl<'a> Checker<'a> {
     pub(super) fn call_expr(&mut self, callee: &'a ast::Expr, arguments: &'a [ast::Expr], span: Span) -> Expr {
         let callable = match &callee.kind {
             ast::ExprKind::Member { object, name, type_arguments } => {
-                let (object, written) = (self.value(object), self.type_arguments(type_arguments.as_deref()));
+                let (object, written) = (self.receiver(object), self.type_arguments(type_arguments.as_deref()));
                 let arguments = self.arguments(arguments);
                 return self.method_call(object, name, &written, arguments);
             }
@@ -235,7 +235,7 @@ impl<'a> Checker<'a> {
     }
 
     /// An omitted argument. Its expression means what it does where it is written, so it is a function of its own.
-    fn default_argument(
+    pub(super) fn default_argument(
         &mut self,
         function: FuncId,
         index: usize,

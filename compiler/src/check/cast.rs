@@ -7,6 +7,14 @@ use crate::source::Span;
 use crate::types::{EnumId, Type, TypeId};
 
 impl Checker<'_> {
+    /// A cast that the script spells. It gives a copy, and writing that is a mistake.
+    pub(super) fn written_cast(&mut self, expr: Expr, to: TypeId, span: Span) -> Expr {
+        if self.is_lasting(&expr) && to != TypeId::VAR && !self.sources.is_library(span) {
+            self.copying_casts.insert(span);
+        }
+        self.cast(expr, to, span)
+    }
+
     pub(super) fn cast(&mut self, expr: Expr, to: TypeId, span: Span) -> Expr {
         let from = expr.ty.as_read();
         let cast = match (self.out.types[from].clone(), self.out.types[to].clone()) {

@@ -8,7 +8,7 @@ use super::names::{ScopeId, Symbol};
 use super::tree::Expr;
 use crate::id::ids;
 use crate::interface::HostKind;
-use crate::ir::FuncId;
+use crate::ir::{FuncId, Purpose};
 use crate::source::Span;
 use crate::syntax::ast::{self, Access, FunctionKind, Name};
 use crate::types::{ClassId, ClassKind, Field, TypeId};
@@ -42,8 +42,9 @@ pub struct ClassState<'a> {
     pub arguments: Vec<TypeId>,
     pub scope: ScopeId,
     progress: Progress,
-    /// The function that first named it, to which the mistakes in its declaration belong.
-    pub named_by: FuncId,
+    /// The function to which the mistakes in its declaration belong. For an instance of a generic this is one with no
+    /// body, which all that name the instance need.
+    pub owner: FuncId,
     /// One for each field that the class itself declares.
     pub fields: Vec<OwnField<'a>>,
     pub constructors: Vec<DeclaredId>,
@@ -79,36 +80,58 @@ impl<'a> Checker<'a> {
         self.scopes[scope].prefix = format!("{name}::");
         let class = self.out.types.add_class(name, kind, span, is_boxed);
         self.scopes[scope].class = Some(class);
-        self.classes.push(ClassState { scope, named_by: self.frame.id, ..ClassState::default() })
+        self.classes.push(ClassState { scope, owner: self.frame.id, ..ClassState::default() })
     }
 
     /// The type of a class's values, for the given type arguments.
     pub(super) fn instantiate_class(&mut self, template: TemplateId, arguments: Vec<TypeId>, span: Span) -> TypeId {
         let key = (template, arguments);
-        if let Some(&class) = self.class_instances.get(&key) {
-            return self.out.types.classes[class].value;
+        let class = match self.class_instances.get(&key) {
+            Some(&class) if !self.is_open_class(class) => class,
+            _ => {
+                let Some(suffix) = self.instance_suffix(&key.1, span) else { return TypeId::UNKNOWN };
+                self.new_class_instance(template, key.1, &suffix, span)
+            }
+        };
+        self.need_class(class);
+        self.out.types.classes[class].value
+    }
+
+    /// Records that the function being checked depends on the declaration of a class.
+    pub(super) fn need_class(&mut self, class: ClassId) {
+        if !self.classes[class].arguments.is_empty() {
+            self.need(self.classes[class].owner);
         }
+    }
+
+    pub(super) fn new_class_instance(
+        &mut self,
+        template: TemplateId,
+        arguments: Vec<TypeId>,
+        suffix: &str,
+        span: Span,
+    ) -> ClassId {
         let Template { ast, scope, .. } = self.templates[template];
-        let Some(suffix) = self.instance_suffix(&key.1, span) else { return TypeId::UNKNOWN };
         let name = format!("{}{}{suffix}", self.scopes[scope].prefix, ast.name.text);
         let is_library = self.sources.is_library(ast.span);
         let host = self.interface.classes.iter().position(|host| is_library && host.name == name);
         let is_object = host.is_some_and(|host| matches!(self.interface.classes[host].kind, HostKind::Object));
         let is_base = self.base_names.contains(&*ast.name.text) && (!is_library || is_object);
-        let around = self.bind_type_parameters(scope, &ast.type_parameters, &key.1);
+        let around = self.bind_type_parameters(scope, &ast.type_parameters, &arguments);
         let class = self.add_class(name, ClassKind::Script, ast.name.span, is_base || ast.base.is_some(), around);
         self.out.types.classes[class].host = host;
         let value = self.out.types.classes[class].value;
         for text in ["Self", &ast.name.text] {
             self.define(around, &Name { text: text.to_owned(), span: ast.name.span }, Symbol::Type(value));
         }
+        let owner = match arguments.is_empty() {
+            true => self.out.main,
+            false => self.new_function(String::new(), ast.name.span, Purpose::Glue, span),
+        };
         let state = &mut self.classes[class];
-        (state.template, state.arguments) = (Some(template), key.1.clone());
-        if key.1.is_empty() {
-            state.named_by = self.out.main;
-        }
-        self.class_instances.insert(key, class);
-        value
+        (state.template, state.arguments, state.owner) = (Some(template), arguments.clone(), owner);
+        self.class_instances.insert((template, arguments), class);
+        class
     }
 
     /// Works out a class's base and members, unless that is done or under way.
@@ -117,7 +140,7 @@ impl<'a> Checker<'a> {
         let (Progress::Named, Some(template)) = (state.progress, state.template) else { return };
         state.progress = Progress::FindingBase;
         let (ast, scope) = (self.templates[template].ast, state.scope);
-        let asker = std::mem::replace(&mut self.frame.id, state.named_by);
+        let asker = std::mem::replace(&mut self.frame.id, state.owner);
         if let Some(base) = &ast.base {
             self.set_base(class, base);
         }
@@ -135,7 +158,10 @@ impl<'a> Checker<'a> {
     }
 
     fn set_base(&mut self, class: ClassId, path: &ast::Path) {
-        let ty = self.path_type(self.classes[class].scope, path);
+        let mut ty = self.path_type(self.classes[class].scope, path);
+        if ty == TypeId::UNKNOWN && self.is_open_class(class) {
+            ty = self.open_base(class, path).unwrap_or(ty);
+        }
         let base = self.out.types.class_of(ty).filter(|&base| self.out.types.classes[base].object != ty);
         let Some(base) = base else {
             if ty != TypeId::UNKNOWN {

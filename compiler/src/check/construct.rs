@@ -166,7 +166,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The value of a field that nothing else gives one. An initializer that runs code is a function of its own.
-    fn field_default(&mut self, class: ClassId, index: usize) -> Expr {
+    pub(super) fn field_default(&mut self, class: ClassId, index: usize) -> Expr {
         let own = self.own_field(class, index);
         let value = own.initializer.clone().unwrap_or_else(|| self.check_initializer(class, index));
         if let ExprKind::Call(Callee::Function(function), ..) = value.kind {

@@ -54,8 +54,9 @@ impl Checker<'_> {
         let is_integral = matches!(self.out.types[from], Type::Int | Type::Char | Type::Enum(_));
         let widen = u32::from(from != TypeId::INT);
         Some(match (self.out.types[from].clone(), self.out.types[to].clone()) {
+            (Type::Unknown, _) | (_, Type::Unknown) => Conversion::Same,
             (Type::Void, _) | (_, Type::Void) => return None,
-            _ if expr.ty == to || from == TypeId::UNKNOWN || to == TypeId::UNKNOWN => Conversion::Same,
+            _ if expr.ty == to => Conversion::Same,
             (_, Type::Int) if is_integral => Conversion::Arithmetic(Reinterpret, widen),
             (_, Type::Uint8) if is_integral => Conversion::Arithmetic(IntToUint8, WIDEN + widen),
             (_, Type::Int32) if is_integral => Conversion::Arithmetic(IntToInt32, WIDEN + widen),

@@ -2,7 +2,7 @@
 
 use super::builtins::Special;
 use super::frame::Frame;
-use super::functions::{Declared, MAX_NESTING, Source};
+use super::functions::{Declared, Source};
 use super::names::{Former, LIBRARY, SCRIPT, Scope, ScopeId, Symbol};
 use super::resolve::passing_of;
 use super::tree::{Expr, ExprKind, Stmt};
@@ -116,8 +116,7 @@ impl<'a> Checker<'a> {
         let mut next = Some(0);
         for member in &declaration.members {
             let value = match &member.value {
-                Some(value) if !is_literal_arithmetic(value) => None,
-                Some(value) => self.constant_in(inner, value, TypeId::INT).as_constant().map(|word| word as i64),
+                Some(value) => self.member_constant(inner, value),
                 None => next,
             };
             let value = value.unwrap_or_else(|| {
@@ -136,12 +135,6 @@ impl<'a> Checker<'a> {
         self.define(scope, &declaration.name, Symbol::Type(ty));
     }
 
-    /// Checks an expression only to see whether it folds to a constant.
-    fn constant_in(&mut self, scope: ScopeId, expr: &'a ast::Expr, ty: TypeId) -> Expr {
-        let frame = Frame::new(self.frame.id, scope, self.scopes[scope].class);
-        self.in_frame(frame, |checker| checker.expr_as(expr, ty)).0
-    }
-
     /// A use of a global.
     pub(super) fn variable(&mut self, id: VariableId, span: Span) -> Expr {
         let Variable { ty, declarator, scope, member, .. } = self.variables[id];
@@ -149,22 +142,13 @@ impl<'a> Checker<'a> {
             self.check_access(class, access, &declarator.name.text, span);
         }
         if self.variables[id].global.is_none() {
-            let Some(ty) = self.resolve_or_auto(scope, ty) else {
+            let owner = member.map_or(self.out.main, |(class, _)| self.classes[class].owner);
+            let Some(ty) = self.on_behalf_of(owner, |checker| checker.resolve_or_auto(scope, ty)) else {
                 let message = format!("the type of '{}' is not known before its declaration", declarator.name.text);
                 return self.error_with_hint(span, message, "declare it earlier, or write its type instead of auto");
             };
             self.make_global(id, ty);
-            // A constant is known wherever it is used, which lets it be a label or an enum's value.
-            if let Some(ast::Initializer::Value(value)) = &declarator.initializer
-                && self.variables[id].ty.is_const
-                && is_literal_arithmetic(value)
-                && self.nesting < MAX_NESTING
-            {
-                let reported = self.diagnostics.len();
-                let value = self.constant_in(scope, value, ty);
-                self.diagnostics.truncate(reported);
-                self.variables[id].constant = self.as_known(&value);
-            }
+            self.variables[id].constant = self.on_behalf_of(owner, |checker| checker.early_constant(id, ty));
         }
         match &self.variables[id] {
             Variable { constant: Some(constant), .. } => Expr { span, ..constant.clone() },
@@ -253,16 +237,5 @@ impl<'a> Checker<'a> {
                 Item::Function(_) | Item::Enum(_) | Item::Import(_) => {}
             }
         }
-    }
-}
-
-/// Whether an expression is made of literals, names and operators alone, so that checking it twice does no harm.
-fn is_literal_arithmetic(expr: &ast::Expr) -> bool {
-    use ast::ExprKind::*;
-    match &expr.kind {
-        Int(_) | Float(_) | Bool(_) | Char(_) | String(_) | Path(_) => true,
-        Unary { operand, .. } => is_literal_arithmetic(operand),
-        Binary { left, right, .. } => is_literal_arithmetic(left) && is_literal_arithmetic(right),
-        _ => false,
     }
 }

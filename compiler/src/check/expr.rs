@@ -6,6 +6,7 @@ use super::tree::{Builtin, Expr, ExprKind};
 use super::{Checker, any_unknown, unknown};
 use crate::arith::Binary;
 use crate::source::Span;
+use crate::stack::with_room;
 use crate::syntax::ast::{self, TemplatePart};
 use crate::syntax::format::{FormatKind, FormatSpec};
 use crate::types::{Type, TypeId};
@@ -13,6 +14,10 @@ use crate::types::{Type, TypeId};
 impl<'a> Checker<'a> {
     /// An expression that may still be an unsettled literal, a narrow int's place, or a call that gives nothing.
     pub(super) fn flexible(&mut self, expr: &'a ast::Expr) -> Expr {
+        with_room(|| self.by_kind(expr))
+    }
+
+    fn by_kind(&mut self, expr: &'a ast::Expr) -> Expr {
         use ast::ExprKind as Ast;
         let span = expr.span;
         let checked = match &expr.kind {
@@ -40,7 +45,7 @@ impl<'a> Checker<'a> {
                 self.index(object, index, span)
             }
             Ast::Member { object, name, .. } => {
-                let object = self.value(object);
+                let object = self.receiver(object);
                 self.member_value(object, name)
             }
             Ast::New { class, arguments } => self.new_expr(class, arguments, span),
@@ -54,6 +59,15 @@ impl<'a> Checker<'a> {
     pub(super) fn value(&mut self, expr: &'a ast::Expr) -> Expr {
         let expr = self.argument(expr);
         self.settle(expr)
+    }
+
+    /// What stands before a `.`. The members of `this` are known even where its type arguments are not.
+    pub(super) fn receiver(&mut self, expr: &'a ast::Expr) -> Expr {
+        let value = self.value(expr);
+        if value.ty == TypeId::UNKNOWN && expr.kind == ast::ExprKind::This {
+            return self.this_object(expr.span).unwrap_or(value);
+        }
+        value
     }
 
     /// An expression that has a value, and is yet to be converted.
@@ -72,7 +86,7 @@ impl<'a> Checker<'a> {
             && !self.out.types.is_scalar(ty)
         {
             let (condition, then) = (self.condition(condition), self.expr_as(then, ty));
-            return Expr::conditional(condition, then, self.expr_as(otherwise, ty), expr.span);
+            return Expr::conditional(condition, then, with_room(|| self.expr_as(otherwise, ty)), expr.span);
         }
         let expr = self.flexible(expr);
         self.convert(expr, ty)
@@ -195,6 +209,7 @@ impl<'a> Checker<'a> {
             return self.error(span, "'this' cannot be used until all its fields are initialized");
         }
         match self.this_object(span) {
+            Some(_) if self.frame.class.is_some_and(|class| self.is_open_class(class)) => unknown(span),
             Some(object) => self.whole(object),
             None if self.frame.class.is_some() => self.error_with_hint(
                 span,

@@ -14,8 +14,8 @@ use super::tree::{Callee, Checked, Expr, ExprKind, Stmt};
 use crate::diagnostic::Diagnostic;
 use crate::id::{Id, Table};
 use crate::ir::{DispatchKind, FuncId, Purpose};
-use crate::syntax::ast::FunctionKind;
-use crate::types::{ClassId, ClassKind, Passing, Type, TypeId};
+use crate::syntax::ast::{FunctionKind, Parameter, TypeKind};
+use crate::types::{Class, ClassId, ClassKind, Passing, Type, TypeId};
 
 /// How far each list has been worked through.
 #[derive(Default)]
@@ -49,6 +49,7 @@ impl Checker<'_> {
         }
         self.check_duplicate_overloads();
         self.check_map_keys();
+        self.report_dropped_calls();
         self.export_functions();
         self.infer_writes();
         self.find_escapes();
@@ -60,9 +61,14 @@ impl Checker<'_> {
         self.warn_of_identities();
         self.warn_of_unread_copies();
         self.warn_of_forgotten_fields();
-        let diagnostics = self.reported();
-        super::copies::borrow_unwritten_copies(&mut self.out);
-        (self.out, diagnostics)
+        let mut diagnostics = self.reported(self.roots());
+        let is_reached = self.needed_by(self.roots());
+        let is_settled = self.instances.ids().map(|id| is_reached[id] || !is_broken[id]).collect();
+        let (mut program, unused) = self.check_unused_code(is_settled);
+        let known: HashSet<_> = diagnostics.iter().filter(|found| found.is_error()).map(|found| found.span).collect();
+        diagnostics.extend(unused.into_iter().filter(|error| !known.contains(&error.span)));
+        super::copies::borrow_unwritten_copies(&mut program);
+        (program, diagnostics)
     }
 
     fn drain(&mut self, cursors: &mut Cursors) {
@@ -109,9 +115,10 @@ impl Checker<'_> {
         if self.out.types.classes[class].kind != ClassKind::Script {
             return;
         }
-        self.frame.id = self.classes[class].named_by;
+        self.frame.id = self.classes[class].owner;
         if self.is_own_class(class) {
             self.check_initializers(class);
+            self.check_copy_constructors(class);
         }
         self.classes[class].methods.clone().into_iter().for_each(|method| self.check_override(class, method));
         let destructor =
@@ -122,6 +129,24 @@ impl Checker<'_> {
             equals: self.hook(class, "operator==", TypeId::BOOL),
         };
         self.out.types.classes[class].hooks = hooks;
+    }
+
+    fn check_copy_constructors(&mut self, class: ClassId) {
+        let own = self.out.types.classes[class].value;
+        for constructor in self.classes[class].constructors.clone() {
+            // Only a parameter that names the class is looked at, since an unused constructor need not fit an instance.
+            let (declared, span) = (&self.declared[constructor], self.declared_span(constructor));
+            let [Parameter { ty: Some(written), .. }] = declared.parameters() else { continue };
+            let TypeKind::Path(path) = &written.kind else { continue };
+            let names_class = |name: &str| name == "Self" || name == self.sources.text(span);
+            if path.segments.last().is_some_and(|last| names_class(&last.name.text))
+                && !self.is_generic(constructor)
+                && self.shape(constructor, &[]).parameters[0].0 == own
+            {
+                let message = format!("this copy constructor of {} would never run", self.type_name(own));
+                self.error_with_hint(span, message, "a copy runs no script code: remove it, or make it a method");
+            }
+        }
     }
 
     /// The function through which the machine calls a class's `to_string` or `operator==`, if it has that.
@@ -194,7 +219,7 @@ impl Checker<'_> {
     }
 
     /// Has the top level initialize a static field: at once if its value is constant, else where its class stands.
-    fn define_static(&mut self, id: VariableId) {
+    pub(super) fn define_static(&mut self, id: VariableId) {
         let variable = &self.variables[id];
         let Some((class, _)) = variable.member else { return };
         let span = variable.declarator.span;
@@ -253,7 +278,8 @@ impl Checker<'_> {
             let is_fit = |ty: TypeId| match types[ty.as_read()] {
                 Type::Int | Type::Char | Type::Bool | Type::String | Type::Enum(_) | Type::Void | Type::Unknown => true,
                 Type::Object(class) => {
-                    types.classes[class].kind == ClassKind::Script && types.classes[class].hooks.destructor.is_none()
+                    let Class { kind, hooks, .. } = types.classes[class];
+                    kind == ClassKind::Script && hooks.destructor.is_none() && hooks.equals.is_none()
                 }
                 _ => false,
             };
@@ -261,10 +287,13 @@ impl Checker<'_> {
                 *judged.entry(key).or_insert_with(|| types.reachable(key, false).into_iter().find(|&ty| !is_fit(ty)))
             {
                 let error = Diagnostic::error(span, format!("a map's key cannot be or hold {}", types.name(unfit)));
-                self.diagnostics.push((
-                    function,
-                    error.hint("keys are ints, chars, bools, strings, enums, or plain classes of those"),
-                ));
+                let hint = match types.class_of(unfit) {
+                    Some(class) if types.classes[class].hooks.equals.is_some() => {
+                        "a map compares every field, and would ignore its operator==: key by what that compares"
+                    }
+                    _ => "keys are ints, chars, bools, strings, enums, or plain classes of those",
+                };
+                self.diagnostics.push((function, error.hint(hint)));
             }
         }
     }
@@ -303,7 +332,7 @@ impl Checker<'_> {
             roots.extend(field.initializer);
         }
         roots.extend(self.roots());
-        let is_needed = spread(roots, self.instances.len(), |id| &self.instances[id].needs);
+        let is_needed = self.needed_by(roots);
         for id in self.out.functions.ids().filter(|&id| !is_needed[id] || is_broken[id]) {
             self.out.functions[id].body = None;
         }
@@ -313,9 +342,13 @@ impl Checker<'_> {
         self.instances.ids().filter(|&id| id == self.out.main || self.instances[id].is_root).collect()
     }
 
-    /// The diagnostics of the functions that the script reaches, each once, in source order.
-    fn reported(&mut self) -> Vec<Diagnostic> {
-        let is_reached = spread(self.roots(), self.instances.len(), |id| &self.instances[id].needs);
+    fn needed_by(&self, roots: Vec<FuncId>) -> Table<FuncId, bool> {
+        spread(roots, self.instances.len(), |id| &self.instances[id].needs)
+    }
+
+    /// The diagnostics of the functions that the roots reach, each once, in source order.
+    pub(super) fn reported(&mut self, roots: Vec<FuncId>) -> Vec<Diagnostic> {
+        let is_reached = self.needed_by(roots);
         let (mut seen, mut failed_calls, mut reported) = (HashSet::new(), HashSet::new(), Vec::new());
         for (function, mut diagnostic) in std::mem::take(&mut self.diagnostics) {
             let instance = &self.instances[function];
@@ -329,10 +362,9 @@ impl Checker<'_> {
             }
             diagnostic.notes.retain(|note| !self.sources.is_library(note.span));
             if is_reached[function] && seen.insert((diagnostic.span, diagnostic.message.clone())) {
-                let is_instance = instance
-                    .declared
-                    .as_ref()
-                    .is_some_and(|(id, _)| self.declared[*id].ast().is_some() && !instance.is_root);
+                let is_instance = instance.declared.as_ref().is_some_and(|(id, _)| {
+                    self.declared[*id].ast().is_some() && !instance.is_root && !self.is_checking_unused
+                });
                 let is_elsewhere = is_instance && diagnostic.span != instance.origin;
                 reported.push(if is_elsewhere {
                     diagnostic.note(instance.origin, "for the types of this use")

@@ -39,6 +39,10 @@ pub struct Frame {
     pub enclosing: Vec<Enclosing>,
     /// What each `catch` around the statement caught.
     pub caught: Vec<LocalId>,
+    /// How many `try` blocks lie around the statement.
+    pub try_depth: usize,
+    /// The called name in the latest statement that drops the result of a call.
+    pub dropped_call: Option<Span>,
     /// While fields are being initialized, how many have their values.
     pub ready_fields: Option<usize>,
 }

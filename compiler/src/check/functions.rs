@@ -118,7 +118,10 @@ impl<'a> Checker<'a> {
 
     /// Records that the function being checked depends on another.
     pub(super) fn need(&mut self, function: FuncId) -> FuncId {
-        self.instances[self.frame.id].needs.push(function);
+        let needs = &mut self.instances[self.frame.id].needs;
+        if needs.last() != Some(&function) {
+            needs.push(function);
+        }
         function
     }
 
@@ -143,10 +146,15 @@ impl<'a> Checker<'a> {
     /// The function for a declaration and its type arguments. Its body is checked later, unless its result needs it.
     pub(super) fn instantiate(&mut self, id: DeclaredId, arguments: Vec<TypeId>, span: Span) -> Option<FuncId> {
         let key = (id, arguments);
-        if let Some(&function) = self.function_instances.get(&key) {
+        if let Some(&function) = self.function_instances.get(&key).filter(|_| !key.1.contains(&TypeId::UNKNOWN)) {
             return Some(function);
         }
         self.instance_suffix(&key.1, span)?;
+        Some(self.new_instance(key, span))
+    }
+
+    pub(super) fn new_instance(&mut self, key: (DeclaredId, Vec<TypeId>), span: Span) -> FuncId {
+        let id = key.0;
         let shape = self.shape(id, &key.1);
         let declared = self.declared[id].clone();
         let class_name = || declared.class.map(|class| self.out.types.classes[class].name.clone()).unwrap_or_default();
@@ -171,7 +179,10 @@ impl<'a> Checker<'a> {
         let instance = &mut self.instances[function];
         (instance.stage, instance.defaults) = (Stage::Waiting, vec![None; shape.parameters.len()]);
         instance.declared = Some((id, shape));
-        Some(function)
+        if let Some(class) = declared.class {
+            self.on_behalf_of(function, |checker| checker.need_class(class));
+        }
+        function
     }
 
     fn parameter_locals(&mut self, declared: &Declared<'a>, shape: &Shape, frame: &mut Frame) -> Vec<LocalId> {

@@ -94,6 +94,12 @@ impl Checker<'_> {
         declared.ast().is_some_and(|ast| !ast.type_parameters.is_empty()) || declared.parameters().iter().any(is_open)
     }
 
+    pub(super) fn type_parameter_count(&self, id: DeclaredId) -> usize {
+        let declared = &self.declared[id];
+        let written = declared.ast().map_or(0, |ast| ast.type_parameters.len());
+        written + declared.parameters().iter().filter(|parameter| is_open(parameter)).count()
+    }
+
     /// For each of a generic's first parameters, how many types it names that are not left open.
     pub(super) fn detail(&self, id: DeclaredId, count: usize) -> Vec<usize> {
         let declared = &self.declared[id];
@@ -114,7 +120,7 @@ impl Checker<'_> {
         // The signature of a plain function is wrong whoever looks at it first.
         let owner = match declared.class {
             _ if !arguments.is_empty() || matches!(declared.source, Source::Lambda(..)) => self.frame.id,
-            Some(class) => self.classes[class].named_by,
+            Some(class) => self.classes[class].owner,
             None => self.out.main,
         };
         let asker = std::mem::replace(&mut self.frame.id, owner);

@@ -1,6 +1,7 @@
 //! The host's part of a program: its declarations, calls of its functions, its properties, and what it may call.
 
 use super::Checker;
+use super::calls::Receiver;
 use super::functions::{Declared, Source};
 use super::names::{LIBRARY, Symbol};
 use super::tree::{Callee, Expr, ExprKind};
@@ -134,7 +135,9 @@ impl Checker<'_> {
     /// Reads a property of a host's object, if it has one of that name.
     pub(super) fn property(&mut self, object: &Expr, name: &Name) -> Option<Expr> {
         let getter = Name { text: format!("{GETTER}{}", name.text), span: name.span };
-        self.has_method(object.ty, &getter.text).then(|| self.method_call(object.clone(), &getter, &[], Vec::new()))
+        let Some(Symbol::Functions(mut set)) = self.methods(object.ty, &getter.text) else { return None };
+        set.retain(|&id| self.sources.is_library(self.declared_span(id)));
+        (!set.is_empty()).then(|| self.call(&set, &[], Receiver::Exact(object.clone()), Vec::new(), name.span))
     }
 
     /// If the target of an assignment is a property, stores what `value` makes of a read of it.
@@ -143,13 +146,9 @@ impl Checker<'_> {
         target: &Expr,
         value: impl FnOnce(&mut Self, Expr) -> Expr,
     ) -> Option<Expr> {
-        let ExprKind::Call(callee, arguments, span) = &target.kind else { return None };
-        let function = match *callee {
-            Callee::Function(function) => &self.out.functions[function].name,
-            Callee::Dispatch(table) => self.out.dispatches[table].what.trim_end_matches('\''),
-            Callee::Host(_) => return None,
-        };
-        let name = Name { text: function.rsplit_once(&format!("::{GETTER}"))?.1.to_owned(), span: *span };
+        let ExprKind::Call(Callee::Function(function), arguments, span) = &target.kind else { return None };
+        let getter = Some(&self.out.functions[*function]).filter(|getter| self.sources.is_library(getter.span))?;
+        let name = Name { text: getter.name.rsplit_once(&format!("::{GETTER}"))?.1.to_owned(), span: *span };
         let (object, setter) =
             (arguments.first()?.clone(), Name { text: format!("{SETTER}{}", name.text), span: *span });
         if !self.has_method(object.ty, &setter.text) {

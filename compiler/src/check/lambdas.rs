@@ -68,6 +68,10 @@ impl<'a> Checker<'a> {
         {
             self.need(function);
         }
+        // What it takes and gives may depend on type parameters that are not known.
+        if self.is_checking_unused {
+            return super::unknown(lambda.span);
+        }
         Expr::new(ExprKind::Lambda(taken), self.out.types.classes[class].object, lambda.span)
     }
 

@@ -6,16 +6,19 @@
 //!
 //! Some functions are checked only to see whether they can exist, such as a method for each type that a `var` might
 //! hold. So a mistake belongs to its function, and is reported only if the script really reaches that function.
+//! No diagnostic is ever taken back, and whatever uses a cached function or class records that it needs it.
 
 mod assign;
 mod builtins;
 mod calls;
 mod cast;
 mod classes;
+mod constants;
 pub mod construct;
 mod convert;
 mod copies;
 mod declare;
+mod dropped;
 mod escapes;
 mod expr;
 mod finish;
@@ -37,6 +40,7 @@ mod resolve;
 mod stmt;
 mod tables;
 pub mod tree;
+mod unused;
 pub mod visit;
 mod warnings;
 pub mod writes;
@@ -45,6 +49,7 @@ use hashbrown::{HashMap, HashSet};
 
 use self::classes::{ClassState, Template, TemplateId};
 use self::declare::{Variable, VariableId};
+use self::dropped::DroppedCall;
 use self::frame::Frame;
 use self::functions::{Declared, DeclaredId, Instance};
 use self::lambdas::Callable;
@@ -80,10 +85,13 @@ pub fn check(unit: &Unit, interface: &Interface, sources: &Sources) -> (Checked,
         map_keys: Vec::new(),
         identities: Vec::new(),
         inexact_divisions: HashSet::new(),
+        copying_casts: HashSet::new(),
+        dropped_calls: Vec::new(),
         tables: Tables::default(),
         frame: Frame::default(),
         nesting: 0,
         is_converting: false,
+        is_checking_unused: false,
     };
     checker.declare_program(unit);
     checker.note_host_values();
@@ -111,10 +119,13 @@ struct Checker<'a> {
     callables: HashMap<ClassId, Callable>,
     /// The key types of maps, which are judged once every class is complete.
     map_keys: Vec<(TypeId, Span, FuncId)>,
-    /// Each reduction's constant `init`, the function that holds it, and its `combine`.
-    identities: Vec<(FuncId, Expr, FuncId)>,
+    /// Each reduction's constant `init`, the function that holds it, and the class of its `combine`.
+    identities: Vec<(FuncId, Expr, ClassId)>,
     /// The divisions of constant ints that dropped a fraction.
     inexact_divisions: HashSet<Span>,
+    /// The casts that make a copy of a place.
+    copying_casts: HashSet<Span>,
+    dropped_calls: Vec<DroppedCall>,
     tables: Tables,
     /// The function whose body is being checked.
     frame: Frame,
@@ -122,6 +133,8 @@ struct Checker<'a> {
     nesting: usize,
     /// A converting constructor's argument is being matched, which may not use another.
     is_converting: bool,
+    /// The program is complete, and the code that it does not need is being checked.
+    is_checking_unused: bool,
 }
 
 impl Checker<'_> {
@@ -138,6 +151,14 @@ impl Checker<'_> {
 
     fn error_with_hint(&mut self, span: Span, message: impl Into<String>, hint: impl Into<String>) -> Expr {
         self.report(Diagnostic::error(span, message).hint(hint))
+    }
+
+    /// Works out part of a declaration. Its mistakes belong to `owner`, whoever happens to ask first.
+    fn on_behalf_of<T>(&mut self, owner: FuncId, check: impl FnOnce(&mut Self) -> T) -> T {
+        let asker = std::mem::replace(&mut self.frame.id, owner);
+        let result = check(self);
+        self.frame.id = asker;
+        result
     }
 
     fn type_name(&self, ty: TypeId) -> String {

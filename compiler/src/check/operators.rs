@@ -112,7 +112,7 @@ impl<'a> Checker<'a> {
             self.out.types.element_of(other).is_some()
                 && !self.is_unsettled(other)
                 && self.conversion_cost(&operand, other).is_some()
-                || other == TypeId::VAR
+                || matches!(other, TypeId::VAR | TypeId::UNKNOWN)
         } else {
             other == TypeId::FLOAT32 && matches!(spelled.kind, ast::ExprKind::Float(_))
         };

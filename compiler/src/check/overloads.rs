@@ -9,7 +9,7 @@ use super::{Checker, any_unknown, counted};
 use crate::diagnostic::Diagnostic;
 use crate::interface::HostType;
 use crate::source::Span;
-use crate::types::{Passing, TypeId};
+use crate::types::{Passing, Type, TypeId};
 
 /// A function that could take a call's arguments.
 pub struct Candidate {
@@ -75,6 +75,9 @@ impl Checker<'_> {
         for &declared in set {
             let candidate = self.candidate(declared, written, arguments);
             let Some(candidate) = candidate.filter(|candidate| candidate.takes(arguments.len())) else { continue };
+            if self.hides_mismatch(set, &candidate, arguments) {
+                continue;
+            }
             let pairs = arguments.iter().zip(&candidate.parameters);
             if let Some(costs) = pairs.map(|(argument, &parameter)| self.cost(argument, parameter)).collect() {
                 viable.push(Candidate { costs, ..candidate });
@@ -82,6 +85,21 @@ impl Checker<'_> {
         }
         viable.sort_by_key(Candidate::rank);
         viable
+    }
+
+    /// Beside its overloads for numbers, the library has some for a `var` that holds one. Anything converts to a `var`,
+    /// but `math::max("a", "b")` could only raise.
+    fn hides_mismatch(&self, set: &[DeclaredId], candidate: &Candidate, arguments: &[Expr]) -> bool {
+        let declared = &self.declared[candidate.declared];
+        let is_library = declared.ast().is_some_and(|ast| self.sources.is_library(ast.span));
+        if !is_library || declared.class.is_some() || set.len() == 1 || !candidate.type_arguments.is_empty() {
+            return false;
+        }
+        arguments.iter().zip(&candidate.parameters).any(|(argument, &(wanted, _))| {
+            let ty = argument.ty.as_read();
+            let is_number = ty.is_float() || matches!(self.out.types[ty], Type::Int | Type::Char | Type::Enum(_));
+            wanted == TypeId::VAR && ty != TypeId::VAR && !is_number
+        })
     }
 
     fn cost(&mut self, argument: &Expr, (ty, passing): (TypeId, Passing)) -> Option<u32> {
@@ -100,7 +118,8 @@ impl Checker<'_> {
         arguments: &[Expr],
         span: Span,
     ) -> Option<Candidate> {
-        if any_unknown(arguments) {
+        let is_open = |&id: &DeclaredId| self.declared[id].class.is_some_and(|class| self.is_open_class(class));
+        if any_unknown(arguments) || written.contains(&TypeId::UNKNOWN) || set.iter().any(is_open) {
             return None;
         }
         let mut viable = self.viable(set, written, arguments).into_iter();

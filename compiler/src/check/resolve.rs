@@ -84,6 +84,10 @@ impl Checker<'_> {
                 self.instantiate_class(template, arguments, span)
             }
             (_, Symbol::TypeFormer(former)) => self.form_type(scope, *former, written),
+            // It may turn out to be any instance of its generic.
+            (_, Symbol::Type(ty)) if self.out.types.class_of(*ty).is_some_and(|class| self.is_open_class(class)) => {
+                TypeId::UNKNOWN
+            }
             (_, Symbol::Type(ty)) => *ty,
             _ => TypeId::UNKNOWN,
         }

@@ -2,11 +2,11 @@
 
 use super::frame::Enclosing;
 use super::resolve::passing_of;
-use super::tree::{Builtin, Callee, Expr, ExprKind, LocalId, Stmt};
+use super::tree::{Builtin, Expr, ExprKind, LocalId, Stmt};
 use super::{Checker, unknown};
 use crate::diagnostic::Diagnostic;
-use crate::interface::HostEffect;
 use crate::source::Span;
+use crate::stack::with_room;
 use crate::syntax::ast::{self, CaseLabel, Initializer, Name, StmtKind};
 use crate::types::{Passing, Type, TypeId};
 
@@ -17,7 +17,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn block(&mut self, block: &'a ast::Block) -> Vec<Stmt> {
         let mut out = Vec::new();
-        self.in_block(|checker| checker.statements(&block.statements, &mut out));
+        self.in_block(|checker| with_room(|| checker.statements(&block.statements, &mut out)));
         out
     }
 
@@ -59,58 +59,25 @@ impl<'a> Checker<'a> {
 
     /// An expression whose value is dropped.
     pub(super) fn effect(&mut self, spelled: &'a ast::Expr) -> Expr {
+        let is_library = self.sources.is_library(spelled.span);
+        let called_name = match &spelled.kind {
+            ast::ExprKind::Call { callee, .. } if !is_library => match &callee.kind {
+                ast::ExprKind::Member { name, .. } => Some(name.span),
+                _ => Some(callee.span),
+            },
+            _ => None,
+        };
+        self.frame.dropped_call = called_name;
         let expr = self.flexible(spelled);
-        match &spelled.kind {
-            _ if self.sources.is_library(spelled.span) || expr.ty == TypeId::UNKNOWN => {}
-            ast::ExprKind::Call { callee, .. } => {
-                let name = if let ast::ExprKind::Member { name, .. } = &callee.kind { name.span } else { callee.span };
-                self.check_dropped(&expr, name);
-            }
-            ast::ExprKind::Binary { operator: ast::BinaryOperator::Equal, .. } => {
-                self.report(
-                    Diagnostic::warning(spelled.span, "this comparison has no effect").hint("write = to assign"),
-                );
+        match (called_name, &spelled.kind) {
+            _ if expr.ty == TypeId::UNKNOWN => {}
+            (Some(name), _) => self.check_dropped(&expr, name),
+            (_, ast::ExprKind::Binary { operator: ast::BinaryOperator::Equal, .. }) => {
+                self.warn(spelled.span, "this comparison has no effect", "write = to assign");
             }
             _ => {}
         }
         self.settle(expr)
-    }
-
-    fn check_dropped(&mut self, call: &Expr, name: Span) {
-        let is_callable = |checker: &Self, ty| {
-            checker.is_lambda(ty) || matches!(checker.out.types[ty], Type::Function(_) | Type::Var)
-        };
-        let is_pure = match &call.kind {
-            _ if call.ty == TypeId::VOID => false,
-            ExprKind::Call(callee, ..)
-                if self.out.targets(*callee).into_iter().any(|target| self.is_coroutine(target)) =>
-            {
-                let message = format!("the coroutine that {} gives is dropped before it has started", self.quote(name));
-                self.error_with_hint(name, message, "keep it and call next(), or walk it with a for loop");
-                return;
-            }
-            ExprKind::Call(Callee::Host(host), ..) => self.interface.functions[*host].effect == HostEffect::Pure,
-            ExprKind::Call(Callee::Function(function), arguments, _) => {
-                let function = &self.out.functions[*function];
-                let mut parameters = function.parameters.iter().map(|&id| &function.locals[id]);
-                self.sources.is_library(function.span)
-                    && function.name.rsplit_once("::").is_none_or(|(owner, _)| self.interface.class(owner).is_none())
-                    && !arguments.iter().any(|argument| is_callable(self, argument.ty))
-                    && parameters.all(|parameter| parameter.passing != Passing::Reference || parameter.is_const)
-            }
-            ExprKind::Builtin(builtin, _) => builtin.written() == 0 && *builtin != Builtin::Yielded,
-            ExprKind::Constant(_) | ExprKind::Unary(..) | ExprKind::Binary(..) => true,
-            _ => false,
-        };
-        if is_pure {
-            let message = format!("the result of {} is dropped, and it does nothing else", self.quote(name));
-            self.error_with_hint(name, message, "it gives a new value: assign that, or use it");
-        }
-    }
-
-    fn is_coroutine(&self, function: crate::ir::FuncId) -> bool {
-        let declared = self.instances[function].declared.as_ref();
-        declared.and_then(|(id, _)| self.declared[*id].ast()).is_some_and(|ast| ast.is_coroutine)
     }
 
     fn declaration(&mut self, written: &'a ast::Type, declarator: &'a ast::Declarator) -> Stmt {
@@ -234,7 +201,9 @@ impl<'a> Checker<'a> {
         handler: &'a ast::Block,
         span: Span,
     ) -> Stmt {
+        self.frame.try_depth += 1;
         let body = self.block(body);
+        self.frame.try_depth -= 1;
         self.note_catch(span);
         let caught = self.frame.hidden(TypeId::VAR, Passing::Value, binding.map_or(span, |name| name.span));
         self.frame.caught.push(caught);
@@ -289,6 +258,9 @@ impl<'a> Checker<'a> {
         if let (Type::Enum(id), None) = (&self.out.types[subject.ty], default) {
             let is_named = |member: &(String, i64)| cases.iter().any(|case| case.0.contains(&member.1));
             default = cases.len().checked_sub(1).filter(|_| self.out.types.enums[*id].members.iter().all(is_named));
+        }
+        if subject.ty == TypeId::UNKNOWN {
+            default = default.or(cases.len().checked_sub(1));
         }
         Stmt::Switch { subject, cases, default }
     }

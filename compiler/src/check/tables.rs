@@ -22,6 +22,8 @@ struct Selector {
     name: String,
     arguments: usize,
     is_const: bool,
+    /// The caller drops the result, so a method that only computes one does not answer.
+    is_dropped: bool,
 }
 
 #[derive(Default)]
@@ -130,16 +132,21 @@ impl Checker<'_> {
     }
 
     pub(super) fn selector(&mut self, name: &str, arguments: usize, is_const: bool) -> DispatchId {
-        let selector = Selector { name: name.to_owned(), arguments, is_const };
+        self.table_for(Selector { name: name.to_owned(), arguments, is_const, is_dropped: false })
+    }
+
+    fn table_for(&mut self, selector: Selector) -> DispatchId {
+        let Selector { ref name, arguments, is_const, is_dropped } = selector;
         if let Some(known) = self.tables.selectors.iter().find(|known| known.0 == selector) {
             return known.1;
         }
         let mut parameters = vec![(TypeId::VAR, Passing::Reference)];
         parameters.resize(1 + arguments, (TypeId::VAR, Passing::Value));
         let count = super::counted(arguments, "argument");
-        let what = match name {
+        let what = match name.as_str() {
             "operator()" => format!("cannot be called with {count}"),
             _ if is_const => format!("has no method '{name}' that takes {count} and leaves a const object as it is"),
+            _ if is_dropped => format!("has no method '{name}' that takes {count} and does more than give a result"),
             _ => format!("has no method '{name}' that takes {count}"),
         };
         let table = self.new_table(DispatchKind::Dynamic, what, parameters, TypeId::VAR);
@@ -148,7 +155,12 @@ impl Checker<'_> {
     }
 
     pub(super) fn dynamic_call(&mut self, object: Expr, name: &Name, arguments: Vec<Expr>) -> Expr {
-        let table = self.selector(&name.text, arguments.len(), self.is_const(&object));
+        let table = self.table_for(Selector {
+            name: name.text.clone(),
+            arguments: arguments.len(),
+            is_const: self.is_const(&object),
+            is_dropped: self.frame.dropped_call == Some(name.span) && name.text != "operator()",
+        });
         let converted = arguments.into_iter().map(|argument| self.convert(argument, TypeId::VAR));
         let arguments = [object].into_iter().chain(converted).collect();
         Expr::new(ExprKind::Call(Callee::Dispatch(table), arguments, name.span), TypeId::VAR, name.span)
@@ -274,6 +286,9 @@ impl Checker<'_> {
                     }
                 }
             };
+            if selector.is_dropped && call.ty != TypeId::UNKNOWN {
+                checker.check_dropped(&call, span);
+            }
             match call.ty {
                 TypeId::VOID => checker.with(call, |_, _| Expr::constant(0, TypeId::VAR, span)),
                 _ => checker.convert(call, TypeId::VAR),

@@ -16,7 +16,7 @@ ids! {
 }
 
 /// A whole program with no load error.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Checked {
     pub types: Types,
     pub functions: Table<FuncId, Function>,
@@ -30,6 +30,7 @@ pub struct Checked {
     pub exports: Vec<FuncId>,
 }
 
+#[derive(Clone)]
 pub struct Dispatch {
     pub kind: DispatchKind,
     pub what: String,
@@ -42,7 +43,7 @@ pub struct Dispatch {
     pub coroutines: Vec<FuncId>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Function {
     pub name: String,
     pub span: Span,

@@ -20,10 +20,10 @@ impl<'t> Node<'t> {
     }
 
     pub fn children(self, visit: &mut dyn FnMut(Node<'t>)) {
-        match self {
+        crate::stack::with_room(|| match self {
             Self::Expr(expr) => expr_children(expr, visit),
             Self::Stmt(statement) => statement_children(statement, visit),
-        }
+        });
     }
 }
 

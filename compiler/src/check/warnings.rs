@@ -9,8 +9,9 @@ use super::tree::{Callee, Checked, Expr, ExprKind, Function, LocalId, Stmt};
 use super::visit::Node;
 use crate::arith::Binary;
 use crate::diagnostic::Diagnostic;
+use crate::ir::FuncId;
 use crate::source::Span;
-use crate::types::{Passing, TypeId};
+use crate::types::{ClassId, Passing, TypeId};
 
 /// What has happened so far to a local that started as a copy.
 struct Copy {
@@ -43,19 +44,26 @@ impl Checker<'_> {
 
     /// Remembers to compare a reduction's constant `init` with the identity of `combine`, once that has been checked.
     pub(super) fn note_identity(&mut self, init: &Expr, combine: &Expr) {
-        if !self.is_lambda(combine.ty) || !self.out.types.is_scalar(init.ty) {
-            return;
-        }
-        let reported = self.diagnostics.len();
-        let call = self.call_value(combine.clone(), vec![Expr { kind: ExprKind::Unfinished, ..init.clone() }; 2]);
-        self.diagnostics.truncate(reported);
-        if let ExprKind::Call(Callee::Function(function), ..) = call.kind {
-            self.identities.push((self.frame.id, init.clone(), function));
+        if self.is_lambda(combine.ty)
+            && self.out.types.is_scalar(init.ty)
+            && let Some(class) = self.out.types.class_of(combine.ty)
+        {
+            self.identities.push((self.frame.id, init.clone(), class));
         }
     }
 
+    /// The function that has been checked for a call of a lambda with two values of one type.
+    fn instance_for_pair(&self, lambda: ClassId, ty: TypeId) -> Option<FuncId> {
+        self.callables[&lambda].functions.iter().find_map(|&id| {
+            let function = *self.function_instances.get(&(id, vec![ty; self.type_parameter_count(id)]))?;
+            let (_, shape) = self.instances[function].declared.as_ref()?;
+            shape.parameters.iter().all(|parameter| parameter.0 == ty).then_some(function)
+        })
+    }
+
     pub(super) fn warn_of_identities(&mut self) {
-        for (function, init, combine) in std::mem::take(&mut self.identities) {
+        for (function, init, lambda) in std::mem::take(&mut self.identities) {
+            let Some(combine) = self.instance_for_pair(lambda, init.ty) else { continue };
             let Some([Stmt::Return(Some(value))]) = self.out.functions[combine].body.as_deref() else { continue };
             let ExprKind::Binary(operation, left, right) = &value.kind else { continue };
             let (ExprKind::Local(left), ExprKind::Local(right)) = (&left.kind, &right.kind) else { continue };

@@ -149,6 +149,9 @@ impl<'c> Inference<'c, '_> {
                     // A table has one function for each type, which must serve both readers and writers of its result.
                     if is_overridden && local.is_returned {
                         self.facts.add(None, (target, parameter));
+                        if self.is_cast_copy(argument.owner()) {
+                            continue;
+                        }
                     }
                     let is_bound = local.name != "this" && local.ty != TypeId::VAR && inserts(argument);
                     self.written(argument, (!is_bound).then_some((target, parameter)), Some(name));
@@ -165,9 +168,20 @@ impl<'c> Inference<'c, '_> {
         arguments.iter().enumerate().filter(|&(at, _)| is_returned(at)).map(|(_, argument)| argument).collect()
     }
 
+    fn is_cast_copy(&self, owner: &Expr) -> bool {
+        self.checker.copying_casts.contains(&owner.span) && !self.checker.out.is_place(owner)
+    }
+
     /// `method` is the name of the call that does the writing, if one does.
     fn written(&mut self, place: &Expr, cause: Option<Variable>, method: Option<Span>) {
         let (checker, owner) = (self.checker, place.owner());
+        if self.is_cast_copy(owner) {
+            let message = format!("{} is a copy, so writing it would change nothing", checker.quote(owner.span));
+            let error =
+                Diagnostic::error(owner.span, message).hint("keep it in a variable, write that, and store it back");
+            self.mistakes.push((self.id, cause, error));
+            return;
+        }
         let is_const = match &owner.kind {
             ExprKind::Local(local) if self.function().locals[*local].is_const => true,
             ExprKind::Local(local) => {

@@ -159,6 +159,10 @@ pub enum MemberKind {
 pub enum HostEffect {
     /// Nothing, so dropping its result is a mistake.
     Pure,
+    /// Nothing, but it raises for some arguments, so it may be called just to test them.
+    Fallible,
+    /// Nothing, but it raises if its second argument is an empty string or a negative int.
+    ChecksSize,
     /// Something that is safe on any thread.
     Parallel,
     /// It draws from the generator that is its first argument.

@@ -8,6 +8,7 @@ use crate::arith::Unary;
 use crate::check::tree::{Expr, ExprKind, LocalId, Update};
 use crate::check::visit::Node;
 use crate::ir::{Access, BlockId, Exit, Op, Primitive, Value};
+use crate::stack::with_room;
 use crate::syntax::format::FormatSpec;
 use crate::types::{Passing, Type, TypeId, VAR_PAYLOAD};
 
@@ -60,6 +61,10 @@ impl<'p> Lowerer<'p> {
     }
 
     pub(super) fn lower(&mut self, expr: &'p Expr, to: Destination) -> Option<Value> {
+        with_room(|| self.lower_by_kind(expr, to))
+    }
+
+    fn lower_by_kind(&mut self, expr: &'p Expr, to: Destination) -> Option<Value> {
         let ty = expr.ty;
         self.at(expr.span);
         match (&expr.kind, to) {

@@ -27,13 +27,14 @@ use hashbrown::HashMap;
 
 use self::builder::State;
 use self::globals::Readiness;
-use crate::check::tree::{Checked, ExprKind};
+use crate::check::tree::{Callee, Checked, Expr, ExprKind};
 use crate::check::visit::{Node, walk};
+use crate::diagnostic::Diagnostic;
 use crate::id::Table;
 use crate::interface::Interface;
 use crate::ir::{self, Access, FuncId, Module, TextId};
 use crate::source::Sources;
-use crate::types::{Passing, Signature};
+use crate::types::{Passing, Signature, TypeId};
 
 struct Lowerer<'p> {
     program: &'p Checked,
@@ -53,12 +54,25 @@ struct Lowerer<'p> {
     outer: Vec<State<'p>>,
 }
 
-pub fn lower(program: &Checked, interface: &Interface, sources: &Sources, is_interactive: bool) -> Module {
-    let mut has_regions = false;
+/// Refuses a tree that holds a mistake, which the checker should have reported.
+pub fn lower(
+    program: &Checked,
+    interface: &Interface,
+    sources: &Sources,
+    is_interactive: bool,
+) -> Result<Module, Diagnostic> {
+    let (mut has_regions, mut mistake) = (false, None);
     for body in program.functions.iter().filter_map(|function| function.body.as_deref()) {
         walk(body, &mut |node| {
-            has_regions |= matches!(node, Node::Expr(expr) if matches!(expr.kind, ExprKind::Parallel(_)))
+            let Node::Expr(expr) = node else { return };
+            has_regions |= matches!(expr.kind, ExprKind::Parallel(_));
+            if is_mistake(program, expr) {
+                mistake.get_or_insert(expr.span);
+            }
         });
+    }
+    if let Some(span) = mistake {
+        return Err(Diagnostic::error(span, "internal error: this expression has not passed its check"));
     }
     let mut lowerer = Lowerer {
         program,
@@ -85,7 +99,15 @@ pub fn lower(program: &Checked, interface: &Interface, sources: &Sources, is_int
         }
     }
     lowerer.module.dispatches.iter_mut().for_each(|table| table.targets.sort_unstable());
-    lowerer.module
+    Ok(lowerer.module)
+}
+
+/// Whether an expression stands for one that had an error, or calls a function that had one.
+fn is_mistake(program: &Checked, expr: &Expr) -> bool {
+    match expr.kind {
+        ExprKind::Call(Callee::Function(callee), ..) if program.functions[callee].body.is_none() => true,
+        _ => expr.ty == TypeId::UNKNOWN,
+    }
 }
 
 fn export(program: &Checked, id: FuncId) -> ir::Export {

@@ -11,6 +11,7 @@ use super::region::Name;
 use crate::check::construct::is_plain_data;
 use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::ir::{Access, GlobalId, Op, Primitive, Value};
+use crate::stack::with_room;
 use crate::types::{Passing, Type, TypeId};
 
 pub type Loans = SmallVec<[Value; 2]>;
@@ -94,6 +95,10 @@ impl<'p> Lowerer<'p> {
     /// Evaluates a place's root and indexes. A root that is not a place becomes a temporary. `loan` serves a call that
     /// returns a reference.
     pub(super) fn prepare(&mut self, expr: &'p Expr, access: Access, loan: &mut Loan) -> Plan<'p> {
+        with_room(|| self.plan(expr, access, loan))
+    }
+
+    fn plan(&mut self, expr: &'p Expr, access: Access, loan: &mut Loan) -> Plan<'p> {
         let mut path: Vec<&Expr> = expr.path().collect();
         let is_behind_handle = matches!(expr.owner().kind, ExprKind::Deref(_));
         let share = path.iter().position(|step| self.output_of(step).is_some());

@@ -7,6 +7,7 @@ use super::region::Name;
 use crate::arith::Binary;
 use crate::check::tree::{Each, Expr, ExprKind, Local, LocalId, Loop, Stmt};
 use crate::ir::{Access, BlockId, Exit, Note, Op, Primitive, Role, Value};
+use crate::stack::with_room;
 use crate::types::{Passing, Type, TypeId};
 
 impl<'p> Lowerer<'p> {
@@ -15,7 +16,7 @@ impl<'p> Lowerer<'p> {
     }
 
     pub(super) fn block(&mut self, statements: &'p [Stmt]) {
-        self.scoped(|lowerer| lowerer.statements(statements));
+        self.scoped(|lowerer| with_room(|| lowerer.statements(statements)));
     }
 
     fn statement(&mut self, statement: &'p Stmt) {

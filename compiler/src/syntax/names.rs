@@ -1,22 +1,24 @@
 //! The little that the parser must know about names, gathered from the tokens of every file before any is parsed.
 //!
 //! `a < b > (c)` is a call only if `a` names a generic, and that may be declared later or in another file. Scopes are
-//! ignored: a name that is generic anywhere counts everywhere.
+//! ignored, so one name may be both a generic's and a variable's. Then it is a call only if `b` names a type.
 
-use std::collections::HashSet;
+use hashbrown::HashSet;
 
 use super::token::{TokenKind, Tokens};
 
 const BUILT_IN_GENERICS: [&str; 8] =
     ["array", "map", "shared_ptr", "weak_ptr", "function", "coroutine", "cast", "from_json"];
 
-const BUILT_IN_TYPES: [&str; 11] =
-    ["int", "float", "bool", "char", "string", "var", "void", "float32", "int32", "uint32", "uint8"];
+const BUILT_IN_TYPES: [&str; 13] =
+    ["Self", "random", "int", "float", "bool", "char", "string", "var", "void", "float32", "int32", "uint32", "uint8"];
 
 #[derive(Default)]
 pub struct DeclaredNames<'t> {
     generics: HashSet<&'t str>,
     types: HashSet<&'t str>,
+    /// The names that stand somewhere as a variable, a field or a parameter would.
+    variables: HashSet<&'t str>,
 }
 
 impl<'t> DeclaredNames<'t> {
@@ -39,8 +41,25 @@ impl<'t> DeclaredNames<'t> {
             };
             if is_generic {
                 self.generics.insert(name);
+                self.collect_type_parameters(tokens, text, next);
+            } else if may_follow_variable(tokens.kind(next)) {
+                self.variables.insert(name);
             }
         }
+    }
+
+    /// `at` is the `<` before them.
+    fn collect_type_parameters(&mut self, tokens: &Tokens, text: &'t str, mut at: usize) {
+        while matches!(tokens.kind(at), TokenKind::Less | TokenKind::Comma)
+            && tokens.kind(at + 1) == TokenKind::Identifier
+        {
+            self.types.insert(&text[tokens.get(at + 1).span.range()]);
+            at += 2;
+        }
+    }
+
+    pub fn is_variable(&self, name: &str) -> bool {
+        self.variables.contains(name)
     }
 
     pub fn is_generic(&self, name: &str) -> bool {
@@ -50,6 +69,11 @@ impl<'t> DeclaredNames<'t> {
     pub fn is_type(&self, name: &str) -> bool {
         BUILT_IN_TYPES.contains(&name) || self.types.contains(name)
     }
+}
+
+fn may_follow_variable(kind: TokenKind) -> bool {
+    use TokenKind::{Colon, Comma, Equal, FatArrow, RightBracket, RightParen, Semicolon};
+    matches!(kind, Equal | Semicolon | Comma | Colon | RightParen | RightBracket | FatArrow)
 }
 
 /// Whether `<T, U>(parameters)` and the start of a function's body stand at `at`.

@@ -3,7 +3,7 @@
 mod read;
 mod write;
 
-use abreast_compiler::interface::HostType;
+use abreast_compiler::interface::{HostEffect, HostType};
 use abreast_vm::host::{Bindings, Built, Bytes, Call, Fallible, FromScript, IntoScript, ScriptType, Slot, View};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -13,10 +13,10 @@ const MAX_DEPTH: usize = 1000;
 
 pub fn bind(bindings: &mut Bindings) {
     bindings
-        .pure_function("to_json", |call: &Call<'_>, value: View<'_>| write::to_json(call, value, 0))
-        .pure_function("to_json", write::to_json)
-        .pure_function("from_json", from_json::<false>)
-        .pure_function("from_json", from_json::<true>);
+        .bind("to_json", HostEffect::Fallible, |call: &Call<'_>, value: View<'_>| write::to_json(call, value, 0))
+        .bind("to_json", HostEffect::Fallible, write::to_json)
+        .bind("from_json", HostEffect::Fallible, from_json::<false>)
+        .bind("from_json", HostEffect::Fallible, from_json::<true>);
 }
 
 fn from_json<const IS_TYPED: bool>(Bytes(text): Bytes<&[u8]>) -> Built<IS_TYPED> {

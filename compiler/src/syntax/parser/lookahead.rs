@@ -114,7 +114,23 @@ impl<'t> Lookahead<'t> {
         self.type_arguments_end(at).is_some_and(|end| {
             matches!(self.kind(end), TokenKind::LeftParen | TokenKind::ColonColon)
                 && self.names.is_generic(self.text(at - 1))
+                && (!self.names.is_variable(self.text(at - 1)) || self.lists_types(at + 1))
         })
+    }
+
+    /// Whether each of the would-be type arguments from `at` on ends in the name of a type.
+    fn lists_types(&self, mut at: usize) -> bool {
+        while let Some(end) = self.type_end(at) {
+            if self.kind(end - 1) == TokenKind::Identifier && !self.names.is_type(self.text(end - 1)) {
+                return false;
+            }
+            let end = if self.kind(end) == TokenKind::LeftParen { self.after(end) } else { end };
+            if self.kind(end) != TokenKind::Comma {
+                break;
+            }
+            at = end + 1;
+        }
+        true
     }
 
     pub fn starts_declaration(&self, at: usize) -> bool {
