@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use abreast_compiler::interface::Interface;
-use abreast_compiler::{Options, Rejected};
+use abreast_compiler::{Findings, Options};
 use abreast_vm::host::{Bindings, Number};
 use abreast_vm::{DefaultFloats, Executable, Settings};
 
@@ -174,27 +174,45 @@ impl Engine {
 impl Engine {
     /// Compiles a script that messages will call `name`.
     pub fn compile(&self, name: &str, text: &str) -> Result<Program, LoadError> {
-        self.compile_loaded(Loaded { name: name.to_owned(), identity: name.to_owned(), text: text.to_owned() })
+        self.compile_loaded(named(name, text))
     }
 
     /// Compiles a file. Its imports go through the [loader](Self::loader).
     pub fn compile_file(&self, path: impl AsRef<Path>) -> Result<Program, LoadError> {
-        let path = path.as_ref();
-        let unreadable = |cause| LoadError::Unreadable { path: path.display().to_string(), cause };
-        self.compile_loaded(Files::read(path).map_err(unreadable)?)
+        self.compile_loaded(read(path.as_ref())?)
+    }
+
+    /// Gives the errors, warnings and refusals that compiling a script would, and is quicker because it makes no code.
+    ///
+    /// ```
+    /// let findings = abreast::Engine::new().check("a.ab", "int n; parallel_for (int x : [1, 2]) { n += x; }")?;
+    /// assert!(findings.diagnostics[0].message.contains("writes enclosing state 'n'"));
+    /// # Ok::<(), abreast::LoadError>(())
+    /// ```
+    pub fn check(&self, name: &str, text: &str) -> Result<Findings, LoadError> {
+        self.check_loaded(named(name, text))
+    }
+
+    /// The same as [`Self::check`], for a file.
+    pub fn check_file(&self, path: impl AsRef<Path>) -> Result<Findings, LoadError> {
+        self.check_loaded(read(path.as_ref())?)
     }
 
     /// For a console: how far the `text` that has been typed has come, after the `earlier` program.
     pub fn classify(&self, name: &str, earlier: &str, text: &str) -> Entry {
-        let program = Loaded { name: name.to_owned(), identity: name.to_owned(), text: format!("{earlier}\n{text}") };
+        let program = named(name, &format!("{earlier}\n{text}"));
         Entry::of(text, program, &*self.loader, &self.bindings.interface().modules)
+    }
+
+    fn check_loaded(&self, main: Loaded) -> Result<Findings, LoadError> {
+        let _floats = DefaultFloats::enter();
+        Ok(abreast_compiler::check(main, &*self.loader, self.bindings.interface(), self.options)?)
     }
 
     fn compile_loaded(&self, main: Loaded) -> Result<Program, LoadError> {
         // Constants are folded with the same rounding that scripts run with.
         let _floats = DefaultFloats::enter();
-        let program = abreast_compiler::compile(main, &*self.loader, self.bindings.interface(), self.options)
-            .map_err(|Rejected { sources, diagnostics }| LoadError::Rejected { diagnostics, sources })?;
+        let program = abreast_compiler::compile(main, &*self.loader, self.bindings.interface(), self.options)?;
         let pool = self.pool.get_or_init(|| {
             Arc::new(Pool::new(std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1))))
         });
@@ -202,4 +220,12 @@ impl Engine {
         let settings = Settings { pool: pool.clone(), tier, vectors, keeps_stats, ends_on_error };
         Ok(Program::new(Executable::new(program, &self.bindings), settings))
     }
+}
+
+fn named(name: &str, text: &str) -> Loaded {
+    Loaded { name: name.to_owned(), identity: name.to_owned(), text: text.to_owned() }
+}
+
+fn read(path: &Path) -> Result<Loaded, LoadError> {
+    Files::read(path).map_err(|cause| LoadError::Unreadable { path: path.display().to_string(), cause })
 }

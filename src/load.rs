@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
+use abreast_compiler::Rejected;
 use abreast_compiler::syntax::limits::MAX_SOURCE_BYTES;
 
 use crate::{Diagnostic, Loaded, Loader, Sources};
@@ -47,6 +48,12 @@ pub enum LoadError {
         diagnostics: Vec<Diagnostic>,
         sources: Sources,
     },
+}
+
+impl From<Rejected> for LoadError {
+    fn from(Rejected { sources, diagnostics }: Rejected) -> Self {
+        Self::Rejected { diagnostics, sources }
+    }
 }
 
 impl fmt::Display for LoadError {

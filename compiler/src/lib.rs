@@ -26,8 +26,12 @@ use std::sync::Arc;
 
 pub use self::explain::explain;
 
+use self::bytecode::Bytecode;
 use self::diagnostic::Diagnostic;
+use self::effects::{Context, Effects, Loans};
+use self::id::Table;
 use self::interface::Interface;
+use self::ir::{FuncId, Module};
 use self::program::Program;
 use self::source::{Loaded, Loader, Sources};
 
@@ -52,38 +56,90 @@ pub struct Rejected {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+/// What there is to say about a script that loads: its warnings, and then the refusals of its parallel statements.
+#[derive(Debug)]
+pub struct Findings {
+    pub sources: Sources,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
 pub fn compile(
     main: Loaded,
     loader: &dyn Loader,
     interface: &Arc<Interface>,
     options: Options,
 ) -> Result<Program, Rejected> {
+    let ((module, effects, bytecode, lanes), Findings { sources, diagnostics: warnings }) =
+        run_passes(|sources, diagnostics| {
+            let (mut module, effects, loans) = analyze(main, loader, interface, options, sources, diagnostics)?;
+            let bytecode = generate(&mut module, &loans, interface, options, diagnostics)?;
+            let lanes = module.regions.iter().map(|region| vectorize::vectorize(&module, interface, region)).collect();
+            Some((module, effects, bytecode, lanes))
+        })?;
+    Ok(Program { sources, interface: interface.clone(), module, effects, bytecode, lanes, warnings })
+}
+
+/// Finds all that [`compile`] would report. It generates code only to see whether a huge function fits its frame.
+pub fn check(main: Loaded, loader: &dyn Loader, interface: &Interface, options: Options) -> Result<Findings, Rejected> {
+    let (refusals, mut findings) = run_passes(|sources, diagnostics| {
+        let (mut module, effects, loans) = analyze(main, loader, interface, options, sources, diagnostics)?;
+        if lower::may_exceed_frames(&module) {
+            generate(&mut module, &loans, interface, options, diagnostics)?;
+        }
+        Some(Context { module: &module, interface, sources, effects: &effects }.refusals())
+    })?;
+    findings.diagnostics.extend(refusals);
+    Ok(findings)
+}
+
+/// From text to IR with its effects.
+fn analyze(
+    main: Loaded,
+    loader: &dyn Loader,
+    interface: &Interface,
+    options: Options,
+    sources: &mut Sources,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<(Module, Effects, Table<FuncId, Loans>)> {
+    let unit = syntax::load(main, loader, &interface.modules, &interface.classes_text(), sources, diagnostics);
+    let undeclared =
+        interface.undeclared_class().map(|name| format!("the host uses the type {name}, which it has not declared"));
+    passed(diagnostics, undeclared.map(|message| Diagnostic::error(Default::default(), message)))?;
+    let (checked, found) = check::check(&unit, interface, sources);
+    passed(diagnostics, found)?;
+    // Each stage's memory serves the next.
+    drop(unit);
+    let lowered = lower::lower(&checked, interface, sources, options.is_interactive);
+    let module = lowered.map_err(|error| diagnostics.push(error)).ok()?;
+    drop(checked);
+    let (effects, loans, found) = effects::analyze(&module, interface, sources);
+    passed(diagnostics, found)?;
+    Some((module, effects, loans))
+}
+
+/// From there to bytecode.
+fn generate(
+    module: &mut Module,
+    loans: &Table<FuncId, Loans>,
+    interface: &Interface,
+    options: Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Bytecode> {
+    effects::expand_loans(module, loans, options.optimizes);
+    optimize::optimize(module, options.optimizes);
+    bytecode::generate(module, interface).map_err(|error| diagnostics.push(error)).ok()
+}
+
+/// The passes give nothing if they have reported an error.
+fn run_passes<T>(
+    passes: impl FnOnce(&mut Sources, &mut Vec<Diagnostic>) -> Option<T>,
+) -> Result<(T, Findings), Rejected> {
     let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
-    let compiled = stack::with_room_to_compile(|| {
-        let unit =
-            syntax::load(main, loader, &interface.modules, &interface.classes_text(), &mut sources, &mut diagnostics);
-        let undeclared = interface
-            .undeclared_class()
-            .map(|name| format!("the host uses the type {name}, which it has not declared"));
-        passed(&mut diagnostics, undeclared.map(|message| Diagnostic::error(Default::default(), message)))?;
-        let (checked, found) = check::check(&unit, interface, &sources);
-        passed(&mut diagnostics, found)?;
-        let lowered = lower::lower(&checked, interface, &sources, options.is_interactive);
-        let mut module = lowered.map_err(|error| diagnostics.push(error)).ok()?;
-        let (effects, found) = effects::analyze(&mut module, interface, &sources, options.optimizes);
-        passed(&mut diagnostics, found)?;
-        optimize::optimize(&mut module, options.optimizes);
-        let bytecode = bytecode::generate(&module, interface).map_err(|error| diagnostics.push(error)).ok()?;
-        let lanes = module.regions.iter().map(|region| vectorize::vectorize(&module, interface, region)).collect();
-        Some((module, effects, bytecode, lanes))
-    });
+    let result = stack::with_room_to_compile(|| passes(&mut sources, &mut diagnostics));
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     diagnostics.dedup();
-    match compiled {
-        Some((module, effects, bytecode, lanes)) => {
-            let (interface, warnings) = (interface.clone(), diagnostics);
-            Ok(Program { sources, interface, module, effects, bytecode, lanes, warnings })
-        }
+    match result {
+        Some(result) => Ok((result, Findings { sources, diagnostics })),
         None => Err(Rejected { sources, diagnostics }),
     }
 }

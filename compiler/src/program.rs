@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 
 use crate::bytecode::Bytecode;
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::effects::{Context, Effects};
 use crate::id::Table;
 use crate::interface::Interface;
@@ -72,18 +72,6 @@ impl Program {
 
     /// Each parallel statement's refusal, as `check` reports it. One that a `try` is ready for is only a warning.
     pub fn refusals(&self) -> Vec<Diagnostic> {
-        let mut refusals: Vec<Diagnostic> = Vec::new();
-        for (id, region) in self.module.regions.entries() {
-            let Some(refusal) = &self.effects.verdicts[id].refusal else { continue };
-            let severity = if region.is_in_try { Severity::Warning } else { Severity::Error };
-            // An outer loop comes after an inner one and repeats its refusal, so it has the last word on that.
-            refusals.retain(|known| {
-                known.span != refusal.span || !refusal.calls.iter().any(|call| call.message.ends_with(" body"))
-            });
-            refusals.push(Diagnostic { severity, ..refusal.diagnostic(Some(&region.name), &self.sources) });
-        }
-        refusals.sort_by_key(|refusal| refusal.span);
-        refusals.dedup();
-        refusals
+        self.effects().refusals()
     }
 }

@@ -4,6 +4,7 @@ mod differential;
 mod expressions;
 mod generate;
 mod library;
+mod mistakes;
 mod operators;
 mod sweeps;
 

@@ -29,6 +29,7 @@ impl Checker<'_> {
             return;
         }
         if let ExprKind::Call(callee, ..) = call.kind
+            && matches!(self.out.types[call.ty], Type::Coroutine(_))
             && self.starts_coroutine(callee)
         {
             let message = format!("the coroutine that {} gives is dropped before it has started", self.quote(name));
@@ -40,10 +41,12 @@ impl Checker<'_> {
     }
 
     fn starts_coroutine(&self, callee: Callee) -> bool {
-        self.out.targets(callee).into_iter().any(|target| {
-            let declared = self.instances[target].declared.as_ref();
-            declared.and_then(|(id, _)| self.declared[*id].ast()).is_some_and(|ast| ast.is_coroutine)
-        })
+        let declared = match callee {
+            Callee::Function(function) => self.instances[function].declared.as_ref().map(|declared| declared.0),
+            Callee::Dispatch(table) => self.tables.overridden(table),
+            Callee::Host(_) => None,
+        };
+        declared.and_then(|id| self.declared[id].ast()).is_some_and(|ast| ast.is_coroutine)
     }
 
     fn only_computes(&self, call: &Expr) -> bool {

@@ -4,12 +4,14 @@
 //! parameter or a call. As a `function<>` it is followed through the locals and parameters that hold it. A variable
 //! that an escaping lambda captures by reference moves to the heap; any other is captured by its address.
 
+use hashbrown::HashSet;
+
 use super::Checker;
 use super::implications::Implications;
 use super::tree::{Builtin, Callee, Expr, ExprKind, Function, LocalId, Stmt};
 use super::visit::Node;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{DispatchKind, FuncId};
+use crate::ir::{DispatchId, DispatchKind, FuncId};
 use crate::types::{ClassId, Passing, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,6 +37,8 @@ struct Analysis<'c, 'a> {
     checker: &'c Checker<'a>,
     id: FuncId,
     facts: Implications<Fact>,
+    /// The parameters of tables for which the first target already stands for all.
+    joined: HashSet<(DispatchId, usize)>,
 }
 
 impl Checker<'_> {
@@ -42,7 +46,8 @@ impl Checker<'_> {
         if self.callables.values().all(|callable| callable.captures.is_empty()) {
             return;
         }
-        let mut analysis = Analysis { checker: self, id: self.out.main, facts: Implications::new() };
+        let mut analysis =
+            Analysis { checker: self, id: self.out.main, facts: Implications::new(), joined: HashSet::new() };
         for (id, function) in self.out.functions.entries() {
             analysis.id = id;
             analysis.function(function);
@@ -167,7 +172,12 @@ impl Analysis<'_, '_> {
                     DispatchKind::Override if let Some(&(_, first)) = out.dispatches[table].targets.first() => {
                         let leaks = |id: FuncId| out.functions[id].parameters.get(at).map(|&to| Fact::Leaks(id, to));
                         let Some(any) = leaks(first) else { continue };
-                        out.dispatches[table].targets.iter().for_each(|target| self.facts.add(leaks(target.1), any));
+                        if self.joined.insert((table, at)) {
+                            out.dispatches[table]
+                                .targets
+                                .iter()
+                                .for_each(|target| self.facts.add(leaks(target.1), any));
+                        }
                         Sink::If(any)
                     }
                     _ => Sink::Anywhere,

@@ -55,6 +55,7 @@ impl Checker<'_> {
         self.find_escapes();
         let is_broken = self.broken_functions();
         self.prune(&is_broken);
+        self.out.gather_parameter_uses();
         for error in self.out.types.lay_out() {
             self.diagnostics.push((self.out.main, error));
         }

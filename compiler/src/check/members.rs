@@ -1,6 +1,6 @@
 //! Places inside values: fields, elements and objects, and what a reference may be bound to.
 
-use super::names::{Symbol, suggest};
+use super::names::Symbol;
 use super::tree::{Expr, ExprKind};
 use super::{Checker, any_unknown, unknown};
 use crate::diagnostic::Diagnostic;
@@ -66,7 +66,7 @@ impl Checker<'_> {
             _ => {
                 let levels = self.class_behind(object.ty).into_iter().flat_map(|class| self.out.types.lineage(class));
                 let scopes = levels.map(|level| self.classes[level].scope).chain(self.method_namespace(object.ty));
-                suggest(
+                self.suggest(
                     error,
                     &name.text,
                     scopes.flat_map(|scope| self.scopes[scope].symbols.keys()).map(String::as_str),

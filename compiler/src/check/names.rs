@@ -207,7 +207,7 @@ impl Checker<'_> {
         if found.is_none() {
             let error = Diagnostic::error(name.span, format!("'{}' has no member '{}'", spelled.name.text, name.text));
             let known = scope.iter().flat_map(|&scope| self.scopes[scope].symbols.keys()).map(String::as_str);
-            self.report(suggest(error, &name.text, known));
+            self.report(self.suggest(error, &name.text, known));
         }
         found
     }
@@ -230,23 +230,32 @@ impl Checker<'_> {
             _ => {
                 let scopes = self.scopes_around(scope);
                 let known = scopes.iter().flat_map(|&scope| self.scopes[scope].symbols.keys()).map(String::as_str);
-                suggest(error, &name.text, self.frame.names().chain(known))
+                self.suggest(error, &name.text, self.frame.names().chain(known))
             }
         };
         self.report(error);
     }
-}
 
-/// Adds a hint that names the nearest of the known names, if one is near.
-pub fn suggest<'n>(error: Diagnostic, name: &str, known: impl Iterator<Item = &'n str>) -> Diagnostic {
-    /// Bounds the work in a file that has very many names and as many mistakes.
-    const MOST_COMPARED: usize = 2000;
-    let allowed = name.len() / 3;
-    let alike =
-        known.take(MOST_COMPARED).filter(|known| known.len().abs_diff(name.len()) <= allowed && known.len() < 64);
-    let distances = alike.map(|known| (strsim::osa_distance(known, name), known));
-    match distances.filter(|&(distance, _)| (1..=allowed).contains(&distance)).min() {
-        Some((_, nearest)) => error.hint(format!("did you mean '{nearest}'?")),
-        None => error,
+    /// Adds a hint that names the nearest of the known names, if one is near.
+    pub(super) fn suggest<'n>(
+        &self,
+        error: Diagnostic,
+        name: &str,
+        known: impl Iterator<Item = &'n str>,
+    ) -> Diagnostic {
+        /// These bound the work in a file that has very many names and as many mistakes.
+        const MOST_COMPARED: usize = 2000;
+        const MOST_HINTS: usize = 100;
+        if self.diagnostics.len() > MOST_HINTS {
+            return error;
+        }
+        let allowed = name.len() / 3;
+        let alike =
+            known.take(MOST_COMPARED).filter(|known| known.len().abs_diff(name.len()) <= allowed && known.len() < 64);
+        let distances = alike.map(|known| (strsim::osa_distance(known, name), known));
+        match distances.filter(|&(distance, _)| (1..=allowed).contains(&distance)).min() {
+            Some((_, nearest)) => error.hint(format!("did you mean '{nearest}'?")),
+            None => error,
+        }
     }
 }

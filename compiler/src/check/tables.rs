@@ -48,6 +48,11 @@ impl Tables {
         }
     }
 
+    /// The method whose overrides a table holds.
+    pub fn overridden(&self, table: DispatchId) -> Option<DeclaredId> {
+        self.overrides.iter().find(|known| known.2 == table).map(|known| known.0)
+    }
+
     pub fn note_conversion_target(&mut self, ty: TypeId) {
         if !self.conversion_targets.contains(&ty) {
             self.conversion_targets.push(ty);
@@ -65,6 +70,7 @@ impl Checker<'_> {
     ) -> DispatchId {
         self.out.dispatches.push(Dispatch {
             coroutines: Vec::new(),
+            uses: Vec::new(),
             kind,
             what,
             parameters,

@@ -41,6 +41,14 @@ pub struct Dispatch {
     pub targets: Vec<(TypeId, FuncId)>,
     /// The coroutines that it resumes. Their targets are made in lowering.
     pub coroutines: Vec<FuncId>,
+    /// For each parameter, what any of the targets does with it. This is filled in at the end of checking.
+    pub uses: Vec<ParameterUse>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct ParameterUse {
+    pub is_written: bool,
+    pub is_returned: bool,
 }
 
 #[derive(Clone, Default)]
@@ -341,11 +349,38 @@ impl Checked {
     }
 
     /// The script's functions that a call can reach.
-    pub fn targets(&self, callee: Callee) -> Vec<FuncId> {
+    pub fn targets(&self, callee: Callee) -> impl Iterator<Item = FuncId> {
+        let (direct, listed) = match callee {
+            Callee::Function(function) => (Some(function), &[][..]),
+            Callee::Dispatch(table) => (None, &self.dispatches[table].targets[..]),
+            Callee::Host(_) => (None, &[][..]),
+        };
+        direct.into_iter().chain(listed.iter().map(|target| target.1))
+    }
+
+    /// What any of those does with one of its parameters.
+    pub fn parameter_use(&self, callee: Callee, index: usize) -> ParameterUse {
         match callee {
-            Callee::Function(function) => vec![function],
-            Callee::Dispatch(table) => self.dispatches[table].targets.iter().map(|target| target.1).collect(),
-            Callee::Host(_) => Vec::new(),
+            Callee::Function(function) => {
+                let function = &self.functions[function];
+                let Local { is_written, is_returned, .. } = function.locals[function.parameters[index]];
+                ParameterUse { is_written, is_returned }
+            }
+            Callee::Dispatch(table) => self.dispatches[table].uses.get(index).copied().unwrap_or_default(),
+            Callee::Host(_) => ParameterUse::default(),
+        }
+    }
+
+    /// Sums up the targets of each table, so that no call has to go through them all.
+    pub fn gather_parameter_uses(&mut self) {
+        for table in self.dispatches.iter_mut() {
+            table.uses = vec![ParameterUse::default(); table.parameters.len()];
+            for function in table.targets.iter().map(|target| &self.functions[target.1]) {
+                for (any, &parameter) in table.uses.iter_mut().zip(&function.parameters) {
+                    any.is_written |= function.locals[parameter].is_written;
+                    any.is_returned |= function.locals[parameter].is_returned;
+                }
+            }
         }
     }
 

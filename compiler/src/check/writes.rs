@@ -8,11 +8,16 @@ use super::implications::Implications;
 use super::tree::{Callee, Expr, ExprKind, Function, LocalId, Space, Stmt};
 use super::visit::{Node, walk};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{DispatchKind, FuncId};
+use crate::ir::{DispatchId, DispatchKind, FuncId};
 use crate::source::Span;
 use crate::types::{Passing, TypeId};
 
-type Variable = (FuncId, LocalId);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Variable {
+    Local(FuncId, LocalId),
+    /// The parameter at this position of any function in a table.
+    Parameter(DispatchId, usize),
+}
 
 /// What becomes of a place.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +41,9 @@ impl Checker<'_> {
         for fate in [Fate::Returned, Fate::Written] {
             let mut inference =
                 Inference { checker: self, id: self.out.main, fate, facts: Implications::new(), mistakes: Vec::new() };
+            if fate == Fate::Written {
+                inference.tables();
+            }
             for (id, function) in self.out.functions.entries() {
                 inference.id = id;
                 inference.parameters(function);
@@ -44,10 +52,12 @@ impl Checker<'_> {
             let Inference { facts, mistakes, .. } = inference;
             let made = mistakes.into_iter().filter(|mistake| mistake.1.is_none_or(|cause| facts.holds(cause)));
             self.diagnostics.extend(made.map(|(function, _, diagnostic)| (function, diagnostic)));
-            for (function, local) in facts.holding() {
+            for variable in facts.holding() {
+                let Variable::Local(function, local) = variable else { continue };
                 let local = &mut self.out.functions[function].locals[local];
                 *(if fate == Fate::Returned { &mut local.is_returned } else { &mut local.is_written }) = true;
             }
+            self.out.gather_parameter_uses();
         }
     }
 }
@@ -55,6 +65,23 @@ impl Checker<'_> {
 impl<'c> Inference<'c, '_> {
     fn function(&self) -> &'c Function {
         &self.checker.out.functions[self.id]
+    }
+
+    fn tables(&mut self) {
+        let out = &self.checker.out;
+        for (id, table) in out.dispatches.entries().filter(|(_, table)| table.kind != DispatchKind::Callable) {
+            for &(_, target) in &table.targets {
+                let function = &out.functions[target];
+                for (at, &parameter) in function.parameters.iter().enumerate() {
+                    let (local, own) = (&function.locals[parameter], Variable::Local(target, parameter));
+                    // A table has one function for each type, which must serve both readers and writers of its result.
+                    if local.passing == Passing::Reference && local.is_returned {
+                        self.facts.add(None, own);
+                    }
+                    self.facts.add(Some(own), Variable::Parameter(id, at));
+                }
+            }
+        }
     }
 
     fn parameters(&mut self, function: &Function) {
@@ -66,7 +93,7 @@ impl<'c> Inference<'c, '_> {
                 .and_then(|&first| self.checker.out.types.class_of(function.locals[first].ty));
             let Some(lambda) = class.and_then(|class| self.checker.callables.get(&class)) else { return };
             for (&local, capture) in function.captures.iter().zip(&lambda.captures) {
-                self.facts.add(Some((self.id, local)), (lambda.parent, capture.source));
+                self.facts.add(Some(Variable::Local(self.id, local)), Variable::Local(lambda.parent, capture.source));
             }
         }
     }
@@ -86,13 +113,13 @@ impl<'c> Inference<'c, '_> {
     }
 
     fn alias(&mut self, local: LocalId, place: &Expr) {
-        let cause = Some((self.id, local));
+        let cause = Some(Variable::Local(self.id, local));
         match self.fate {
             _ if self.function().locals[local].passing != Passing::Reference => {}
             Fate::Returned => self.returned(place, cause),
             Fate::Written => {
                 if inserts(place) {
-                    self.facts.add(None, (self.id, local));
+                    self.facts.add(None, Variable::Local(self.id, local));
                 }
                 self.written(place, cause, None);
             }
@@ -117,7 +144,7 @@ impl<'c> Inference<'c, '_> {
                     );
                     self.mistakes.push((
                         self.id,
-                        Some((self.id, *variable)),
+                        Some(Variable::Local(self.id, *variable)),
                         error.hint("copy it into a local, and change that"),
                     ));
                 }
@@ -128,43 +155,41 @@ impl<'c> Inference<'c, '_> {
 
     fn call(&mut self, callee: Callee, arguments: &[Expr], name: Span) {
         let out = &self.checker.out;
-        let (declared, is_overridden) = match callee {
-            Callee::Host(host) => {
-                (self.checker.interface.functions[host].parameters.iter().map(|p| p.1).collect(), false)
-            }
+        let declared: Vec<_> = match callee {
+            Callee::Host(host) => self.checker.interface.functions[host].parameters.iter().map(|p| p.1).collect(),
             Callee::Dispatch(table) if out.dispatches[table].kind == DispatchKind::Callable => {
-                (out.dispatches[table].parameters.iter().map(|parameter| parameter.1).collect(), false)
+                out.dispatches[table].parameters.iter().map(|parameter| parameter.1).collect()
             }
-            _ => (Vec::new(), matches!(callee, Callee::Dispatch(_))),
+            _ => Vec::new(),
         };
         // What a host or a function value does with a `T&` is not looked into.
         for (argument, _) in arguments.iter().zip(&declared).filter(|pair| *pair.1 == Passing::Reference) {
             self.written(argument, None, Some(name));
         }
-        for target in if declared.is_empty() { out.targets(callee) } else { Vec::new() } {
-            let function = &out.functions[target];
-            for (argument, &parameter) in arguments.iter().zip(&function.parameters) {
-                let local = &function.locals[parameter];
-                if local.passing == Passing::Reference {
-                    // A table has one function for each type, which must serve both readers and writers of its result.
-                    if is_overridden && local.is_returned {
-                        self.facts.add(None, (target, parameter));
-                        if self.is_cast_copy(argument.owner()) {
-                            continue;
-                        }
-                    }
-                    let is_bound = local.name != "this" && local.ty != TypeId::VAR && inserts(argument);
-                    self.written(argument, (!is_bound).then_some((target, parameter)), Some(name));
+        // The functions of a table all take their parameters alike.
+        let Some(target) = out.targets(callee).next().filter(|_| declared.is_empty()) else { return };
+        let function = &out.functions[target];
+        for (at, (argument, &parameter)) in arguments.iter().zip(&function.parameters).enumerate() {
+            let local = &function.locals[parameter];
+            let cause = match callee {
+                _ if local.passing != Passing::Reference => continue,
+                // Whether the copy is written depends on what becomes of the result.
+                Callee::Dispatch(_)
+                    if out.parameter_use(callee, at).is_returned && self.is_cast_copy(argument.owner()) =>
+                {
+                    continue;
                 }
-            }
+                Callee::Dispatch(table) => Variable::Parameter(table, at),
+                _ => Variable::Local(target, parameter),
+            };
+            let is_bound = local.name != "this" && local.ty != TypeId::VAR && inserts(argument);
+            self.written(argument, (!is_bound).then_some(cause), Some(name));
         }
     }
 
     /// The arguments into which a call's result may lead.
     fn returned_arguments<'e>(&self, callee: Callee, arguments: &'e [Expr]) -> Vec<&'e Expr> {
-        let targets: Vec<_> =
-            self.checker.out.targets(callee).into_iter().map(|id| &self.checker.out.functions[id]).collect();
-        let is_returned = |at: usize| targets.iter().any(|target| target.locals[target.parameters[at]].is_returned);
+        let is_returned = |at: usize| self.checker.out.parameter_use(callee, at).is_returned;
         arguments.iter().enumerate().filter(|&(at, _)| is_returned(at)).map(|(_, argument)| argument).collect()
     }
 
@@ -185,7 +210,7 @@ impl<'c> Inference<'c, '_> {
         let is_const = match &owner.kind {
             ExprKind::Local(local) if self.function().locals[*local].is_const => true,
             ExprKind::Local(local) => {
-                self.facts.add(cause, (self.id, *local));
+                self.facts.add(cause, Variable::Local(self.id, *local));
                 false
             }
             ExprKind::Global(global) => checker.out.globals[*global].is_const,
@@ -226,14 +251,14 @@ impl<'c> Inference<'c, '_> {
             ExprKind::Local(local)
                 if function.locals[*local].passing == Passing::Reference && !function.captures.contains(local) =>
             {
-                return self.facts.add(cause, (self.id, *local));
+                return self.facts.add(cause, Variable::Local(self.id, *local));
             }
             ExprKind::Call(callee, arguments, _) if self.checker.out.returns_reference(*callee) => {
                 for target in self.checker.out.targets(*callee) {
                     for (argument, &parameter) in arguments.iter().zip(&self.checker.out.functions[target].parameters) {
                         // Without a way to say "both", a local reference to a call's result counts all its arguments.
                         if self.checker.out.functions[target].locals[parameter].passing == Passing::Reference {
-                            self.returned(argument, cause.or(Some((target, parameter))));
+                            self.returned(argument, cause.or(Some(Variable::Local(target, parameter))));
                         }
                     }
                 }

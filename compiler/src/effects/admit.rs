@@ -95,12 +95,12 @@ pub struct Admission<'p> {
 /// The verdict on a statement, and the witness of its refusal. `parent` knows what the region's arguments are.
 pub fn admit(parent: &Analysis<'_>, region: &Region, actuals: &[Actual]) -> (Verdict, Option<Arc<Witness>>) {
     let mut admission = Admission::new(parent.context, region);
-    parent.context.effects.summaries[region.element]
-        .facts
-        .iter()
-        .for_each(|(fact, witness)| admission.fact(fact, witness));
-    admission.compare_with_objects(parent, actuals);
-    admission.verdict.may_lease_shared = admission.may_lease_shared();
+    let facts = parent.context.effects.judged_facts(region.element);
+    for (fact, witness) in facts.iter() {
+        admission.fact(fact, witness);
+    }
+    admission.compare_with_objects(parent, actuals, &facts);
+    admission.verdict.may_lease_shared = admission.may_lease_shared(&facts);
     for (path, is_deep, witness) in std::mem::take(&mut admission.reads) {
         admission.read(parent, actuals, &path, is_deep, &witness);
     }
@@ -154,9 +154,8 @@ impl<'p> Admission<'p> {
             _ => false,
         };
         let mut handles = (0..path.steps.len()).filter(|&at| matches!(path.steps[at], Step::Deref(_)));
-        let (first, is_lost) = (handles.next(), path.steps.windows(2).any(|pair| pair[0] == Step::Inside));
-        match first {
-            _ if path.root == Root::Unknown || handles.next().is_some() || is_lost => Owner::Foreign,
+        match handles.next() {
+            _ if path.root == Root::Unknown || handles.next().is_some() || path.is_lost() => Owner::Foreign,
             Some(1) if is_range && path.last_crossing() == 2 => Owner::ElementObject,
             Some(_) if is_range || is_own || self.share(path).is_some() => Owner::Foreign,
             Some(at) => {
@@ -286,25 +285,29 @@ impl<'p> Admission<'p> {
     }
 
     /// Finds the references that might lead to what the body writes in the objects of its elements.
-    fn compare_with_objects(&mut self, parent: &Analysis<'_>, actuals: &[Actual]) {
+    fn compare_with_objects(&mut self, parent: &Analysis<'_>, actuals: &[Actual], facts: &[(Fact, Arc<Witness>)]) {
         let (types, aliases) = (parent.types(), &parent.aliases);
         let Space::Arrays(ranges) = &self.region.space else { return };
         let elements = || ranges.iter().map(|range| types.element_of(range.array.ty).unwrap_or(TypeId::VAR));
         if !elements().any(|ty| types.traits(ty).has_links) {
             return;
         }
-        let facts = self.context.effects.summaries[self.region.element].facts.iter();
+        let (catalog, element) = (&self.context.effects.catalog, self.region.element);
+        let in_objects = catalog.in_objects.common(&self.context.effects.summaries[element].touched);
+        let statement = Witness::new(element, self.region.span, None, false);
+        let inherited = catalog.facts(&in_objects).map(|fact| (fact, &statement));
+        let facts = facts.iter().map(|(fact, witness)| (fact, witness)).chain(inherited);
         // What is written through a `var`, or by a callee that is not known yet, is only known by its class.
         let is_in_object = |path: &Path| path.root == Root::Made || self.owner(path) == Owner::ElementObject;
         let writes: Vec<_> = facts.filter(|(fact, _)| fact.kind.changes() && is_in_object(&fact.path)).collect();
-        let Some((_, first)) = writes.first() else { return };
+        let Some(&(_, first)) = writes.first() else { return };
         let is_through_var = |fact: &Fact| {
             fact.kind.writes()
                 && fact.path.root == Root::Made
                 && objects_in_vars(types).any(|ty| ty == fact.path.root_type)
         };
         self.verdict.is_in_place |=
-            elements().any(|ty| ty == TypeId::VAR) && writes.iter().any(|write| is_through_var(&write.0));
+            elements().any(|ty| ty == TypeId::VAR) && writes.iter().any(|write| is_through_var(write.0));
         let written: Vec<_> = writes.iter().flat_map(|(fact, _)| parent.substitute(&fact.path, actuals)).collect();
         for (Fact { path, .. }, _) in &writes {
             let (object, steps) = (path.type_at(path.last_crossing()), &path.steps[path.last_crossing()..]);
@@ -331,17 +334,17 @@ impl<'p> Admission<'p> {
 
     /// Other elements may read the fields of an element that the loop does not write, and nothing is known of the leases
     /// of a callee that is not.
-    fn may_lease_shared(&self) -> bool {
+    fn may_lease_shared(&self, facts: &[(Fact, Arc<Witness>)]) -> bool {
         let is_written = |path: &Path| {
             let bytes = element_bytes(&self.context.module.types, path.steps.get(1..).unwrap_or_default());
             self.share(path).is_some_and(|share| self.verdict.written[share].overlaps(&bytes))
         };
-        self.context.effects.summaries[self.region.element].facts.iter().any(|(fact, _)| {
-            match (&fact.kind, self.owner(&fact.path)) {
-                (Kind::Settle, Owner::Share { .. }) => !is_written(&fact.path),
-                (Kind::Settle, Owner::Enclosing | Owner::Foreign) | (Kind::Call(_), _) => true,
-                _ => false,
-            }
+        let effects = self.context.effects;
+        let inherited = effects.catalog.facts(&effects.summaries[self.region.element].touched);
+        facts.iter().map(|(fact, _)| fact).chain(inherited).any(|fact| match (&fact.kind, self.owner(&fact.path)) {
+            (Kind::Settle, Owner::Share { .. }) => !is_written(&fact.path),
+            (Kind::Settle, Owner::Enclosing | Owner::Foreign) | (Kind::Call(_), _) => true,
+            _ => false,
         })
     }
 

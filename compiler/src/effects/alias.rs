@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use hashbrown::{HashMap, HashSet};
 
 use super::path::{Path, Root, Step};
-use crate::ir::{Function, Role, SlotId};
+use crate::ir::{Function, GlobalId, Role, SlotId};
 use crate::types::{TypeId, Types};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,7 +33,29 @@ pub struct Segment<'p> {
     is_vague: bool,
 }
 
+/// Which closed facts may be about a place.
+pub enum Reach {
+    None,
+    /// Those about this global, and those whose place is not known.
+    Global(GlobalId),
+    /// Those about objects, and those whose place is not known.
+    Objects,
+    /// Only those whose place is not known.
+    Unknown,
+    All,
+}
+
 impl Segment<'_> {
+    pub fn reach(&self) -> Reach {
+        match self.base {
+            Base::Private(_) => Reach::None,
+            Base::Named(Root::Global(global)) => Reach::Global(global),
+            Base::Named(_) => Reach::Unknown,
+            Base::Object => Reach::Objects,
+            Base::Reference(_) => Reach::All,
+        }
+    }
+
     fn type_at(&self, steps: usize) -> TypeId {
         steps.checked_sub(1).map_or(self.ty, |last| self.steps[last].ty())
     }

@@ -8,14 +8,15 @@ use hashbrown::{HashMap, HashSet};
 use super::Context;
 use super::admit::Verdict;
 use super::alias::Aliases;
-use super::contents::Contents;
+use super::catalog::FactSet;
+use super::contents::{Contents, add_flow};
 use super::path::{Key, Path, Paths, Root, Step};
 use super::refusal;
-use super::summary::{Fact, Kind, Origin, Summary, Witness, push_new};
+use super::summary::{Callee, Fact, Kind, Origin, Summary, Witness, push_new};
 use crate::diagnostic::Diagnostic;
 use crate::id::Table;
 use crate::ir::flow::Flow;
-use crate::ir::{Access, DispatchId, Exit, FuncId, Function, Inst, Note, Op, Operand, Primitive, Purpose, Role, Value};
+use crate::ir::{Access, Exit, FuncId, Function, Inst, Note, Op, Operand, Primitive, Purpose, Role, Value};
 use crate::region::RegionId;
 use crate::source::Span;
 use crate::types::{Type, TypeId, Types};
@@ -27,10 +28,9 @@ pub struct Findings {
     pub verdicts: Vec<(RegionId, Verdict)>,
     pub diagnostics: Vec<Diagnostic>,
     /// The leases that lead only into what a parallel element would own, if one ran the function.
-    pub own_leases: Vec<Value>,
+    pub own_leases: HashSet<Value>,
     /// The summaries that it relied on.
-    pub callees: Vec<FuncId>,
-    pub tables: Vec<DispatchId>,
+    pub used: Vec<Callee>,
 }
 
 pub struct Analysis<'p> {
@@ -46,6 +46,9 @@ pub struct Analysis<'p> {
     /// What the instructions do to places, and which part of that is each one's.
     pub accesses: Vec<(Kind, Path)>,
     pub ranges: Table<Value, Range<u32>>,
+    /// The same for the closed facts of what they call.
+    pub inherited: Vec<&'p FactSet>,
+    pub inherited_ranges: Table<Value, Range<u32>>,
     /// The blocks that each lease would pin.
     pub pins: HashMap<Value, Vec<(Path, Access)>>,
     /// The function values whose summaries are being applied, with the arguments that can hold handles.
@@ -69,6 +72,8 @@ impl<'p> Analysis<'p> {
             places: HashMap::new(),
             accesses: Vec::new(),
             ranges: Table::filled(function.insts.len(), 0..0),
+            inherited: Vec::new(),
+            inherited_ranges: Table::filled(function.insts.len(), 0..0),
             pins: HashMap::new(),
             resolving: Vec::new(),
             span: function.span,
@@ -78,16 +83,19 @@ impl<'p> Analysis<'p> {
             function.parameters.iter().position(|parameter| parameter.role == Role::Result).map(Root::Parameter);
         // A pass may learn of handles that an earlier instruction follows, or of copies that disturb other loans.
         loop {
-            let (version, costly) = (analysis.contents.version, analysis.costly.len());
+            let (exposed, costly) = (analysis.aliases.exposed.len(), analysis.costly.len());
             analysis.pass();
-            if analysis.contents.version == version {
+            if !analysis.contents.end_pass() && analysis.aliases.exposed.len() == exposed {
                 analysis.judge_loans();
                 if analysis.costly.len() == costly {
                     break;
                 }
             }
         }
-        analysis.export_flows();
+        if id != context.module.main {
+            analysis.export_flows();
+            analysis.forbid_inherited();
+        }
         analysis.found
     }
 
@@ -104,7 +112,9 @@ impl<'p> Analysis<'p> {
     }
 
     fn pass(&mut self) {
-        (self.found, self.accesses) = (Findings::default(), Vec::new());
+        self.found = Findings::default();
+        self.accesses.clear();
+        self.inherited.clear();
         self.places.clear();
         self.pins.clear();
         let function = self.function;
@@ -130,9 +140,11 @@ impl<'p> Analysis<'p> {
 
     fn visit(&mut self, value: Value) {
         let (inst, start) = (&self.function.insts[value], self.accesses.len() as u32);
+        let first_inherited = self.inherited.len() as u32;
         self.span = inst.site.span;
         let places = self.instruction(value, inst);
         self.ranges[value] = start..self.accesses.len() as u32;
+        self.inherited_ranges[value] = first_inherited..self.inherited.len() as u32;
         if !places.is_empty() {
             self.places.insert(value, places);
         }
@@ -142,14 +154,17 @@ impl<'p> Analysis<'p> {
         match exit {
             Exit::Return(Some(value)) if self.function.insts[*value].op.gives_address() => {
                 for path in self.places(*value) {
-                    let path = if let Root::Slot(_) = path.root { Path::anywhere() } else { self.exported(&path) };
+                    let path = if let Root::Slot(_) = path.root { Path::anywhere() } else { self.exported(path) };
                     push_new(&mut self.found.summary.returns, path);
                 }
             }
             Exit::Jump(edge) => {
                 for (&parameter, &argument) in self.function.blocks[edge.block].parameters.iter().zip(&edge.args) {
                     for path in self.places(argument) {
-                        self.places.entry(parameter).or_default().push(path);
+                        let known = self.places.entry(parameter).or_default();
+                        if !known.contains(&path) {
+                            known.push(path);
+                        }
                     }
                 }
             }
@@ -199,14 +214,24 @@ impl<'p> Analysis<'p> {
             return;
         }
         let witness = Witness::new(self.id, self.span, callee, is_covered);
-        if let Some(refusal) = self.forbidden(&fact, &witness) {
-            self.found.summary.add(
-                Fact { kind: Kind::Refused(Arc::new(refusal)), path: Path::anywhere(), is_judged: true },
-                witness.clone(),
-            );
-        }
-        fact.path = self.exported(&fact.path);
+        self.forbid(&fact, &witness);
+        fact.path = self.exported(fact.path);
         self.found.summary.add(fact, witness);
+    }
+
+    fn forbid(&mut self, fact: &Fact, witness: &Arc<Witness>) {
+        if let Some(refusal) = self.forbidden(fact, witness) {
+            let refused = Fact { kind: Kind::Refused(Arc::new(refusal)), path: Path::anywhere(), is_judged: true };
+            self.found.summary.add(refused, witness.clone());
+        }
+    }
+
+    fn forbid_inherited(&mut self) {
+        if matches!(self.function.purpose, Purpose::Destructor(_) | Purpose::Observer) {
+            for (fact, witness) in self.context.effects.inherited_facts(self.id, &self.found.summary).facts {
+                self.forbid(&fact, &witness);
+            }
+        }
     }
 
     /// What a destructor, or a callback that only observes, may not do in a parallel body although other code may.
@@ -227,8 +252,7 @@ impl<'p> Analysis<'p> {
     }
 
     /// A path as callers see it. Which element of plain data it names is of no use to them.
-    fn exported(&self, path: &Path) -> Path {
-        let mut path = path.clone();
+    fn exported(&self, mut path: Path) -> Path {
         for step in &mut path.steps {
             if let Step::Index(key, ty) = step
                 && !self.types().traits(*ty).is_counted
@@ -244,7 +268,7 @@ impl<'p> Analysis<'p> {
             let (Origin::Copy(from) | Origin::Address(from)) = origin;
             let (types, flows) = (&self.context.module.types, &mut self.found.summary.flows);
             if !matches!(from.root, Root::Slot(_)) {
-                push_new(flows, (to.clone(), origin.clone()));
+                add_flow(flows, (to.clone(), origin.clone()));
                 continue;
             }
             // A local is gone after the call, so what it held stands in for it.
@@ -258,7 +282,7 @@ impl<'p> Analysis<'p> {
                 .chain(targets.into_iter().map(|path| (path.root, Origin::Address(path))));
             origins
                 .filter(|(root, _)| !matches!(root, Root::Slot(_)))
-                .for_each(|(_, origin)| push_new(flows, (to.clone(), origin)));
+                .for_each(|(_, origin)| _ = add_flow(flows, (to.clone(), origin)));
         }
     }
 

@@ -3,11 +3,13 @@
 
 use std::sync::Arc;
 
+use hashbrown::HashMap;
+
 use super::admit::admit;
 use super::analyze::Analysis;
 use super::contents::Contents;
 use super::path::{Key, Path, Paths, Root, Step};
-use super::summary::{Fact, Kind, Origin, Pending, Summary, Witness};
+use super::summary::{Call, Callee, Fact, Kind, Origin, Pending, Witness, push_new};
 use crate::interface::{HostEffect, HostId, HostType};
 use crate::ir::{Access, DispatchId, DispatchKind, FuncId, Inst, Operand, Role, Value};
 use crate::region::{Form, LEADING_PARAMETERS, RegionId, Space};
@@ -33,7 +35,11 @@ pub fn substitute(types: &Types, contents: &Contents, path: &Path, actuals: &[Ac
         Root::Parameter(at) => actuals.get(at).map(|actual| actual.places.clone()).unwrap_or_default(),
         _ => [path.prefix(0)].into(),
     };
-    path.steps.iter().fold(roots, |places, &step| {
+    follow(types, contents, roots, &path.steps, actuals)
+}
+
+fn follow(types: &Types, contents: &Contents, from: Paths, steps: &[Step], actuals: &[Actual]) -> Paths {
+    steps.iter().fold(from, |places, &step| {
         let step = match step {
             Step::Index(Key::Parameter(at), ty) => {
                 Step::Index(actuals.get(at).map_or(Key::Any, |actual| actual.key), ty)
@@ -42,6 +48,24 @@ pub fn substitute(types: &Types, contents: &Contents, path: &Path, actuals: &[Ac
         };
         contents.step(types, &places, step)
     })
+}
+
+/// The arguments of one call. Many paths of a summary go through the same handles, which are followed only once.
+struct Arguments<'a> {
+    actuals: &'a [Actual],
+    objects: HashMap<Path, Paths>,
+}
+
+impl Arguments<'_> {
+    fn substitute(&mut self, analysis: &Analysis<'_>, path: &Path) -> Paths {
+        let start = path.last_crossing();
+        if start == 0 {
+            return analysis.substitute(path, self.actuals);
+        }
+        let objects = self.objects.entry(path.prefix(start));
+        let objects = objects.or_insert_with_key(|way| analysis.substitute(way, self.actuals)).clone();
+        follow(analysis.types(), &analysis.contents, objects, &path.steps[start..], self.actuals)
+    }
 }
 
 /// The number of the parameter that a table's functions take their object in.
@@ -59,52 +83,53 @@ impl<'p> Analysis<'p> {
     }
 
     /// Does what a function does, and gives the places that it may return.
-    fn apply(&mut self, callee: FuncId, actuals: &[Actual], is_judged: bool) -> Paths {
-        self.found.callees.push(callee);
-        self.apply_summary(&self.context.effects.summaries[callee], actuals, is_judged)
-    }
-
-    fn apply_summary(&mut self, summary: &'p Summary, actuals: &[Actual], is_judged: bool) -> Paths {
-        for (fact, witness) in &summary.facts {
+    fn apply(&mut self, callee: Callee, actuals: &[Actual], is_judged: bool) -> Paths {
+        let summary = self.context.effects.summary(callee);
+        self.found.used.push(callee);
+        if !summary.touched.is_empty() || !summary.judged.is_empty() {
+            self.found.summary.add_call(Call { callee, span: self.span, is_judged });
+            self.inherited.push(&summary.touched);
+        }
+        let mut arguments = Arguments { actuals, objects: HashMap::new() };
+        for (fact, witness) in summary.facts.iter().filter(|(fact, _)| !fact.is_closed()) {
             let is_judged = is_judged && fact.is_judged;
             if !is_judged && !fact.kind.changes() && !fact.kind.reads() {
                 continue;
             }
-            let paths = self.substitute(&fact.path, actuals);
+            let paths = arguments.substitute(self, &fact.path);
             if let Kind::Call(pending) = &fact.kind {
-                let arguments =
-                    pending.arguments.iter().map(|(at, path)| (*at, self.substitute(path, actuals))).collect();
-                self.call_unknown(pending.table, &paths, arguments, Some(witness));
+                let handed = pending.arguments.iter().map(|(at, path)| (*at, arguments.substitute(self, path)));
+                self.call_unknown(pending.table, &paths, handed.collect(), Some(witness));
                 continue;
             }
             let is_covered = matches!(fact.path.root, Root::Parameter(_))
                 && !fact.path.crosses()
                 && !matches!(fact.kind, Kind::HostWrite(_));
-            paths.into_iter().for_each(|path| {
-                self.record(Fact { kind: fact.kind.clone(), path, is_judged }, Some(witness), is_covered)
-            });
+            for path in paths {
+                self.record(Fact { kind: fact.kind.clone(), path, is_judged }, Some(witness), is_covered);
+            }
         }
         for (to, origin) in &summary.flows {
             let (Origin::Copy(from) | Origin::Address(from)) = origin;
-            for to in self.substitute(to, actuals) {
-                for from in self.substitute(from, actuals) {
-                    self.contents.store(
-                        &to,
-                        if let Origin::Copy(_) = origin { Origin::Copy(from) } else { Origin::Address(from) },
-                    );
+            let targets = arguments.substitute(self, to);
+            for from in arguments.substitute(self, from) {
+                let origin = if let Origin::Copy(_) = origin { Origin::Copy(from) } else { Origin::Address(from) };
+                for to in &targets {
+                    self.contents.store(to, origin.clone());
                 }
             }
         }
-        summary.returns.iter().flat_map(|path| self.substitute(path, actuals)).collect()
+        summary.returns.iter().flat_map(|path| arguments.substitute(self, path)).collect()
     }
 
     pub fn call(&mut self, callee: FuncId, inst: &Inst) -> Paths {
-        self.call_with(callee, &inst.args)
+        self.call_with(Callee::Function(callee), callee, &inst.args)
     }
 
-    fn call_with(&mut self, callee: FuncId, values: &[Value]) -> Paths {
+    /// `model` is a function that takes its parameters as the callee does.
+    fn call_with(&mut self, callee: Callee, model: FuncId, values: &[Value]) -> Paths {
         let actuals = self.actuals(values);
-        for (parameter, actual) in self.context.module.functions[callee].parameters.iter().zip(&actuals) {
+        for (parameter, actual) in self.context.module.functions[model].parameters.iter().zip(&actuals) {
             if matches!(parameter.role, Role::Result | Role::Owned) {
                 self.access(Kind::Write, &actual.places);
             }
@@ -123,17 +148,13 @@ impl<'p> Analysis<'p> {
     pub fn dispatch(&mut self, id: DispatchId, inst: &Inst) -> Paths {
         let (module, values) = (self.context.module, &inst.args[1..]);
         let table = &module.dispatches[id];
-        if table.kind == DispatchKind::Override {
-            let mut targets: Vec<_> = table.targets.iter().map(|target| target.1).collect();
-            targets.sort_unstable();
-            targets.dedup();
-            return targets.into_iter().flat_map(|target| self.call_with(target, values)).collect();
-        }
         // With no function in the table, the call can only raise.
         let Some(&(_, any)) = table.targets.first() else { return Paths::new() };
+        if table.kind == DispatchKind::Override {
+            return self.call_with(Callee::Table(id), any, values);
+        }
         let (actuals, receiver) = (self.actuals(values), receiver_of(module, any));
-        self.found.tables.push(id);
-        self.apply_summary(&self.context.effects.merged[id], &actuals, false);
+        self.apply(Callee::Table(id), &actuals, false);
         let mut arguments = Vec::new();
         for (at, (parameter, actual)) in module.functions[any].parameters.iter().zip(&actuals).enumerate() {
             let (paths, ty) = (&actual.places, self.function.insts[values[at]].ty);
@@ -153,7 +174,10 @@ impl<'p> Analysis<'p> {
         }
         // A callee that is given a way into the caller's objects may leave any handle where it writes.
         if table.kind == DispatchKind::Dynamic || !arguments.is_empty() {
-            for (fact, _) in self.context.effects.merged[id].facts.iter().filter(|(fact, _)| fact.kind.writes()) {
+            let (catalog, merged) = (&self.context.effects.catalog, &self.context.effects.merged[id]);
+            let in_objects = catalog.in_objects.common(&merged.touched);
+            let facts = merged.facts.iter().map(|(fact, _)| fact).chain(catalog.facts(&in_objects));
+            for fact in facts.filter(|fact| fact.kind.writes()) {
                 self.flow(&self.substitute(&fact.path, &actuals), &[Path::anywhere()], fact.path.ty());
             }
         }
@@ -178,7 +202,11 @@ impl<'p> Analysis<'p> {
                 let sources = arguments.iter().flat_map(|(at, paths)| {
                     paths.iter().flat_map(|path| self.contents.sources(path)).map(|path| (*at, path))
                 });
-                let kind = Kind::Call(Pending { table: id, arguments: sources.collect() });
+                let mut handed = Vec::new();
+                for source in sources {
+                    push_new(&mut handed, source);
+                }
+                let kind = Kind::Call(Pending { table: id, arguments: handed });
                 self.record(Fact { kind, path: path.clone(), is_judged: true }, witness, false);
             } else if let Some(target) = module.dispatches[id].target(path.root_type) {
                 let mut actuals = vec![Actual::from(Paths::new()); module.functions[target].parameters.len()];
@@ -189,7 +217,7 @@ impl<'p> Analysis<'p> {
                 let call = (target, arguments.clone());
                 if !self.resolving.contains(&call) {
                     self.resolving.push(call);
-                    self.apply(target, &actuals, true);
+                    self.apply(Callee::Function(target), &actuals, true);
                     self.resolving.pop();
                 }
             }
@@ -233,11 +261,11 @@ impl<'p> Analysis<'p> {
             let is_its = |&held: &TypeId| matches!(types[held], Type::Object(own) if types.derives(own, id));
             if held.iter().any(is_its) {
                 let this = if is_its(&ty) { paths.into() } else { self.inside(paths) };
-                self.apply(destructor, &[this.into()], true);
+                self.apply(Callee::Function(destructor), &[this.into()], true);
             }
             if traits.has_links && class.kind != ClassKind::Frame {
                 let this: Paths = [Path::new(Root::Made, types.family(class.object))].into();
-                self.apply(destructor, &[this.into()], false);
+                self.apply(Callee::Function(destructor), &[this.into()], false);
             }
         }
     }
@@ -275,7 +303,7 @@ impl<'p> Analysis<'p> {
             // The walk keeps its place by holding the blocks that it is in while the method runs.
             self.access_unjudged(Kind::Copy, paths);
             self.apply(
-                hook,
+                Callee::Function(hook),
                 &[if how == Operand::Show { Paths::new() } else { this.clone() }.into(), this.into()],
                 true,
             );
@@ -308,8 +336,9 @@ impl<'p> Analysis<'p> {
                 self.access_unjudged(Kind::Copy, &self.inside(array));
             }
         }
-        self.apply(region.element, &actuals, true);
-        self.found.tables.extend(self.context.module.dispatches.ids());
+        self.apply(Callee::Function(region.element), &actuals, true);
+        let tables = self.context.module.dispatches.entries().filter(|(_, table)| table.kind == DispatchKind::Dynamic);
+        self.found.used.extend(tables.map(|(table, _)| Callee::Table(table)));
         let (verdict, witness) = admit(self, region, &actuals);
         if let Some(refusal) = &verdict.refusal {
             self.refuse(refusal.clone(), witness.as_ref());
@@ -336,7 +365,7 @@ fn static_handles(types: &Types, ty: TypeId) -> Vec<TypeId> {
             }
             _ => types.parts(ty),
         };
-        parts.into_iter().for_each(|part| super::summary::push_new(&mut reached, part));
+        parts.into_iter().for_each(|part| push_new(&mut reached, part));
     }
     reached.retain(|&ty| matches!(types[ty], Type::Shared(_) | Type::Weak(_)));
     reached

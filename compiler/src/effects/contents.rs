@@ -3,21 +3,53 @@
 //! Order is ignored: a place may hold anything that the function ever puts there. Copying, passing or boxing a handle
 //! keeps its origin, so following one gives the place that the original leads to.
 
-use hashbrown::HashMap;
+use std::cell::RefCell;
+
+use hashbrown::{HashMap, HashSet};
 
 use super::path::{Path, Paths, Root, Step};
 use super::summary::{Origin, push_new};
 use crate::types::{TypeId, Types};
 
+/// A place, and where what is stored there may come from.
+pub type Flow = (Path, Origin);
+
+/// A root, with the class if it stands for the objects that the function made.
+type Holder = (Root, TypeId);
+
 #[derive(Default)]
 pub struct Contents {
-    stored: HashMap<(Root, TypeId), Vec<(Path, Origin)>>,
+    stored: HashMap<Holder, Vec<Flow>>,
     /// The keys of `stored`, in the order of their first use.
-    roots: Vec<(Root, TypeId)>,
+    holders: Vec<Holder>,
     /// The parameter at which the function constructs its result, where nothing was before.
     pub result: Option<Root>,
-    /// Counts what has been stored.
-    pub version: usize,
+    /// Those whose contents have been asked for in this pass.
+    consulted: RefCell<HashSet<Holder>>,
+    /// The answers that have been given since something was last stored.
+    followed: RefCell<HashMap<(Path, Step), Paths>>,
+    /// One of those holders has got more since, so an answer may have been incomplete.
+    is_outdated: bool,
+}
+
+/// Adds an item to a set that keeps only those which no other covers. Tells whether it was new.
+pub fn add_widest<T>(set: &mut Vec<T>, item: T, covers: impl Fn(&T, &T) -> bool) -> bool {
+    if set.iter().any(|known| covers(known, &item)) {
+        return false;
+    }
+    set.retain(|known| !covers(&item, known));
+    set.push(item);
+    true
+}
+
+pub fn add_flow(flows: &mut Vec<Flow>, flow: Flow) -> bool {
+    add_widest(flows, flow, |(to, origin), (other_to, other_origin)| {
+        let covers_origin = match (origin, other_origin) {
+            (Origin::Copy(from), Origin::Copy(other)) => from.covers_origin(other),
+            _ => origin == other_origin,
+        };
+        covers_origin && to.covers(other_to)
+    })
 }
 
 /// How a place that was stored to bears on one that is read.
@@ -40,27 +72,39 @@ fn relate<'p>(stored: &Path, read: &'p Path) -> Relation<'p> {
     Relation::Holds(&read.steps[stored.steps.len()..])
 }
 
-fn key(path: &Path) -> (Root, TypeId) {
+/// What a global holds is foreign whatever is stored there, so that is not recorded.
+fn is_foreign(path: &Path) -> bool {
+    matches!(path.root, Root::Global(_) | Root::Unknown)
+}
+
+fn key(path: &Path) -> Holder {
     (path.root, if path.root == Root::Made { path.root_type } else { TypeId::VOID })
 }
 
 impl Contents {
     pub fn store(&mut self, to: &Path, origin: Origin) {
-        // What a global holds is foreign whatever is stored there.
-        if matches!(to.root, Root::Global(_) | Root::Unknown) {
+        if is_foreign(to) {
             return;
         }
         let known = self.stored.entry(key(to)).or_insert_with_key(|key| {
-            self.roots.push(*key);
+            self.holders.push(*key);
             Vec::new()
         });
-        let before = known.len();
-        push_new(known, (to.clone(), origin));
-        self.version += known.len() - before;
+        if add_flow(known, (to.clone(), origin)) && self.consulted.get_mut().contains(&key(to)) {
+            self.is_outdated = true;
+            self.followed.get_mut().clear();
+        }
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &(Path, Origin)> {
-        self.roots.iter().flat_map(|root| &self.stored[root])
+    /// Ends a pass over the function, and tells whether it needs another.
+    pub fn end_pass(&mut self) -> bool {
+        self.consulted.get_mut().clear();
+        self.followed.get_mut().clear();
+        std::mem::take(&mut self.is_outdated)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Flow> {
+        self.holders.iter().flat_map(|holder| &self.stored[holder])
     }
 
     /// Whether only the function itself can have put anything at the root.
@@ -71,23 +115,32 @@ impl Contents {
     /// The places that the handle at `path` may be a copy of, itself included, and the places that it is known to lead to.
     pub fn trace(&self, path: &Path) -> (Vec<Path>, Vec<Path>) {
         let (mut copies, mut targets) = (vec![path.clone()], Vec::new());
-        let mut next = 0;
-        while let Some(read) = copies.get(next).cloned() {
-            next += 1;
+        let mut pending = copies.clone();
+        while let Some(read) = pending.pop() {
+            // A wider path has taken its place meanwhile.
+            if !copies.contains(&read) {
+                continue;
+            }
+            self.consulted.borrow_mut().insert(key(&read));
             for (stored, origin) in self.stored.get(&key(&read)).into_iter().flatten() {
-                match (relate(stored, &read), origin) {
-                    (Relation::Apart, _) => {}
+                let copy = match (relate(stored, &read), origin) {
+                    (Relation::Apart, _) => continue,
                     (Relation::Holds(rest), Origin::Copy(from)) => {
-                        push_new(&mut copies, rest.iter().fold(from.clone(), |at, &step| at.then(step)))
+                        rest.iter().fold(from.clone(), |at, &step| at.then(step))
                     }
-                    (Relation::Unclear, Origin::Copy(from)) => push_new(&mut copies, from.then(Step::Inside)),
-                    (relation, Origin::Address(target)) => {
+                    (Relation::Unclear, Origin::Copy(from)) => from.then(Step::Inside),
+                    (Relation::Holds([]), Origin::Address(target)) => {
                         push_new(&mut targets, target.clone());
-                        // Vague steps may have gone through this handle, and on to another.
-                        if !matches!(relation, Relation::Holds([])) {
-                            push_new(&mut copies, target.then(Step::Inside));
-                        }
+                        continue;
                     }
+                    // Vague steps may have gone through this handle, and on to another.
+                    (_, Origin::Address(target)) => {
+                        push_new(&mut targets, target.clone());
+                        target.then(Step::Inside)
+                    }
+                };
+                if add_widest(&mut copies, copy.clone(), Path::covers_origin) && !is_foreign(&copy) {
+                    pending.push(copy);
                 }
             }
         }
@@ -99,21 +152,29 @@ impl Contents {
         if !step.crosses() {
             return from.iter().map(|path| path.then(step)).collect();
         }
-        let mut found = Vec::new();
+        let (mut found, mut followed) = (Vec::new(), self.followed.borrow_mut());
         for path in from {
-            let (copies, targets) = self.trace(path);
-            for copy in copies {
-                push_new(
-                    &mut found,
-                    if self.is_own(copy.root) { Path::new(Root::Made, step.ty()) } else { copy.then(step) },
-                );
+            let places = followed.entry((path.clone(), step)).or_insert_with(|| self.follow(types, path, step));
+            if from.len() == 1 {
+                return places.clone();
             }
-            // Only a `shared_ptr` says what kind of object it leads to.
-            let is_typed = matches!(step, Step::Deref(ty) if !types.is_handle(ty));
-            targets
-                .into_iter()
-                .filter(|target| !is_typed || target.ty() == step.ty())
-                .for_each(|target| push_new(&mut found, target));
+            for place in places {
+                add_widest(&mut found, place.clone(), Path::covers);
+            }
+        }
+        found.into()
+    }
+
+    fn follow(&self, types: &Types, path: &Path, step: Step) -> Paths {
+        let ((copies, targets), mut found) = (self.trace(path), Vec::new());
+        for copy in copies {
+            let place = if self.is_own(copy.root) { Path::new(Root::Made, step.ty()) } else { copy.then(step) };
+            add_widest(&mut found, place, Path::covers);
+        }
+        // Only a `shared_ptr` says what kind of object it leads to.
+        let is_typed = matches!(step, Step::Deref(ty) if !types.is_handle(ty));
+        for target in targets.into_iter().filter(|target| !is_typed || target.ty() == step.ty()) {
+            push_new(&mut found, target);
         }
         found.into()
     }

@@ -71,7 +71,7 @@ impl Context<'_> {
         let mut admission = Admission::new(self, &self.module.regions[region]);
         let contents = Contents::default();
         let substitute = |path: &Path| substitute(&self.module.types, &contents, path, actuals);
-        for (fact, witness) in self.effects.summaries[function].facts.iter().filter(|(fact, _)| counts(fact)) {
+        for (fact, witness) in self.effects.judged_facts(function).iter().filter(|(fact, _)| counts(fact)) {
             let kind = match &fact.kind {
                 Kind::Call(Pending { table, arguments }) => {
                     let arguments =

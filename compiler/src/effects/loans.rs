@@ -8,9 +8,10 @@ use std::cell::LazyCell;
 
 use hashbrown::HashMap;
 
-use super::alias::{Segment, must_cover};
+use super::alias::{Reach, Segment, must_cover};
 use super::analyze::Analysis;
-use super::path::{Path, Root, Step};
+use super::catalog::FactSet;
+use super::path::{Path, Root};
 use super::summary::{Fact, Kind};
 use crate::diagnostic::Diagnostic;
 use crate::id::Table;
@@ -83,8 +84,8 @@ impl Uses {
 
 /// What runs during a loan.
 struct During<'a> {
-    /// Each access, with the instruction that makes it.
-    accesses: Vec<(Value, &'a Kind, &'a Path)>,
+    /// Each access, with the instruction that makes it, unless it is a closed fact of a callee's.
+    accesses: Vec<(Option<Value>, &'a Kind, &'a Path)>,
     yields: Option<Span>,
 }
 
@@ -128,10 +129,10 @@ impl Analysis<'_> {
             }
         }
         for &(loan, start) in uses.loans() {
-            let during = self.during(&uses.extent(function, &self.flow, loan, start));
+            let during = self.during(loan, &uses.extent(function, &self.flow, loan, start));
             let (is_costly, diagnostic) = match function.insts[loan].op {
                 Op::Hold => {
-                    let in_scope = LazyCell::new(|| self.during(&uses.scope(function, &self.flow, loan, start)));
+                    let in_scope = LazyCell::new(|| self.during(loan, &uses.scope(function, &self.flow, loan, start)));
                     self.judge_hold(loan, &during, &|| &*in_scope, names[loan])
                 }
                 _ => self.judge_lease(loan, &during, names[loan]),
@@ -144,7 +145,7 @@ impl Analysis<'_> {
             }
             let is_own = |pin: &(Path, Access)| self.types().is_handle(pin.0.ty()) || self.is_owned(&pin.0);
             if self.pins.get(&loan).is_some_and(|pins| pins.iter().all(is_own)) {
-                self.found.own_leases.push(loan);
+                self.found.own_leases.insert(loan);
             }
         }
     }
@@ -166,13 +167,43 @@ impl Analysis<'_> {
             && (is_local && !path.crosses() || self.found.summary.facts.iter().any(|(fact, _)| is_written(fact)))
     }
 
-    fn during(&self, extent: &Extent) -> During<'_> {
-        let mut during = During { accesses: Vec::new(), yields: None };
+    /// Those of the closed facts that might bear on a loan.
+    fn concerning(&self, loan: Value, facts: FactSet) -> FactSet {
+        let catalog = &self.context.effects.catalog;
+        let paths = match self.function.insts[loan].op {
+            Op::Hold => self.places(self.function.insts[loan].args[0]),
+            _ => self.pins.get(&loan).into_iter().flatten().map(|pin| pin.0.clone()).collect(),
+        };
+        let mut concerning = FactSet::default();
+        for path in &paths {
+            for segment in self.aliases.crossed(path).chain([self.aliases.last(path)]) {
+                let named = match segment.reach() {
+                    _ if path.is_lost() => return facts,
+                    Reach::All => return facts,
+                    Reach::None => continue,
+                    Reach::Global(global) => catalog.in_global.get(&global),
+                    Reach::Objects => Some(&catalog.in_objects),
+                    Reach::Unknown => None,
+                };
+                for wanted in named.into_iter().chain([&catalog.anywhere]) {
+                    concerning.add_all(&wanted.common(&facts));
+                }
+            }
+        }
+        concerning
+    }
+
+    fn during(&self, loan: Value, extent: &Extent) -> During<'_> {
+        let (mut during, mut inherited) = (During { accesses: Vec::new(), yields: None }, FactSet::default());
         for (&id, range) in extent {
             let block = &self.function.blocks[id];
             for &value in &block.insts[range.start..range.end.min(block.insts.len())] {
                 let own = &self.accesses[self.ranges[value].start as usize..self.ranges[value].end as usize];
-                during.accesses.extend(own.iter().map(|(kind, path)| (value, kind, path)));
+                during.accesses.extend(own.iter().map(|(kind, path)| (Some(value), kind, path)));
+                let calls = &self.inherited_ranges[value];
+                for facts in &self.inherited[calls.start as usize..calls.end as usize] {
+                    inherited.add_all(facts);
+                }
             }
             if let Exit::Yield(_, span) = block.exit
                 && range.end > block.insts.len()
@@ -180,14 +211,18 @@ impl Analysis<'_> {
                 during.yields = Some(during.yields.map_or(span, |earlier| earlier.min(span)));
             }
         }
+        if !inherited.is_empty() {
+            let concerning = self.concerning(loan, inherited);
+            let facts = self.context.effects.catalog.facts(&concerning);
+            during.accesses.extend(facts.map(|fact| (None, &fact.kind, &fact.path)));
+        }
         during
     }
 
     /// Whether a change may take away a handle or a captured reference on the way to a place.
     fn cuts_off(&self, changed: &Path, path: &Path) -> bool {
-        let is_lost = path.steps.windows(2).any(|pair| pair[0] == Step::Inside);
         let changed = self.aliases.last(changed);
-        is_lost || self.aliases.crossed(path).any(|handle| self.aliases.covers(changed, handle))
+        path.is_lost() || self.aliases.crossed(path).any(|handle| self.aliases.covers(changed, handle))
     }
 
     /// The first write in the function's own text that `is_sure` accepts.
@@ -195,11 +230,9 @@ impl Analysis<'_> {
         let is_direct = |value: Value| {
             !matches!(self.function.insts[value].op, Op::Call(_) | Op::Dispatch(_) | Op::Parallel(_) | Op::Drop)
         };
-        let writes = during
-            .accesses
-            .iter()
-            .filter(|&&(value, kind, path)| *kind == Kind::Write && is_direct(value) && is_sure(path));
-        writes.map(|write| self.function.insts[write.0].site.span).min()
+        let writes = during.accesses.iter().filter(|&&(_, kind, path)| *kind == Kind::Write && is_sure(path));
+        let direct = writes.filter_map(|write| write.0).filter(|&value| is_direct(value));
+        direct.map(|value| self.function.insts[value].site.span).min()
     }
 
     /// A use is marked before it reads, so the reads that count are all those in the hold's scope.

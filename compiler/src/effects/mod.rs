@@ -3,20 +3,58 @@
 //! This runs on the IR as lowering left it, so no verdict depends on the optimizer. Each function gets one summary, by a
 //! fixed point over the call graph. The same summaries decide which loans cost anything, admit or refuse parallel
 //! bodies, and give the warnings about references. They stay in the program, to judge function values at run time.
+//!
+//! # An example
+//!
+//! ```text
+//! void unlink(shared_ptr<Node> x) { x.next.previous = x.previous; removed++; }
+//! ```
+//!
+//! A *path* names a set of places, and `...` in one stands for any steps at all. The summary of `unlink` has:
+//!
+//! - *facts*: it reads `x`, `x->next` and `x->previous`, and it writes `x->...->previous` and `removed`. A path keeps
+//!   its first handle and its last, so the first write is to "the `previous` of some `Node` that `x` leads to".
+//! - a *flow*: that place may now hold a copy of `x->previous`.
+//!
+//! A caller puts its own places in for `x`. If a parallel body has made every node that `x` can lead to, all these
+//! places are its own, and only `removed` has it refused. If `x` is the loop's element, `x->...->previous` may be another
+//! element's, and that is refused too.
+//!
+//! # What keeps summaries small
+//!
+//! 1. Paths are cut short, as above, so there are finitely many.
+//! 2. A set of places or of flows drops each member that another *covers*: `x->next` goes if `x...` is there.
+//! 3. A fact that names no parameter, like the write to `removed`, is the same for every caller. It is numbered once,
+//!    and callers hold one bit for it: see `catalog`.
+//! 4. A summary that still exceeds its budget has all its paths cut shorter, until it fits.
+//!
+//! # Why no race is admitted
+//!
+//! The invariant is that every place that a call can touch belongs to the path of one of its facts, and every handle
+//! that it can store belongs to the origin of one of its flows. Rules 1 and 4 replace a path by one that names more
+//! places, rule 2 drops a path whose places another still names, and rule 3 only changes where a fact is kept. So each
+//! preserves the invariant.
+//!
+//! A body is admitted only if each path that it writes lies wholly in what one element owns. A path with `...` before a
+//! handle is never taken to be owned, or even readable: it must first be resolved, by following every flow, to objects
+//! that the body made. So a wider path can cause a refusal, a check on entry, a copy or a pin, but never removes one.
+//!
+//! Rules 2 and 3 refuse nothing more: the covering path was there in any case. Only rule 4 can, and its budget is
+//! thousands of distinct places behind the parameters of one function.
 
 mod admit;
 mod alias;
 mod analyze;
 mod calls;
+mod catalog;
 mod contents;
 mod expand;
 mod judge;
 mod loans;
 mod path;
 mod refusal;
+mod solve;
 mod summary;
-
-use std::collections::VecDeque;
 
 use hashbrown::HashSet;
 
@@ -24,14 +62,15 @@ pub use self::admit::{Check, Verdict, Written, element_bytes};
 pub use self::judge::RECEIVER;
 pub use self::path::{Key, Path, Root, Step};
 pub use self::refusal::Refusal;
+pub use self::solve::callees_first;
 pub use self::summary::Pending;
 
-use self::analyze::Analysis;
-use self::summary::Summary;
-use crate::diagnostic::Diagnostic;
+use self::catalog::Catalog;
+use self::summary::{Callee, Summary};
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::id::Table;
 use crate::interface::Interface;
-use crate::ir::{DispatchId, DispatchKind, FuncId, Module, Op, Ownership, Value};
+use crate::ir::{DispatchId, FuncId, Module, Op, Ownership, Value};
 use crate::region::RegionId;
 use crate::source::Sources;
 use crate::types::Class;
@@ -39,9 +78,28 @@ use crate::types::Class;
 #[derive(Default)]
 pub struct Effects {
     summaries: Table<FuncId, Summary>,
-    /// For each table of function values or `var` methods, what any of its functions might do.
+    /// For each table, what any of its functions might do.
     merged: Table<DispatchId, Summary>,
+    catalog: Catalog,
     pub verdicts: Table<RegionId, Verdict>,
+}
+
+impl Effects {
+    fn summary(&self, callee: Callee) -> &Summary {
+        match callee {
+            Callee::Function(function) => &self.summaries[function],
+            Callee::Table(table) => &self.merged[table],
+        }
+    }
+}
+
+/// What the analysis has found out about one function's loans.
+#[derive(Clone, Default)]
+pub struct Loans {
+    /// Those that need a copy or pins.
+    costly: HashSet<Value>,
+    /// The leases that lead only into what a parallel element would own, if one ran the function.
+    own_leases: HashSet<Value>,
 }
 
 /// All that the analyses look at.
@@ -53,72 +111,55 @@ pub struct Context<'p> {
     pub effects: &'p Effects,
 }
 
-/// Finds the effects, and replaces every loan in the module by what it turned out to need.
-/// Unless `is_thrifty`, every hold copies and every lease pins, which is what they mean.
+impl Context<'_> {
+    /// Each parallel statement's refusal, as `check` reports it. One that a `try` is ready for is only a warning.
+    pub fn refusals(self) -> Vec<Diagnostic> {
+        let mut refusals: Vec<Diagnostic> = Vec::new();
+        for (id, region) in self.module.regions.entries() {
+            let Some(refusal) = &self.effects.verdicts[id].refusal else { continue };
+            let severity = if region.is_in_try { Severity::Warning } else { Severity::Error };
+            // An outer loop comes after an inner one and repeats its refusal, so it has the last word on that.
+            refusals.retain(|known| {
+                known.span != refusal.span || !refusal.calls.iter().any(|call| call.message.ends_with(" body"))
+            });
+            refusals.push(Diagnostic { severity, ..refusal.diagnostic(Some(&region.name), self.sources) });
+        }
+        refusals.sort_by_key(|refusal| refusal.span);
+        refusals.dedup();
+        refusals
+    }
+}
+
+/// Finds the effects, the verdicts and what each loan needs.
 pub fn analyze(
-    module: &mut Module,
+    module: &Module,
     interface: &Interface,
     sources: &Sources,
-    is_thrifty: bool,
-) -> (Effects, Vec<Diagnostic>) {
-    let count = module.functions.len();
-    let mut effects = Effects {
-        summaries: Table::filled(count, Summary::default()),
-        merged: Table::filled(module.dispatches.len(), Summary::default()),
-        verdicts: Table::filled(module.regions.len(), Verdict::default()),
-    };
-    let mut tables_of: Table<FuncId, Vec<DispatchId>> = Table::filled(count, Vec::new());
-    for (id, table) in module.dispatches.entries().filter(|(_, table)| table.kind != DispatchKind::Override) {
-        table.targets.iter().for_each(|target| tables_of[target.1].push(id));
-    }
-    let mut readers: Table<FuncId, HashSet<FuncId>> = Table::filled(count, HashSet::new());
-    let mut table_readers: Table<DispatchId, HashSet<FuncId>> = Table::filled(module.dispatches.len(), HashSet::new());
-    let mut costly: Table<FuncId, HashSet<Value>> = Table::filled(count, HashSet::new());
-    let mut own_leases: Table<FuncId, Vec<Value>> = Table::filled(count, Vec::new());
-    let mut diagnostics: Table<FuncId, Vec<Diagnostic>> = Table::filled(count, Vec::new());
-    let mut waiting: VecDeque<FuncId> = callees_first(module).into();
-    let mut is_waiting = Table::filled(count, true);
-    // A task only calls its element, so nobody needs its summary.
-    let tasks: HashSet<FuncId> = module.regions.iter().map(|region| region.task).collect();
-    while let Some(id) = waiting.pop_front() {
-        is_waiting[id] = false;
-        if tasks.contains(&id) {
-            continue;
-        }
-        let found = Analysis::run(Context { module, interface, sources, effects: &effects }, id, &mut costly[id]);
-        found.callees.iter().for_each(|&callee| _ = readers[callee].insert(id));
-        found.tables.iter().for_each(|&table| _ = table_readers[table].insert(id));
-        found.verdicts.into_iter().for_each(|(region, verdict)| effects.verdicts[region] = verdict);
-        (diagnostics[id], own_leases[id]) = (found.diagnostics, found.own_leases);
-        if !effects.summaries[id].absorb(found.summary) {
-            continue;
-        }
-        let mut stale: Vec<_> = readers[id].iter().copied().collect();
-        for &table in &tables_of[id] {
-            if effects.merged[table].absorb(effects.summaries[id].anonymous(module, table)) {
-                stale.extend(&table_readers[table]);
-            }
-        }
-        stale.sort_unstable();
-        waiting.extend(stale.into_iter().filter(|&reader| !std::mem::replace(&mut is_waiting[reader], true)));
-    }
+) -> (Effects, Table<FuncId, Loans>, Vec<Diagnostic>) {
+    let (mut effects, loans, diagnostics) = solve::solve(module, interface, sources);
     put_refusals_before_weights(module, &mut effects);
+    (effects, loans, diagnostics)
+}
+
+/// Replaces every loan in the module by what it turned out to need.
+/// Unless `is_thrifty`, every hold copies and every lease pins, which is what they mean.
+pub fn expand_loans(module: &mut Module, loans: &Table<FuncId, Loans>, is_thrifty: bool) {
     // A walk that calls methods pins what cannot be shared.
     let has_methods = |class: &Class| class.hooks.display.or(class.hooks.equals).is_some();
     module.has_pins |= module.types.has_destructors() && module.types.classes.iter().any(has_methods);
-    for id in module.functions.ids() {
+    for (id, Loans { costly, own_leases }) in loans.entries() {
         let function = &mut module.functions[id];
-        let ownership = |lease: &Value| match own_leases[id].contains(lease) {
+        let ownership = |lease: &Value| match own_leases.contains(lease) {
             true => Ownership::Own,
-            false if costly[id].contains(lease) => Ownership::AsJudged,
+            false if costly.contains(lease) => Ownership::AsJudged,
             false => Ownership::Unknown,
         };
-        let is_loan = |&value: &Value| matches!(function.insts[value].op, Op::Hold | Op::Lease);
-        let kept =
-            function.placed().filter(|value| !is_thrifty && is_loan(value)).chain(costly[id].iter().copied()).collect();
+        let mut kept = costly.clone();
+        if !is_thrifty {
+            kept.extend(function.placed().filter(|&value| matches!(function.insts[value].op, Op::Hold | Op::Lease)));
+        }
         module.has_pins |= expand::expand(function, &module.types, &kept, ownership);
     }
-    (effects, diagnostics.into_vec().concat())
 }
 
 fn put_refusals_before_weights(module: &Module, effects: &mut Effects) {
@@ -127,37 +168,4 @@ fn put_refusals_before_weights(module: &Module, effects: &mut Effects) {
             effects.verdicts[weights].refusal = effects.verdicts[transform].refusal.clone();
         }
     }
-}
-
-/// The functions that exist, each after those that it calls, as far as recursion allows.
-pub fn callees_first(module: &Module) -> Vec<FuncId> {
-    let callees = |id: FuncId| {
-        let function = &module.functions[id];
-        let mut callees = Vec::new();
-        for value in function.placed() {
-            match function.insts[value].op {
-                Op::Call(callee) => callees.push(callee),
-                Op::Parallel(region) => callees.extend([module.regions[region].task, module.regions[region].element]),
-                Op::Dispatch(table) if module.dispatches[table].kind == DispatchKind::Override => {
-                    callees.extend(module.dispatches[table].targets.iter().map(|target| target.1));
-                }
-                _ => {}
-            }
-        }
-        callees
-    };
-    let (mut order, mut is_seen) = (Vec::new(), Table::filled(module.functions.len(), false));
-    let indirect = module.dispatches.iter().flat_map(|table| table.targets.iter().map(|target| target.1));
-    let mut stack = vec![(None, module.functions.ids().chain(indirect).collect::<Vec<_>>())];
-    while let Some((caller, pending)) = stack.last_mut() {
-        match pending.pop() {
-            Some(id) if std::mem::replace(&mut is_seen[id], true) || !module.functions[id].is_present() => {}
-            Some(id) => stack.push((Some(id), callees(id))),
-            None => {
-                order.extend(*caller);
-                stack.pop();
-            }
-        }
-    }
-    order
 }

@@ -84,11 +84,18 @@ impl Step {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Path {
     pub root: Root,
     pub root_type: TypeId,
     pub steps: SmallVec<[Step; 3]>,
+}
+
+/// The derived one would copy the steps one by one.
+impl Clone for Path {
+    fn clone(&self) -> Self {
+        self.prefix(self.steps.len())
+    }
 }
 
 pub type Paths = SmallVec<[Path; 1]>;
@@ -112,12 +119,17 @@ impl Path {
     }
 
     pub fn prefix(&self, steps: usize) -> Self {
-        Self { steps: self.steps[..steps].into(), ..*self }
+        Self { steps: SmallVec::from_slice(&self.steps[..steps]), ..*self }
     }
 
     /// Whether the path stands for places somewhere inside the one that its other steps name.
     pub fn is_vague(&self) -> bool {
         self.steps.last() == Some(&Step::Inside)
+    }
+
+    /// Whether it goes through a handle that could lie anywhere inside some place.
+    pub fn is_lost(&self) -> bool {
+        self.steps.windows(2).any(|pair| pair[0] == Step::Inside)
     }
 
     pub fn crosses(&self) -> bool {
@@ -156,6 +168,50 @@ impl Path {
             path.steps.push(if recurs || path.steps.len() - start >= MAX_STEPS { Step::Inside } else { step });
         }
         path
+    }
+
+    /// A path that names at least the same places, and keeps at most `longest` steps before and after its last handle.
+    #[must_use]
+    pub fn shortened(&self, longest: usize) -> Self {
+        let cut = |steps: &[Step], path: &mut Self| {
+            path.steps.extend(steps.iter().copied().take(longest));
+            if steps.len() > longest && !path.is_vague() {
+                path.steps.push(Step::Inside);
+            }
+        };
+        let (mut path, start) = (self.prefix(0), self.last_crossing());
+        if let Some(crossing) = start.checked_sub(1) {
+            cut(&self.steps[..crossing], &mut path);
+            path.steps.push(self.steps[crossing]);
+        }
+        cut(&self.steps[start..], &mut path);
+        path
+    }
+
+    fn has_root_of(&self, other: &Self) -> bool {
+        self.root == other.root && self.root_type == other.root_type
+    }
+
+    /// Whether this names every place that `other` does, as `x...->key` does for `x->left->key`.
+    pub fn covers(&self, other: &Self) -> bool {
+        if !self.has_root_of(other) {
+            return false;
+        }
+        match self.steps.windows(2).position(|pair| matches!(pair, [Step::Inside, Step::Deref(_)])) {
+            Some(vague) => {
+                let (way, end) = (&self.steps[..vague], &self.steps[vague + 1..]);
+                other.steps.len() >= way.len() + end.len() && other.steps.starts_with(way) && other.steps.ends_with(end)
+            }
+            None => self.steps == other.steps,
+        }
+    }
+
+    /// The same for the origins of handles, where `x...` goes on through any handle, and so stands for `x->left` too.
+    pub fn covers_origin(&self, other: &Self) -> bool {
+        self.covers(other)
+            || (self.is_vague()
+                && self.has_root_of(other)
+                && other.steps.starts_with(&self.steps[..self.steps.len() - 1]))
     }
 
     /// The same place for code that knows only its type: what comes after the last handle or captured reference.

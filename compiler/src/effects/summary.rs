@@ -5,14 +5,19 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::path::{Path, Root};
+use super::catalog::FactSet;
+use super::contents::{Flow, add_flow};
+use super::path::{Key, Path, Root, Step};
 use super::refusal::Refusal;
 use crate::interface::HostId;
-use crate::ir::{DispatchId, DispatchKind, FuncId, Module, NoteId};
+use crate::ir::{DispatchId, DispatchKind, FuncId, NoteId};
 use crate::source::Span;
 
 /// How many calls a witness remembers.
-const MAX_CHAIN: u8 = 12;
+pub const MAX_CHAIN: u8 = 12;
+/// How many facts and flows about its parameters a summary may have before its paths are cut shorter.
+const MAX_FACTS: usize = 4096;
+const MAX_FLOWS: usize = 512;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -75,6 +80,32 @@ pub struct Fact {
     pub is_judged: bool,
 }
 
+impl Fact {
+    /// Whether it is the same for every caller, because it names no parameter.
+    pub fn is_closed(&self) -> bool {
+        let is_parameter = |step: &Step| matches!(step, Step::Index(Key::Parameter(_), _));
+        !matches!(self.path.root, Root::Parameter(_))
+            && !self.path.steps.iter().any(is_parameter)
+            && !matches!(&self.kind, Kind::Call(pending) if !pending.arguments.is_empty())
+    }
+}
+
+/// What has a summary.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Callee {
+    Function(FuncId),
+    /// Whichever function of the table a call reaches.
+    Table(DispatchId),
+}
+
+/// A call whose closed facts the caller has too.
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub callee: Callee,
+    pub span: Span,
+    pub is_judged: bool,
+}
+
 /// Where a fact comes from: an instruction, which may be a call.
 #[derive(Debug)]
 pub struct Witness {
@@ -123,49 +154,138 @@ pub enum Origin {
 
 #[derive(Clone, Default)]
 pub struct Summary {
+    /// Those about its parameters, and the closed ones that arise in the function itself.
     pub facts: Vec<(Fact, Arc<Witness>)>,
     index: HashMap<Fact, usize>,
+    /// The calls that hand over handles. All those of one table on one place are one fact.
+    pending_index: HashMap<(DispatchId, Path), usize>,
     /// What it stores in places that its caller can see.
-    pub flows: Vec<(Path, Origin)>,
+    pub flows: Vec<Flow>,
     /// Where a reference that it returns may lead.
     pub returns: Vec<Path>,
+    /// The first call of each callee.
+    pub calls: Vec<Call>,
+    call_index: HashMap<(Callee, bool), usize>,
+    /// The closed facts that it has or reaches, which count in a verdict.
+    pub judged: FactSet,
+    /// All the closed facts about places that it has or reaches, with anonymous paths. These are for loans.
+    pub touched: FactSet,
+    /// How many steps its paths keep, once it has exceeded its budget.
+    longest: Option<usize>,
 }
 
 impl Summary {
-    /// Adds a fact, or keeps the earlier of its witnesses.
-    pub fn add(&mut self, fact: Fact, witness: Arc<Witness>) {
-        match self.index.get(&fact) {
-            Some(&at) if witness.order(&self.facts[at].1).is_lt() => self.facts[at].1 = witness,
-            Some(_) => {}
-            None => {
-                self.index.insert(fact.clone(), self.facts.len());
-                self.facts.push((fact, witness));
+    /// Adds a fact, or keeps the earlier of its witnesses. Tells whether the fact was new.
+    pub fn add(&mut self, fact: Fact, witness: Arc<Witness>) -> bool {
+        let next = self.facts.len();
+        let at = match &fact.kind {
+            Kind::Call(pending) if !pending.arguments.is_empty() => {
+                *self.pending_index.entry((pending.table, fact.path.clone())).or_insert(next)
             }
+            _ => self.index.get(&fact).copied().unwrap_or_else(|| {
+                self.index.insert(fact.clone(), next);
+                next
+            }),
+        };
+        let Some((known, earliest)) = self.facts.get_mut(at) else {
+            self.facts.push((fact, witness));
+            return true;
+        };
+        if witness.order(earliest).is_lt() {
+            *earliest = witness;
+        }
+        let (Kind::Call(known), Kind::Call(more)) = (&mut known.kind, fact.kind) else { return false };
+        let before = known.arguments.len();
+        for argument in more.arguments {
+            push_new(&mut known.arguments, argument);
+        }
+        known.arguments.len() > before
+    }
+
+    pub fn add_call(&mut self, call: Call) {
+        let at = *self.call_index.entry((call.callee, call.is_judged)).or_insert(self.calls.len());
+        match self.calls.get_mut(at) {
+            Some(known) => known.span = known.span.min(call.span),
+            None => self.calls.push(call),
         }
     }
 
     /// Adds all that another summary says, and tells whether any of it was new.
     pub fn absorb(&mut self, other: Self) -> bool {
-        let size = |summary: &Self| summary.facts.len() + summary.flows.len() + summary.returns.len();
-        let before = size(self);
-        if before == 0 {
+        let has_grown = if self.is_empty() {
             *self = other;
+            !self.is_empty()
         } else {
-            other.facts.into_iter().for_each(|(fact, witness)| self.add(fact, witness));
-            other.flows.into_iter().for_each(|flow| push_new(&mut self.flows, flow));
-            other.returns.into_iter().for_each(|path| push_new(&mut self.returns, path));
+            self.merge(other)
+        };
+        while self.longest != Some(0) && self.exceeds_budget() {
+            let flows = self.flows.iter().map(|flow| &flow.0);
+            let paths = self.facts.iter().map(|(fact, _)| &fact.path).chain(flows);
+            let longest = self.longest.or(paths.map(|path| path.steps.len()).max()).unwrap_or(0);
+            let detailed =
+                std::mem::replace(self, Self { longest: Some(longest.saturating_sub(1)), ..Self::default() });
+            self.merge(detailed);
         }
-        size(self) > before
+        has_grown
     }
 
-    /// What a caller must expect who knows only that it calls some function of a table.
-    pub fn anonymous(&self, module: &Module, table: DispatchId) -> Self {
+    fn is_empty(&self) -> bool {
+        self.facts.is_empty() && self.flows.is_empty() && self.returns.is_empty() && self.calls.is_empty()
+    }
+
+    fn exceeds_budget(&self) -> bool {
+        let open_facts = self.facts.iter().filter(|(fact, _)| !fact.is_closed());
+        let open_flows = self.flows.iter().filter(|flow| matches!(flow.0.root, Root::Parameter(_)));
+        (self.facts.len() > MAX_FACTS && open_facts.count() > MAX_FACTS)
+            || (self.flows.len() > MAX_FLOWS && open_flows.count() > MAX_FLOWS)
+    }
+
+    fn merge(&mut self, other: Self) -> bool {
+        let longest = self.longest;
+        let shortened = |path: Path| match (longest, path.root) {
+            (Some(longest), Root::Parameter(_)) => path.shortened(longest),
+            _ => path,
+        };
+        let mut has_grown = self.judged.add_all(&other.judged);
+        has_grown |= self.touched.add_all(&other.touched);
+        for (mut fact, witness) in other.facts {
+            fact.path = shortened(fact.path);
+            if fact.kind == Kind::Read && fact.path.is_vague() {
+                fact.kind = Kind::Scan;
+            }
+            has_grown |= self.add(fact, witness);
+        }
+        for (to, origin) in other.flows {
+            let origin = if let Origin::Copy(from) = origin { Origin::Copy(shortened(from)) } else { origin };
+            has_grown |= add_flow(&mut self.flows, (shortened(to), origin));
+        }
+        let returned = self.returns.len();
+        for path in other.returns {
+            push_new(&mut self.returns, shortened(path));
+        }
+        for call in other.calls {
+            self.add_call(call);
+        }
+        has_grown || self.returns.len() > returned
+    }
+
+    /// What a caller must put its own places into.
+    pub fn about_parameters(&self) -> Self {
+        let mut open = Self { flows: self.flows.clone(), returns: self.returns.clone(), ..Self::default() };
+        for (fact, witness) in self.facts.iter().filter(|(fact, _)| !fact.is_closed()) {
+            open.add(fact.clone(), witness.clone());
+        }
+        open
+    }
+
+    /// The same, for a caller who knows only that it calls some function value, or some method of a `var`.
+    pub fn anonymous(&self, table: DispatchKind) -> Self {
         let mut merged = Self::default();
-        let is_callable = module.dispatches[table].kind == DispatchKind::Callable;
-        for (fact, witness) in self.facts.iter().filter(|(fact, _)| fact.kind.changes() || fact.kind.reads()) {
+        let is_about_place = |fact: &Fact| fact.kind.changes() || fact.kind.reads();
+        for (fact, witness) in self.facts.iter().filter(|(fact, _)| is_about_place(fact) && !fact.is_closed()) {
             let path = fact.path.anonymous();
             // The call itself accounts for its arguments, and nobody else can see a lambda's own fields.
-            if !(is_callable && matches!(path.root, Root::Parameter(_))) {
+            if !(table == DispatchKind::Callable && matches!(path.root, Root::Parameter(_))) {
                 merged.add(Fact { kind: fact.kind.clone(), path, is_judged: false }, witness.clone());
             }
         }

@@ -26,6 +26,8 @@ pub struct State<'p> {
     pub targets: Vec<Target>,
     /// The newest slot that is still in scope.
     pub last_slot: Option<ir::SlotId>,
+    /// Slots by what lies below them and by their types. Two that agree in both are never in scope together.
+    reusable_slots: HashMap<(Option<ir::SlotId>, TypeId), ir::SlotId>,
     /// Where the result goes: its address, or for a wide reference, that of its type.
     pub result: Option<Value>,
     /// The caller's lease, if the result is a reference, and what the caller will do with that.
@@ -52,6 +54,7 @@ impl<'p> State<'p> {
             cleanups: Vec::new(),
             targets: Vec::new(),
             last_slot: None,
+            reusable_slots: HashMap::new(),
             result: None,
             result_loan: None,
             unfinished: Vec::new(),
@@ -163,7 +166,15 @@ impl<'p> Lowerer<'p> {
 
     /// The address of a new slot.
     pub(super) fn slot(&mut self, ty: TypeId) -> Value {
-        let slot = self.state.function.slots.push(Slot { ty, below: self.state.last_slot, round: 0, offset: 0 });
+        /// The address of each slot is alive across every `yield`, so past this many a coroutine uses old ones again.
+        const MANY_SLOTS: usize = 256;
+        let State { function, last_slot: below, frame, reusable_slots, .. } = &mut self.state;
+        let is_reusable = frame.is_some() && function.slots.len() >= MANY_SLOTS;
+        let mut new_slot = || function.slots.push(Slot { ty, below: *below, round: 0, offset: 0 });
+        let slot = match is_reusable && !self.program.types.traits(ty).has_links {
+            true => *reusable_slots.entry((*below, ty)).or_insert_with(new_slot),
+            false => new_slot(),
+        };
         self.state.last_slot = Some(slot);
         self.emit(Op::Slot(slot), &[], ty)
     }

@@ -7,7 +7,7 @@
 use super::Lowerer;
 use super::expr::Destination;
 use super::place::{Loan, Place, Plan};
-use crate::check::tree::{self, Callee, Expr, ExprKind, Local};
+use crate::check::tree::{self, Callee, Expr, ExprKind, Local, ParameterUse};
 use crate::interface::HostType;
 use crate::ir::{Access, DispatchKind, Note, Op, Primitive, Purpose, Role, Value};
 use crate::source::Span;
@@ -51,20 +51,17 @@ enum Argument<'p> {
 impl<'p> Lowerer<'p> {
     /// An overridden method that no class overrides is called directly.
     fn resolve(&self, callee: Callee) -> Callee {
-        match self.program.targets(callee).first() {
-            Some(&only) if !self.program.functions[only].is_indirect => Callee::Function(only),
+        match self.program.targets(callee).next() {
+            Some(only) if !self.program.functions[only].is_indirect => Callee::Function(only),
             _ => callee,
         }
     }
 
     fn wanted(&self, callee: Callee, index: usize, argument: &Expr) -> Wanted {
-        let (types, targets) = (self.types(), self.program.targets(callee));
-        let parameters = || {
-            targets
-                .iter()
-                .map(|&id| &self.program.functions[id])
-                .map(|function| (function, &function.locals[function.parameters[index]]))
-        };
+        // The functions of a table all take their parameters alike.
+        let (types, target) = (self.types(), self.program.targets(callee).next().map(|id| &self.program.functions[id]));
+        let parameter = target.map(|function| (function, &function.locals[function.parameters[index]]));
+        let ParameterUse { is_written, is_returned } = self.program.parameter_use(callee, index);
         let (ty, passing, is_any) = match callee {
             Callee::Function(id) => {
                 let function = &self.program.functions[id];
@@ -82,11 +79,10 @@ impl<'p> Lowerer<'p> {
                 (argument.ty, if is_place { Passing::Reference } else { Passing::ConstReference }, *ty == HostType::Any)
             }
         };
-        let is_opaque = targets.is_empty()
+        let is_opaque = target.is_none()
             || matches!(callee, Callee::Dispatch(table) if self.program.dispatches[table].kind == DispatchKind::Callable);
-        let is_written =
-            passing == Passing::Reference && (is_opaque || parameters().any(|(_, parameter)| parameter.is_written));
-        let role = match parameters().next() {
+        let is_written = passing == Passing::Reference && (is_opaque || is_written);
+        let role = match parameter {
             Some((function, parameter)) if !is_opaque => role_of(types, function, parameter),
             _ => match fixed_role(types, ty, passing, false) {
                 Role::Scalar if is_any => Role::Borrowed,
@@ -94,11 +90,9 @@ impl<'p> Lowerer<'p> {
             },
         };
         let is_noted = self.has_regions && passing == Passing::Reference && Some(ty) != self.program.generator;
-        let note = parameters()
-            .next()
+        let note = parameter
             .filter(|_| is_noted)
             .and_then(|(function, parameter)| self.reference_note(function, parameter, is_written));
-        let is_returned = parameters().any(|(_, parameter)| parameter.is_returned);
         Wanted {
             role,
             passing,

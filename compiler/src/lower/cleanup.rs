@@ -97,16 +97,29 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Drops the value at this address now, and not at the end of the scope that starts at `depth`.
+    pub(super) fn end_early(&mut self, address: Value, depth: usize) {
+        let is_its = |cleanup| matches!(cleanup, Cleanup::Drop(at, _) | Cleanup::Plain(at, _) if at == address);
+        for cleanup in self.take(depth, is_its) {
+            self.clean(cleanup);
+        }
+        self.forget_finished(depth);
+    }
+
+    fn forget_finished(&mut self, depth: usize) {
+        while self.depth() > depth && self.state.cleanups.last().is_some_and(|entry| entry.cleanup == Cleanup::Nothing)
+        {
+            self.state.cleanups.pop();
+        }
+    }
+
     /// Runs `lower`, then ends the loans that it began. Its temporaries live on to the end of the statement.
     pub(super) fn lending<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
         let depth = self.depth();
         let result = lower(self);
         let is_loan = |cleanup| matches!(cleanup, Cleanup::Unhold(..) | Cleanup::EndLease(_) | Cleanup::Touch(_));
         self.take(depth, is_loan).into_iter().for_each(|cleanup| self.clean(cleanup));
-        while self.depth() > depth && self.state.cleanups.last().is_some_and(|entry| entry.cleanup == Cleanup::Nothing)
-        {
-            self.state.cleanups.pop();
-        }
+        self.forget_finished(depth);
         result
     }
 

@@ -30,16 +30,17 @@ impl Readiness {
         let mut first_reached = Table::filled(program.functions.len(), NEVER);
         let mut declared = Table::filled(program.globals.len(), NEVER);
         let mut pending: Vec<FuncId> = hooks(program).collect();
+        let mut listed = HashSet::new();
         for (number, statement) in program.functions[program.main].body.iter().flatten().enumerate() {
             Node::Stmt(statement).walk(&mut |node| match node {
                 Node::Stmt(Stmt::Define(global, _)) => declared[*global] = number,
-                _ => pending.extend(callees(program, interface, node)),
+                _ => pending.extend(callees(program, interface, node, &mut listed)),
             });
             while let Some(function) = pending.pop() {
                 if first_reached[function] == NEVER {
                     first_reached[function] = number;
                     let body = program.functions[function].body.as_deref().unwrap_or_default();
-                    walk(body, &mut |node| pending.extend(callees(program, interface, node)));
+                    walk(body, &mut |node| pending.extend(callees(program, interface, node, &mut listed)));
                 }
             }
         }
@@ -79,7 +80,7 @@ pub fn needs(program: &Checked, interface: &Interface) -> Needs {
     let mut needs = Needs::default();
     while let Some(need) = pending.pop() {
         let Entry::Vacant(entry) = needs.0.entry(need) else { continue };
-        let named = entry.insert(HashSet::new());
+        let (named, mut listed) = (entry.insert(HashSet::new()), HashSet::new());
         let code: Vec<_> = match need {
             Need::Function(function) => body(function).collect(),
             Need::Field(_) => Vec::new(),
@@ -95,7 +96,7 @@ pub fn needs(program: &Checked, interface: &Interface) -> Needs {
                     let fields = levels.filter_map(|level| program.types.classes[level].fields.get(*index));
                     named.extend(fields.filter_map(|field| field.initializer).map(Need::Field));
                 }
-                _ => named.extend(callees(program, interface, node).into_iter().map(Need::Function)),
+                _ => named.extend(callees(program, interface, node, &mut listed).into_iter().map(Need::Function)),
             });
         }
         pending.extend(named.iter());
@@ -103,26 +104,25 @@ pub fn needs(program: &Checked, interface: &Interface) -> Needs {
     needs
 }
 
-fn callees(program: &Checked, interface: &Interface, node: Node<'_>) -> Vec<FuncId> {
-    // A coroutine that a reload has kept is resumed without having been called.
-    let in_table = |table: DispatchId| {
-        let table = &program.dispatches[table];
-        table.targets.iter().map(|target| target.1).chain(table.coroutines.iter().copied())
-    };
-    match node {
-        Node::Expr(Expr { kind: ExprKind::Call(Callee::Host(host), ..), .. })
-            if interface.functions[*host].effect == HostEffect::Reentrant =>
-        {
-            program.dispatches.ids().flat_map(in_table).chain(program.exports.iter().copied()).collect()
+/// The functions that a node may call, less those of the tables that have been `listed` before.
+fn callees(program: &Checked, interface: &Interface, node: Node<'_>, listed: &mut HashSet<DispatchId>) -> Vec<FuncId> {
+    let Node::Expr(expr) = node else { return Vec::new() };
+    let (mut functions, tables) = match expr.kind {
+        ExprKind::Call(Callee::Function(function), ..) => return vec![function],
+        ExprKind::Call(Callee::Host(host), ..) if interface.functions[host].effect == HostEffect::Reentrant => {
+            (program.exports.clone(), program.dispatches.ids().collect())
         }
-        Node::Expr(Expr { kind: ExprKind::Call(Callee::Dispatch(table), ..), .. }) => in_table(*table).collect(),
-        Node::Expr(Expr { kind: ExprKind::Call(callee, ..), .. }) => program.targets(*callee),
-        Node::Expr(Expr {
-            kind: ExprKind::DynamicBinary { methods, .. } | ExprKind::DynamicUnary { methods, .. },
-            ..
-        }) => program.targets(Callee::Dispatch(*methods)),
-        _ => Vec::new(),
+        ExprKind::Call(Callee::Dispatch(table), ..)
+        | ExprKind::DynamicBinary { methods: table, .. }
+        | ExprKind::DynamicUnary { methods: table, .. } => (Vec::new(), vec![table]),
+        _ => return Vec::new(),
+    };
+    for table in tables.into_iter().filter(|&table| listed.insert(table)) {
+        functions.extend(program.targets(Callee::Dispatch(table)));
+        // A coroutine that a reload has kept is resumed without having been called.
+        functions.extend(&program.dispatches[table].coroutines);
     }
+    functions
 }
 
 impl<'p> Lowerer<'p> {

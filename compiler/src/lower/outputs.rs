@@ -132,10 +132,11 @@ impl<'p> Lowerer<'p> {
             Callee::Dispatch(table) if self.program.dispatches[table].kind == DispatchKind::Callable => {
                 self.program.dispatches[table].parameters[index].1 == Passing::Reference
             }
-            _ => self.program.targets(callee).into_iter().map(|id| &self.program.functions[id]).any(|function| {
+            _ => self.program.targets(callee).next().is_some_and(|target| {
+                let (function, any) = (&self.program.functions[target], self.program.parameter_use(callee, index));
                 let parameter = &function.locals[function.parameters[index]];
                 let is_method = parameter.name == "this" || parameter.name.is_empty();
-                parameter.passing == Passing::Reference && (parameter.is_written || parameter.is_returned || !is_method)
+                parameter.passing == Passing::Reference && (any.is_written || any.is_returned || !is_method)
             }),
         }
     }

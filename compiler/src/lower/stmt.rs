@@ -12,6 +12,9 @@ use crate::types::{Passing, Type, TypeId};
 
 impl<'p> Lowerer<'p> {
     pub(super) fn statements(&mut self, statements: &'p [Stmt]) {
+        if self.state.frame.is_some() {
+            return self.coroutine_statements(statements);
+        }
         statements.iter().for_each(|statement| self.statement(statement));
     }
 
@@ -19,7 +22,7 @@ impl<'p> Lowerer<'p> {
         self.scoped(|lowerer| with_room(|| lowerer.statements(statements)));
     }
 
-    fn statement(&mut self, statement: &'p Stmt) {
+    pub(super) fn statement(&mut self, statement: &'p Stmt) {
         match statement {
             Stmt::Expr(expr) => self.scoped(|lowerer| lowerer.effect(expr)),
             Stmt::Let(local, value) => self.let_statement(*local, value),

@@ -13,7 +13,7 @@ use crate::source::Span;
 use crate::types::TypeId;
 
 /// Calls `visit` for each use of a local.
-fn locals_in(node: Node<'_>, mut visit: impl FnMut(LocalId)) {
+pub fn locals_in(node: Node<'_>, mut visit: impl FnMut(LocalId)) {
     node.walk(&mut |node| match node {
         Node::Expr(Expr { kind: ExprKind::Local(local), .. }) => visit(*local),
         Node::Expr(Expr { kind: ExprKind::Lambda(captures), .. }) => captures.iter().for_each(|taken| visit(taken.0)),

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use abreast::{Diagnostic, Engine, LoadError, Sources, Span};
+use abreast::{Diagnostic, Engine, Findings, LoadError, Sources, Span};
 use serde_json::{Value, json};
 
 use crate::options::{Check, Format};
-use crate::{NOT_LOADED, load, report, write_out};
+use crate::{NOT_LOADED, STDIN, read_stdin, report, write_out};
 
 /// An engine that knows the whole library and a host's bindings. `None` if those could not be read.
 pub fn engine(bindings: Option<&Path>) -> Option<Engine> {
@@ -23,9 +23,10 @@ pub fn check(options: &Check) -> u8 {
     let Some(engine) = engine(options.bindings.as_deref()) else { return NOT_LOADED };
     let (mut status, mut findings) = (0, Vec::new());
     for file in &options.files {
-        let (diagnostics, sources) = match load(&engine, file) {
-            Ok(program) => ([program.warnings(), &program.refusals()].concat(), program.sources().clone()),
-            Err(LoadError::Rejected { diagnostics, sources }) => (diagnostics, sources),
+        let (diagnostics, sources) = match check_file(&engine, file) {
+            Ok(Findings { diagnostics, sources }) | Err(LoadError::Rejected { diagnostics, sources }) => {
+                (diagnostics, sources)
+            }
             Err(error) => {
                 findings.push(json!({
                     "severity": "error", "message": error.to_string(), "file": file.to_string_lossy(), "hint": null, "notes": [],
@@ -39,11 +40,15 @@ pub fn check(options: &Check) -> u8 {
             status = NOT_LOADED;
         }
         match options.format {
-            Format::Text => diagnostics.iter().for_each(|found| report::diagnostic(found, &sources)),
+            Format::Text => report::diagnostics(&diagnostics, &sources),
             Format::Json => findings.extend(diagnostics.iter().map(|found| finding(found, &sources))),
         }
     }
     if options.format == Format::Json { status.max(write_out(&format!("{:#}\n", json!(findings)))) } else { status }
+}
+
+fn check_file(engine: &Engine, file: &Path) -> Result<Findings, LoadError> {
+    if file == Path::new("-") { engine.check(STDIN, &read_stdin()?) } else { engine.check_file(file) }
 }
 
 fn finding(diagnostic: &Diagnostic, sources: &Sources) -> Value {

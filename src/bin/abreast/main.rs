@@ -22,6 +22,9 @@ use self::options::{Command, CommandLine, Subject};
 const RUN_FAILED: u8 = 1;
 const NOT_LOADED: u8 = 2;
 
+/// What messages call a script that comes from standard input.
+const STDIN: &str = "<stdin>";
+
 fn main() -> ExitCode {
     let CommandLine { command, run } = CommandLine::parse();
     ExitCode::from(match command.unwrap_or(Command::Run(run)) {
@@ -42,11 +45,12 @@ fn show(subject: &Subject, describe: fn(&Program) -> String) -> u8 {
 
 /// Compiles a file, or for `-`, standard input.
 fn load(engine: &Engine, file: &Path) -> Result<Program, LoadError> {
-    if file != Path::new("-") {
-        return engine.compile_file(file);
-    }
+    if file == Path::new("-") { engine.compile(STDIN, &read_stdin()?) } else { engine.compile_file(file) }
+}
+
+fn read_stdin() -> Result<String, LoadError> {
     let unreadable = |cause| LoadError::Unreadable { path: "standard input".to_owned(), cause };
-    engine.compile("<stdin>", &std::io::read_to_string(std::io::stdin()).map_err(unreadable)?)
+    std::io::read_to_string(std::io::stdin()).map_err(unreadable)
 }
 
 fn write_out(text: &str) -> u8 {

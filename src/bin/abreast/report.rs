@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 
 use abreast::{Diagnostic, Error, ErrorKind, Limit, LoadError, Sources, Span};
-use ariadne::{Color, Config, Fmt, IndexType, Label, Report, ReportKind};
+use ariadne::{Cache, Color, Config, Fmt, IndexType, Label, Report, ReportKind};
 
 use crate::{NOT_LOADED, RUN_FAILED};
 
@@ -22,6 +22,19 @@ pub fn place(sources: &Sources, span: Span) -> String {
 }
 
 pub fn diagnostic(diagnostic: &Diagnostic, sources: &Sources) {
+    diagnostics(std::slice::from_ref(diagnostic), sources);
+}
+
+pub fn diagnostics(diagnostics: &[Diagnostic], sources: &Sources) {
+    // The lines of each file are found once for all of them.
+    let scripts = sources.files().iter().filter(|file| !file.is_library && !diagnostics.is_empty());
+    let mut files = ariadne::sources(scripts.map(|file| (file.name.clone(), &file.text)));
+    for diagnostic in diagnostics {
+        show(diagnostic, sources, &mut files);
+    }
+}
+
+fn show(diagnostic: &Diagnostic, sources: &Sources, files: &mut impl Cache<String>) {
     let Diagnostic { message, span, notes, hint, .. } = diagnostic;
     let (kind, colour) = if diagnostic.is_error() { ("error", Color::Red) } else { ("warning", Color::Yellow) };
     let can_show = |span: Span| {
@@ -45,9 +58,8 @@ pub fn diagnostic(diagnostic: &Diagnostic, sources: &Sources) {
         report.add_label(Label::new(located(note.span)).with_color(Color::Blue).with_message(&note.message));
     }
     hint.iter().for_each(|hint| report.set_help(hint));
-    let files = sources.files().iter().map(|file| (file.name.clone(), &file.text));
     let mut text = Vec::new();
-    _ = report.finish().write(ariadne::sources(files), &mut text);
+    _ = report.finish().write(files, &mut text);
     // ariadne would colour a heading of our own wording even where colour is off.
     let text = String::from_utf8_lossy(&text);
     let kind = if has_colour { kind.fg(colour).to_string() } else { kind.to_owned() };
@@ -58,7 +70,7 @@ pub fn diagnostic(diagnostic: &Diagnostic, sources: &Sources) {
 pub fn load_error(error: &LoadError) -> u8 {
     match error {
         LoadError::Unreadable { .. } => say(format_args!("error: {error}")),
-        LoadError::Rejected { diagnostics, sources } => diagnostics.iter().for_each(|found| diagnostic(found, sources)),
+        LoadError::Rejected { diagnostics, sources } => self::diagnostics(diagnostics, sources),
     }
     NOT_LOADED
 }

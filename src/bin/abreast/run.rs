@@ -36,7 +36,7 @@ pub fn limits(options: &Run) -> Limits {
 }
 
 pub fn run_program(program: &Program, limits: Limits, options: &Run) -> u8 {
-    program.warnings().iter().for_each(|warning| report::diagnostic(warning, program.sources()));
+    report::diagnostics(program.warnings(), program.sources());
     let mut script = program.instantiate(limits);
     let outcome = script.run().and_then(|()| script.finish());
     let written = report::written(abreast::flush());
