@@ -159,12 +159,19 @@ impl Block {
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
     pub ty: TypeId,
+    /// How many values of the type lie in it: 1, but for the elements of a local array.
+    pub length: u32,
     /// The last slot that is in scope where this one comes into use.
     pub below: Option<SlotId>,
-    /// The round of inlining that brought it, or 0 if it is the function's own.
+    /// The round of inlining that brought it, 0 if it is the function's own, or [`Self::APART`].
     pub round: u8,
     /// In bytes, once the optimizer is done.
     pub offset: u32,
+}
+
+impl Slot {
+    /// Stands for the round of a slot that shares its room with no other.
+    pub const APART: u8 = u8::MAX;
 }
 
 /// What the function may do with a parameter.
@@ -297,12 +304,17 @@ impl Function {
 
     /// Rewrites every use of a value.
     pub fn map_values(&mut self, mut map: impl FnMut(Value) -> Value) {
-        for block in self.blocks.iter_mut() {
-            for &value in &block.insts {
-                self.insts[value].args.iter_mut().for_each(|arg| *arg = map(*arg));
-            }
-            block.exit.map_values(&mut map);
+        for block in self.blocks.ids() {
+            self.map_values_in(block, &mut map);
         }
+    }
+
+    pub fn map_values_in(&mut self, block: BlockId, mut map: impl FnMut(Value) -> Value) {
+        let block = &mut self.blocks[block];
+        for &value in &block.insts {
+            self.insts[value].args.iter_mut().for_each(|arg| *arg = map(*arg));
+        }
+        block.exit.map_values(map);
     }
 
     pub fn use_counts(&self) -> Table<Value, u32> {

@@ -172,6 +172,7 @@ impl Ranges {
             Op::Length => LENGTHS,
             Op::Load => of_type(types, inst.ty).unwrap_or(Interval::ANY),
             Op::Unary(Unary::Reinterpret) => operand(0),
+            Op::Select => operand(1).union(operand(2)),
             Op::Unary(operation) => {
                 let unchecked = Interval::of_unary(operation, operand(0));
                 return (unchecked, unchecked.intersection(Interval::allowed_by(operation)));

@@ -170,7 +170,7 @@ impl<'p> Lowerer<'p> {
         const MANY_SLOTS: usize = 256;
         let State { function, last_slot: below, frame, reusable_slots, .. } = &mut self.state;
         let is_reusable = frame.is_some() && function.slots.len() >= MANY_SLOTS;
-        let mut new_slot = || function.slots.push(Slot { ty, below: *below, round: 0, offset: 0 });
+        let mut new_slot = || function.slots.push(Slot { ty, length: 1, below: *below, round: 0, offset: 0 });
         let slot = match is_reusable && !self.program.types.traits(ty).has_links {
             true => *reusable_slots.entry((*below, ty)).or_insert_with(new_slot),
             false => new_slot(),

@@ -2,14 +2,14 @@
 
 use super::inline::ROUNDS;
 use crate::id::Table;
-use crate::ir::{Function, Op, SlotId};
+use crate::ir::{Function, Op, Slot, SlotId};
 use crate::types::Types;
 
 pub fn place_slots(function: &mut Function, types: &Types) {
     let mut sizes: Table<SlotId, u32> = Table::filled(function.slots.len(), 0);
     for value in function.placed() {
         if let Op::Slot(slot) = function.insts[value].op {
-            sizes[slot] = types.size(function.slots[slot].ty).max(1).next_multiple_of(8);
+            sizes[slot] = room_for(&function.slots[slot], types);
         }
     }
     let mut size = 0;
@@ -30,5 +30,13 @@ pub fn place_slots(function: &mut Function, types: &Types) {
             size = size.max(slot.offset.saturating_add(own));
         }
     }
+    for (slot, &own) in function.slots.iter_mut().zip(sizes.iter()).filter(|(slot, _)| slot.round == Slot::APART) {
+        slot.offset = size;
+        size = size.saturating_add(own);
+    }
     function.slots_size = size;
+}
+
+pub fn room_for(slot: &Slot, types: &Types) -> u32 {
+    (types.size(slot.ty) * slot.length).max(1).next_multiple_of(8)
 }

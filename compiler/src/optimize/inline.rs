@@ -1,23 +1,29 @@
-//! Copies small functions into their callers, larger ones into loops, and nearly all into parallel bodies, which can only
-//! run on vector lanes if they make no calls. Each copied instruction remembers the call, for stack traces.
+//! Copies small functions into their callers, larger ones into loops, and nearly all into parallel bodies. A loop with no
+//! calls keeps its values in registers, and can run on vector lanes. Each copied instruction remembers the call, for
+//! stack traces.
 
 use super::Context;
+use super::arrays::MOST_ROOM;
 use super::edit::{Leaves, Replacements};
 use crate::id::{Id, Table};
 use crate::ir::flow::Flow;
 use crate::ir::{
-    Block, BlockId, Edge, Exit, FuncId, Function, InlineId, Inlined, Op, Purpose, Role, Site, Slot, SlotId, Value,
+    Block, BlockId, Edge, Exit, FuncId, Function, InlineId, Inlined, Op, Primitive, Purpose, Role, Site, Slot, SlotId,
+    Value,
 };
 use crate::types::TypeId;
 
-/// The sizes up to which a function is copied: anywhere, into a loop, and into a parallel body or its only call in a loop.
+/// The sizes up to which a function is copied: anywhere, into a loop, into a loop if that is likely to pay, and into a
+/// parallel body.
 const TINY: usize = 16;
 const SMALL: usize = 80;
+const MEDIUM: usize = 400;
 const LARGE: usize = 1500;
 /// How much one function may grow.
-const BUDGET: usize = 4000;
-/// A call that was not worth copying into its own function may be, once that has been copied into a loop.
-pub const ROUNDS: u8 = 2;
+pub const BUDGET: usize = 6000;
+/// A call that was not worth copying into its own function may be, once that has been copied into a loop. Each round
+/// goes one call deeper.
+pub const ROUNDS: u8 = 6;
 
 #[derive(Clone, Copy)]
 pub struct Caller<'c> {
@@ -27,12 +33,39 @@ pub struct Caller<'c> {
     pub calls: &'c Table<FuncId, u32>,
 }
 
-/// How many instructions a function has that cost anything.
+/// How many instructions a block has that cost anything.
+pub fn cost(function: &Function, block: BlockId) -> usize {
+    let ops = function.blocks[block].insts.iter().map(|&value| function.insts[value].op);
+    ops.filter(|op| !op.is_leaf() && !matches!(op, Op::Field { .. })).count()
+}
+
 pub fn size(function: &Function) -> usize {
-    function
-        .placed()
-        .filter(|&value| !function.insts[value].op.is_leaf() && !matches!(function.insts[value].op, Op::Field { .. }))
-        .count()
+    function.blocks.ids().map(|block| cost(function, block)).sum()
+}
+
+/// Whether a function only computes, unless it fails: it leaves nothing to the machine, nor do those that it calls.
+pub fn is_light(function: &Function, context: Context<'_>) -> bool {
+    let is_light = |&value: &Value| match function.insts[value].op {
+        Op::Call(callee) => context.known[callee].is_some_and(|known| known.is_light),
+        Op::Host(_) => function.insts[value].args.first().is_some_and(|&first| {
+            function.insts[first].op.gives_address() && Some(function.insts[first].ty) == context.module.generator
+        }),
+        Op::Primitive(primitive) => primitive.only_reads() || matches!(primitive, Primitive::Push | Primitive::Pop),
+        Op::Dispatch(_) | Op::Parallel(_) => false,
+        _ => true,
+    };
+    let is_failing = failing_blocks(function, &Flow::new(function));
+    function.blocks.entries().all(|(id, block)| is_failing[id] || block.insts.iter().all(is_light))
+}
+
+/// For each block, whether it is sure to end in an error.
+fn failing_blocks(function: &Function, flow: &Flow) -> Table<BlockId, bool> {
+    let mut is_failing = Table::filled(function.blocks.len(), false);
+    for &id in flow.order.iter().rev() {
+        let exit = &function.blocks[id].exit;
+        is_failing[id] = !matches!(exit, Exit::Return(_)) && exit.edges().iter().all(|edge| is_failing[edge.block]);
+    }
+    is_failing
 }
 
 fn takes_var(function: &Function) -> bool {
@@ -47,18 +80,26 @@ fn works_on_local(function: &Function, call: Value, callee: &Function) -> bool {
 }
 
 /// Tells whether any call was replaced.
-pub fn inline(function: &mut Function, context: Context<'_>, caller: Caller<'_>, round: u8) -> bool {
+pub fn inline(
+    function: &mut Function,
+    context: Context<'_>,
+    caller: Caller<'_>,
+    round: u8,
+    budget: &mut usize,
+) -> bool {
     if !function.placed().any(|value| matches!(function.insts[value].op, Op::Call(_))) {
         return false;
     }
     let mut is_looping = Table::filled(function.blocks.len(), false);
-    Flow::new(function).loops().iter().flat_map(|found| &found.blocks).for_each(|&block| is_looping[block] = true);
+    let flow = Flow::new(function);
+    let is_failing = failing_blocks(function, &flow);
+    flow.loops().iter().flat_map(|found| &found.blocks).for_each(|&block| is_looping[block] = true);
     // A small function that calls only itself takes one copy of itself, which halves the calls.
     let is_plain = |op: Op| !matches!(op, Op::Slot(_)) && !matches!(op, Op::Call(callee) if callee != caller.id);
     let itself =
         (round == 1 && size(function) <= TINY && function.placed().all(|value| is_plain(function.insts[value].op)))
             .then(|| function.clone());
-    let (mut budget, mut replacements, mut is_changed) = (BUDGET, Replacements::default(), false);
+    let (mut replacements, mut is_changed) = (Replacements::default(), false);
     for block in function.blocks.ids() {
         // From the end, so that each call leaves the instructions before it where they are.
         for at in (0..function.blocks[block].insts.len()).rev() {
@@ -69,20 +110,24 @@ pub fn inline(function: &mut Function, context: Context<'_>, caller: Caller<'_>,
                 (None, Some(itself)) if id == caller.id => (itself, TINY),
                 _ => continue,
             };
-            let largest = match (caller.is_body && round == 1, is_looping[block]) {
-                _ if callee.purpose == Purpose::Rare => 0,
+            let is_light = context.known[id].is_some_and(|known| known.is_light);
+            let largest = match (caller.is_body && (round == 1 || is_light), is_looping[block]) {
+                _ if callee.purpose == Purpose::Rare || callee.slots_size > MOST_ROOM + MOST_ROOM / 8 => 0,
+                _ if is_failing[block] && !is_looping[block] && round > 1 => 0,
                 (true, _) => LARGE,
                 (_, false) if round > 1 => 0,
+                (_, true) if is_light => MEDIUM,
+                _ if round > 2 => 0,
                 // Most of a function on `var`s is for the types that a call does not have.
-                (_, true) if caller.calls[id] == 1 || takes_var(callee) => LARGE / 4,
+                (_, true) if caller.calls[id] == 1 || takes_var(callee) => MEDIUM,
                 // An object that no call is given can live in registers.
-                (_, true) if works_on_local(function, call, callee) => LARGE / 4,
+                (_, true) if works_on_local(function, call, callee) => MEDIUM,
                 (_, true) => SMALL,
                 _ if caller.id == context.module.main => 0,
                 _ => TINY + 2 * function.insts[call].args.len(),
             };
-            if size <= largest && (size <= budget || size <= TINY / 2) {
-                budget = budget.saturating_sub(size);
+            if size <= largest && (size <= *budget || size <= TINY / 2) {
+                *budget = budget.saturating_sub(size);
                 copy_in(function, block, at, (id, callee), round, &mut replacements);
                 is_changed = true;
             }

@@ -26,7 +26,7 @@ pub fn exposed_slots(function: &Function) -> Table<SlotId, bool> {
             match inst.op {
                 Op::Store => expose(&inst.args[1]),
                 Op::Primitive(Primitive::DynamicField | Primitive::Unwrap) => expose(&inst.args[0]),
-                Op::Follow | Op::Returned | Op::Stream | Op::Keep => expose(&inst.args[0]),
+                Op::Follow | Op::Returned | Op::Stream | Op::Keep | Op::Index { .. } => expose(&inst.args[0]),
                 Op::Call(_) | Op::Dispatch(_) if inst.ty == TypeId::ADDRESS => inst.args.iter().for_each(&mut expose),
                 _ => {}
             }
@@ -58,6 +58,8 @@ enum Base {
     /// A slot that only its own instructions reach.
     Private(SlotId, u32),
     Slot(SlotId, u32),
+    /// Any element of a local array.
+    Indexed(SlotId),
     Global(GlobalId, u32),
     Heap,
     Unknown,
@@ -87,6 +89,8 @@ impl Location {
         match (self.base, other.base) {
             (Base::Private(..), _) | (_, Base::Private(..)) => self.base == other.base,
             (Base::Unknown, _) | (_, Base::Unknown) | (Base::Heap, Base::Heap) => is_alike,
+            (Base::Indexed(array), Base::Indexed(slot) | Base::Slot(slot, _))
+            | (Base::Slot(slot, _), Base::Indexed(array)) => array == slot && is_alike,
             _ => self.base == other.base,
         }
     }
@@ -137,13 +141,16 @@ impl<'m> Memory<'m> {
             Op::Slot(slot) if self.is_exposed[slot] => Base::Slot(slot, offset),
             Op::Slot(slot) => Base::Private(slot, offset),
             Op::Global(global) => Base::Global(global, offset),
+            Op::Index { .. } if let Some((slot, _)) = slot_of(function, function.insts[root].args[0]) => {
+                Base::Indexed(slot)
+            }
             Op::Element { .. } | Op::Payload | Op::Deref => Base::Heap,
             _ => Base::Unknown,
         };
         let part = match function.insts[address].op {
             Op::Field { owner: TypeId::VOID, .. } => Part::Unknown,
             Op::Field { owner, offset } => Part::Field(owner, offset),
-            Op::Element { .. } => Part::Element,
+            Op::Element { .. } | Op::Index { .. } => Part::Element,
             Op::Slot(_) | Op::Global(_) | Op::Payload | Op::Deref => Part::Whole,
             _ => Part::Unknown,
         };
@@ -216,7 +223,9 @@ impl Clobbers {
     pub fn of_function(function: &Function, context: Context<'_>) -> Self {
         let (memory, mut clobbers) = (Memory::new(function, context), Self::default());
         function.blocks.ids().for_each(|block| memory.add_block(&mut clobbers, function, block));
-        clobbers.stored.retain(|location| !matches!(location.base, Base::Private(..) | Base::Slot(..)));
+        clobbers
+            .stored
+            .retain(|location| !matches!(location.base, Base::Private(..) | Base::Slot(..) | Base::Indexed(_)));
         clobbers
     }
 

@@ -3,6 +3,7 @@
 //! No pass changes which error is raised, or what has happened by then. After the first pass, constants and the
 //! addresses of slots and globals all stand in the entry block, each once.
 
+mod arrays;
 mod choose;
 mod dead;
 mod devirtualize;
@@ -19,7 +20,9 @@ mod rewrite;
 mod simplify;
 mod split;
 mod state_machine;
+mod tables;
 mod tidy;
+mod unroll;
 
 pub use self::edit::Replacements;
 
@@ -33,6 +36,7 @@ struct Context<'m> {
     module: &'m Module,
     /// For each function that is optimized already, what callers can rely on.
     known: &'m Table<FuncId, Option<Known>>,
+    tables: &'m tables::Tables,
 }
 
 impl Context<'_> {
@@ -51,6 +55,8 @@ struct Known {
     size: usize,
     /// It writes no memory but its own slots.
     only_reads: bool,
+    /// See [`inline::is_light`]. No recursive function is.
+    is_light: bool,
 }
 
 /// Without `is_thorough`, this does only what the later stages need.
@@ -66,11 +72,12 @@ pub fn optimize(module: &mut Module, is_thorough: bool) {
     }
     let mut is_body = Table::filled(module.functions.len(), false);
     module.regions.iter().for_each(|region| (is_body[region.element], is_body[region.task]) = (true, true));
+    let tables = tables::Tables::new(module);
     for id in callees_first(module) {
         let mut function = std::mem::take(&mut module.functions[id]);
         // Those who look at a function's parameters must find them while it is being worked on.
         module.functions[id].parameters.clone_from(&function.parameters);
-        let context = Context { module, known: &known };
+        let context = Context { module, known: &known, tables: &tables };
         tidy::tidy(&mut function);
         split::split(&mut function, module);
         context.verify(&function, "splitting");
@@ -84,7 +91,9 @@ pub fn optimize(module: &mut Module, is_thorough: bool) {
         }
         frame::place_slots(&mut function, &module.types);
         let only_reads = memory::Clobbers::of_function(&function, context).is_empty();
-        known[id] = (function.purpose != Purpose::Sink).then(|| Known { size: inline::size(&function), only_reads });
+        let is_light = inline::is_light(&function, context);
+        known[id] =
+            (function.purpose != Purpose::Sink).then(|| Known { size: inline::size(&function), only_reads, is_light });
         if let Some(frame) = function.resumes.as_ref().map(|frame| frame.class) {
             state_machine::convert(&mut function, &mut module.types, frame);
             known[id] = None;
@@ -95,7 +104,7 @@ pub fn optimize(module: &mut Module, is_thorough: bool) {
 
 /// Improves a copy of a function that has been rewritten since it was optimized.
 pub fn improve_copy(function: &mut Function, module: &Module) {
-    let context = Context { module, known: &Table::filled(module.functions.len(), None) };
+    let context = Context { module, known: &Table::filled(module.functions.len(), None), tables: &Default::default() };
     edit::Leaves::gather(function);
     clean(function, context);
     polish(function, context);
@@ -106,14 +115,16 @@ fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller
     // A suspended coroutine outlives a reload only if its own code stays the same, whatever becomes of its callees.
     if function.resumes.is_none() {
         devirtualize::devirtualize(function, context);
+        let mut budget = inline::BUDGET;
         for round in 1..=inline::ROUNDS {
-            if !inline::inline(function, context, caller, round) {
+            if !inline::inline(function, context, caller, round, &mut budget) {
                 break;
             }
             tidy::tidy(function);
             context.verify(function, "inlining");
             clean(function, context);
         }
+        flatten(function, context, caller.id == context.module.main);
     }
     // What one round learns about types and captures lets the next keep more in registers.
     const MOST_ROUNDS: usize = 4;
@@ -129,12 +140,30 @@ fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller
     polish(function, context);
 }
 
+/// Does away with small arrays and short loops. Each step can reveal more for the others: an array's length bounds a
+/// loop, and once that is unrolled, the indexes are constants.
+fn flatten(function: &mut Function, context: Context<'_>, runs_once: bool) {
+    const MOST_STEPS: usize = 12;
+    let (types, mut budget) = (&context.module.types, unroll::BUDGET);
+    for _ in 0..MOST_STEPS {
+        let has_moved = arrays::localize(function, types);
+        let has_resolved = arrays::resolve_indexes(function, types);
+        let has_folded = context.tables.fold(function);
+        if !(has_moved || has_resolved || has_folded || unroll::unroll(function, runs_once, &mut budget)) {
+            break;
+        }
+        tidy::tidy(function);
+        context.verify(function, "flattening");
+        clean(function, context);
+    }
+}
+
 fn polish(function: &mut Function, context: Context<'_>) {
     if hoist::hoist(function, context) {
         simplify::simplify(function, context);
     }
     context.verify(function, "hoisting");
-    ranges::narrow(function);
+    ranges::narrow(function, &context.module.types);
     dead::remove_dead(function);
     tidy::tidy(function);
     context.verify(function, "narrowing");

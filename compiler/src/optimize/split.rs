@@ -7,7 +7,7 @@ use crate::ir::{Access, BlockId, Function, Inst, Module, Op, Operand, Primitive,
 use crate::types::{Type, TypeId, Types, VAR_PAYLOAD};
 
 /// The largest value that is broken up, in bytes.
-const LARGEST: u32 = 160;
+pub const LARGEST: u32 = 160;
 
 struct Splitter<'f> {
     function: &'f mut Function,
@@ -58,6 +58,11 @@ pub fn split(function: &mut Function, module: &Module) {
         }
     }
     Leaves::gather(function);
+}
+
+/// Ends a block with the loads and stores that copy a flat value.
+pub fn copy(function: &mut Function, types: &Types, block: BlockId, site: Site, [to, from]: [Value; 2], ty: TypeId) {
+    Splitter { function, types, block, site }.split(Op::Copy, &[to, from], ty);
 }
 
 /// A pin with no lease only opens the container.
@@ -138,7 +143,7 @@ impl Splitter<'_> {
         for (at, &operand) in isolated {
             // Like the slots of an inlined call, it is needed only while nothing else of the function runs.
             let offset = at as u32 * self.types.size(TypeId::VAR);
-            let slot = self.function.slots.push(Slot { ty: TypeId::VAR, below: None, round: 1, offset });
+            let slot = self.function.slots.push(Slot { ty: TypeId::VAR, length: 1, below: None, round: 1, offset });
             let own = self.emit(Op::Slot(slot), &[], TypeId::VAR);
             let original = std::mem::replace(&mut args[at], own);
             match operand {

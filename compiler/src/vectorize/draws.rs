@@ -52,7 +52,7 @@ pub fn spell_out(module: &Module, interface: &Interface, region: &Region) -> Res
     });
     let site = task.insts[first].site;
     let [state, increment] = [(); 2].map(|()| {
-        let slot = function.slots.push(Slot { ty: TypeId::INT, below: None, round: 0, offset: 0 });
+        let slot = function.slots.push(Slot { ty: TypeId::INT, length: 1, below: None, round: 0, offset: 0 });
         function.append(Function::ENTRY, Op::Slot(slot), &[], TypeId::INT, site)
     });
     let mut speller = Speller { function, block: Function::ENTRY, site, state, increment };
