@@ -95,6 +95,7 @@ impl<'p> Lowerer<'p> {
             (ExprKind::Retype(inner), _) => self.lower(inner, to),
             (ExprKind::Assign(target, value), _) => self.lending(|lowerer| lowerer.assign(target, value, to)),
             (ExprKind::Update(update), _) => self.lending(|lowerer| lowerer.update(update, to)),
+            (ExprKind::Call(..), _) if self.lazy_assertion(expr) => None,
             (ExprKind::Call(..), _) => self.lending(|lowerer| lowerer.call(expr, to)),
             (ExprKind::Builtin(builtin, arguments), _) => {
                 self.lending(|lowerer| lowerer.builtin(*builtin, arguments, expr, to))

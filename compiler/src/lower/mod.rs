@@ -8,6 +8,7 @@
 //! - `prepare` and `walk` find the place that it names.
 //! - `effect` drops its value.
 
+mod assertion;
 mod builder;
 mod builtins;
 mod call;
