@@ -25,6 +25,7 @@ pub mod vectorize;
 use std::sync::Arc;
 
 pub use self::explain::explain;
+pub use self::optimize::{Version, versions};
 
 use self::bytecode::Bytecode;
 use self::diagnostic::Diagnostic;

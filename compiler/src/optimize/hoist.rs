@@ -9,7 +9,7 @@ use super::memory::{Clobbers, Memory};
 use crate::id::Table;
 use crate::ir::flow::{Flow, Loop};
 use crate::ir::{Block, BlockId, Edge, Exit, Function, Inst, Op, Role, Value};
-use crate::types::{Type, TypeId};
+use crate::types::{Type, TypeId, Types};
 
 /// Tells whether the function has a loop.
 pub fn hoist(function: &mut Function, context: Context<'_>) -> bool {
@@ -69,6 +69,25 @@ fn root(function: &Function, mut address: Value) -> &Inst {
     &function.insts[address]
 }
 
+/// Whether the instruction is harmless before a loop, where it may come before the tests that lead to it, as long as it
+/// does not raise. `checked` are the loop's checks of globals.
+pub fn can_run_early(function: &Function, types: &Types, value: Value, checked: &[Op]) -> bool {
+    let inst = &function.insts[value];
+    match inst.op {
+        // Only a test says that an index is in bounds, that a handle is not null, what class an object is of, or that
+        // a global is ready.
+        Op::Payload => types.binds_wide(function.insts[inst.args[0]].ty),
+        Op::Field { .. } => !is_narrowing(types, inst),
+        Op::Load if may_be_no_var(function, inst.args[0]) => false,
+        Op::Load | Op::Unshare => match *root(function, inst.args[0]) {
+            Inst { op: Op::Global(global), .. } => !checked.contains(&Op::CheckGlobal(global)),
+            Inst { op: Op::Deref, ty, .. } => !matches!(types[ty], Type::Coroutine(_)),
+            _ => true,
+        },
+        op => op.is_pure() || op == Op::Length,
+    }
+}
+
 fn hoist_from(
     function: &mut Function,
     flow: &Flow,
@@ -88,20 +107,7 @@ fn hoist_from(
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         insts.retain(|&value| {
             let inst = &function.insts[value];
-            let is_safe = match inst.op {
-                // Only a test says that an index is in bounds, that a handle is not null, what class an object is
-                // of, or that a global is ready.
-                Op::Payload => memory.types().binds_wide(function.insts[inst.args[0]].ty),
-                Op::Field { .. } => !is_narrowing(memory.types(), inst),
-                Op::Load if may_be_no_var(function, inst.args[0]) => false,
-                Op::Load | Op::Unshare => match *root(function, inst.args[0]) {
-                    Inst { op: Op::Global(global), .. } => !checked.contains(&Op::CheckGlobal(global)),
-                    Inst { op: Op::Deref, ty, .. } => !matches!(memory.types()[ty], Type::Coroutine(_)),
-                    _ => true,
-                },
-                op => op.is_pure() || op == Op::Length,
-            };
-            let is_invariant = is_safe
+            let is_invariant = can_run_early(function, memory.types(), value, &checked)
                 && !function.can_raise(value)
                 && inst.args.iter().all(|&arg| inside[arg] != Some(found.header))
                 && memory.knowledge(function, value).is_none_or(|knowledge| !clobbers.undoes(knowledge));

@@ -23,8 +23,10 @@ mod state_machine;
 mod tables;
 mod tidy;
 mod unroll;
+mod version;
 
 pub use self::edit::Replacements;
+pub use self::version::{Version, versions};
 
 use crate::effects::callees_first;
 use crate::id::Table;

@@ -145,6 +145,7 @@ impl Compiler {
         write(&mut builder, &mut self.links);
         builder.seal_all_blocks();
         builder.finalize(self.links.code.target_config());
+        translate::remove_redundant_parameters(&mut self.work.func);
         let symbol = symbol.unwrap_or_else(|| declare(&mut self.links.code, &self.work.func.signature));
         let outcome = self.links.code.define_function(symbol, &mut self.work);
         if let Err(cranelift_module::ModuleError::Compilation(error)) = &outcome {

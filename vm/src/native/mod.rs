@@ -7,6 +7,7 @@
 mod code;
 mod compiler;
 mod context;
+mod elementary;
 mod errand;
 mod glue;
 mod translate;

@@ -1,7 +1,8 @@
 //! The operations on ints. Every fault is left to `arith`.
 
 use abreast_compiler::arith::{Binary, Unary};
-use abreast_compiler::ir::{self, Op};
+use abreast_compiler::ir;
+use abreast_compiler::loops::Interval;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
@@ -50,28 +51,26 @@ impl Translator<'_, '_> {
         use Binary::*;
         let [left, right] = self.function.insts[value].args[..] else { unreachable!("it has two operands") };
         let (a, b) = (self.get(left, I64), self.get(right, I64));
-        let can_raise = self.function.can_raise(value);
-        if can_raise && matches!(operation, ShiftLeft | ShiftRight | ShiftRightLogical) && !self.is_masked_count(right)
-        {
+        let is_checked = self.needs_check(value);
+        if is_checked && matches!(operation, ShiftLeft | ShiftRight | ShiftRightLogical) {
             let is_outside = self.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, b, 63);
             self.raise_if(is_outside, value, &[a, b]);
         }
         match operation {
-            Add | Subtract | Multiply => self.checked(value, operation, a, b),
-            Divide | Remainder if can_raise => self.with_fast_path(value, Frequency::Rare, |translator, ways| {
-                let successor = translator.ins().iadd_imm_s(b, 1);
-                let is_special = translator.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, successor, 1);
-                translator.leave_if(is_special, ways.slow);
-                if operation == Divide { translator.ins().sdiv(a, b) } else { translator.ins().srem(a, b) }
-            }),
-            Divide => self.ins().sdiv(a, b),
-            Remainder => self.ins().srem(a, b),
+            Add | Subtract | Multiply if is_checked => self.checked(value, operation, a, b),
+            // A guard can tell that an index lies between its first and last value only if it does not wrap around.
+            WrapAdd | WrapSubtract | WrapMultiply if let Some(refusal) = self.refusal.filter(|_| self.is_trying) => {
+                let (result, overflows) = self.overflowing(value, operation, a, b);
+                self.leave_if(overflows, refusal);
+                result
+            }
+            Divide | Remainder => self.divide(value, operation, a, b),
             ShiftLeft => self.ins().ishl(a, b),
             ShiftRight => self.ins().sshr(a, b),
             ShiftRightLogical => self.ins().ushr(a, b),
-            WrapAdd => self.ins().iadd(a, b),
-            WrapSubtract => self.ins().isub(a, b),
-            WrapMultiply => self.ins().imul(a, b),
+            Add | WrapAdd => self.ins().iadd(a, b),
+            Subtract | WrapSubtract => self.ins().isub(a, b),
+            Multiply | WrapMultiply => self.ins().imul(a, b),
             And => self.ins().band(a, b),
             Or => self.ins().bor(a, b),
             Xor => self.ins().bxor(a, b),
@@ -85,26 +84,65 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// Whether a shift's count is spelled like `n & 63`.
-    fn is_masked_count(&self, count: ir::Value) -> bool {
-        let inst = &self.function.insts[count];
-        inst.op == Op::Binary(Binary::And) && self.function.constant(inst.args[1]).is_some_and(|mask| mask < 64)
+    /// Numbers that are not negative divide faster, and on many processors so do those of 32 bits.
+    fn divide(&mut self, value: ir::Value, operation: Binary, a: Value, b: Value) -> Value {
+        let (left, right) = (self.operand_range(value, 0), self.operand_range(value, 1));
+        let is_small = |range: Interval| range.is_within(Interval::unsigned(32));
+        if right.low > 0 && is_small(left) && is_small(right) {
+            return self.divide_small(operation, a, b);
+        } else if right.low == right.high && !self.function.can_raise(value) {
+            return self.divide_as(operation, left.low < 0 || right.low < 0, a, b);
+        }
+        self.with_fast_path(value, Frequency::Rare, |translator, ways| {
+            let below = translator.ins().iadd_imm_s(b, -1);
+            let both = translator.ins().bor(a, below);
+            let is_large = translator.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, both, i64::from(i32::MAX));
+            let large = translator.new_block();
+            translator.leave_if(is_large, large);
+            let result = translator.divide_small(operation, a, b);
+            translator.jump(ways.done, &[result]);
+            translator.builder.switch_to_block(large);
+            let successor = translator.ins().iadd_imm_s(b, 1);
+            let is_special = translator.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, successor, 1);
+            translator.leave_if(is_special, ways.slow);
+            translator.divide_as(operation, true, a, b)
+        })
     }
 
-    fn checked(&mut self, value: ir::Value, operation: Binary, a: Value, b: Value) -> Value {
+    fn divide_small(&mut self, operation: Binary, a: Value, b: Value) -> Value {
+        let [a, b] = [a, b].map(|int| self.ins().ireduce(I32, int));
+        let result = self.divide_as(operation, false, a, b);
+        self.ins().uextend(I64, result)
+    }
+
+    fn divide_as(&mut self, operation: Binary, is_signed: bool, a: Value, b: Value) -> Value {
+        match (operation, is_signed) {
+            (Binary::Divide, true) => self.ins().sdiv(a, b),
+            (Binary::Divide, false) => self.ins().udiv(a, b),
+            (_, true) => self.ins().srem(a, b),
+            (_, false) => self.ins().urem(a, b),
+        }
+    }
+
+    /// The result of a sum, a difference or a product, and whether it has wrapped around.
+    fn overflowing(&mut self, value: ir::Value, operation: Binary, a: Value, b: Value) -> (Value, Value) {
         let step = self.function.constant(self.function.insts[value].args[1]).map(|word| word as i64);
-        let (result, overflows) = match (operation, step) {
-            (Binary::Multiply, _) => self.ins().smul_overflow(a, b),
+        let adds = matches!(operation, Binary::Add | Binary::WrapAdd);
+        match (operation, step) {
+            (Binary::Multiply | Binary::WrapMultiply, _) => self.ins().smul_overflow(a, b),
             // A constant moves the result one way, so one comparison tells if it has wrapped around.
             (_, Some(step)) => {
-                let adds = operation == Binary::Add;
                 let result = if adds { self.ins().iadd(a, b) } else { self.ins().isub(a, b) };
                 let wrapped = if adds == (step >= 0) { IntCC::SignedLessThan } else { IntCC::SignedGreaterThan };
                 (result, self.ins().icmp(wrapped, result, a))
             }
-            (Binary::Add, None) => self.ins().sadd_overflow(a, b),
+            _ if adds => self.ins().sadd_overflow(a, b),
             _ => self.ins().ssub_overflow(a, b),
-        };
+        }
+    }
+
+    fn checked(&mut self, value: ir::Value, operation: Binary, a: Value, b: Value) -> Value {
+        let (result, overflows) = self.overflowing(value, operation, a, b);
         // The message names only the operator, so any operands that overflow will do, and the real ones need not be kept.
         let operands = [i64::MAX, if operation == Binary::Subtract { -2 } else { 2 }].map(|int| self.constant(int));
         self.raise_if(overflows, value, &operands);

@@ -1,7 +1,6 @@
 //! Blocks, the edges between them, and polls.
 
 use abreast_compiler::bytecode::RepeatedTest;
-use abreast_compiler::id::Table;
 use abreast_compiler::ir::{self, BlockId, Edge, Exit, Op};
 use abreast_compiler::types::TypeId;
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -21,25 +20,13 @@ type Target = (Block, Vec<BlockArg>);
 impl Translator<'_, '_> {
     /// Translates the blocks, which are in flow order.
     pub(super) fn body(&mut self, order: &[BlockId]) {
-        let blocks = &self.function.blocks;
-        let mut is_handler = Table::filled(blocks.len(), false);
-        blocks.iter().filter_map(|block| block.on_error).for_each(|handler| is_handler[handler] = true);
         for &id in order {
-            let block = self.block(id);
-            (self.current, self.handler, self.is_cold) = (id, blocks[id].on_error, self.odds.is_cold(id));
-            if self.is_cold {
-                self.builder.set_cold_block(block);
+            if let Some(version) = self.versions.get(&id).cloned() {
+                self.fast_version(&version);
+            } else {
+                let block = self.block(id);
+                self.write_block(id, block, |_| {});
             }
-            self.builder.switch_to_block(block);
-            for (at, &parameter) in blocks[id].parameters.iter().enumerate() {
-                self.define(parameter, self.builder.block_params(block)[at]);
-            }
-            if is_handler[id] {
-                let none = self.constant(0);
-                self.builder.def_var(self.fuel, none);
-            }
-            self.contents(id);
-            self.write_entrances();
         }
         if let Some(unwind) = self.unwind {
             self.builder.switch_to_block(unwind);
@@ -48,14 +35,41 @@ impl Translator<'_, '_> {
         }
     }
 
+    /// Translates one block of the IR into `block`. `start` runs once its parameters are defined.
+    pub(super) fn write_block(&mut self, id: BlockId, block: Block, start: impl FnOnce(&mut Self)) {
+        let blocks = &self.function.blocks;
+        (self.current, self.handler) = (id, blocks[id].on_error);
+        self.is_cold = self.odds.is_cold(id) || self.is_fallback[id];
+        if self.is_cold {
+            self.builder.set_cold_block(block);
+        }
+        self.builder.switch_to_block(block);
+        for (at, &parameter) in blocks[id].parameters.iter().enumerate() {
+            self.define(parameter, self.builder.block_params(block)[at]);
+        }
+        if self.flow.predecessors[id].iter().any(|&from| blocks[from].on_error == Some(id)) {
+            let none = self.constant(0);
+            self.builder.def_var(self.fuel, none);
+        }
+        start(self);
+        self.contents(id);
+        self.write_entrances();
+    }
+
     fn contents(&mut self, id: BlockId) {
-        let (function, test) = (self.function, self.repeated_tests.get(&id).copied());
+        let (function, test) = (self.function, self.repeated_tests.get(&id).copied().filter(|_| !self.is_in_strip()));
         let block = &function.blocks[id];
         let put_off = test.and(block.insts.iter().copied().rfind(|&value| function.insts[value].op == Op::Poll));
         block.insts.iter().filter(|&&value| Some(value) != put_off).for_each(|&value| self.translate(value));
         match &block.exit {
             Exit::Jump(edge) if let Some(test) = test => self.repeat(edge, test),
             Exit::Jump(edge) | Exit::Yield(edge, _) => self.follow(edge),
+            Exit::Branch { .. }
+                if self.is_in_strip()
+                    && let Some(counted) = self.versions.get(&id).and_then(|version| version.counted.clone()) =>
+            {
+                self.follow(&counted.body)
+            }
             Exit::Branch { condition, then, otherwise } => {
                 let is_likely = self.odds.favors(then.block, otherwise.block);
                 let (likely, other) = if is_likely { (then, otherwise) } else { (otherwise, then) };
@@ -80,8 +94,11 @@ impl Translator<'_, '_> {
         let header = &self.function.blocks[edge.block];
         let Exit::Branch { condition, then, otherwise } = &header.exit else { unreachable!("a header tests") };
         let arguments = self.arguments(edge);
-        header.parameters.iter().zip(arguments).for_each(|(&parameter, argument)| self.define(parameter, argument));
+        header.parameters.iter().zip(&arguments).for_each(|(&parameter, &argument)| self.define(parameter, argument));
+        // The ranges that hold are the header's.
+        let latch = std::mem::replace(&mut self.current, edge.block);
         header.insts.iter().for_each(|&value| self.translate(value));
+        self.current = latch;
         let (stay, leave) = if then.block == test.body { (then, otherwise) } else { (otherwise, then) };
         let (left, goes_on_if) = (self.spend(), then.block == test.body);
         let is_due = self.is_negative(left);
@@ -95,6 +112,11 @@ impl Translator<'_, '_> {
             translator.jump(done, &[]);
             translator.builder.switch_to_block(done);
         });
+        if self.fast.is_none()
+            && let Some(&retry) = self.back_edges.get(&edge.block)
+        {
+            return self.jump(retry, &arguments);
+        }
         let (stay, leave) = (self.edge(stay), self.edge(leave));
         self.branch(*condition, goes_on_if, stay, leave);
     }
@@ -230,12 +252,20 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn poll(&mut self) {
+        if self.is_in_strip() {
+            return;
+        }
         let left = self.spend();
         let is_due = self.is_negative(left);
         self.rarely(is_due, |translator| translator.refuel(Op::Poll, &[]));
     }
 
     pub(super) fn advance(&mut self, value: ir::Value) {
+        if let Some(cell) = self.fast.as_ref().and_then(|fast| fast.position) {
+            let position = self.operand(value, 0);
+            self.ins().store(TRUSTED, position, cell, 0);
+            return;
+        }
         let (position, left, flag) = (self.operand(value, 0), self.spend(), self.read_context(field!(is_interrupted)));
         let is_interrupted = self.ins().uload8(I64, TRUSTED, flag, 0);
         let interruption = self.ins().ineg(is_interrupted);

@@ -65,15 +65,22 @@ impl Translator<'_, '_> {
         if function.can_raise(value) {
             self.leave_if_raised(allowed);
         }
-        let fuel = self.builder.use_var(self.fuel);
-        let fuel = self.ins().smin(fuel, allowed);
-        self.builder.def_var(self.fuel, fuel);
+        if !inst.op.is_pure() {
+            let fuel = self.builder.use_var(self.fuel);
+            let fuel = self.ins().smin(fuel, allowed);
+            self.builder.def_var(self.fuel, fuel);
+        }
         self.read_context(field!(words))
     }
 
     /// If the condition holds, has the machine raise the error that the instruction gives for these operands.
     pub(super) fn raise_if(&mut self, condition: Value, value: ir::Value, operands: &[Value]) {
         let inst = &self.function.insts[value];
+        if !self.needs_check(value) {
+            return;
+        } else if let Some(refusal) = self.refusal {
+            return self.leave_if(condition, refusal);
+        }
         self.escape_if(condition, |translator| {
             translator.send(Work::Perform(inst.op), inst.ty, operands, Frequency::Rare);
             translator.go_to_handler();
@@ -92,6 +99,9 @@ impl Translator<'_, '_> {
         let result = fast(self, ways);
         self.jump(ways.done, &[result]);
         self.aside(ways.slow, |translator| {
+            if let Some(refusal) = translator.refusal {
+                return translator.jump(refusal, &[]);
+            }
             let result = translator.perform(value, frequency);
             translator.jump(ways.done, &[result]);
         });

@@ -75,7 +75,7 @@ impl Translator<'_, '_> {
     /// Where an edge from the current block goes: on the way into a loop, to a block that reads its extents.
     pub(super) fn way_into(&mut self, id: BlockId) -> Block {
         if self.flow.dominates(id, self.current) {
-            return self.block(id);
+            return self.back_edges.get(&id).copied().unwrap_or_else(|| self.block(id));
         }
         if !self.extents.of_loop.contains_key(&id) {
             return self.door(id);
@@ -101,10 +101,6 @@ impl Translator<'_, '_> {
         extents.into_iter().flatten().for_each(|extent| self.read_extent(extent));
     }
 
-    pub(super) fn extent_variables(&self, block: BlockId) -> Vec<Variable> {
-        self.extents.in_use.get(&block).into_iter().flatten().flat_map(|extent| [extent.length, extent.data]).collect()
-    }
-
     fn read_extent(&mut self, extent: Extent) {
         let block = self.get(extent.array, I64);
         for (variable, offset) in [(extent.length, LENGTH), (extent.data, DATA)] {
@@ -115,6 +111,11 @@ impl Translator<'_, '_> {
 
     /// The length and the elements' address of the array that an element is in.
     pub(super) fn extent(&mut self, element: ir::Value) -> (Value, Value) {
+        if let Some(&known) =
+            self.fast.as_ref().and_then(|fast| fast.extents.get(&self.function.insts[element].args[0]))
+        {
+            return known;
+        }
         if let Some(&Extent { length, data, .. }) = self.extents.of_element.get(&element) {
             return (self.builder.use_var(length), self.builder.use_var(data));
         }

@@ -5,9 +5,11 @@ use abreast_compiler::ir::{self, Op};
 use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::types::{F32, F32X4, F64, F64X2, I32, I64};
 use cranelift_codegen::ir::{Endianness, InstBuilder, MemFlagsData, Type, Value};
+use cranelift_module::Module;
 
 use super::errands::Frequency;
 use super::{Translator, type_of};
+use crate::native::{elementary, glue};
 
 /// There, Cranelift makes branches of a float's `select`, `fmin` and `fmax`.
 const IS_X86: bool = cfg!(target_arch = "x86_64");
@@ -78,7 +80,7 @@ impl Translator<'_, '_> {
                 let bits = self.ins().bitcast(I32, MemFlagsData::new(), x);
                 self.ins().uextend(I64, bits)
             }
-            _ => self.perform(value, Frequency::Common),
+            _ => self.call_elementary(value),
         }
     }
 
@@ -99,8 +101,19 @@ impl Translator<'_, '_> {
             FloatMin => self.ins().fmin(x, y),
             FloatMax => self.ins().fmax(x, y),
             _ if let Some(condition) = condition_of(operation) => self.compare_floats(condition, x, y),
-            _ => self.perform(value, Frequency::Common),
+            _ => self.call_elementary(value),
         }
+    }
+
+    fn call_elementary(&mut self, value: ir::Value) -> Value {
+        let inst = &self.function.insts[value];
+        let Some(address) = elementary::address_of(inst.op) else { return self.perform(value, Frequency::Common) };
+        let arguments: Vec<_> = inst.args.iter().map(|&operand| self.get(operand, F64)).collect();
+        let signature =
+            glue::signature(self.links.code.isa().default_call_conv(), &[F64; 2][..arguments.len()], &[F64]);
+        let (signature, address) = (self.builder.import_signature(signature), self.constant(address as i64));
+        let call = self.ins().call_indirect(signature, address, &arguments);
+        self.builder.inst_results(call)[0]
     }
 
     /// `x` if it is strictly the lesser, or the greater, and otherwise `y`. That is one instruction on x86.

@@ -110,14 +110,6 @@ pub fn from_loop(builder: &mut FunctionBuilder<'_>, links: &mut Links, executabl
     translator.jump(door, &arguments);
     translator.builder.switch_to_block(door);
     let (arguments, start) = (translator.builder.block_params(door).to_vec(), translator.block(plan.start));
-    let mut variables = translator.extent_variables(plan.start);
-    variables.extend(plan.values.iter().filter_map(|&(value, _)| translator.variable_of(value)));
-    // Cranelift sees that a loop leaves a value alone only if an instruction made it. It folds these away afterwards.
-    for variable in variables {
-        let (met, always) = (translator.builder.use_var(variable), translator.constant(1));
-        let made = translator.ins().select(always, met, met);
-        translator.builder.def_var(variable, made);
-    }
     translator.jump(start, &arguments);
     translator.loop_door = Some((plan.start, door));
     translator.body(&plan.blocks);
@@ -127,8 +119,9 @@ impl Translator<'_, '_> {
     /// Where a block is entered from outside its loop. The interpreter's values meet those of later entries in a block
     /// before the loop, or else each that the loop leaves alone would be passed from round to round.
     pub(super) fn door(&mut self, id: BlockId) -> Block {
+        let is_copy = self.fast.as_ref().is_some_and(|fast| fast.body.contains(&id));
         match self.loop_door {
-            Some((start, door)) if start == id => door,
+            Some((start, door)) if start == id && !is_copy => door,
             _ => self.block(id),
         }
     }

@@ -5,6 +5,7 @@ use abreast_compiler::types::{OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, TypeId};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, I8, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use cranelift_frontend::Variable;
 
 use super::errands::{Frequency, Ways};
 use super::{Translator, type_of};
@@ -12,7 +13,15 @@ use crate::heap::offsets::{CAPACITY, DATA, LENGTH};
 use crate::native::glue::TRUSTED;
 
 impl Translator<'_, '_> {
+    /// The variable that holds what is at the address that the instruction loads or stores, if the loop has one.
+    fn carrier(&self, value: ir::Value) -> Option<Variable> {
+        self.fast.as_ref()?.carried.get(&self.function.insts[value].args[0]).copied()
+    }
+
     pub(super) fn load(&mut self, value: ir::Value) -> Value {
+        if let Some(variable) = self.carrier(value) {
+            return self.builder.use_var(variable);
+        }
         let (address, ty, register) =
             (self.operand(value, 0), self.function.insts[value].ty, type_of(self.function, value));
         match (ty, self.types.size(ty)) {
@@ -27,6 +36,9 @@ impl Translator<'_, '_> {
     pub(super) fn store(&mut self, value: ir::Value) {
         let (inst, address) = (&self.function.insts[value], self.operand(value, 0));
         let word = self.get(inst.args[1], type_of(self.function, value));
+        if let Some(variable) = self.carrier(value) {
+            self.builder.def_var(variable, word);
+        }
         match (inst.ty, self.types.size(inst.ty)) {
             (_, 8) | (TypeId::FLOAT32, _) => self.ins().store(TRUSTED, word, address, 0),
             (_, 1) => self.ins().istore8(TRUSTED, word, address, 0),
@@ -43,9 +55,9 @@ impl Translator<'_, '_> {
         self.read(block, LENGTH)
     }
 
-    pub(super) fn element(&mut self, value: ir::Value, is_checked: bool) -> Value {
+    pub(super) fn element(&mut self, value: ir::Value) -> Value {
         let ((length, data), index) = (self.extent(value), self.operand(value, 1));
-        if is_checked {
+        if self.needs_check(value) {
             let is_outside = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, length);
             self.raise_if(is_outside, value, &[index, length]);
         }

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod calls;
+mod checks;
 mod control;
 mod counting;
 mod errands;
@@ -13,12 +14,18 @@ mod floats;
 mod loop_entry;
 mod memory;
 mod odds;
+mod parameters;
 mod values;
+mod versions;
 
+use std::rc::Rc;
+
+use abreast_compiler::Version;
 use abreast_compiler::bytecode::RepeatedTest;
 use abreast_compiler::id::Table;
 use abreast_compiler::ir::flow::Flow;
 use abreast_compiler::ir::{self, BlockId, FuncId, Function, Op, Primitive, Site};
+use abreast_compiler::loops::Ranges;
 use abreast_compiler::types::{TypeId, Types};
 use cranelift_codegen::ir::types::{F32, F64, I64};
 use cranelift_codegen::ir::{Block, FuncRef, InstBuilder, StackSlotData, StackSlotKind, Type, Value};
@@ -26,11 +33,13 @@ use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, Variable};
 use hashbrown::HashMap;
 
 pub use self::loop_entry::{LoopPlan, from_loop};
+pub use self::parameters::remove_redundant_parameters;
 
 use self::errands::Frequency;
 use self::extents::Extents;
 use self::odds::Odds;
 use self::values::Home;
+use self::versions::Fast;
 use super::compiler::Links;
 use super::context::MOST_OPERANDS;
 use super::glue;
@@ -49,6 +58,12 @@ struct Translator<'t, 'f> {
     flow: Flow,
     odds: Odds,
     extents: Extents,
+    ranges: Ranges,
+    /// The loops that are written twice, by their headers, and where the edges back to those headers lead for now.
+    versions: HashMap<BlockId, Rc<Version>>,
+    back_edges: HashMap<BlockId, Block>,
+    /// The block is in the plain version of such a loop.
+    is_fallback: Table<BlockId, bool>,
     homes: Table<ir::Value, Home>,
     float_words: hashbrown::HashSet<ir::Value>,
     blocks: Table<BlockId, Option<Block>>,
@@ -72,6 +87,11 @@ struct Translator<'t, 'f> {
     handler: Option<BlockId>,
     instruction: u32,
     is_cold: bool,
+    /// In a guard, where a failed check goes.
+    refusal: Option<Block>,
+    /// That guard is trying the counter's first or last value.
+    is_trying: bool,
+    fast: Option<Fast>,
 }
 
 /// Whether the function can be compiled.
@@ -141,6 +161,10 @@ impl<'t, 'f> Translator<'t, 'f> {
             types: &module.types,
             function,
             odds: Odds::new(module, function, &flow),
+            ranges: Ranges::new(function, &flow, &module.types),
+            versions: HashMap::new(),
+            back_edges: HashMap::new(),
+            is_fallback: Table::filled(function.blocks.len(), false),
             flow,
             float_words: values::float_words(function),
             homes: Table::filled(function.insts.len(), Home::Undefined),
@@ -157,11 +181,15 @@ impl<'t, 'f> Translator<'t, 'f> {
             handler: None,
             instruction: code.start,
             is_cold: false,
+            refusal: None,
+            is_trying: false,
+            fast: None,
         };
         for test in bytecode.repeated_tests_of(id) {
             let header = &function.blocks[test.header];
             header.parameters.iter().chain(&header.insts).for_each(|&value| translator.allow_redefinition(value));
         }
+        translator.plan_versions();
         translator
     }
 
@@ -177,12 +205,12 @@ impl<'t, 'f> Translator<'t, 'f> {
     fn translate(&mut self, value: ir::Value) {
         self.stand_at(value);
         let result = match self.function.insts[value].op {
-            op if values::is_derived(op) => return,
+            _ if self.is_done(value) => return,
             Op::Unary(operation) if operation.takes_float() => self.float_unary(value, operation),
             Op::Binary(operation) if operation.takes_floats() => self.float_binary(value, operation),
             Op::Unary(operation) => self.unary(value, operation),
             Op::Binary(operation) => self.binary(value, operation),
-            Op::Element { checked } => self.element(value, checked),
+            Op::Element { .. } => self.element(value),
             Op::Index { length } => self.index(value, length),
             Op::Select => self.select(value),
             Op::Deref => self.deref(value),
@@ -207,7 +235,7 @@ impl<'t, 'f> Translator<'t, 'f> {
             Op::DefineGlobal(global) => return self.define_global(global),
             Op::Poll => return self.poll(),
             Op::Advance => return self.advance(value),
-            _ if self.is_cold => self.perform(value, Frequency::Rare),
+            _ if self.odds.is_cold(self.current) => self.perform(value, Frequency::Rare),
             _ => self.perform(value, Frequency::Common),
         };
         self.define(value, result);

@@ -64,10 +64,6 @@ impl Translator<'_, '_> {
         }
     }
 
-    pub(super) fn variable_of(&self, value: ir::Value) -> Option<Variable> {
-        if let Home::Variable(variable) = self.homes[value] { Some(variable) } else { None }
-    }
-
     pub(super) fn define(&mut self, value: ir::Value, result: Value) {
         let result = self.viewed_as(result, self.parameter_type(value));
         match self.homes[value] {
