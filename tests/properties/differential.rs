@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex};
 
 use abreast::{Engine, Limits, Pool, Tier, Vectors};
 
-use crate::generate::{PARALLEL_FAILED, program};
+use crate::generate::{self, PARALLEL_FAILED};
+use crate::loops;
 
 /// Each program runs on lanes, and then on one of these tiers and pools.
 const WAYS: [(Tier, usize); 6] =
@@ -34,27 +35,71 @@ fn run(text: &str, pool: usize, set_up: impl FnOnce(&mut Engine) -> &mut Engine)
     }
 }
 
+/// A generated program, and what the oracle made of it.
+struct Trial {
+    text: String,
+    /// The same program with plain loops.
+    serial: String,
+    expected: String,
+}
+
+impl Trial {
+    fn new(template: &str) -> Result<Self, String> {
+        let (text, serial) =
+            (template.replace("PARALLEL_FOR", "parallel_for"), template.replace("PARALLEL_FOR", "for"));
+        let expected = run(&text, 0, |engine| engine.tier(Tier::Interpreter).skip_optimizer())?;
+        Ok(Self { text, serial, expected })
+    }
+
+    fn compare(&self, way: &str, found: &str) -> Result<(), String> {
+        if found == self.expected {
+            return Ok(());
+        }
+        let difference = self.expected.lines().zip(found.lines()).enumerate().find(|(_, pair)| pair.0 != pair.1);
+        Err(format!("{way} differs from the oracle at this line: {difference:.2000?}\n{}", self.text))
+    }
+
+    fn check_on(&self, tier: Tier, vectors: Vectors, pool: usize) -> Result<(), String> {
+        let found = run(&self.text, pool, |engine| engine.tier(tier).vectors(vectors))?;
+        self.compare(&format!("{tier:?} with {vectors:?} on pool {pool}"), &found)
+    }
+
+    fn check_on_one_more_way(&self, choice: u8) -> Result<(), String> {
+        // The baseline has no machine code for lanes, so it is left out if there is anything else.
+        let (choice, vectors) = (usize::from(choice), Vectors::available().collect::<Vec<_>>());
+        let wide = vectors[1..].get(choice / WAYS.len() % 2).or(vectors.last()).copied().unwrap_or_default();
+        let (tier, pool) = WAYS[choice % WAYS.len()];
+        self.check_on(tier, wide, pool)
+    }
+
+    fn check_with_plain_loops(&self) -> Result<(), String> {
+        // A parallel loop's elements draw from streams of their own.
+        if self.expected.contains(PARALLEL_FAILED) || self.serial == self.text || self.text.contains("rng") {
+            return Ok(());
+        }
+        self.compare("the serial loop", &run(&self.serial, 0, |engine| engine.tier(Tier::Interpreter))?)
+    }
+}
+
+/// Checks a program of the general kind, on lanes of one width.
 pub fn check(choices: &[u8]) -> Result<(), String> {
     let Some((&[first, second], choices)) = choices.split_first_chunk() else { return Ok(()) };
-    let (template, vectors) = (program(choices), Vectors::available().collect::<Vec<_>>());
-    let (text, serial) = (template.replace("PARALLEL_FOR", "parallel_for"), template.replace("PARALLEL_FOR", "for"));
-    let expected = run(&text, 0, |engine| engine.tier(Tier::Interpreter).skip_optimizer())?;
-    let compare = |way: String, found: String| match expected.lines().zip(found.lines()).find(|pair| pair.0 != pair.1) {
-        _ if found == expected => Ok(()),
-        difference => Err(format!("{way} differs from the oracle: {difference:.2000?}\n{text}")),
-    };
-    let (any, pool) = (vectors[usize::from(first / 3) % vectors.len()], usize::from(first % 3));
-    compare(format!("{any:?} on pool {pool}"), run(&text, pool, |engine| engine.tier(Tier::Lanes).vectors(any))?)?;
-    // The baseline has no machine code for lanes, so it is left out if there is anything else.
-    let wide = vectors[1..].get(usize::from(second) / WAYS.len() % 2).or(vectors.last()).copied().unwrap_or_default();
-    let (tier, pool) = WAYS[usize::from(second) % WAYS.len()];
-    compare(
-        format!("{tier:?} with {wide:?} on pool {pool}"),
-        run(&text, pool, |engine| engine.tier(tier).vectors(wide))?,
-    )?;
-    // A parallel loop's elements draw from streams of their own.
-    if !expected.contains(PARALLEL_FAILED) && serial != text && !text.contains("rng") {
-        compare("the serial loop".to_owned(), run(&serial, 0, |engine| engine.tier(Tier::Interpreter))?)?;
+    let (trial, vectors) = (Trial::new(&generate::program(choices))?, Vectors::available().collect::<Vec<_>>());
+    trial.check_on(Tier::Lanes, vectors[usize::from(first / 3) % vectors.len()], usize::from(first % 3))?;
+    trial.check_on_one_more_way(second)?;
+    trial.check_with_plain_loops()
+}
+
+/// Checks a program of loops, on lanes of every width and as machine code. Gives what the program shows.
+pub fn check_loops(choices: &[u8]) -> Result<String, String> {
+    let Some((&[first, second], choices)) = choices.split_first_chunk() else { return Ok(String::new()) };
+    let trial = Trial::new(&loops::program(choices))?;
+    for (turn, vectors) in Vectors::available().enumerate() {
+        trial.check_on(Tier::Lanes, vectors, (usize::from(first) + turn) % 3)?;
     }
-    Ok(())
+    let vectors: Vec<_> = Vectors::available().collect();
+    trial.check_on(Tier::Native, vectors[usize::from(first / 3) % vectors.len()], 0)?;
+    trial.check_on_one_more_way(second)?;
+    trial.check_with_plain_loops()?;
+    Ok(trial.expected)
 }

@@ -1,5 +1,6 @@
 //! The generator's expressions. Most are tame, so that programs get far, and some lie at the edges of arithmetic.
 
+use crate::choose::Choose;
 use crate::generate::{Generator, Scope};
 
 const EDGE_INTS: [&str; 9] = [
@@ -54,9 +55,20 @@ const RICH_INTS: [&str; 8] = [
     "bag.items[# & 1]",
     "counted(#)",
 ];
-const SINGLES: [&str; 8] =
-    ["(§ + §)", "(§ - §)", "(§ * §)", "(§ / §)", "(-§)", "(§ * 0.1)", "cast<float32>(math::sqrt(§))", "(¿ ? § : §)"];
-const FLOATS: [&str; 15] = [
+const SINGLES: [&str; 11] = [
+    "math::min(§, §)",
+    "math::clamp(§, -1, 0.1)",
+    "math::round(§)",
+    "(§ + §)",
+    "(§ - §)",
+    "(§ * §)",
+    "(§ / §)",
+    "(-§)",
+    "(§ * 0.1)",
+    "cast<float32>(math::sqrt(§))",
+    "(¿ ? § : §)",
+];
+const FLOATS: [&str; 17] = [
     "cast<float>(§)",
     "(~ * cast<float>(§))",
     "(~ + ~)",
@@ -71,6 +83,8 @@ const FLOATS: [&str; 15] = [
     "math::round(~)",
     "math::floor(~)",
     "math::sin(~)",
+    "math::exp(~)",
+    "math::pow(~, ~)",
     "(¿ ? ~ : ~)",
 ];
 const CONDITIONS: [&str; 10] = [

@@ -2,6 +2,8 @@
 //!
 //! Each top-level statement stands in a `try`, and the program ends by showing all its state.
 
+use crate::choose::Choose;
+
 pub const PARALLEL_FAILED: &str = "parallel failed";
 
 /// Each program has these in an order of its own, since the code for a field depends on its neighbours.
@@ -101,15 +103,13 @@ pub fn program(choices: &[u8]) -> String {
     )
 }
 
+impl Choose for Generator<'_> {
+    fn choice(&mut self) -> Option<u8> {
+        self.choices.next().copied()
+    }
+}
+
 impl Generator<'_> {
-    pub fn below(&mut self, count: usize) -> usize {
-        self.choices.next().map_or(0, |&choice| usize::from(choice) % count)
-    }
-
-    pub fn pick<T: Clone>(&mut self, options: &[T]) -> T {
-        options[self.below(options.len())].clone()
-    }
-
     fn name(&mut self) -> String {
         self.names += 1;
         format!("n{}", self.names)

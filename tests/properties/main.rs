@@ -1,12 +1,16 @@
 //! Seeded property tests. `ABREAST_CASES` sets how many programs are generated, and `ABREAST_SEED` which.
 
+mod choose;
 mod differential;
 mod expressions;
 mod generate;
 mod library;
+mod loops;
 mod mistakes;
 mod operators;
 mod sweeps;
+
+use std::cell::Cell;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -23,4 +27,20 @@ fn generated_programs_agree_everywhere() {
     let choices = proptest::collection::vec(any::<u8>(), 40..400);
     let outcome = runner(1000).run(&choices, |choices| differential::check(&choices).map_err(TestCaseError::fail));
     outcome.unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+#[test]
+fn generated_loops_agree_everywhere() {
+    let (finished, failed) = (Cell::new(0), Cell::new(0));
+    let outcome = runner(200).run(&proptest::collection::vec(any::<u8>(), 150..500), |choices| {
+        let shown = differential::check_loops(&choices).map_err(TestCaseError::fail)?;
+        finished.set(finished.get() + shown.matches(loops::FINISHED).count());
+        failed.set(failed.get() + shown.matches(loops::FAILED).count());
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+
+    // Loops that mostly fail, or never do, would agree without showing much. A short run says too little about that.
+    let (failed, calls) = (failed.get(), finished.get() + failed.get());
+    assert!(calls < 1000 || (calls / 25..calls / 3).contains(&failed), "{failed} of {calls} calls failed");
 }
