@@ -4,6 +4,7 @@ mod choose;
 mod differential;
 mod expressions;
 mod generate;
+mod handles;
 mod library;
 mod loops;
 mod mistakes;

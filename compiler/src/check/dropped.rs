@@ -100,11 +100,12 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether a library function, or one that it calls, has a `builtin::fail`.
+    /// Whether a library function, or one that it calls, has a `builtin::fail`. One that has not been checked may.
     fn rejects_arguments(&self, function: FuncId) -> bool {
         let (mut pending, mut seen, mut fails) = (vec![function], HashSet::new(), false);
         while let Some(function) = pending.pop() {
-            walk(self.out.functions[function].body.as_deref().unwrap_or_default(), &mut |node| {
+            let Some(body) = &self.out.functions[function].body else { return true };
+            walk(body, &mut |node| {
                 let Node::Expr(expr) = node else { return };
                 match expr.kind {
                     ExprKind::Builtin(Builtin::Fail, _) => fails = true,

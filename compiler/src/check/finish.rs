@@ -4,18 +4,16 @@
 use hashbrown::HashSet;
 
 use super::Checker;
-use super::calls::Receiver;
 use super::construct::is_plain_data;
 use super::declare::VariableId;
 use super::functions::{DeclaredId, Synthetic};
 use super::names::Symbol;
-use super::tables::glue;
 use super::tree::{Callee, Checked, Expr, ExprKind, Stmt};
 use crate::diagnostic::Diagnostic;
 use crate::id::{Id, Table};
 use crate::ir::{DispatchKind, FuncId, Purpose};
 use crate::syntax::ast::{FunctionKind, Parameter, TypeKind};
-use crate::types::{Class, ClassId, ClassKind, Passing, Type, TypeId};
+use crate::types::{Class, ClassId, ClassKind, Type, TypeId};
 
 /// How far each list has been worked through.
 #[derive(Default)]
@@ -53,7 +51,10 @@ impl Checker<'_> {
         self.export_functions();
         self.infer_writes();
         self.find_escapes();
-        let is_broken = self.broken_functions();
+        let mut is_broken = self.broken_functions();
+        if self.need_broken_hooks(&is_broken) {
+            is_broken = self.broken_functions();
+        }
         self.prune(&is_broken);
         self.out.gather_parameter_uses();
         for error in self.out.types.lay_out() {
@@ -96,7 +97,7 @@ impl Checker<'_> {
     }
 
     /// Whether a class is the script's own and not generic, so that all of it is checked.
-    fn is_plain_class(&self, class: ClassId) -> bool {
+    pub(super) fn is_plain_class(&self, class: ClassId) -> bool {
         self.is_own_class(class) && self.classes[class].arguments.is_empty()
     }
 
@@ -148,31 +149,6 @@ impl Checker<'_> {
                 self.error_with_hint(span, message, "a copy runs no script code: remove it, or make it a method");
             }
         }
-    }
-
-    /// The function through which the machine calls a class's `to_string` or `operator==`, if it has that.
-    fn hook(&mut self, class: ClassId, name: &str, result: TypeId) -> Option<FuncId> {
-        let (object, value) = (self.out.types.classes[class].object, self.out.types.classes[class].value);
-        let Some(Symbol::Functions(set)) = self.methods(object, name) else { return None };
-        let span = self.declared_span(set[0]);
-        let parameters: &[_] = if result == TypeId::BOOL {
-            &[(value, Passing::ConstReference); 2]
-        } else {
-            &[(object, Passing::Reference)]
-        };
-        let others = vec![Expr::new(ExprKind::Unfinished, value, span); parameters.len() - 1];
-        if self.viable(&set, &[], &others).is_empty() {
-            return None;
-        }
-        let function =
-            self.synthesize(Synthetic { class: Some(class), ..glue(span) }, parameters, |checker, mut arguments| {
-                checker.frame.locals.iter_mut().for_each(|local| local.is_const = true);
-                let call = checker.call(&set, &[], Receiver::Exact(arguments.remove(0)), arguments, span);
-                checker.convert(call, result)
-            });
-        self.out.functions[function].is_indirect = true;
-        self.instances[function].is_root = self.is_plain_class(class);
-        Some(function)
     }
 
     fn check_override(&mut self, class: ClassId, method: DeclaredId) {
@@ -272,7 +248,7 @@ impl Checker<'_> {
         }
     }
 
-    fn check_map_keys(&mut self) {
+    pub(super) fn check_map_keys(&mut self) {
         let mut judged = hashbrown::HashMap::new();
         for (key, span, function) in std::mem::take(&mut self.map_keys) {
             let types = &self.out.types;

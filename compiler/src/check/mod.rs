@@ -27,6 +27,7 @@ mod frame;
 mod free_names;
 mod functions;
 mod generics;
+mod hooks;
 mod host;
 mod implications;
 mod lambdas;

@@ -120,6 +120,7 @@ impl Checker<'_> {
     ) -> Option<Candidate> {
         let is_open = |&id: &DeclaredId| self.declared[id].class.is_some_and(|class| self.is_open_class(class));
         if any_unknown(arguments) || written.contains(&TypeId::UNKNOWN) || set.iter().any(is_open) {
+            self.check_argument_count(set, arguments.len(), span);
             return None;
         }
         let mut viable = self.viable(set, written, arguments).into_iter();
@@ -141,6 +142,23 @@ impl Checker<'_> {
             return None;
         }
         Some(best)
+    }
+
+    /// What can be said of a call whatever the types of its arguments.
+    fn check_argument_count(&mut self, set: &[DeclaredId], count: usize, span: Span) {
+        let takes = |&id: &DeclaredId| match self.declared[id].source {
+            Source::Host(host) => self.interface.functions[host].parameters.len() == count,
+            _ => {
+                let parameters = self.declared[id].parameters();
+                parameters.get(count..).is_some_and(|rest| rest.iter().all(|omitted| omitted.default.is_some()))
+            }
+        };
+        if let Some(&first) = set.first().filter(|_| !set.iter().any(takes)) {
+            let given = counted(count.saturating_sub(self.hidden_parameters(first)), "argument");
+            let error = Diagnostic::error(span, format!("no '{}' takes {given}", self.declared_name(first)));
+            let error = self.list_overloads(error, set);
+            self.report(error);
+        }
     }
 
     fn explain_mismatch(

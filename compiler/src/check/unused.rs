@@ -58,6 +58,8 @@ impl Checker<'_> {
             self.check_declared(DeclaredId::new(next), &mut coverage);
             next += 1;
         }
+        self.check_map_keys();
+        self.report_dropped_calls();
         self.infer_writes();
         let mut errors = self.reported(vec![root]);
         errors.retain(Diagnostic::is_error);

@@ -12,7 +12,7 @@ use super::catalog::FactSet;
 use super::contents::{Contents, add_flow};
 use super::path::{Key, Path, Paths, Root, Step};
 use super::refusal;
-use super::summary::{Callee, Fact, Kind, Origin, Summary, Witness, push_new};
+use super::summary::{Callee, Fact, Kind, Origin, SOME_CLASS, Summary, Witness, push_new};
 use crate::diagnostic::Diagnostic;
 use crate::id::Table;
 use crate::ir::flow::Flow;
@@ -81,6 +81,7 @@ impl<'p> Analysis<'p> {
         };
         analysis.contents.result =
             function.parameters.iter().position(|parameter| parameter.role == Role::Result).map(Root::Parameter);
+        analysis.contents.is_top_level = id == context.module.main;
         // A pass may learn of handles that an earlier instruction follows, or of copies that disturb other loans.
         loop {
             let (exposed, costly) = (analysis.aliases.exposed.len(), analysis.costly.len());
@@ -197,6 +198,7 @@ impl<'p> Analysis<'p> {
         match fact.path.root {
             Root::Slot(_) if matches!(fact.kind, Kind::Call(_)) => fact.path = Path::anywhere(),
             Root::Slot(_) => return,
+            Root::Made if fact.path.root_type == SOME_CLASS => return,
             // Nobody outside has a loan on an object that is new, but the analysis cannot tell that it is.
             Root::Made if is_about_place => fact.is_judged = false,
             Root::Made if matches!(fact.kind, Kind::Bind(_)) => return,
@@ -216,7 +218,7 @@ impl<'p> Analysis<'p> {
         let witness = Witness::new(self.id, self.span, callee, is_covered);
         self.forbid(&fact, &witness);
         fact.path = self.exported(fact.path);
-        self.found.summary.add(fact, witness);
+        self.found.summary.add_generalized(fact, witness);
     }
 
     fn forbid(&mut self, fact: &Fact, witness: &Arc<Witness>) {
@@ -272,10 +274,14 @@ impl<'p> Analysis<'p> {
                 continue;
             }
             // A local is gone after the call, so what it held stands in for it.
-            let is_handle = types.is_handle(from.ty()) || matches!(types[from.ty()], Type::Weak(_));
-            let (to, from) =
-                if is_handle { (to.clone(), from.clone()) } else { (to.then(Step::Inside), from.then(Step::Inside)) };
-            let (copies, targets) = self.contents.trace(&from);
+            let is_handle = |path: &Path| types.is_handle(path.ty()) || matches!(types[path.ty()], Type::Weak(_));
+            let (to, from) = match is_handle(from) {
+                true => (to.clone(), from.clone()),
+                // Nothing lies inside a handle.
+                false if is_handle(to) => (to.clone(), from.then(Step::Inside)),
+                false => (to.then(Step::Inside), from.then(Step::Inside)),
+            };
+            let (copies, targets) = self.contents.trace_locals(&from);
             let origins = copies
                 .into_iter()
                 .map(|path| (path.root, Origin::Copy(path)))

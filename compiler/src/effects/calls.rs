@@ -13,7 +13,7 @@ use super::summary::{Call, Callee, Fact, Kind, Origin, Pending, Witness, push_ne
 use crate::interface::{HostEffect, HostId, HostType};
 use crate::ir::{Access, DispatchId, DispatchKind, FuncId, Inst, Operand, Role, Value};
 use crate::region::{Form, LEADING_PARAMETERS, RegionId, Space};
-use crate::types::{ClassKind, Passing, Type, TypeId, Types};
+use crate::types::{Passing, Type, TypeId, Types};
 
 /// What the caller passes for one parameter.
 #[derive(Clone)]
@@ -256,17 +256,19 @@ impl<'p> Analysis<'p> {
         }
         let traits = types.traits(ty);
         let held = if traits.has_destructor { types.reachable(ty, false) } else { Vec::new() };
-        for (id, class) in types.classes.entries() {
-            let Some(destructor) = class.hooks.destructor else { continue };
-            let is_its = |&held: &TypeId| matches!(types[held], Type::Object(own) if types.derives(own, id));
-            if held.iter().any(is_its) {
-                let this = if is_its(&ty) { paths.into() } else { self.inside(paths) };
-                self.apply(Callee::Function(destructor), &[this.into()], true);
-            }
-            if traits.has_links && class.kind != ClassKind::Frame {
-                let this: Paths = [Path::new(Root::Made, types.family(class.object))].into();
-                self.apply(Callee::Function(destructor), &[this.into()], false);
-            }
+        let objects =
+            held.into_iter().filter_map(|held| if let Type::Object(class) = types[held] { Some(class) } else { None });
+        let mut levels: Vec<_> = objects.flat_map(|class| types.lineage(class)).collect();
+        levels.sort_unstable();
+        levels.dedup();
+        for level in levels {
+            let Some(destructor) = types.classes[level].hooks.destructor else { continue };
+            let is_its = matches!(types[ty], Type::Object(own) if types.derives(own, level));
+            let this = if is_its { paths.into() } else { self.inside(paths) };
+            self.apply(Callee::Function(destructor), &[this.into()], true);
+        }
+        if traits.has_links {
+            self.apply(Callee::Destructors, &[], false);
         }
     }
 

@@ -11,7 +11,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Effects;
 use super::path::Root;
-use super::summary::{Call, Callee, Fact, Kind, MAX_CHAIN, Summary, Witness};
+use super::summary::{Call, Callee, Fact, Kind, MAX_CHAIN, SOME_CLASS, Summary, Witness};
 use crate::ir::{FuncId, GlobalId};
 use crate::source::Span;
 
@@ -113,7 +113,7 @@ impl Effects {
             if fact.is_judged || fact.kind == Kind::Settle {
                 summary.judged.insert(self.catalog.number(fact));
             }
-            if fact.kind.changes() || fact.kind.reads() {
+            if (fact.kind.changes() || fact.kind.reads()) && fact.path.ty() != SOME_CLASS {
                 let touch = Fact { kind: fact.kind.clone(), path: fact.path.anonymous(), is_judged: false };
                 summary.touched.insert(self.catalog.number(&touch));
             }

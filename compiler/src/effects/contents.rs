@@ -24,6 +24,8 @@ pub struct Contents {
     holders: Vec<Holder>,
     /// The parameter at which the function constructs its result, where nothing was before.
     pub result: Option<Root>,
+    /// The function is no part of any parallel body, so it does not matter which global a handle comes from.
+    pub is_top_level: bool,
     /// Those whose contents have been asked for in this pass.
     consulted: RefCell<HashSet<Holder>>,
     /// The answers that have been given since something was last stored.
@@ -52,6 +54,36 @@ pub fn add_flow(flows: &mut Vec<Flow>, flow: Flow) -> bool {
     })
 }
 
+/// The places that a handle may be a copy of. Only a vague one can cover another, so only those are searched.
+#[derive(Default)]
+struct Origins {
+    found: Vec<Path>,
+    seen: HashSet<Path>,
+    widest_vague: Vec<Path>,
+}
+
+impl Origins {
+    fn add(&mut self, path: Path) {
+        if !self.seen.insert(path.clone()) || self.has_wider(&path) {
+            return;
+        }
+        if path.is_vague() {
+            add_widest(&mut self.widest_vague, path.clone(), Path::covers_origin);
+        }
+        self.found.push(path);
+    }
+
+    fn has_wider(&self, path: &Path) -> bool {
+        self.widest_vague.iter().any(|vague| vague != path && vague.covers_origin(path))
+    }
+
+    fn into_widest(mut self) -> Vec<Path> {
+        let mut found = std::mem::take(&mut self.found);
+        found.retain(|path| !self.has_wider(path));
+        found
+    }
+}
+
 /// How a place that was stored to bears on one that is read.
 enum Relation<'p> {
     Apart,
@@ -72,20 +104,25 @@ fn relate<'p>(stored: &Path, read: &'p Path) -> Relation<'p> {
     Relation::Holds(&read.steps[stored.steps.len()..])
 }
 
-/// What a global holds is foreign whatever is stored there, so that is not recorded.
-fn is_foreign(path: &Path) -> bool {
-    matches!(path.root, Root::Global(_) | Root::Unknown)
-}
-
 fn key(path: &Path) -> Holder {
     (path.root, if path.root == Root::Made { path.root_type } else { TypeId::VOID })
 }
 
 impl Contents {
     pub fn store(&mut self, to: &Path, origin: Origin) {
-        if is_foreign(to) {
+        // What a global holds is foreign whatever is stored there.
+        if to.is_foreign() {
             return;
         }
+        // Only a parallel body that made all these objects is admitted, so only that case needs any detail.
+        let to = &if to.deep_object().is_some() { to.anonymous() } else { to.clone() };
+        let origin = match origin {
+            Origin::Copy(from) if let Some(way) = from.deep_object() => Origin::Copy(from.prefix(way + 1)),
+            Origin::Copy(from) if self.is_top_level && from.is_foreign() && to.root == Root::Made => {
+                Origin::Copy(from.prefix(0).then(Step::Inside))
+            }
+            origin => origin,
+        };
         let known = self.stored.entry(key(to)).or_insert_with_key(|key| {
             self.holders.push(*key);
             Vec::new()
@@ -113,38 +150,42 @@ impl Contents {
     }
 
     /// The places that the handle at `path` may be a copy of, itself included, and the places that it is known to lead to.
-    pub fn trace(&self, path: &Path) -> (Vec<Path>, Vec<Path>) {
-        let (mut copies, mut targets) = (vec![path.clone()], Vec::new());
-        let mut pending = copies.clone();
-        while let Some(read) = pending.pop() {
-            // A wider path has taken its place meanwhile.
-            if !copies.contains(&read) {
+    fn trace(&self, path: &Path) -> (Vec<Path>, Vec<Path>) {
+        self.trace_through(path, |copy| !copy.is_foreign())
+    }
+
+    /// The same, as far as the first places that outlast the function.
+    pub fn trace_locals(&self, path: &Path) -> (Vec<Path>, Vec<Path>) {
+        self.trace_through(path, |copy| matches!(copy.root, Root::Slot(_)))
+    }
+
+    fn trace_through(&self, path: &Path, goes_on: impl Fn(&Path) -> bool) -> (Vec<Path>, Vec<Path>) {
+        let (mut copies, mut targets, mut next) = (Origins::default(), Vec::new(), 0);
+        copies.add(path.clone());
+        while let Some(read) = copies.found.get(next).cloned() {
+            next += 1;
+            if next > 1 && (!goes_on(&read) || copies.has_wider(&read)) {
                 continue;
             }
             self.consulted.borrow_mut().insert(key(&read));
             for (stored, origin) in self.stored.get(&key(&read)).into_iter().flatten() {
-                let copy = match (relate(stored, &read), origin) {
-                    (Relation::Apart, _) => continue,
+                match (relate(stored, &read), origin) {
+                    (Relation::Apart, _) => {}
                     (Relation::Holds(rest), Origin::Copy(from)) => {
-                        rest.iter().fold(from.clone(), |at, &step| at.then(step))
+                        copies.add(rest.iter().fold(from.clone(), |at, &step| at.then(step)));
                     }
-                    (Relation::Unclear, Origin::Copy(from)) => from.then(Step::Inside),
-                    (Relation::Holds([]), Origin::Address(target)) => {
+                    (Relation::Unclear, Origin::Copy(from)) => copies.add(from.then(Step::Inside)),
+                    (relation, Origin::Address(target)) => {
                         push_new(&mut targets, target.clone());
-                        continue;
+                        // Vague steps may have gone through this handle, and on to another.
+                        if !matches!(relation, Relation::Holds([])) {
+                            copies.add(target.then(Step::Inside));
+                        }
                     }
-                    // Vague steps may have gone through this handle, and on to another.
-                    (_, Origin::Address(target)) => {
-                        push_new(&mut targets, target.clone());
-                        target.then(Step::Inside)
-                    }
-                };
-                if add_widest(&mut copies, copy.clone(), Path::covers_origin) && !is_foreign(&copy) {
-                    pending.push(copy);
                 }
             }
         }
-        (copies, targets)
+        (copies.into_widest(), targets)
     }
 
     /// The places one step further, seen through whatever handle the step crosses.

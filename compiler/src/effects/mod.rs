@@ -12,8 +12,8 @@
 //!
 //! A *path* names a set of places, and `...` in one stands for any steps at all. The summary of `unlink` has:
 //!
-//! - *facts*: it reads `x`, `x->next` and `x->previous`, and it writes `x->...->previous` and `removed`. A path keeps
-//!   its first handle and its last, so the first write is to "the `previous` of some `Node` that `x` leads to".
+//! - *facts*: it reads `x`, `x->next` and `x->previous`, and it writes `removed` and `x->...->previous`. A path keeps
+//!   only its first handle and its last, so that is "the `previous` of some `Node` that `x` leads to".
 //! - a *flow*: that place may now hold a copy of `x->previous`.
 //!
 //! A caller puts its own places in for `x`. If a parallel body has made every node that `x` can lead to, all these
@@ -24,23 +24,26 @@
 //!
 //! 1. Paths are cut short, as above, so there are finitely many.
 //! 2. A set of places or of flows drops each member that another *covers*: `x->next` goes if `x...` is there.
-//! 3. A fact that names no parameter, like the write to `removed`, is the same for every caller. It is numbered once,
+//! 3. What is said of an object at an unknown depth is split in two. The write to `x->...->previous` becomes "writes
+//!    through handles inside `x->...`", for verdicts, and "writes the `previous` of some `Node`", for loans. A flow into
+//!    that place goes to the `previous` of any `Node` that was made, and one out of it comes from `x->...`.
+//! 4. A fact that names no parameter, like the write to `removed`, is the same for every caller. It is numbered once,
 //!    and callers hold one bit for it: see `catalog`.
-//! 4. A summary that still exceeds its budget has all its paths cut shorter, until it fits.
+//! 5. A summary that still exceeds its budget has all its paths cut shorter, until it fits.
 //!
 //! # Why no race is admitted
 //!
-//! The invariant is that every place that a call can touch belongs to the path of one of its facts, and every handle
-//! that it can store belongs to the origin of one of its flows. Rules 1 and 4 replace a path by one that names more
-//! places, rule 2 drops a path whose places another still names, and rule 3 only changes where a fact is kept. So each
-//! preserves the invariant.
-//!
 //! A body is admitted only if each path that it writes lies wholly in what one element owns. A path with `...` before a
-//! handle is never taken to be owned, or even readable: it must first be resolved, by following every flow, to objects
-//! that the body made. So a wider path can cause a refusal, a check on entry, a copy or a pin, but never removes one.
+//! handle is never taken to be owned, or even readable: following every flow must show that it leads only to objects
+//! that the body made. So it is enough that each place that a call can touch belongs to the path of one of its facts,
+//! and each handle that it can store in a body's own object to the origin of one of its flows.
 //!
-//! Rules 2 and 3 refuse nothing more: the covering path was there in any case. Only rule 4 can, and its budget is
-//! thousands of distinct places behind the parameters of one function.
+//! Rules 1 and 5 replace a path by one that names more places, rule 2 drops a path whose places another still names,
+//! and rule 4 only changes where a fact is kept. After rule 3, the first half refuses the body unless all that `x` leads
+//! to was made there, whatever the class and the field. In that case the flow goes to just those objects.
+//!
+//! Only rule 5 can refuse a body for being less exact than rule 1, and its budget is thousands of distinct places
+//! behind the parameters of one function.
 
 mod admit;
 mod alias;
@@ -80,6 +83,7 @@ pub struct Effects {
     summaries: Table<FuncId, Summary>,
     /// For each table, what any of its functions might do.
     merged: Table<DispatchId, Summary>,
+    destructors: Summary,
     catalog: Catalog,
     pub verdicts: Table<RegionId, Verdict>,
 }
@@ -89,6 +93,7 @@ impl Effects {
         match callee {
             Callee::Function(function) => &self.summaries[function],
             Callee::Table(table) => &self.merged[table],
+            Callee::Destructors => &self.destructors,
         }
     }
 }

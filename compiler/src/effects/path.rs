@@ -132,6 +132,16 @@ impl Path {
         self.steps.windows(2).any(|pair| pair[0] == Step::Inside)
     }
 
+    /// If it leads into an object that lies at some unknown depth, how many steps come before the `...`.
+    pub fn deep_object(&self) -> Option<usize> {
+        self.steps.windows(2).position(|pair| matches!(pair, [Step::Inside, Step::Deref(_)]))
+    }
+
+    /// Whether it starts in a global or at an unknown place, which no function has to itself.
+    pub fn is_foreign(&self) -> bool {
+        matches!(self.root, Root::Global(_) | Root::Unknown)
+    }
+
     pub fn crosses(&self) -> bool {
         self.steps.iter().any(|step| step.crosses())
     }
@@ -194,24 +204,27 @@ impl Path {
 
     /// Whether this names every place that `other` does, as `x...->key` does for `x->left->key`.
     pub fn covers(&self, other: &Self) -> bool {
-        if !self.has_root_of(other) {
+        let (steps, others) = (self.steps.as_slice(), other.steps.as_slice());
+        if !self.has_root_of(other) || steps.last() != others.last() {
             return false;
         }
-        match self.steps.windows(2).position(|pair| matches!(pair, [Step::Inside, Step::Deref(_)])) {
+        match self.deep_object() {
             Some(vague) => {
-                let (way, end) = (&self.steps[..vague], &self.steps[vague + 1..]);
-                other.steps.len() >= way.len() + end.len() && other.steps.starts_with(way) && other.steps.ends_with(end)
+                let (way, end) = (&steps[..vague], &steps[vague + 1..]);
+                others.len() >= way.len() + end.len() && others.starts_with(way) && others.ends_with(end)
             }
-            None => self.steps == other.steps,
+            None => steps == others,
         }
     }
 
     /// The same for the origins of handles, where `x...` goes on through any handle, and so stands for `x->left` too.
+    /// A handle from somewhere inside a global may lead to any object, so it stands for those of all other globals.
     pub fn covers_origin(&self, other: &Self) -> bool {
-        self.covers(other)
-            || (self.is_vague()
-                && self.has_root_of(other)
-                && other.steps.starts_with(&self.steps[..self.steps.len() - 1]))
+        match self.steps.split_last() {
+            Some((Step::Inside, _)) if self.is_foreign() => other.is_foreign(),
+            Some((Step::Inside, way)) => self.has_root_of(other) && other.steps.starts_with(way),
+            _ => self == other,
+        }
     }
 
     /// The same place for code that knows only its type: what comes after the last handle or captured reference.

@@ -7,12 +7,13 @@ use hashbrown::{HashMap, HashSet};
 
 use super::analyze::Analysis;
 use super::summary::{Call, Callee, Summary};
-use super::{Context, Effects, Loans, Verdict};
+use super::{Context, Effects, Loans, Path, Root, Verdict};
 use crate::diagnostic::Diagnostic;
 use crate::id::Table;
 use crate::interface::Interface;
-use crate::ir::{DispatchId, DispatchKind, FuncId, Module, Op};
+use crate::ir::{DispatchKind, FuncId, Module, Op};
 use crate::source::{Sources, Span};
+use crate::types::ClassKind;
 
 struct Solver<'p> {
     module: &'p Module,
@@ -21,8 +22,8 @@ struct Solver<'p> {
     effects: Effects,
     loans: Table<FuncId, Loans>,
     diagnostics: Table<FuncId, Vec<Diagnostic>>,
-    /// The tables that each function is in.
-    tables: Table<FuncId, Vec<DispatchId>>,
+    /// The merged summaries that each function has a share in.
+    groups: Table<FuncId, Vec<Callee>>,
     /// The functions that have used each summary.
     readers: HashMap<Callee, HashSet<FuncId>>,
     is_stale: Table<FuncId, bool>,
@@ -46,7 +47,7 @@ pub fn solve(
         },
         loans: Table::filled(count, Loans::default()),
         diagnostics: Table::filled(count, Vec::new()),
-        tables: tables_of_functions(module),
+        groups: groups_of_functions(module),
         readers: HashMap::new(),
         is_stale: Table::filled(count, true),
     };
@@ -66,16 +67,20 @@ pub fn solve(
     (solver.effects, solver.loans, solver.diagnostics.into_vec().concat())
 }
 
-fn tables_of_functions(module: &Module) -> Table<FuncId, Vec<DispatchId>> {
-    let mut tables = Table::filled(module.functions.len(), Vec::new());
+fn groups_of_functions(module: &Module) -> Table<FuncId, Vec<Callee>> {
+    let mut groups = Table::filled(module.functions.len(), Vec::new());
     for (id, table) in module.dispatches.entries() {
         for &(_, target) in &table.targets {
-            if tables[target].last() != Some(&id) {
-                tables[target].push(id);
+            if groups[target].last() != Some(&Callee::Table(id)) {
+                groups[target].push(Callee::Table(id));
             }
         }
     }
-    tables
+    let classes = module.types.classes.iter().filter(|class| class.kind != ClassKind::Frame);
+    for destructor in classes.filter_map(|class| class.hooks.destructor) {
+        groups[destructor].push(Callee::Destructors);
+    }
+    groups
 }
 
 impl Solver<'_> {
@@ -94,13 +99,20 @@ impl Solver<'_> {
         if !self.grow(Callee::Function(id), found.summary) {
             return;
         }
-        for table in self.tables[id].clone() {
+        for group in self.groups[id].clone() {
             let own = &self.effects.summaries[id];
-            let kind = module.dispatches[table].kind;
-            let is_judged = kind == DispatchKind::Override;
-            let mut share = if is_judged { own.about_parameters() } else { own.anonymous(kind) };
+            let kind = if let Callee::Table(table) = group { Some(module.dispatches[table].kind) } else { None };
+            let mut share = match kind {
+                Some(DispatchKind::Override) => own.about_parameters(),
+                Some(DispatchKind::Dynamic) => own.anonymous(Some),
+                // The call itself accounts for its arguments, and nobody else can see a lambda's own fields.
+                Some(DispatchKind::Callable) => own.anonymous(|_| None),
+                // A destructor's only parameter is then an object.
+                None => own.anonymous(|path| Some(Path { root: Root::Made, ..path })),
+            };
+            let is_judged = kind == Some(DispatchKind::Override);
             share.add_call(Call { callee: Callee::Function(id), span: Span::default(), is_judged });
-            self.grow(Callee::Table(table), share);
+            self.grow(group, share);
         }
     }
 
@@ -110,6 +122,7 @@ impl Solver<'_> {
         let has_grown = match callee {
             Callee::Function(function) => self.effects.summaries[function].absorb(more),
             Callee::Table(table) => self.effects.merged[table].absorb(more),
+            Callee::Destructors => self.effects.destructors.absorb(more),
         };
         if has_grown {
             // Each will say again what it uses.
@@ -135,6 +148,7 @@ pub fn callees_first(module: &Module) -> Vec<FuncId> {
                 let targets = module.dispatches[table].targets.iter().map(|target| Callee::Function(target.1));
                 stack.push((None, targets.collect()));
             }
+            Some(Callee::Destructors) => {}
             None => {
                 order.extend(*caller);
                 stack.pop();

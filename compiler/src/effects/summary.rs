@@ -10,8 +10,12 @@ use super::contents::{Flow, add_flow};
 use super::path::{Key, Path, Root, Step};
 use super::refusal::Refusal;
 use crate::interface::HostId;
-use crate::ir::{DispatchId, DispatchKind, FuncId, NoteId};
+use crate::ir::{DispatchId, FuncId, NoteId};
 use crate::source::Span;
+use crate::types::TypeId;
+
+/// In a fact that only says that handles are followed, the type of their objects.
+pub const SOME_CLASS: TypeId = TypeId::VOID;
 
 /// How many calls a witness remembers.
 pub const MAX_CHAIN: u8 = 12;
@@ -96,6 +100,8 @@ pub enum Callee {
     Function(FuncId),
     /// Whichever function of the table a call reaches.
     Table(DispatchId),
+    /// The destructor of whichever object a handle was the last to lead to.
+    Destructors,
 }
 
 /// A call whose closed facts the caller has too.
@@ -202,6 +208,26 @@ impl Summary {
         known.arguments.len() > before
     }
 
+    /// Adds a fact. One about an object at an unknown depth is split into the two things that it says, of which there are
+    /// few: loans need the class and the field, and verdicts need where the way to the object starts.
+    pub fn add_generalized(&mut self, fact: Fact, witness: Arc<Witness>) {
+        let is_plain = fact.kind.reads() || matches!(fact.kind, Kind::Write | Kind::Unshare | Kind::Bind(_));
+        let Some(way) = fact.path.deep_object().filter(|_| is_plain) else {
+            self.add(fact, witness);
+            return;
+        };
+        if fact.is_judged {
+            let kind = if fact.kind == Kind::Write { Kind::Write } else { Kind::Read };
+            let mut path = fact.path.prefix(way + 1);
+            path.steps.push(Step::Deref(SOME_CLASS));
+            self.add(Fact { kind, path, is_judged: true }, witness.clone());
+        }
+        let path = fact.path.anonymous();
+        if path.root_type != SOME_CLASS && !matches!(fact.kind, Kind::Bind(_)) {
+            self.add(Fact { kind: fact.kind, path, is_judged: false }, witness);
+        }
+    }
+
     pub fn add_call(&mut self, call: Call) {
         let at = *self.call_index.entry((call.callee, call.is_judged)).or_insert(self.calls.len());
         match self.calls.get_mut(at) {
@@ -278,14 +304,15 @@ impl Summary {
         open
     }
 
-    /// The same, for a caller who knows only that it calls some function value, or some method of a `var`.
-    pub fn anonymous(&self, table: DispatchKind) -> Self {
+    /// The same, for a caller who does not know which function it calls. `in_parameter` says what such a caller must
+    /// expect of a place that lies in a parameter itself, and not behind a handle.
+    pub fn anonymous(&self, in_parameter: impl Fn(Path) -> Option<Path>) -> Self {
         let mut merged = Self::default();
         let is_about_place = |fact: &Fact| fact.kind.changes() || fact.kind.reads();
         for (fact, witness) in self.facts.iter().filter(|(fact, _)| is_about_place(fact) && !fact.is_closed()) {
             let path = fact.path.anonymous();
-            // The call itself accounts for its arguments, and nobody else can see a lambda's own fields.
-            if !(table == DispatchKind::Callable && matches!(path.root, Root::Parameter(_))) {
+            let path = if let Root::Parameter(_) = path.root { in_parameter(path) } else { Some(path) };
+            if let Some(path) = path.filter(|path| path.root_type != SOME_CLASS) {
                 merged.add(Fact { kind: fact.kind.clone(), path, is_judged: false }, witness.clone());
             }
         }

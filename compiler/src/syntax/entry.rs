@@ -54,7 +54,7 @@ fn errors(text: &str, names: &DeclaredNames<'_>) -> Vec<Diagnostic> {
     let (file, mut found) = (SourceFile::new("", text), Vec::new());
     let tokens = lexer::lex(FileId(0), &file.text, &mut found);
     if let Some(tokens) = tokens.and_then(|tokens| brackets::pair(tokens, &file, &mut found)) {
-        parser::parse(&tokens, &file.text, names, &mut found);
+        parser::FileParser::new(names).parse(&tokens, &file.text, &mut found);
     }
     found
 }

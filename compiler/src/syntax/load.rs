@@ -7,8 +7,9 @@ use std::collections::{HashMap, HashSet};
 use super::ast::Item;
 use super::limits::{MAX_NESTING, MAX_SOURCE_BYTES};
 use super::names::DeclaredNames;
+use super::parser::FileParser;
 use super::token::{TokenKind, Tokens, Value};
-use super::{brackets, lexer, parser};
+use super::{brackets, lexer};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Loaded, Loader, SourceFile, Sources, Span};
 
@@ -51,9 +52,9 @@ pub fn load(
     for (file, tokens) in &files {
         names.collect(tokens, &sources.file(*file).text);
     }
-    let mut parsed = HashMap::new();
+    let (parser, mut parsed) = (FileParser::new(&names), HashMap::new());
     for (file, tokens) in &files {
-        parsed.insert(*file, parser::parse(tokens, &sources.file(*file).text, &names, diagnostics));
+        parsed.insert(*file, parser.parse(tokens, &sources.file(*file).text, diagnostics));
     }
     diagnostics[first_diagnostic..].sort_by_key(|diagnostic| diagnostic.span);
 

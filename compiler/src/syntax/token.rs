@@ -44,7 +44,8 @@ macro_rules! token_kinds {
 
             /// The longest symbol that `text` starts with.
             pub fn symbol_at(text: &[u8]) -> Option<Self> {
-                $(if text.starts_with($text.as_bytes()) {
+                let first = *text.first()?;
+                $(if first == const { $text.as_bytes()[0] } && text.starts_with($text.as_bytes()) {
                     return Some(Self::$symbol);
                 })*
                 None

@@ -20,7 +20,7 @@ mod ty;
 
 use chumsky::Parser;
 
-use self::combinators::State;
+use self::combinators::{Rule, State};
 use self::lookahead::Lookahead;
 use super::ast::Item;
 use super::limits::MAX_ERRORS;
@@ -28,16 +28,28 @@ use super::names::DeclaredNames;
 use super::token::Tokens;
 use crate::diagnostic::Diagnostic;
 
-/// Parses one file, whose brackets have been paired.
-pub fn parse(tokens: &Tokens, text: &str, names: &DeclaredNames, diagnostics: &mut Vec<Diagnostic>) -> Vec<Item> {
-    let mut state = State::new(Lookahead::new(tokens, text, names));
-    let (items, mismatches) = item::file().parse_with_state(&tokens.list, &mut state).into_output_errors();
+/// Building the grammar costs as much as parsing a short file, so one serves all the files of a program.
+pub struct FileParser<'t> {
+    grammar: Rule<'t, Vec<Item>>,
+    names: &'t DeclaredNames<'t>,
+}
 
-    let mut errors = state.errors;
-    errors.extend(mismatches.iter().filter_map(|mismatch| mismatch.explain(&state.ahead)).take(MAX_ERRORS));
-    errors.sort_by_key(|error| error.span.start);
-    errors.dedup_by_key(|error| error.span.start);
-    errors.truncate(MAX_ERRORS);
-    diagnostics.append(&mut errors);
-    items.unwrap_or_default()
+impl<'t> FileParser<'t> {
+    pub fn new(names: &'t DeclaredNames<'t>) -> Self {
+        Self { grammar: item::file(), names }
+    }
+
+    /// Parses one file, whose brackets have been paired.
+    pub fn parse(&self, tokens: &'t Tokens, text: &'t str, diagnostics: &mut Vec<Diagnostic>) -> Vec<Item> {
+        let mut state = State::new(Lookahead::new(tokens, text, self.names));
+        let (items, mismatches) = self.grammar.parse_with_state(&tokens.list, &mut state).into_output_errors();
+
+        let mut errors = state.errors;
+        errors.extend(mismatches.iter().filter_map(|mismatch| mismatch.explain(&state.ahead)).take(MAX_ERRORS));
+        errors.sort_by_key(|error| error.span.start);
+        errors.dedup_by_key(|error| error.span.start);
+        errors.truncate(MAX_ERRORS);
+        diagnostics.append(&mut errors);
+        items.unwrap_or_default()
+    }
 }
