@@ -7,6 +7,8 @@ use crate::types::{TypeId, Types};
 
 /// How many instructions, the selects included, are worth running to save a branch.
 const MOST_INSTRUCTIONS: usize = 6;
+/// What a select of floats counts as, unless it takes the lesser or the greater.
+const FLOAT_SELECT: usize = 3;
 
 /// One way from a branch: the instructions on it, and the edge that it ends in.
 struct Arm {
@@ -25,7 +27,7 @@ pub fn choose(function: &mut Function, types: &Types) -> bool {
     for &block in flow.order.iter().rev() {
         let Exit::Branch { condition, then, otherwise } = &function.blocks[block].exit else { continue };
         let (condition, arms) = (*condition, [then, otherwise].map(|edge| arm(function, &flow, edge)));
-        if is_worthwhile(function, types, &arms) {
+        if is_worthwhile(function, types, condition, &arms) {
             merge(function, block, condition, arms);
             is_changed = true;
         }
@@ -65,16 +67,22 @@ fn is_cheap(function: &Function, value: Value) -> bool {
     is_quick && !function.can_raise(value)
 }
 
-fn is_worthwhile(function: &Function, types: &Types, [then, otherwise]: &[Arm; 2]) -> bool {
+fn is_worthwhile(function: &Function, types: &Types, condition: Value, [then, otherwise]: &[Arm; 2]) -> bool {
     if then.edge.block != otherwise.edge.block {
         return false;
     }
     let pairs = then.edge.args.iter().zip(&otherwise.edge.args);
     let parameters = function.blocks[then.edge.block].parameters.iter().zip(pairs);
-    let chosen: Vec<_> =
-        parameters.filter(|(_, (a, b))| a != b).map(|(&parameter, _)| &function.insts[parameter]).collect();
-    chosen.iter().all(|inst| inst.op == Op::Parameter && types.is_scalar(inst.ty) && inst.ty != TypeId::ADDRESS)
-        && chosen.len() + then.insts.len() + otherwise.insts.len() <= MOST_INSTRUCTIONS
+    let mut cost = then.insts.len() + otherwise.insts.len();
+    for (&parameter, (&a, &b)) in parameters.filter(|(_, (a, b))| a != b) {
+        let (inst, test) = (&function.insts[parameter], &function.insts[condition]);
+        if inst.op != Op::Parameter || !types.is_scalar(inst.ty) || inst.ty == TypeId::ADDRESS {
+            return false;
+        }
+        let is_extreme = test.args.contains(&a) && test.args.contains(&b);
+        cost += if inst.ty.is_float() && !is_extreme { FLOAT_SELECT } else { 1 };
+    }
+    cost <= MOST_INSTRUCTIONS
 }
 
 fn merge(function: &mut Function, block: BlockId, condition: Value, arms: [Arm; 2]) {

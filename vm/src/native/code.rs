@@ -15,7 +15,8 @@ const ARENA_PER_INSTRUCTION: usize = 2 << 10;
 const LARGEST_ARENA: usize = 127 << 20;
 
 const FLAGS: &[(&str, &str)] = &[
-    ("opt_level", "speed"),
+    // Cranelift's own optimizer sinks into loops what ours has moved out of them, and takes a good part of its time.
+    ("opt_level", "none"),
     ("enable_pinned_reg", "true"),
     ("enable_probestack", "true"),
     ("probestack_strategy", "inline"),

@@ -2,10 +2,9 @@
 
 use abreast_compiler::arith::{Binary, Unary};
 use abreast_compiler::ir;
-use abreast_compiler::loops::Interval;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Opcode, Value};
 
 use super::errands::Frequency;
 use super::{Translator, type_of};
@@ -41,7 +40,7 @@ impl Translator<'_, '_> {
     }
 
     fn within(&mut self, value: ir::Value, int: Value, least: i64, most: i64) -> Value {
-        let distance = self.ins().iadd_imm_s(int, -least);
+        let distance = self.plus(int, -least);
         let is_outside = self.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, distance, most - least);
         self.raise_if(is_outside, value, &[int]);
         int
@@ -60,16 +59,19 @@ impl Translator<'_, '_> {
             Add | Subtract | Multiply if is_checked => self.checked(value, operation, a, b),
             // A guard can tell that an index lies between its first and last value only if it does not wrap around.
             WrapAdd | WrapSubtract | WrapMultiply if let Some(refusal) = self.refusal.filter(|_| self.is_trying) => {
-                let (result, overflows) = self.overflowing(value, operation, a, b);
-                self.leave_if(overflows, refusal);
-                result
+                self.overflowing(value, operation, a, b, |translator, wraps| translator.leave_if(wraps, refusal))
             }
             Divide | Remainder => self.divide(value, operation, a, b),
             ShiftLeft => self.ins().ishl(a, b),
             ShiftRight => self.ins().sshr(a, b),
             ShiftRightLogical => self.ins().ushr(a, b),
+            Add | WrapAdd if let Some(word) = self.function.constant(right) => self.plus(a, word as i64),
+            Subtract | WrapSubtract if let Some(word) = self.function.constant(right) => {
+                self.plus(a, word.wrapping_neg() as i64)
+            }
             Add | WrapAdd => self.ins().iadd(a, b),
             Subtract | WrapSubtract => self.ins().isub(a, b),
+            Multiply | WrapMultiply if let Some(factor) = self.function.constant(right) => self.times(a, factor as i64),
             Multiply | WrapMultiply => self.ins().imul(a, b),
             And => self.ins().band(a, b),
             Or => self.ins().bor(a, b),
@@ -84,69 +86,69 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// Numbers that are not negative divide faster, and on many processors so do those of 32 bits.
-    fn divide(&mut self, value: ir::Value, operation: Binary, a: Value, b: Value) -> Value {
-        let (left, right) = (self.operand_range(value, 0), self.operand_range(value, 1));
-        let is_small = |range: Interval| range.is_within(Interval::unsigned(32));
-        if right.low > 0 && is_small(left) && is_small(right) {
-            return self.divide_small(operation, a, b);
-        } else if right.low == right.high && !self.function.can_raise(value) {
-            return self.divide_as(operation, left.low < 0 || right.low < 0, a, b);
-        }
-        self.with_fast_path(value, Frequency::Rare, |translator, ways| {
-            let below = translator.ins().iadd_imm_s(b, -1);
-            let both = translator.ins().bor(a, below);
-            let is_large = translator.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, both, i64::from(i32::MAX));
-            let large = translator.new_block();
-            translator.leave_if(is_large, large);
-            let result = translator.divide_small(operation, a, b);
-            translator.jump(ways.done, &[result]);
-            translator.builder.switch_to_block(large);
-            let successor = translator.ins().iadd_imm_s(b, 1);
-            let is_special = translator.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, successor, 1);
-            translator.leave_if(is_special, ways.slow);
-            translator.divide_as(operation, true, a, b)
-        })
-    }
-
-    fn divide_small(&mut self, operation: Binary, a: Value, b: Value) -> Value {
-        let [a, b] = [a, b].map(|int| self.ins().ireduce(I32, int));
-        let result = self.divide_as(operation, false, a, b);
-        self.ins().uextend(I64, result)
-    }
-
-    fn divide_as(&mut self, operation: Binary, is_signed: bool, a: Value, b: Value) -> Value {
-        match (operation, is_signed) {
-            (Binary::Divide, true) => self.ins().sdiv(a, b),
-            (Binary::Divide, false) => self.ins().udiv(a, b),
-            (_, true) => self.ins().srem(a, b),
-            (_, false) => self.ins().urem(a, b),
-        }
-    }
-
-    /// The result of a sum, a difference or a product, and whether it has wrapped around.
-    fn overflowing(&mut self, value: ir::Value, operation: Binary, a: Value, b: Value) -> (Value, Value) {
+    /// A sum, a difference or a product. `check` is to leave if its condition, that the result wraps around, holds.
+    fn overflowing(
+        &mut self,
+        value: ir::Value,
+        operation: Binary,
+        a: Value,
+        b: Value,
+        check: impl FnOnce(&mut Self, Value),
+    ) -> Value {
         let step = self.function.constant(self.function.insts[value].args[1]).map(|word| word as i64);
         let adds = matches!(operation, Binary::Add | Binary::WrapAdd);
-        match (operation, step) {
+        let (result, wraps) = match (operation, step) {
             (Binary::Multiply | Binary::WrapMultiply, _) => self.ins().smul_overflow(a, b),
-            // A constant moves the result one way, so one comparison tells if it has wrapped around.
+            // With a constant, one comparison of the other operand tells.
             (_, Some(step)) => {
-                let result = if adds { self.ins().iadd(a, b) } else { self.ins().isub(a, b) };
-                let wrapped = if adds == (step >= 0) { IntCC::SignedLessThan } else { IntCC::SignedGreaterThan };
-                (result, self.ins().icmp(wrapped, result, a))
+                let change = if adds { i128::from(step) } else { -i128::from(step) };
+                let (beyond, end) =
+                    if change >= 0 { (IntCC::SignedGreaterThan, i64::MAX) } else { (IntCC::SignedLessThan, i64::MIN) };
+                let wraps = self.ins().icmp_imm_s(beyond, a, (i128::from(end) - change) as i64);
+                check(self, wraps);
+                return self.plus(a, change as i64);
             }
             _ if adds => self.ins().sadd_overflow(a, b),
             _ => self.ins().ssub_overflow(a, b),
-        }
+        };
+        check(self, wraps);
+        result
     }
 
     fn checked(&mut self, value: ir::Value, operation: Binary, a: Value, b: Value) -> Value {
-        let (result, overflows) = self.overflowing(value, operation, a, b);
-        // The message names only the operator, so any operands that overflow will do, and the real ones need not be kept.
-        let operands = [i64::MAX, if operation == Binary::Subtract { -2 } else { 2 }].map(|int| self.constant(int));
-        self.raise_if(overflows, value, &operands);
-        result
+        self.overflowing(value, operation, a, b, |translator, wraps| {
+            // The message names only the operator, so any operands that overflow will do, and the real ones need not be kept.
+            let operands = [i64::MAX, if operation == Binary::Subtract { -2 } else { 2 }];
+            translator.raise_with_if(wraps, value, |translator| operands.map(|int| translator.constant(int)).into());
+        })
+    }
+
+    /// A product that wraps around.
+    pub(super) fn times(&mut self, int: Value, factor: i64) -> Value {
+        match factor as u64 {
+            1 => int,
+            power if power.is_power_of_two() => self.ins().ishl_imm_u(int, i64::from(power.ilog2())),
+            _ => self.ins().imul_imm_s(int, factor),
+        }
+    }
+
+    pub(super) fn plus(&mut self, int: Value, offset: i64) -> Value {
+        let (base, own) = self.split_offset(int);
+        match own.wrapping_add(offset) {
+            _ if offset == 0 => int,
+            0 => base,
+            total => self.ins().iadd_imm_s(base, total),
+        }
+    }
+
+    /// An int as another, and a constant that has been added to that.
+    pub(super) fn split_offset(&self, int: Value) -> (Value, i64) {
+        if let Some(InstructionData::Binary { opcode: Opcode::Iadd, args: [base, offset] }) = self.definition(int)
+            && let Some(InstructionData::UnaryImm { opcode: Opcode::Iconst, imm }) = self.definition(offset)
+        {
+            return (base, imm.bits());
+        }
+        (int, 0)
     }
 
     fn compare(&mut self, condition: IntCC, a: Value, b: Value) -> Value {

@@ -3,9 +3,9 @@
 use abreast_compiler::bytecode::RepeatedTest;
 use abreast_compiler::ir::{self, BlockId, Edge, Exit, Op};
 use abreast_compiler::types::TypeId;
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value};
+use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, InstructionData, Opcode, Value};
 use cranelift_frontend::Switch;
 
 use super::Translator;
@@ -25,7 +25,7 @@ impl Translator<'_, '_> {
                 self.fast_version(&version);
             } else {
                 let block = self.block(id);
-                self.write_block(id, block, |_| {});
+                self.write_block(id, block);
             }
         }
         if let Some(unwind) = self.unwind {
@@ -35,8 +35,8 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// Translates one block of the IR into `block`. `start` runs once its parameters are defined.
-    pub(super) fn write_block(&mut self, id: BlockId, block: Block, start: impl FnOnce(&mut Self)) {
+    /// Translates one block of the IR into `block`.
+    pub(super) fn write_block(&mut self, id: BlockId, block: Block) {
         let blocks = &self.function.blocks;
         (self.current, self.handler) = (id, blocks[id].on_error);
         self.is_cold = self.odds.is_cold(id) || self.is_fallback[id];
@@ -51,7 +51,6 @@ impl Translator<'_, '_> {
             let none = self.constant(0);
             self.builder.def_var(self.fuel, none);
         }
-        start(self);
         self.contents(id);
         self.write_entrances();
     }
@@ -100,32 +99,31 @@ impl Translator<'_, '_> {
         header.insts.iter().for_each(|&value| self.translate(value));
         self.current = latch;
         let (stay, leave) = if then.block == test.body { (then, otherwise) } else { (otherwise, then) };
-        let (left, goes_on_if) = (self.spend(), then.block == test.body);
-        let is_due = self.is_negative(left);
+        let (goes_on, leave) = (self.new_block(), self.edge(leave));
+        self.branch(*condition, then.block == test.body, (goes_on, Vec::new()), leave);
+        self.builder.switch_to_block(goes_on);
         self.instruction = test.instruction;
-        self.rarely(is_due, |translator| {
-            let (none, goes_on, done) = (translator.constant(0), translator.new_block(), translator.new_block());
-            translator.builder.def_var(translator.fuel, none);
-            translator.branch(*condition, goes_on_if, (goes_on, Vec::new()), (done, Vec::new()));
-            translator.builder.switch_to_block(goes_on);
-            translator.refuel(Op::Poll, &[]);
-            translator.jump(done, &[]);
-            translator.builder.switch_to_block(done);
-        });
-        if self.fast.is_none()
-            && let Some(&retry) = self.back_edges.get(&edge.block)
-        {
-            return self.jump(retry, &arguments);
+        self.poll();
+        match self.back_edges.get(&edge.block) {
+            Some(&retry) if self.fast.is_none() => self.jump(retry, &arguments),
+            _ => self.follow(stay),
         }
-        let (stay, leave) = (self.edge(stay), self.edge(leave));
-        self.branch(*condition, goes_on_if, stay, leave);
     }
 
     /// Goes to `likely` if the condition is as expected. Cranelift puts the second block of a branch right after it.
     fn branch(&mut self, condition: ir::Value, expected: bool, likely: Target, other: Target) {
         let condition = self.get(condition, I64);
-        let is_unexpected = if expected { self.ins().icmp_imm_u(IntCC::Equal, condition, 0) } else { condition };
+        let is_unexpected = if expected { self.negated(condition) } else { condition };
         self.ins().brif(is_unexpected, other.0, &other.1, likely.0, &likely.1);
+    }
+
+    fn negated(&mut self, condition: Value) -> Value {
+        match self.definition(condition) {
+            Some(InstructionData::Unary { opcode: Opcode::Uextend, arg }) => self.negated(arg),
+            Some(InstructionData::IntCompare { cond, args: [a, b], .. }) => self.ins().icmp(cond.complement(), a, b),
+            Some(InstructionData::FloatCompare { cond, args: [x, y], .. }) => self.ins().fcmp(cond.complement(), x, y),
+            _ => self.ins().icmp_imm_u(IntCC::Equal, condition, 0),
+        }
     }
 
     fn switch<'e>(&mut self, value: ir::Value, cases: &'e [(i64, Edge)], otherwise: &'e Edge) {
@@ -248,7 +246,8 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn is_negative(&mut self, value: Value) -> Value {
-        self.ins().icmp_imm_s(IntCC::SignedLessThan, value, 0)
+        // A comparison with 0 would name the register twice, which the allocator may answer with a copy.
+        self.ins().icmp_imm_s(IntCC::SignedLessThanOrEqual, value, -1)
     }
 
     pub(super) fn poll(&mut self) {

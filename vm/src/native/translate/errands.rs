@@ -75,6 +75,16 @@ impl Translator<'_, '_> {
 
     /// If the condition holds, has the machine raise the error that the instruction gives for these operands.
     pub(super) fn raise_if(&mut self, condition: Value, value: ir::Value, operands: &[Value]) {
+        self.raise_with_if(condition, value, |_| operands.to_vec());
+    }
+
+    /// The same, with operands that are made only then.
+    pub(super) fn raise_with_if(
+        &mut self,
+        condition: Value,
+        value: ir::Value,
+        operands: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) {
         let inst = &self.function.insts[value];
         if !self.needs_check(value) {
             return;
@@ -82,7 +92,8 @@ impl Translator<'_, '_> {
             return self.leave_if(condition, refusal);
         }
         self.escape_if(condition, |translator| {
-            translator.send(Work::Perform(inst.op), inst.ty, operands, Frequency::Rare);
+            let operands = operands(translator);
+            translator.send(Work::Perform(inst.op), inst.ty, &operands, Frequency::Rare);
             translator.go_to_handler();
         });
     }

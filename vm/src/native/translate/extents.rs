@@ -74,6 +74,9 @@ fn keeps_extents(types: &Types, function: &Function, found: &Loop) -> bool {
 impl Translator<'_, '_> {
     /// Where an edge from the current block goes: on the way into a loop, to a block that reads its extents.
     pub(super) fn way_into(&mut self, id: BlockId) -> Block {
+        if let Some(exit) = self.strip_exit(id) {
+            return exit;
+        }
         if self.flow.dominates(id, self.current) {
             return self.back_edges.get(&id).copied().unwrap_or_else(|| self.block(id));
         }

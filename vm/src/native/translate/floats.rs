@@ -97,7 +97,7 @@ impl Translator<'_, '_> {
             FloatSubtract | SingleSubtract => self.ins().fsub(x, y),
             FloatMultiply | SingleMultiply => self.ins().fmul(x, y),
             FloatDivide | SingleDivide => self.ins().fdiv(x, y),
-            FloatMin | FloatMax if IS_X86 => self.extreme(value, operation == FloatMin, [x, y], ty),
+            FloatMin | FloatMax if IS_X86 => self.extreme(value, operation == FloatMin, [x, y]),
             FloatMin => self.ins().fmin(x, y),
             FloatMax => self.ins().fmax(x, y),
             _ if let Some(condition) = condition_of(operation) => self.compare_floats(condition, x, y),
@@ -124,7 +124,7 @@ impl Translator<'_, '_> {
     }
 
     /// The least or the greatest of two floats, by `arith`'s rule and with no branch.
-    fn extreme(&mut self, value: ir::Value, is_min: bool, [x, y]: [Value; 2], ty: Type) -> Value {
+    fn extreme(&mut self, value: ir::Value, is_min: bool, [x, y]: [Value; 2]) -> Value {
         let other = self.first_if_beyond(is_min, y, x);
         match self.function.constant(self.function.insts[value].args[1]).map(f64::from_bits) {
             Some(bound) if bound.abs() > 0.0 => return other,
@@ -138,9 +138,9 @@ impl Translator<'_, '_> {
         if is_min {
             return joined;
         }
-        let (difference, sign) = (self.ins().bxor(one, other), self.float_constant(-0.0, ty));
-        let wrong_sign = self.ins().band(difference, sign);
-        self.ins().bxor(joined, wrong_sign)
+        // Their difference is 0.0, or for two zeros -0.0, which makes 0.0 of -0.0.
+        let difference = self.ins().bxor(one, other);
+        self.ins().fsub(joined, difference)
     }
 
     pub(super) fn float_select(&mut self, value: ir::Value) -> Value {
@@ -174,7 +174,9 @@ impl Translator<'_, '_> {
                 self.ins().bitcast(ty, MemFlagsData::new(), ones)
             }
         };
-        self.ins().bitselect(mask, then, otherwise)
+        let difference = self.ins().bxor(then, otherwise);
+        let change = self.ins().band(difference, mask);
+        self.ins().bxor(otherwise, change)
     }
 
     fn compare_floats(&mut self, condition: FloatCC, x: Value, y: Value) -> Value {

@@ -3,8 +3,8 @@
 use abreast_compiler::ir::{self, GlobalId};
 use abreast_compiler::types::{OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, TypeId};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F32, I8, I64};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::types::{I8, I64};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Value};
 use cranelift_frontend::Variable;
 
 use super::errands::{Frequency, Ways};
@@ -22,27 +22,37 @@ impl Translator<'_, '_> {
         if let Some(variable) = self.carrier(value) {
             return self.builder.use_var(variable);
         }
-        let (address, ty, register) =
-            (self.operand(value, 0), self.function.insts[value].ty, type_of(self.function, value));
+        let ((base, offset), ty) = (self.address(value), self.function.insts[value].ty);
+        let register = type_of(self.function, value);
         match (ty, self.types.size(ty)) {
-            (_, 8) => self.ins().load(register, TRUSTED, address, 0),
-            (_, 1) => self.ins().uload8(I64, TRUSTED, address, 0),
-            (TypeId::INT32, _) => self.ins().sload32(TRUSTED, address, 0),
-            (TypeId::UINT32, _) => self.ins().uload32(TRUSTED, address, 0),
-            _ => self.ins().load(F32, TRUSTED, address, 0),
+            (_, 8) | (TypeId::FLOAT32, _) => self.ins().load(register, TRUSTED, base, offset),
+            (_, 1) => self.ins().uload8(I64, TRUSTED, base, offset),
+            (TypeId::INT32, _) => self.ins().sload32(TRUSTED, base, offset),
+            _ => self.ins().uload32(TRUSTED, base, offset),
         }
     }
 
+    /// The address that the instruction loads or stores, as a base and an offset.
+    fn address(&mut self, value: ir::Value) -> (Value, i32) {
+        let address = self.operand(value, 0);
+        let (base, offset) = self.split_offset(address);
+        i32::try_from(offset).map_or((address, 0), |offset| (base, offset))
+    }
+
     pub(super) fn store(&mut self, value: ir::Value) {
-        let (inst, address) = (&self.function.insts[value], self.operand(value, 0));
+        let (inst, (base, offset)) = (&self.function.insts[value], self.address(value));
         let word = self.get(inst.args[1], type_of(self.function, value));
         if let Some(variable) = self.carrier(value) {
             self.builder.def_var(variable, word);
         }
         match (inst.ty, self.types.size(inst.ty)) {
-            (_, 8) | (TypeId::FLOAT32, _) => self.ins().store(TRUSTED, word, address, 0),
-            (_, 1) => self.ins().istore8(TRUSTED, word, address, 0),
-            _ => self.ins().istore32(TRUSTED, word, address, 0),
+            (_, 8) | (TypeId::FLOAT32, _) => self.ins().store(TRUSTED, word, base, offset),
+            (_, 1) if let Some(byte) = self.function.constant(inst.args[1]) => {
+                let byte = self.ins().iconst(I8, i64::from(byte as u8));
+                self.ins().store(TRUSTED, byte, base, offset)
+            }
+            (_, 1) => self.ins().istore8(TRUSTED, word, base, offset),
+            _ => self.ins().istore32(TRUSTED, word, base, offset),
         };
     }
 
@@ -74,8 +84,14 @@ impl Translator<'_, '_> {
     /// The address of an element of the instruction's type.
     fn element_at(&mut self, value: ir::Value, data: Value, index: Value) -> Value {
         let stride = self.types.size(self.function.insts[value].ty);
-        let distance = self.ins().imul_imm_u(index, i64::from(stride));
-        self.ins().iadd(data, distance)
+        // A constant becomes part of the access, unless the index is at hand for its check anyway.
+        let (index, offset) = if self.needs_check(value) { (index, 0) } else { self.split_offset(index) };
+        if let Some(InstructionData::UnaryImm { imm, .. }) = self.definition(index) {
+            return self.plus(data, imm.bits().wrapping_add(offset).wrapping_mul(stride.into()));
+        }
+        let distance = self.times(index, stride.into());
+        let address = self.ins().iadd(data, distance);
+        self.plus(address, offset.wrapping_mul(stride.into()))
     }
 
     pub(super) fn eight_bytes(&mut self, value: ir::Value) -> Value {

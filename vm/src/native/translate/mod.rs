@@ -8,6 +8,7 @@ mod calls;
 mod checks;
 mod control;
 mod counting;
+mod division;
 mod errands;
 mod extents;
 mod floats;
@@ -28,7 +29,7 @@ use abreast_compiler::ir::{self, BlockId, FuncId, Function, Op, Primitive, Site}
 use abreast_compiler::loops::Ranges;
 use abreast_compiler::types::{TypeId, Types};
 use cranelift_codegen::ir::types::{F32, F64, I64};
-use cranelift_codegen::ir::{Block, FuncRef, InstBuilder, StackSlotData, StackSlotKind, Type, Value};
+use cranelift_codegen::ir::{Block, FuncRef, StackSlotData, StackSlotKind, Type, Value};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, Variable};
 use hashbrown::HashMap;
 
@@ -74,8 +75,6 @@ struct Translator<'t, 'f> {
     fuel: Variable,
     /// How many more calls may be nested inside this one.
     depth_left: Value,
-    /// The context, for reading what never changes in it.
-    context: Value,
     /// Where the slots start, if they are in the interpreter's frame. Otherwise they are the first stack slot.
     borrowed_slots: Option<Value>,
     /// The loop that this code starts in, and the block before it.
@@ -154,7 +153,6 @@ impl<'t, 'f> Translator<'t, 'f> {
         let flow = Flow::new(function);
         let mut translator = Self {
             extents: Extents::new(builder, &module.types, function, &flow),
-            context: builder.ins().get_pinned_reg(I64),
             builder,
             links,
             executable,

@@ -7,7 +7,7 @@ use abreast_compiler::arith::Unary;
 use abreast_compiler::ir::{self, Function, Op};
 use abreast_compiler::types::OBJECT_HEADER_SIZE;
 use cranelift_codegen::ir::types::{F32, F64, I64};
-use cranelift_codegen::ir::{Inst, InstBuilder, MemFlagsData, Opcode, StackSlot, Type, Value};
+use cranelift_codegen::ir::{Inst, InstBuilder, InstructionData, MemFlagsData, Opcode, StackSlot, Type, Value};
 use cranelift_frontend::Variable;
 use hashbrown::HashSet;
 
@@ -104,6 +104,7 @@ impl Translator<'_, '_> {
             (Op::Field { offset, .. }, _) => self.offset_from(inst.args[0], offset),
             (Op::Payload, _) => self.offset_from(inst.args[0], OBJECT_HEADER_SIZE),
             (Op::Follow | Op::Returned, _) => self.get(inst.args[0], ty),
+            _ if let Some(&copy) = self.fast.as_ref().and_then(|fast| fast.copies.get(&value)) => copy,
             (_, Home::Value(found)) => found,
             (_, Home::Variable(variable)) => self.builder.use_var(variable),
             (_, Home::Undefined) => unreachable!("{value:?} is used before it is defined"),
@@ -126,25 +127,25 @@ impl Translator<'_, '_> {
 
     fn offset_from(&mut self, base: ir::Value, offset: u32) -> Value {
         let base = self.get(base, I64);
-        self.ins().iadd_imm_u(base, i64::from(offset))
+        self.plus(base, offset.into())
     }
 
     fn slot_address(&mut self, offset: u32) -> Value {
         match self.borrowed_slots {
-            Some(start) => self.ins().iadd_imm_u(start, i64::from(offset)),
+            Some(start) => self.plus(start, offset.into()),
             None => self.ins().stack_addr(I64, StackSlot::from_u32(0), offset as i32),
         }
     }
 
     pub(super) fn global_address(&mut self, offset: u64) -> Value {
-        let globals = self.read_setting(field!(globals));
-        self.ins().iadd_imm_u(globals, offset as i64)
+        let globals = self.read_context(field!(globals));
+        self.plus(globals, offset as i64)
     }
 
-    /// A field of the context that never changes, so that one read can serve a whole loop.
-    pub(super) fn read_setting(&mut self, offset: i32) -> Value {
-        let context = self.context;
-        self.ins().load(I64, TRUSTED.with_readonly().with_can_move(), context, offset)
+    /// The instruction that gives a value, unless that is a parameter.
+    pub(super) fn definition(&self, value: Value) -> Option<InstructionData> {
+        let graph = &self.builder.func.dfg;
+        graph.value_def(value).inst().map(|inst| graph.insts[inst])
     }
 
     pub(super) fn read_context(&mut self, offset: i32) -> Value {

@@ -14,7 +14,7 @@ use std::rc::Rc;
 use abreast_compiler::Version;
 use abreast_compiler::id::Table;
 use abreast_compiler::ir::{self, BlockId, Op};
-use abreast_compiler::loops::{Counted, Test};
+use abreast_compiler::loops::{Counted, Interval, Test};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value};
@@ -40,13 +40,18 @@ pub struct Fast {
     /// In a strip, where the task's position is kept.
     pub position: Option<Value>,
     pub is_strip: bool,
+    /// The loop's own copies of the values that it uses and does not make.
+    pub copies: HashMap<ir::Value, Value>,
+    /// The blocks that leave a strip early and are yet to be written, each with its edge.
+    exits: Vec<(Block, BlockId, BlockId)>,
 }
 
 /// The rounds that the guard has let through.
 struct Rounds {
-    /// The counter's first and last value.
+    /// The counter's first and last value, and the one after that.
     first: Value,
     last: Value,
+    stop: Value,
     count: Value,
 }
 
@@ -104,7 +109,7 @@ impl Translator<'_, '_> {
             _ => {
                 let top = self.block(header);
                 self.jump(top, &arguments);
-                self.copy_blocks(version, top, |_| {});
+                self.copy_blocks(version, top);
             }
         }
         self.fast = None;
@@ -118,16 +123,18 @@ impl Translator<'_, '_> {
         let (arguments, before) = (self.enter(retry, header), self.builder.use_var(failures));
         let after = self.ins().iadd_imm_s(before, 1);
         self.builder.def_var(failures, after);
-        let (waits, arguments) = (self.ins().band(before, after), block_arguments(&arguments));
-        self.ins().brif(waits, plain, &arguments, guard, &arguments);
+        let waits = self.ins().band(before, after);
+        self.is_cold = true;
+        self.escape_if(waits, |translator| translator.jump(plain, &arguments));
+        self.jump(guard, &arguments);
         self.back_edges.insert(header, retry);
-        self.write_block(header, plain, |_| {});
+        self.write_block(header, plain);
     }
 
-    /// Goes on in a block that has the header's parameters, and gives those.
-    fn enter(&mut self, block: Block, header: BlockId) -> Vec<Value> {
+    /// Goes on in a block that has the parameters of one of the IR's, and gives those.
+    fn enter(&mut self, block: Block, like: BlockId) -> Vec<Value> {
         self.builder.switch_to_block(block);
-        self.builder.block_params(block)[..self.function.blocks[header].parameters.len()].to_vec()
+        self.builder.block_params(block)[..self.function.blocks[like].parameters.len()].to_vec()
     }
 
     fn reset(&mut self, variable: Variable) {
@@ -151,13 +158,6 @@ impl Translator<'_, '_> {
         fast.done.extend(&version.invariant);
         let rounds = version.counted.as_ref().map(|counted| self.rounds(counted, version.is_quiet, arguments, plain));
         let insts = || version.blocks.iter().flat_map(|&id| function.blocks[id].insts.iter().copied());
-        let arrays = insts().filter(|&value| matches!(function.insts[value].op, Op::Element { .. }));
-        for element in arrays.filter(|element| !fast.done.contains(element)) {
-            let array = function.insts[element].args[0];
-            if fast.done.contains(&array) && self.types.element_of(function.insts[array].ty).is_some() {
-                fast.extents.entry(array).or_insert_with(|| self.extent(element));
-            }
-        }
         for &load in &version.carried {
             let (variable, word) = (self.builder.declare_var(self.parameter_type(load)), self.load(load));
             self.builder.def_var(variable, word);
@@ -171,9 +171,15 @@ impl Translator<'_, '_> {
         }
         if let (Some(counted), Some(rounds)) = (&version.counted, &rounds) {
             self.is_trying = true;
-            for end in [rounds.first, rounds.last] {
+            // An index that is a rising counter, and is not negative, need only be tried at its last value.
+            let is_natural = counted.step > 0 && self.ranges.of(counted.counter).low >= 0;
+            let is_own_index = |value: ir::Value| {
+                matches!(function.insts[value].op, Op::Element { .. })
+                    && function.insts[value].args[1] == counted.counter
+            };
+            for (end, is_implied) in [(rounds.first, is_natural), (rounds.last, false)] {
                 self.define(counted.counter, end);
-                for &value in &version.tried {
+                for &value in version.tried.iter().filter(|&&value| !(is_implied && is_own_index(value))) {
                     self.translate(value);
                 }
             }
@@ -181,7 +187,42 @@ impl Translator<'_, '_> {
         let in_header = &function.blocks[version.blocks[0]].insts;
         fast.checked.extend(version.tried.iter().filter(|value| !in_header.contains(value)));
         (self.refusal, self.is_trying) = (None, false);
+        self.copy_inputs(version, &mut fast);
         (fast, rounds)
+    }
+
+    /// Gives the loop a value of its own for each that it uses and does not make. The register allocator then decides
+    /// for the loop alone, whatever becomes of the original elsewhere.
+    fn copy_inputs(&mut self, version: &Version, fast: &mut Fast) {
+        let (function, blocks) = (self.function, version.blocks.iter().map(|&id| &self.function.blocks[id]));
+        let made = blocks.flat_map(|block| block.parameters.iter().chain(&block.insts)).copied();
+        let made: Vec<_> = made.filter(|value| !fast.done.contains(value)).collect();
+        let is_made: HashSet<_> = made.iter().copied().collect();
+        for value in made {
+            let (inst, mut operands) = (&function.insts[value], &function.insts[value].args[..]);
+            if let Op::Element { .. } = inst.op
+                && let array = inst.args[0]
+                && !is_made.contains(&array)
+                && self.types.element_of(function.insts[array].ty).is_some()
+            {
+                operands = &operands[1..];
+                if !fast.extents.contains_key(&array) {
+                    let (length, data) = self.extent(value);
+                    fast.extents.insert(array, (self.copy_of(length), self.copy_of(data)));
+                }
+            }
+            for source in operands.iter().filter_map(|&operand| source_of(function, operand)) {
+                if !is_made.contains(&source) && !fast.copies.contains_key(&source) {
+                    let original = self.get(source, self.parameter_type(source));
+                    fast.copies.insert(source, self.copy_of(original));
+                }
+            }
+        }
+    }
+
+    /// Cranelift has no instruction that only copies.
+    fn copy_of(&mut self, value: Value) -> Value {
+        self.ins().bor(value, value)
     }
 
     /// Leaves for the plain loop if there are none.
@@ -196,29 +237,37 @@ impl Translator<'_, '_> {
         );
         self.leave_with_if(is_over, plain, arguments);
         let distance = self.ins().isub(high, low);
-        let (distance, stride) =
-            (self.ins().iadd_imm_s(distance, -gap), self.constant(counted.step.unsigned_abs() as i64));
-        let mut steps = self.ins().udiv(distance, stride);
+        let (distance, stride) = (self.plus(distance, -gap), counted.step.unsigned_abs());
+        let steps = match stride.is_power_of_two() {
+            true => self.quotient(distance, Interval::unsigned(64), stride),
+            false => self.ins().udiv_imm_u(distance, stride as i64),
+        };
+        let mut count = self.plus(steps, 1);
         if is_strip {
-            let fuel = self.builder.use_var(self.fuel);
-            let spare = self.ins().iadd_imm_s(fuel, -1);
-            let is_due = self.is_negative(spare);
-            self.leave_with_if(is_due, plain, arguments);
-            steps = self.ins().umin(steps, spare);
+            let (fuel, long, fitted) = (self.builder.use_var(self.fuel), self.cold_block(), self.new_block());
+            let is_long = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, steps, fuel);
+            self.ins().brif(is_long, long, &[], fitted, &block_arguments(&[count]));
+            self.aside(long, |translator| {
+                let is_due = translator.ins().icmp_imm_s(IntCC::SignedLessThanOrEqual, fuel, 0);
+                translator.escape_if(is_due, |translator| translator.jump(plain, arguments));
+                translator.jump(fitted, &[fuel]);
+            });
+            self.builder.switch_to_block(fitted);
+            count = self.builder.append_block_param(fitted, I64);
         }
-        let travelled = self.ins().imul_imm_s(steps, counted.step);
-        let last = self.ins().iadd(first, travelled);
+        let travelled = self.times(count, counted.step);
+        let stop = self.ins().iadd(first, travelled);
+        let last = self.plus(stop, counted.step.wrapping_neg());
         if !is_strip {
             // A counter that wraps around would pass the loop's own test again.
-            let beyond = self.ins().iadd_imm_s(last, counted.step);
             let wraps = self.ins().icmp(
                 if counted.step > 0 { IntCC::SignedLessThan } else { IntCC::SignedGreaterThan },
-                beyond,
+                stop,
                 last,
             );
             self.leave_with_if(wraps, plain, arguments);
         }
-        Rounds { first, last, count: self.ins().iadd_imm_s(steps, 1) }
+        Rounds { first, last, stop, count }
     }
 
     fn leave_with_if(&mut self, condition: Value, target: Block, arguments: &[Value]) {
@@ -234,22 +283,15 @@ impl Translator<'_, '_> {
     /// Writes a loop whose only test is at its end, and goes on after it. Gives the header's arguments there.
     fn strip(&mut self, version: &Version, counted: &Counted, rounds: &Rounds, arguments: &[Value]) -> Vec<Value> {
         let (header, fuel) = (counted.header, self.builder.use_var(self.fuel));
-        let (top, again, stop) =
-            (self.block(header), self.block_like(header), self.ins().iadd_imm_s(rounds.last, counted.step));
+        let (top, again, stop) = (self.block(header), self.block_like(header), rounds.stop);
         self.jump(top, arguments);
-        // An early exit pays for the rounds so far. Cranelift works that out only where it is used.
-        self.copy_blocks(version, again, |translator| {
-            let counter = translator.get(counted.counter, I64);
-            let (low, high) = if counted.step > 0 { (rounds.first, counter) } else { (counter, rounds.first) };
-            let distance = translator.ins().isub(high, low);
-            let done = translator
-                .ins()
-                .ushr_imm_u(distance, i64::from((counted.step.unsigned_abs().next_power_of_two().ilog2()).min(63)));
-            let left = translator.ins().isub(fuel, done);
-            translator.builder.def_var(translator.fuel, left);
-        });
-        let (arguments, after) = (self.enter(again, header), self.new_block());
-        let counter = arguments[self.counter_position(counted)];
+        self.copy_blocks(version, again);
+        self.strip_exits(counted, rounds.first, top, fuel);
+        let (mut arguments, after, at) = (self.enter(again, header), self.new_block(), self.counter_position(counted));
+        // The step comes last, so that the counter needs only one register.
+        let before = self.builder.block_params(top)[at];
+        let counter = self.ins().iadd_imm_s(before, counted.step);
+        arguments[at] = counter;
         let goes_on = self.ins().icmp(IntCC::NotEqual, counter, stop);
         self.ins().brif(goes_on, top, &block_arguments(&arguments), after, &[]);
         self.builder.switch_to_block(after);
@@ -258,14 +300,38 @@ impl Translator<'_, '_> {
         arguments
     }
 
-    /// Writes the fast copy's blocks. Each round begins with `start`, and ends by going to `again`.
-    fn copy_blocks(&mut self, version: &Version, again: Block, start: impl FnOnce(&mut Self)) {
-        let (header, top) = (version.blocks[0], self.block(version.blocks[0]));
+    /// The block through which an edge leaves a strip early, unless it stays inside or leads to a handler.
+    pub(super) fn strip_exit(&mut self, to: BlockId) -> Option<Block> {
+        self.fast.as_ref().filter(|fast| fast.is_strip && !fast.body.contains(&to) && self.handler != Some(to))?;
+        let block = self.block_like(to);
+        self.fast.as_mut()?.exits.push((block, self.current, to));
+        Some(block)
+    }
+
+    /// Each takes the rounds so far from the `fuel` that there was before the strip.
+    fn strip_exits(&mut self, counted: &Counted, first: Value, top: Block, fuel: Value) {
+        let counter = self.builder.block_params(top)[self.counter_position(counted)];
+        let (low, high) = if counted.step > 0 { (first, counter) } else { (counter, first) };
+        let bits = counted.step.unsigned_abs().next_power_of_two().ilog2();
+        for (block, from, to) in self.fast.take().map(|fast| fast.exits).unwrap_or_default() {
+            self.current = from;
+            let (arguments, distance) = (self.enter(block, to), self.ins().isub(high, low));
+            let done = self.ins().ushr_imm_u(distance, i64::from(bits));
+            let left = self.ins().isub(fuel, done);
+            self.builder.def_var(self.fuel, left);
+            let target = self.way_into(to);
+            self.jump(target, &arguments);
+            self.write_entrances();
+        }
+    }
+
+    /// Writes the fast copy's blocks. Each round ends by going to `again`.
+    fn copy_blocks(&mut self, version: &Version, again: Block) {
+        let header = version.blocks[0];
         self.back_edges.insert(header, again);
-        self.write_block(header, top, start);
-        for &id in &version.blocks[1..] {
+        for &id in &version.blocks {
             let block = self.block(id);
-            self.write_block(id, block, |_| {});
+            self.write_block(id, block);
         }
         self.is_cold = self.odds.is_cold(header);
     }
