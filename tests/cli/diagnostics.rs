@@ -61,3 +61,18 @@ float32 reach(float32 x, float32 y, bool is_far) {
 ";
     assert_snapshot!(abreast(&["disasm", "--ir", "-"], text).output);
 }
+
+#[test]
+fn small_arrays_short_loops_and_assertions_leave_only_arithmetic() {
+    let text = "const array<int> SIGNS = [1, -1];
+float mix(float a, float b) {
+    array<float> parts = [a, b];
+    array<float> sum(1);
+    for (int i = 0; i < parts.size(); i++) { sum[0] += parts[i] * SIGNS[i]; }
+    assert(a > 0.0, `${a} is not positive`);
+    return sum[0];
+}
+";
+    let output = abreast(&["disasm", "--ir", "-"], text).output;
+    assert_snapshot!(output[output.find("function mix").unwrap()..]);
+}

@@ -1,5 +1,9 @@
 //! Turns a branch whose two ways only compute a little, and then meet, into selects. Both ways then always run.
+//!
+//! Arithmetic that can overflow gets a harmless operand on the way that is not taken: `if (c) { n += k; }` becomes
+//! `n += c ? k : 0`.
 
+use super::edit::Leaves;
 use crate::arith::{Binary, Unary};
 use crate::ir::flow::Flow;
 use crate::ir::{BlockId, Edge, Exit, Function, Op, Value};
@@ -22,13 +26,13 @@ pub fn choose(function: &mut Function, types: &Types) -> bool {
     if !function.blocks.iter().skip(1).any(|block| !block.parameters.is_empty()) {
         return false;
     }
-    let (flow, mut is_changed) = (Flow::new(function), false);
-    // Inner branches first, so that what is left of one can be an arm of the next.
+    let (flow, mut leaves, mut is_changed) = (Flow::new(function), Leaves::new(function), false);
+    // What is left of a branch can be an arm of another, once its blocks have been joined.
     for &block in flow.order.iter().rev() {
         let Exit::Branch { condition, then, otherwise } = &function.blocks[block].exit else { continue };
         let (condition, arms) = (*condition, [then, otherwise].map(|edge| arm(function, &flow, edge)));
         if is_worthwhile(function, types, condition, &arms) {
-            merge(function, block, condition, arms);
+            merge(function, &mut leaves, block, condition, arms);
             is_changed = true;
         }
     }
@@ -41,11 +45,24 @@ fn arm(function: &Function, flow: &Flow, edge: &Edge) -> Arm {
         Exit::Jump(onward)
             if flow.predecessors[edge.block].len() == 1
                 && block.parameters.is_empty()
-                && block.insts.iter().all(|&value| is_cheap(function, value)) =>
+                && block
+                    .insts
+                    .iter()
+                    .all(|&value| is_cheap(function, value) || harmless_operand(function, value).is_some()) =>
         {
             Arm { block: Some(edge.block), insts: block.insts.clone(), edge: onward.clone() }
         }
         _ => Arm { block: None, insts: Vec::new(), edge: edge.clone() },
+    }
+}
+
+/// Which operand of a checked instruction to replace, and by what, for it to raise nothing.
+fn harmless_operand(function: &Function, value: Value) -> Option<(usize, u64)> {
+    match function.insts[value].op {
+        Op::Binary(Binary::Add | Binary::Subtract) => Some((1, 0)),
+        Op::Binary(Binary::Multiply) => Some((1, 1)),
+        Op::Unary(Unary::Negate) => Some((0, 0)),
+        _ => None,
     }
 }
 
@@ -85,20 +102,36 @@ fn is_worthwhile(function: &Function, types: &Types, condition: Value, [then, ot
     cost <= MOST_INSTRUCTIONS
 }
 
-fn merge(function: &mut Function, block: BlockId, condition: Value, arms: [Arm; 2]) {
-    for arm in &arms {
-        function.blocks[block].insts.extend(&arm.insts);
-        if let Some(emptied) = arm.block {
-            function.blocks[emptied] = Default::default();
+/// The arms' blocks stay, one after the other, since each may have a handler of its own.
+fn merge(function: &mut Function, leaves: &mut Leaves, mut block: BlockId, condition: Value, arms: [Arm; 2]) {
+    let site = function.insts[condition].site;
+    for (arm, is_then) in arms.iter().zip([true, false]) {
+        let Some(next) = arm.block else { continue };
+        function.blocks[block].exit = Exit::Jump(next.into());
+        block = next;
+        for value in std::mem::take(&mut function.blocks[block].insts) {
+            if let Some((at, word)) = harmless_operand(function, value) {
+                let (own, harmless) = (function.insts[value].args[at], leaves.constant(function, word, TypeId::INT));
+                let operands = if is_then { [condition, own, harmless] } else { [condition, harmless, own] };
+                function.insts[value].args[at] = function.append(block, Op::Select, &operands, TypeId::INT, site);
+            }
+            function.blocks[block].insts.push(value);
         }
     }
-    let [Arm { mut edge, .. }, Arm { edge: other, .. }] = arms;
-    for at in 0..edge.args.len() {
-        if edge.args[at] != other.args[at] {
-            let ty = function.insts[function.blocks[edge.block].parameters[at]].ty;
-            let operands = [condition, edge.args[at], other.args[at]];
-            edge.args[at] = function.append(block, Op::Select, &operands, ty, function.insts[condition].site);
-        }
+    let mut edge = arms[0].edge.clone();
+    for (at, (&a, &b)) in arms[0].edge.args.iter().zip(&arms[1].edge.args).enumerate().filter(|(_, (a, b))| a != b) {
+        // On the way that is not taken, such an update gives its first operand back.
+        let updates = |arm: &Arm, new: Value, old: Value| {
+            arm.insts.contains(&new)
+                && matches!(harmless_operand(function, new), Some((1, _)))
+                && function.insts[new].args[0] == old
+        };
+        let ty = function.insts[function.blocks[edge.block].parameters[at]].ty;
+        edge.args[at] = match (updates(&arms[0], a, b), updates(&arms[1], b, a)) {
+            (true, _) => a,
+            (_, true) => b,
+            _ => function.append(block, Op::Select, &[condition, a, b], ty, site),
+        };
     }
     function.blocks[block].exit = Exit::Jump(edge);
 }

@@ -113,7 +113,7 @@ pub fn inline(
             let is_light = context.known[id].is_some_and(|known| known.is_light);
             let largest = match (caller.is_body && (round == 1 || is_light), is_looping[block]) {
                 _ if callee.purpose == Purpose::Rare || callee.slots_size > MOST_ROOM + MOST_ROOM / 8 => 0,
-                _ if is_failing[block] && !is_looping[block] && round > 1 => 0,
+                _ if is_failing[block] && !is_looping[block] => 0,
                 (true, _) => LARGE,
                 (_, false) if round > 1 => 0,
                 (_, true) if is_light => MEDIUM,

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::Context;
 use crate::id::Table;
-use crate::ir::{Exit, Function, GlobalId, Op, Operand, Primitive, Role, SlotId, Value};
+use crate::ir::{Exit, Function, GlobalId, Inst, Op, Operand, Primitive, Role, SlotId, Value};
 use crate::types::{Type, TypeId};
 
 /// The slot that an address lies in, and where.
@@ -103,8 +103,10 @@ pub enum Knowledge {
     Word(Location),
     /// That the container at a location is unique, and which block it is.
     Unique(Location),
-    /// A block's length, or where its elements are.
-    Shape,
+    /// The length of a block of this type, or where its elements are.
+    Shape(TypeId),
+    /// An object's type, or that a global is ready.
+    State,
 }
 
 /// What some instructions may do to memory.
@@ -116,6 +118,8 @@ pub struct Clobbers {
     shares: bool,
     stored: SmallVec<[Location; 4]>,
     unshared: SmallVec<[Location; 4]>,
+    /// The types of the arrays and strings that may have grown or shrunk.
+    resized: SmallVec<[TypeId; 2]>,
     slots: SmallVec<[SlotId; 2]>,
     /// Too much to list has happened.
     is_total: bool,
@@ -144,13 +148,15 @@ impl<'m> Memory<'m> {
             Op::Index { .. } if let Some((slot, _)) = slot_of(function, function.insts[root].args[0]) => {
                 Base::Indexed(slot)
             }
-            Op::Element { .. } | Op::Payload | Op::Deref => Base::Heap,
+            Op::Element { .. } | Op::Primitive(Primitive::Push | Primitive::Pop) | Op::Payload | Op::Deref => {
+                Base::Heap
+            }
             _ => Base::Unknown,
         };
         let part = match function.insts[address].op {
             Op::Field { owner: TypeId::VOID, .. } => Part::Unknown,
             Op::Field { owner, offset } => Part::Field(owner, offset),
-            Op::Element { .. } | Op::Index { .. } => Part::Element,
+            Op::Element { .. } | Op::Index { .. } | Op::Primitive(Primitive::Push | Primitive::Pop) => Part::Element,
             Op::Slot(_) | Op::Global(_) | Op::Payload | Op::Deref => Part::Whole,
             _ => Part::Unknown,
         };
@@ -165,7 +171,12 @@ impl<'m> Memory<'m> {
         match inst.op {
             Op::Load => Some(Knowledge::Word(self.location(function, inst.args[0], inst.ty))),
             Op::Unshare | Op::UnshareBox => Some(Knowledge::Unique(self.location(function, inst.args[0], inst.ty))),
-            Op::Length | Op::Element { .. } | Op::TypeOf | Op::CheckGlobal(_) => Some(Knowledge::Shape),
+            Op::Length | Op::Element { .. } => {
+                // The word of a `var` may be a block of any type.
+                let ty = function.insts[inst.args[0]].ty;
+                Some(Knowledge::Shape(if self.types().is_sequence(ty) { ty } else { TypeId::VAR }))
+            }
+            Op::TypeOf | Op::CheckGlobal(_) => Some(Knowledge::State),
             _ => None,
         }
     }
@@ -186,6 +197,12 @@ impl<'m> Memory<'m> {
             Op::Retain | Op::RetainVar => clobbers.shares = true,
             Op::Release | Op::ReleaseVar => clobbers.is_wild |= self.context.module.types.has_destructors(),
             Op::Stream => {}
+            Op::Primitive(_) if let Some(ty) = self.only_resized(function, value) => {
+                list(&mut clobbers.stored, self.location(function, inst.args[0], ty));
+                if !clobbers.resized.contains(&ty) {
+                    clobbers.resized.push(ty);
+                }
+            }
             // A coroutine's code does not depend on its callees', so that a reload can keep it.
             Op::Call(callee)
                 if function.resumes.is_none() && self.context.known[callee].is_some_and(|known| known.only_reads) => {}
@@ -200,6 +217,21 @@ impl<'m> Memory<'m> {
         if clobbers.stored.len() + clobbers.unshared.len() + clobbers.slots.len() > MOST_LISTED {
             *clobbers = Clobbers::total();
         }
+    }
+
+    /// The type of the instruction's first operand, if all that it does is change the length of that array or string.
+    fn only_resized(&self, function: &Function, value: Value) -> Option<TypeId> {
+        let (inst, types) = (&function.insts[value], self.types());
+        let Inst { op: place, ty, .. } = function.insts[*inst.args.first()?];
+        let is_simple = match inst.op {
+            // The word of a `var` is also loaded as an int.
+            _ if matches!(place, Op::Field { owner: TypeId::VAR, .. }) => false,
+            Op::Primitive(Primitive::Push | Primitive::Pop | Primitive::Reserve) => matches!(types[ty], Type::Array(_)),
+            // Appending to an empty string may share the other's block.
+            Op::Primitive(Primitive::Append) => ty == TypeId::STRING && types.is_scalar(inst.ty),
+            _ => false,
+        };
+        is_simple.then_some(ty)
     }
 
     pub fn add_block(&self, clobbers: &mut Clobbers, function: &Function, block: crate::ir::BlockId) {
@@ -245,7 +277,9 @@ impl Clobbers {
                     is_written(location) || self.unshared.iter().any(|unshared| unshared.may_be(location))
                 }
                 Knowledge::Unique(location) => is_written(location) || self.shares || self.is_wild,
-                Knowledge::Shape => self.is_wild,
+                Knowledge::Shape(TypeId::VAR) => self.is_wild || !self.resized.is_empty(),
+                Knowledge::Shape(ty) => self.is_wild || self.resized.contains(&ty),
+                Knowledge::State => self.is_wild,
             }
     }
 }

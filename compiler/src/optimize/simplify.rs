@@ -17,6 +17,8 @@ use crate::types::TypeId;
 const MOST_REMEMBERED: usize = 48;
 /// How many blocks are searched for what may have changed memory on the way to a join.
 const MOST_SEARCHED: usize = 64;
+/// How many dominators are searched for an earlier test of a condition.
+const MOST_CLIMBED: usize = 8;
 
 /// An instruction that would give a known value.
 #[derive(Clone)]
@@ -99,6 +101,25 @@ impl Simplifier<'_> {
                 std::mem::swap(then, otherwise);
             }
         }
+        if let Exit::Branch { condition, then, otherwise } = &self.function.blocks[block].exit
+            && let Some(holds) = self.tested_before(block, *condition)
+        {
+            self.function.blocks[block].exit = Exit::Jump(if holds { then.clone() } else { otherwise.clone() });
+        }
+    }
+
+    /// What a branch on the way to the block has found the condition to be.
+    fn tested_before(&self, block: BlockId, condition: Value) -> Option<bool> {
+        let above = std::iter::successors(Some(block), |&block| Some(self.flow.dominator[block]));
+        above.take(MOST_CLIMBED).find_map(|block| {
+            let [from] = self.flow.predecessors[block][..] else { return None };
+            match &self.function.blocks[from].exit {
+                Exit::Branch { condition: tested, then, otherwise } if *tested == condition => {
+                    [(then, true), (otherwise, false)].iter().find(|way| way.0.block == block).map(|way| way.1)
+                }
+                _ => None,
+            }
+        })
     }
 
     /// An instruction that has given this one's value already. If there is none, this one is remembered.

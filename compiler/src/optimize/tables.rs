@@ -81,12 +81,18 @@ fn straight_on(function: &Function, entries: &Table<BlockId, u32>, start: BlockI
 
 /// The constants that the instructions push onto the global, if they do nothing else before they declare it defined.
 fn listed(function: &Function, global: GlobalId, insts: impl Iterator<Item = Value>) -> Option<Vec<u64>> {
-    let (mut words, mut room) = (Vec::new(), None);
+    // Each element is stored in a temporary, and moved from there to the room that a push has made.
+    let (mut words, mut temporary, mut room) = (Vec::new(), None, None);
     for value in insts.filter(|&value| !function.insts[value].op.is_leaf()) {
         let inst = &function.insts[value];
         let is_own = || function.insts[inst.args[0]].op == Op::Global(global);
         match (inst.op, room.take()) {
-            (Op::Store, Some(room)) if inst.args[0] == room => words.push(function.constant(inst.args[1])?),
+            (Op::Store, None) if matches!(function.insts[inst.args[0]].op, Op::Slot(_)) => {
+                temporary = Some((inst.args[0], function.constant(inst.args[1])?));
+            }
+            (Op::Move, Some(room)) if inst.args[0] == room => {
+                words.push(temporary.take().filter(|&(slot, _)| slot == inst.args[1])?.1);
+            }
             (Op::Primitive(Primitive::Reserve), None) if is_own() => {}
             (Op::Primitive(Primitive::Push), None) if is_own() => room = Some(value),
             (Op::DefineGlobal(defined), None) if defined == global => {

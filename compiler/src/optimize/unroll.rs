@@ -9,12 +9,13 @@ use super::edit::Replacements;
 use super::inline::cost;
 use crate::ir::flow::{Flow, Loop};
 use crate::ir::{Block, BlockId, Exit, Function, Op, Value};
-use crate::loops::Counted;
 
 const MOST_ROUNDS: usize = 9;
 /// How many instructions the copies of one loop may have, and those of all loops of a function.
 const LARGEST: usize = 640;
 pub const BUDGET: usize = 3000;
+/// Through how many operations a counter is followed.
+const DEEPEST: u32 = 4;
 
 /// Unrolls innermost loops, and tells whether there was any. With `runs_once`, only those that are inside another.
 pub fn unroll(function: &mut Function, runs_once: bool, budget: &mut usize) -> bool {
@@ -22,13 +23,12 @@ pub fn unroll(function: &mut Function, runs_once: bool, budget: &mut usize) -> b
     let loops = flow.loops();
     let is_around = |outer: &Loop, inner: &Loop| outer.header != inner.header && outer.blocks.contains(&inner.header);
     let mut is_changed = false;
-    for found in &loops {
-        let Some(counted) = Counted::of(function, found) else { continue };
-        let Some(rounds) = rounds_of(function, &flow, &counted) else { continue };
+    for found in loops.iter().filter(|found| !loops.iter().any(|inner| is_around(found, inner))) {
+        let Some((body, rounds)) = rounds_of(function, &flow, found) else { continue };
         if runs_once && !loops.iter().any(|outer| is_around(outer, found)) {
             continue;
         }
-        let is_copied = |&block: &BlockId| block == found.header || flow.dominates(counted.body.block, block);
+        let is_copied = |&block: &BlockId| block == found.header || flow.dominates(body, block);
         let copied: Vec<_> = flow.order.iter().copied().filter(is_copied).collect();
         let has_loop = loops.iter().any(|other| other.header != found.header && copied.contains(&other.header));
         let ops =
@@ -36,62 +36,88 @@ pub fn unroll(function: &mut Function, runs_once: bool, budget: &mut usize) -> b
         let has_call =
             ops.into_iter().any(|op| matches!(op, Op::Call(_) | Op::Dispatch(_) | Op::Host(_) | Op::Parallel(_)));
         let size = rounds * copied.iter().map(|&block| cost(function, block)).sum::<usize>();
-        if has_loop || has_call || size > LARGEST.min(*budget) || !close(function, &flow, &counted) {
+        if has_loop || has_call || size > LARGEST.min(*budget) || !close(function, &flow, found.header, body) {
             continue;
         }
         *budget -= size;
-        copy_rounds(function, &flow, found.header, &copied, rounds, counted.body.block);
+        copy_rounds(function, &flow, found.header, &copied, rounds, body);
         (flow, is_changed) = (Flow::new(function), true);
     }
     is_changed
 }
 
-fn rounds_of(function: &Function, flow: &Flow, counted: &Counted) -> Option<usize> {
-    let (header, test) = (&function.blocks[counted.header], &function.insts[counted.condition]);
-    let bound = function.constant(counted.bound)?;
-    let at = header.parameters.iter().position(|&parameter| parameter == counted.counter)?;
-    let entries = flow.predecessors[counted.header].iter().filter(|&&from| !flow.dominates(counted.header, from));
-    let edges =
-        entries.flat_map(|&from| function.blocks[from].exit.edges()).filter(|edge| edge.block == counted.header);
-    let mut starts = edges.map(|edge| function.constant(edge.args[at]));
-    let start = starts.next()??;
-    let (Op::Binary(comparison), Exit::Branch { then, .. }) = (test.op, &header.exit) else { return None };
-    if !starts.all(|other| other == Some(start)) || flow.predecessors[counted.body.block].len() != 1 {
+/// The block that starts a round, and how often the header goes there, if constants alone decide that.
+fn rounds_of(function: &Function, flow: &Flow, found: &Loop) -> Option<(BlockId, usize)> {
+    let header = &function.blocks[found.header];
+    let Exit::Branch { condition, then, otherwise } = &header.exit else { return None };
+    let stays_if_true = found.blocks.contains(&then.block);
+    let (body, exit) = if stays_if_true { (then.block, otherwise.block) } else { (otherwise.block, then.block) };
+    if found.blocks.contains(&exit) || flow.predecessors[body].len() != 1 {
         return None;
     }
-    (0..=MOST_ROUNDS).find(|&round| {
-        let counter = start.wrapping_add((counted.step as u64).wrapping_mul(round as u64));
-        let (left, right) = if test.args[0] == counted.counter { (counter, bound) } else { (bound, counter) };
-        comparison.apply(left, right) != Ok(u64::from(then.block == counted.body.block))
-    })
+    // What the edges from inside the loop, or those from outside, agree on for each parameter.
+    let arriving = |is_back: bool, known: &[(Value, u64)]| -> Vec<(Value, u64)> {
+        let sources =
+            flow.predecessors[found.header].iter().filter(|&&from| flow.dominates(found.header, from) == is_back);
+        let edges =
+            sources.flat_map(|&from| function.blocks[from].exit.edges()).filter(|edge| edge.block == found.header);
+        let agreed = |(at, &parameter): (usize, &Value)| {
+            let mut words = edges.clone().map(|edge| evaluate(function, known, edge.args[at], DEEPEST));
+            let first = words.next()??;
+            words.all(|word| word == Some(first)).then_some((parameter, first))
+        };
+        header.parameters.iter().enumerate().filter_map(agreed).collect()
+    };
+    let mut known = arriving(false, &[]);
+    for round in 0..=MOST_ROUNDS {
+        if evaluate(function, &known, *condition, DEEPEST)? != u64::from(stays_if_true) {
+            return Some((body, round));
+        }
+        known = arriving(true, &known);
+    }
+    None
+}
+
+fn evaluate(function: &Function, known: &[(Value, u64)], value: Value, depth: u32) -> Option<u64> {
+    let inst = &function.insts[value];
+    let operand = |at: usize| evaluate(function, known, inst.args[at], depth.checked_sub(1)?);
+    match inst.op {
+        Op::Constant(word) => Some(word),
+        Op::Unary(operation) => operation.apply(operand(0)?).ok(),
+        Op::Binary(operation) => operation.apply(operand(0)?, operand(1)?).ok(),
+        _ => known.iter().find(|entry| entry.0 == value).map(|entry| entry.1),
+    }
 }
 
 /// Has the code after the loop take the header's values as parameters. A handler cannot, and then this does nothing.
-fn close(function: &mut Function, flow: &Flow, counted: &Counted) -> bool {
-    let header = &function.blocks[counted.header];
-    let own: Vec<_> = header.parameters.iter().chain(&header.insts).copied().collect();
-    let followers = flow.dominated[counted.header].iter().copied().filter(|&block| block != counted.body.block);
-    let is_handler =
-        |block: BlockId| flow.predecessors[block].iter().any(|&from| function.blocks[from].on_error == Some(block));
-    let (handlers, joins): (Vec<_>, Vec<_>) = followers.partition(|&block| is_handler(block));
+fn close(function: &mut Function, flow: &Flow, header: BlockId, body: BlockId) -> bool {
+    let own: Vec<_> =
+        function.blocks[header].parameters.iter().chain(&function.blocks[header].insts).copied().collect();
+    let followers = flow.dominated[header].iter().copied().filter(|&block| block != body);
     let under = |top: BlockId| {
         flow.order[flow.rank[top] as usize..].iter().copied().filter(move |&block| flow.dominates(top, block))
     };
-    let own_uses = |block: BlockId| {
-        let block = &function.blocks[block];
-        let operands = block.insts.iter().flat_map(|&value| function.insts[value].args.iter().copied());
-        operands.chain(block.exit.uses()).filter(|value| own.contains(value))
-    };
-    let mut used: Vec<_> = joins.iter().flat_map(|&join| under(join)).flat_map(own_uses).collect();
-    used.sort_unstable();
-    used.dedup();
-    let needs_values = |block: BlockId| {
-        let leads_to_join = function.blocks[block].exit.edges().iter().any(|edge| joins.contains(&edge.block));
-        own_uses(block).next().is_some() || (leads_to_join && !used.is_empty())
-    };
-    if handlers.iter().flat_map(|&handler| under(handler)).any(needs_values) {
+    // Later blocks come first, so each knows whether those that it leads to want the values.
+    let (mut joins, mut used) = (Vec::new(), Vec::new());
+    for follower in followers.rev() {
+        let mut is_wanted = false;
+        for block in under(follower).map(|block| &function.blocks[block]) {
+            let operands = block.insts.iter().flat_map(|&value| function.insts[value].args.iter().copied());
+            let before = used.len();
+            used.extend(operands.chain(block.exit.uses()).filter(|value| own.contains(value)));
+            is_wanted |= used.len() > before || block.exit.edges().iter().any(|edge| joins.contains(&edge.block));
+        }
+        if is_wanted {
+            joins.push(follower);
+        }
+    }
+    let is_handler =
+        |&block: &BlockId| flow.predecessors[block].iter().any(|&from| function.blocks[from].on_error == Some(block));
+    if joins.iter().any(is_handler) {
         return false;
     }
+    used.sort_unstable();
+    used.dedup();
     for edge in function.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()) {
         if joins.contains(&edge.block) {
             edge.args.extend(used.iter().copied());

@@ -10,7 +10,7 @@ use super::memory::{Clobbers, Knowledge, Memory};
 use crate::arith::{Binary, Unary};
 use crate::id::Table;
 use crate::ir::flow::{Flow, Loop};
-use crate::ir::{BlockId, Exit, Function, Module, Op, Value};
+use crate::ir::{BlockId, Exit, Function, Inst, Module, Op, Value};
 use crate::loops::{Counted, defined_inside};
 
 /// A loop with more instructions has only its plain version.
@@ -18,12 +18,13 @@ const LARGEST: usize = 800;
 /// How many places a loop may keep in registers.
 const MOST_CARRIED: usize = 8;
 
-/// Only a loop that leaves the length and the elements' address of every block as they are has one.
 pub struct Version {
     /// In flow order, the header first.
     pub blocks: Vec<BlockId>,
     /// What the guard does in place of the loop, in order.
     pub invariant: Vec<Value>,
+    /// The accesses to arrays whose length and elements' address are the same in every round.
+    pub steady: Vec<Value>,
     /// Loads of a fixed address that only the loop's stores to that very address change, one for each address.
     pub carried: Vec<Value>,
     /// Its bound is the same in every round.
@@ -82,17 +83,25 @@ impl<'p> Planner<'p> {
     fn plan(mut self) -> Option<Version> {
         let function = self.function;
         // Beside a call or an allocation, a few checks cost nothing that could be measured.
-        if self.left.len() > LARGEST || self.clobbers(|_| true).undoes(Knowledge::Shape) {
+        if self.left.len() > LARGEST || self.clobbers(|_| true).undoes(Knowledge::State) {
             return None;
         }
         let invariant = self.take_invariant();
-        let carried = self.carried();
+        let (steady, carried) = (self.steady(), self.carried());
         let counted = Counted::of(function, self.found).filter(|counted| self.is_fixed(counted.bound));
-        let tried = counted.as_ref().map_or(Vec::new(), |counted| self.tried(counted.counter));
+        let tried = counted.as_ref().map_or(Vec::new(), |counted| self.tried(counted.counter, &steady));
         let is_quiet = counted.is_some() && self.left.iter().all(|&value| is_quiet(function.insts[value].op));
         let is_check = |&&value: &&Value| function.can_raise(value) || function.insts[value].op == Op::Unshare;
         let saved = invariant.iter().chain(&tried).filter(is_check).count() + carried.len() + usize::from(is_quiet);
-        (saved > 0).then(|| Version { blocks: self.found.blocks.clone(), invariant, carried, counted, tried, is_quiet })
+        (saved > 0).then(|| Version {
+            blocks: self.found.blocks.clone(),
+            invariant,
+            steady,
+            carried,
+            counted,
+            tried,
+            is_quiet,
+        })
     }
 
     fn is_fixed(&self, value: Value) -> bool {
@@ -145,6 +154,17 @@ impl<'p> Planner<'p> {
         }
     }
 
+    fn steady(&self) -> Vec<Value> {
+        let (function, clobbers) = (self.function, self.clobbers(|_| true));
+        let is_steady = |&value: &Value| match &function.insts[value] {
+            Inst { op: Op::Element { .. }, args, .. } if self.is_fixed(args[0]) && self.is_sequence(args[0]) => {
+                !clobbers.undoes(Knowledge::Shape(function.insts[args[0]].ty))
+            }
+            _ => false,
+        };
+        self.left.iter().copied().filter(is_steady).collect()
+    }
+
     fn carried(&self) -> Vec<Value> {
         let (function, types, checked) = (self.function, self.memory.types(), self.global_checks());
         let mut loads: Vec<_> = self
@@ -173,11 +193,11 @@ impl<'p> Planner<'p> {
     }
 
     /// The checks that only rise or fall with the counter, and all that they need.
-    fn tried(&mut self, counter: Value) -> Vec<Value> {
+    fn tried(&mut self, counter: Value, steady: &[Value]) -> Vec<Value> {
         let function = self.function;
         self.courses[counter] = Course::Linear;
         for &value in &self.left {
-            self.courses[value] = self.course(value);
+            self.courses[value] = self.course(value, steady.contains(&value));
         }
         let (is_fenced, mut is_needed) = (self.fenced_blocks(), Table::filled(function.insts.len(), false));
         // The header runs once more than the body does, with a counter beyond the last.
@@ -194,7 +214,7 @@ impl<'p> Planner<'p> {
         self.left.iter().copied().filter(|&value| is_needed[value]).collect()
     }
 
-    fn course(&self, value: Value) -> Course {
+    fn course(&self, value: Value, is_steady: bool) -> Course {
         use Binary::*;
         use Course::*;
         let inst = &self.function.insts[value];
@@ -205,11 +225,7 @@ impl<'p> Planner<'p> {
         let is_large =
             |&operand: &Value| self.function.constant(operand).is_some_and(|word| i32::try_from(word as i64).is_err());
         match inst.op {
-            Op::Element { .. }
-                if course(0) == Fixed && self.is_sequence(inst.args[0]) && matches!(worst, Linear | Monotonic) =>
-            {
-                Monotonic
-            }
+            Op::Element { .. } if is_steady && matches!(worst, Linear | Monotonic) => Monotonic,
             _ if !inst.op.is_pure() || matches!(worst, Fixed | Unknown) => Unknown,
             _ if worst == Positional => Positional,
             // A hash is meant to wrap around.

@@ -161,6 +161,11 @@ impl Translator<'_, '_> {
             return self.float_select(value);
         }
         let [condition, then, otherwise] = [0, 1, 2].map(|at| self.operand(value, at));
-        self.ins().select(condition, then, otherwise)
+        let args = &self.function.insts[value].args;
+        match (self.function.constant(args[1]), self.function.constant(args[2])) {
+            (Some(1), Some(0)) => condition,
+            (Some(0), Some(1)) => self.ins().bxor_imm_u(condition, 1),
+            _ => self.ins().select(condition, then, otherwise),
+        }
     }
 }

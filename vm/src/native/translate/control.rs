@@ -73,7 +73,8 @@ impl Translator<'_, '_> {
                 let is_likely = self.odds.favors(then.block, otherwise.block);
                 let (likely, other) = if is_likely { (then, otherwise) } else { (otherwise, then) };
                 let (likely, other) = (self.edge(likely), self.edge(other));
-                self.branch(*condition, is_likely, likely, other);
+                let condition = self.get(*condition, I64);
+                self.branch(condition, is_likely, likely, other);
             }
             Exit::Switch { value, cases, otherwise } => self.switch(*value, cases, otherwise),
             Exit::Return(value) => {
@@ -99,20 +100,29 @@ impl Translator<'_, '_> {
         header.insts.iter().for_each(|&value| self.translate(value));
         self.current = latch;
         let (stay, leave) = if then.block == test.body { (then, otherwise) } else { (otherwise, then) };
-        let (goes_on, leave) = (self.new_block(), self.edge(leave));
-        self.branch(*condition, then.block == test.body, (goes_on, Vec::new()), leave);
-        self.builder.switch_to_block(goes_on);
+        let (condition, goes_on_if, left) = (self.get(*condition, I64), then.block == test.body, self.spend());
+        let is_due = self.is_negative(left);
         self.instruction = test.instruction;
-        self.poll();
+        self.rarely(is_due, |translator| {
+            let (none, goes_on, done) = (translator.constant(0), translator.new_block(), translator.new_block());
+            translator.builder.def_var(translator.fuel, none);
+            translator.branch(condition, goes_on_if, (goes_on, Vec::new()), (done, Vec::new()));
+            translator.builder.switch_to_block(goes_on);
+            translator.refuel(Op::Poll, &[]);
+            translator.jump(done, &[]);
+            translator.builder.switch_to_block(done);
+        });
         match self.back_edges.get(&edge.block) {
             Some(&retry) if self.fast.is_none() => self.jump(retry, &arguments),
-            _ => self.follow(stay),
+            _ => {
+                let (stay, leave) = (self.edge(stay), self.edge(leave));
+                self.branch(condition, goes_on_if, stay, leave);
+            }
         }
     }
 
     /// Goes to `likely` if the condition is as expected. Cranelift puts the second block of a branch right after it.
-    fn branch(&mut self, condition: ir::Value, expected: bool, likely: Target, other: Target) {
-        let condition = self.get(condition, I64);
+    fn branch(&mut self, condition: Value, expected: bool, likely: Target, other: Target) {
         let is_unexpected = if expected { self.negated(condition) } else { condition };
         self.ins().brif(is_unexpected, other.0, &other.1, likely.0, &likely.1);
     }

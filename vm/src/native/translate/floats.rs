@@ -134,6 +134,21 @@ impl Translator<'_, '_> {
         }
         // The two choices differ only for zeros and NaN. Joining their bits is right, but for the sign of a maximum.
         let one = self.first_if_beyond(is_min, x, y);
+        // A running maximum waits for itself, so there a branch that only NaN takes beats the longer way below.
+        let is_running =
+            self.function.insts[value].args.iter().any(|&operand| self.function.insts[operand].op == Op::Parameter);
+        if !is_min && is_running {
+            let (ty, done) = (self.builder.func.dfg.value_type(x), self.new_block());
+            let is_nan = self.ins().fcmp(FloatCC::Unordered, one, other);
+            self.escape_if(is_nan, |translator| {
+                let nan = translator.float_constant(f64::NAN, ty);
+                translator.jump(done, &[nan]);
+            });
+            let common = self.ins().band(one, other);
+            self.jump(done, &[common]);
+            self.builder.switch_to_block(done);
+            return self.builder.append_block_param(done, ty);
+        }
         let joined = self.ins().bor(one, other);
         if is_min {
             return joined;

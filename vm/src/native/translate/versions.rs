@@ -200,11 +200,8 @@ impl Translator<'_, '_> {
         let is_made: HashSet<_> = made.iter().copied().collect();
         for value in made {
             let (inst, mut operands) = (&function.insts[value], &function.insts[value].args[..]);
-            if let Op::Element { .. } = inst.op
-                && let array = inst.args[0]
-                && !is_made.contains(&array)
-                && self.types.element_of(function.insts[array].ty).is_some()
-            {
+            if version.steady.contains(&value) {
+                let array = inst.args[0];
                 operands = &operands[1..];
                 if !fast.extents.contains_key(&array) {
                     let (length, data) = self.extent(value);
