@@ -72,7 +72,28 @@ pub fn expand(
         }
         value
     });
+    skip_empty_handlers(function);
     !leases.is_empty()
+}
+
+/// Most loans need nothing, which leaves chains of handlers that only lead to the next. Each was made after that one.
+fn skip_empty_handlers(function: &mut Function) {
+    let mut first_with_work: Table<BlockId, BlockId> = function.blocks.ids().collect();
+    for id in function.blocks.ids() {
+        let block = &mut function.blocks[id];
+        if let Exit::Jump(edge) = &mut block.exit
+            && edge.block < id
+            && edge.args.is_empty()
+        {
+            edge.block = first_with_work[edge.block];
+            if block.insts.is_empty() && block.parameters.is_empty() {
+                first_with_work[id] = edge.block;
+            }
+        }
+    }
+    for block in function.blocks.iter_mut() {
+        block.on_error = block.on_error.map(|handler| first_with_work[handler]);
+    }
 }
 
 /// Loosens each lease wherever control leaves the code from which a use can still be reached, which is just before the last
