@@ -73,3 +73,27 @@ fn declarations_that_double_each_other() {
     let maps = doubling("auto a0 = 1;", |at| format!("auto a{at} = {{a{0}: a{0}}};", at - 1));
     assert!(abreast(&["-"], &maps).errors.contains("key cannot be"));
 }
+
+#[test]
+fn check_knows_whether_locals_fit_their_frame() {
+    let program = |count: usize| {
+        let classes = (1..=4).map(|level| format!("class L{level} {{ L{} a, b, c, d, e, f, g, h; }}\n", level - 1));
+        let locals = (0..count).map(|local| format!("L4 x{local}; keep(x{local});\n"));
+        let (classes, locals) = (classes.collect::<String>(), locals.collect::<String>());
+        format!("class L0 {{ int x; }}\n{classes}void keep(L4& l) {{ print(l); }}\nvoid f() {{\n{locals}}}")
+    };
+    assert_eq!(abreast(&["check", "-"], &program(4)).status, 0);
+    assert!(abreast(&["check", "-"], &program(20)).errors.contains("the locals of 'f' take more than"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_deep_program_loads_with_little_stack_and_address_space() {
+    let script = format!("int x = 1; print({}x{}{});", "(".repeat(150), " + x".repeat(800), ")".repeat(150));
+    let output = std::process::Command::new("sh")
+        .args(["-c", r#"ulimit -s 256 && ulimit -v 200000 && echo "$1" | "$0" run --threads 1 -"#])
+        .args([env!("CARGO_BIN_EXE_abreast"), &script])
+        .output()
+        .unwrap();
+    assert_eq!(output.stdout, b"801\n", "{}", String::from_utf8_lossy(&output.stderr));
+}

@@ -46,6 +46,9 @@ fn mismatch(text: &str, output: &Output) -> Option<String> {
     let endings: Vec<_> =
         directives(text, "!").map(|(_, ending)| ending.split_once(' ').unwrap_or((ending, ""))).collect();
     let status = endings.first().map_or(0, |ending| ending.0.parse().unwrap());
+    if status == 2 && endings.iter().all(|ending| ending.1.is_empty()) {
+        return Some("it expects a load error, but does not say which".to_owned());
+    }
     if output.status.code() != Some(status) || endings.iter().any(|ending| !errors.contains(ending.1)) {
         return Some(format!("it ended with {}, saying:\n{errors}", output.status));
     }
