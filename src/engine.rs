@@ -23,6 +23,7 @@ pub struct Engine {
     tier: Tier,
     vectors: Vectors,
     options: Options,
+    forces_lanes: bool,
     keeps_stats: bool,
     ends_on_error: bool,
 }
@@ -44,6 +45,7 @@ impl Engine {
             tier: Tier::Auto,
             vectors: Vectors::default(),
             options: Options::default(),
+            forces_lanes: false,
             keeps_stats: false,
             ends_on_error: false,
         }
@@ -69,12 +71,20 @@ impl Engine {
 
     pub fn tier(&mut self, tier: Tier) -> &mut Self {
         self.tier = tier;
+        self.options.vectorizes = matches!(tier, Tier::Lanes | Tier::Auto);
         self
     }
 
     /// Which vector instructions to use. By default they are the widest that the processor has.
     pub fn vectors(&mut self, vectors: Vectors) -> &mut Self {
         self.vectors = vectors;
+        self
+    }
+
+    /// Has every loop that can run on lanes do so at once, to test them on short loops.
+    #[doc(hidden)]
+    pub fn force_lanes(&mut self) -> &mut Self {
+        self.forces_lanes = true;
         self
     }
 
@@ -216,8 +226,8 @@ impl Engine {
         let pool = self.pool.get_or_init(|| {
             Arc::new(Pool::new(std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1))))
         });
-        let Self { tier, vectors, keeps_stats, ends_on_error, .. } = *self;
-        let settings = Settings { pool: pool.clone(), tier, vectors, keeps_stats, ends_on_error };
+        let Self { tier, vectors, forces_lanes, keeps_stats, ends_on_error, .. } = *self;
+        let settings = Settings { pool: pool.clone(), tier, vectors, forces_lanes, keeps_stats, ends_on_error };
         Ok(Program::new(Executable::new(program, &self.bindings), settings))
     }
 }

@@ -20,11 +20,11 @@ pub mod source;
 mod stack;
 pub mod syntax;
 pub mod types;
-pub mod vectorize;
+pub mod vector;
 
 use std::sync::Arc;
 
-pub use self::explain::explain;
+pub use self::explain::{dump_kernels, explain};
 pub use self::optimize::{Version, versions};
 
 use self::bytecode::Bytecode;
@@ -35,18 +35,21 @@ use self::interface::Interface;
 use self::ir::{FuncId, Module};
 use self::program::Program;
 use self::source::{Loaded, Loader, Sources};
+use self::vector::Survey;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     /// Off, the program is a reference for testing the optimizer.
     pub optimizes: bool,
+    /// Loops get gates, through which they can run on vector lanes.
+    pub vectorizes: bool,
     /// More text will follow, so a reference at the top level ends with its last use.
     pub is_interactive: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { optimizes: true, is_interactive: false }
+        Self { optimizes: true, vectorizes: true, is_interactive: false }
     }
 }
 
@@ -70,14 +73,13 @@ pub fn compile(
     interface: &Arc<Interface>,
     options: Options,
 ) -> Result<Program, Rejected> {
-    let ((module, effects, bytecode, lanes), Findings { sources, diagnostics: warnings }) =
+    let ((module, effects, bytecode, loops), Findings { sources, diagnostics: warnings }) =
         run_passes(|sources, diagnostics| {
             let (mut module, effects, loans) = analyze(main, loader, interface, options, sources, diagnostics)?;
-            let bytecode = generate(&mut module, &loans, interface, options, diagnostics)?;
-            let lanes = module.regions.iter().map(|region| vectorize::vectorize(&module, interface, region)).collect();
-            Some((module, effects, bytecode, lanes))
+            let (bytecode, loops) = generate(&mut module, &loans, interface, options, diagnostics)?;
+            Some((module, effects, bytecode, loops))
         })?;
-    Ok(Program { sources, interface: interface.clone(), module, effects, bytecode, lanes, warnings })
+    Ok(Program { sources, interface: interface.clone(), module, effects, bytecode, loops, warnings })
 }
 
 /// Finds all that [`compile`] would report. It generates code only to see whether a huge function fits its frame.
@@ -125,10 +127,13 @@ fn generate(
     interface: &Interface,
     options: Options,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Bytecode> {
+) -> Option<(Bytecode, Survey)> {
     effects::expand_loans(module, loans, options.optimizes);
     optimize::optimize(module, options.optimizes);
-    bytecode::generate(module, interface).map_err(|error| diagnostics.push(error)).ok()
+    let loops =
+        if options.vectorizes && options.optimizes { vector::gate(module, interface) } else { Survey::default() };
+    let bytecode = bytecode::generate(module, interface).map_err(|error| diagnostics.push(error)).ok()?;
+    Some((bytecode, loops))
 }
 
 /// The passes give nothing if they have reported an error.

@@ -7,12 +7,11 @@ use hashbrown::HashSet;
 use crate::bytecode::Bytecode;
 use crate::diagnostic::Diagnostic;
 use crate::effects::{Context, Effects};
-use crate::id::Table;
 use crate::interface::Interface;
 use crate::ir::{FuncId, Module, Op, Purpose, Site};
 use crate::region::RegionId;
 use crate::source::{Sources, Span};
-use crate::vectorize::{LaneCode, Obstacle};
+use crate::vector::Survey;
 
 pub struct Program {
     pub sources: Sources,
@@ -21,7 +20,7 @@ pub struct Program {
     pub module: Module,
     pub effects: Effects,
     pub bytecode: Bytecode,
-    pub lanes: Table<RegionId, Result<LaneCode, Obstacle>>,
+    pub loops: Survey,
     pub warnings: Vec<Diagnostic>,
 }
 

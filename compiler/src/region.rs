@@ -8,11 +8,15 @@
 //! - `task(start, end, accumulator, arguments...)` is a loop over it, so there is no call for each element.
 //!
 //! `accumulator` is the address of the chunk's accumulator in a reduction, and 0 otherwise.
+//!
+//! A reduction whose accumulator is plain bytes has another task, which runs whole chunks and gives each its result:
+//! `task(start, end, results, distance, length, arguments...)`. Those are the chunks from `start` to `end`, which begin
+//! `distance` elements apart and have `length` each.
 
 use crate::id::ids;
 use crate::ir::FuncId;
 use crate::source::Span;
-use crate::types::TypeId;
+use crate::types::{TypeId, Types};
 
 ids! {
     RegionId "region";
@@ -47,6 +51,20 @@ pub struct Region {
     pub is_weights: bool,
     /// It stands directly inside a `try`, so a refusal may be intended.
     pub is_in_try: bool,
+}
+
+impl Form {
+    /// Whether the task runs a reduction's chunks, and not elements.
+    pub fn has_task_of_chunks(self, types: &Types) -> bool {
+        let Self::Reduce { accumulator, .. } = self else { return false };
+        let traits = types.traits(accumulator);
+        !traits.is_counted && !traits.has_destructor
+    }
+
+    /// Whether no round of the task's outermost loop depends on another.
+    pub fn has_independent_rounds(self, types: &Types) -> bool {
+        !matches!(self, Self::Reduce { .. }) || self.has_task_of_chunks(types)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 mod diagnostics;
 mod examples;
 mod interactive;
+mod lanes;
 mod limits;
 
 use std::io::{Read, Write};
@@ -95,15 +96,4 @@ fn check_reads_a_hosts_bindings() {
     let folder = folder_with(&[("host.json", bindings.as_bytes()), ("a.ab", b"print(slope(1.0));")]);
     assert_eq!(abreast_in(folder.path(), &["check", "a.ab"], "").status, 2);
     assert_eq!(abreast_in(folder.path(), &["check", "--bindings", "host.json", "a.ab"], "").status, 0);
-}
-
-#[test]
-fn every_parallel_workload_can_use_lanes() {
-    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/workloads/parallel")).unwrap() {
-        let path = entry.unwrap().path();
-        if path.extension().is_some_and(|extension| extension == "ab") {
-            let explained = abreast(&["explain", path.to_str().unwrap()], "").output;
-            assert!(explained.contains("lanes:    yes") && !explained.contains("lanes:    no"), "{explained}");
-        }
-    }
 }

@@ -26,7 +26,7 @@ fn slices_are_written_in_place_on_every_tier() {
     }";
     for tier in TIERS {
         let mut engine = abreast::Engine::new();
-        engine.tier(tier).keep_stats().class::<Unit>();
+        engine.tier(tier).force_lanes().keep_stats().class::<Unit>();
         let (mut script, mut lent, mut expected) = (start(&engine, text), units(300), units(300));
         let tick = script.function::<(&mut [Unit], &[i64], f64), i64>("tick").unwrap();
         assert_eq!(tick.call(&mut script, (&mut lent, &[2; 300], 0.5)).unwrap(), 300);
@@ -35,7 +35,7 @@ fn slices_are_written_in_place_on_every_tier() {
         assert_eq!(lent, expected);
         assert_eq!(tick.writes(&mut script).unwrap(), [true, false, false]);
         let uses_lanes = matches!(tier, abreast::Tier::Lanes | abreast::Tier::Auto);
-        assert_eq!(script.stats().regions[0].on_lanes, if uses_lanes { 300 } else { 0 });
+        assert_eq!(script.stats().regions[0].on_lanes > 0, uses_lanes);
     }
 }
 

@@ -60,7 +60,7 @@ impl Trial {
     }
 
     fn check_on(&self, tier: Tier, vectors: Vectors, pool: usize) -> Result<(), String> {
-        let found = run(&self.text, pool, |engine| engine.tier(tier).vectors(vectors))?;
+        let found = run(&self.text, pool, |engine| engine.tier(tier).vectors(vectors).force_lanes())?;
         self.compare(&format!("{tier:?} with {vectors:?} on pool {pool}"), &found)
     }
 
@@ -94,8 +94,9 @@ pub fn check(choices: &[u8]) -> Result<(), String> {
 pub fn check_loops(choices: &[u8]) -> Result<String, String> {
     let Some((&[first, second], choices)) = choices.split_first_chunk() else { return Ok(String::new()) };
     let trial = Trial::new(&loops::program(choices))?;
+    trial.check_on(Tier::Lanes, Vectors::default(), usize::from(first % 3))?;
     for (turn, vectors) in Vectors::available().enumerate() {
-        trial.check_on(Tier::Lanes, vectors, (usize::from(first) + turn) % 3)?;
+        trial.check_on(Tier::Auto, vectors, (usize::from(first) + turn) % 2)?;
     }
     let vectors: Vec<_> = Vectors::available().collect();
     trial.check_on(Tier::Native, vectors[usize::from(first / 3) % vectors.len()], 0)?;

@@ -20,7 +20,13 @@ fn runner(cases: u32) -> TestRunner {
     let number = |name| std::env::var(name).ok().map(|text| text.parse::<u32>().unwrap());
     let (cases, seed) = (number("ABREAST_CASES").unwrap_or(cases), number("ABREAST_SEED").unwrap_or(1));
     let rng_seed = RngSeed::Fixed(seed.into());
-    TestRunner::new(Config { cases, rng_seed, failure_persistence: None, max_shrink_iters: 600, ..Config::default() })
+    TestRunner::new(Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        max_shrink_iters: number("ABREAST_SHRINKS").unwrap_or(600),
+        ..Config::default()
+    })
 }
 
 #[test]

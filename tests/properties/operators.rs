@@ -43,7 +43,7 @@ fn operators_agree_at_the_edges() {
             "auto edges = [{}]; string shown;
             void show(const auto& f) {{
                 for (int x : edges) {{ for (int y : edges) {{
-                    auto xs = array<int>(32, x);
+                    auto xs = array<int>(64, x);
                     try {{ shown += parallel_transform(xs, own => f(own, y)); }} catch (e) {{ shown += e.message; }}
                 }} }}
             }}
@@ -60,7 +60,7 @@ fn operators_agree_at_the_edges() {
             assert!(run(Engine::new().tier(tier)) == expected, "{operator} on {tier:?}");
         }
         for vectors in Vectors::available() {
-            assert!(run(Engine::new().vectors(vectors)) == expected, "{operator} with {vectors:?}");
+            assert!(run(Engine::new().vectors(vectors).force_lanes()) == expected, "{operator} with {vectors:?}");
         }
     }
 }

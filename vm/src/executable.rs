@@ -10,9 +10,11 @@ use abreast_compiler::ir::{self, DispatchId, DispatchKind, FuncId, TextId};
 use abreast_compiler::program::Program;
 use abreast_compiler::region::RegionId;
 use abreast_compiler::types::{Class, ClassId, ClassKind, Type, TypeId, Types};
+use abreast_compiler::vector::KernelId;
 
 use crate::heap::{Block, Constant};
 use crate::host::{Bindings, HostFunction, RustClass};
+use crate::lanes::KernelState;
 use crate::region::RegionCode;
 use crate::tier::NativeCode;
 
@@ -24,6 +26,9 @@ pub struct Executable {
     pub(crate) tables: Table<DispatchId, DenseTable>,
     pub(crate) regions: Table<RegionId, RegionCode>,
     pub(crate) native: NativeCode,
+    pub(crate) kernels: Table<KernelId, KernelState>,
+    /// Where the bytes start that say which globals are defined.
+    pub(crate) flags_offset: u64,
     /// A script could tell when an object dies, so a parallel loop must put that off until after its join.
     pub(crate) deaths_are_visible: bool,
     /// Which types can hold places of which others, as far as an entry check has needed to know.
@@ -178,6 +183,8 @@ impl Executable {
             tables: module.dispatches.iter().map(DenseTable::new).collect(),
             regions: module.regions.ids().map(|region| RegionCode::new(&program, region)).collect(),
             native: NativeCode::new(&program),
+            kernels: program.loops.kernels.iter().map(KernelState::new).collect(),
+            flags_offset: module.globals_size().next_multiple_of(8).into(),
             deaths_are_visible: has_destructors
                 || types.cell.is_some()
                 || types.ids().any(|ty| matches!(types[ty], Type::Weak(_))),
@@ -208,14 +215,10 @@ impl Executable {
 
     /// How many words the globals take, with a byte after them for each that says whether it is defined.
     pub(crate) fn globals_words(&self) -> usize {
-        (self.flags_offset() as usize + self.program.module.globals.len()).div_ceil(8)
-    }
-
-    pub(crate) fn flags_offset(&self) -> u64 {
-        self.program.module.globals_size().next_multiple_of(8).into()
+        (self.flags_offset as usize + self.program.module.globals.len()).div_ceil(8)
     }
 
     pub(crate) fn flag_offset(&self, global: ir::GlobalId) -> u64 {
-        self.flags_offset() + global.index() as u64
+        self.flags_offset + global.index() as u64
     }
 }

@@ -11,9 +11,9 @@ use crate::error::{Cause, Limit, Outcome, Raised, Stop};
 use crate::executable::Executable;
 use crate::heap::{Address, Allocator, Counting, Place};
 use crate::interpreter::{Stack, Top};
-use crate::lanes::Workspace;
+use crate::lanes::{Lanes, Shortcuts};
 use crate::lease::Leases;
-use crate::region::{Record, Task};
+use crate::region::Task;
 use crate::script::{Pending, Shared};
 use crate::value::Scratch;
 
@@ -24,9 +24,8 @@ pub struct Resources {
     pub leases: Leases,
     pub scratch: Scratch,
     pub sampling_phase: u32,
-    pub lanes: Option<Box<Workspace>>,
-    /// One for each region, once any has had two tiers to choose from.
-    pub records: Vec<Record>,
+    pub lanes: Option<Box<Lanes>>,
+    pub shortcuts: Shortcuts,
 }
 
 pub struct Machine<'m> {

@@ -66,9 +66,9 @@ impl Program {
         self.executable.program.refusals()
     }
 
-    /// For each parallel loop, what it reads and writes, what is checked on entry, and whether it can use lanes.
+    /// For each loop, how it runs on vector lanes or why not, and for a parallel one, what it reads, writes and checks.
     pub fn explain(&self) -> String {
-        abreast_compiler::explain(&self.executable.program)
+        abreast_compiler::explain(&self.executable.program, self.settings.target())
     }
 
     /// The bytecode, beside its source lines.
@@ -76,9 +76,10 @@ impl Program {
         abreast_compiler::bytecode::disassemble(&self.executable.program)
     }
 
-    /// The optimized IR, from which both the bytecode and machine code are made. Its form may change in any release.
+    /// The optimized IR, from which both the bytecode and machine code are made, and then the vector IR. Their form may change in any release.
     pub fn dump_ir(&self) -> String {
-        abreast_compiler::ir::dump(&self.executable.program)
+        let program = &self.executable.program;
+        abreast_compiler::ir::dump(program) + &abreast_compiler::dump_kernels(program, self.settings.target())
     }
 }
 

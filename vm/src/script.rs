@@ -19,7 +19,7 @@ use crate::executable::Executable;
 use crate::floats::DefaultFloats;
 use crate::heap::{Address, Allocator, Block, Budget};
 use crate::host::Holdings;
-use crate::lanes::Vectors;
+use crate::lanes::{Shortcuts, Vectors};
 use crate::limits::Limits;
 use crate::machine::{Machine, Resources};
 use crate::region::{RegionState, RegionStats};
@@ -30,6 +30,8 @@ pub struct Settings {
     pub pool: Arc<Pool>,
     pub tier: Tier,
     pub vectors: Vectors,
+    /// Every loop that can runs on lanes at once, however short it is and whichever is faster.
+    pub forces_lanes: bool,
     /// Measure each parallel loop, and each copy that a write causes.
     pub keeps_stats: bool,
     /// The host will drop the script after an uncaught error, so a failed loop's writes need not be put back for it.
@@ -92,7 +94,7 @@ impl Shared {
             scratch: Default::default(),
             sampling_phase: 0,
             lanes: None,
-            records: Vec::new(),
+            shortcuts: Shortcuts::new(self.executable.kernels.len()),
         })
     }
 

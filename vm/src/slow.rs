@@ -1,9 +1,12 @@
 //! The operations that every tier leaves to out-of-line code: the IR's primitives, and calls of host functions.
 
 use abreast_compiler::interface::{HostEffect, HostId};
+use std::sync::atomic::Ordering::Relaxed;
+
 use abreast_compiler::ir::{Access, DispatchId, GlobalId, Primitive};
 use abreast_compiler::source::FileId;
 use abreast_compiler::types::{TypeId, VAR_PAYLOAD};
+use abreast_compiler::vector::KernelId;
 
 use crate::error::{Cause, Outcome, Raised, Stop};
 use crate::heap::{Address, Block, Place};
@@ -157,6 +160,9 @@ impl Machine<'_> {
             }
             IsPending => Ok(self.shared.is_pending(FileId(word(0) as u32), word(1) as u32).into()),
             IsDue => Ok(self.is_due(GlobalId(word(0) as u32)).into()),
+            LeastDistance => Ok(executable.kernels[KernelId(word(0) as u32)].least_distance.load(Relaxed) as u64),
+            RunLanes => Ok(self.run_lanes(address(0), KernelId(word(1) as u32))),
+            Expect => unreachable!("only the vectorizer sees it"),
             OpenLease => Ok(self.open_lease(word(0))),
             PinBlock => self.pin(word(0), place(1), access(word(2))).map(Block::to_word),
             MergeLease => {

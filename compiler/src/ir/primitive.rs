@@ -154,6 +154,13 @@ primitives! {
     /// `global`: whether its declaration is to run now, which it is not if a reload has kept its value.
     IsDue(Word) NEVER_RAISES;
 
+    /// `kernel`: how far a loop's counter must be from its bound for the loop to be worth running on lanes.
+    LeastDistance(Word) NEVER_RAISES ONLY_READS;
+    /// `words, kernel`: runs some of a loop's rounds on lanes, and gives the bound for those that follow as scalars.
+    RunLanes(Word, Word) NEVER_RAISES;
+    /// `condition`: only in the vectorizer's copy of a loop, which bails out unless it holds.
+    Expect(Word) ONLY_READS;
+
     /// `ownership`: a new lease, which pins nothing yet.
     OpenLease(Word) NEVER_RAISES;
     /// `lease, address, access`: the block `T` there, pinned or kept alive by the lease unless that is 0.

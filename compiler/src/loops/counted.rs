@@ -25,6 +25,7 @@ pub struct Counted {
     pub bound: Value,
     /// The comparison, and the header's two ways on.
     pub condition: Value,
+    pub stays_if_true: bool,
     pub body: Edge,
     pub exit: Edge,
 }
@@ -51,7 +52,7 @@ impl Counted {
             let step = step_of(function, found, counter)?;
             let nears_bound = if test == Test::NotAt { step.unsigned_abs() == 1 } else { step.signum() == direction };
             let (header, condition, body, exit) = (found.header, *condition, body.clone(), exit.clone());
-            nears_bound.then_some(Self { header, counter, step, test, bound, condition, body, exit })
+            nears_bound.then_some(Self { header, counter, step, test, bound, condition, stays_if_true, body, exit })
         })
     }
 }

@@ -131,7 +131,8 @@ impl Ranges {
             let block = &function.blocks[id];
             let is_header = flow.predecessors[id].iter().any(|&from| flow.rank[from] >= flow.rank[id]);
             for (at, &parameter) in block.parameters.iter().enumerate() {
-                let of_type = of_type(types, function.insts[parameter].ty).filter(|_| id == Function::ENTRY);
+                let inst = &function.insts[parameter];
+                let of_type = of_type(types, inst.ty).filter(|_| id == Function::ENTRY && inst.op == Op::Parameter);
                 let arriving = self.arriving(function, flow, id, at, pass).or(of_type).unwrap_or(Interval::ANY);
                 let range = match pass {
                     Pass::Widening if is_header => widened(self.ranges[parameter], arriving),

@@ -119,7 +119,7 @@ impl<'p> Lowerer<'p> {
         let demanded: Vec<_> = demands.into_iter().flat_map(|demand| self.satisfy(demand)).collect();
         arguments.extend(self.find_arrays(&arrays, &plans));
         arguments.extend(rows.into_iter().chain(extra).chain(demanded));
-        (region.argument_count, region.task) = (arguments.len(), self.task(element, region.form));
+        (region.argument_count, region.task) = (arguments.len(), self.task(element, region.form, expr.ty));
         let region = self.module.regions.push(region);
         arguments.insert(0, result);
         self.at(expr.span).emit(Op::Parallel(region), &arguments, expr.ty);
@@ -334,8 +334,8 @@ impl<'p> Lowerer<'p> {
         None
     }
 
-    /// Builds the loop over a range of elements.
-    fn task(&mut self, element: FuncId, form: Form) -> FuncId {
+    /// Builds the loop over a range of elements or of chunks. `results` is the type of the statement.
+    fn task(&mut self, element: FuncId, form: Form, results: TypeId) -> FuncId {
         let (id, inner) = (self.reserve(), &self.module.functions[element]);
         let function = ir::Function {
             name: inner.name.clone(),
@@ -344,35 +344,57 @@ impl<'p> Lowerer<'p> {
             ..ir::Function::default()
         };
         let values = inner.blocks[ir::Function::ENTRY].parameters.iter().map(|&value| inner.insts[value].ty);
-        let parameters: Vec<_> = inner.parameters.iter().cloned().zip(values).skip(LEADING_PARAMETERS - 1).collect();
-        self.build_function(self.state.source, id, function, |lowerer| {
-            let [start, end] = ["start", "end"].map(|name| lowerer.parameter(Role::Scalar, TypeId::INT, name));
-            let mut arguments: Vec<_> = parameters
+        let parameters: Vec<_> = inner.parameters.iter().cloned().zip(values).collect();
+        let declare = |lowerer: &mut Self, from: usize| -> Vec<_> {
+            parameters[from..]
                 .iter()
                 .map(|(parameter, ty)| lowerer.parameter(parameter.role, *ty, &parameter.name))
-                .collect();
-            // A plain accumulator is folded in a local, which can then live in registers.
-            let plain = if let Form::Reduce { accumulator, .. } = form { Some(accumulator) } else { None };
-            let moved = plain
-                .filter(|&ty| !lowerer.types().traits(ty).is_counted)
-                .map(|ty| (arguments[0], lowerer.slot(ty), ty));
-            if let Some((home, local, ty)) = moved {
-                lowerer.emit(Op::Move, &[local, home], ty);
-                arguments[0] = local;
+                .collect()
+        };
+        self.build_function(self.state.source, id, function, |lowerer| {
+            let [start, end] = ["start", "end"].map(|name| lowerer.parameter(Role::Scalar, TypeId::INT, name));
+            match form {
+                Form::Reduce { accumulator, init } if form.has_task_of_chunks(lowerer.types()) => {
+                    let address = lowerer.parameter(Role::Share, results, "results");
+                    let [distance, length] =
+                        ["distance", "length"].map(|name| lowerer.parameter(Role::Scalar, TypeId::INT, name));
+                    let (arguments, local) = (declare(lowerer, LEADING_PARAMETERS), lowerer.slot(accumulator));
+                    lowerer.count(start, end, |lowerer, chunk| {
+                        lowerer.emit(Op::Copy, &[local, arguments[init]], accumulator);
+                        let (first, zero) = (lowerer.binary(Binary::WrapMultiply, chunk, distance), lowerer.int(0));
+                        lowerer.count(zero, length, |lowerer, offset| {
+                            let position = lowerer.binary(Binary::WrapAdd, first, offset);
+                            lowerer.run_element(element, position, &[&[local], &arguments[..]].concat());
+                        });
+                        let block = lowerer.load(address, results);
+                        let slot = lowerer.emit(Op::Element { checked: false }, &[block, chunk], accumulator);
+                        lowerer.emit(Op::Move, &[slot, local], accumulator);
+                    });
+                }
+                _ => {
+                    let arguments = declare(lowerer, LEADING_PARAMETERS - 1);
+                    lowerer.count(start, end, |lowerer, position| lowerer.run_element(element, position, &arguments));
+                }
             }
-            let (header, position) = lowerer.block_with(TypeId::INT);
-            lowerer.jump(header, &[start], header);
-            let has_more = lowerer.binary(Binary::NotEqual, position, end);
-            let after = lowerer.split(has_more);
-            lowerer.emit(Op::Advance, &[position], TypeId::VOID);
-            arguments.insert(0, position);
-            lowerer.emit(Op::Call(element), &arguments, TypeId::VOID);
-            let one = lowerer.int(1);
-            let next = lowerer.binary(Binary::WrapAdd, position, one);
-            lowerer.jump(header, &[next], after);
-            moved.into_iter().for_each(|(home, local, ty)| _ = lowerer.emit(Op::Move, &[home, local], ty));
             lowerer.exit(Exit::Return(None));
         });
         id
+    }
+
+    /// A loop from `start` up to `end`.
+    fn count(&mut self, start: Value, end: Value, round: impl FnOnce(&mut Self, Value)) {
+        let (header, counter) = self.block_with(TypeId::INT);
+        self.jump(header, &[start], header);
+        let has_more = self.binary(Binary::Less, counter, end);
+        let after = self.split(has_more);
+        round(self, counter);
+        let one = self.int(1);
+        let next = self.binary(Binary::WrapAdd, counter, one);
+        self.jump(header, &[next], after);
+    }
+
+    fn run_element(&mut self, element: FuncId, position: Value, arguments: &[Value]) {
+        self.emit(Op::Advance, &[position], TypeId::VOID);
+        self.emit(Op::Call(element), &[&[position], arguments].concat(), TypeId::VOID);
     }
 }

@@ -104,12 +104,11 @@ pub fn optimize(module: &mut Module, is_thorough: bool) {
     }
 }
 
-/// Improves a copy of a function that has been rewritten since it was optimized.
-pub fn improve_copy(function: &mut Function, module: &Module) {
+/// Cleans up a copy of a function that has been rewritten since it was optimized. Its values keep their numbers.
+pub fn clean_copy(function: &mut Function, module: &Module) {
     let context = Context { module, known: &Table::filled(module.functions.len(), None), tables: &Default::default() };
     edit::Leaves::gather(function);
     clean(function, context);
-    polish(function, context);
 }
 
 fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller<'_>) {

@@ -10,7 +10,7 @@ use crate::{NOT_LOADED, STDIN, read_stdin, report, write_out};
 
 /// An engine that knows the whole library and a host's bindings. `None` if those could not be read.
 pub fn engine(bindings: Option<&Path>) -> Option<Engine> {
-    let mut engine = Engine::new();
+    let mut engine = crate::new_engine();
     engine.grant_io(Vec::new());
     if let Some(path) = bindings {
         let declared = std::fs::read_to_string(path).and_then(|json| Ok(engine.declare_bindings(&json)?));

@@ -13,7 +13,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use abreast::{Engine, LoadError, Program};
+use abreast::{Engine, LoadError, Program, Tier, Vectors};
 use clap::Parser;
 
 use self::options::{Command, CommandLine, Subject};
@@ -30,14 +30,29 @@ fn main() -> ExitCode {
     ExitCode::from(match command.unwrap_or(Command::Run(run)) {
         Command::Run(options) => run::run(&options),
         Command::Check(options) => check::check(&options),
-        Command::Explain(subject) => show(&subject, Program::explain),
-        Command::Disasm { subject, ir } => show(&subject, if ir { Program::dump_ir } else { Program::disassemble }),
+        Command::Explain(subject) => show(&subject, Tier::Auto, Program::explain),
+        Command::Disasm { subject, ir: true } => show(&subject, Tier::Auto, Program::dump_ir),
+        // The gates that other tiers put before loops would only be in the way.
+        Command::Disasm { subject, ir: false } => show(&subject, Tier::Interpreter, Program::disassemble),
     })
 }
 
-fn show(subject: &Subject, describe: fn(&Program) -> String) -> u8 {
-    let Some(engine) = check::engine(subject.bindings.as_deref()) else { return NOT_LOADED };
-    match load(&engine, &subject.file) {
+/// An engine whose vectors are no wider than `ABREAST_VECTORS` says.
+fn new_engine() -> Engine {
+    let mut engine = Engine::new();
+    if let Some(name) = std::env::var_os("ABREAST_VECTORS").filter(|name| !name.is_empty()) {
+        let Some(vectors) = name.to_str().and_then(Vectors::up_to) else {
+            report::say(format_args!("error: ABREAST_VECTORS is {name:?}, and must be baseline, avx2 or avx512"));
+            std::process::exit(NOT_LOADED.into());
+        };
+        engine.vectors(vectors);
+    }
+    engine
+}
+
+fn show(subject: &Subject, tier: Tier, describe: fn(&Program) -> String) -> u8 {
+    let Some(mut engine) = check::engine(subject.bindings.as_deref()) else { return NOT_LOADED };
+    match load(engine.tier(tier), &subject.file) {
         Ok(program) => write_out(&describe(&program)),
         Err(error) => report::load_error(&error),
     }

@@ -22,7 +22,7 @@ fn engine(options: &Run) -> Engine {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let threads = options.threads.map_or_else(cores, |threads| threads.get().into());
     let pool = options.stress.map_or_else(|| Pool::new(threads), |seed| Pool::with_stress(threads, seed));
-    let mut engine = Engine::new();
+    let mut engine = crate::new_engine();
     engine.grant_io(options.arguments.clone()).pool(pool).tier(options.tier.into());
     if options.stats {
         engine.keep_stats();

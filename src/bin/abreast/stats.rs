@@ -24,6 +24,7 @@ pub fn report(stats: &Stats, sources: &Sources) {
 fn tier(region: &RegionStats) -> String {
     let scalar = if region.is_native { "native" } else { "interpreter" };
     match (region.on_lanes as f64 / region.elements.max(1) as f64 * 100.0).round() {
+        0.0 if region.inner_rounds_on_lanes > 0 => format!("{scalar}, with inner loops on lanes"),
         0.0 => scalar.to_owned(),
         100.0 => "lanes".to_owned(),
         share => format!("lanes {share}%, {scalar} {}%", 100.0 - share),

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicI64, AtomicU32};
 
 use abreast_compiler::types::{OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, TypeId};
+use abreast_compiler::vector::workspace::{BLOCK_COUNT, BLOCK_DATA, BLOCK_LENGTH};
 
 use super::{Address, Allocator};
 
@@ -57,6 +58,9 @@ pub mod offsets {
 }
 
 const SEQUENCE: u64 = size_of::<Sequence>() as u64;
+const _: () = assert!(std::mem::offset_of!(Header, count) == BLOCK_COUNT as usize);
+const _: () = assert!(std::mem::offset_of!(Sequence, length) == BLOCK_LENGTH as usize);
+const _: () = assert!(std::mem::offset_of!(Sequence, data) == BLOCK_DATA as usize);
 const _: () = assert!(size_of::<Object>() == OBJECT_HEADER_SIZE as usize);
 const _: () = assert!(std::mem::offset_of!(Header, extra) == (OBJECT_HEADER_SIZE - TYPE_BEFORE_PAYLOAD) as usize);
 

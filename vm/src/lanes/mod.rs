@@ -1,93 +1,267 @@
-//! Runs lane code: a batch of elements at a time, on the widest vectors that the processor has. That needs no
-//! generated code, though `compiled` makes some where it can.
+//! Runs the rounds of loops on vector lanes, for the gates that the compiler has put before them.
 //!
-//! A batch is up to eight *chunks* of 32 lanes. An instruction skips the chunks that have no active lane, and does all of
-//! each other one in straight-line code.
+//! `kernel` makes a loop's code when it gets hot, and again when an assumption fails. `pace` decides which rounds are
+//! left to scalar code. The back ends all read one vector IR: `x86` generates code, and `interpreter` needs none.
 
-mod access;
-mod batch;
 #[cfg_attr(not(all(feature = "native", target_arch = "x86_64")), path = "uncompiled.rs")]
 mod compiled;
 mod cpu;
-mod kernels;
-mod registers;
-mod scalars;
+mod interpreter;
+mod kernel;
+mod pace;
+mod shortcut;
+mod version;
+#[cfg(all(feature = "native", target_arch = "x86_64"))]
+mod x86;
 
-use abreast_compiler::vectorize::{Input, LaneCode};
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Instant;
 
-pub use self::compiled::Compiled;
+use abreast_compiler::id::Table;
+use abreast_compiler::loops::{Counted, Test};
+use abreast_compiler::vector::code::Exit;
+use abreast_compiler::vector::workspace::{GENERATOR, GLOBAL_FLAGS, STREAM_KEY};
+use abreast_compiler::vector::{Kernel, KernelId, MOST_ROUNDS, Reason};
+
 pub use self::cpu::Vectors;
+pub use self::kernel::KernelState;
+#[cfg(feature = "native")]
+pub use self::shortcut::Shortcut;
+pub use self::shortcut::Shortcuts;
 
-use self::access::Log;
-use self::batch::Batch;
-use self::registers::{LaneSet, Registers, Storage};
-use crate::heap::Block;
+use self::compiled::Compiled;
+use self::pace::{Pace, Turn};
+use self::shortcut::Entry;
+use self::version::{Version, Workspace};
+use crate::heap::Address;
+use crate::interpreter::Top;
 use crate::machine::Machine;
 
-pub const CHUNK: usize = 32;
-const CHUNKS: usize = 8;
-/// How many columns of a full batch fit the nearest cache, beside the elements.
-const CACHED_COLUMNS: u16 = 12;
+/// How many rounds of inner loops pass between polls, and how many estimated cycles of batches.
+const FUEL: i32 = 4096;
+const CYCLES_BETWEEN_POLLS: f32 = 60_000.0;
+/// How many polls one call may make in loops that lanes leave one by one. An earlier lane may be waiting to fail, and
+/// that would end a later one which never ends by itself.
+const PATIENCE: u32 = 1 << 12;
+/// How many rounds run as scalars before a loop with no code yet is looked at again.
+const ROUNDS_WITHOUT_CODE: u64 = 1 << 10;
+/// A check is made exact once it has failed this often, and more than once for this many rounds.
+const EAGER_FAILURES: u64 = 8;
+const ROUNDS_FOR_A_FAILURE: u64 = 48;
 
-/// A lane would raise, or the batch has gone on for too long.
-struct Bail;
+/// Says whether a kernel may go on. The flag says that lanes may leave its loop one by one.
+type Poll<'p> = dyn FnMut(bool) -> bool + 'p;
 
-/// What a thread keeps from one batch to the next.
+/// What one thread knows about one loop.
 #[derive(Default)]
-pub struct Workspace {
-    storage: Storage,
-    waiting: Vec<LaneSet>,
-    log: Log,
-    frame: compiled::Frame,
-    /// How many instructions have run since the last poll.
-    spent: usize,
+struct Record {
+    version: Option<Arc<Version>>,
+    pace: Pace,
+    /// How the version has done.
+    rounds: u64,
+    eager_failures: u64,
 }
 
-/// How many elements are best run together.
-pub fn width(code: &LaneCode) -> u64 {
-    (if code.columns <= CACHED_COLUMNS { CHUNKS } else { CHUNKS / 2 } * CHUNK) as u64
+/// What a thread keeps for running kernels.
+pub struct Lanes {
+    records: Table<KernelId, Record>,
+    workspace: Workspace,
+    /// The estimated cycles since the last poll.
+    spent: f32,
+}
+
+/// A loop at its gate.
+struct Gate<'g> {
+    id: KernelId,
+    kernel: &'g Kernel,
+    words: Address,
+}
+
+impl Gate<'_> {
+    fn word(&self, at: usize) -> i64 {
+        self.words.offset(8 * at as u64).read::<u64>() as i64
+    }
+
+    fn all_words(&self) -> Vec<u64> {
+        (0..self.kernel.word_count()).map(|at| self.word(at) as u64).collect()
+    }
+
+    /// How many rounds are left, not counting a last one whose step would overflow.
+    #[inline]
+    fn rounds_left(&self) -> u64 {
+        let Counted { step, test, .. } = self.kernel.counted;
+        let (counter, bound) = (self.word(self.kernel.counter_word), self.word(Kernel::BOUND_WORD));
+        let (low, high, room) = if step > 0 {
+            (counter, bound, i64::MAX.abs_diff(counter))
+        } else {
+            (bound, counter, counter.abs_diff(i64::MIN))
+        };
+        let distance =
+            if low <= high { high.abs_diff(low).saturating_add((test == Test::BelowOrAt).into()) } else { 0 };
+        match step.unsigned_abs() {
+            1 => distance.min(room),
+            step => distance.div_ceil(step).min(room / step),
+        }
+    }
+
+    /// The bound with which the scalar loop runs that many rounds, or all if no more are left.
+    #[inline]
+    fn stop_after(&self, rounds: u64, left: u64) -> u64 {
+        if rounds >= left {
+            return self.word(Kernel::BOUND_WORD) as u64;
+        }
+        let steps = rounds - u64::from(self.kernel.counted.test == Test::BelowOrAt);
+        (self.word(self.kernel.counter_word) as u64).wrapping_add(steps.wrapping_mul(self.kernel.counted.step as u64))
+    }
 }
 
 impl Machine<'_> {
-    /// Runs elements from `parameters[0]` up to `parameters[1]`, which are a task's. Gives the first position that has
-    /// not run, because its batch bailed out or the task must stop.
-    pub fn run_on_lanes(&mut self, code: &LaneCode, compiled: Option<&Compiled>, parameters: &[u64]) -> u64 {
-        let mut workspace = self.own.lanes.take().unwrap_or_default();
-        let Workspace { storage, waiting, log, frame, spent } = &mut *workspace;
-        let registers = Registers::new(storage, code);
-        for &(register, input) in &code.inputs {
-            let word = match input {
-                Input::Constant(word) => word,
-                Input::Parameter(number) => parameters[number],
-                Input::Global(global) => self.global(global).address.to_word(),
-                Input::Text(text) => self.executable.texts[text].block().to_word(),
-                Input::Empty => Block::empty().to_word(),
-                Input::StreamKey => self.first_generator().map_or(0, |(_, key)| key),
-                Input::Generator => self.first_generator().map_or(0, |(address, _)| address.to_word()),
+    /// Runs some of a loop's rounds, and gives the bound for those that follow as scalars. It never raises: whatever
+    /// stops it, the scalar loop finds at its next poll.
+    #[inline]
+    pub fn run_lanes(&mut self, words: Address, id: KernelId) -> u64 {
+        let kernels = &self.executable.program.loops.kernels;
+        let gate = Gate { id, kernel: &kernels[id], words };
+        let mut lanes = self.own.lanes.take().unwrap_or_else(|| {
+            Box::new(Lanes {
+                records: kernels.iter().map(|_| Record::default()).collect(),
+                workspace: Workspace::default(),
+                spent: 0.0,
+            })
+        });
+        let mut left = gate.rounds_left();
+        lanes.records[id].pace.arrive(left);
+        self.own.shortcuts.close(id);
+        let scalar_rounds = if self.doom.is_some() { left } else { self.run_batches(&gate, &mut lanes, &mut left) };
+        self.own.lanes = Some(lanes);
+        gate.stop_after(scalar_rounds, left)
+    }
+
+    /// Gives how many rounds are to run as scalars next, which is at least 1 if any are left.
+    #[inline]
+    fn run_batches(&mut self, gate: &Gate<'_>, Lanes { records, workspace, spent }: &mut Lanes, left: &mut u64) -> u64 {
+        let record = &mut records[gate.id];
+        loop {
+            if record.version.is_none() {
+                let expected =
+                    self.task.as_ref().filter(|_| gate.kernel.region.is_some()).map_or(*left, |task| task.units());
+                record.version = self.version(gate.id, &gate.all_words(), expected, None);
+            }
+            let Some(version) = &record.version else { return ROUNDS_WITHOUT_CODE };
+            let (lanes, cost) = (version.lanes(), version.plan.cost);
+            let needs_trials = !version.is_sure_win && !self.shared.settings.forces_lanes;
+            if *left < lanes {
+                if record.rounds > 0 && record.pace.is_settled(needs_trials) {
+                    self.open_shortcut(gate, version);
+                }
+                return *left;
+            }
+            let has_rival = needs_trials && matches!(self.top, Top::Native { .. });
+            let most = if version.plan.has_inner_loops { MOST_ROUNDS } else { version.rounds_between_polls };
+            let (most, start) = match record.pace.turn(*left, lanes, has_rival.then_some(version.trial_rounds)) {
+                Turn::Lanes => (most, None),
+                Turn::TimedLanes(rounds) => (rounds.min(most), Some(Instant::now())),
+                Turn::Scalar(rounds) => return self.leave_to_scalars(gate, record, rounds, *left),
             };
-            registers.set_scalar(register, word);
+            let (done, reason) = self.call_kernel(gate, version, workspace, most.min(*left));
+            record.pace.advance(done, lanes, start.map(|start| start.elapsed()));
+            (*left, record.rounds, *spent) = (*left - done, record.rounds + done, *spent + cost * done as f32);
+            match reason {
+                Reason::Finished => record.pace.succeed(),
+                Reason::Polled if self.must_stop(gate) => return *left,
+                Reason::LogIsFull if workspace.grow_log() => {}
+                reason => self.recover(gate, record, reason),
+            }
+            if *spent > CYCLES_BETWEEN_POLLS {
+                *spent = 0.0;
+                if self.must_stop(gate) {
+                    return *left;
+                }
+            }
         }
-        let (vectors, mut start, end) = (self.shared.settings.vectors, parameters[0], parameters[1]);
-        let mut batch = Batch { machine: self, code, registers, waiting, log, spent };
-        // What the machine code leaves, be it a last few elements or operands that it doubts, is interpreted.
-        let (mut stretch, mut is_ready) = (width(code), false);
-        while start < end {
-            start = compiled.map_or(start, |compiled| compiled.run(&mut batch, frame, start..end));
-            let stop = if compiled.is_some() { end.min(start.saturating_add(stretch)) } else { end };
-            if start < stop && !std::mem::replace(&mut is_ready, true) {
-                code.inputs.iter().for_each(|input| registers.splat(input.0));
-                batch.waiting.clear();
-                batch.waiting.resize(code.masks.into(), LaneSet::NONE);
-            }
-            if start < stop {
-                start = vectors.run(&mut batch, start..stop);
-            }
-            if start < stop {
-                break;
-            }
-            stretch = stretch.saturating_mul(2);
+    }
+
+    #[inline]
+    fn call_kernel(
+        &mut self,
+        gate: &Gate<'_>,
+        version: &Version,
+        workspace: &mut Workspace,
+        rounds: u64,
+    ) -> (u64, Reason) {
+        self.own.shortcuts.set_workspace(version.prepare(workspace));
+        workspace.set(GLOBAL_FLAGS, self.globals.offset(self.executable.flags_offset).to_word());
+        if gate.kernel.region.is_some() {
+            let (generator, key) = self.first_generator().map_or((0, 0), |(address, key)| (address.to_word(), key));
+            workspace.set(GENERATOR, generator);
+            workspace.set(STREAM_KEY, key);
+            let unit = gate.word(gate.kernel.counter_word) as u64;
+            self.task.iter_mut().for_each(|task| task.turn_to(unit));
         }
-        self.own.lanes = Some(workspace);
-        start
+        let (mut patience, mut panic) = (PATIENCE, None::<Box<dyn Any + Send>>);
+        let mut poll = |is_divergent: bool| {
+            patience -= u32::from(is_divergent);
+            // A host's pool may panic when it is asked for help, and that must not unwind through generated code.
+            let must_stop =
+                catch_unwind(AssertUnwindSafe(|| self.must_stop(gate))).map_err(|payload| panic = Some(payload));
+            patience > 0 && must_stop == Ok(false)
+        };
+        // SAFETY: the gate's typed code has filled in the words, and the machine's part of the workspace is set above.
+        let (done, reason) = unsafe { version.run(workspace, gate.words, rounds, &mut poll) };
+        if let Some(payload) = panic {
+            std::panic::resume_unwind(payload);
+        }
+        if self.shared.settings.keeps_stats {
+            self.count_on_lanes(gate.kernel, done);
+        }
+        (done, reason)
+    }
+
+    fn open_shortcut(&mut self, gate: &Gate<'_>, version: &Version) {
+        let has_streams = gate.kernel.region.is_some() && self.first_generator().is_some();
+        if let Some(entry) = version.entry().filter(|_| !has_streams && !self.shared.settings.keeps_stats) {
+            self.own.shortcuts.open(gate.id, entry, version.rounds_between_polls);
+        }
+    }
+
+    /// Polls. A parallel statement's own loop also stops when its task is to pause.
+    fn must_stop(&mut self, gate: &Gate<'_>) -> bool {
+        self.reason_to_stop().is_some()
+            || (gate.kernel.region.is_some() && self.task.as_ref().is_some_and(|task| task.is_interrupted))
+    }
+
+    /// A short loop that is better left scalar should not even pay for asking.
+    fn leave_to_scalars(&self, gate: &Gate<'_>, record: &Record, rounds: u64, left: u64) -> u64 {
+        const SHORT: u64 = 10_000;
+        if record.pace.has_given_up() && left.saturating_mul(gate.kernel.weight) < SHORT && gate.kernel.region.is_none()
+        {
+            self.executable.kernels[gate.id].require_rounds(gate.kernel, 2 * left);
+        }
+        rounds
+    }
+
+    /// After a kernel has bailed out: gets another with fewer assumptions, or leaves some rounds to scalar code.
+    #[cold]
+    fn recover(&self, gate: &Gate<'_>, record: &mut Record, reason: Reason) {
+        let Some(failed) = record.version.clone() else { return };
+        let is_worth_revising = match reason {
+            Reason::Word | Reason::Size(_) => true,
+            Reason::Eager(_) => {
+                record.eager_failures += 1;
+                record.eager_failures >= EAGER_FAILURES && record.eager_failures * ROUNDS_FOR_A_FAILURE > record.rounds
+            }
+            _ => false,
+        };
+        if is_worth_revising {
+            let next = self.version(gate.id, &gate.all_words(), 0, Some((&failed, reason)));
+            if next.as_ref().is_none_or(|next| !Arc::ptr_eq(next, &failed)) {
+                *record = Record { version: next, ..Record::default() };
+                return;
+            }
+        }
+        // A line that starts out of bounds is often in them from its next round on.
+        record.pace.set_back(if let Reason::Eager(_) = reason { 1 } else { failed.lanes() });
     }
 }

@@ -1,23 +1,31 @@
-//! Stands in for `compiled` where there is no machine code for lanes.
+//! What stands for a kernel's generated code where there can be none.
 
-use std::ops::Range;
+use abreast_compiler::vector::{Plan, Target};
 
-use abreast_compiler::vectorize::LaneCode;
-
-use super::Vectors;
-use super::batch::Batch;
+use super::{Entry, Exit, Poll, Vectors};
 
 pub enum Compiled {}
 
-#[derive(Default)]
-pub struct Frame;
-
 impl Compiled {
-    pub fn new(_: &LaneCode, _: Vectors) -> Option<Self> {
+    pub fn target(_: Vectors) -> Option<Target> {
         None
     }
 
-    pub(super) fn run(&self, _: &mut Batch<'_, '_>, _: &mut Frame, _: Range<u64>) -> u64 {
+    pub fn new(_: &Plan, _: Vectors) -> Option<Self> {
+        None
+    }
+
+    pub fn workspace_size(&self) -> usize {
+        match *self {}
+    }
+
+    pub fn entry(&self) -> Option<Entry> {
+        match *self {}
+    }
+
+    /// # Safety
+    /// There is no value to call it on.
+    pub unsafe fn run(&self, _: *mut u8, _: &mut Poll<'_>) -> Exit {
         match *self {}
     }
 }

@@ -9,6 +9,7 @@ use super::errand::Errand;
 use crate::error::{Outcome, Stop};
 use crate::heap::{Address, Counting};
 use crate::interpreter::{NATIVE_FLOOR, NATIVE_ROOM, with_native_stack};
+use crate::lanes::Shortcut;
 use crate::machine::Machine;
 
 /// How many loop rounds and calls pass between polls.
@@ -29,6 +30,7 @@ pub struct Context<'m> {
     /// A count above this can go up, or down to just above it, with plain instructions.
     pub plain_counts_above: i64,
     pub is_in_task: u64,
+    pub shortcuts: *const Shortcut,
     /// The task's position, and its flag that something must be raised before the next element.
     pub position: *mut u64,
     pub is_interrupted: *const bool,
@@ -88,6 +90,7 @@ impl Entry {
             globals: machine.globals,
             plain_counts_above: if machine.counting == Counting::Plain && !is_watched { 0 } else { i64::MAX },
             is_in_task: machine.task.is_some().into(),
+            shortcuts: machine.own.shortcuts.first(),
             position,
             is_interrupted,
             errand: std::ptr::null(),

@@ -7,6 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use crate::heap::Address;
 use abreast_compiler::ir::{DispatchId, FuncId, Op, Primitive};
 use abreast_compiler::types::TypeId;
+use abreast_compiler::vector::KernelId;
 
 use super::context::{Context, FUEL, RAISED};
 use crate::error::{Cause, Outcome, Raised, Stop};
@@ -57,7 +58,7 @@ pub fn server(work: Work) -> Server {
             }
         };
     }
-    use Primitive::{Allocate, Append, Lookup, Reserve};
+    use Primitive::{Allocate, Append, Lookup, Reserve, RunLanes};
     servers!(
         Op::Host(_),
         Op::Stream,
@@ -65,7 +66,8 @@ pub fn server(work: Work) -> Server {
         Op::Primitive(Lookup),
         Op::Primitive(Append),
         Op::Primitive(Allocate),
-        Op::Primitive(Reserve)
+        Op::Primitive(Reserve),
+        Op::Primitive(RunLanes)
     )
 }
 
@@ -177,6 +179,7 @@ impl Machine<'_> {
             Op::Primitive(Primitive::Append) => self.append(address(0), place(1)).map(nothing),
             Op::Primitive(Primitive::Allocate) => self.allocate(address(0), ty).map(Address::to_word),
             Op::Primitive(Primitive::Reserve) => self.reserve(place(0), word(1)).map(nothing),
+            Op::Primitive(Primitive::RunLanes) => Ok(self.run_lanes(address(0), KernelId(word(1) as u32))),
             Op::Primitive(primitive) => self.primitive(primitive, ty, operands),
             Op::Parallel(region) => self.parallel(region, operands).map(nothing),
             _ => unreachable!("generated code does all of {op:?} itself"),

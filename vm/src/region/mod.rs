@@ -3,7 +3,6 @@
 //! One mechanism serves every form. Work is counted in *units*: elements, or a reduction's chunks. Scheduling never
 //! decides a result, since chunks, random streams and the first error are all functions of positions.
 
-mod choice;
 mod enter;
 mod guard;
 mod hosted;
@@ -13,17 +12,16 @@ mod stats;
 mod task;
 mod undo;
 
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
 use abreast_compiler::effects::Verdict;
 use abreast_compiler::ir::Op;
 use abreast_compiler::program::Program;
 use abreast_compiler::region::{Region, RegionId};
+use abreast_compiler::vector::KernelId;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-pub use self::choice::Record;
 pub use self::stats::{RegionState, RegionStats};
 pub use self::task::Task;
 
@@ -31,7 +29,6 @@ use self::enter::Admitted;
 use self::join::Leftovers;
 use crate::error::Outcome;
 use crate::heap::Place;
-use crate::lanes::Compiled;
 use crate::machine::Machine;
 use crate::slow::Operands;
 
@@ -39,17 +36,17 @@ use crate::slow::Operands;
 pub struct RegionCode {
     /// An element can fail in a way that a script could catch.
     can_raise: bool,
-    /// How many elements have been interpreted on lanes, and the machine code that took over from that.
-    lane_heat: AtomicU64,
-    compiled: OnceLock<Option<Compiled>>,
+    has_task_of_chunks: bool,
+    /// The kernel that runs its units on lanes.
+    kernel: Option<KernelId>,
 }
 
 impl RegionCode {
     pub fn new(program: &Program, region: RegionId) -> Self {
         let element = &program.module.functions[program.module.regions[region].element];
         Self {
-            lane_heat: AtomicU64::new(0),
-            compiled: OnceLock::new(),
+            has_task_of_chunks: program.module.regions[region].form.has_task_of_chunks(&program.module.types),
+            kernel: program.loops.of_regions.get(&region).copied(),
             can_raise: element.placed().any(|value| element.can_raise(value) && element.insts[value].op != Op::Poll),
         }
     }
@@ -81,6 +78,10 @@ pub struct Run<'r> {
 }
 
 impl Run<'_> {
+    fn unit_of(&self, position: u64) -> u64 {
+        if self.unit == 1 { position } else { position / self.unit }
+    }
+
     fn units(&self) -> u64 {
         if self.unit == 1 { self.length } else { self.length.div_ceil(self.unit) }
     }

@@ -97,6 +97,9 @@ impl Machine<'_> {
         let (types, block, stride) = (self.types, array.address.block(), u64::from(self.stride(array.ty)));
         // Each handle on the way is read as well, and has a check of its own.
         let (way, steps) = check.path.steps.split_at(check.path.last_crossing());
+        if way.is_empty() && self.is_plainly_apart(root, array) {
+            return false;
+        }
         let mut places = self.follow(run, vec![root], way);
         for &place in &places {
             match place.address.within(block.data(), block.length() * stride) {
@@ -121,6 +124,23 @@ impl Machine<'_> {
             places = self.follow(run, places, &[step]);
         }
         check.is_deep && places.into_iter().any(|place| self.contains(place, array))
+    }
+
+    fn is_flat_array(&self, ty: TypeId) -> bool {
+        matches!(self.types[ty], Type::Array(element) if !self.types.traits(element).is_counted)
+    }
+
+    /// The usual case: a number, a flat instance or a flat array, which is not the written array and is not in it.
+    #[inline]
+    fn is_plainly_apart(&self, place: Place, array: Place) -> bool {
+        let (block, is_global) =
+            (array.address.block(), place.address.within(self.globals, self.executable.flags_offset).is_some());
+        let holds_no_array = !self.types.traits(place.ty).is_counted || self.is_flat_array(place.ty);
+        let is_outside =
+            || place.address.within(block.data(), block.length() * u64::from(self.stride(array.ty))).is_none();
+        holds_no_array
+            && place.address != array.address
+            && (is_global || (self.is_flat_array(array.ty) && is_outside()))
     }
 
     /// Whether what a check is about lies in something that the loop writes of one of its elements' objects.
@@ -179,8 +199,7 @@ impl Machine<'_> {
     /// Whether a place is another, or lies inside its value at any depth.
     #[inline(always)]
     pub(super) fn contains(&self, outer: Place, inner: Place) -> bool {
-        let is_flat = matches!(self.types[outer.ty], Type::Array(element) if !self.types.traits(element).is_counted);
-        if is_flat && self.types.traits(inner.ty).is_counted {
+        if self.is_flat_array(outer.ty) && self.types.traits(inner.ty).is_counted {
             outer.address == inner.address
         } else {
             self.search(outer, inner)

@@ -23,6 +23,8 @@ pub struct RegionStats {
     pub elements: u64,
     /// How many of the elements ran on vector lanes.
     pub on_lanes: u64,
+    /// How many rounds of loops inside the elements ran on vector lanes.
+    pub inner_rounds_on_lanes: u64,
     /// The others ran as machine code, once that had been compiled.
     pub is_native: bool,
     pub time: Duration,
@@ -65,8 +67,10 @@ impl RegionState {
         }
     }
 
-    pub(super) fn count_on_lanes(&self, elements: u64) {
-        self.totals.lock().on_lanes += elements;
+    pub(super) fn count_on_lanes(&self, elements: u64, inner_rounds: u64) {
+        let mut totals = self.totals.lock();
+        totals.on_lanes += elements;
+        totals.inner_rounds_on_lanes += inner_rounds;
     }
 
     pub(super) fn verdict_on(&self, function: FuncId, judge: impl FnOnce() -> Verdict) -> Arc<Verdict> {

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use abreast_compiler::ir::{FuncId, TextId};
 use abreast_compiler::region::Form;
 use abreast_compiler::types::TypeId;
+use abreast_compiler::vector::Kernel;
 use abreast_runtime::{Job, Tick};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -21,6 +22,9 @@ use crate::machine::Machine;
 /// How long a loop that was expected to be small may run on the calling thread before the rest is shared out.
 const PATIENCE: Duration = Duration::from_micros(60);
 
+/// A multiple of every kernel's lanes.
+const FIRST_STRETCH: u64 = 256;
+
 /// How a task can get help.
 enum Help<'t> {
     /// The loop runs on the calling thread, and has since that time if it has polled.
@@ -33,7 +37,7 @@ enum Help<'t> {
 pub struct Task<'t> {
     run: &'t Run<'t>,
     pub position: u64,
-    /// The chunk, in a reduction.
+    /// The chunk, in a reduction whose task runs one at a time.
     chunk: Option<u64>,
     help: Help<'t>,
     /// Something must be raised before the next element starts.
@@ -69,7 +73,17 @@ impl<'t> Task<'t> {
     }
 
     fn unit(&self) -> u64 {
-        self.chunk.unwrap_or(self.position)
+        self.chunk.unwrap_or_else(|| self.run.unit_of(self.position))
+    }
+
+    /// A kernel is about to run units from this one on.
+    pub fn turn_to(&mut self, unit: u64) {
+        self.position = unit * self.run.unit;
+    }
+
+    /// How many units the whole statement has.
+    pub fn units(&self) -> u64 {
+        self.run.units()
     }
 
     pub(super) fn whereabouts(&self) -> (&'t Run<'t>, u64, u64) {
@@ -134,12 +148,6 @@ impl Machine<'_> {
         }
     }
 
-    /// Whether something must be raised before the next element starts.
-    #[inline(always)]
-    pub fn is_interrupted(&self) -> bool {
-        self.task.as_ref().is_some_and(|task| task.is_interrupted && task.chunk.is_none())
-    }
-
     /// A doom belongs to the element that has just ended, and a pause to the one that has not begun.
     #[cold]
     fn interrupt(&mut self, position: u64) -> Outcome {
@@ -147,7 +155,8 @@ impl Machine<'_> {
         let Some(task) = &mut self.task else { return Ok(()) };
         task.position = position;
         task.is_interrupted &= matches!(task.help, Help::Pause(_));
-        if task.is_interrupted && task.chunk.is_none() { Err(self.raise(Cause::Paused)) } else { Ok(()) }
+        let starts_unit = task.chunk.is_none() && position.is_multiple_of(task.run.unit);
+        if task.is_interrupted && starts_unit { Err(self.raise(Cause::Paused)) } else { Ok(()) }
     }
 
     /// The element's stream if the generator is one that its loop captured, and otherwise the generator itself.
@@ -219,14 +228,34 @@ impl Machine<'_> {
         state.record(&stats, (units - first) * run.unit, measure.then(|| started.elapsed()));
     }
 
+    /// How many units are best kept together: a batch, unless that would leave threads idle.
+    fn grain(&self, run: &Run<'_>) -> u64 {
+        let share = run.units() / self.shared.settings.pool.threads() as u64;
+        let batch = self.executable.regions[run.id].kernel.map_or(1, |kernel| self.batch_size(kernel, run.units()));
+        if batch <= share { batch } else { 1 }
+    }
+
+    /// Counts the rounds that a kernel has run for this task's statement.
+    pub fn count_on_lanes(&self, kernel: &Kernel, rounds: u64) {
+        let Some(run) = self.task.as_ref().map(|task| task.run) else { return };
+        let elements = match kernel.region {
+            Some(_) => rounds * run.unit,
+            None if kernel.runs_elements => rounds,
+            None => return self.shared.regions[run.id].count_on_lanes(0, rounds),
+        };
+        self.shared.regions[run.id].count_on_lanes(elements, 0);
+    }
+
     /// Gives the unit at which it paused, or else the end.
     fn run_units(&mut self, run: &Run<'_>, units: Range<u64>) -> u64 {
         if units.is_empty() {
             return units.end;
         }
         let end = match run.region.form {
-            Form::Reduce { accumulator, init } => self.run_chunks(run, units, accumulator, run.arguments.address(init)),
-            Form::For | Form::Transform { .. } => self.run_elements(run, units),
+            Form::Reduce { accumulator, init } if !self.executable.regions[run.id].has_task_of_chunks => {
+                self.run_chunk_by_chunk(run, units, accumulator, run.arguments.address(init))
+            }
+            _ => self.run_together(run, units),
         };
         if let Some(task) = self.task.as_mut().filter(|task| !task.postponed.is_empty()) {
             run.leave(|leftovers| leftovers.postponed.append(&mut task.postponed));
@@ -238,33 +267,34 @@ impl Machine<'_> {
         self.task.as_ref().map_or(0, |task| task.position)
     }
 
-    fn run_elements(&mut self, run: &Run<'_>, Range { mut start, end }: Range<u64>) -> u64 {
+    fn run_together(&mut self, run: &Run<'_>, Range { mut start, end }: Range<u64>) -> u64 {
         let first = start;
         // Nothing before these can fail any more, so unless one of them does, none will have to be put back.
         let mut is_saved = run.finished.load(Acquire) != first;
         let mut outcome = if is_saved { self.save_slots(run, first..end) } else { Ok(()) };
         let mut has_failed = false;
         while start < end {
-            self.task.iter_mut().for_each(|task| task.position = start);
+            self.task.iter_mut().for_each(|task| task.turn_to(start));
             outcome = outcome.and_then(|()| self.run_range(run, start..end, 0));
             let Some(raised) = self.error.take().filter(|_| outcome.is_err()) else {
                 self.complete(run, start..end);
                 break;
             };
             let position = self.position();
+            let unit = run.unit_of(position);
             if let Cause::Paused = raised.cause {
-                self.complete(run, start..position);
-                run.finished.fetch_max(if has_failed { 0 } else { position }, AcqRel);
-                return position;
+                self.complete(run, start..unit);
+                run.finished.fetch_max(if has_failed { 0 } else { unit }, AcqRel);
+                return unit;
             }
             // An element that a doom has caught up with has given its result already.
             let has_result = self.task.as_mut().is_some_and(|task| std::mem::take(&mut task.has_ended));
-            self.complete(run, start..position + u64::from(has_result));
+            self.complete(run, start..unit + u64::from(has_result));
             has_failed = true;
-            if !self.fail_unit(run, position, position, raised) {
+            if !self.fail_unit(run, unit, position, raised) {
                 break;
             }
-            start = position + 1;
+            start = unit + 1;
             outcome = if std::mem::replace(&mut is_saved, true) { Ok(()) } else { self.save_slots(run, start..end) };
         }
         if !has_failed && end < run.length {
@@ -273,7 +303,7 @@ impl Machine<'_> {
         end
     }
 
-    fn run_chunks(&mut self, run: &Run<'_>, chunks: Range<u64>, ty: TypeId, init: Address) -> u64 {
+    fn run_chunk_by_chunk(&mut self, run: &Run<'_>, chunks: Range<u64>, ty: TypeId, init: Address) -> u64 {
         let size = self.types.size(ty);
         let mut room = SmallVec::<[u64; 16]>::from_elem(0, size.div_ceil(8) as usize);
         let accumulator = Address::of(&mut room).typed(ty);
@@ -300,12 +330,35 @@ impl Machine<'_> {
         chunks.end
     }
 
-    /// Runs elements until one raises. The task's position is then that element's.
-    fn run_range(&mut self, run: &Run<'_>, positions: Range<u64>, accumulator: u64) -> Outcome {
+    /// Runs rounds of the task's loop until an element raises. The task's position is then that element's.
+    fn run_range(&mut self, run: &Run<'_>, rounds: Range<u64>, accumulator: u64) -> Outcome {
         if let Some(Task { help: Help::Offer(_), .. }) = self.task {
             self.poll()?;
         }
-        self.run_on_best_tier(run, positions, accumulator)
+        let Some(results) = run.results.filter(|_| self.executable.regions[run.id].has_task_of_chunks) else {
+            return self.call_task(run, rounds, &[accumulator]);
+        };
+        // Only the last chunk can be shorter.
+        let (results, full) = (results.address.to_word(), rounds.end.min(run.length / run.unit).max(rounds.start));
+        self.call_task(run, rounds.start..full, &[results, run.unit, run.unit])?;
+        self.call_task(run, full..rounds.end, &[results, run.unit, run.length % run.unit])
+    }
+
+    /// While the task may yet get machine code it runs in stretches that double, since not every loop can be entered.
+    fn call_task(&mut self, run: &Run<'_>, Range { mut start, end }: Range<u64>, own: &[u64]) -> Outcome {
+        let mut parameters = SmallVec::<[u64; 16]>::from_slice(&[0, 0]);
+        parameters.extend_from_slice(own);
+        parameters.extend_from_slice(run.arguments.words());
+        let mut stretch = FIRST_STRETCH;
+        while start < end {
+            let may_change = self.uses_native() && !self.executable.native.has(run.region.task);
+            let next = if may_change { end.min(start.saturating_add(stretch)) } else { end };
+            (parameters[0], parameters[1]) = (start, next);
+            self.call(run.region.task, &parameters)?;
+            self.check_doom_after_element()?;
+            (start, stretch) = (next, stretch.saturating_mul(2));
+        }
+        Ok(())
     }
 
     pub(super) fn check_doom_after_element(&mut self) -> Outcome {

@@ -150,7 +150,6 @@ impl Script {
     /// Takes another script's state. The host's handles stay this one's, and those that it has dropped stay dropped.
     fn take_state_of(&mut self, mut other: Script, keeps_held: bool) {
         std::mem::swap(&mut self.shared.regions, &mut other.shared.regions);
-        std::mem::swap(&mut self.resources.records, &mut other.resources.records);
         let current: Vec<_> =
             self.shared.holdings.values.lock().iter().map(|(&number, held)| (number, held.1)).collect();
         let mut restored = std::mem::take(other.shared.holdings.values.get_mut());

@@ -12,6 +12,7 @@ mod division;
 mod errands;
 mod extents;
 mod floats;
+mod gates;
 mod loop_entry;
 mod memory;
 mod odds;
@@ -227,6 +228,8 @@ impl<'t, 'f> Translator<'t, 'f> {
                 self.append_char(value)
             }
             Op::Primitive(Primitive::EightBytes) => self.eight_bytes(value),
+            Op::Primitive(Primitive::LeastDistance) => self.least_distance(value),
+            Op::Primitive(Primitive::RunLanes) => self.run_lanes(value),
             Op::Store => return self.store(value),
             Op::Release => return self.release(value),
             Op::CheckGlobal(global) => return self.check_global(value, global),

@@ -1,0 +1,92 @@
+//! What the compiler has concluded about each parallel statement and each loop, for people to read.
+
+mod lanes;
+
+pub use self::lanes::dump_kernels;
+
+use self::lanes::{Loops, place};
+use crate::effects::Verdict;
+use crate::program::Program;
+use crate::region::{Form, Region, RegionId, Space};
+use crate::source::Span;
+use crate::vector::Target;
+
+/// A call of a library function is one statement, however many loops it has inside.
+pub fn explain(program: &Program, target: Target) -> String {
+    let is_librarys = |id: RegionId| program.sources.is_library(program.module.regions[id].span);
+    let mut regions: Vec<_> = program.module.regions.ids().map(|id| (program.call_of(id), id)).collect();
+    regions.sort();
+    let statements = regions.chunk_by(|one, next| one.0 == next.0 && is_librarys(one.1) && is_librarys(next.1));
+    let ids = |loops: &[(Span, RegionId)]| loops.iter().map(|found| found.1).collect::<Vec<_>>();
+    let loops = Loops::new(program, target);
+    let mut paragraphs: Vec<_> =
+        statements.map(|found| (found[0].0, paragraph(program, &loops, found[0].0, &ids(found)))).collect();
+    paragraphs.extend(
+        loops.serial().into_iter().map(|(span, lines)| (span, format!("{}: loop\n{lines}", place(program, span)))),
+    );
+    paragraphs.sort();
+    paragraphs.dedup();
+    let texts: Vec<_> = paragraphs.into_iter().map(|paragraph| paragraph.1).collect();
+    if texts.is_empty() { "The script has no loop.\n".to_owned() } else { texts.join("\n") }
+}
+
+fn paragraph(program: &Program, all: &Loops<'_>, span: Span, ids: &[RegionId]) -> String {
+    let loops = || ids.iter().map(|&id| (&program.module.regions[id], &program.effects.verdicts[id]));
+    let first = &program.module.regions[ids[0]];
+    let heading = format!("{}: {}", place(program, span), first.name);
+    if let Some(refusal) = loops().find_map(|(_, verdict)| verdict.refusal.as_ref()) {
+        return format!("{heading}\n  refused:  {}\n", refusal.diagnostic(None, &program.sources).message);
+    }
+    let (lanes, is_scripts) = (all.of_statement(ids), |span| !program.sources.is_library(span));
+    let [reads, writes, checks] = [reads, writes, checks].map(|list| {
+        let mut items = Vec::new();
+        for item in loops().flat_map(|(region, verdict)| list(region, verdict, is_scripts(first.span))) {
+            items.extend((!items.contains(&item)).then_some(item));
+        }
+        if items.is_empty() { "nothing".to_owned() } else { items.join(", ") }
+    });
+    format!("{heading}\n  reads:    {reads}\n  writes:   {writes}\n  on entry: {checks}\n{lanes}")
+}
+
+fn reads(region: &Region, verdict: &Verdict, is_scripts: bool) -> Vec<String> {
+    let mut names = verdict.reads.clone();
+    if !is_scripts {
+        names.insert(0, "its arguments".to_owned());
+    } else if let Space::Arrays(ranges) = &region.space {
+        names.retain(|name| ranges.iter().all(|range| range.array.name != *name));
+        names.splice(0..0, ranges.iter().map(|range| format!("its element of {}", range.array.name)));
+    }
+    names
+}
+
+fn writes(region: &Region, verdict: &Verdict, is_scripts: bool) -> Vec<String> {
+    let streams = (!verdict.generators.is_empty()).then(|| "its own random stream".to_owned());
+    if !is_scripts {
+        return ["its result".to_owned()].into_iter().chain(streams).collect();
+    }
+    let elements = verdict.written.iter().filter(|written| !written.is_output);
+    let elements = elements.map(|written| format!("its element of {}", written.array.name));
+    let slots = region.outputs.iter().map(|output| match output.row {
+        Some(_) => format!("row {} of {}", output.variable, output.array.name),
+        None => format!("{}[{}]", output.array.name, output.variable),
+    });
+    let own = match region.form {
+        Form::For => None,
+        Form::Transform { .. } => Some("its result".to_owned()),
+        Form::Reduce { .. } => Some("its chunk's accumulator".to_owned()),
+    };
+    elements.chain(slots).chain(own).chain(streams).collect()
+}
+
+fn checks(region: &Region, verdict: &Verdict, is_scripts: bool) -> Vec<String> {
+    let is_zip = matches!(&region.space, Space::Arrays(ranges) if ranges.len() > 1);
+    let general = [
+        (is_zip && is_scripts, "the zipped arrays have one length"),
+        (!verdict.checks.is_empty() && is_scripts, "nothing that it reads lies in a written array"),
+        (!verdict.objects.is_empty() || !verdict.variables.is_empty(), "no element holds a captured object"),
+        (!verdict.calls.is_empty(), "the function values that it calls are safe"),
+    ];
+    let indexed = region.outputs.iter().filter(|output| output.indexed_by.is_some() && is_scripts);
+    let outputs = indexed.map(|output| format!("the indexes into {} are distinct", output.array.name));
+    general.into_iter().filter(|check| check.0).map(|check| check.1.to_owned()).chain(outputs).collect()
+}

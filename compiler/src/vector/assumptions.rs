@@ -1,0 +1,97 @@
+//! What a kernel takes for granted, and checks. It starts out hopeful, and each failure makes it less so.
+//!
+//! Small ints are what make narrow lanes possible, and overflow checks needless. For the words that a loop is handed,
+//! the assumption is what has been seen, rounded up. For an int that it loads, converts or carries, it is a guess.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::{Kernel, Reason};
+use crate::ir::Value;
+use crate::loops::Interval;
+
+/// The sizes to which a word is rounded up, in bits. They are few, since each step costs a new kernel.
+const WORD_BITS: [u32; 7] = [5, 8, 12, 16, 24, 30, 46];
+/// The guesses at any other int, in bits with the sign.
+const GUESSED_BITS: [u32; 3] = [25, 32, 48];
+/// After this many revisions nothing is assumed any more.
+const MOST_REVISIONS: u32 = 12;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Assumptions {
+    /// Empty until the words have been seen.
+    words: Vec<Interval>,
+    /// How many guesses have failed for each value.
+    failures: HashMap<Value, usize>,
+    /// The instructions whose checks must stay where they are, and count only for the lanes that reach them.
+    exact: HashSet<Value>,
+    revisions: u32,
+}
+
+impl Assumptions {
+    /// Until it has seen some words, it takes them to be like the sizes of an image.
+    pub fn new() -> Self {
+        Self { words: Vec::new(), failures: HashMap::new(), exact: HashSet::new(), revisions: 0 }
+    }
+
+    /// Widens the assumptions to hold for these words.
+    pub fn observe(&mut self, kernel: &Kernel, words: &[u64]) {
+        let mut seen: Vec<_> = words.iter().map(|&word| rounded(word as i64)).collect();
+        let counter = kernel.counter_word;
+        seen[counter] = seen[counter].union(seen[Kernel::BOUND_WORD]);
+        // A task sees only a part of its statement's elements.
+        if kernel.region.is_some() {
+            seen[counter] = seen[counter].union(Interval::unsigned(24));
+        }
+        for (new, old) in seen.iter_mut().zip(&self.words) {
+            *new = new.union(*old);
+        }
+        self.words = seen;
+    }
+
+    /// Gives up the assumption that made a kernel stop. Tells whether another kernel could do better.
+    pub fn revise(&mut self, reason: Reason) -> bool {
+        let is_new = match reason {
+            Reason::Word => true,
+            Reason::Size(value) => {
+                *self.failures.entry(value).or_default() += 1;
+                true
+            }
+            Reason::Eager(value) => self.exact.insert(value),
+            _ => false,
+        };
+        let may_help = is_new && !self.is_spent();
+        self.revisions += u32::from(may_help);
+        may_help
+    }
+
+    fn is_spent(&self) -> bool {
+        self.revisions >= MOST_REVISIONS
+    }
+
+    pub(super) fn word(&self, at: usize) -> Interval {
+        if self.is_spent() { Interval::ANY } else { self.words.get(at).copied().unwrap_or(Interval::unsigned(12)) }
+    }
+
+    pub(super) fn guess(&self, value: Value) -> Interval {
+        let failures = self.failures.get(&value).copied().unwrap_or(0);
+        match GUESSED_BITS.get(failures) {
+            Some(&bits) if !self.is_spent() => Interval::signed(bits),
+            _ => Interval::ANY,
+        }
+    }
+
+    pub(super) fn is_exact(&self, value: Value) -> bool {
+        self.exact.contains(&value)
+    }
+}
+
+impl Default for Assumptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+fn rounded(int: i64) -> Interval {
+    let sized = |bits: &u32| if int < 0 { Interval::signed(bits + 1) } else { Interval::unsigned(*bits) };
+    WORD_BITS.iter().map(sized).find(|interval| interval.contains(int.into())).unwrap_or(Interval::ANY)
+}

@@ -1,0 +1,114 @@
+//! Chooses whether a loop runs on lanes, and in batches of what shape.
+
+use super::analysis::Analysis;
+use super::code::{Cell, Node, Op, Width};
+use super::emit::{Subject, emit};
+use super::round::Round;
+use super::{Assumptions, Cause, KernelId, Obstacle, Plan};
+use crate::program::Program;
+
+/// What will run the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// The lane interpreter, which is worth it wherever it can run, and needs many lanes to make up for its dispatch.
+    Interpreter,
+    /// Generated code, for registers of this many bytes.
+    Registers(u32),
+}
+
+impl Target {
+    pub const INTERPRETED_LANES: u32 = 64;
+}
+
+/// The lanes with which the widths are compared.
+const TRIAL_LANES: u32 = 16;
+/// A plan that costs less than this share of the scalar loop's cost is sure to win, and one that costs more than the
+/// second to lose.
+const SURE_WIN: f32 = 0.55;
+const SURE_LOSS: f32 = 1.6;
+/// A batch that costs less than this is doubled, so that the loop's own work and each operation's latency count less.
+const SHORT_BATCH: f32 = 12.0;
+
+pub fn vectorize(program: &Program, id: KernelId, assumptions: &Assumptions, target: Target) -> Result<Plan, Obstacle> {
+    let (kernel, types) = (&program.loops.kernels[id], &program.module.types);
+    let round = &Round::cut(&program.module, &program.interface, kernel, assumptions)?;
+    let analysis = &Analysis::new(types, kernel, round, assumptions)?;
+    let subject = Subject { types, round, analysis, assumptions };
+    let whole = |cause| Obstacle { cause, site: kernel.site };
+    let plan = match target {
+        Target::Interpreter => emit(subject, Target::INTERPRETED_LANES, Width::W64)?,
+        Target::Registers(bytes) => best_shape(subject, bytes)?,
+    };
+    let is_better =
+        |&inner: &KernelId| vectorize(program, inner, &Assumptions::new(), target).is_ok_and(|plan| plan.is_sure_win());
+    if plan.has_scattered_inner_loop() && kernel.inner.iter().any(is_better) {
+        return Err(whole(Cause::InnerLoopIsBetter));
+    }
+    if target != Target::Interpreter && plan.cost > SURE_LOSS * plan.scalar_cost {
+        return Err(whole(Cause::ScalarIsBetter));
+    }
+    Ok(plan)
+}
+
+fn best_shape(subject: Subject<'_>, register_bytes: u32) -> Result<Plan, Obstacle> {
+    // Vector registers are taken to be at least this large, whatever a back end makes of them.
+    let register_bytes = register_bytes.max(32);
+    let mut best = emit(subject, TRIAL_LANES, Width::W32)?;
+    let has_bytes = best
+        .code
+        .insts
+        .iter()
+        .any(|inst| matches!(inst.op, Op::Load(access) | Op::Store(access) if access.cell == Cell::U8));
+    for narrowest in [Width::W64, Width::W16].into_iter().filter(|&width| width != Width::W16 || has_bytes) {
+        let plan = emit(subject, TRIAL_LANES, narrowest)?;
+        if plan.cost <= best.cost {
+            best = plan;
+        }
+    }
+    let mut lanes = register_bytes / best.narrowest.bytes();
+    while lanes < 32
+        && best.cost * (lanes as f32) < SHORT_BATCH / 2.0
+        && lanes * best.narrowest.bytes() < 4 * register_bytes
+    {
+        lanes *= 2;
+    }
+    if best.narrowest == Width::W64 {
+        lanes = lanes.max(2 * register_bytes / 8);
+    }
+    if lanes == TRIAL_LANES { Ok(best) } else { emit(subject, lanes, best.narrowest) }
+}
+
+impl Plan {
+    /// Whether lanes are so clearly faster that there is no need to measure.
+    pub fn is_sure_win(&self) -> bool {
+        let has_fold = self.code.insts.iter().any(|inst| matches!(inst.op, Op::Fold(_)));
+        !self.has_inner_loops && !has_fold && self.remarks.is_empty() && self.cost < SURE_WIN * self.scalar_cost
+    }
+
+    /// The fewest rounds for which lanes make up for the call and the prologue.
+    pub fn least_rounds(&self) -> u64 {
+        const CALL: f32 = 40.0;
+        let overhead = CALL + 0.4 * super::cost::prologue_size(&self.code) as f32;
+        let gain = (self.scalar_cost - self.cost).max(0.2 * self.scalar_cost);
+        ((overhead / gain) as u64).max(self.code.lanes.into())
+    }
+
+    /// Whether an inner loop loads or stores the lanes one by one.
+    fn has_scattered_inner_loop(&self) -> bool {
+        self.scatters(&self.code.body, 0)
+    }
+
+    fn scatters(&self, nodes: &[Node], depth: u32) -> bool {
+        nodes.iter().any(|node| match node {
+            Node::Inst(id) => match self.code.insts[*id].op {
+                Op::Load(access) | Op::Store(access) => {
+                    depth > 1 && !access.is_contiguous() && access.layout != super::code::Layout::One
+                }
+                _ => false,
+            },
+            Node::If { body, .. } => self.scatters(body, depth),
+            Node::Loop { body, .. } => self.scatters(body, depth + 1),
+            Node::Leave(_) => false,
+        })
+    }
+}

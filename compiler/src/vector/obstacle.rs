@@ -1,0 +1,147 @@
+//! What keeps a loop, or a part of one, on scalar code, and what its author can do about that.
+
+use crate::ir::{Function, Op, Primitive, Site, Value};
+use crate::types::{TypeId, Types};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Obstacle {
+    pub cause: Cause,
+    pub site: Site,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    NotCounted,
+    FewRounds,
+    InCoroutine,
+    Size,
+    Tangled,
+    Call,
+    UnknownCallee,
+    HostCall,
+    InnerParallelLoop,
+    Map,
+    Var,
+    Container,
+    Copy,
+    Generator,
+    /// A value passes from each round to the next, and is no total.
+    Carried,
+    /// One round may write what another reads or writes.
+    Dependence,
+    ChosenPlace,
+    InnerLoopIsBetter,
+    ScalarIsBetter,
+    /// The rest are only remarks on a loop that does run on lanes.
+    EarlyExit,
+    Update,
+    NoVectorForm,
+}
+
+impl Cause {
+    pub fn is_about_whole_loop(self) -> bool {
+        use Cause::*;
+        matches!(self, NotCounted | FewRounds | InCoroutine | Size | Tangled | InnerLoopIsBetter | ScalarIsBetter)
+    }
+
+    /// What stands in the way, and the advice.
+    pub fn describe(self) -> (&'static str, &'static str) {
+        use Cause::*;
+        match self {
+            NotCounted => (
+                "a loop whose number of rounds is not known when it starts",
+                "count with a constant step, up to a bound that the body does not change",
+            ),
+            FewRounds => ("a loop of only a few rounds", "nothing: such a loop is quickest as it is"),
+            InCoroutine => ("a loop in a coroutine", "move the loop into a function that the coroutine calls"),
+            Size => ("the size of the body", "split the loop in two"),
+            Tangled => ("an inner loop that never ends", "give that loop a way out"),
+            Call => ("a call that is recursive or too large to inline", "turn the recursion into a loop"),
+            UnknownCallee => (
+                "a call whose target is known only at run time",
+                "keep each class in an array of its own, or take the function as `const auto&`",
+            ),
+            HostCall => ("a call of a host or library function", "make that call in a loop of its own"),
+            InnerParallelLoop => ("an inner parallel loop", "nothing: that loop may run on lanes itself"),
+            Map => ("a map", "look the values up beforehand, into an array"),
+            Var => ("a `var`", "give the variable a type"),
+            Container => (
+                "making, resizing or comparing a container or a string",
+                "size the array before the loop, and write its elements by index",
+            ),
+            Copy => ("a copy of a container, a string or a handle", "bind it with `const auto&`"),
+            Generator => (
+                "a random draw that depends on the round before",
+                "draw from one captured `random` in a parallel loop, which gives each element a stream",
+            ),
+            Carried => (
+                "a value that each round computes from the round before",
+                "compute it from the counter, or in a loop of its own",
+            ),
+            Dependence => (
+                "a write to a place that another round may use",
+                "write the results to a second array, each round to a slot of its own",
+            ),
+            ChosenPlace => ("a reference that a condition chooses", "choose between the values instead"),
+            InnerLoopIsBetter => ("an inner loop that runs better on lanes", "nothing: see that loop"),
+            ScalarIsBetter => (
+                "its cost: moving the data into lanes would take longer than the arithmetic",
+                "keep the fields that the loop uses in arrays of their own, and read those in order",
+            ),
+            EarlyExit => ("leaving the loop", ""),
+            Update => ("a change to a variable that later rounds read", ""),
+            NoVectorForm => ("an operation with no vector form", ""),
+        }
+    }
+}
+
+impl Obstacle {
+    pub(super) fn at(function: &Function, value: Value, cause: Cause) -> Self {
+        Self { cause, site: function.insts[value].site }
+    }
+
+    /// Why lanes cannot do an instruction, if they cannot. `is_draw` tells the host's functions that draw.
+    pub(super) fn of_instruction(
+        function: &Function,
+        types: &Types,
+        value: Value,
+        is_draw: &impl Fn(Op) -> bool,
+    ) -> Option<Self> {
+        use Op::*;
+        let inst = &function.insts[value];
+        let first = || &function.insts[inst.args[0]];
+        let cause = match inst.op {
+            // Only a test shows that these are what they seem, and lanes run ahead of tests.
+            Load | Store if matches!(first().op, Field { owner: TypeId::VAR, .. }) => Cause::Var,
+            Element { .. } | Length if !types.is_sequence(first().ty) => Cause::Var,
+            Field { owner, .. } if owner == types.family(inst.ty) => Cause::UnknownCallee,
+            Unary(crate::arith::Unary::PackFloat32 | crate::arith::Unary::UnpackFloat32) => Cause::Var,
+            Store if !types.is_scalar(inst.ty) || inst.ty == TypeId::ADDRESS => Cause::Copy,
+            op if op.is_pure() || is_draw(op) => return None,
+            Element { .. } | Load | Store | Length | Unshare | UnshareBox | CheckGlobal(_) | Poll | Advance => {
+                return None;
+            }
+            Call(_) => Cause::Call,
+            Dispatch(_) | TypeOf => Cause::UnknownCallee,
+            Stream => Cause::Generator,
+            Host(_) => Cause::HostCall,
+            Parallel(_) => Cause::InnerParallelLoop,
+            RetainVar | ReleaseVar => Cause::Var,
+            Primitive(primitive) => of_primitive(primitive)?,
+            _ => Cause::Copy,
+        };
+        Some(Self::at(function, value, cause))
+    }
+}
+
+fn of_primitive(primitive: Primitive) -> Option<Cause> {
+    use Primitive::*;
+    Some(match primitive {
+        Expect => return None,
+        Find | Lookup | Enter | Erase | NextEntry | EntryKey | EntryValue => Cause::Map,
+        Wrap | Convert | Assign | DynamicIndex | DynamicField | Unwrap | UnwrappedType => Cause::Var,
+        Operate | OperateOnOne | Truth => Cause::Var,
+        Derives | Responds | Require => Cause::UnknownCallee,
+        _ => Cause::Container,
+    })
+}

@@ -1,0 +1,155 @@
+//! How one thread shares a loop's rounds between lanes and scalar code.
+//!
+//! After a batch has bailed out, some rounds run as scalars: more each time that lanes get nowhere. And where the
+//! estimates leave it in doubt which is faster, a *trial* now and then times each on neighbouring rounds.
+
+use std::time::{Duration, Instant};
+
+/// A call that has run this many batches was worth making.
+const WORTHWHILE_BATCHES: u64 = 4;
+const MOST_SETBACKS: u32 = 14;
+/// A side of a trial ends when it has taken this long, or this many calls.
+const TRIAL_TIME: Duration = Duration::from_micros(25);
+const TRIAL_CALLS: u32 = 32;
+/// How many times as many rounds as a trial took pass before the next, at first and at most.
+const FIRST_PAUSE: u64 = 4;
+const LONGEST_PAUSE: u64 = 512;
+/// How many trials in a row it takes to change a firm choice.
+const FIRMNESS: i8 = 2;
+
+#[derive(Clone, Copy, Default)]
+struct Sample {
+    time: Duration,
+    rounds: u64,
+    calls: u32,
+}
+
+impl Sample {
+    fn add(&mut self, time: Duration, rounds: u64) {
+        *self = Self { time: self.time + time, rounds: self.rounds + rounds, calls: self.calls + 1 };
+    }
+
+    fn is_enough(self) -> bool {
+        self.time >= TRIAL_TIME || self.calls >= TRIAL_CALLS
+    }
+
+    fn per_round(self) -> f64 {
+        self.time.as_secs_f64() / self.rounds as f64
+    }
+}
+
+/// What the next rounds are for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Turn {
+    Lanes,
+    /// At most that many rounds, whose time is wanted.
+    TimedLanes(u64),
+    Scalar(u64),
+}
+
+#[derive(Default)]
+pub struct Pace {
+    /// How many more rounds are to run as scalars.
+    owed: u64,
+    setbacks: u32,
+    until_trial: u64,
+    pause: u64,
+    /// Lanes are preferred unless this is negative.
+    lead: i8,
+    on_lanes: Sample,
+    as_scalars: Sample,
+    /// When timed scalar rounds began, how many they are, and how many rounds will be left after them.
+    timed: Option<(Instant, u64, u64)>,
+}
+
+impl Pace {
+    /// `trial_rounds` is how many rounds a side of a trial should take, if there are to be trials.
+    #[inline]
+    pub fn turn(&mut self, left: u64, lanes: u64, trial_rounds: Option<u64>) -> Turn {
+        if self.owed > 0 {
+            let rounds = self.owed.min(left);
+            self.owed -= rounds;
+            return Turn::Scalar(rounds);
+        }
+        match trial_rounds {
+            Some(rounds) if self.until_trial == 0 => self.trial_turn(left, lanes, rounds),
+            Some(_) if self.lead < 0 => {
+                let rounds = self.until_trial.min(left);
+                self.until_trial -= rounds;
+                Turn::Scalar(rounds)
+            }
+            _ => Turn::Lanes,
+        }
+    }
+
+    fn trial_turn(&mut self, left: u64, lanes: u64, rounds: u64) -> Turn {
+        if !self.on_lanes.is_enough() {
+            return Turn::TimedLanes(rounds.next_multiple_of(lanes));
+        }
+        // The scalar loop comes back only if some rounds are left.
+        let rounds = self.on_lanes.rounds.min(left - 1);
+        let rounds = if rounds > lanes { rounds - rounds % lanes } else { rounds };
+        self.timed = Some((Instant::now(), rounds, left - rounds));
+        Turn::Scalar(rounds)
+    }
+
+    /// The gate has been reached with some rounds left.
+    #[inline]
+    pub fn arrive(&mut self, left: u64) {
+        if let Some((start, rounds, expected)) = self.timed.take() {
+            // A loop that has ended early says nothing, but the trial must end some time.
+            let (time, rounds) = if left == expected { (start.elapsed(), rounds) } else { (Duration::ZERO, 0) };
+            self.as_scalars.add(time, rounds);
+            if self.as_scalars.is_enough() {
+                self.end_trial();
+            }
+        }
+    }
+
+    fn end_trial(&mut self) {
+        let (on_lanes, as_scalars) = (std::mem::take(&mut self.on_lanes), std::mem::take(&mut self.as_scalars));
+        let have_lanes_won = as_scalars.rounds == 0 || on_lanes.per_round() <= as_scalars.per_round();
+        self.lead = (self.lead + if have_lanes_won { 1 } else { -1 }).clamp(-FIRMNESS, FIRMNESS - 1);
+        let agrees = have_lanes_won == (self.lead >= 0);
+        self.pause = if agrees { (2 * self.pause).clamp(FIRST_PAUSE, LONGEST_PAUSE) } else { FIRST_PAUSE };
+        self.until_trial = self.pause * (on_lanes.rounds + as_scalars.rounds).max(1);
+    }
+
+    /// Some rounds have run on lanes.
+    #[inline]
+    pub fn advance(&mut self, rounds: u64, lanes: u64, time: Option<Duration>) {
+        self.until_trial = self.until_trial.saturating_sub(rounds);
+        if rounds >= WORTHWHILE_BATCHES * lanes {
+            self.setbacks /= 2;
+        }
+        if let Some(time) = time {
+            self.on_lanes.add(time, rounds);
+        }
+    }
+
+    /// A call has stopped early, and at least that many rounds need scalar code.
+    pub fn set_back(&mut self, rounds: u64) {
+        self.owed = rounds << self.setbacks;
+        self.setbacks = (self.setbacks + 1).min(MOST_SETBACKS);
+    }
+
+    /// A call has run to its end.
+    #[inline]
+    pub fn succeed(&mut self) {
+        self.setbacks = self.setbacks.saturating_sub(1);
+    }
+
+    /// Whether lanes have lost again and again.
+    pub fn has_given_up(&self) -> bool {
+        self.setbacks == MOST_SETBACKS || (self.lead == -FIRMNESS && self.pause >= LONGEST_PAUSE / 8)
+    }
+
+    /// Whether lanes have won so often that no more trials are needed.
+    pub fn is_settled(&self, needs_trials: bool) -> bool {
+        self.setbacks == 0 && self.owed == 0 && (!needs_trials || (self.lead > 0 && self.pause >= LONGEST_PAUSE / 8))
+    }
+
+    pub fn prefers_lanes(&self) -> bool {
+        self.lead >= 0
+    }
+}
