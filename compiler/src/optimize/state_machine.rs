@@ -33,17 +33,17 @@ pub fn convert(function: &mut Function, types: &mut Types, class: ClassId) {
         }
     }
     let flow = Flow::new(function);
+    let entry = &function.blocks[Function::ENTRY];
+    let is_always_there: hashbrown::HashSet<Value> = entry.insts.iter().chain(&entry.parameters).copied().collect();
+    let spillable = |values: Values| values.into_iter().filter(|value| !is_always_there.contains(value));
     let live = live_in(
         function,
         &flow,
-        |value| function.insts[value].args.clone(),
-        |block| function.blocks[block].exit.uses(),
+        |value| spillable(function.insts[value].args.clone()),
+        |block| spillable(function.blocks[block].exit.uses()),
     );
-    let entry = &function.blocks[Function::ENTRY];
-    let is_always_there: hashbrown::HashSet<Value> = entry.insts.iter().chain(&entry.parameters).copied().collect();
     let mut homes = HashMap::new();
-    for &value in resumed.iter().flat_map(|&(_, block)| &live[block]).filter(|value| !is_always_there.contains(*value))
-    {
+    for &value in resumed.iter().flat_map(|&(_, block)| &live[block]) {
         homes.entry(value).or_insert_with(|| {
             size = size.saturating_add(8);
             function.append(
