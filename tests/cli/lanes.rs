@@ -6,7 +6,7 @@ const DATA: &str = "
 const int N = 4096;
 array<int> ints = range(N); array<int> counts(N); array<uint8> bytes(N);
 array<float> floats(N, 0.5); array<float> out(N); array<float32> singles(N, 0.25);
-array<array<float>> grid(N, array<float>(3));
+array<array<float>> grid = ints.map(i => array<float>(3));
 random rng(1);
 float long_callee(float x) {
     float a = x * 1.5 + 2.0;

@@ -288,7 +288,7 @@ fn floats(op: FloatOp, width: Width, to: &mut Column, a: &Column, b: &Column) {
         specialize!(
             op,
             [Add, Multiply, Subtract, Less, Divide, LessEqual, Lesser, Greater, Equal, NotEqual, Unordered],
-            |op| { each(to, a, b, |a, b| float_lane(op, width, a, b)) }
+            |op| each(to, a, b, |a, b| float_lane(op, width, a, b))
         )
     });
 }
