@@ -76,3 +76,27 @@ float mix(float a, float b) {
     let output = abreast(&["disasm", "--ir", "-"], text).output;
     assert_snapshot!(output[output.find("function mix").unwrap()..]);
 }
+
+#[test]
+fn callees_of_callees_are_inlined_into_loops() {
+    let steps = "x = x * 1.5 + math::sqrt(x + 2.0) / (x * x + 1.0);\n".repeat(13);
+    let text = format!(
+        "float first(float x) {{ {steps} return x; }}
+float second(float x) {{ {steps} return first(x); }}
+float third(float x) {{ {steps} return second(x); }}
+print(`${{first(1.0)}} ${{second(1.0)}} ${{third(1.0)}}`);
+float serial(int count) {{
+    float sum = 0.0;
+    for (int i = 0; i < count; i++) {{ sum += third(i); }}
+    return sum;
+}}
+print(serial(100));
+auto table = parallel_tabulate(100, i => third(i));
+print(parallel_reduce(table, 0.0, (sum, x) => sum + third(x), (a, b) => a + b));
+"
+    );
+    let output = abreast(&["disasm", "--ir", "-"], &text).output;
+    let is_loop = |function: &&str| function.contains("function serial") || function.contains("Advance");
+    let loops: Vec<_> = output.split("\n\n").filter(is_loop).collect();
+    assert!(loops.len() >= 3 && loops.iter().all(|function| !function.contains("Call[")), "{output}");
+}

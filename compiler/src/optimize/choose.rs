@@ -23,7 +23,8 @@ struct Arm {
 
 /// Tells whether any branch was replaced.
 pub fn choose(function: &mut Function, types: &Types) -> bool {
-    if !function.blocks.iter().skip(1).any(|block| !block.parameters.is_empty()) {
+    let has_branch = function.blocks.iter().any(|block| matches!(block.exit, Exit::Branch { .. }));
+    if !has_branch || function.blocks.iter().skip(1).all(|block| block.parameters.is_empty()) {
         return false;
     }
     let (flow, mut leaves, mut is_changed) = (Flow::new(function), Leaves::new(function), false);
@@ -56,12 +57,11 @@ fn arm(function: &Function, flow: &Flow, edge: &Edge) -> Arm {
     }
 }
 
-/// Which operand of a checked instruction to replace, and by what, for it to raise nothing.
-fn harmless_operand(function: &Function, value: Value) -> Option<(usize, u64)> {
+/// The operand of a checked instruction that it cannot raise for if that is 0.
+fn harmless_operand(function: &Function, value: Value) -> Option<usize> {
     match function.insts[value].op {
-        Op::Binary(Binary::Add | Binary::Subtract) => Some((1, 0)),
-        Op::Binary(Binary::Multiply) => Some((1, 1)),
-        Op::Unary(Unary::Negate) => Some((0, 0)),
+        Op::Binary(Binary::Add | Binary::Subtract) => Some(1),
+        Op::Unary(Unary::Negate) => Some(0),
         _ => None,
     }
 }
@@ -110,8 +110,8 @@ fn merge(function: &mut Function, leaves: &mut Leaves, mut block: BlockId, condi
         function.blocks[block].exit = Exit::Jump(next.into());
         block = next;
         for value in std::mem::take(&mut function.blocks[block].insts) {
-            if let Some((at, word)) = harmless_operand(function, value) {
-                let (own, harmless) = (function.insts[value].args[at], leaves.constant(function, word, TypeId::INT));
+            if let Some(at) = harmless_operand(function, value) {
+                let (own, harmless) = (function.insts[value].args[at], leaves.constant(function, 0, TypeId::INT));
                 let operands = if is_then { [condition, own, harmless] } else { [condition, harmless, own] };
                 function.insts[value].args[at] = function.append(block, Op::Select, &operands, TypeId::INT, site);
             }
@@ -122,9 +122,7 @@ fn merge(function: &mut Function, leaves: &mut Leaves, mut block: BlockId, condi
     for (at, (&a, &b)) in arms[0].edge.args.iter().zip(&arms[1].edge.args).enumerate().filter(|(_, (a, b))| a != b) {
         // On the way that is not taken, such an update gives its first operand back.
         let updates = |arm: &Arm, new: Value, old: Value| {
-            arm.insts.contains(&new)
-                && matches!(harmless_operand(function, new), Some((1, _)))
-                && function.insts[new].args[0] == old
+            arm.insts.contains(&new) && harmless_operand(function, new) == Some(1) && function.insts[new].args[0] == old
         };
         let ty = function.insts[function.blocks[edge.block].parameters[at]].ty;
         edge.args[at] = match (updates(&arms[0], a, b), updates(&arms[1], b, a)) {

@@ -54,6 +54,9 @@ pub fn is_light(function: &Function, context: Context<'_>) -> bool {
         Op::Dispatch(_) | Op::Parallel(_) => false,
         _ => true,
     };
+    if function.placed().all(|value| is_light(&value)) {
+        return true;
+    }
     let is_failing = failing_blocks(function, &Flow::new(function));
     function.blocks.entries().all(|(id, block)| is_failing[id] || block.insts.iter().all(is_light))
 }

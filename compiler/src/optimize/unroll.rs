@@ -19,6 +19,9 @@ const DEEPEST: u32 = 4;
 
 /// Unrolls innermost loops, and tells whether there was any. With `runs_once`, only those that are inside another.
 pub fn unroll(function: &mut Function, runs_once: bool, budget: &mut usize) -> bool {
+    if !function.placed().any(|value| function.insts[value].op == Op::Poll) {
+        return false;
+    }
     let mut flow = Flow::new(function);
     let loops = flow.loops();
     let is_around = |outer: &Loop, inner: &Loop| outer.header != inner.header && outer.blocks.contains(&inner.header);

@@ -25,6 +25,9 @@ use super::Translator;
 use super::values::{is_derived, source_of};
 use crate::native::glue::{TRUSTED, field};
 
+/// How many floats a loop may keep in registers from round to round before its constants go without.
+const FLOAT_REGISTERS: usize = 8;
+
 /// What is known inside the fast copy.
 #[derive(Default)]
 pub struct Fast {
@@ -198,7 +201,7 @@ impl Translator<'_, '_> {
         let made = blocks.flat_map(|block| block.parameters.iter().chain(&block.insts)).copied();
         let made: Vec<_> = made.filter(|value| !fast.done.contains(value)).collect();
         let is_made: HashSet<_> = made.iter().copied().collect();
-        for value in made {
+        for &value in &made {
             let (inst, mut operands) = (&function.insts[value], &function.insts[value].args[..]);
             if version.steady.contains(&value) {
                 let array = inst.args[0];
@@ -214,6 +217,19 @@ impl Translator<'_, '_> {
                     fast.copies.insert(source, self.copy_of(original));
                 }
             }
+        }
+        // Float constants get what is left of the registers that the loop's own work can spare.
+        let operands = made.iter().flat_map(|&value| function.insts[value].args.iter().copied());
+        let parameters = function.blocks[version.blocks[0]].parameters.iter();
+        let taken = fast.copies.keys().chain(parameters).filter(|&&value| function.is_float(value)).count();
+        let mut constants: Vec<_> = operands
+            .filter(|&operand| function.is_float(operand) && function.constant(operand).is_some_and(|word| word != 0))
+            .collect();
+        constants.sort_unstable();
+        constants.dedup();
+        for &constant in constants.iter().take(FLOAT_REGISTERS.saturating_sub(taken)) {
+            let original = self.get(constant, self.parameter_type(constant));
+            fast.copies.insert(constant, self.copy_of(original));
         }
     }
 
