@@ -207,7 +207,12 @@ fn of_type(types: &Types, ty: TypeId) -> Option<Interval> {
         Type::Int32 => Interval::signed(32),
         Type::Uint32 => Interval::unsigned(32),
         Type::Enum(id) => {
-            types.enums[id].members.iter().map(|member| Interval::only(member.1)).reduce(Interval::union)?
+            // A field that a reload has not initialized yet is 0, whatever the members are.
+            types.enums[id]
+                .members
+                .iter()
+                .map(|member| Interval::only(member.1))
+                .fold(Interval::only(0), Interval::union)
         }
         _ => return None,
     })

@@ -3,10 +3,11 @@
 //! A copy takes in all that only the body leads to, such as handlers and early returns. The header itself stays, as the
 //! test that ends the loop. What follows the loop is first made to get the header's values through parameters.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::edit::Replacements;
 use super::inline::cost;
+use crate::id::Table;
 use crate::ir::flow::{Flow, Loop};
 use crate::ir::{Block, BlockId, Exit, Function, Op, Value};
 
@@ -14,6 +15,8 @@ const MOST_ROUNDS: usize = 9;
 /// How many instructions the copies of one loop may have, and those of all loops of a function.
 const LARGEST: usize = 640;
 pub const BUDGET: usize = 3000;
+/// What any loop counts as, since each takes time to unroll.
+const LEAST_COST: usize = 16;
 /// Through how many operations a counter is followed.
 const DEEPEST: u32 = 4;
 
@@ -24,22 +27,25 @@ pub fn unroll(function: &mut Function, runs_once: bool, budget: &mut usize) -> b
     }
     let mut flow = Flow::new(function);
     let loops = flow.loops();
-    let is_around = |outer: &Loop, inner: &Loop| outer.header != inner.header && outer.blocks.contains(&inner.header);
+    let (mut depths, mut is_header) = (Table::filled(function.blocks.len(), 0), HashSet::new());
+    for found in &loops {
+        found.blocks.iter().for_each(|&block| depths[block] += 1);
+        is_header.insert(found.header);
+    }
+    let has_loop = |blocks: &[BlockId]| blocks[1..].iter().any(|block| is_header.contains(block));
     let mut is_changed = false;
-    for found in loops.iter().filter(|found| !loops.iter().any(|inner| is_around(found, inner))) {
-        let Some((body, rounds)) = rounds_of(function, &flow, found) else { continue };
-        if runs_once && !loops.iter().any(|outer| is_around(outer, found)) {
+    for found in loops.iter().filter(|found| !has_loop(&found.blocks) && (!runs_once || depths[found.header] > 1)) {
+        let is_call = |&value: &Value| {
+            matches!(function.insts[value].op, Op::Call(_) | Op::Dispatch(_) | Op::Host(_) | Op::Parallel(_))
+        };
+        if *budget < LEAST_COST || found.blocks.iter().flat_map(|&block| &function.blocks[block].insts).any(is_call) {
             continue;
         }
-        let is_copied = |&block: &BlockId| block == found.header || flow.dominates(body, block);
-        let copied: Vec<_> = flow.order.iter().copied().filter(is_copied).collect();
-        let has_loop = loops.iter().any(|other| other.header != found.header && copied.contains(&other.header));
-        let ops =
-            found.blocks.iter().flat_map(|&block| &function.blocks[block].insts).map(|&value| function.insts[value].op);
-        let has_call =
-            ops.into_iter().any(|op| matches!(op, Op::Call(_) | Op::Dispatch(_) | Op::Host(_) | Op::Parallel(_)));
-        let size = rounds * copied.iter().map(|&block| cost(function, block)).sum::<usize>();
-        if has_loop || has_call || size > LARGEST.min(*budget) || !close(function, &flow, found.header, body) {
+        let Some((body, rounds)) = rounds_of(function, &flow, found) else { continue };
+        let mut copied = vec![found.header];
+        copied.extend(under(&flow, body));
+        let size = (rounds * copied.iter().map(|&block| cost(function, block)).sum::<usize>()).max(LEAST_COST);
+        if has_loop(&copied) || size > LARGEST.min(*budget) || !close(function, &flow, found.header, body) {
             continue;
         }
         *budget -= size;
@@ -47,6 +53,16 @@ pub fn unroll(function: &mut Function, runs_once: bool, budget: &mut usize) -> b
         (flow, is_changed) = (Flow::new(function), true);
     }
     is_changed
+}
+
+/// The blocks that a block dominates, each after its own dominator.
+fn under(flow: &Flow, top: BlockId) -> Vec<BlockId> {
+    let (mut blocks, mut next) = (vec![top], 0);
+    while let Some(&block) = blocks.get(next) {
+        blocks.extend(&flow.dominated[block]);
+        next += 1;
+    }
+    blocks
 }
 
 /// The block that starts a round, and how often the header goes there, if constants alone decide that.
@@ -97,14 +113,11 @@ fn close(function: &mut Function, flow: &Flow, header: BlockId, body: BlockId) -
     let own: Vec<_> =
         function.blocks[header].parameters.iter().chain(&function.blocks[header].insts).copied().collect();
     let followers = flow.dominated[header].iter().copied().filter(|&block| block != body);
-    let under = |top: BlockId| {
-        flow.order[flow.rank[top] as usize..].iter().copied().filter(move |&block| flow.dominates(top, block))
-    };
     // Later blocks come first, so each knows whether those that it leads to want the values.
     let (mut joins, mut used) = (Vec::new(), Vec::new());
     for follower in followers.rev() {
         let mut is_wanted = false;
-        for block in under(follower).map(|block| &function.blocks[block]) {
+        for block in under(flow, follower).into_iter().map(|block| &function.blocks[block]) {
             let operands = block.insts.iter().flat_map(|&value| function.insts[value].args.iter().copied());
             let before = used.len();
             used.extend(operands.chain(block.exit.uses()).filter(|value| own.contains(value)));
@@ -133,7 +146,7 @@ fn close(function: &mut Function, flow: &Flow, header: BlockId, body: BlockId) -
             let op = if inst.op.gives_address() { Op::PlaceParameter } else { Op::Parameter };
             renamed.set(value, function.add_parameter(join, op, inst.ty));
         }
-        for block in under(join) {
+        for block in under(flow, join) {
             function.map_values_in(block, |value| renamed.get(value));
         }
     }

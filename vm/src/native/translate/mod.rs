@@ -1,7 +1,8 @@
 //! Translates one function of the IR into Cranelift's, block by block.
 //!
-//! The code polls exactly where the bytecode does, and names places by the bytecode's instructions, so that an error
-//! that waits for a poll, and every trace, come out the same on both.
+//! Cranelift's optimizer is off, so each instruction stays where it is put. Whenever a poll has something to do, the
+//! code makes it exactly where the bytecode does. It also names places by the bytecode's instructions, so that an
+//! error that waits for a poll, and every trace, come out the same on both.
 
 mod arithmetic;
 mod calls;
@@ -13,6 +14,7 @@ mod errands;
 mod extents;
 mod floats;
 mod gates;
+mod guard;
 mod loop_entry;
 mod memory;
 mod odds;
@@ -39,9 +41,9 @@ pub use self::parameters::remove_redundant_parameters;
 
 use self::errands::Frequency;
 use self::extents::Extents;
+use self::guard::Fast;
 use self::odds::Odds;
 use self::values::Home;
-use self::versions::Fast;
 use super::compiler::Links;
 use super::context::MOST_OPERANDS;
 use super::glue;
