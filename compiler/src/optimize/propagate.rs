@@ -57,25 +57,28 @@ pub fn propagate(function: &mut Function) {
     let mut is_reached: Table<BlockId, bool> = Table::filled(function.blocks.len(), false);
     is_reached[Function::ENTRY] = true;
     function.blocks[Function::ENTRY].parameters.iter().for_each(|&parameter| states[parameter] = State::Varying);
-    // Only what flows backwards can make a pass in flow order need another.
-    let mut is_stale = true;
-    while std::mem::take(&mut is_stale) {
-        for &id in &flow.order {
-            let block = &function.blocks[id];
-            if !is_reached[id] {
-                continue;
+    // A change that flows backwards is followed at once, so each loop settles before the code after it is looked at.
+    let mut next = 0;
+    while let Some(&id) = flow.order.get(next) {
+        next += 1;
+        if !is_reached[id] {
+            continue;
+        }
+        let block = &function.blocks[id];
+        block.insts.iter().for_each(|&value| states[value] = evaluate(function, &states, value));
+        if let Some(handler) = block.on_error {
+            is_reached[handler] = true;
+        }
+        for edge in
+            decided(&block.exit, &states).map_or_else(|| block.exit.edges(), |edge| [edge].into_iter().collect())
+        {
+            let mut is_changed = !std::mem::replace(&mut is_reached[edge.block], true);
+            for (&parameter, &argument) in function.blocks[edge.block].parameters.iter().zip(&edge.args) {
+                let state = states[parameter].meet(states[argument]);
+                is_changed |= std::mem::replace(&mut states[parameter], state) != state;
             }
-            block.insts.iter().for_each(|&value| states[value] = evaluate(function, &states, value));
-            block.on_error.into_iter().for_each(|handler| is_reached[handler] = true);
-            for edge in
-                decided(&block.exit, &states).map_or_else(|| block.exit.edges(), |edge| [edge].into_iter().collect())
-            {
-                let mut is_changed = !std::mem::replace(&mut is_reached[edge.block], true);
-                for (&parameter, &argument) in function.blocks[edge.block].parameters.iter().zip(&edge.args) {
-                    let state = states[parameter].meet(states[argument]);
-                    is_changed |= std::mem::replace(&mut states[parameter], state) != state;
-                }
-                is_stale |= is_changed && flow.rank[edge.block] <= flow.rank[id];
+            if is_changed {
+                next = next.min(flow.rank[edge.block] as usize);
             }
         }
     }
