@@ -3,7 +3,7 @@
 use std::error::Error;
 
 use abreast_compiler::interface::HostEffect;
-use abreast_vm::host::{Bindings, Bytes, Call};
+use abreast_vm::host::{Bindings, Bytes, Call, Strings};
 use memchr::memmem;
 
 type Text<'t> = Bytes<&'t [u8]>;
@@ -12,6 +12,8 @@ type Fallible<T> = Result<T, Box<dyn Error>>;
 
 /// What one piece of a split takes beyond its bytes, both here and in the script.
 const PIECE_OVERHEAD: u64 = 64;
+/// The pieces of a text up to this long are too small to need counting before they are made.
+const SHORT_TEXT: usize = 4096;
 
 pub fn bind(bindings: &mut Bindings) {
     bindings
@@ -30,14 +32,17 @@ pub fn bind(bindings: &mut Bindings) {
         .pure_function("string::starts_with", |text: Text<'_>, part: Text<'_>| text.0.starts_with(part.0))
         .pure_function("string::ends_with", |text: Text<'_>, part: Text<'_>| text.0.ends_with(part.0))
         .pure_function("string::split", |call: &Call<'_>, text: Text<'_>| {
-            pieces(call, || text.0.split(is_space).filter(|piece| !piece.is_empty()))
+            pieces(call, text.0, || text.0.split(is_space).filter(|piece| !piece.is_empty()))
         })
         .bind("string::split", HostEffect::ChecksSize, |call: &Call<'_>, text: Text<'_>, separator: Text<'_>| {
             not_empty(separator.0, "split")?;
-            pieces(call, || split(text.0, separator.0))
+            match *separator.0 {
+                [byte] => pieces(call, text.0, || text.0.split(|&other| other == byte)),
+                _ => pieces(call, text.0, || split(text.0, separator.0)),
+            }
         })
         .pure_function("string::lines", |call: &Call<'_>, text: Text<'_>| {
-            pieces(call, || text.0.split_inclusive(|&byte| byte == b'\n').map(without_line_end))
+            pieces(call, text.0, || text.0.split_inclusive(|&byte| byte == b'\n').map(without_line_end))
         })
         .pure_function("string::trim", |text: Text<'_>| Bytes(trim(text.0).to_vec()))
         .pure_function("string::to_lower", |text: Text<'_>| change_case(text.0, str::to_lowercase))
@@ -103,9 +108,14 @@ fn split<'t>(text: &'t [u8], separator: &'t [u8]) -> impl Iterator<Item = &'t [u
     ends.map(move |end| &text[std::mem::replace(&mut start, end + separator.len())..end])
 }
 
-fn pieces<'t, I: Iterator<Item = &'t [u8]>>(call: &Call<'_>, cut: impl Fn() -> I) -> Fallible<Vec<Owned>> {
-    call.expect_bytes(cut().map(|piece| piece.len() as u64 + PIECE_OVERHEAD * u64::from(!piece.is_empty()) + 8).sum())?;
-    Ok(cut().map(|piece| Bytes(piece.to_vec())).collect())
+fn pieces<'t, I: Iterator<Item = &'t [u8]>>(call: &Call<'_>, text: &[u8], cut: impl Fn() -> I) -> Fallible<Strings> {
+    if text.len() > SHORT_TEXT {
+        let size = |piece: &[u8]| piece.len() as u64 + PIECE_OVERHEAD * u64::from(!piece.is_empty()) + 8;
+        call.expect_bytes(cut().map(size).sum())?;
+    }
+    let mut pieces = Strings::default();
+    cut().for_each(|piece| pieces.push(piece));
+    Ok(pieces)
 }
 
 /// Bytes that are not UTF-8 stay as they are.

@@ -13,6 +13,7 @@ mod new_array;
 mod object;
 mod parts;
 mod plain;
+mod strings;
 mod values;
 mod view;
 
@@ -34,6 +35,7 @@ pub use self::invoke::{Argument, Arguments, Output};
 pub use self::new_array::{NewArray, Writer};
 pub use self::object::Object;
 pub use self::plain::{Described, Description, Field, Plain};
+pub use self::strings::Strings;
 pub use self::values::{Bytes, FromScript, IntoScript, Number, ScriptType};
 pub use self::view::{Contents, Items, View};
 
