@@ -1,5 +1,7 @@
 //! Removes the instructions and block parameters that nothing needs, and the parameters that can have only one value.
 
+use hashbrown::HashMap;
+
 use super::edit::{Replacements, retain_parameters};
 use crate::id::Table;
 use crate::ir::{BlockId, Exit, Function, Op, Value};
@@ -64,9 +66,29 @@ fn remove_redundant_parameters(function: &mut Function) -> bool {
             is_changed = true;
         }
     }
+    for block in function.blocks.ids().filter(is_inner) {
+        is_changed |= merge_twins(&function.blocks[block].parameters, &incoming, &mut replacements);
+    }
     if is_changed {
         retain_parameters(function, |parameter| !replacements.has(parameter));
         replacements.apply(function);
+    }
+    is_changed
+}
+
+/// Replaces each of a block's parameters that always gets what an earlier one gets.
+fn merge_twins(parameters: &[Value], incoming: &Table<Value, Vec<Value>>, replacements: &mut Replacements) -> bool {
+    let (mut firsts, mut is_changed) = (HashMap::new(), false);
+    for &parameter in parameters.iter().filter(|_| parameters.len() > 1) {
+        if replacements.has(parameter) || incoming[parameter].is_empty() {
+            continue;
+        }
+        let arguments: Vec<Value> = incoming[parameter].iter().map(|&value| replacements.get(value)).collect();
+        let first = *firsts.entry(arguments).or_insert(parameter);
+        if first != parameter {
+            replacements.set(parameter, first);
+            is_changed = true;
+        }
     }
     is_changed
 }

@@ -6,7 +6,7 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::{Kernel, Reason};
-use crate::ir::Value;
+use crate::ir::Site;
 use crate::loops::Interval;
 
 /// The sizes to which a word is rounded up, in bits. They are few, since each step costs a new kernel.
@@ -20,17 +20,25 @@ const MOST_REVISIONS: u32 = 12;
 pub struct Assumptions {
     /// Empty until the words have been seen.
     words: Vec<Interval>,
-    /// How many guesses have failed for each value.
-    failures: HashMap<Value, usize>,
+    /// How many guesses have failed at each place. Unrolling may have made several instructions of one.
+    failures: HashMap<Site, usize>,
     /// The instructions whose checks must stay where they are, and count only for the lanes that reach them.
-    exact: HashSet<Value>,
+    exact: HashSet<Site>,
+    /// Where lanes have met arrays of different lengths.
+    ragged: HashSet<Site>,
     revisions: u32,
 }
 
 impl Assumptions {
     /// Until it has seen some words, it takes them to be like the sizes of an image.
     pub fn new() -> Self {
-        Self { words: Vec::new(), failures: HashMap::new(), exact: HashSet::new(), revisions: 0 }
+        Self {
+            words: Vec::new(),
+            failures: HashMap::new(),
+            exact: HashSet::new(),
+            ragged: HashSet::new(),
+            revisions: 0,
+        }
     }
 
     /// Widens the assumptions to hold for these words.
@@ -52,11 +60,12 @@ impl Assumptions {
     pub fn revise(&mut self, reason: Reason) -> bool {
         let is_new = match reason {
             Reason::Word => true,
-            Reason::Size(value) => {
-                *self.failures.entry(value).or_default() += 1;
+            Reason::Size(site) => {
+                *self.failures.entry(site).or_default() += 1;
                 true
             }
-            Reason::Eager(value) => self.exact.insert(value),
+            Reason::Eager(site) => self.exact.insert(site),
+            Reason::Ragged(site) => self.ragged.insert(site),
             _ => false,
         };
         let may_help = is_new && !self.is_spent();
@@ -72,16 +81,30 @@ impl Assumptions {
         if self.is_spent() { Interval::ANY } else { self.words.get(at).copied().unwrap_or(Interval::unsigned(12)) }
     }
 
-    pub(super) fn guess(&self, value: Value) -> Interval {
-        let failures = self.failures.get(&value).copied().unwrap_or(0);
+    pub(super) fn most_rounds(&self, kernel: &Kernel) -> u64 {
+        (self.word(kernel.counter_word).magnitude() as u64 + 1) / kernel.counted.step.unsigned_abs()
+    }
+
+    pub(super) fn guess(&self, site: Site) -> Interval {
+        let failures = self.failures.get(&site).copied().unwrap_or(0);
         match GUESSED_BITS.get(failures) {
             Some(&bits) if !self.is_spent() => Interval::signed(bits),
             _ => Interval::ANY,
         }
     }
 
-    pub(super) fn is_exact(&self, value: Value) -> bool {
-        self.exact.contains(&value)
+    /// Whether an int at some place has proved larger than it was taken to be.
+    pub(super) fn has_failed(&self, site: Site) -> bool {
+        self.is_spent() || self.failures.contains_key(&site)
+    }
+
+    pub(super) fn is_exact(&self, site: Site) -> bool {
+        self.exact.contains(&site)
+    }
+
+    /// Whether the arrays that come from some place, one for each lane, are taken to have one length.
+    pub(super) fn has_one_length(&self, site: Site) -> bool {
+        !self.is_spent() && !self.ragged.contains(&site)
     }
 }
 

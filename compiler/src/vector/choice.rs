@@ -26,8 +26,10 @@ const TRIAL_LANES: u32 = 16;
 /// second to lose.
 const SURE_WIN: f32 = 0.55;
 const SURE_LOSS: f32 = 1.6;
+/// An inner loop with fewer rounds spends too much of its time on getting started.
+const LONG_LOOP: u64 = 32;
 /// A batch that costs less than this is doubled, so that the loop's own work and each operation's latency count less.
-const SHORT_BATCH: f32 = 12.0;
+const SHORT_BATCH: f32 = 10.0;
 
 pub fn vectorize(program: &Program, id: KernelId, assumptions: &Assumptions, target: Target) -> Result<Plan, Obstacle> {
     let (kernel, types) = (&program.loops.kernels[id], &program.module.types);
@@ -37,11 +39,16 @@ pub fn vectorize(program: &Program, id: KernelId, assumptions: &Assumptions, tar
     let whole = |cause| Obstacle { cause, site: kernel.site };
     let plan = match target {
         Target::Interpreter => emit(subject, Target::INTERPRETED_LANES, Width::W64)?,
-        Target::Registers(bytes) => best_shape(subject, bytes)?,
+        Target::Registers(bytes) => {
+            best_shape(subject, bytes, kernel.rounds.unwrap_or(assumptions.most_rounds(kernel)))?
+        }
     };
-    let is_better =
-        |&inner: &KernelId| vectorize(program, inner, &Assumptions::new(), target).is_ok_and(|plan| plan.is_sure_win());
-    if plan.has_scattered_inner_loop() && kernel.inner.iter().any(is_better) {
+    let is_sure_win = |inner: KernelId| {
+        let is_long = program.loops.kernels[inner].rounds.is_none_or(|rounds| rounds >= LONG_LOOP);
+        is_long && vectorize(program, inner, &Assumptions::new(), target).is_ok_and(|plan| plan.is_sure_win())
+    };
+    let weight_on_lanes = || kernel.inner.iter().filter(|inner| is_sure_win(inner.0)).map(|inner| inner.1).sum::<u64>();
+    if plan.has_scattered_inner_loop() && 2 * weight_on_lanes() > kernel.weight {
         return Err(whole(Cause::InnerLoopIsBetter));
     }
     if target != Target::Interpreter && plan.cost > SURE_LOSS * plan.scalar_cost {
@@ -50,7 +57,7 @@ pub fn vectorize(program: &Program, id: KernelId, assumptions: &Assumptions, tar
     Ok(plan)
 }
 
-fn best_shape(subject: Subject<'_>, register_bytes: u32) -> Result<Plan, Obstacle> {
+fn best_shape(subject: Subject<'_>, register_bytes: u32, most_rounds: u64) -> Result<Plan, Obstacle> {
     // Vector registers are taken to be at least this large, whatever a back end makes of them.
     let register_bytes = register_bytes.max(32);
     let mut best = emit(subject, TRIAL_LANES, Width::W32)?;
@@ -65,15 +72,11 @@ fn best_shape(subject: Subject<'_>, register_bytes: u32) -> Result<Plan, Obstacl
             best = plan;
         }
     }
-    let mut lanes = register_bytes / best.narrowest.bytes();
-    while lanes < 32
-        && best.cost * (lanes as f32) < SHORT_BATCH / 2.0
-        && lanes * best.narrowest.bytes() < 4 * register_bytes
-    {
+    let mut lanes = (register_bytes / best.narrowest.bytes()).max(register_bytes / 4);
+    // The rounds after the last whole batch run as scalars, which should be few beside the others.
+    let is_short = |lanes: u32| best.cost * (lanes as f32) < SHORT_BATCH && u64::from(32 * lanes) <= most_rounds;
+    while is_short(lanes) && lanes * best.narrowest.bytes() < 4 * register_bytes && lanes < 32 {
         lanes *= 2;
-    }
-    if best.narrowest == Width::W64 {
-        lanes = lanes.max(2 * register_bytes / 8);
     }
     if lanes == TRIAL_LANES { Ok(best) } else { emit(subject, lanes, best.narrowest) }
 }

@@ -217,8 +217,8 @@ pub enum Layout {
     Strided(i32),
     /// `base, stride`: the same, with a stride that is known only at run time.
     Stepped,
-    /// `base, indexes`: lane `n` is at `base + indexes[n] * scale`. The scale is 1, 2, 4 or 8. The indexes have 32 or
-    /// 64 bits, and those of 32 bits are not negative.
+    /// `base, indexes`: lane `n` is at `base + indexes[n] * scale`. The scale is 1, 2, 4 or 8. The indexes are signed,
+    /// and have 32 or 64 bits.
     Indexed(u8),
 }
 
@@ -354,6 +354,21 @@ impl Code {
     /// The code has run to its end.
     pub const FINISHED: Exit = 0;
     pub const POLLED: Exit = 1;
+
+    /// The instructions that are in use.
+    pub fn instructions(&self) -> impl Iterator<Item = Id> {
+        let mut pending = vec![self.body.iter()];
+        std::iter::from_fn(move || {
+            loop {
+                match pending.last_mut()?.next() {
+                    Some(Node::Inst(id)) => return Some(*id),
+                    Some(Node::If { body, .. } | Node::Loop { body, .. }) => pending.push(body.iter()),
+                    Some(Node::Leave(_)) => {}
+                    None => _ = pending.pop(),
+                }
+            }
+        })
+    }
 
     /// Whether the body of an `if` only deals with the rare arguments of a function.
     pub fn is_rare(&self, body: &[Node]) -> bool {

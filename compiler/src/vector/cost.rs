@@ -75,11 +75,14 @@ fn of_vector_instruction(code: &Code, inst: &Inst) -> f32 {
     let lanes = code.lanes as f32;
     let registers =
         |ty: Type| if let Type::Lanes(width) = ty { (code.lanes * width.bytes()).div_ceil(REGISTER_BYTES) } else { 1 };
-    let most = inst.args.iter().map(|&arg| registers(code.insts[arg].ty)).fold(registers(inst.ty), u32::max) as f32;
-    let scattered = |access: Access| if let Layout::Indexed(_) = access.layout { 1.5 } else { 1.0 };
+    // All the registers of a splat are one.
+    let registers_of = |inst: &Inst| if inst.op == VectorOp::Splat { 1 } else { registers(inst.ty) };
+    let most = inst.args.iter().map(|&arg| registers_of(&code.insts[arg])).fold(registers_of(inst), u32::max) as f32;
+    let scattered = |access: Access| if let Layout::Indexed(_) = access.layout { 1.3 } else { 1.0 };
     match inst.op {
         VectorOp::Constant(_) | VectorOp::Steps(_) | VectorOp::Workspace | VectorOp::Table(_) => 0.0,
-        VectorOp::Load(access) | VectorOp::Store(access) if access.layout == Layout::One => 0.35,
+        VectorOp::Load(access) if access.layout == Layout::One => 0.35,
+        VectorOp::Store(access) if access.layout == Layout::One => 0.7,
         VectorOp::Load(access) if access.is_contiguous() => 0.5 * most,
         // The fields of a window share its loads.
         VectorOp::Load(access) => lanes * scattered(access) * if access.window.is_some() { 0.3 } else { 0.55 },

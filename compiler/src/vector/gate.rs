@@ -22,13 +22,15 @@ use crate::id::{Id, Table};
 use crate::interface::Interface;
 use crate::ir::flow::{Flow, Loop};
 use crate::ir::{Block, BlockId, Edge, Exit, FuncId, Function, Module, Op, Primitive, Site, Slot, Value, Values};
-use crate::loops::{Counted, defined_inside};
+use crate::loops::{Counted, Test, defined_inside};
 use crate::region::RegionId;
 use crate::types::TypeId;
 
 /// A loop with more instructions, or with fewer rounds, stays scalar.
 const LARGEST: usize = 4000;
-const FEWEST_ROUNDS: i128 = 8;
+const FEWEST_ROUNDS: u64 = 8;
+/// What an inner loop is taken to have, unless constants say.
+const USUAL_ROUNDS: u64 = 32;
 /// Loops with more levels inside them are left to those.
 const DEEPEST: usize = 4;
 
@@ -93,7 +95,11 @@ fn find_kernels(module: &mut Module, interface: &Interface, id: FuncId, region: 
             (None, _) => whole(Cause::NotCounted),
             (_, Some(obstacle)) => Err(obstacle),
             _ if size > LARGEST || levels > DEEPEST => whole(Cause::Size),
-            (Some(counted), _) if has_few_rounds(function, &flow, &counted) => whole(Cause::FewRounds),
+            (Some(counted), _)
+                if constant_rounds(function, &flow, &counted).is_some_and(|rounds| rounds < FEWEST_ROUNDS) =>
+            {
+                whole(Cause::FewRounds)
+            }
             (Some(counted), None) => Ok(counted),
         };
         match verdict {
@@ -106,36 +112,41 @@ fn find_kernels(module: &mut Module, interface: &Interface, id: FuncId, region: 
     }
     let (source, first) = (Arc::new(function.clone()), survey.kernels.len());
     for (found, counted, region, site) in chosen {
-        let earlier = (first..survey.kernels.len()).map(KernelId::new);
-        let inner = earlier.filter(|&other| found.blocks.contains(&survey.kernels[other].counted.header)).collect();
-        let inputs = inputs(&source, &flow, found);
-        let counter_word =
-            1 + source.blocks[found.header].parameters.iter().take_while(|&&value| value != counted.counter).count();
         let nested: Vec<_> = loops.iter().filter(|inner| found.blocks[1..].contains(&inner.header)).collect();
-        let inner_sites = nested.iter().map(|inner| site_of(&source, inner)).collect();
-        let depth = |block: &BlockId| nested.iter().filter(|inner| inner.blocks.contains(block)).count();
-        let weights = found
-            .blocks
-            .iter()
-            .map(|block| (source.blocks[*block].insts.len() as u64) << (5 * depth(block).min(DEEPEST)));
-        let advances =
-            |block: &BlockId| source.blocks[*block].insts.iter().any(|&value| source.insts[value].op == Op::Advance);
-        let runs_elements = found.blocks.iter().any(|block| depth(block) == 0 && advances(block));
-        survey.of_regions.extend(region.map(|region| (region, survey.kernels.next_id())));
-        let (source, weight) = (source.clone(), weights.sum());
-        survey.kernels.push(Kernel {
-            function: id,
-            source,
-            counted,
-            counter_word,
-            inputs,
-            region,
-            runs_elements,
-            inner,
-            inner_sites,
-            weight,
-            site,
+        let rounds_of = |found: &Loop| constant_rounds(&source, &flow, &Counted::of(&source, found)?);
+        let repeats: Vec<_> =
+            nested.iter().map(|inner| rounds_of(inner).map_or(USUAL_ROUNDS, |rounds| rounds.min(1 << 12))).collect();
+        let around =
+            |block: BlockId| nested.iter().zip(&repeats).filter(move |(inner, _)| inner.blocks.contains(&block));
+        let weight_of = |blocks: &[BlockId]| -> u64 {
+            let of_block = |&block: &BlockId| {
+                around(block).map(|pair| pair.1).product::<u64>() * source.blocks[block].insts.len() as u64
+            };
+            blocks.iter().map(of_block).sum()
+        };
+        let inner = nested.iter().filter_map(|inner| {
+            let mut earlier = (first..survey.kernels.len()).map(KernelId::new);
+            Some((earlier.find(|&id| survey.kernels[id].counted.header == inner.header)?, weight_of(&inner.blocks)))
         });
+        let advances =
+            |block: BlockId| source.blocks[block].insts.iter().any(|&value| source.insts[value].op == Op::Advance);
+        let parameters = source.blocks[found.header].parameters.iter();
+        let kernel = Kernel {
+            function: id,
+            source: source.clone(),
+            counter_word: 1 + parameters.take_while(|&&value| value != counted.counter).count(),
+            counted,
+            inputs: inputs(&source, &flow, found),
+            region,
+            runs_elements: found.blocks.iter().any(|&block| advances(block) && around(block).next().is_none()),
+            inner: inner.collect(),
+            inner_sites: nested.iter().map(|inner| site_of(&source, inner)).collect(),
+            weight: weight_of(&found.blocks),
+            rounds: rounds_of(found),
+            site,
+        };
+        let kernel = survey.kernels.push(kernel);
+        survey.of_regions.extend(region.map(|region| (region, kernel)));
     }
 }
 
@@ -166,13 +177,14 @@ fn unavoidable_obstacle(
     })
 }
 
-fn has_few_rounds(function: &Function, flow: &Flow, counted: &Counted) -> bool {
+/// About how many rounds a loop has, if constants say.
+fn constant_rounds(function: &Function, flow: &Flow, counted: &Counted) -> Option<u64> {
     let header = &function.blocks[counted.header];
     let at = header.parameters.iter().take_while(|&&parameter| parameter != counted.counter).count();
     let mut entries = function.blocks[flow.dominator[counted.header]].exit.edges().into_iter();
-    let first = entries.find(|edge| edge.block == counted.header).and_then(|edge| function.constant(edge.args[at]));
-    let [Some(first), Some(bound)] = [first, function.constant(counted.bound)] else { return false };
-    ((i128::from(bound as i64) - i128::from(first as i64)) / i128::from(counted.step)) < FEWEST_ROUNDS
+    let first = function.constant(entries.find(|edge| edge.block == counted.header)?.args[at])?;
+    let distance = i128::from(function.constant(counted.bound)? as i64) - i128::from(first as i64);
+    Some((distance / i128::from(counted.step) + i128::from(counted.test == Test::BelowOrAt)).try_into().unwrap_or(0))
 }
 
 /// Whether the header only reads, so that it can run twice, and the bound is the same in every round.

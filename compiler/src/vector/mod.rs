@@ -65,11 +65,13 @@ pub struct Kernel {
     pub region: Option<RegionId>,
     /// The rounds are the elements of a parallel statement.
     pub runs_elements: bool,
-    /// The kernels of the loops inside this one, and the places of all those loops.
-    pub inner: Vec<KernelId>,
+    /// The kernels of the loops inside this one, each with its part of the weight, and the places of all those loops.
+    pub inner: Vec<(KernelId, u64)>,
     pub inner_sites: Vec<Site>,
     /// A guess at how many instructions a round runs.
     pub weight: u64,
+    /// How many rounds it has, if that is a constant.
+    pub rounds: Option<u64>,
     pub site: Site,
 }
 
@@ -117,9 +119,11 @@ pub enum Reason {
     /// One of its words lies outside what was assumed.
     Word,
     /// The int that an instruction gives is larger than was assumed.
-    Size(Value),
+    Size(Site),
     /// An instruction's check was made for all lanes, or for all rounds, though not all of them might reach it.
-    Eager(Value),
+    Eager(Site),
+    /// The arrays that an instruction gives differ in length.
+    Ragged(Site),
     LogIsFull,
     /// A round needs scalar code.
     Round,

@@ -22,7 +22,7 @@ pub enum Command {
     Run(Run),
     /// Report every load error, warning and refused loop, without running
     Check(Check),
-    /// Show what each parallel loop reads and writes, and whether it can use vector lanes
+    /// Show whether each loop runs on vector lanes, and what each parallel loop reads and writes
     Explain(Subject),
     /// Show the bytecode beside its source lines
     Disasm {

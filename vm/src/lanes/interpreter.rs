@@ -164,7 +164,8 @@ impl<'c> Interpreter<'c, '_> {
                 }
             }
             (Op::Load(access), ty) => {
-                let addresses = Addresses::new(access, operand(0), operand(access.operands() - 1));
+                let addresses =
+                    Addresses::new(access, operand(0), operand(access.operands() - 1), width_of(access.operands() - 1));
                 let count = if ty == Type::Word { 1 } else { LANES };
                 specialize!(access.cell, [Cell::I64, Cell::U32, Cell::I32, Cell::U8], |cell| {
                     // SAFETY: by the claim of `run`, every address of the code is valid in all lanes.
@@ -173,7 +174,7 @@ impl<'c> Interpreter<'c, '_> {
             }
             (Op::Store(access), _) => {
                 let (first, size) = (access.operands(), access.cell.bytes());
-                let addresses = Addresses::new(access, operand(0), operand(first - 1));
+                let addresses = Addresses::new(access, operand(0), operand(first - 1), width_of(first - 1));
                 let count = if access.layout == Layout::One { 1 } else { LANES };
                 for (at, offset) in (first..inst.args.len()).zip((0..).step_by(size as usize)) {
                     specialize!(size, [8, 4, 1, 2, 3], |size| {
@@ -199,17 +200,17 @@ impl<'c> Interpreter<'c, '_> {
 
 enum Addresses<'a> {
     Line { base: u64, stride: u64 },
-    Indexed { base: u64, indexes: &'a Column, scale: u64 },
+    Indexed { base: u64, indexes: &'a Column, width: Width, scale: u64 },
 }
 
 impl<'a> Addresses<'a> {
-    fn new(access: Access, first: &Column, second: &'a Column) -> Self {
+    fn new(access: Access, first: &Column, second: &'a Column, width: Width) -> Self {
         let base = first[0].wrapping_add_signed(access.offset.into());
         match access.layout {
             Layout::One => Self::Line { base, stride: 0 },
             Layout::Strided(stride) => Self::Line { base, stride: i64::from(stride) as u64 },
             Layout::Stepped => Self::Line { base, stride: second[0] },
-            Layout::Indexed(scale) => Self::Indexed { base, indexes: second, scale: scale.into() },
+            Layout::Indexed(scale) => Self::Indexed { base, indexes: second, width, scale: scale.into() },
         }
     }
 
@@ -220,9 +221,9 @@ impl<'a> Addresses<'a> {
             Self::Line { base, stride } => {
                 (0..count).for_each(|lane| visit(lane, base.wrapping_add(stride.wrapping_mul(lane as u64))))
             }
-            Self::Indexed { base, indexes, scale } => {
-                (0..count).for_each(|lane| visit(lane, base.wrapping_add(indexes[lane] * scale)))
-            }
+            Self::Indexed { base, indexes, width, scale } => (0..count).for_each(|lane| {
+                visit(lane, base.wrapping_add((width.signed(indexes[lane]) as u64).wrapping_mul(scale)))
+            }),
         }
     }
 }

@@ -104,7 +104,7 @@ impl Machine<'_> {
                 .map(Arc::new);
         let least = match &progress.current {
             Some(version) if self.makes_kernels_at_once() => version.lanes(),
-            Some(version) => version.plan.least_rounds(),
+            Some(version) => version.least_rounds,
             None => u64::MAX,
         };
         state.require_rounds(kernel, least);

@@ -32,7 +32,7 @@ pub use self::shortcut::Shortcut;
 pub use self::shortcut::Shortcuts;
 
 use self::compiled::Compiled;
-use self::pace::{Pace, Turn};
+use self::pace::{Pace, Trial, Turn};
 use self::shortcut::Entry;
 use self::version::{Version, Workspace};
 use crate::heap::Address;
@@ -160,7 +160,8 @@ impl Machine<'_> {
             }
             let has_rival = needs_trials && matches!(self.top, Top::Native { .. });
             let most = if version.plan.has_inner_loops { MOST_ROUNDS } else { version.rounds_between_polls };
-            let (most, start) = match record.pace.turn(*left, lanes, has_rival.then_some(version.trial_rounds)) {
+            let trial = has_rival.then(|| Trial { rounds: version.trial_rounds, least_left: version.least_rounds });
+            let (most, start) = match record.pace.turn(*left, lanes, trial) {
                 Turn::Lanes => (most, None),
                 Turn::TimedLanes(rounds) => (rounds.min(most), Some(Instant::now())),
                 Turn::Scalar(rounds) => return self.leave_to_scalars(gate, record, rounds, *left),
@@ -247,7 +248,7 @@ impl Machine<'_> {
     fn recover(&self, gate: &Gate<'_>, record: &mut Record, reason: Reason) {
         let Some(failed) = record.version.clone() else { return };
         let is_worth_revising = match reason {
-            Reason::Word | Reason::Size(_) => true,
+            Reason::Word | Reason::Size(_) | Reason::Ragged(_) => true,
             Reason::Eager(_) => {
                 record.eager_failures += 1;
                 record.eager_failures >= EAGER_FAILURES && record.eager_failures * ROUNDS_FOR_A_FAILURE > record.rounds

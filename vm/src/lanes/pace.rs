@@ -14,8 +14,10 @@ const TRIAL_CALLS: u32 = 32;
 /// How many times as many rounds as a trial took pass before the next, at first and at most.
 const FIRST_PAUSE: u64 = 4;
 const LONGEST_PAUSE: u64 = 512;
-/// How many trials in a row it takes to change a firm choice.
-const FIRMNESS: i8 = 2;
+/// The most that one trial can say for either side, as the logarithm of a ratio of times. It may have been interrupted.
+const STRONGEST_EVIDENCE: f64 = 0.7;
+/// How much of the lead so far still counts after another trial.
+const MEMORY: f64 = 0.6;
 
 #[derive(Clone, Copy, Default)]
 struct Sample {
@@ -38,6 +40,15 @@ impl Sample {
     }
 }
 
+/// The sizes of a loop's trials.
+#[derive(Clone, Copy)]
+pub struct Trial {
+    /// How many rounds a side should take.
+    pub rounds: u64,
+    /// The scalar loop comes back to the gate, which stops its clock, only with that many rounds left.
+    pub least_left: u64,
+}
+
 /// What the next rounds are for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Turn {
@@ -55,7 +66,7 @@ pub struct Pace {
     until_trial: u64,
     pause: u64,
     /// Lanes are preferred unless this is negative.
-    lead: i8,
+    lead: f64,
     on_lanes: Sample,
     as_scalars: Sample,
     /// When timed scalar rounds began, how many they are, and how many rounds will be left after them.
@@ -63,17 +74,16 @@ pub struct Pace {
 }
 
 impl Pace {
-    /// `trial_rounds` is how many rounds a side of a trial should take, if there are to be trials.
     #[inline]
-    pub fn turn(&mut self, left: u64, lanes: u64, trial_rounds: Option<u64>) -> Turn {
+    pub fn turn(&mut self, left: u64, lanes: u64, trial: Option<Trial>) -> Turn {
         if self.owed > 0 {
             let rounds = self.owed.min(left);
             self.owed -= rounds;
             return Turn::Scalar(rounds);
         }
-        match trial_rounds {
-            Some(rounds) if self.until_trial == 0 => self.trial_turn(left, lanes, rounds),
-            Some(_) if self.lead < 0 => {
+        match trial {
+            Some(trial) if self.until_trial == 0 => self.trial_turn(left, lanes, trial),
+            Some(_) if !self.prefers_lanes() => {
                 let rounds = self.until_trial.min(left);
                 self.until_trial -= rounds;
                 Turn::Scalar(rounds)
@@ -82,12 +92,15 @@ impl Pace {
         }
     }
 
-    fn trial_turn(&mut self, left: u64, lanes: u64, rounds: u64) -> Turn {
+    fn trial_turn(&mut self, left: u64, lanes: u64, trial: Trial) -> Turn {
         if !self.on_lanes.is_enough() {
-            return Turn::TimedLanes(rounds.next_multiple_of(lanes));
+            return Turn::TimedLanes(trial.rounds.next_multiple_of(lanes));
         }
-        // The scalar loop comes back only if some rounds are left.
-        let rounds = self.on_lanes.rounds.min(left - 1);
+        let rounds = self.on_lanes.rounds.min(left.saturating_sub(trial.least_left));
+        if rounds == 0 {
+            self.add_scalar_sample(Duration::ZERO, 0);
+            return Turn::Lanes;
+        }
         let rounds = if rounds > lanes { rounds - rounds % lanes } else { rounds };
         self.timed = Some((Instant::now(), rounds, left - rounds));
         Turn::Scalar(rounds)
@@ -99,18 +112,24 @@ impl Pace {
         if let Some((start, rounds, expected)) = self.timed.take() {
             // A loop that has ended early says nothing, but the trial must end some time.
             let (time, rounds) = if left == expected { (start.elapsed(), rounds) } else { (Duration::ZERO, 0) };
-            self.as_scalars.add(time, rounds);
-            if self.as_scalars.is_enough() {
-                self.end_trial();
-            }
+            self.add_scalar_sample(time, rounds);
+        }
+    }
+
+    fn add_scalar_sample(&mut self, time: Duration, rounds: u64) {
+        self.as_scalars.add(time, rounds);
+        if self.as_scalars.is_enough() {
+            self.end_trial();
         }
     }
 
     fn end_trial(&mut self) {
         let (on_lanes, as_scalars) = (std::mem::take(&mut self.on_lanes), std::mem::take(&mut self.as_scalars));
-        let have_lanes_won = as_scalars.rounds == 0 || on_lanes.per_round() <= as_scalars.per_round();
-        self.lead = (self.lead + if have_lanes_won { 1 } else { -1 }).clamp(-FIRMNESS, FIRMNESS - 1);
-        let agrees = have_lanes_won == (self.lead >= 0);
+        let evidence = (as_scalars.per_round() / on_lanes.per_round()).ln();
+        // With no scalar round timed, the estimate stands, which was for lanes.
+        let evidence = if evidence.is_nan() { STRONGEST_EVIDENCE } else { evidence };
+        self.lead = MEMORY * self.lead + evidence.clamp(-STRONGEST_EVIDENCE, STRONGEST_EVIDENCE);
+        let agrees = (evidence >= 0.0) == self.prefers_lanes();
         self.pause = if agrees { (2 * self.pause).clamp(FIRST_PAUSE, LONGEST_PAUSE) } else { FIRST_PAUSE };
         self.until_trial = self.pause * (on_lanes.rounds + as_scalars.rounds).max(1);
     }
@@ -141,15 +160,17 @@ impl Pace {
 
     /// Whether lanes have lost again and again.
     pub fn has_given_up(&self) -> bool {
-        self.setbacks == MOST_SETBACKS || (self.lead == -FIRMNESS && self.pause >= LONGEST_PAUSE / 8)
+        self.setbacks == MOST_SETBACKS || (!self.prefers_lanes() && self.pause >= LONGEST_PAUSE / 8)
     }
 
     /// Whether lanes have won so often that no more trials are needed.
     pub fn is_settled(&self, needs_trials: bool) -> bool {
-        self.setbacks == 0 && self.owed == 0 && (!needs_trials || (self.lead > 0 && self.pause >= LONGEST_PAUSE / 8))
+        self.setbacks == 0
+            && self.owed == 0
+            && (!needs_trials || (self.prefers_lanes() && self.pause >= LONGEST_PAUSE / 8))
     }
 
     pub fn prefers_lanes(&self) -> bool {
-        self.lead >= 0
+        self.lead >= 0.0
     }
 }

@@ -63,6 +63,8 @@ pub struct Version {
     /// How many rounds take about as long as may pass between polls, and as one side of a trial should.
     pub rounds_between_polls: u64,
     pub trial_rounds: u64,
+    /// The gate turns away a loop with fewer rounds.
+    pub least_rounds: u64,
     compiled: Option<Compiled>,
     workspace_size: usize,
 }
@@ -79,7 +81,9 @@ impl Version {
             |cycles: f32| ((cycles / plan.cost) as u64).clamp(1, MOST_ROUNDS).next_multiple_of(plan.code.lanes.into());
         let (rounds_between_polls, trial_rounds) = (rounds_in(CYCLES_BETWEEN_POLLS), rounds_in(CYCLES_OF_A_TRIAL));
         let is_sure_win = compiled.is_some() && plan.is_sure_win();
-        Some(Self { plan, is_sure_win, rounds_between_polls, trial_rounds, compiled, workspace_size })
+        // A task may be a single batch, and a trial must still be able to time scalar code on it.
+        let least_rounds = if program.loops.kernels[kernel].region.is_some() { 1 } else { plan.least_rounds() };
+        Some(Self { plan, is_sure_win, rounds_between_polls, trial_rounds, least_rounds, compiled, workspace_size })
     }
 
     pub fn lanes(&self) -> u64 {

@@ -23,7 +23,7 @@ use crate::machine::Machine;
 const PATIENCE: Duration = Duration::from_micros(60);
 
 /// A multiple of every kernel's lanes.
-const FIRST_STRETCH: u64 = 256;
+const FIRST_STRETCH: u64 = 64;
 
 /// How a task can get help.
 enum Help<'t> {

@@ -21,7 +21,6 @@ mod tests;
 mod value;
 
 use super::{Binary, Unary};
-use std::cell::RefCell;
 use value::Value;
 
 /// The steps that the formulas are made of. An implementation may compute them, or emit code that does.
@@ -29,23 +28,23 @@ pub trait Arithmetic {
     /// 64 bits: an int, a float's bits, or a condition. Ints and the bits of floats mix freely.
     type Word: Copy;
 
-    fn constant(&mut self, word: u64) -> Self::Word;
+    fn constant(&self, word: u64) -> Self::Word;
 
     /// Only `FloatNegate`, `FloatAbs`, `Sqrt`, `Floor` and `Trunc`.
-    fn unary(&mut self, operation: Unary, a: Self::Word) -> Self::Word;
+    fn unary(&self, operation: Unary, a: Self::Word) -> Self::Word;
 
     /// Only the four operators of floats, `WrapAdd`, `WrapSubtract`, `And`, `Or`, `Xor`, `ShiftLeft` and
     /// `ShiftRightLogical` by a constant, and the comparisons `FloatLess`, `FloatLessEqual`, `FloatEqual`, `Less`
     /// and `Equal`. A comparison gives a condition, which only `select` and `both` read.
-    fn binary(&mut self, operation: Binary, a: Self::Word, b: Self::Word) -> Self::Word;
+    fn binary(&self, operation: Binary, a: Self::Word, b: Self::Word) -> Self::Word;
 
-    fn select(&mut self, condition: Self::Word, yes: Self::Word, no: Self::Word) -> Self::Word;
+    fn select(&self, condition: Self::Word, yes: Self::Word, no: Self::Word) -> Self::Word;
 
     /// The condition that two conditions hold.
-    fn both(&mut self, one: Self::Word, other: Self::Word) -> Self::Word;
+    fn both(&self, one: Self::Word, other: Self::Word) -> Self::Word;
 
     /// The index is in bounds whatever the function's arguments are.
-    fn lookup(&mut self, table: &'static [u64], index: Self::Word) -> Self::Word;
+    fn lookup(&self, table: &'static [u64], index: Self::Word) -> Self::Word;
 }
 
 /// What a formula gives. `result` means nothing unless the condition `is_right` holds.
@@ -57,9 +56,8 @@ pub struct Attempt<W> {
 
 /// Takes the steps of `operation`, or none if it has no formula.
 #[inline(always)]
-pub fn unary<A: Arithmetic>(arithmetic: &mut A, operation: Unary, x: A::Word) -> Option<Attempt<A::Word>> {
-    let arithmetic = RefCell::new(arithmetic);
-    let x = Value::new(&arithmetic, x);
+pub fn unary<A: Arithmetic>(arithmetic: &A, operation: Unary, x: A::Word) -> Option<Attempt<A::Word>> {
+    let x = Value::new(arithmetic, x);
     Some(match operation {
         Unary::Exp => exponential::exp(x),
         Unary::Log => logarithm::log(x),
@@ -76,14 +74,8 @@ pub fn unary<A: Arithmetic>(arithmetic: &mut A, operation: Unary, x: A::Word) ->
 
 /// Takes the steps of `operation` on its left operand `x` and its right operand `y`, or none if it has no formula.
 #[inline(always)]
-pub fn binary<A: Arithmetic>(
-    arithmetic: &mut A,
-    operation: Binary,
-    x: A::Word,
-    y: A::Word,
-) -> Option<Attempt<A::Word>> {
-    let arithmetic = RefCell::new(arithmetic);
-    let (x, y) = (Value::new(&arithmetic, x), Value::new(&arithmetic, y));
+pub fn binary<A: Arithmetic>(arithmetic: &A, operation: Binary, x: A::Word, y: A::Word) -> Option<Attempt<A::Word>> {
+    let (x, y) = (Value::new(arithmetic, x), Value::new(arithmetic, y));
     Some(match operation {
         Binary::Pow => power::pow(x, y),
         Binary::Atan2 => arctangent::atan2(x, y),

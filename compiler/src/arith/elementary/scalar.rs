@@ -3,7 +3,6 @@
 use super::value::Value;
 use super::{Arithmetic, Attempt, binary, circular, tangent, unary};
 use crate::arith::{Binary, Unary};
-use std::cell::RefCell;
 
 /// Computes each step at once. A condition is 0 or 1.
 pub struct Words;
@@ -12,32 +11,32 @@ impl Arithmetic for Words {
     type Word = u64;
 
     #[inline(always)]
-    fn constant(&mut self, word: u64) -> u64 {
+    fn constant(&self, word: u64) -> u64 {
         word
     }
 
     #[inline(always)]
-    fn unary(&mut self, operation: Unary, a: u64) -> u64 {
+    fn unary(&self, operation: Unary, a: u64) -> u64 {
         operation.apply(a).expect("no step of a formula raises")
     }
 
     #[inline(always)]
-    fn binary(&mut self, operation: Binary, a: u64, b: u64) -> u64 {
+    fn binary(&self, operation: Binary, a: u64, b: u64) -> u64 {
         operation.apply(a, b).expect("no step of a formula raises")
     }
 
     #[inline(always)]
-    fn select(&mut self, condition: u64, yes: u64, no: u64) -> u64 {
+    fn select(&self, condition: u64, yes: u64, no: u64) -> u64 {
         if condition != 0 { yes } else { no }
     }
 
     #[inline(always)]
-    fn both(&mut self, one: u64, other: u64) -> u64 {
+    fn both(&self, one: u64, other: u64) -> u64 {
         one & other
     }
 
     #[inline(always)]
-    fn lookup(&mut self, table: &'static [u64], index: u64) -> u64 {
+    fn lookup(&self, table: &'static [u64], index: u64) -> u64 {
         table[index as usize]
     }
 }
@@ -57,7 +56,7 @@ macro_rules! functions {
     ($($name:ident($($argument:ident),*) = $formula:ident($operation:expr);)*) => {$(
         #[inline(never)]
         pub fn $name($($argument: f64),*) -> f64 {
-            or_else($formula(&mut Words, $operation, $($argument.to_bits()),*), || libm::$name($($argument),*))
+            or_else($formula(&Words, $operation, $($argument.to_bits()),*), || libm::$name($($argument),*))
         }
     )*};
 }
@@ -78,9 +77,7 @@ macro_rules! functions_of_angles {
     ($($name:ident = $formula:path, $quarter_turns:expr;)*) => {$(
         #[inline(never)]
         pub fn $name(x: f64) -> f64 {
-            let mut words = Words;
-            let words = RefCell::new(&mut words);
-            let angle = Value::new(&words, x.to_bits());
+            let angle = Value::new(&Words, x.to_bits());
             if x.abs() < circular::SMALL_ANGLE {
                 return f64::from_bits($formula(circular::small(angle, $quarter_turns)).result);
             }
@@ -99,9 +96,9 @@ functions_of_angles! {
 /// scaled to where the formula covers every other slope.
 #[inline(never)]
 pub fn atan2(y: f64, x: f64) -> f64 {
-    or_else(binary(&mut Words, Binary::Atan2, y.to_bits(), x.to_bits()), || {
+    or_else(binary(&Words, Binary::Atan2, y.to_bits(), x.to_bits()), || {
         let (significand, exponent) = libm::frexp(y);
         let run = libm::scalbn(x, -exponent);
-        or_else(binary(&mut Words, Binary::Atan2, significand.to_bits(), run.to_bits()), || libm::atan2(y, x))
+        or_else(binary(&Words, Binary::Atan2, significand.to_bits(), run.to_bits()), || libm::atan2(y, x))
     })
 }

@@ -54,8 +54,8 @@ fn two(operation: Binary, x: f64, y: f64) -> f64 {
 
 fn attempt(function: Function, x: f64, y: f64) -> Attempt<u64> {
     match function {
-        One(operation, _) => unary(&mut Words, operation, x.to_bits()).unwrap(),
-        Two(operation, _) => binary(&mut Words, operation, x.to_bits(), y.to_bits()).unwrap(),
+        One(operation, _) => unary(&Words, operation, x.to_bits()).unwrap(),
+        Two(operation, _) => binary(&Words, operation, x.to_bits(), y.to_bits()).unwrap(),
     }
 }
 

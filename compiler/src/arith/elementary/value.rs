@@ -5,7 +5,6 @@
 
 use super::{Arithmetic, Attempt};
 use crate::arith::{Binary, Unary};
-use std::cell::RefCell;
 use std::ops;
 
 pub const SIGN: u64 = 1 << 63;
@@ -19,7 +18,7 @@ pub const fn power_of_two(exponent: i64) -> f64 {
 }
 
 pub struct Value<'a, A: Arithmetic> {
-    arithmetic: &'a RefCell<&'a mut A>,
+    arithmetic: &'a A,
     word: A::Word,
 }
 
@@ -28,51 +27,51 @@ pub struct Condition<'a, A: Arithmetic>(Value<'a, A>);
 
 /// A value, or a constant given as a float or as bits.
 pub trait Operand<A: Arithmetic> {
-    fn word(self, arithmetic: &mut A) -> A::Word;
+    fn word(self, arithmetic: &A) -> A::Word;
 }
 
 impl<A: Arithmetic> Operand<A> for Value<'_, A> {
     #[inline(always)]
-    fn word(self, _: &mut A) -> A::Word {
+    fn word(self, _: &A) -> A::Word {
         self.word
     }
 }
 
 impl<A: Arithmetic> Operand<A> for f64 {
     #[inline(always)]
-    fn word(self, arithmetic: &mut A) -> A::Word {
+    fn word(self, arithmetic: &A) -> A::Word {
         arithmetic.constant(self.to_bits())
     }
 }
 
 impl<A: Arithmetic> Operand<A> for u64 {
     #[inline(always)]
-    fn word(self, arithmetic: &mut A) -> A::Word {
+    fn word(self, arithmetic: &A) -> A::Word {
         arithmetic.constant(self)
     }
 }
 
 impl<'a, A: Arithmetic> Value<'a, A> {
     #[inline(always)]
-    pub fn new(arithmetic: &'a RefCell<&'a mut A>, word: A::Word) -> Self {
+    pub fn new(arithmetic: &'a A, word: A::Word) -> Self {
         Self { arithmetic, word }
     }
 
     /// `operand` as a value of the same arithmetic.
     #[inline(always)]
     pub fn sibling(self, operand: impl Operand<A>) -> Self {
-        Self::new(self.arithmetic, operand.word(&mut self.arithmetic.borrow_mut()))
+        Self::new(self.arithmetic, operand.word(self.arithmetic))
     }
 
     #[inline(always)]
     fn unary(self, operation: Unary) -> Self {
-        Self::new(self.arithmetic, self.arithmetic.borrow_mut().unary(operation, self.word))
+        Self::new(self.arithmetic, self.arithmetic.unary(operation, self.word))
     }
 
     #[inline(always)]
     fn binary(self, operation: Binary, other: impl Operand<A>) -> Self {
         let other = self.sibling(other);
-        Self::new(self.arithmetic, self.arithmetic.borrow_mut().binary(operation, self.word, other.word))
+        Self::new(self.arithmetic, self.arithmetic.binary(operation, self.word, other.word))
     }
 
     #[inline(always)]
@@ -110,7 +109,7 @@ impl<'a, A: Arithmetic> Value<'a, A> {
     /// The entry of `table` at this index.
     #[inline(always)]
     pub fn look_up(self, table: &'static [u64]) -> Self {
-        Self::new(self.arithmetic, self.arithmetic.borrow_mut().lookup(table, self.word))
+        Self::new(self.arithmetic, self.arithmetic.lookup(table, self.word))
     }
 
     #[inline(always)]
@@ -153,13 +152,13 @@ impl<'a, A: Arithmetic> Condition<'a, A> {
     pub fn select(&self, yes: impl Operand<A>, no: impl Operand<A>) -> Value<'a, A> {
         let Value { arithmetic, word } = self.0;
         let (yes, no) = (self.0.sibling(yes), self.0.sibling(no));
-        Value::new(arithmetic, arithmetic.borrow_mut().select(word, yes.word, no.word))
+        Value::new(arithmetic, arithmetic.select(word, yes.word, no.word))
     }
 
     #[inline(always)]
     pub fn and(self, other: Self) -> Self {
         let Value { arithmetic, word } = self.0;
-        Self(Value::new(arithmetic, arithmetic.borrow_mut().both(word, other.0.word)))
+        Self(Value::new(arithmetic, arithmetic.both(word, other.0.word)))
     }
 }
 

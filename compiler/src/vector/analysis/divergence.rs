@@ -14,6 +14,8 @@ pub struct Divergence {
     varies: Table<Value, bool>,
     is_invariant: Table<Value, bool>,
     is_line: Table<Value, bool>,
+    /// It is the length of each lane's array, which is assumed to be one.
+    is_shared_length: Table<Value, bool>,
     /// Lanes may part ways between the block's dominator and the block, and stay in their loop.
     is_split: Table<BlockId, bool>,
     /// Either all the lanes that are still in the block's loop reach it, or none does.
@@ -29,6 +31,7 @@ impl Divergence {
         let mut own = Self {
             varies: values.clone(),
             is_invariant: values.clone(),
+            is_shared_length: values.clone(),
             is_line: values,
             is_split: blocks.clone(),
             is_whole: blocks,
@@ -45,7 +48,11 @@ impl Divergence {
         for (block, value) in round.instructions() {
             own.varies[value] = matches!(function.insts[function.base_and_offset(value).0].op, Op::Slot(_));
             own.is_invariant[value] = !own.varies[value] && (block == Function::ENTRY || block == round.prologue);
-            own.is_line[value] = own.continues_line(function, value) && !assumptions.is_exact(value);
+            let inst = &function.insts[value];
+            own.is_shared_length[value] =
+                inst.op == Op::Length && assumptions.has_one_length(function.insts[inst.args[0]].site);
+            own.is_line[value] =
+                own.continues_line(function, value) && !assumptions.is_exact(function.insts[value].site);
         }
         let deciders: Vec<_> = round.flow.order.iter().map(|&block| deciders(round, block)).collect();
         while own.spread(round, &deciders) {}
@@ -139,7 +146,7 @@ impl Divergence {
                     }
                 }
             }
-            for &value in &block.insts {
+            for &value in block.insts.iter().filter(|&&value| !self.is_shared_length[value]) {
                 self.varies[value] |= function.insts[value].args.iter().any(|&arg| self.varies[arg]);
             }
             for inner in block.successors().into_iter().filter_map(|to| round.loop_left(id, to)) {

@@ -8,7 +8,7 @@ mod widths;
 
 pub use self::divergence::Divergence;
 pub use self::places::Places;
-pub use self::stores::{Stores, Touch};
+pub use self::stores::{Stores, Touch, Update};
 pub use self::totals::{Passing, Totals};
 pub use self::widths::{Widths, signed_width};
 

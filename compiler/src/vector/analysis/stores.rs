@@ -3,15 +3,20 @@
 //! A store to a line of addresses is *delayed*: its *cell* is a variable for the length of the batch, and is written
 //! when nothing can bail out any more. Any other store is *direct*: it happens at once, and is logged.
 //!
+//! `counts[key] += x` may hit one place from several lanes. It is an *update*: the lanes find its addresses and operands,
+//! and the batch ends by making all the updates one by one, in the serial loop's order.
+//!
 //! The rounds of a parallel statement never meet each other's accesses, so only those of one lane matter there. In any
 //! other loop, each store and each access that might be of the same place are *rivals*, which a guard keeps apart.
 
 use hashbrown::{HashMap, HashSet};
 
 use super::{Divergence, Places};
+use crate::arith::{Binary, Unary};
 use crate::id::{Table, ids};
-use crate::ir::{Op, Value};
+use crate::ir::{Function, Op, Value};
 use crate::loops::Affine;
+use crate::types::TypeId;
 use crate::vector::round::Round;
 use crate::vector::{Cause, Kernel, Obstacle};
 
@@ -27,7 +32,19 @@ pub struct Touch {
     pub is_store: bool,
 }
 
+/// A load, an operation on what it gives, and a store of the result to the same address.
+#[derive(Clone, Copy)]
+pub struct Update {
+    pub load: Value,
+    pub operation: Value,
+    /// The check that the result fits a narrow type, or else the operation again.
+    pub result: Value,
+    pub store: Value,
+    pub operand: Value,
+}
+
 pub struct Stores {
+    pub updates: Vec<Update>,
     /// A store to each cell.
     pub cells: Table<CellId, Value>,
     /// The cell of each load and store that has one.
@@ -42,16 +59,71 @@ pub struct Stores {
 #[derive(PartialEq, Eq, Hash)]
 struct Position(Value, Affine, u32);
 
+const MOST_UPDATES: usize = 32;
+
+impl Update {
+    fn of(function: &Function, uses: &Table<Value, u32>, store: Value) -> Option<Self> {
+        use Binary::*;
+        let (Op::Store, &[address, result]) = (function.insts[store].op, &function.insts[store].args[..]) else {
+            return None;
+        };
+        let is_checked = matches!(function.insts[result].op, Op::Unary(Unary::IntToInt32 | Unary::IntToUint32));
+        let operation = if is_checked { function.insts[result].args[0] } else { result };
+        let (Op::Binary(kind), &[left, right]) = (function.insts[operation].op, &function.insts[operation].args[..])
+        else {
+            return None;
+        };
+        let is_known = match function.insts[store].ty {
+            TypeId::INT => matches!(kind, Add | WrapAdd | Subtract | WrapSubtract | Min | Max | Or | Xor),
+            TypeId::INT32 | TypeId::UINT32 => is_checked && matches!(kind, Add | WrapAdd),
+            TypeId::FLOAT => matches!(kind, FloatAdd | FloatSubtract),
+            TypeId::FLOAT32 => matches!(kind, SingleAdd | SingleSubtract),
+            _ => false,
+        };
+        let is_load = |value: Value| function.insts[value].op == Op::Load && function.insts[value].args[0] == address;
+        let (load, operand) = if is_load(right) && kind.commutes() { (right, left) } else { (left, right) };
+        let is_alone = [load, operation, result].iter().all(|&value| uses[value] == 1);
+        (is_known && is_load(load) && is_alone).then_some(Self { load, operation, result, store, operand })
+    }
+}
+
+/// Those in which no other store comes between the load and the store.
+fn find_updates(round: &Round, divergence: &Divergence) -> Vec<Update> {
+    let (function, uses, mut updates) = (&round.function, round.function.use_counts(), Vec::new());
+    for &block in round.flow.order.iter().filter(|&&block| round.loop_of[block].is_none()) {
+        for run in function.blocks[block].insts.split_inclusive(|&value| function.insts[value].op == Op::Store) {
+            let update = run.last().and_then(|&last| Update::of(function, &uses, last));
+            let is_scattered = |update: &Update| {
+                let (address, places) = (function.insts[update.store].args[0], Places::new(function, function));
+                divergence.varies(address) && !divergence.is_line(address) && places.private_slot(address).is_none()
+            };
+            updates.extend(update.filter(|update| run.contains(&update.load) && is_scattered(update)));
+        }
+    }
+    updates.truncate(MOST_UPDATES);
+    updates
+}
+
 impl Stores {
+    pub fn is_part_of_update(&self, value: Value) -> bool {
+        self.updates.iter().any(|update| [update.load, update.operation, update.result, update.store].contains(&value))
+    }
+
     pub fn new(kernel: &Kernel, round: &Round, divergence: &Divergence) -> Result<Self, Obstacle> {
         let (function, places) = (&round.function, Places::new(&round.function, &kernel.source));
-        let mut own =
-            Self { cells: Table::default(), cell_of: HashMap::new(), is_volatile: HashSet::new(), rivals: Vec::new() };
+        let mut own = Self {
+            updates: if kernel.region.is_none() { find_updates(round, divergence) } else { Vec::new() },
+            cells: Table::default(),
+            cell_of: HashMap::new(),
+            is_volatile: HashSet::new(),
+            rivals: Vec::new(),
+        };
         let (mut touches, mut looping) = (Vec::new(), HashSet::new());
         for (block, value) in round.instructions() {
             let inst = &function.insts[value];
             let leaks_slot = |&arg: &Value| places.private_slot(arg).is_some();
             match inst.op {
+                Op::Load if own.is_part_of_update(value) => {}
                 Op::Load | Op::Store if leaks_slot(&inst.args[0]) => _ = own.is_volatile.insert(value),
                 Op::Load | Op::Store => {
                     touches.push(Touch { value, address: inst.args[0], is_store: inst.op == Op::Store })
@@ -93,7 +165,8 @@ impl Stores {
             }
             for (other_at, other) in touches.iter().enumerate().filter(|&(other_at, _)| other_at != at) {
                 let has_same_type = function.insts[store.value].ty == function.insts[other.value].ty;
-                if !has_same_type || !places.may_be_same(store.address, other.address) {
+                let are_updates = own.is_part_of_update(store.value) && own.is_part_of_update(other.value);
+                if !has_same_type || are_updates || !places.may_be_same(store.address, other.address) {
                     continue;
                 }
                 let pair = positions[at].as_ref().zip(positions[other_at].as_ref());

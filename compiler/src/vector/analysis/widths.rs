@@ -51,8 +51,10 @@ impl Widths {
         }
         for (_, value) in round.instructions().filter(|&(_, value)| is_int(value)) {
             match function.insts[value].op {
-                Op::Load | Op::Length if wants_range[value] => assumed[value] = assumptions.guess(value),
-                Op::Unary(Unary::FloatToInt) => assumed[value] = assumptions.guess(value),
+                Op::Load | Op::Length if wants_range[value] => {
+                    assumed[value] = assumptions.guess(function.insts[value].site)
+                }
+                Op::Unary(Unary::FloatToInt) => assumed[value] = assumptions.guess(function.insts[value].site),
                 _ => {}
             }
         }
@@ -62,7 +64,7 @@ impl Widths {
             |&value: &Value| is_int(value) && wants_range[value] && !ranges.of(value).is_within(Interval::signed(48));
         let open: Vec<_> = carried.filter(is_open).filter(|&value| totals.passing_of(value).is_none()).collect();
         if !open.is_empty() {
-            open.into_iter().for_each(|value| assumed[value] = assumptions.guess(value));
+            open.into_iter().for_each(|value| assumed[value] = assumptions.guess(function.insts[value].site));
             ranges = Ranges::assuming(function, &round.flow, types, |value| assumed[value]);
         }
         let widths = Table::filled(function.insts.len(), Width::W16);

@@ -5,8 +5,9 @@
 
 use super::Emitter;
 use super::values::Held;
-use crate::ir::{Op, Value};
-use crate::loops::Interval;
+use crate::arith::Binary;
+use crate::ir::{BlockId, Op, Value};
+use crate::loops::{Affine, Interval};
 use crate::types::OBJECT_HEADER_SIZE;
 use crate::vector::code::{Cell, Id, IntOp, Op as VectorOp, Type, Width};
 use crate::vector::workspace::{BLOCK_COUNT, BLOCK_DATA, BLOCK_LENGTH};
@@ -63,7 +64,7 @@ impl Emitter<'_> {
                 self.offset_by(held, if matches!(inst.op, Op::Payload | Op::Deref) { OBJECT_HEADER_SIZE } else { 0 })
             }
             Op::Length => {
-                let length = self.header_word(held, BLOCK_LENGTH);
+                let length = self.length_of(source);
                 let length = self.held_int(length);
                 self.check_assumption(value, length)
             }
@@ -118,18 +119,85 @@ impl Emitter<'_> {
             (Op::Index { length }, held) => {
                 (self.build.constant(POINTERS, length.into()), self.spread(held, Width::W64))
             }
-            (_, block) => (self.header_word(block, BLOCK_LENGTH), self.header_word(block, BLOCK_DATA)),
+            _ => (self.length_of(inst.args[0]), self.header_word_of(inst.args[0], BLOCK_DATA)),
         }
+    }
+
+    fn header_word_of(&mut self, block: Value, offset: i32) -> Id {
+        if let Some(&known) = self.headers.get(&(block, offset)) {
+            return known;
+        }
+        let held = self.get(block);
+        let word = self.header_word(held, offset);
+        if self.is_entering_loop {
+            self.headers.insert((block, offset), word);
+        }
+        word
+    }
+
+    /// The rows of a grid mostly have one length, and then loops over them go round together.
+    fn length_of(&mut self, block: Value) -> Id {
+        let (lengths, site) = (self.header_word_of(block, BLOCK_LENGTH), self.function.insts[block].site);
+        if self.build.type_of(lengths) == Type::Word || !self.assumptions.has_one_length(site) {
+            return lengths;
+        }
+        let first = self.build.pure(VectorOp::First, &[lengths], Type::Word);
+        if !self.headers.contains_key(&(block, BLOCK_LENGTH)) || self.is_entering_loop {
+            let firsts = self.build.splat(first, Width::W64);
+            let differences = self.build.int(IntOp::Xor, lengths, firsts);
+            self.bail_if_bits(differences, u64::MAX, Reason::Ragged(site));
+        }
+        first
+    }
+
+    /// Reads the arrays that an inner loop uses and does not find itself. What is read lasts until the loop has ended.
+    pub(super) fn read_extents_for(&mut self, blocks: &[BlockId]) {
+        self.is_entering_loop = true;
+        for &value in blocks.iter().flat_map(|&block| &self.function.blocks[block].insts) {
+            let inst = &self.function.insts[value];
+            let is_found = |block: Value| {
+                self.held[block].is_some() && matches!(self.function.insts[block].op, Op::Load | Op::Unshare)
+            };
+            if matches!(inst.op, Op::Element { .. })
+                && is_found(inst.args[0])
+                && !self.headers.contains_key(&(inst.args[0], BLOCK_DATA))
+            {
+                self.extent(value);
+            }
+        }
+        self.is_entering_loop = false;
     }
 
     /// Whether the elements on a line are so small that a window reaches past one. The last few are then left out.
     pub(super) fn needs_slack(&self, element: Value, stride: Id) -> bool {
         let ty = self.function.insts[element].ty;
-        let is_contiguous =
-            self.build.as_constant(stride) == Some(self.types.size(ty).into()) && self.types.size(ty) <= 8;
-        self.analysis.divergence.is_line(element)
-            && self.types.size(ty) < WINDOW
-            && !(is_contiguous && self.types.is_scalar(ty))
+        let Some(stride) = self.build.as_constant(stride).filter(|&stride| stride < WINDOW.into()) else {
+            return false;
+        };
+        let is_contiguous = stride == self.types.size(ty).into() && self.types.is_scalar(ty);
+        self.analysis.divergence.is_line(element) && !is_contiguous
+    }
+
+    /// The bytes around an element that can be read: its own, and on a line, all between the elements of its array that
+    /// the prologue has checked at constant distances from it.
+    pub(super) fn known_neighbours(&self, element: Value) -> std::ops::Range<i64> {
+        let (inst, divergence) = (&self.function.insts[element], &self.analysis.divergence);
+        let size = i64::from(self.types.size(inst.ty));
+        if !divergence.is_line(element) {
+            return 0..size;
+        }
+        let index = Affine::of(self.function, inst.args[1]);
+        let others = self.round.instructions().map(|pair| pair.1).filter(|&other| {
+            let other_inst = &self.function.insts[other];
+            divergence.is_line(other)
+                && other_inst.op.gives_address()
+                && other_inst.args.len() == 2
+                && other_inst.args[0] == inst.args[0]
+        });
+        let distances = others
+            .filter_map(|other| Affine::of(self.function, self.function.insts[other].args[1]).distance_from(&index));
+        let near = distances.filter(|distance| distance.unsigned_abs() < 1 << 10);
+        near.fold(0..size, |all, distance| all.start.min(distance * size)..all.end.max((distance + 1) * size))
     }
 
     fn element(&mut self, value: Value) -> Held {
@@ -147,7 +215,18 @@ impl Emitter<'_> {
             length = self.build.with(IntOp::Max, shorter, 0);
         }
         let scale = 1 << size.trailing_zeros().min(3);
+        if self.build.type_of(data) != Type::Word && self.varies(index) && self.build.type_of(length) == Type::Word {
+            length = self.build.splat(length, Width::W64);
+        }
         match self.checked_index(value, index, length, size / scale) {
+            Held::Word(index) if self.build.type_of(data) != Type::Word => {
+                let offset = self.build.with(IntOp::Multiply, index, size.into());
+                if self.mask_of(self.active, Width::W64).is_none() {
+                    return Held::Indexed { base: offset, indexes: data, scale: 1 };
+                }
+                let offset = self.build.splat(offset, Width::W64);
+                Held::Pointers { lanes: self.build.int(IntOp::Add, data, offset), offset: 0 }
+            }
             Held::Word(index) => {
                 let size = self.build.word(size.into());
                 Held::Word(self.on_line(data, size, index))
@@ -160,7 +239,9 @@ impl Emitter<'_> {
                 }
             }
             Held::Lanes(indexes) if self.build.type_of(data) == Type::Word => {
-                Held::Indexed { base: data, indexes, scale: scale as u8 }
+                let (base, indexes) =
+                    self.split_index(index, data, size, self.build.type_of(indexes)).unwrap_or((data, indexes));
+                Held::Indexed { base, indexes, scale: scale as u8 }
             }
             indexes => {
                 let indexes = self.spread(indexes, Width::W64);
@@ -168,6 +249,27 @@ impl Emitter<'_> {
                 Held::Pointers { lanes: self.build.int(IntOp::Add, data, offsets), offset: 0 }
             }
         }
+    }
+
+    /// `xs[first + k]` in a loop over a uniform `k` is `(xs + k)[first]`, whose lanes are then found only once.
+    fn split_index(&mut self, index: Value, data: Id, size: u32, ty: Type) -> Option<(Id, Id)> {
+        let inst = &self.function.insts[index];
+        let (Op::Binary(Binary::Add | Binary::WrapAdd), &[left, right]) = (inst.op, &inst.args[..]) else {
+            return None;
+        };
+        let (lanes, word) = if self.varies(left) { (left, right) } else { (right, left) };
+        let factor = Interval::only((size >> size.trailing_zeros().min(3)).into());
+        let fits = Interval::of_binary(Binary::Multiply, self.range(lanes), factor)
+            .is_within(Interval::signed(ty.width().bits()));
+        if self.varies(word) || !fits || self.mask_of(self.active, ty.width()).is_some() {
+            return None;
+        }
+        let (word, bytes) = (self.word(word), self.build.word(size.into()));
+        let base = self.on_line(data, bytes, word);
+        self.split_index(lanes, base, size, ty).or_else(|| {
+            let (lanes, factor) = (self.operand(lanes, ty), (self.build.constant(ty, factor.low as u64), factor));
+            Some((base, self.multiply(lanes, factor)))
+        })
     }
 
     /// An index that is below a length. In lanes it has been multiplied by `factor`, and if the length is a word, it is
@@ -180,7 +282,9 @@ impl Emitter<'_> {
                 self.require_below(word, length, self.blame(value));
                 return Held::Word(word);
             }
-            Held::Line { origin, stride } if is_one_length && !is_private && !self.assumptions.is_exact(value) => {
+            Held::Line { origin, stride }
+                if is_one_length && !is_private && !self.assumptions.is_exact(self.function.insts[value].site) =>
+            {
                 self.check_line(value, origin, stride, length);
                 return Held::Line { origin, stride };
             }
@@ -212,7 +316,7 @@ impl Emitter<'_> {
     }
 
     fn check_line(&mut self, value: Value, origin: Id, stride: Id, length: Id) {
-        let (reason, lanes) = (Reason::Eager(value), i64::from(self.build.lanes()));
+        let (reason, lanes) = (Reason::Eager(self.function.insts[value].site), i64::from(self.build.lanes()));
         let constant = self.build.as_constant(stride).map(|word| word as i64);
         let is_falling = constant.is_some_and(|stride| stride < 0);
         let step = if is_falling { self.negated(stride) } else { stride };

@@ -10,7 +10,11 @@ use crate::vector::{Reason, workspace};
 impl Emitter<'_> {
     /// The reason for the failure of an instruction's own check.
     pub(super) fn blame(&self, value: Value) -> Reason {
-        if self.analysis.divergence.is_invariant(value) { Reason::Eager(value) } else { Reason::Round }
+        if self.analysis.divergence.is_invariant(value) {
+            Reason::Eager(self.function.insts[value].site)
+        } else {
+            Reason::Round
+        }
     }
 
     /// Leaves if a word is as given, whichever lanes are active.
@@ -69,7 +73,11 @@ impl Emitter<'_> {
     /// Checks what has been assumed about an int that comes from memory. Its lanes are as wide as its type needs.
     pub(super) fn check_assumption(&mut self, value: Value, held: Held) -> Held {
         if let (Some(_), Held::Word(int) | Held::Lanes(int)) = (self.analysis.widths.assumption(value), held) {
-            self.require_within(int, self.analysis.widths.ranges.of(value), Reason::Size(value));
+            self.require_within(
+                int,
+                self.analysis.widths.ranges.of(value),
+                Reason::Size(self.function.insts[value].site),
+            );
         }
         held
     }

@@ -194,7 +194,7 @@ impl Emitter<'_> {
                 self.analysis.widths.assumption(parameter).filter(|&assumed| !self.range(arg).is_within(assumed))
             {
                 let exact = self.int(arg, self.exact_type(arg, &[self.range(arg)]));
-                self.require_within(exact, assumed, Reason::Size(parameter));
+                self.require_within(exact, assumed, Reason::Size(self.function.insts[parameter].site));
             }
             let is_used = self.function.insts[arg].ty != InnerLoop::UNUSED;
             args.push(is_used.then(|| self.converted_for(parameter, arg)));
@@ -307,6 +307,9 @@ impl Emitter<'_> {
             stores.filter_map(|store| Some(self.analysis.stores.cell_of.get(store)?.index())).collect();
         changed.sort_unstable();
         changed.dedup();
+        let headers = self.headers.clone();
+        self.active = entry.active;
+        self.read_extents_for(&inner.blocks);
         let (cells, first_exit_variable) = (changed.clone(), self.variables.len());
         for &parameter in exit_parameters.iter().filter(|_| is_divergent) {
             changed.push(self.variables.len());
@@ -345,6 +348,7 @@ impl Emitter<'_> {
         let merges = values.iter().zip(firsts).zip(nexts).map(|((&value, outer), inner)| Merge { value, outer, inner });
         let (parameters, body) = (merges.collect(), self.build.close());
         self.loops.pop();
+        self.headers = headers;
         self.variables.truncate(first_exit_variable);
         let mut results = Vec::new();
         for at in cells {

@@ -7,11 +7,14 @@ use super::values::Held;
 use crate::arith::Binary;
 use crate::ir::Value;
 use crate::loops::Interval;
+use crate::vector::Reason;
 use crate::vector::code::{Change, FloatOp, Id, IntOp, Scalar, Type, Width};
 
 /// The rounded quotient of two ints within these, as singles and as doubles, never reaches the next int.
 const EXACT_IN_SINGLES: Interval = Interval::signed(24);
 const EXACT_IN_DOUBLES: Interval = Interval::signed(52);
+/// For an int within this, the two roundings of a product with a reciprocal are less than half a step of the quotient.
+const NEAR_IN_DOUBLES: Interval = Interval::signed(51);
 
 /// A factor of at most `bits` bits and a shift, with `x * factor >> shift == x / divisor` for each `x` up to `most`.
 /// The shift is at least `least_shift`.
@@ -43,7 +46,10 @@ impl Emitter<'_> {
         }
         let [a, b] = [left, right].map(|operand| self.operand(operand, ty));
         let quotient = match (ty, constant) {
-            (Type::Lanes(_), Some(divisor)) => self.divide_by_constant(a, divisor),
+            (Type::Lanes(_), Some(divisor)) => match self.fit_for_doubles(value, a, divisor) {
+                Some(a) => self.divide_by_reciprocal(a, divisor),
+                None => self.divide_by_constant(a, divisor),
+            },
             (Type::Word, _) => {
                 let one = self.build.word(1);
                 let is_odd_one = self.build.int(IntOp::Less, b.0, one);
@@ -82,6 +88,37 @@ impl Emitter<'_> {
         } else {
             self.doubles_to_ints(quotient)
         }
+    }
+
+    /// A dividend that is too large for one multiplication of ints, but is known or hoped to suit doubles.
+    fn fit_for_doubles(&mut self, value: Value, (a, range): Operand, divisor: u64) -> Option<Operand> {
+        let (site, most) = (self.function.insts[value].site, range.magnitude() as u128);
+        let has_short_factor = most >> 32 == 0 && reciprocal(divisor.into(), most, 32, 0).is_some();
+        if self.build.width_of(a) != Width::W64 || divisor.is_power_of_two() || has_short_factor {
+            return None;
+        }
+        if !range.is_within(NEAR_IN_DOUBLES) {
+            if self.assumptions.has_failed(site) {
+                return None;
+            }
+            self.require_within(a, NEAR_IN_DOUBLES, Reason::Size(site));
+        }
+        Some((a, range.intersection(NEAR_IN_DOUBLES)))
+    }
+
+    /// Half a step away from zero, the product is never so near an int that rounding could take it past one.
+    fn divide_by_reciprocal(&mut self, a: Operand, divisor: u64) -> Id {
+        let x = self.int_to_floats(a, Width::W64);
+        let build = &mut self.build;
+        let mut half = build.float_constant(Width::W64, 0.5);
+        if a.1.low < 0 {
+            let sign = build.with(IntOp::And, a.0, i64::MIN);
+            half = build.int(IntOp::Or, sign, half);
+        }
+        let (away, factor) =
+            (build.float(FloatOp::Add, x, half), build.float_constant(Width::W64, 1.0 / divisor as f64));
+        let quotient = build.float(FloatOp::Multiply, away, factor);
+        self.doubles_to_ints(quotient)
     }
 
     fn divide_by_constant(&mut self, (a, range): Operand, divisor: u64) -> Id {

@@ -1,5 +1,7 @@
 //! Arithmetic on floats, the conversions to and from them, and the elementary functions.
 
+use std::cell::RefCell;
+
 use super::Emitter;
 use super::ints::Operand;
 use super::values::{Held, float_width};
@@ -96,7 +98,7 @@ impl Emitter<'_> {
             _ => {
                 let x = self.floats(source, width);
                 exact_unary(&mut self.build, operation, x).unwrap_or_else(|| {
-                    let attempt = elementary::unary(&mut self.build, operation, x);
+                    let attempt = elementary::unary(&RefCell::new(&mut self.build), operation, x);
                     self.finish_attempt(value, Scalar::Unary(operation), attempt, [x; 2])
                 })
             }
@@ -115,7 +117,7 @@ impl Emitter<'_> {
             (Binary::FloatMin | Binary::FloatMax, _) => self.float_extreme(operation == Binary::FloatMin, x, y),
             _ => {
                 let [x, y] = [0, 1].map(|at| self.floats(inst.args[at], Width::W64));
-                let attempt = elementary::binary(&mut self.build, operation, x, y);
+                let attempt = elementary::binary(&RefCell::new(&mut self.build), operation, x, y);
                 let doubles = self.finish_attempt(value, Scalar::Binary(operation), attempt, [x, y]);
                 self.build.resize(doubles, width, Change::SingleToDouble, Change::DoubleToSingle)
             }
@@ -185,7 +187,10 @@ impl Emitter<'_> {
         let size = self.build.with(IntOp::And, x, !width.sign() as i64);
         let fits = self.build.float(FloatOp::Less, size, limit);
         let fails = self.build.not(fits);
-        self.bail_if(fails, if range == Interval::ANY { self.blame(value) } else { Reason::Size(value) });
+        self.bail_if(
+            fails,
+            if range == Interval::ANY { self.blame(value) } else { Reason::Size(self.function.insts[value].site) },
+        );
         match range.is_within(SMALL) {
             true if is_narrow => self.build.change(Change::FloatToInt, x, Width::W32),
             true => self.doubles_to_ints(x),
@@ -219,20 +224,21 @@ impl Emitter<'_> {
     }
 }
 
-impl Arithmetic for Builder {
+impl Arithmetic for RefCell<&mut Builder> {
     type Word = Id;
 
-    fn constant(&mut self, word: u64) -> Id {
-        Builder::constant(self, DOUBLES, word)
+    fn constant(&self, word: u64) -> Id {
+        self.borrow_mut().constant(DOUBLES, word)
     }
 
-    fn unary(&mut self, operation: Unary, a: Id) -> Id {
-        exact_unary(self, operation, a).expect("elementary functions use only operations that lanes have")
+    fn unary(&self, operation: Unary, a: Id) -> Id {
+        exact_unary(&mut self.borrow_mut(), operation, a)
+            .expect("elementary functions use only operations that lanes have")
     }
 
-    fn binary(&mut self, operation: Binary, a: Id, b: Id) -> Id {
+    fn binary(&self, operation: Binary, a: Id, b: Id) -> Id {
         let op = match operation {
-            _ if let Some(op) = float_op(operation) => return self.float(op, a, b),
+            _ if let Some(op) = float_op(operation) => return self.borrow_mut().float(op, a, b),
             Binary::WrapAdd => IntOp::Add,
             Binary::WrapSubtract => IntOp::Subtract,
             Binary::And => IntOp::And,
@@ -244,20 +250,20 @@ impl Arithmetic for Builder {
             Binary::Equal => IntOp::Equal,
             _ => unreachable!("elementary functions use only operations that lanes have"),
         };
-        self.int(op, a, b)
+        self.borrow_mut().int(op, a, b)
     }
 
-    fn select(&mut self, condition: Id, yes: Id, no: Id) -> Id {
-        Builder::select(self, condition, yes, no)
+    fn select(&self, condition: Id, yes: Id, no: Id) -> Id {
+        self.borrow_mut().select(condition, yes, no)
     }
 
-    fn both(&mut self, one: Id, other: Id) -> Id {
-        Builder::both(self, one, other)
+    fn both(&self, one: Id, other: Id) -> Id {
+        self.borrow_mut().both(one, other)
     }
 
-    fn lookup(&mut self, table: &'static [u64], index: Id) -> Id {
+    fn lookup(&self, table: &'static [u64], index: Id) -> Id {
         let access = Access { cell: Cell::I64, layout: Layout::Indexed(8), offset: 0, window: None };
-        let table = self.pure(Op::Table(table), &[], Type::Word);
-        self.pure(Op::Load(access), &[table, index], DOUBLES)
+        let table = self.borrow_mut().pure(Op::Table(table), &[], Type::Word);
+        self.borrow_mut().pure(Op::Load(access), &[table, index], DOUBLES)
     }
 }

@@ -95,14 +95,18 @@ impl Emitter<'_> {
     /// Finds 16 bytes around a cell that can be read too, by preference some that have been.
     fn window(&mut self, address: Value, access: Access, base: Id) -> Option<i32> {
         let (record, field) = self.function.base_and_offset(address);
-        let (size, bytes) = (self.types.size(self.function.insts[record].ty), access.cell.bytes() as i32);
+        let (known, bytes) = (self.known_neighbours(record), access.cell.bytes() as i32);
         let covers =
             |start: i32| (0..WINDOW as i32).contains(&(access.offset - start)) && (access.offset - start) % bytes == 0;
         let is_private = Places::new(self.function, self.function).private_slot(address).is_some();
         let start = match self.get(record) {
             _ if is_private || access.is_contiguous() => return None,
             Held::Lanes(_) | Held::Pointers { .. } if access.offset < field as i32 => return None,
-            _ if size >= WINDOW => access.offset - field as i32 + (field / WINDOW * WINDOW).min(size - WINDOW) as i32,
+            _ if known.end - known.start >= WINDOW.into() => {
+                let (window, field) = (i64::from(WINDOW), i64::from(field));
+                let start = (field - (field - known.start) % window).min(known.end - window);
+                access.offset + (start - field) as i32
+            }
             Held::Line { stride, .. } if self.needs_slack(record, stride) => access.offset - field as i32,
             _ => return None,
         };
@@ -210,9 +214,7 @@ impl Emitter<'_> {
 
     fn log(&mut self, addresses: Id, old: Id, cell: Cell) {
         let (workspace, size) = (self.workspace(), 8 * self.build.lanes() as i32);
-        let access = Access { cell: Cell::I64, layout: Layout::One, offset: LOG_END, window: None };
-        let (end, limit) =
-            (self.build.effect(VectorOp::Load(access), &[workspace], Type::Word), self.shared(LOG_LIMIT));
+        let (end, limit) = (self.load_anew(workspace, LOG_END, Cell::I64), self.shared(LOG_LIMIT));
         self.require_below(end, limit, Reason::LogIsFull);
         let (old, bytes) = (
             self.build.resize(old, Width::W64, Change::ZeroExtend, Change::Truncate),

@@ -13,6 +13,7 @@ mod ints;
 mod memory;
 mod overlap;
 mod totals;
+mod updates;
 mod values;
 
 use hashbrown::HashMap;
@@ -58,7 +59,7 @@ struct Emitter<'e> {
     occupied: Active,
     /// The edges that have been taken toward blocks which are yet to be written.
     arrivals: Vec<Arrival>,
-    /// The value of each cell, and then what has left each divergent loop so far.
+    /// The value of each cell, the addresses and the operands of each update, and then what has left each divergent loop so far.
     variables: Vec<Id>,
     loops: Vec<LoopState>,
     /// For each block, the work that skipping all that it dominates would save.
@@ -66,6 +67,9 @@ struct Emitter<'e> {
 
     /// The lines from which 16 bytes have been loaded: the base, the stride and the offset.
     windows: Vec<(Id, i32, i32)>,
+    /// The words of blocks' headers that have been read before the inner loops around this point.
+    headers: HashMap<(Value, i32), Id>,
+    is_entering_loop: bool,
     /// Where in the workspace each private slot lies.
     slots: HashMap<Value, u32>,
     reasons: Vec<Reason>,
@@ -100,6 +104,8 @@ pub fn emit(subject: Subject<'_>, lanes: u32, narrowest: Width) -> Result<Plan, 
         loops: Vec::new(),
         savings: control::savings(subject),
         windows: Vec::new(),
+        headers: HashMap::new(),
+        is_entering_loop: false,
         slots: HashMap::new(),
         reasons: vec![Reason::Finished, Reason::Polled],
         exits: 0,
@@ -172,10 +178,12 @@ impl Emitter<'_> {
             firsts.iter().map(|first| first.map(|first| self.build.parameter(self.build.type_of(first)))).collect();
         self.bind_totals(&shares);
         self.start_batch();
+        self.start_updates();
         self.follow_exit(self.round.prologue);
         self.write_dominated(self.round.prologue);
 
         let nexts = self.next_totals(&shares);
+        self.make_updates();
         self.write_cells();
         let done = self.build.with(IntOp::Add, self.done, self.build.lanes().into());
         // With no way out of a batch, what it has done need only be written after the last.
@@ -204,6 +212,7 @@ impl Emitter<'_> {
         let inst = &self.function.insts[value];
         let held = match inst.op {
             Op::Constant(_) | Op::Keep => return,
+            _ if self.analysis.stores.is_part_of_update(value) => return self.note_update(value),
             _ if inst.op.gives_address() && self.analysis.divergence.is_line(value) => return,
             Op::Unary(operation) if operation.takes_float() || inst.ty.is_float() => self.float_unary(value, operation),
             Op::Binary(operation) if operation.takes_floats() => self.float_binary(value, operation),

@@ -23,7 +23,11 @@ fn safe_ranges(ty: TypeId) -> [Interval; 2] {
 impl Emitter<'_> {
     fn operand_width(&self, update: Update) -> Width {
         let ty = self.function.insts[update.store].ty;
-        if ty.is_float() { float_width(ty) } else { crate::vector::analysis::signed_width(self.analysis.widths.ranges.of(update.operand)).max(Width::W32) }
+        if ty.is_float() {
+            float_width(ty)
+        } else {
+            crate::vector::analysis::signed_width(self.analysis.widths.ranges.of(update.operand)).max(Width::W32)
+        }
     }
 
     /// Until a lane reaches an update, it has that aimed at a word of its own which nothing reads.
@@ -47,11 +51,20 @@ impl Emitter<'_> {
         let Some(number) = stores.updates.iter().position(|update| update.store == value) else { return };
         let (update, inst) = (stores.updates[number], &self.function.insts[value]);
         let (address, width) = (self.get(inst.args[0]), self.operand_width(update));
-        let operand = if inst.ty.is_float() { self.floats(update.operand, width) } else { self.int(update.operand, Type::Lanes(width)) };
+        let operand = if inst.ty.is_float() {
+            self.floats(update.operand, width)
+        } else {
+            self.int(update.operand, Type::Lanes(width))
+        };
         if self.function.can_raise(update.operation) || self.function.can_raise(update.result) {
             let [places, operands] = safe_ranges(inst.ty);
             if !self.range(update.operand).is_within(operands) {
-                let wide = self.build.resize(operand, if inst.ty == TypeId::INT { Width::W64 } else { width }, Change::SignExtend, Change::Pack);
+                let wide = self.build.resize(
+                    operand,
+                    if inst.ty == TypeId::INT { Width::W64 } else { width },
+                    Change::SignExtend,
+                    Change::Pack,
+                );
                 self.require_within(wide, operands, Reason::Round);
             }
             let (access, addresses) = self.access(address, self.cell_of(inst.ty));
@@ -76,7 +89,11 @@ impl Emitter<'_> {
             for (&update, at) in stores.updates.iter().zip(offsets.chunks(2)) {
                 let (ty, width) = (self.function.insts[update.store].ty, self.operand_width(update));
                 let address = self.load_anew(workspace, at[0] + 8 * lane, Cell::I64);
-                let operand = self.load_anew(workspace, at[1] + width.bytes() as i32 * lane, if width == Width::W64 { Cell::I64 } else { Cell::I32 });
+                let operand = self.load_anew(
+                    workspace,
+                    at[1] + width.bytes() as i32 * lane,
+                    if width == Width::W64 { Cell::I64 } else { Cell::I32 },
+                );
                 let old = self.load_anew(address, 0, self.cell_of(ty));
                 let Op::Binary(operation) = self.function.insts[update.operation].op else { continue };
                 let new = if ty.is_float() {
@@ -94,6 +111,10 @@ impl Emitter<'_> {
 
     /// A word that may have been stored since it was last loaded.
     pub(super) fn load_anew(&mut self, base: Id, offset: i32, cell: Cell) -> Id {
-        self.build.effect(VectorOp::Load(Access { cell, layout: Layout::One, offset, window: None }), &[base], Type::Word)
+        self.build.effect(
+            VectorOp::Load(Access { cell, layout: Layout::One, offset, window: None }),
+            &[base],
+            Type::Word,
+        )
     }
 }

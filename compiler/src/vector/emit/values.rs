@@ -162,7 +162,7 @@ impl Emitter<'_> {
             }
             Held::Strided { base, stride } => (base, self.build.pure(Op::Steps(i64::from(stride) as u64), &[], ty)),
             Held::Indexed { base, indexes, scale } => {
-                let indexes = self.build.resize(indexes, width, Change::ZeroExtend, Change::Truncate);
+                let indexes = self.build.resize(indexes, width, Change::SignExtend, Change::Truncate);
                 (base, self.build.with(IntOp::ShiftLeft, indexes, scale.ilog2().into()))
             }
         };

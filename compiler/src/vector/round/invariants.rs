@@ -45,7 +45,7 @@ pub(super) fn hoist(cut: &mut Cut<'_>, kernel: &Kernel, assumptions: &Assumption
                 op => op.is_pure() && !op.is_leaf(),
             };
             let has_operands = inst.args.iter().all(|&arg| is_invariant[arg]);
-            if can_move && has_operands && !is_invariant[value] && !assumptions.is_exact(value) {
+            if can_move && has_operands && !is_invariant[value] && !assumptions.is_exact(function.insts[value].site) {
                 is_invariant[value] = true;
                 moved.push(value);
             }

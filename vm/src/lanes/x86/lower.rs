@@ -5,11 +5,12 @@
 
 use abreast_compiler::id::Table;
 use abreast_compiler::vector::Plan;
-use abreast_compiler::vector::code::{Code, Id, IntOp, Node, Op, Type, Width};
+use abreast_compiler::vector::code::{self, Code, Id, IntOp, Layout, Node, Op, Type, Width};
 use hashbrown::HashMap;
 use regalloc2::{RegClass, VReg};
 use smallvec::{SmallVec, smallvec};
 
+use super::Frame;
 use super::machine::{Block, Form, Function, Immediate, Inst, Kind, Memory, Source, VECTORS};
 use super::opcodes::*;
 
@@ -29,9 +30,21 @@ pub struct Lowering<'l> {
     leavers: Vec<Vec<usize>>,
     /// Where the operands go of what the machine does for each lane.
     pub operands_at: i32,
+    /// Where each vector of indexes is put as soon as it is made, so that its lanes can be loaded one by one.
+    pub index_homes: HashMap<Id, i32>,
 }
 
-pub fn lower(Plan { code, epilogue, .. }: &Plan, operands_at: i32) -> Function {
+/// The vectors that some access takes its indexes from.
+pub fn index_vectors(code: &Code) -> Vec<Id> {
+    let is_indexed = |inst: &&code::Inst| matches!(inst.op, Op::Load(access) | Op::Store(access) if matches!(access.layout, Layout::Indexed(_)));
+    let mut vectors: Vec<_> =
+        code.instructions().map(|id| &code.insts[id]).filter(is_indexed).map(|inst| inst.args[1]).collect();
+    vectors.sort_unstable();
+    vectors.dedup();
+    vectors
+}
+
+pub fn lower(Plan { code, epilogue, .. }: &Plan, frame: Frame) -> Function {
     let mut lowering = Lowering {
         code,
         function: Function::default(),
@@ -41,13 +54,15 @@ pub fn lower(Plan { code, epilogue, .. }: &Plan, operands_at: i32) -> Function {
         epoch: 0,
         is_aside: false,
         leavers: Vec::new(),
-        operands_at,
+        operands_at: frame.operands,
+        index_homes: index_vectors(code).into_iter().zip((frame.indexes..).step_by(8 * code.lanes as usize)).collect(),
     };
     lowering.start_block();
     lowering.scope(&code.body);
     let last = lowering.end_block(Kind::Jump, [].into_iter());
     lowering.function.epilogue = lowering.join(&[last], [].into_iter());
     (lowering.code, lowering.values) = (epilogue, Table::filled(epilogue.insts.len(), Parts::new()));
+    lowering.index_homes.clear();
     lowering.nodes(&epilogue.body);
     lowering.effect(Kind::Return);
     lowering.function.remove_dead();
@@ -150,7 +165,7 @@ impl Lowering<'_> {
             (Op::Int(IntOp::Add), &[base, last]) if let Some(offset) = self.small_constant(last).filter(is_small) => {
                 self.address(base).plus(offset)
             }
-            (Op::Int(IntOp::Add), &[one, other]) => {
+            (Op::Int(IntOp::Add), &[one, other]) if self.code.constant(other).is_none() => {
                 let (base, scaled) = if self.scaled(one).1 > 1 { (other, one) } else { (one, other) };
                 let (index, scale) = self.scaled(scaled);
                 Memory { base: Some(self.word(base)), index: Some((self.word(index), scale)), offset: 0 }
@@ -197,7 +212,8 @@ impl Lowering<'_> {
     fn join(&mut self, sources: &[usize], parameters: impl Iterator<Item = Id>) -> usize {
         let block = self.start_block();
         sources.iter().for_each(|&from| self.link(from, block));
-        for parameter in parameters {
+        let parameters: Vec<_> = parameters.collect();
+        for &parameter in &parameters {
             let (class, count) = match self.code.insts[parameter].ty {
                 Type::Word => (RegClass::Int, 1),
                 Type::Lanes(width) => (VECTORS, self.part_count(width)),
@@ -206,6 +222,7 @@ impl Lowering<'_> {
             self.values[parameter] = registers.iter().copied().map(Source::Value).collect();
             self.function.blocks[block].parameters.extend(registers);
         }
+        parameters.into_iter().for_each(|parameter| self.put_indexes_home(parameter));
         block
     }
 
@@ -219,7 +236,10 @@ impl Lowering<'_> {
     fn nodes(&mut self, nodes: &[Node]) {
         for node in nodes {
             match node {
-                Node::Inst(id) => self.values[*id] = self.instruction(*id),
+                Node::Inst(id) => {
+                    self.values[*id] = self.instruction(*id);
+                    self.put_indexes_home(*id);
+                }
                 Node::Leave(values) => {
                     let block = self.end_block(Kind::Jump, values.iter().copied());
                     self.leavers.last_mut().expect("it is in a loop").push(block);

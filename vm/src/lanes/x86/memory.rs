@@ -3,7 +3,7 @@
 //! Lanes that are not contiguous are loaded and stored one by one, since the gather instructions are no faster on most
 //! processors. Where a window allows it, one load of 16 bytes for each lane and a transposition serve several fields.
 
-use abreast_compiler::vector::code::{Access, Cell, Id, Layout, Type, Width};
+use abreast_compiler::vector::code::{Access, Cell, Id, Layout, Op, Type, Width};
 use regalloc2::RegClass;
 use smallvec::smallvec;
 
@@ -31,13 +31,25 @@ impl Lowering<'_> {
             }
             Layout::Indexed(scale) => {
                 let width = self.code.insts[operands[1]].ty.width();
-                let (in_part, parts) = (32 / width.bytes(), self.parts(operands[1]));
-                let index = self.lane_as_word(parts[(lane / in_part) as usize], width, lane % in_part);
+                let home = Memory { base: None, index: None, offset: self.index_homes[&operands[1]] };
+                let source = Source::Memory(home.plus((lane * width.bytes()) as i32));
+                let index =
+                    self.compute(Form::new(if width == Width::W64 { MOV_LOAD } else { MOVSXD }, source), RegClass::Int);
                 match self.code.constant(operands[0]) {
                     Some(0) if scale == 1 => Memory { base: Some(index), index: None, offset: 0 },
                     _ => Memory { base: Some(self.word(operands[0])), index: Some((index, scale)), offset: 0 },
                 }
             }
+        }
+    }
+
+    /// Loading a lane back costs less than extracting it.
+    pub fn put_indexes_home(&mut self, id: Id) {
+        let Some(&offset) = self.index_homes.get(&id) else { return };
+        for (part, at) in self.parts(id).into_iter().zip((0..).step_by(32)) {
+            let (reg, home) = (Some(self.in_register(part)), Memory { base: None, index: None, offset: offset + at });
+            // Nothing has been loaded from there that this would change.
+            self.effect(Kind::Plain(Form { reg, ..Form::new(VMOVUPS_STORE, Source::Memory(home)) }));
         }
     }
 
@@ -180,6 +192,11 @@ impl Lowering<'_> {
     pub fn store(&mut self, access: Access, operands: &[Id]) {
         let values = &operands[access.operands()..];
         let Type::Lanes(width) = self.code.insts[values[0]].ty else {
+            let inst = &self.code.insts[values[0]];
+            if inst.op == Op::First && access.cell.bytes() <= self.code.insts[inst.args[0]].ty.width().bytes() {
+                let (part, memory) = (self.parts(inst.args[0])[0], self.address(operands[0]).plus(access.offset));
+                return self.write_bytes(part, 0, access.cell.bytes(), memory);
+            }
             let (word, memory) = (Source::Value(self.word(values[0])), self.address(operands[0]).plus(access.offset));
             let opcode = match access.cell {
                 Cell::I64 => MOV_STORE,

@@ -28,6 +28,7 @@ struct Frame {
     poll: i32,
     /// The registers, during a request.
     saved: i32,
+    indexes: i32,
     spills: i32,
 }
 
@@ -35,7 +36,9 @@ impl Frame {
     fn after(plan: &Plan) -> Self {
         let exit = plan.workspace_size.next_multiple_of(64) as i32;
         let saved = exit + 64 + 3 * 8 * plan.code.lanes as i32;
-        Self { exit, request: exit + 8, poll: exit + 16, operands: exit + 64, saved, spills: saved + 16 * 32 + 16 * 8 }
+        let indexes = saved + 16 * 32 + 16 * 8;
+        let spills = indexes + (8 * plan.code.lanes as usize * lower::index_vectors(&plan.code).len()) as i32;
+        Self { exit, request: exit + 8, poll: exit + 16, operands: exit + 64, saved, indexes, spills }
     }
 }
 
@@ -87,7 +90,7 @@ impl Compiled {
     pub fn new(plan: &Plan) -> Option<Self> {
         let requests = Box::new(Requests::new(plan));
         let frame = requests.frame;
-        let (bytes, spilled) = assemble::assemble(&lower::lower(plan, frame.operands), frame, &requests)?;
+        let (bytes, spilled) = assemble::assemble(&lower::lower(plan, frame), frame, &requests)?;
         let mut pages = region::alloc(bytes.len(), Protection::READ_WRITE).ok()?;
         // SAFETY: the pages are new, and large enough.
         unsafe {

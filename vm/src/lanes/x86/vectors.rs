@@ -101,7 +101,7 @@ impl Lowering<'_> {
 
     fn splat(&mut self, word: Id, width: Width) -> Source {
         let (inst, opcode) = (&self.code.insts[word], by_width(width, [VPBROADCASTW, VPBROADCASTD, VPBROADCASTQ]));
-        // Nothing that is splatted is ever stored to by the same kernel.
+        // No store comes between a load and its splat.
         if let Op::Load(access) = inst.op
             && access.layout == Layout::One
             && access.cell != Cell::U8

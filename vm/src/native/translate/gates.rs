@@ -45,8 +45,13 @@ impl Translator<'_, '_> {
             // A last round that this leaves out runs as a scalar.
             let distance = translator.ins().isub(high, low);
             let distance = translator.ins().iadd_imm_u(distance, i64::from(kernel.counted.test == Test::BelowOrAt));
-            let step = translator.constant(kernel.counted.step.unsigned_abs() as i64);
-            let rounds = translator.ins().udiv(distance, step);
+            let rounds = match kernel.counted.step.unsigned_abs() {
+                1 => distance,
+                step => {
+                    let step = translator.constant(step as i64);
+                    translator.ins().udiv(distance, step)
+                }
+            };
 
             let shortcuts = translator.read_context(field!(shortcuts));
             let shortcut = translator.ins().iadd_imm_u(shortcuts, (id.index() * size_of::<Shortcut>()) as i64);
