@@ -2,35 +2,65 @@
 
 use abreast_compiler::vector::{Plan, Target};
 
-use super::{Entry, Exit, Poll, Vectors, x86};
+#[cfg(target_arch = "x86_64")]
+use super::x86;
+use super::{Entry, Exit, Poll, Vectors, cranelift};
 
-pub struct Compiled(x86::Compiled);
+pub struct Compiled(BackEnd);
+
+enum BackEnd {
+    #[cfg(target_arch = "x86_64")]
+    X86(x86::Compiled),
+    Cranelift(cranelift::Compiled),
+}
 
 impl Compiled {
     /// `None` if no code can be generated for these vectors.
     pub fn target(vectors: Vectors) -> Option<Target> {
-        vectors.has_avx2().then_some(Target::Registers(32))
+        if vectors.has_avx2() {
+            return Some(Target::Registers(32));
+        }
+        cranelift::suits_processor().then_some(Target::Registers(cranelift::PART_BYTES))
     }
 
-    /// The plan must be for the vectors' target. `None` if the system refuses executable memory.
+    /// The plan must be for the vectors' target. `None` if the code is too large, or gets no executable memory.
     pub fn new(plan: &Plan, vectors: Vectors) -> Option<Self> {
-        x86::Compiled::new(plan).filter(|_| vectors.has_avx2()).map(Self)
+        let back_end = match Self::target(vectors)? {
+            Target::Registers(cranelift::PART_BYTES) => BackEnd::Cranelift(cranelift::Compiled::new(plan)?),
+            #[cfg(target_arch = "x86_64")]
+            Target::Registers(_) => BackEnd::X86(x86::Compiled::new(plan)?),
+            _ => return None,
+        };
+        Some(Self(back_end))
     }
 
     pub fn workspace_size(&self) -> usize {
-        self.0.workspace_size()
+        match &self.0 {
+            #[cfg(target_arch = "x86_64")]
+            BackEnd::X86(code) => code.workspace_size(),
+            BackEnd::Cranelift(code) => code.workspace_size(),
+        }
     }
 
     /// The code, if machine code can call it directly.
     pub fn entry(&self) -> Option<Entry> {
-        Some(self.0.entry())
+        match &self.0 {
+            #[cfg(target_arch = "x86_64")]
+            BackEnd::X86(code) => Some(code.entry()),
+            BackEnd::Cranelift(code) => code.entry(),
+        }
     }
 
     /// # Safety
     /// The workspace must be as large as this asks, and ready for the plan.
     #[inline]
     pub unsafe fn run(&self, workspace: *mut u8, poll: &mut Poll<'_>) -> Exit {
-        // SAFETY: the vectors that this was made for prove that the processor has the instructions.
-        unsafe { self.0.run(workspace, poll) }
+        match &self.0 {
+            // SAFETY: the vectors that this was made for prove that the processor has the instructions.
+            #[cfg(target_arch = "x86_64")]
+            BackEnd::X86(code) => unsafe { code.run(workspace, poll) },
+            // SAFETY: the caller vouches for the workspace.
+            BackEnd::Cranelift(code) => unsafe { code.run(workspace, poll) },
+        }
     }
 }

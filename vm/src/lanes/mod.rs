@@ -1,14 +1,19 @@
 //! Runs the rounds of loops on vector lanes, for the gates that the compiler has put before them.
 //!
 //! `kernel` makes a loop's code when it gets hot, and again when an assumption fails. `pace` decides which rounds are
-//! left to scalar code. The back ends all read one vector IR: `x86` generates code, and `interpreter` needs none.
+//! left to scalar code. The back ends all read one vector IR: `x86` and `cranelift` generate code, and `interpreter`
+//! needs none.
 
-#[cfg_attr(not(all(feature = "native", target_arch = "x86_64")), path = "uncompiled.rs")]
+#[cfg_attr(not(feature = "native"), path = "uncompiled.rs")]
 mod compiled;
 mod cpu;
+#[cfg(feature = "native")]
+mod cranelift;
 mod interpreter;
 mod kernel;
 mod pace;
+#[cfg(feature = "native")]
+mod requests;
 mod shortcut;
 mod version;
 #[cfg(all(feature = "native", target_arch = "x86_64"))]

@@ -73,9 +73,14 @@ impl Version {
     /// `None` if the loop is better left scalar.
     pub fn new(program: &Program, kernel: KernelId, assumptions: &Assumptions, settings: &Settings) -> Option<Self> {
         let target = settings.target();
-        let plan = vectorize(program, kernel, assumptions, target);
-        let plan = plan.ok()?;
-        let compiled = if target == Target::Interpreter { None } else { Some(Compiled::new(&plan, settings.vectors)?) };
+        let mut plan = vectorize(program, kernel, assumptions, target).ok()?;
+        let mut compiled = None;
+        if target != Target::Interpreter {
+            compiled = Compiled::new(&plan, settings.vectors);
+            if compiled.is_none() {
+                plan = vectorize(program, kernel, assumptions, Target::Interpreter).ok()?;
+            }
+        }
         let workspace_size = compiled.as_ref().map_or(plan.workspace_size as usize, Compiled::workspace_size);
         let rounds_in =
             |cycles: f32| ((cycles / plan.cost) as u64).clamp(1, MOST_ROUNDS).next_multiple_of(plan.code.lanes.into());

@@ -1,4 +1,4 @@
-//! The memory that holds one program's machine code: one arena, so that every call is near, freed with the program.
+//! The memory that holds a program's or a kernel's machine code: one arena, so that every call is near, freed with it.
 
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
@@ -66,7 +66,7 @@ impl DerefMut for CodeMemory {
 
 impl Drop for CodeMemory {
     fn drop(&mut self) {
-        // SAFETY: this goes with its executable, which every machine that could run the code borrows.
+        // SAFETY: this goes with its executable or kernel version, which every machine that could run the code holds.
         unsafe { ManuallyDrop::take(&mut self.0).free_memory() }
     }
 }

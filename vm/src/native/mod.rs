@@ -12,5 +12,6 @@ mod errand;
 mod glue;
 mod translate;
 
+pub use code::CodeMemory;
 pub use compiler::Compiler;
 pub use context::Entry;
