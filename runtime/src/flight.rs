@@ -49,6 +49,8 @@ pub(crate) struct Flight {
     /// The identity of the pool, for a task may run a job on another.
     pool: usize,
     parent: Option<Arc<Flight>>,
+    /// How many jobs lie around it.
+    depth: usize,
     outcome: Mutex<Outcome>,
 }
 
@@ -60,8 +62,18 @@ struct Outcome {
 }
 
 impl Flight {
-    /// Starts a job, inside the one that this thread is working on if that belongs to the same pool.
-    pub(crate) fn new(pool: usize, schedule: Schedule) -> Arc<Self> {
+    /// The job that this thread is working on, if that belongs to the pool.
+    pub(crate) fn current(pool: usize) -> Option<Arc<Self>> {
+        CURRENT.with_borrow(Clone::clone).filter(|flight| flight.pool == pool)
+    }
+
+    /// Offering, finding and announcing work all walk the jobs around it. So past some depth a job gets no flight.
+    pub(crate) fn is_deepest(&self) -> bool {
+        const DEEPEST: usize = 100;
+        self.depth >= DEEPEST
+    }
+
+    pub(crate) fn new(pool: usize, parent: Option<Arc<Self>>, schedule: Schedule) -> Arc<Self> {
         Arc::new(Self {
             schedule,
             loan: Loan::new(),
@@ -69,7 +81,8 @@ impl Flight {
             is_offered: AtomicBool::new(false),
             bell: Bell::default(),
             pool,
-            parent: CURRENT.with_borrow(Clone::clone).filter(|parent| parent.pool == pool),
+            depth: parent.as_ref().map_or(0, |parent| parent.depth + 1),
+            parent,
             outcome: Mutex::default(),
         })
     }

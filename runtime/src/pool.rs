@@ -59,7 +59,7 @@ impl Pool {
     ///
     /// The calling thread starts with element 0. A task may call `run` again, to any depth. The lowest unfinished
     /// range never waits for a later one, so a task may loop until an earlier one lowers the limit, as long as it
-    /// watches the limits of the jobs around it too.
+    /// watches the limits of the jobs around it too. A job inside more than 100 others is one task of its caller's.
     ///
     /// # Panics
     ///
@@ -70,7 +70,12 @@ impl Pool {
         }
         let job = &Job { grain: job.grain.max(1), ..job };
         let crew = &self.crew;
-        let flight = Flight::new(Arc::as_ptr(crew).addr(), self.schedule(job));
+        let pool = Arc::as_ptr(crew).addr();
+        let parent = Flight::current(pool);
+        if let Some(parent) = parent.as_ref().filter(|parent| parent.is_deepest()) {
+            return turn::take_whole(crew, parent, job);
+        }
+        let flight = Flight::new(pool, parent, self.schedule(job));
         flight.loan.lend(job, || {
             turn::take(crew, &flight, job, true);
             crew.join(&flight, job);

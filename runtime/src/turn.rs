@@ -81,6 +81,13 @@ pub(crate) fn take(crew: &Arc<Crew>, flight: &Arc<Flight>, job: &Job<'_>, is_cal
     flight.record_stats(turn.stats);
 }
 
+/// Runs all of a job that has no flight of its own as one task. Its ticks share out the jobs around it.
+pub(crate) fn take_whole(crew: &Arc<Crew>, enclosing: &Arc<Flight>, job: &Job<'_>) -> Stats {
+    let start = Instant::now();
+    (job.task)(0..job.length, &Tick { crew, flight: enclosing, is_caller: true });
+    Nested::default().task_stats(start.elapsed(), false)
+}
+
 struct Turn<'a> {
     tick: Tick<'a>,
     job: &'a Job<'a>,
