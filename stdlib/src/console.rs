@@ -21,7 +21,7 @@ pub fn bind(bindings: &mut Bindings) {
         })
         .function("eprint", |call: &Call<'_>, Formatted(text): Formatted<'_>| {
             let line = [text, b"\n"].concat();
-            call.in_element_order(move || {
+            call.in_element_order_holding(line.len() as u64, move || {
                 // There is nowhere left to report a failure of either.
                 _ = flush();
                 _ = std::io::stderr().write_all(&line);

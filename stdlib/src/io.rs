@@ -1,11 +1,10 @@
 //! `io::` and `time::`. Every error names the path.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
-use std::sync::Arc;
 use std::time::Instant;
 
 use abreast_vm::host::{Bindings, Bytes, Call};
@@ -144,23 +143,39 @@ impl Lines {
     }
 }
 
-/// What `ab/io.ab` builds its coroutine on. A file is known by a number.
+/// The files that one script is reading, each known by a number.
+#[derive(Default)]
+struct OpenFiles {
+    last: i64,
+    by_number: BTreeMap<i64, Lines>,
+}
+
+fn with_files<T>(call: &Call<'_>, work: impl FnOnce(&mut OpenFiles) -> T) -> T {
+    work(&mut call.attachment::<Mutex<OpenFiles>>().lock())
+}
+
+/// What `ab/io.ab` builds its coroutine on.
 fn bind_lines(bindings: &mut Bindings) {
-    let files = Arc::new(Mutex::new((0, HashMap::<i64, Lines>::new())));
-    let [opening, testing, reading] = [(); 3].map(|()| files.clone());
     bindings
-        .serial_function("builtin::open_lines", move |path: &str| -> Fallible<i64> {
+        .serial_function("builtin::open_lines", |call: &Call<'_>, path: &str| -> Fallible<i64> {
             let lines = Lines { path: path.to_owned(), input: open(path)?, is_at_start: true };
-            let (last, open) = &mut *opening.lock();
-            *last += 1;
-            open.insert(*last, lines);
-            Ok(*last)
+            with_files(call, |files| {
+                files.last += 1;
+                files.by_number.insert(files.last, lines);
+                Ok(files.last)
+            })
         })
-        .serial_function("builtin::has_line", move |file: i64| -> Fallible<bool> {
-            testing.lock().1.get_mut(&file).map_or(Ok(false), |lines| Ok(!lines.fill()?.is_empty()))
+        .serial_function("builtin::has_line", |call: &Call<'_>, file: i64| -> Fallible<bool> {
+            with_files(call, |files| {
+                files.by_number.get_mut(&file).map_or(Ok(false), |lines| Ok(!lines.fill()?.is_empty()))
+            })
         })
-        .serial_function("builtin::next_line", move |call: &Call<'_>, file: i64| {
-            reading.lock().1.get_mut(&file).map_or(Ok(Vec::new()), |lines| lines.next(call)).map(Bytes)
+        .serial_function("builtin::next_line", |call: &Call<'_>, file: i64| {
+            with_files(call, |files| {
+                files.by_number.get_mut(&file).map_or(Ok(Vec::new()), |lines| lines.next(call)).map(Bytes)
+            })
         })
-        .serial_function("builtin::close_lines", move |file: i64| _ = files.lock().1.remove(&file));
+        .serial_function("builtin::close_lines", |call: &Call<'_>, file: i64| {
+            with_files(call, |files| _ = files.by_number.remove(&file));
+        });
 }

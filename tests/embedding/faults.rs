@@ -166,3 +166,56 @@ fn flush_to_zero_on_the_calling_thread_changes_nothing() {
     unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &mut control) };
     assert_eq!(control & !0x3F, FLUSHING);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_stays_open_through_a_reload_and_is_closed_with_its_script() {
+    let path = std::fs::canonicalize("tests/scripts/language/_io_sample.txt").unwrap();
+    let is_open = || {
+        let descriptors = std::fs::read_dir("/proc/self/fd").unwrap();
+        descriptors.flatten().any(|entry| std::fs::read_link(entry.path()).is_ok_and(|file| file == path))
+    };
+    let text = format!("auto lines = io::lines({path:?}); string next() {{ lines.next(); return lines.value(); }}");
+    let program = engine().grant_io(Vec::new()).compile("test.ab", &text).unwrap();
+    let mut script = program.start(Limits::new()).unwrap();
+    call(&mut script, "next");
+    script.reload(&program).unwrap();
+    assert_eq!(call(&mut script, "next"), "world");
+    assert!(is_open());
+    drop(script);
+    assert!(!is_open());
+}
+
+/// The cancellation comes long before the loop has used up its fuel.
+#[test]
+fn an_operation_on_much_data_obeys_a_cancellation() {
+    let operations = [
+        "text.rfind(`ab`)",
+        "(text + text).size()",
+        "cast<int>(text == other)",
+        "range(1000000).size()",
+        "xs.remove(0)",
+    ];
+    for (tier, operation) in TIERS.into_iter().flat_map(|tier| operations.map(|operation| (tier, operation))) {
+        let (canceller, mut engine) = (Canceller::default(), engine());
+        let limits = Limits::new().cancelled_by(&canceller);
+        engine.tier(tier).serial_function("cancel", move || canceller.cancel());
+        let text = format!(
+            "string text = `a`.repeat(1000000); string other = `a`.repeat(1000000); auto xs = range(1000000); int total;
+            cancel(); for (int i = 0; i < 3; i++) {{ total += {operation}; }}"
+        );
+        let error = engine.compile("test.ab", &text).unwrap().start(limits).unwrap_err();
+        assert_eq!(error.kind, ErrorKind::Limit(Limit::Cancelled), "{operation} on {tier:?}");
+    }
+}
+
+#[test]
+fn from_json_can_be_cancelled_while_it_reads() {
+    let canceller = Canceller::default();
+    let text = "string text = `[` + `1,`.repeat(50000) + `1]`; int read() { return from_json(text).size(); }";
+    let mut script = engine().compile("test.ab", text).unwrap().start(Limits::new().cancelled_by(&canceller)).unwrap();
+    let read = script.function::<(), i64>("read").unwrap();
+    canceller.cancel_after_polls(12);
+    assert_eq!(read.call(&mut script, ()).unwrap_err().kind, ErrorKind::Limit(Limit::Cancelled));
+    assert_eq!(read.call(&mut script, ()).unwrap(), 50001);
+}

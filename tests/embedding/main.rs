@@ -1,6 +1,7 @@
 //! The public API, as a host uses it.
 
 mod bindings;
+mod costs;
 mod faults;
 mod lending;
 mod objects;

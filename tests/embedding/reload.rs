@@ -1,4 +1,4 @@
-use abreast::{Limits, Script};
+use abreast::{Description, Limits, Script, field};
 
 use crate::snapshots::WORLD;
 use crate::{TIERS, call, engine, start};
@@ -310,4 +310,27 @@ fn a_new_host_object_that_nothing_initializes_is_reported() {
         let losses = start(&engine, "class A { } A a;").reload(&program).unwrap();
         assert!(matches!(&losses[..], [loss] if loss.to_string().contains("gained a host's object")), "{losses:?}");
     }
+}
+
+#[test]
+fn a_hosts_struct_is_kept_only_as_the_same_rust_type() {
+    #[derive(Clone, Copy, Default)]
+    struct Open {
+        id: i64,
+        _hidden: u64,
+    }
+    #[derive(Clone, Copy, Default)]
+    struct Guarded {
+        id: i64,
+        _hidden: Option<&'static u8>,
+    }
+    let text = "Token token; token.id = 7; string show() { return `${token.id}`; }";
+    let [mut before, mut after] = [engine(), engine()];
+    before.describe(&Description::<Open>::new("Token").field(field!(Open, id)));
+    after.describe(&Description::<Guarded>::new("Token").field(field!(Guarded, id)));
+    let mut script = start(&before, text);
+    assert_eq!(script.reload(&before.compile("test.ab", text).unwrap()).unwrap(), []);
+    assert_eq!(call(&mut script, "show"), "7");
+    assert_eq!(script.reload(&after.compile("test.ab", text).unwrap()).unwrap().len(), 1);
+    assert_eq!(call(&mut script, "show"), "0");
 }

@@ -25,30 +25,38 @@ struct Held {
 #[derive(Default)]
 pub struct Leases {
     held: Vec<Vec<Held>>,
-    /// In a parallel loop, all that the lease leads into is the element's own.
-    is_own: Vec<bool>,
+    /// In a parallel loop, whether all that the lease leads into is the element's own.
+    ownership: Vec<Ownership>,
     free: Vec<u64>,
 }
 
 impl Machine<'_> {
     pub fn open_lease(&mut self, ownership: u64) -> u64 {
-        let is_own =
-            ownership == Ownership::Own as u64 || ownership == Ownership::AsJudged as u64 && self.leases_only_its_own();
+        let known = [Ownership::Own, Ownership::AsJudged].into_iter().find(|&known| known as u64 == ownership);
         let leases = &mut self.own.leases;
         let lease = leases.free.pop().unwrap_or_else(|| {
             leases.held.push(Vec::new());
-            leases.is_own.push(false);
+            leases.ownership.push(Ownership::Unknown);
             leases.held.len() as u64
         });
-        leases.is_own[lease as usize - 1] = is_own;
+        leases.ownership[lease as usize - 1] = known.unwrap_or(Ownership::Unknown);
         lease
+    }
+
+    /// Whether no other thread can be reading a container of this type that the lease leads into.
+    fn is_own(&self, lease: u64, container: TypeId) -> bool {
+        match self.own.leases.ownership[lease as usize - 1] {
+            _ if self.task.is_none() => true,
+            Ownership::Own => true,
+            Ownership::AsJudged => self.leases_only_its_own(container),
+            Ownership::Unknown => false,
+        }
     }
 
     /// Opens the container or handle at a place, for a reference. A flat instance's type stands for its box in a `var`.
     pub fn pin(&mut self, lease: u64, place: Place, access: Access) -> Outcome<Block> {
         // Where other threads may be reading the place, a reader takes a share instead of a copy.
-        let must_not_write = access == Access::Read
-            && (lease == 0 || self.task.is_some() && !self.own.leases.is_own[lease as usize - 1]);
+        let must_not_write = access == Access::Read && (lease == 0 || !self.is_own(lease, place.ty));
         let is_written = self.executable.shapes[place.ty].sharing != Sharing::Handle && !must_not_write;
         let block = if is_written { self.unshare(place)? } else { place.address.block() };
         self.keep(lease, block, place.ty, is_written);

@@ -3,8 +3,10 @@
 //! Every tier polls at calls and loops, after a fixed amount of work. That one check serves deadlines, cancellation,
 //! stopping the elements after a failed one, and waking helpers.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use abreast_compiler::arith::Fault;
-use abreast_compiler::ir::GlobalId;
+use abreast_compiler::ir::{FuncId, GlobalId};
 use abreast_compiler::types::Types;
 
 use crate::error::{Cause, Limit, Outcome, Raised, Stop};
@@ -24,6 +26,8 @@ pub struct Resources {
     pub leases: Leases,
     pub scratch: Scratch,
     pub sampling_phase: u32,
+    /// The bytes that out-of-line operations have gone through since one of them last looked at the limits.
+    pub bytes_handled: u64,
     pub lanes: Option<Box<Lanes>>,
     pub shortcuts: Shortcuts,
 }
@@ -45,6 +49,10 @@ pub struct Machine<'m> {
     pub doom: Option<Box<Raised>>,
     /// Values are being dropped with no destructors, and nothing may stop that.
     pub is_silent: bool,
+    /// How many calls of script code from the machine's own are under way.
+    callbacks: u32,
+    /// How many coroutines are dropping their locals, each for the one before.
+    pub abandoning: u32,
 }
 
 impl<'m> Machine<'m> {
@@ -69,6 +77,8 @@ impl<'m> Machine<'m> {
             error: None,
             doom: None,
             is_silent: false,
+            callbacks: 0,
+            abandoning: 0,
         }
     }
 
@@ -156,13 +166,54 @@ impl<'m> Machine<'m> {
         self.reason_to_stop().map_or(Ok(()), |cause| Err(self.raise(cause)))
     }
 
+    /// Fuel counts rounds and calls, however long each takes. So an operation whose time grows with its data says here
+    /// how many bytes it is about to go through, and may be stopped first.
+    #[inline]
+    pub fn spend(&mut self, bytes: u64) -> Outcome {
+        const BYTES_BETWEEN_CHECKS: u64 = 256 << 10;
+        self.own.bytes_handled = self.own.bytes_handled.saturating_add(bytes);
+        if self.own.bytes_handled < BYTES_BETWEEN_CHECKS { Ok(()) } else { self.check_interruption() }
+    }
+
+    #[cold]
+    fn check_interruption(&mut self) -> Outcome {
+        self.own.bytes_handled = 0;
+        if !self.is_silent
+            && let Some(limit) = self.shared.limits.interruption(self.shared.deadline)
+        {
+            return Err(self.raise(Cause::Limit(limit)));
+        }
+        Ok(())
+    }
+
+    /// Calls script code from an operation or a host function, whose frames stay on the native stack meanwhile. In a
+    /// recursion they count against the memory cap, and dooming the run ends that at the next level.
+    #[inline]
+    pub fn call_back(&mut self, function: FuncId, arguments: &[u64]) -> Outcome<u64> {
+        const FREE_LEVELS: u32 = 16;
+        const BYTES_PER_LEVEL: u64 = 2 << 10;
+        let is_deep = self.callbacks >= FREE_LEVELS && !self.is_silent;
+        let is_charged = is_deep && self.own.allocator.charge(BYTES_PER_LEVEL);
+        if is_deep && !is_charged {
+            self.doom(Raised::new(Cause::Limit(Limit::Memory)));
+        }
+        self.callbacks += 1;
+        let outcome = self.call(function, arguments);
+        self.callbacks -= 1;
+        if is_charged {
+            self.own.allocator.refund(BYTES_PER_LEVEL);
+        }
+        outcome
+    }
+
     /// With no reason, a task offers work to idle threads.
     #[cold]
     pub fn reason_to_stop(&mut self) -> Option<Cause> {
+        let has_failures = self.shared.failed_runs.load(Relaxed) > 0;
         match &mut self.task {
             _ if self.is_silent => None,
             _ if let Some(limit) = self.shared.limits.interruption(self.shared.deadline) => Some(Cause::Limit(limit)),
-            Some(task) if task.is_overtaken() => Some(Cause::Overtaken),
+            Some(task) if has_failures && task.is_overtaken() => Some(Cause::Overtaken),
             task => {
                 task.iter_mut().for_each(Task::offer_work);
                 None

@@ -1,5 +1,6 @@
 //! One running script: its globals, its memory, and the calls that the host makes into it.
 
+use std::any::Any;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -64,9 +65,13 @@ pub struct Shared {
     pub regions: Table<RegionId, RegionState>,
     /// Counts entries of regions, so that a body can tell the objects that it made.
     pub clock: AtomicU64,
+    /// How many of the loops that are running have had an element fail. While none has, no poll need look at each.
+    pub failed_runs: AtomicU64,
     /// The bytes copied on behalf of each instruction, if stats are kept.
     pub copies: Mutex<HashMap<u32, u64>>,
     pub(crate) holdings: Holdings,
+    /// What host functions keep for this script, and for those that take its state.
+    pub(crate) attachments: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
     pub(crate) pending: Pending,
     /// The blocks whose new fields a reload is filling in. A write would go to a copy, whose own would stay blank.
     pub(crate) unfinished: HashSet<Block>,
@@ -93,6 +98,7 @@ impl Shared {
             leases: Default::default(),
             scratch: Default::default(),
             sampling_phase: 0,
+            bytes_handled: 0,
             lanes: None,
             shortcuts: Shortcuts::new(self.executable.kernels.len()),
         })
@@ -130,9 +136,11 @@ impl Script {
             deadline: None,
             globals: Address::of(&mut globals),
             clock: AtomicU64::new(0),
+            failed_runs: AtomicU64::new(0),
             copies: Mutex::default(),
             spare: Mutex::default(),
             holdings: Holdings::default(),
+            attachments: Arc::default(),
             pending: Pending::Everything,
             unfinished: HashSet::new(),
         };
@@ -146,6 +154,7 @@ impl Script {
     /// Runs the top-level statements, from a state in which no global is defined.
     pub fn run(&mut self) -> Result<(), Error> {
         self.clear();
+        self.shared.attachments = Arc::default();
         self.run_top_level(Pending::Everything)?;
         self.is_ready = true;
         Ok(())

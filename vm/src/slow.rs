@@ -108,7 +108,11 @@ impl Machine<'_> {
                 let rest = operands.block(0).bytes().get(word(1) as usize..).unwrap_or_default();
                 Ok(rest.iter().take(8).rfold(0, |word, &byte| word << 8 | u64::from(byte)))
             }
-            Equal if ty == TypeId::STRING => Ok((address(0).block().bytes() == address(1).block().bytes()).into()),
+            Equal if ty == TypeId::STRING => {
+                let (one, other) = (address(0).block().bytes(), address(1).block().bytes());
+                self.spend(one.len().min(other.len()) as u64)?;
+                Ok((one == other).into())
+            }
             Equal => self.equal(place(0), place(1)).map(u64::from),
             Find => self.find(operands.block(0), operands.ty(2), address(1)).map(found),
             Lookup => Ok(self.lookup_word(operands)),
@@ -229,6 +233,9 @@ impl Machine<'_> {
             self.release_dropped();
         }
         self.check_doom()?;
+        /// A host function may take any time, so the limits are looked at after a few dozen calls at most.
+        const CALL_WEIGHT: u64 = 8 << 10;
+        self.spend(CALL_WEIGHT)?;
         let (types, function) =
             (&self.executable.program.module.host_operands[function], &*self.executable.hosts[function]);
         let outcome =

@@ -188,6 +188,7 @@ impl Checker<'_> {
             _ if !self.is_literal(&expr) => return expr,
             (ExprKind::List(_), _) => self.out.types.array(TypeId::VAR),
             (ExprKind::Pairs(_), &Type::Map(key, _)) => {
+                self.tables.has_open_map |= key == TypeId::VOID;
                 self.map_of(if key == TypeId::VOID { TypeId::STRING } else { key }, TypeId::VAR, expr.span)
             }
             _ => return expr,

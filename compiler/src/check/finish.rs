@@ -49,6 +49,7 @@ impl Checker<'_> {
         self.check_map_keys();
         self.report_dropped_calls();
         self.export_functions();
+        self.finish_place_calls();
         self.infer_writes();
         self.find_escapes();
         let mut is_broken = self.broken_functions();
@@ -248,21 +249,25 @@ impl Checker<'_> {
         }
     }
 
+    /// The first type in a key's that no key may be or hold.
+    pub(super) fn unfit_for_key(&self, key: TypeId) -> Option<TypeId> {
+        let types = &self.out.types;
+        let is_fit = |ty: TypeId| match types[ty.as_read()] {
+            Type::Int | Type::Char | Type::Bool | Type::String | Type::Enum(_) | Type::Void | Type::Unknown => true,
+            Type::Object(class) => {
+                let Class { kind, hooks, .. } = types.classes[class];
+                kind == ClassKind::Script && hooks.destructor.is_none() && hooks.equals.is_none()
+            }
+            _ => false,
+        };
+        types.reachable(key, false).into_iter().find(|&ty| !is_fit(ty))
+    }
+
     pub(super) fn check_map_keys(&mut self) {
         let mut judged = hashbrown::HashMap::new();
         for (key, span, function) in std::mem::take(&mut self.map_keys) {
             let types = &self.out.types;
-            let is_fit = |ty: TypeId| match types[ty.as_read()] {
-                Type::Int | Type::Char | Type::Bool | Type::String | Type::Enum(_) | Type::Void | Type::Unknown => true,
-                Type::Object(class) => {
-                    let Class { kind, hooks, .. } = types.classes[class];
-                    kind == ClassKind::Script && hooks.destructor.is_none() && hooks.equals.is_none()
-                }
-                _ => false,
-            };
-            if let Some(unfit) =
-                *judged.entry(key).or_insert_with(|| types.reachable(key, false).into_iter().find(|&ty| !is_fit(ty)))
-            {
+            if let Some(unfit) = *judged.entry(key).or_insert_with(|| self.unfit_for_key(key)) {
                 let error = Diagnostic::error(span, format!("a map's key cannot be or hold {}", types.name(unfit)));
                 let hint = match types.class_of(unfit) {
                     Some(class) if types.classes[class].hooks.equals.is_some() => {
@@ -276,7 +281,7 @@ impl Checker<'_> {
     }
 
     /// The functions that have a mistake, or need one that has.
-    fn broken_functions(&self) -> Table<FuncId, bool> {
+    pub(super) fn broken_functions(&self) -> Table<FuncId, bool> {
         let mut needed_by = Table::filled(self.instances.len(), Vec::new());
         for (id, instance) in self.instances.entries() {
             instance.needs.iter().for_each(|&needed| needed_by[needed].push(id));

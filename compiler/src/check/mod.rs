@@ -37,6 +37,7 @@ mod names;
 mod operators;
 mod overloads;
 mod parallel;
+mod place_calls;
 mod resolve;
 mod stmt;
 mod tables;

@@ -10,7 +10,9 @@ use super::Checker;
 use super::calls::Receiver;
 use super::functions::{DeclaredId, Synthetic};
 use super::names::{SCRIPT, Symbol};
-use super::tree::{Callee, Dispatch, Expr, ExprKind};
+use super::place_calls::PlaceCalls;
+use super::tree::{Builtin, Callee, Dispatch, Expr, ExprKind};
+use crate::arith::Binary;
 use crate::ir::{DispatchId, DispatchKind, FuncId, Purpose};
 use crate::source::Span;
 use crate::syntax::ast::{BinaryOperator, Name};
@@ -37,6 +39,9 @@ pub struct Tables {
     dynamic: Vec<TypeId>,
     dynamic_set: HashSet<TypeId>,
     conversion_targets: Vec<TypeId>,
+    /// Some `var` starts as `{}`, which takes keys of any key type.
+    pub has_open_map: bool,
+    pub place_calls: PlaceCalls,
     /// Which type has been tried for which table.
     tried: HashSet<(DispatchId, TypeId)>,
 }
@@ -161,14 +166,15 @@ impl Checker<'_> {
     }
 
     pub(super) fn dynamic_call(&mut self, object: Expr, name: &Name, arguments: Vec<Expr>) -> Expr {
-        let table = self.table_for(Selector {
-            name: name.text.clone(),
-            arguments: arguments.len(),
-            is_const: self.is_const(&object),
-            is_dropped: self.frame.dropped_call == Some(name.span) && name.text != "operator()",
-        });
+        let is_const = self.is_const(&object);
+        let is_dropped = self.frame.dropped_call == Some(name.span) && name.text != "operator()";
+        let table =
+            self.table_for(Selector { name: name.text.clone(), arguments: arguments.len(), is_const, is_dropped });
         let converted = arguments.into_iter().map(|argument| self.convert(argument, TypeId::VAR));
         let arguments = [object].into_iter().chain(converted).collect();
+        if !is_const && !is_dropped && self.may_return_reference(&name.text) {
+            return self.place_call(table, name, arguments);
+        }
         Expr::new(ExprKind::Call(Callee::Dispatch(table), arguments, name.span), TypeId::VAR, name.span)
     }
 
@@ -213,6 +219,7 @@ impl Checker<'_> {
                 }
             }
         }
+        self.extend_place_calls();
         let targets = self.tables.conversion_targets.clone();
         for target in targets.into_iter().flat_map(|target| self.out.types.reachable(target, false)).collect::<Vec<_>>()
         {
@@ -247,6 +254,10 @@ impl Checker<'_> {
                 _ => types.parts(ty),
             };
             parts.into_iter().for_each(|part| self.tables.note_dynamic(part));
+            if self.tables.has_open_map && ty != TypeId::CHAR && !ty.is_storage() && self.unfit_for_key(ty).is_none() {
+                let map = self.out.types.intern(Type::Map(ty, TypeId::VAR));
+                self.tables.note_dynamic(map);
+            }
         }
         self.out.types.dynamic.clone_from(&self.tables.dynamic);
     }
@@ -282,6 +293,13 @@ impl Checker<'_> {
                 checker.frame.locals[local].is_const = selector.is_const;
             }
             let object = checker.whole(held.wrap(ExprKind::Narrow, ty));
+            let takes_key = matches!(selector.name.as_str(), "contains" | "erase" | "get");
+            if takes_key
+                && checker.out.types[ty] == Type::Map(TypeId::STRING, TypeId::VAR)
+                && let Some(key) = arguments.first_mut()
+            {
+                *key = checker.key_for_open_map(object.clone(), key.clone());
+            }
             let call = match (binary_operator(selector), arguments.pop()) {
                 (Some(operator), Some(operand)) => checker.typed_operator(operator, object, operand),
                 (_, last) => {
@@ -300,6 +318,14 @@ impl Checker<'_> {
                 _ => checker.convert(call, TypeId::VAR),
             }
         })
+    }
+
+    /// An empty map in a `var` has no key of any type, so it is asked about a string instead.
+    fn key_for_open_map(&mut self, map: Expr, key: Expr) -> Expr {
+        let span = key.span;
+        let length = Expr::builtin(Builtin::Length, vec![map], TypeId::INT, span);
+        let is_empty = self.binary(Binary::Equal, length, Expr::constant(0, TypeId::INT, span), TypeId::BOOL);
+        Expr::conditional(is_empty, self.convert(Expr::text("", span), TypeId::VAR), key, span)
     }
 
     /// An operator whose left side has a known type. An ordering needs two of a kind, and the others need a method.

@@ -229,6 +229,8 @@ pub enum Builtin {
     EightBytes,
     /// A handle's word, or a `var`'s type: 0 if it is null.
     Identity,
+    /// The type of what a `var` holds, seen through boxes and handles.
+    HeldType,
     /// A handle as one of a derived class, or null.
     Downcast,
     Downgrade,

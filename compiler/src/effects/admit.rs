@@ -15,7 +15,7 @@ use super::refusal::{self, Refusal};
 use super::summary::{Fact, Kind, Pending, Witness, push_new};
 use crate::ir::{DispatchId, DispatchKind, FuncId};
 use crate::region::{Array, Form, LEADING_PARAMETERS, Region, Space};
-use crate::types::{ClassKind, Type, TypeId};
+use crate::types::{ClassKind, Type, TypeId, Types};
 
 #[derive(Clone, Default)]
 pub struct Verdict {
@@ -31,8 +31,11 @@ pub struct Verdict {
     pub references: Vec<Check>,
     /// What it may write of those objects, by their class.
     pub object_bytes: Vec<(TypeId, Range<u32>)>,
-    /// A reference that needs pins may lead into something that other elements read.
-    pub may_lease_shared: bool,
+    /// The families of the containers that other elements may be reading when a reference needs to pin them, and of
+    /// all that lies in those. `var` stands for every type.
+    pub shared_leases: Vec<TypeId>,
+    /// The body calls something that is only known at run time.
+    pub has_unknown_callee: bool,
     pub generators: Vec<Path>,
     /// The host's objects that the body uses in the elements of its ranges, and those that it captures.
     pub host_objects: Vec<Path>,
@@ -100,7 +103,7 @@ pub fn admit(parent: &Analysis<'_>, region: &Region, actuals: &[Actual]) -> (Ver
         admission.fact(fact, witness);
     }
     admission.compare_with_objects(parent, actuals, &facts);
-    admission.verdict.may_lease_shared = admission.may_lease_shared(&facts);
+    admission.find_shared_leases(&facts);
     for (path, is_deep, witness) in std::mem::take(&mut admission.reads) {
         admission.read(parent, actuals, &path, is_deep, &witness);
     }
@@ -332,20 +335,27 @@ impl<'p> Admission<'p> {
         }
     }
 
-    /// Other elements may read the fields of an element that the loop does not write, and nothing is known of the leases
-    /// of a callee that is not.
-    fn may_lease_shared(&self, facts: &[(Fact, Arc<Witness>)]) -> bool {
-        let is_written = |path: &Path| {
-            let bytes = element_bytes(&self.context.module.types, path.steps.get(1..).unwrap_or_default());
-            self.share(path).is_some_and(|share| self.verdict.written[share].overlaps(&bytes))
-        };
-        let effects = self.context.effects;
+    /// Other elements may read the fields of an element that the loop does not write. The objects that an unknown callee
+    /// reaches are known only by their class, so they may be anybody's.
+    fn find_shared_leases(&mut self, facts: &[(Fact, Arc<Witness>)]) {
+        let (types, effects) = (&self.context.module.types, self.context.effects);
+        self.verdict.has_unknown_callee = facts.iter().any(|(fact, _)| matches!(fact.kind, Kind::Call(_)));
         let inherited = effects.catalog.facts(&effects.summaries[self.region.element].touched);
-        facts.iter().map(|(fact, _)| fact).chain(inherited).any(|fact| match (&fact.kind, self.owner(&fact.path)) {
-            (Kind::Settle, Owner::Share { .. }) => !is_written(&fact.path),
-            (Kind::Settle, Owner::Enclosing | Owner::Foreign) | (Kind::Call(_), _) => true,
-            _ => false,
-        })
+        let all = facts.iter().map(|(fact, _)| fact).chain(inherited);
+        for Fact { path, .. } in all.filter(|fact| fact.kind == Kind::Settle) {
+            let is_shared = match self.owner(path) {
+                Owner::Body => path.root == Root::Made && self.verdict.has_unknown_callee,
+                Owner::ElementObject => false,
+                Owner::Share { .. } => {
+                    let bytes = element_bytes(types, path.steps.get(1..).unwrap_or_default());
+                    !self.share(path).is_some_and(|share| self.verdict.written[share].overlaps(&bytes))
+                }
+                Owner::Enclosing | Owner::Foreign => true,
+            };
+            if is_shared {
+                self.verdict.add_shared_lease(types, path.ty());
+            }
+        }
     }
 
     /// Compares a read with each written array, in the terms of the function that holds the statement.
@@ -395,6 +405,21 @@ impl<'p> Admission<'p> {
     }
 }
 
+impl Verdict {
+    pub(super) fn add_shared_lease(&mut self, types: &Types, container: TypeId) {
+        if !self.shared_leases.contains(&container) {
+            for part in types.reachable(container, false) {
+                push_new(&mut self.shared_leases, types.family(part));
+            }
+        }
+    }
+
+    /// Whether a reference that needs pins may lead into a container of this family that other elements read.
+    pub fn may_lease_shared(&self, family: TypeId) -> bool {
+        self.shared_leases.iter().any(|&shared| shared == family || shared == TypeId::VAR)
+    }
+}
+
 impl Written {
     pub fn overlaps(&self, bytes: &Range<u32>) -> bool {
         self.bytes.iter().any(|written| written.start < bytes.end && bytes.start < written.end)
@@ -402,7 +427,7 @@ impl Written {
 }
 
 /// The part of an element that some steps into it stay in. Only the fields of a flat instance are told apart.
-pub fn element_bytes(types: &crate::types::Types, steps: &[Step]) -> Range<u32> {
+pub fn element_bytes(types: &Types, steps: &[Step]) -> Range<u32> {
     let fields = steps
         .iter()
         .map_while(|step| if let Step::Field { offset, ty, .. } = *step { Some((offset, ty)) } else { None });

@@ -74,7 +74,7 @@ pub fn receiver_of(module: &crate::ir::Module, function: FuncId) -> usize {
 }
 
 impl<'p> Analysis<'p> {
-    fn actuals(&self, values: &[Value]) -> Vec<Actual> {
+    pub fn actuals(&self, values: &[Value]) -> Vec<Actual> {
         values.iter().map(|&value| Actual { places: self.places(value), key: self.key_of(value) }).collect()
     }
 
@@ -339,6 +339,10 @@ impl<'p> Analysis<'p> {
             }
         }
         self.apply(Callee::Function(region.element), &actuals, true);
+        // If an element fails, the results before it are destroyed.
+        if let Form::Transform { result: ty, .. } = region.form {
+            self.destructors(&self.step(&result, Step::Index(Key::Any, self.types().family(ty))), ty);
+        }
         let tables = self.context.module.dispatches.entries().filter(|(_, table)| table.kind == DispatchKind::Dynamic);
         self.found.used.extend(tables.map(|(table, _)| Callee::Table(table)));
         let (verdict, witness) = admit(self, region, &actuals);

@@ -128,12 +128,20 @@ impl Analysis<'_> {
                 names[inst.args[0]].get_or_insert((name.as_str(), *span));
             }
         }
+        let mut users: HashMap<Value, Vec<Value>> = HashMap::new();
+        for value in function.placed().filter(|&value| !matches!(function.insts[value].op, Op::Touch | Op::Note(_))) {
+            for &operand in function.insts[value].args.iter().filter(|&&operand| function.insts[operand].op == Op::Hold)
+            {
+                users.entry(operand).or_default().push(value);
+            }
+        }
         for &(loan, start) in uses.loans() {
             let during = self.during(loan, &uses.extent(function, &self.flow, loan, start));
             let (is_costly, diagnostic) = match function.insts[loan].op {
                 Op::Hold => {
                     let in_scope = LazyCell::new(|| self.during(loan, &uses.scope(function, &self.flow, loan, start)));
-                    self.judge_hold(loan, &during, &|| &*in_scope, names[loan])
+                    let users = users.get(&loan).map(Vec::as_slice).unwrap_or_default();
+                    self.judge_hold(loan, users, &during, &|| &*in_scope, names[loan])
                 }
                 _ => self.judge_lease(loan, &during, names[loan]),
             };
@@ -226,33 +234,61 @@ impl Analysis<'_> {
     }
 
     /// The first write in the function's own text that `is_sure` accepts.
-    fn sure_write(&self, during: &During<'_>, is_sure: impl Fn(&Path) -> bool) -> Option<Span> {
+    fn sure_write(&self, during: &During<'_>, is_sure: impl Fn(Op, &Path) -> bool) -> Option<Span> {
         let is_direct = |value: Value| {
             !matches!(self.function.insts[value].op, Op::Call(_) | Op::Dispatch(_) | Op::Parallel(_) | Op::Drop)
         };
-        let writes = during.accesses.iter().filter(|&&(_, kind, path)| *kind == Kind::Write && is_sure(path));
-        let direct = writes.filter_map(|write| write.0).filter(|&value| is_direct(value));
+        let writes = during.accesses.iter().filter(|access| *access.1 == Kind::Write);
+        let direct = writes.filter_map(|&(value, _, path)| {
+            value.filter(|&value| is_direct(value) && is_sure(self.function.insts[value].op, path))
+        });
         direct.map(|value| self.function.insts[value].site.span).min()
+    }
+
+    /// What is read through a hold, if all its users are calls that borrow it. Reads by other names are not among these.
+    fn read_by_callees(&self, hold: Value, users: &[Value]) -> Option<Vec<(Kind, Path)>> {
+        let mut reads = Vec::new();
+        for inst in users.iter().map(|&user| &self.function.insts[user]) {
+            let Op::Call(callee) = inst.op else { return None };
+            let actuals = self.actuals(&inst.args);
+            for at in (0..inst.args.len()).filter(|&at| inst.args[at] == hold) {
+                if self.context.module.functions[callee].parameters[at].role != Role::Borrowed {
+                    return None;
+                }
+                let facts = self.context.effects.summaries[callee].facts.iter().map(|(fact, _)| fact);
+                for fact in facts.filter(|fact| fact.path.root == Root::Parameter(at) && !fact.path.crosses()) {
+                    if !fact.kind.reads() {
+                        return None;
+                    }
+                    for path in self.substitute(&fact.path, &actuals) {
+                        reads.push((if path.is_vague() { Kind::Scan } else { fact.kind.clone() }, path));
+                    }
+                }
+            }
+        }
+        (!users.is_empty()).then_some(reads)
     }
 
     /// A use is marked before it reads, so the reads that count are all those in the hold's scope.
     fn judge_hold<'d>(
         &self,
         hold: Value,
+        users: &[Value],
         during: &During<'d>,
         in_scope: &dyn Fn() -> &'d During<'d>,
         name: Option<(&str, Span)>,
     ) -> (bool, Option<Diagnostic>) {
         let (aliases, held) = (&self.aliases, self.places(self.function.insts[hold].args[0]));
+        let by_callees = LazyCell::new(|| self.read_by_callees(hold, users));
         let reads_from = |changed: Segment<'_>| {
-            let mut reads = during.accesses.iter().chain(&in_scope().accesses).filter(|access| access.1.reads());
-            reads.any(|&(_, kind, read)| {
-                if *kind == Kind::Read {
-                    aliases.covers(changed, aliases.last(read))
-                } else {
-                    aliases.overlap(changed, aliases.last(read))
-                }
-            })
+            let sees = |kind: &Kind, read: &Path| match kind {
+                Kind::Read => aliases.covers(changed, aliases.last(read)),
+                _ => kind.reads() && aliases.overlap(changed, aliases.last(read)),
+            };
+            match &*by_callees {
+                Some(reads) => reads.iter().any(|(kind, read)| sees(kind, read)),
+                None => during.accesses.iter().chain(&in_scope().accesses).any(|&(_, kind, read)| sees(kind, read)),
+            }
         };
         let disturbs = |changed: &Path, path: &Path| {
             let (last, held) = (aliases.last(changed), aliases.last(path));
@@ -268,7 +304,7 @@ impl Analysis<'_> {
         let warning = name.filter(|_| is_costly).and_then(|(name, declared)| {
             let write = self.sure_write(
                 during,
-                |written| matches!(&*held, [path] if must_cover(written, path) || must_cover(path, written)),
+                |_, written| matches!(&*held, [path] if must_cover(written, path) || must_cover(path, written)),
             )?;
             let warning = Diagnostic::warning(
                 write,
@@ -297,8 +333,18 @@ impl Analysis<'_> {
                 && (self.aliases.covers(self.aliases.last(changed), self.aliases.last(path))
                     || (kind.writes() && self.cuts_off(changed, path)))
         };
+        // Pinning an inner container writes the outer one, which another thread must then not share.
+        let pins_inside = |kind: &Kind, changed: &Path, (path, access): &(Path, Access)| {
+            *kind == Kind::Settle
+                && *access == Access::Read
+                && !is_handle(path)
+                && !self.context.module.regions.is_empty()
+                && self.aliases.covers(self.aliases.last(path), self.aliases.last(changed))
+        };
         let is_costly = during.yields.is_some()
-            || during.accesses.iter().any(|&(_, kind, changed)| pins.iter().any(|pin| disturbs(kind, changed, pin)));
+            || during.accesses.iter().any(|&(_, kind, changed)| {
+                pins.iter().any(|pin| disturbs(kind, changed, pin) || pins_inside(kind, changed, pin))
+            });
         let diagnostic = name.filter(|_| is_costly).and_then(|(name, declared)| {
             if let Some(suspended) = during.yields {
                 let error = Diagnostic::error(declared, format!("the reference '{name}' is alive across a yield"));
@@ -306,8 +352,9 @@ impl Analysis<'_> {
                     error.note(suspended, "anything may change here").hint("copy the value, or keep an index"),
                 );
             }
-            let write = self.sure_write(during, |written| {
-                pins.iter().any(|pin| !is_handle(&pin.0) && must_cover(written, &pin.0))
+            // A store constructs a container, such as a temporary among the arguments, and never raises.
+            let write = self.sure_write(during, |op, written| {
+                op != Op::Store && pins.iter().any(|pin| !is_handle(&pin.0) && must_cover(written, &pin.0))
             })?;
             let warning = Diagnostic::warning(
                 write,

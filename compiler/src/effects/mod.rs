@@ -69,11 +69,11 @@ pub use self::solve::callees_first;
 pub use self::summary::Pending;
 
 use self::catalog::Catalog;
-use self::summary::{Callee, Summary};
+use self::summary::{Callee, Kind, Summary};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::id::Table;
 use crate::interface::Interface;
-use crate::ir::{DispatchId, FuncId, Module, Op, Ownership, Value};
+use crate::ir::{DispatchId, DispatchKind, FuncId, Module, Op, Ownership, Role, Value};
 use crate::region::RegionId;
 use crate::source::Sources;
 use crate::types::Class;
@@ -143,6 +143,7 @@ pub fn analyze(
 ) -> (Effects, Table<FuncId, Loans>, Vec<Diagnostic>) {
     let (mut effects, loans, diagnostics) = solve::solve(module, interface, sources);
     put_refusals_before_weights(module, &mut effects);
+    add_leases_of_function_values(module, &mut effects);
     (effects, loans, diagnostics)
 }
 
@@ -171,6 +172,28 @@ fn put_refusals_before_weights(module: &Module, effects: &mut Effects) {
     for (weights, transform) in module.regions.ids().zip(module.regions.ids().skip(1)) {
         if module.regions[weights].is_weights && effects.verdicts[transform].refusal.is_some() {
             effects.verdicts[weights].refusal = effects.verdicts[transform].refusal.clone();
+        }
+    }
+}
+
+/// A caller's summary leaves out what a function value does inside its own captures and the values that it borrows.
+/// Other elements may be reading those.
+fn add_leases_of_function_values(module: &Module, effects: &mut Effects) {
+    let mut containers = HashSet::new();
+    let tables = module.dispatches.iter().filter(|table| table.kind == DispatchKind::Callable);
+    for &(_, id) in tables.flat_map(|table| &table.targets) {
+        let function = &module.functions[id];
+        for (fact, _) in effects.summaries[id].facts.iter().filter(|(fact, _)| fact.kind == Kind::Settle) {
+            let Root::Parameter(at) = fact.path.root else { continue };
+            let is_capture = at == calls::receiver_of(module, id) && function.resumes.is_none();
+            if is_capture || function.parameters[at].role == Role::Borrowed {
+                containers.insert(fact.path.ty());
+            }
+        }
+    }
+    for verdict in effects.verdicts.iter_mut().filter(|verdict| verdict.has_unknown_callee) {
+        for &container in &containers {
+            verdict.add_shared_lease(&module.types, container);
         }
     }
 }

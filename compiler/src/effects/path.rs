@@ -174,7 +174,13 @@ impl Path {
             path.steps.push(step);
         } else if !path.is_vague() {
             let start = path.last_crossing();
-            let recurs = (start..=path.steps.len()).any(|at| path.type_at(at) == step.ty()) && step.ty() != TypeId::VAR;
+            // A function value's captures go by its own type, and one of them may be another such value.
+            let is_in_closure = start > 0
+                && start == path.steps.len()
+                && matches!((path.steps[start - 1], step), (Step::Follow(ty), Step::Field { owner, .. }) if ty != owner);
+            let recurs = !is_in_closure
+                && (start..=path.steps.len()).any(|at| path.type_at(at) == step.ty())
+                && step.ty() != TypeId::VAR;
             path.steps.push(if recurs || path.steps.len() - start >= MAX_STEPS { Step::Inside } else { step });
         }
         path

@@ -1,13 +1,13 @@
 //! The function being built, and the emission of its instructions and blocks.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::Lowerer;
 use super::cleanup::{Entry, Target};
 use super::place::Variable;
 use super::region::{Body, Name};
 use crate::arith::{Binary, Unary};
-use crate::check::tree::{self, Local, LocalId};
+use crate::check::tree::{self, Expr, Local, LocalId};
 use crate::ir::{
     self, Access, Block, BlockId, Edge, Exit, FuncId, Note, Op, Parameter, Primitive, Role, Site, Slot, Value,
 };
@@ -38,6 +38,10 @@ pub struct State<'p> {
     pub frame: Option<Value>,
     /// The parallel statement, if the function is its body.
     pub body: Option<Body<'p>>,
+    /// The `var` locals that seem to hold numbers.
+    pub numbers: HashSet<LocalId>,
+    /// A call that is being lowered, and the argument that its result will replace.
+    pub replaced: Option<(&'p Expr, &'p Expr)>,
 }
 
 impl<'p> State<'p> {
@@ -60,6 +64,8 @@ impl<'p> State<'p> {
             unfinished: Vec::new(),
             frame: None,
             body: None,
+            numbers: HashSet::new(),
+            replaced: None,
         }
     }
 }

@@ -27,6 +27,10 @@ impl<'p> Lowerer<'p> {
                 return Some(self.at(span).emit(Op::Length, &[block], TypeId::INT));
             }
             Builtin::Identity => return Some(self.identity(first)),
+            Builtin::HeldType => {
+                let place = self.place(first, Access::Read);
+                return Some(self.held_type(place, first.ty));
+            }
             Builtin::Yielded | Builtin::Done => return self.ask_coroutine(builtin, first, expr.ty, to),
             Builtin::Downcast => return result.and_then(|result| self.downcast(first, expr.ty, result)),
             Builtin::Fail => {

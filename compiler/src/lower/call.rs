@@ -162,6 +162,7 @@ impl<'p> Lowerer<'p> {
     ) -> Option<Value> {
         let ExprKind::Call(callee, exprs, name) = &expr.kind else { return None };
         let callee = self.resolve(*callee);
+        let replaced = self.state.replaced.take_if(|replaced| std::ptr::eq(replaced.0, expr));
         let wanted: Vec<_> =
             exprs.iter().enumerate().map(|(index, argument)| self.wanted(callee, index, argument)).collect();
         let arguments: Vec<_> =
@@ -180,6 +181,10 @@ impl<'p> Lowerer<'p> {
                 words.push(self.type_of_place(place, expr.ty));
             }
             owned.extend((wanted.role == Role::Owned).then_some(place.address));
+        }
+        if let Some((_, argument)) = replaced {
+            let place = self.place(argument, Access::Write);
+            self.empty(place.address, argument.ty);
         }
         let op = self.at(*name).target(callee, exprs, leading.len(), &mut words, result.1);
         owned.into_iter().for_each(|address| self.hand_over(address));

@@ -6,7 +6,13 @@
 use super::Lowerer;
 use crate::ir::coroutine::{DONE, STATE};
 use crate::ir::{BlockId, Exit, Op, Primitive, Value};
-use crate::types::TypeId;
+use crate::types::{TypeId, Types};
+
+/// Whether nothing can tell when a value of the type is dropped.
+pub fn dies_unseen(types: &Types, ty: TypeId) -> bool {
+    let traits = types.traits(ty);
+    !traits.has_destructor && !traits.has_links
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cleanup {
@@ -121,6 +127,16 @@ impl Lowerer<'_> {
         self.take(depth, is_loan).into_iter().for_each(|cleanup| self.clean(cleanup));
         self.forget_finished(depth);
         result
+    }
+
+    /// Drops the temporaries from `depth` on whose end nothing can notice, so that they share no block with a place that
+    /// the rest of the statement writes.
+    pub(super) fn drop_plain_temporaries(&mut self, depth: usize) {
+        let types = self.types();
+        for cleanup in self.take(depth, |cleanup| matches!(cleanup, Cleanup::Drop(_, ty) if dies_unseen(types, ty))) {
+            self.clean(cleanup);
+        }
+        self.forget_finished(depth);
     }
 
     /// Runs `lower`, then cleans up all that it left.

@@ -47,6 +47,12 @@ impl<'p> Lowerer<'p> {
         place.wide.unwrap_or_else(|| self.type_word(ty))
     }
 
+    /// The type of what is at a place, seen through `var`s, boxes and handles.
+    pub(super) fn held_type(&mut self, place: Place, ty: TypeId) -> Value {
+        let own = self.type_of_place(place, ty);
+        self.primitive(Primitive::UnwrappedType, &[place.address, own], TypeId::INT)
+    }
+
     /// A step whose result has a type that is only known at run time. Every place that takes one is a `var` or wide.
     pub(super) fn dynamic_step(
         &mut self,

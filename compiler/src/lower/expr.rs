@@ -1,7 +1,7 @@
 //! Expressions: scalars, construction in place, and assignment.
 
 use super::Lowerer;
-use super::cleanup::Cleanup;
+use super::cleanup::{Cleanup, dies_unseen};
 use super::place::{Loan, Loans, Place, Variable};
 use super::region::Name;
 use crate::arith::Unary;
@@ -61,7 +61,13 @@ impl<'p> Lowerer<'p> {
     }
 
     pub(super) fn lower(&mut self, expr: &'p Expr, to: Destination) -> Option<Value> {
-        with_room(|| self.lower_by_kind(expr, to))
+        let depth = self.depth();
+        let value = with_room(|| self.lower_by_kind(expr, to));
+        // A lambda may refer to a temporary.
+        if dies_unseen(self.types(), expr.ty) {
+            self.drop_plain_temporaries(depth);
+        }
+        value
     }
 
     fn lower_by_kind(&mut self, expr: &'p Expr, to: Destination) -> Option<Value> {
@@ -93,6 +99,7 @@ impl<'p> Lowerer<'p> {
                 lowerer.lower(body, to)
             }),
             (ExprKind::Retype(inner), _) => self.lower(inner, to),
+            (ExprKind::Assign(target, value), Destination::Nowhere) if self.assign_in_place(target, value) => None,
             (ExprKind::Assign(target, value), _) => self.lending(|lowerer| lowerer.assign(target, value, to)),
             (ExprKind::Update(update), _) => self.lending(|lowerer| lowerer.update(update, to)),
             (ExprKind::Call(..), _) if self.lazy_assertion(expr) => None,
@@ -227,13 +234,14 @@ impl<'p> Lowerer<'p> {
         variable.loans
     }
 
-    fn assign(&mut self, target: &'p Expr, value: &'p Expr, to: Destination) -> Option<Value> {
+    pub(super) fn assign(&mut self, target: &'p Expr, value: &'p Expr, to: Destination) -> Option<Value> {
         let (ty, plan) = (target.ty, self.prepare(target, Access::Write, &mut Loan::default()));
         if self.types().is_scalar(ty) {
             let (value, place) = (self.scalar(value), self.walk(&plan, None));
             self.at(target.span).store(place.address, value, ty);
             return Some(value);
         }
+        self.state.replaced = self.replaced_argument(target, value);
         let new = self.temporary(value);
         // Dropping the old value may run code that moves the place, so the expression's own value is copied first.
         let result = (to != Destination::Nowhere).then(|| {
@@ -268,6 +276,10 @@ impl<'p> Lowerer<'p> {
         let (ty, mut loan) = (update.target.ty, Loan::default());
         let plan = self.prepare(&update.target, Access::Write, &mut loan);
         update.operand.iter().for_each(|(local, operand)| _ = self.bind_constant(*local, operand, false));
+        self.note_number(update.place, &update.target);
+        if let Some((_, operand)) = &update.operand {
+            self.note_number(update.place, operand);
+        }
         let is_plain_text = ty == TypeId::STRING
             && update.operand.as_ref().is_none_or(|operand| operand.1.ty == ty || self.types().is_scalar(operand.1.ty));
         let is_plain_scalar = self.types().is_scalar(ty) && is_quiet(&update.action);

@@ -7,6 +7,7 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::Lowerer;
+use super::cleanup::dies_unseen;
 use super::region::Name;
 use super::top_level::locals_in;
 use crate::check::tree::{LocalId, Stmt};
@@ -58,7 +59,6 @@ impl<'p> Lowerer<'p> {
 
     fn is_plain(&self, id: LocalId) -> bool {
         let local = self.local(id);
-        let traits = self.types().traits(local.ty);
-        local.passing == Passing::Value && !local.is_captured && !traits.has_destructor && !traits.has_links
+        local.passing == Passing::Value && !local.is_captured && dies_unseen(self.types(), local.ty)
     }
 }

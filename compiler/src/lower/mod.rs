@@ -18,6 +18,7 @@ mod dynamic;
 mod expr;
 mod function;
 mod globals;
+mod in_place;
 mod last_uses;
 mod outputs;
 mod place;
@@ -35,7 +36,7 @@ use crate::check::visit::{Node, walk};
 use crate::diagnostic::Diagnostic;
 use crate::id::Table;
 use crate::interface::Interface;
-use crate::ir::{self, Access, FuncId, Module, Op, SlotId, TextId};
+use crate::ir::{self, Access, FuncId, GlobalId, Module, Op, SlotId, TextId};
 use crate::source::Sources;
 use crate::types::{Passing, Signature, TypeId};
 
@@ -51,6 +52,8 @@ struct Lowerer<'p> {
     /// Without a parallel statement, nobody needs the notes that refusals are made from.
     has_regions: bool,
     is_interactive: bool,
+    /// The globals that some function names, other than the top level.
+    shared_globals: HashSet<GlobalId>,
     /// The function being built.
     state: State<'p>,
     /// The functions that hold the parallel body being built, outermost first.
@@ -65,9 +68,15 @@ pub fn lower(
     is_interactive: bool,
 ) -> Result<Module, Diagnostic> {
     let (mut has_regions, mut mistake) = (false, None);
-    for body in program.functions.iter().filter_map(|function| function.body.as_deref()) {
-        walk(body, &mut |node| {
+    let mut shared_globals = HashSet::new();
+    for (id, function) in program.functions.entries() {
+        walk(function.body.as_deref().unwrap_or_default(), &mut |node| {
             let Node::Expr(expr) = node else { return };
+            if let ExprKind::Global(global) = expr.kind
+                && id != program.main
+            {
+                shared_globals.insert(global);
+            }
             has_regions |= matches!(expr.kind, ExprKind::Parallel(_));
             if is_mistake(program, expr) {
                 mistake.get_or_insert(expr.span);
@@ -87,6 +96,7 @@ pub fn lower(
         readiness: Readiness::new(program, interface),
         has_regions,
         is_interactive,
+        shared_globals,
         state: State::new(&program.functions[program.main], program.main, ir::Function::default()),
         outer: Vec::new(),
     };

@@ -64,6 +64,7 @@ impl<'p> Lowerer<'p> {
 
     fn let_statement(&mut self, id: LocalId, value: &'p Expr) {
         let local = self.local(id);
+        self.note_number(id, value);
         let loans = match local.passing {
             Passing::Value => return self.declare(id, |lowerer, home| lowerer.init(value, home)),
             Passing::ConstReference if self.types().is_scalar(value.ty) && self.program.is_place(value) => {

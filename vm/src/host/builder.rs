@@ -13,6 +13,9 @@ use crate::machine::Machine;
 use crate::slow::Operands;
 use crate::value::{held_by, object_of, word_of};
 
+/// How many bytes' worth of time it takes to add a part to a container.
+const PART_WEIGHT: u64 = 64;
+
 type Fill = Box<dyn FnOnce(Slot<'_>) -> Fallible>;
 
 /// A result that a closure fills in. It is a `var`, or with `IS_TYPED`, of the type that the call spells.
@@ -252,6 +255,7 @@ impl Slot<'_> {
             let Type::Array(ty) = machine.types[array.ty] else {
                 return Err(machine.fail("only an array takes elements"));
             };
+            machine.spend(PART_WEIGHT)?;
             let block = machine.make_room(array, 1)?;
             let element = block.element(block.length(), machine.types.size(ty)).typed(ty);
             machine.blank_whole(element)?;
@@ -277,7 +281,7 @@ impl Slot<'_> {
         let mut rooms =
             parts.ok_or("only a map takes entries")?.map(|(ty, size)| (ty, vec![0; size.div_ceil(8) as usize]));
         let [key_place, value] = rooms.each_mut().map(|(ty, room)| Address::of(room).typed(*ty));
-        self.call.halting(|machine| machine.blank_whole(key_place))?;
+        self.call.halting(|machine| machine.spend(PART_WEIGHT).and_then(|()| machine.blank_whole(key_place)))?;
         let entered = key(Slot { call: self.call, place: key_place }).and_then(|()| {
             Ok(self.call.halting(|machine| {
                 machine.silently(|machine| machine.erase(map, key_place.address))?;

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 use abreast_compiler::types::TypeId;
 
@@ -131,6 +132,14 @@ impl<'c> Call<'c> {
         self.operands.address(self.take(1))
     }
 
+    /// The function is taken to go through all of it.
+    #[inline]
+    pub(crate) fn next_text(&self) -> Outcome<&[u8]> {
+        let text = self.next_address().block().bytes();
+        self.machine(|machine| machine.spend(text.len() as u64))?;
+        Ok(text)
+    }
+
     #[inline]
     pub(crate) fn next_place(&self) -> Place {
         let ty = self.next_type();
@@ -203,7 +212,26 @@ impl<'c> Call<'c> {
 
     /// Does something now. In a parallel body it is done after the loop, in element order, up to a failing element.
     pub fn in_element_order(&self, work: impl FnOnce() + Send + 'static) {
-        self.machine(|machine| machine.after_loops(Box::new(work)));
+        self.in_element_order_holding(0, work);
+    }
+
+    /// The same for work that owns so many bytes on the heap. They count against the memory cap while it waits.
+    pub fn in_element_order_holding(&self, bytes: u64, work: impl FnOnce() + Send + 'static) {
+        self.machine(|machine| machine.after_loops(bytes, Box::new(work)));
+    }
+
+    /// The script's own `T`, for what the host keeps on its behalf, such as open files. It starts as the default, goes
+    /// along through reloads and snapshots, and is dropped with the last script or snapshot that has it.
+    pub fn attachment<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
+        self.machine(|machine| {
+            let mut all = machine.shared.attachments.lock();
+            if let Some(known) = all.iter().find_map(|known| known.clone().downcast().ok()) {
+                return known;
+            }
+            let new = Arc::<T>::default();
+            all.push(new.clone());
+            new
+        })
     }
 
     /// The vector instructions that kernels may use.

@@ -130,9 +130,9 @@ fn read(ty: HostType) -> Declared {
 parameters! {
     &Call<'_> => &'a Call<'a>: Declared::Call, |call| Ok(call);
     Reentry<'_> => Reentry<'a>: Declared::Reentry, |call| Ok(Reentry(call));
-    Bytes<&[u8]> => Bytes<&'a [u8]>: read(HostType::String), |call| Ok(Bytes(call.next_address().block().bytes()));
-    Formatted<'_> => Formatted<'a>: read(HostType::Formatted), |call| Ok(Formatted(call.next_address().block().bytes()));
-    &str => &'a str: read(HostType::String), |call| utf8(call.next_address().block().bytes()).map_err(|error| call.fail(error));
+    Bytes<&[u8]> => Bytes<&'a [u8]>: read(HostType::String), |call| call.next_text().map(Bytes);
+    Formatted<'_> => Formatted<'a>: read(HostType::Formatted), |call| call.next_text().map(Formatted);
+    &str => &'a str: read(HostType::String), |call| utf8(call.next_text()?).map_err(|error| call.fail(error));
     View<'_> => View<'a>: read(HostType::Any), |call| Ok(View::new(call, call.next_wide()));
 }
 

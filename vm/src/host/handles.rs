@@ -299,7 +299,7 @@ impl<T: Output> Coroutine<T> {
     pub fn resume(&self, caller: &mut impl Caller) -> Result<Option<T>, Error> {
         caller.enter(|call, executable| {
             let (block, ty, function) = self.0.find(call)?;
-            let has_yielded = call.machine(|machine| machine.call(function, &[block.payload().to_word()]))? != 0;
+            let has_yielded = call.machine(|machine| machine.call_back(function, &[block.payload().to_word()]))? != 0;
             let (true, &Type::Coroutine(yields)) = (has_yielded, &executable.program.module.types[ty]) else {
                 return Ok(None);
             };

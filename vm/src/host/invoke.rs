@@ -384,7 +384,7 @@ pub(super) fn invoke<A: Arguments, R: Output>(
         && let Some(words) = A::to_words(&arguments, next_scalar)
     {
         let word =
-            call.machine(|machine| machine.check_doom().and_then(|()| machine.call(function, words.as_ref())))?;
+            call.machine(|machine| machine.check_doom().and_then(|()| machine.call_back(function, words.as_ref())))?;
         return R::from_word(call, word, result).map_err(|error| call.fail(error));
     }
     invoke_with_memory::<A, R>(call, module, (function, signature), receiver, arguments)
@@ -415,7 +415,7 @@ fn invoke_with_memory<A: Arguments, R: Output>(
         .for_each(|address| passage.words.push(address.to_word()));
 
     let passed = A::pass(arguments, &mut passage).and_then(|()| call.machine(|machine| machine.check_doom()));
-    let word = passed.and_then(|()| call.machine(|machine| machine.call(function, &passage.words)));
+    let word = passed.and_then(|()| call.machine(|machine| machine.call_back(function, &passage.words)));
     let output = word.and_then(|word| {
         let output =
             place.map_or_else(|| R::from_word(call, word, result), |place| R::from_view(View::new(call, place)));

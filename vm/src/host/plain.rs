@@ -199,6 +199,7 @@ impl Machine<'_> {
             return Err(self.fail(format!("{} is no slice of {}", self.types.name(array.ty), any::type_name::<T>())));
         }
         let block = array.address.block();
+        self.spend(block.length() * size_of::<T>() as u64)?;
         // A block of such elements is aligned for them, and the empty one is not.
         let data = NonNull::new(block.data().pointer().cast()).filter(|_| block.length() > 0);
         Ok(NonNull::slice_from_raw_parts(data.unwrap_or(NonNull::dangling()), block.length() as usize))

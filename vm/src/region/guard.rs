@@ -20,9 +20,10 @@ impl<'m> Machine<'m> {
         std::iter::successors(first, |(run, ..)| run.outer).map(|(run, _, position)| (run, position))
     }
 
-    /// Whether each lease that the running body needs leads into what its element owns.
-    pub fn leases_only_its_own(&self) -> bool {
-        self.runs().all(|(run, _)| !run.verdict.may_lease_shared && run.admitted.readable.is_empty())
+    /// Whether each container of this type that the running body leases is its element's own.
+    pub fn leases_only_its_own(&self, container: TypeId) -> bool {
+        let family = self.types.family(container);
+        self.runs().all(|(run, _)| !run.verdict.may_lease_shared(family) && run.admitted.readable.is_empty())
     }
 
     /// Lets a body call a function value or a method of a `var`. `arguments` are the callee's first two.

@@ -1,12 +1,14 @@
 //! After the last task: the first error, the slots to put back, and what was postponed, all in element order.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
+use abreast_compiler::region::Form;
 use abreast_compiler::types::TypeId;
 
 use super::Run;
 use super::undo::Saved;
-use crate::error::{Outcome, Raised};
+use crate::error::{Cause, Limit, Outcome, Raised};
 use crate::heap::{Block, Place};
 use crate::machine::Machine;
 
@@ -14,8 +16,14 @@ use crate::machine::Machine;
 pub enum Effect {
     Release(Block, TypeId),
     /// What a host function left to be done, such as writing a line. It is dropped if an earlier element failed.
-    Host(Box<dyn FnOnce() + Send>),
+    Host(HostWork),
     Nothing,
+}
+
+pub struct HostWork {
+    work: Box<dyn FnOnce() + Send>,
+    /// What has been charged for it.
+    bytes: u64,
 }
 
 pub struct Postponed {
@@ -60,37 +68,66 @@ impl Machine<'_> {
     fn settle_leftovers(&mut self, run: &Run<'_>, leftovers: Leftovers) -> Outcome {
         let Leftovers { failure, saved, mut postponed, constructed } = leftovers;
         let failed = failure.as_ref().map(|failure| failure.0);
+        if failed.is_some() {
+            self.shared.failed_runs.fetch_sub(1, Relaxed);
+        }
         let outcome = failure.map_or(Ok(()), |failure| Err(self.resume(failure.1)));
         saved.into_iter().for_each(|saved| self.restore_slots(run, saved, failed));
-        if let (Some(results), Some(_)) = (run.results, failed) {
-            self.drop_results(results, constructed);
-        }
+
         postponed.sort_by_key(|postponed| postponed.position);
         for Postponed { position, effect } in postponed {
             match effect {
                 Effect::Release(block, ty) => self.release(block, ty),
-                Effect::Host(work) if failed.is_none_or(|failed| position <= failed) => self.after_loops(work),
-                Effect::Host(_) | Effect::Nothing => {}
+                Effect::Host(work) if failed.is_none_or(|failed| position <= failed) => self.pass_on(work),
+                Effect::Host(work) => self.own.allocator.refund(work.bytes),
+                Effect::Nothing => {}
             }
+        }
+        if let (Some(results), Some(failed)) = (run.results, failed) {
+            let is_transform = matches!(run.region.form, Form::Transform { .. });
+            self.drop_results(results, constructed, if is_transform { failed } else { 0 });
         }
         outcome
     }
 
-    /// Does something now, or in a parallel body, once every loop around it has ended.
-    pub fn after_loops(&mut self, work: Box<dyn FnOnce() + Send>) {
-        match &mut self.task {
-            Some(task) => task.after_join(Effect::Host(work)),
-            None => work(),
+    /// Does something now, or in a parallel body, once every loop around it has ended. Until then, the bytes that it
+    /// holds count against the memory cap.
+    pub fn after_loops(&mut self, bytes: u64, work: Box<dyn FnOnce() + Send>) {
+        if self.task.is_none() {
+            return work();
+        }
+        let bytes = bytes.saturating_add((size_of::<Postponed>() + size_of_val(&*work)) as u64);
+        if self.own.allocator.charge(bytes) {
+            self.pass_on(HostWork { work, bytes });
+        } else {
+            self.doom(Raised::new(Cause::Limit(Limit::Memory)));
         }
     }
 
-    /// Which results exist depends on the schedule, so nothing may show that they are dropped.
-    fn drop_results(&mut self, results: Place, constructed: Vec<Range<u64>>) {
+    fn pass_on(&mut self, waiting: HostWork) {
+        match &mut self.task {
+            Some(task) => task.after_join(Effect::Host(waiting)),
+            None => {
+                self.own.allocator.refund(waiting.bytes);
+                (waiting.work)();
+            }
+        }
+    }
+
+    /// Destroys the first `certain` results in order. Which others exist depends on the schedule, so nothing may show
+    /// that they are dropped.
+    fn drop_results(&mut self, results: Place, mut constructed: Vec<Range<u64>>, certain: u64) {
         let (block, stride, ty) =
             (results.address.block(), self.stride(results.ty), self.types.element_of(results.ty).unwrap_or(results.ty));
-        self.silently(|machine| {
-            constructed.into_iter().flatten().for_each(|unit| machine.drop_value(block.element(unit, stride).typed(ty)))
-        });
+        constructed.sort_unstable_by_key(|units| units.start);
+        let result = |unit| block.element(unit, stride).typed(ty);
+        // A later result may share an object with an earlier one, and must not be the last to hold it.
+        for unit in constructed.iter().cloned().flatten().filter(|&unit| unit >= certain) {
+            self.silently(|machine| machine.drop_value(result(unit)));
+        }
+        for unit in constructed.into_iter().flatten().filter(|&unit| unit < certain) {
+            self.drop_value(result(unit));
+        }
         block.free_sequence(&mut self.own.allocator);
     }
 }

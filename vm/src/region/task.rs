@@ -381,7 +381,10 @@ impl Machine<'_> {
         }
         self.doom.take().into_iter().for_each(|doom| self.discard(doom));
         let loser = run.leave(|leftovers| leftovers.fail(position, raised));
-        loser.into_iter().for_each(|loser| self.discard(loser));
+        match loser {
+            Some(loser) => self.discard(loser),
+            None => _ = self.shared.failed_runs.fetch_add(1, Relaxed),
+        }
         goes_on
     }
 }

@@ -1,7 +1,7 @@
 //! Putting back the index writes of the elements after a failing one, so that they are the serial loop's.
 //!
 //! A task copies its slots before it starts, but only if the body can raise, an earlier element still might, and something
-//! could see the array afterwards.
+//! could see the array afterwards. That depends on the schedule, so the copies do not count against the memory cap.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::Run;
 use crate::error::Outcome;
-use crate::heap::{Address, Block, Place};
+use crate::heap::{Address, Place};
 use crate::machine::Machine;
 use crate::value::{Parts, held_by};
 
@@ -18,7 +18,8 @@ use crate::value::{Parts, held_by};
 pub struct Saved {
     output: usize,
     positions: Range<u64>,
-    copy: [u64; 1],
+    copy: Vec<u64>,
+    count: u64,
 }
 
 impl Machine<'_> {
@@ -55,23 +56,22 @@ impl Machine<'_> {
             return Ok(());
         }
         for (output, &array) in run.arrays[run.ranges().len()..].iter().enumerate() {
-            let (mut saved, mut count, stride) =
-                (Saved { output, positions: positions.clone(), copy: [0] }, 0, self.stride(array.ty));
-            self.slots(run, output, positions.clone(), |_, _, _, slots| count += slots.end - slots.start);
-            let (copy, ty) = (
-                self.new_sequence(Address::of(&mut saved.copy).typed(array.ty), count)?,
-                self.types.element_of(array.ty).unwrap_or(array.ty),
-            );
+            let (stride, ty) = (u64::from(self.stride(array.ty)), self.types.element_of(array.ty).unwrap_or(array.ty));
+            let mut saved = Saved { output, positions: positions.clone(), copy: Vec::new(), count: 0 };
+            self.slots(run, output, positions.clone(), |_, _, _, slots| saved.count += slots.end - slots.start);
+            let words = (saved.count * stride).div_ceil(8) as usize;
+            saved.copy.try_reserve_exact(words).map_err(|_| self.out_of_memory())?;
+            saved.copy.resize(words, 0);
+            let mut next = Address::in_vector(&mut saved.copy);
             self.slots(run, output, positions.clone(), |machine, _, _, slots| {
-                let (first, count) = (copy.length(), slots.end - slots.start);
+                let count = slots.end - slots.start;
                 if count > 0 {
-                    copy.element(first, stride)
-                        .copy_from(array.address.block().element(slots.start, stride), count * u64::from(stride));
-                    (first..first + count)
-                        .filter(|_| machine.types.traits(ty).is_counted)
-                        .for_each(|at| machine.adopt(copy.element(at, stride).typed(ty)));
-                    copy.set_length(first + count);
+                    next.copy_from(array.address.block().data().offset(slots.start * stride), count * stride);
                 }
+                if machine.types.traits(ty).is_counted {
+                    (0..count).for_each(|at| machine.adopt(next.offset(at * stride).typed(ty)));
+                }
+                next = next.offset(count * stride);
             });
             run.leave(|leftovers| leftovers.saved.push(saved));
         }
@@ -81,20 +81,23 @@ impl Machine<'_> {
     /// Puts back the slots of the elements after the one that failed, if any did, and drops the rest of the copy.
     pub(super) fn restore_slots(&mut self, run: &Run<'_>, mut saved: Saved, failed: Option<u64>) {
         let array: Place = run.arrays[run.ranges().len() + saved.output];
-        let (copy, stride): (Block, u32) = (Address::of(&mut saved.copy).block(), self.stride(array.ty));
+        let (stride, ty) = (self.stride(array.ty), self.types.element_of(array.ty).unwrap_or(array.ty));
+        let first = Address::in_vector(&mut saved.copy);
+        let copy = |at: u64| first.offset(at * u64::from(stride));
         if let Some(failed) = failed.filter(|&failed| failed + 1 < saved.positions.end) {
             let mut next = 0;
-            let ty = self.types.element_of(array.ty).unwrap_or(array.ty);
             self.slots(run, saved.output, saved.positions, |machine, position, row, slots| {
                 let count = slots.end - slots.start;
                 for at in (failed + 1).saturating_sub(position).saturating_mul(row)..count {
                     let slot = array.address.block().element(slots.start + at, stride).typed(ty);
-                    machine.exchange(slot, copy.element(next + at, stride));
+                    machine.exchange(slot, copy(next + at));
                 }
                 next += count;
             });
         }
-        self.silently(|machine| machine.release(copy, array.ty));
+        if self.types.traits(ty).is_counted {
+            self.silently(|machine| (0..saved.count).for_each(|at| machine.drop_value(copy(at).typed(ty))));
+        }
     }
 
     /// Swaps a value with its earlier copy. A container that a reference leads into stays, and its parts are swapped: it

@@ -111,6 +111,7 @@ impl Matching {
             is_verbatim: Table::default(),
             losses: BTreeSet::new(),
         };
+        matching.part_host_structs(old, new);
         matching.match_fields(&before.types, &after.types);
         matching.is_verbatim =
             before.types.ids().map(|ty| matching.keeps_bytes(&before.types, &after.types, ty)).collect();
@@ -129,6 +130,20 @@ impl Matching {
             matching.globals.push(fitting.map(|(id, new)| (id, keeps(new))));
         }
         matching
+    }
+
+    /// The bytes of a host's struct are only sure to be valid for the Rust type that they came from.
+    fn part_host_structs(&mut self, old: &Executable, new: &Executable) {
+        let rust_type = |executable: &Executable, id: ClassId| {
+            let class = &executable.program.module.types.classes[id];
+            class.fixed.and(class.host).map(|number| executable.host_classes[number].rust)
+        };
+        for id in old.program.module.types.classes.ids() {
+            self.classes[id].take_if(|found| {
+                let wanted = rust_type(new, found.new);
+                wanted.is_some() && wanted != rust_type(old, id)
+            });
+        }
     }
 
     /// A class of the compiler's or the host's matches only if all its fields do, which may unmatch others in turn.

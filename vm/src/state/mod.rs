@@ -138,6 +138,7 @@ impl Script {
         let mut stranded = HashSet::<Block>::new();
         loop {
             let (mut new, known) = (Script::new(executable.clone(), settings.clone(), limits.clone()), stranded.len());
+            new.shared.attachments = self.shared.attachments.clone();
             let arrival = new
                 .with_machine(|machine| Transfer::run(&self.shared, machine, matching, host_objects, &mut stranded))?;
             if stranded.len() == known {

@@ -153,7 +153,8 @@ impl Machine<'_> {
                     let mut boxes = [a, b].map(|object| Block::around(object.address).to_word());
                     let (first, is_boxed) = (Address::of(&mut boxes), class.value != class.object);
                     let operands = if is_boxed { [first, first.offset(8)] } else { [a.address, b.address] };
-                    return self.call(method, &operands.map(Address::to_word)).map(|word| word != 0);
+                    self.check_doom()?;
+                    return self.call_back(method, &operands.map(Address::to_word)).map(|word| word != 0);
                 }
                 open.extend(
                     Parts::of(types, a).zip(Parts::of(types, b)).map(|(ones, others)| Pair::InOrder(ones, others)),

@@ -165,6 +165,7 @@ impl Machine<'_> {
                 "an initializer writes a value of type {name} while that is being given its new fields"
             )));
         }
+        self.spend(capacity.max(old.length()).saturating_mul(self.stride(place.ty).into()))?;
         let new = self.copy_bytes(old, place.ty, capacity).ok_or_else(|| self.out_of_memory())?;
         place.address.set_block(new);
         if old.is_unique() && self.types.element_of(place.ty).is_some() {

@@ -209,7 +209,8 @@ impl Machine<'_> {
     fn show_by_method(&mut self, string: Address, method: abreast_compiler::ir::FuncId, object: Address) -> Outcome {
         let mut result = [0];
         let text = Address::of(&mut result);
-        self.call(method, &[text.to_word(), object.to_word()])?;
+        self.check_doom()?;
+        self.call_back(method, &[text.to_word(), object.to_word()])?;
         let outcome = self.append_bytes(string, text.block().bytes());
         self.release(text.block(), TypeId::STRING);
         outcome

@@ -1,6 +1,7 @@
 //! Dropping, in the order that the language gives: a destructor's body, then the fields last to first, then the base;
 //! and elements first to last. A chain of any length takes no native stack.
 
+use abreast_compiler::ir::FuncId;
 use abreast_compiler::types::{ClassId, ClassKind, Type, TypeId};
 
 use super::walk::Parts;
@@ -8,6 +9,9 @@ use crate::error::{Cause, Raised};
 use crate::executable::Sharing;
 use crate::heap::{Address, Block, Counting, Place};
 use crate::machine::Machine;
+
+/// A coroutine drops its locals by running, which nests. This deep, a coroutine among them waits until that has ended.
+const MOST_ABANDONING: u32 = 256;
 
 pub enum Work {
     Release(Block, TypeId),
@@ -119,6 +123,9 @@ impl Machine<'_> {
         if block.count() < 0 || self.postpone_release(block, ty) {
             return;
         }
+        if self.abandoning >= MOST_ABANDONING && matches!(types[ty], Type::Coroutine(_)) {
+            return self.own.scratch.coroutines.push((block, ty));
+        }
         // The last weak handle may go on another thread, or with the object's own fields, so this holds one meanwhile.
         let is_watched = sharing == Sharing::Handle && block.pins() > 0;
         if is_watched {
@@ -175,13 +182,27 @@ impl Machine<'_> {
             let (is_silent, unwinding) = (self.is_ending(), self.error.take());
             let was_silent = std::mem::replace(&mut self.is_silent, is_silent);
             // Only a frame's is called silently: that is how its locals are dropped.
-            _ = self.call(destructor, &[object.to_word()]);
+            if class.kind == ClassKind::Frame {
+                self.abandon(destructor, object, pending);
+            } else {
+                _ = self.call_back(destructor, &[object.to_word()]);
+            }
             self.is_silent = was_silent;
             std::mem::replace(&mut self.error, unwinding).into_iter().for_each(|raised| self.leave_destructor(raised));
         }
         pending.extend(class.base.map(|base| Work::Level(object, base)));
         let own = &class.fields[class.base.map_or(0, |base| types.classes[base].fields.len())..];
         pending.extend(own.iter().map(|field| Work::Value(object.offset(field.offset.into()).typed(field.ty))));
+    }
+
+    /// Has a coroutine drop its locals, and lists those that had to wait.
+    fn abandon(&mut self, destructor: FuncId, frame: Address, pending: &mut Vec<Work>) {
+        let earlier = self.own.scratch.coroutines.len();
+        self.abandoning += 1;
+        _ = self.call(destructor, &[frame.to_word()]);
+        self.abandoning -= 1;
+        let waiting = self.own.scratch.coroutines.drain(earlier..).rev();
+        pending.extend(waiting.map(|(block, ty)| Work::Release(block, ty)));
     }
 
     /// An error that leaves a destructor ends the run.

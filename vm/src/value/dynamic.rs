@@ -44,6 +44,9 @@ impl Machine<'_> {
     }
 
     pub fn dynamic_index(&mut self, place: Place, key: Address, lease: u64, access: Access) -> Outcome<Place> {
+        if access == Access::Write && place.ty == TypeId::VAR {
+            self.take_key_type(place.address, word_of(key).ty);
+        }
         let (container, key) = (self.unwrap(place, lease, access)?, key.typed(TypeId::VAR));
         match (self.types[container.ty].clone(), self.types.element_of(container.ty)) {
             (Type::Map(key_type, value), _) => self.with_converted(key, key_type, |machine, key| {
@@ -66,6 +69,24 @@ impl Machine<'_> {
                 Ok(block.element(index, self.types.size(element)).typed(element))
             }
             _ => Err(self.fail(format!("{} cannot be indexed", self.types.name(container.ty)))),
+        }
+    }
+
+    /// The `{}` in a `var` is a map from strings, until its first key turns out to be of another type.
+    fn take_key_type(&mut self, var: Address, key: TypeId) {
+        let held = word_of(var);
+        if matches!(key, TypeId::STRING | TypeId::CHAR) || self.types[held.ty] != Type::Map(TypeId::STRING, TypeId::VAR)
+        {
+            return;
+        }
+        let block = held.address.block();
+        if block.length() == 0
+            && block.pins() == 0
+            && let Some(map) = self.types.find(&Type::Map(key, TypeId::VAR))
+        {
+            var.write(u64::from(map.0));
+            held.address.set_block(Block::empty());
+            self.release(block, held.ty);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Maps: entries in the order of insertion, and after them a hash table of their numbers.
 //!
 //! An entry is a hash, a key and a value. Erasing one zeroes its hash and leaves its number in the table, until the map
-//! is next rebuilt.
+//! is next rebuilt. If the first entry is erased, the word after its hash counts entries from there on that are too.
 
 use std::hash::{BuildHasher, Hasher};
 use std::sync::LazyLock;
@@ -57,7 +57,14 @@ impl MapLayout {
 
     /// The first entry from the cursor on that has not been erased.
     pub fn next_entry(self, block: Block, cursor: u64) -> Option<u64> {
-        (cursor..block.used()).find(|&entry| self.hash(block, entry) != 0)
+        let skipped = if cursor == 0 { self.erased_count(block).map_or(0, |count| count.read()) } else { 0 };
+        (cursor + skipped..block.used()).find(|&entry| self.hash(block, entry) != 0)
+    }
+
+    /// Where the count of the erased entries at the start is, if there are any. It may be too low.
+    fn erased_count(self, block: Block) -> Option<Address> {
+        let has_one = block.used() > 0 && self.hash(block, 0) == 0 && self.stride > HASH;
+        has_one.then(|| block.data().offset(HASH.into()))
     }
 
     /// The cells of the table in which an entry with this hash may be, in order. At least half of all are vacant.
@@ -86,7 +93,7 @@ impl MapLayout {
 
     /// Erases an entry that has no key or value yet.
     pub fn forget(self, block: Block, entry: u64) {
-        block.element(entry, self.stride).write(0u64);
+        block.element(entry, self.stride).fill(0, self.stride.into());
         block.set_length(block.length() - 1);
     }
 
@@ -245,6 +252,9 @@ impl Machine<'_> {
         let taken = Address::of(&mut taken);
         taken.swap(block.element(entry, layout.stride), layout.stride.into());
         block.set_length(block.length() - 1);
+        if let Some(count) = layout.erased_count(block) {
+            count.write(layout.next_entry(block, 0).unwrap_or(block.used()));
+        }
         self.drop_value(taken.offset(HASH.into()).typed(layout.key));
         self.drop_value(taken.offset(layout.value_offset.into()).typed(layout.value));
         Ok(true)

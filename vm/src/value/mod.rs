@@ -11,12 +11,18 @@ mod map;
 mod sequence;
 mod walk;
 
+use abreast_compiler::types::TypeId;
+
+use crate::heap::Block;
+
 pub use map::MapLayout;
 pub use walk::{Parts, held_by, object_of, word_of};
 
 /// Work lists that are kept from one walk to the next.
 #[derive(Default)]
 pub struct Scratch {
+    /// The coroutines whose release waits for another's to end.
+    coroutines: Vec<(Block, TypeId)>,
     drops: Vec<drop::Work>,
     text: Vec<u8>,
 }

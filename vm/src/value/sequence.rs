@@ -45,8 +45,9 @@ impl Machine<'_> {
     }
 
     /// Gives an empty string a block.
-    #[inline]
+    #[inline(always)]
     fn first_room(&mut self, string: Address, capacity: u64) -> Outcome<Block> {
+        self.spend(capacity)?;
         let room = capacity.max(self.executable.shapes[TypeId::STRING].least_room);
         let block = Block::new_sequence(&mut self.own.allocator, capacity, room).ok_or_else(|| self.out_of_memory())?;
         string.set_block(block);
@@ -102,6 +103,7 @@ impl Machine<'_> {
         if index > length {
             return Err(self.out_of_bounds(index, length));
         }
+        self.spend((length - index) * u64::from(stride))?;
         let block = self.make_room(array, 1)?;
         block.element(index + 1, stride).copy_from(block.element(index, stride), (length - index) * u64::from(stride));
         block.set_length(length + 1);
@@ -118,6 +120,7 @@ impl Machine<'_> {
         }
         let (block, last) = (self.make_room(array, 0)?, length - 1);
         if let Some(index) = index.filter(|&index| index != last) {
+            self.spend((last - index) * u64::from(stride))?;
             let mut taken = smallvec::SmallVec::<[u64; 8]>::from_elem(0, stride.div_ceil(8) as usize);
             let taken = Address::of(&mut taken);
             taken.copy_from(block.element(index, stride), stride.into());
