@@ -195,6 +195,8 @@ pub enum Role {
 pub struct Parameter {
     pub role: Role,
     pub name: String,
+    /// It is a variable from outside a parallel body.
+    pub is_capture: bool,
 }
 
 impl Parameter {

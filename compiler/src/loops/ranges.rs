@@ -174,6 +174,7 @@ impl Ranges {
             Op::Load => of_type(types, inst.ty).unwrap_or(Interval::ANY),
             Op::Unary(Unary::Reinterpret) => operand(0),
             Op::Select => operand(1).union(operand(2)),
+            Op::CheckRow(_) => Interval::new(0, operand(0).high.min(operand(1).high - 1).max(0)),
             Op::Unary(operation) => {
                 let unchecked = Interval::of_unary(operation, operand(0));
                 return (unchecked, unchecked.intersection(Interval::allowed_by(operation)));

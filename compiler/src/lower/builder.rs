@@ -90,13 +90,13 @@ impl<'p> Lowerer<'p> {
     }
 
     pub(super) fn parameter(&mut self, role: Role, ty: TypeId, name: &str) -> Value {
-        let function = &mut self.state.function;
-        function.parameters.push(Parameter { role, name: name.to_owned() });
-        function.add_parameter(
-            ir::Function::ENTRY,
-            if role == Role::Scalar { Op::Parameter } else { Op::PlaceParameter },
-            ty,
-        )
+        self.declare_parameter(Parameter { role, name: name.to_owned(), is_capture: false }, ty)
+    }
+
+    pub(super) fn declare_parameter(&mut self, parameter: Parameter, ty: TypeId) -> Value {
+        let op = if parameter.role == Role::Scalar { Op::Parameter } else { Op::PlaceParameter };
+        self.state.function.parameters.push(parameter);
+        self.state.function.add_parameter(ir::Function::ENTRY, op, ty)
     }
 
     pub(super) fn emit(&mut self, op: Op, args: &[Value], ty: TypeId) -> Value {

@@ -68,7 +68,8 @@ impl<'p> Lowerer<'p> {
                 (ty, output.map_or("", |span| self.sources.text(span)))
             }
         };
-        let address = self.parameter(Role::Reference, ty, spelled);
+        let address =
+            self.declare_parameter(ir::Parameter { role: Role::Reference, name: spelled.into(), is_capture: true }, ty);
         let place = Place {
             address,
             wide: is_wide.then(|| self.parameter(Role::Scalar, TypeId::INT, ir::Parameter::PLACE_TYPE)),
@@ -346,10 +347,7 @@ impl<'p> Lowerer<'p> {
         let values = inner.blocks[ir::Function::ENTRY].parameters.iter().map(|&value| inner.insts[value].ty);
         let parameters: Vec<_> = inner.parameters.iter().cloned().zip(values).collect();
         let declare = |lowerer: &mut Self, from: usize| -> Vec<_> {
-            parameters[from..]
-                .iter()
-                .map(|(parameter, ty)| lowerer.parameter(parameter.role, *ty, &parameter.name))
-                .collect()
+            parameters[from..].iter().map(|(parameter, ty)| lowerer.declare_parameter(parameter.clone(), *ty)).collect()
         };
         self.build_function(self.state.source, id, function, |lowerer| {
             let [start, end] = ["start", "end"].map(|name| lowerer.parameter(Role::Scalar, TypeId::INT, name));

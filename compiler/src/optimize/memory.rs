@@ -61,8 +61,20 @@ enum Base {
     /// Any element of a local array.
     Indexed(SlotId),
     Global(GlobalId, u32),
+    /// A scalar that does not change during the call.
+    Fixed,
     Heap,
     Unknown,
+}
+
+/// Whether an address in a parameter is that of a captured scalar, which no admitted body writes, or of a borrowed one.
+fn is_fixed(function: &Function, root: Value, address: Value) -> bool {
+    let at = function.blocks[Function::ENTRY].parameters.iter().position(|&parameter| parameter == root);
+    let is_in_var = matches!(function.insts[address].op, Op::Field { owner: TypeId::VAR | TypeId::VOID, .. });
+    at.and_then(|at| function.parameters.get(at)).is_some_and(|parameter| match parameter.role {
+        Role::Borrowed => !is_in_var && function.resumes.is_none(),
+        _ => parameter.is_capture && address == root,
+    })
 }
 
 /// What a word is to the value around it.
@@ -87,6 +99,7 @@ impl Location {
         let is_alike = self.ty == other.ty
             && (self.part == other.part || self.part == Part::Unknown || other.part == Part::Unknown);
         match (self.base, other.base) {
+            (Base::Fixed, _) | (_, Base::Fixed) => false,
             (Base::Private(..), _) | (_, Base::Private(..)) => self.base == other.base,
             (Base::Unknown, _) | (_, Base::Unknown) | (Base::Heap, Base::Heap) => is_alike,
             (Base::Indexed(array), Base::Indexed(slot) | Base::Slot(slot, _))
@@ -151,6 +164,7 @@ impl<'m> Memory<'m> {
             Op::Element { .. } | Op::Primitive(Primitive::Push | Primitive::Pop) | Op::Payload | Op::Deref => {
                 Base::Heap
             }
+            Op::PlaceParameter if self.types().is_scalar(ty) && is_fixed(function, root, address) => Base::Fixed,
             _ => Base::Unknown,
         };
         let part = match function.insts[address].op {
@@ -267,8 +281,11 @@ impl Clobbers {
 
     pub fn undoes(&self, knowledge: Knowledge) -> bool {
         let is_written = |location: Location| {
-            let is_reached =
-                if let Base::Private(slot, _) = location.base { self.slots.contains(&slot) } else { self.is_wild };
+            let is_reached = match location.base {
+                Base::Private(slot, _) => self.slots.contains(&slot),
+                Base::Fixed => false,
+                _ => self.is_wild,
+            };
             is_reached || self.stored.iter().any(|stored| stored.may_be(location))
         };
         self.is_total

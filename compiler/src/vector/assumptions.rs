@@ -5,7 +5,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Kernel, Reason};
+use super::{Kernel, KernelId, MOST_ROUNDS, Reason};
 use crate::ir::Site;
 use crate::loops::Interval;
 
@@ -26,6 +26,8 @@ pub struct Assumptions {
     exact: HashSet<Site>,
     /// Where lanes have met arrays of different lengths.
     ragged: HashSet<Site>,
+    /// The inner loops that have proved too short for lanes of their own.
+    pub short_loops: Vec<KernelId>,
     revisions: u32,
 }
 
@@ -37,6 +39,7 @@ impl Assumptions {
             failures: HashMap::new(),
             exact: HashSet::new(),
             ragged: HashSet::new(),
+            short_loops: Vec::new(),
             revisions: 0,
         }
     }
@@ -79,6 +82,19 @@ impl Assumptions {
 
     pub(super) fn word(&self, at: usize) -> Interval {
         if self.is_spent() { Interval::ANY } else { self.words.get(at).copied().unwrap_or(Interval::unsigned(12)) }
+    }
+
+    /// All the values of a word that gains a step in each round.
+    pub(super) fn induction(&self, kernel: &Kernel, at: usize, step: i64) -> Interval {
+        // Only the ends of such a line are checked, so it must not wrap around between them.
+        if step.unsigned_abs() > (1 << 61) / MOST_ROUNDS {
+            return Interval::ANY;
+        }
+        let first = self.word(at);
+        let travel =
+            if at == kernel.counter_word { 0 } else { i128::from(step) * i128::from(self.most_rounds(kernel)) };
+        let all = Interval::new(first.low + travel.min(0), first.high + travel.max(0));
+        if all.is_within(Interval::signed(61)) { all } else { Interval::ANY }
     }
 
     pub(super) fn most_rounds(&self, kernel: &Kernel) -> u64 {

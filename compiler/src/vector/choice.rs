@@ -27,7 +27,7 @@ const TRIAL_LANES: u32 = 16;
 const SURE_WIN: f32 = 0.55;
 const SURE_LOSS: f32 = 1.6;
 /// An inner loop with fewer rounds spends too much of its time on getting started.
-const LONG_LOOP: u64 = 32;
+pub const LONG_LOOP: u64 = 32;
 /// A batch that costs less than this is doubled, so that the loop's own work and each operation's latency count less.
 const SHORT_BATCH: f32 = 10.0;
 
@@ -44,7 +44,8 @@ pub fn vectorize(program: &Program, id: KernelId, assumptions: &Assumptions, tar
         }
     };
     let is_sure_win = |inner: KernelId| {
-        let is_long = program.loops.kernels[inner].rounds.is_none_or(|rounds| rounds >= LONG_LOOP);
+        let is_long = program.loops.kernels[inner].rounds.is_none_or(|rounds| rounds >= LONG_LOOP)
+            && !assumptions.short_loops.contains(&inner);
         is_long && vectorize(program, inner, &Assumptions::new(), target).is_ok_and(|plan| plan.is_sure_win())
     };
     let weight_on_lanes = || kernel.inner.iter().filter(|inner| is_sure_win(inner.0)).map(|inner| inner.1).sum::<u64>();

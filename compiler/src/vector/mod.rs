@@ -32,7 +32,7 @@ pub mod workspace;
 use std::sync::Arc;
 
 pub use self::assumptions::Assumptions;
-pub use self::choice::{Target, vectorize};
+pub use self::choice::{LONG_LOOP, Target, vectorize};
 pub use self::gate::{Survey, gate};
 pub use self::obstacle::{Cause, Obstacle};
 

@@ -50,7 +50,7 @@ impl Cause {
         match self {
             NotCounted => (
                 "a loop whose number of rounds is not known when it starts",
-                "count with a constant step, up to a bound that the body does not change",
+                "count with a local variable and a constant step, up to a bound that the body does not change",
             ),
             FewRounds => ("a loop of only a few rounds", "nothing: such a loop is quickest as it is"),
             InCoroutine => ("a loop in a coroutine", "move the loop into a function that the coroutine calls"),
@@ -59,7 +59,7 @@ impl Cause {
             Call => ("a call that is recursive or too large to inline", "turn the recursion into a loop"),
             UnknownCallee => (
                 "a call whose target is known only at run time",
-                "keep each class in an array of its own, or take the function as `const auto&`",
+                "call a method that nothing overrides, or pass a lambda straight to a `const auto&` parameter",
             ),
             HostCall => ("a call of a host or library function", "make that call in a loop of its own"),
             InnerParallelLoop => ("an inner parallel loop", "nothing: that loop may run on lanes itself"),
@@ -67,9 +67,12 @@ impl Cause {
             Var => ("a `var`", "give the variable a type"),
             Container => (
                 "making, resizing or comparing a container or a string",
-                "size the array before the loop, and write its elements by index",
+                "fill an array that exists already, or give a local one a constant size of at most 2 KiB",
             ),
-            Copy => ("a copy of a container, a string or a handle", "bind it with `const auto&`"),
+            Copy => (
+                "making or copying a container, a string or a handle",
+                "make it before the loop, or bind it with `const auto&`",
+            ),
             Generator => (
                 "a random draw that depends on the round before",
                 "draw from one captured `random` in a parallel loop, which gives each element a stream",
@@ -83,12 +86,14 @@ impl Cause {
                 "write the results to a second array, each round to a slot of its own",
             ),
             ChosenPlace => ("a reference that a condition chooses", "choose between the values instead"),
-            InnerLoopIsBetter => ("an inner loop that runs better on lanes", "nothing: see that loop"),
+            InnerLoopIsBetter => {
+                ("an inner loop that runs better on lanes, unless it proves short", "nothing: see that loop")
+            }
             ScalarIsBetter => (
                 "its cost: moving the data into lanes would take longer than the arithmetic",
-                "keep the fields that the loop uses in arrays of their own, and read those in order",
+                "sum floats with `parallel_reduce`; read other data in order, from arrays of numbers",
             ),
-            EarlyExit => ("leaving the loop", ""),
+            EarlyExit => ("a way out of the loop", ""),
             Update => ("a change to a variable that later rounds read", ""),
             NoVectorForm => ("an operation with no vector form", ""),
         }

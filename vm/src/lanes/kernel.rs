@@ -1,11 +1,11 @@
 //! What all the threads of a program know about one loop: how hot it is, what is assumed about it, and its code.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI64, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
-use abreast_compiler::vector::{Assumptions, Kernel, KernelId, Reason, Target, vectorize};
+use abreast_compiler::vector::{Assumptions, Cause, Kernel, KernelId, LONG_LOOP, Reason, Target, vectorize};
 use parking_lot::Mutex;
 
 use super::Compiled;
@@ -24,20 +24,28 @@ struct Progress {
     heat: u64,
     assumptions: Assumptions,
     current: Option<Arc<Version>>,
+    /// It has yielded to its inner loops, which may yet prove short.
+    is_waiting: bool,
 }
 
 pub struct KernelState {
     /// What the gate compares the counter's distance from its bound with.
     pub least_distance: AtomicI64,
     progress: Mutex<Progress>,
+    /// The most rounds that it has had, before it got its code.
+    longest: AtomicU64,
     /// The lanes that the kernel is likely to have, if it can be made.
     likely_lanes: OnceLock<Option<u64>>,
 }
 
 impl KernelState {
     pub fn new(kernel: &Kernel) -> Self {
-        let state =
-            Self { least_distance: AtomicI64::new(0), progress: Mutex::default(), likely_lanes: OnceLock::new() };
+        let state = Self {
+            least_distance: AtomicI64::new(0),
+            progress: Mutex::default(),
+            longest: AtomicU64::new(0),
+            likely_lanes: OnceLock::new(),
+        };
         state.require_rounds(kernel, FEWEST_ROUNDS);
         state
     }
@@ -74,16 +82,19 @@ impl Machine<'_> {
     }
 
     /// The kernel's code, if it is hot and has any. `failed` is a version that has stopped for a reason which another
-    /// might not. A thread never waits for another to make it.
+    /// might not. A thread never waits for another to make it. `has_waited` says that this one has run some of the
+    /// loop's rounds as scalars.
     #[cold]
     pub(super) fn version(
         &self,
         id: KernelId,
         words: &[u64],
         rounds: u64,
+        has_waited: bool,
         failed: Option<(&Arc<Version>, Reason)>,
     ) -> Option<Arc<Version>> {
         let (kernel, state) = (&self.executable.program.loops.kernels[id], &self.executable.kernels[id]);
+        state.longest.fetch_max(rounds, Relaxed);
         let mut progress = state.progress.try_lock().filter(|_| !state.is_closed())?;
         match (&progress.current, failed) {
             (Some(current), Some((failed, reason))) if Arc::ptr_eq(current, failed) => {
@@ -99,12 +110,25 @@ impl Machine<'_> {
         if progress.heat < HOT && !self.makes_kernels_at_once() {
             return None;
         }
-        progress.current =
-            attempt(|| Version::new(&self.executable.program, id, &progress.assumptions, &self.shared.settings))
-                .map(Arc::new);
+        if progress.is_waiting {
+            if !has_waited {
+                return None;
+            }
+            let is_short = |&inner: &KernelId| self.executable.kernels[inner].longest.load(Relaxed) < LONG_LOOP;
+            progress.assumptions.short_loops = kernel.inner.iter().map(|inner| inner.0).filter(is_short).collect();
+            if progress.assumptions.short_loops.is_empty() {
+                state.require_rounds(kernel, u64::MAX);
+                return None;
+            }
+        }
+        let made =
+            attempt(|| Some(Version::new(&self.executable.program, id, &progress.assumptions, &self.shared.settings)));
+        progress.is_waiting = !progress.is_waiting && matches!(made, Some(Err(Cause::InnerLoopIsBetter)));
+        progress.current = made.and_then(Result::ok).map(Arc::new);
         let least = match &progress.current {
             Some(version) if self.makes_kernels_at_once() => version.lanes(),
             Some(version) => version.least_rounds,
+            None if progress.is_waiting => FEWEST_ROUNDS,
             None => u64::MAX,
         };
         state.require_rounds(kernel, least);

@@ -47,11 +47,13 @@ use crate::machine::Machine;
 /// How many rounds of inner loops pass between polls, and how many estimated cycles of batches.
 const FUEL: i32 = 4096;
 const CYCLES_BETWEEN_POLLS: f32 = 60_000.0;
-/// How many polls one call may make in loops that lanes leave one by one. An earlier lane may be waiting to fail, and
-/// that would end a later one which never ends by itself.
-const PATIENCE: u32 = 1 << 12;
-/// How many rounds run as scalars before a loop with no code yet is looked at again.
-const ROUNDS_WITHOUT_CODE: u64 = 1 << 10;
+/// How many polls one call may make at first. An earlier lane may be waiting to fail or to leave the loop, and then a
+/// later one, whose inner loop may never end, should not have run at all.
+const PATIENCE: u64 = 1 << 9;
+/// How many instructions run as scalars before a loop with no code yet is looked at again.
+const WORK_WITHOUT_CODE: u64 = 1 << 15;
+/// How much a poll warms the function around a kernel. Its machine code is the rival in trials.
+const POLL_HEAT: u32 = 4;
 /// A check is made exact once it has failed this often, and more than once for this many rounds.
 const EAGER_FAILURES: u64 = 8;
 const ROUNDS_FOR_A_FAILURE: u64 = 48;
@@ -64,9 +66,13 @@ type Poll<'p> = dyn FnMut(bool) -> bool + 'p;
 struct Record {
     version: Option<Arc<Version>>,
     pace: Pace,
+    /// It has asked for a version before.
+    has_waited: bool,
     /// How the version has done.
     rounds: u64,
     eager_failures: u64,
+    /// How often a call has run out of patience, which then doubles.
+    overruns: u32,
 }
 
 /// What a thread keeps for running kernels.
@@ -152,9 +158,10 @@ impl Machine<'_> {
             if record.version.is_none() {
                 let expected =
                     self.task.as_ref().filter(|_| gate.kernel.region.is_some()).map_or(*left, |task| task.units());
-                record.version = self.version(gate.id, &gate.all_words(), expected, None);
+                record.version = self.version(gate.id, &gate.all_words(), expected, record.has_waited, None);
+                record.has_waited = true;
             }
-            let Some(version) = &record.version else { return ROUNDS_WITHOUT_CODE };
+            let Some(version) = &record.version else { return (WORK_WITHOUT_CODE / gate.kernel.weight.max(1)).max(1) };
             let (lanes, cost) = (version.lanes(), version.plan.cost);
             let needs_trials = !version.is_sure_win && !self.shared.settings.forces_lanes;
             if *left < lanes {
@@ -171,7 +178,8 @@ impl Machine<'_> {
                 Turn::TimedLanes(rounds) => (rounds.min(most), Some(Instant::now())),
                 Turn::Scalar(rounds) => return self.leave_to_scalars(gate, record, rounds, *left),
             };
-            let (done, reason) = self.call_kernel(gate, version, workspace, most.min(*left));
+            let (done, reason) =
+                self.call_kernel(gate, version, workspace, most.min(*left), PATIENCE << record.overruns.min(u32::BITS));
             record.pace.advance(done, lanes, start.map(|start| start.elapsed()));
             (*left, record.rounds, *spent) = (*left - done, record.rounds + done, *spent + cost * done as f32);
             match reason {
@@ -196,6 +204,7 @@ impl Machine<'_> {
         version: &Version,
         workspace: &mut Workspace,
         rounds: u64,
+        mut patience: u64,
     ) -> (u64, Reason) {
         self.own.shortcuts.set_workspace(version.prepare(workspace));
         workspace.set(GLOBAL_FLAGS, self.globals.offset(self.executable.flags_offset).to_word());
@@ -206,9 +215,9 @@ impl Machine<'_> {
             let unit = gate.word(gate.kernel.counter_word) as u64;
             self.task.iter_mut().for_each(|task| task.turn_to(unit));
         }
-        let (mut patience, mut panic) = (PATIENCE, None::<Box<dyn Any + Send>>);
-        let mut poll = |is_divergent: bool| {
-            patience -= u32::from(is_divergent);
+        let mut panic = None::<Box<dyn Any + Send>>;
+        let mut poll = |_: bool| {
+            patience -= 1;
             // A host's pool may panic when it is asked for help, and that must not unwind through generated code.
             let must_stop =
                 catch_unwind(AssertUnwindSafe(|| self.must_stop(gate))).map_err(|payload| panic = Some(payload));
@@ -234,6 +243,9 @@ impl Machine<'_> {
 
     /// Polls. A parallel statement's own loop also stops when its task is to pause.
     fn must_stop(&mut self, gate: &Gate<'_>) -> bool {
+        if gate.kernel.region.is_some() && !matches!(self.top, Top::Native { .. }) {
+            self.native_function(gate.kernel.function, POLL_HEAT);
+        }
         self.reason_to_stop().is_some()
             || (gate.kernel.region.is_some() && self.task.as_ref().is_some_and(|task| task.is_interrupted))
     }
@@ -252,6 +264,7 @@ impl Machine<'_> {
     #[cold]
     fn recover(&self, gate: &Gate<'_>, record: &mut Record, reason: Reason) {
         let Some(failed) = record.version.clone() else { return };
+        record.overruns += u32::from(reason == Reason::Polled);
         let is_worth_revising = match reason {
             Reason::Word | Reason::Size(_) | Reason::Ragged(_) => true,
             Reason::Eager(_) => {
@@ -261,7 +274,7 @@ impl Machine<'_> {
             _ => false,
         };
         if is_worth_revising {
-            let next = self.version(gate.id, &gate.all_words(), 0, Some((&failed, reason)));
+            let next = self.version(gate.id, &gate.all_words(), 0, true, Some((&failed, reason)));
             if next.as_ref().is_none_or(|next| !Arc::ptr_eq(next, &failed)) {
                 *record = Record { version: next, ..Record::default() };
                 return;

@@ -3,7 +3,7 @@
 use abreast_compiler::program::Program;
 use abreast_compiler::vector::code::Code;
 use abreast_compiler::vector::workspace::{DONE, LOG_END, LOG_LIMIT, LOG_START, ROUNDS, WORDS, ZEROS, ZEROS_SIZE};
-use abreast_compiler::vector::{Assumptions, KernelId, MOST_ROUNDS, Plan, Reason, Target, vectorize};
+use abreast_compiler::vector::{Assumptions, Cause, KernelId, MOST_ROUNDS, Plan, Reason, Target, vectorize};
 
 use super::interpreter::{self, Column};
 use super::{CYCLES_BETWEEN_POLLS, Compiled, Entry, Poll};
@@ -70,15 +70,21 @@ pub struct Version {
 }
 
 impl Version {
-    /// `None` if the loop is better left scalar.
-    pub fn new(program: &Program, kernel: KernelId, assumptions: &Assumptions, settings: &Settings) -> Option<Self> {
+    /// Fails if the loop is better left scalar.
+    pub fn new(
+        program: &Program,
+        kernel: KernelId,
+        assumptions: &Assumptions,
+        settings: &Settings,
+    ) -> Result<Self, Cause> {
         let target = settings.target();
-        let mut plan = vectorize(program, kernel, assumptions, target).ok()?;
+        let plan_for = |target| vectorize(program, kernel, assumptions, target).map_err(|obstacle| obstacle.cause);
+        let mut plan = plan_for(target)?;
         let mut compiled = None;
         if target != Target::Interpreter {
             compiled = Compiled::new(&plan, settings.vectors);
             if compiled.is_none() {
-                plan = vectorize(program, kernel, assumptions, Target::Interpreter).ok()?;
+                plan = plan_for(Target::Interpreter)?;
             }
         }
         let workspace_size = compiled.as_ref().map_or(plan.workspace_size as usize, Compiled::workspace_size);
@@ -88,7 +94,7 @@ impl Version {
         let is_sure_win = compiled.is_some() && plan.is_sure_win();
         // A task may be a single batch, and a trial must still be able to time scalar code on it.
         let least_rounds = if program.loops.kernels[kernel].region.is_some() { 1 } else { plan.least_rounds() };
-        Some(Self { plan, is_sure_win, rounds_between_polls, trial_rounds, least_rounds, compiled, workspace_size })
+        Ok(Self { plan, is_sure_win, rounds_between_polls, trial_rounds, least_rounds, compiled, workspace_size })
     }
 
     pub fn lanes(&self) -> u64 {

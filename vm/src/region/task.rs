@@ -225,7 +225,7 @@ impl Machine<'_> {
             limit: &run.limit,
         };
         let stats = pool.run(job);
-        state.record(&stats, (units - first) * run.unit, measure.then(|| started.elapsed()));
+        state.record(&stats, run.length.saturating_sub(first * run.unit), measure.then(|| started.elapsed()));
     }
 
     /// How many units are best kept together: a batch, unless that would leave threads idle.

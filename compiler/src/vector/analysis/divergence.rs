@@ -137,9 +137,11 @@ impl Divergence {
             self.is_whole[id] = round.loop_of[id].is_none_or(|inner| {
                 round.flow.dominates(id, round.loops[inner].latch) || (self.is_whole[above] && !self.is_split[id])
             });
-            let arrive_apart = self.is_split[id] || exited.is_some_and(|inner| self.is_divergent[inner]);
             let sources = round.flow.predecessors[id].iter().flat_map(|&from| function.blocks[from].exit.edges());
-            for edge in sources.filter(|edge| edge.block == id) {
+            let edges: Vec<_> = sources.filter(|edge| edge.block == id).collect();
+            let arrive_apart =
+                (self.is_split[id] && edges.len() > 1) || exited.is_some_and(|inner| self.is_divergent[inner]);
+            for edge in edges {
                 for (&parameter, &argument) in block.parameters.iter().zip(&edge.args) {
                     if arrive_apart || self.varies[argument] {
                         is_changed |= !std::mem::replace(&mut self.varies[parameter], true);

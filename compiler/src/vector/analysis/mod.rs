@@ -8,7 +8,7 @@ mod widths;
 
 pub use self::divergence::Divergence;
 pub use self::places::Places;
-pub use self::stores::{Stores, Touch, Update};
+pub use self::stores::{Rivals, Stores, Touch, Update};
 pub use self::totals::{Passing, Totals};
 pub use self::widths::{Widths, signed_width};
 
@@ -28,7 +28,7 @@ impl Analysis {
         let totals = Totals::new(round, types)?;
         let divergence = Divergence::new(round, &totals, assumptions);
         let stores = Stores::new(kernel, round, &divergence)?;
-        let widths = Widths::new(types, round, &totals, assumptions);
+        let widths = Widths::new(types, kernel, round, &totals, assumptions);
         Ok(Self { totals, divergence, stores, widths })
     }
 }

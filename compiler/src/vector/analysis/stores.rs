@@ -51,17 +51,48 @@ pub struct Stores {
     pub cell_of: HashMap<Value, CellId>,
     /// The loads that may follow a direct store to their place.
     pub is_volatile: HashSet<Value>,
-    /// Each store with another access. The flag says that the other is a load which comes first in every round.
-    pub rivals: Vec<(Touch, Touch, bool)>,
+    pub rivals: Vec<Rivals>,
+}
+
+/// A store and another access, which a guard must keep apart.
+#[derive(Clone, Copy)]
+pub struct Rivals {
+    pub store: Touch,
+    pub other: Touch,
+    /// The other is a load that comes before the store in every round.
+    pub is_read_first: bool,
+}
+
+/// A touch, and what has been found out about it.
+struct Access {
+    touch: Touch,
+    /// Only a line of addresses has one.
+    position: Option<Position>,
+    is_in_inner_loop: bool,
+    is_direct: bool,
+}
+
+/// What the steps of the analysis read.
+struct Facts<'f> {
+    kernel: &'f Kernel,
+    round: &'f Round,
+    function: &'f Function,
+    divergence: &'f Divergence,
+    places: Places<'f>,
 }
 
 /// Where a line of addresses lies: the array, the index and the offset in the element.
 #[derive(PartialEq, Eq, Hash)]
 struct Position(Value, Affine, u32);
 
-const MOST_UPDATES: usize = 32;
-
 impl Update {
+    /// How many a round may have.
+    pub const MOST: usize = 32;
+
+    pub fn is_checked(self, function: &Function) -> bool {
+        function.can_raise(self.operation) || function.can_raise(self.result)
+    }
+
     fn of(function: &Function, uses: &Table<Value, u32>, store: Value) -> Option<Self> {
         use Binary::*;
         let (Op::Store, &[address, result]) = (function.insts[store].op, &function.insts[store].args[..]) else {
@@ -100,7 +131,7 @@ fn find_updates(round: &Round, divergence: &Divergence) -> Vec<Update> {
             updates.extend(update.filter(|update| run.contains(&update.load) && is_scattered(update)));
         }
     }
-    updates.truncate(MOST_UPDATES);
+    updates.truncate(Update::MOST);
     updates
 }
 
@@ -110,7 +141,8 @@ impl Stores {
     }
 
     pub fn new(kernel: &Kernel, round: &Round, divergence: &Divergence) -> Result<Self, Obstacle> {
-        let (function, places) = (&round.function, Places::new(&round.function, &kernel.source));
+        let function = &round.function;
+        let facts = &Facts { kernel, round, function, divergence, places: Places::new(function, &kernel.source) };
         let mut own = Self {
             updates: if kernel.region.is_none() { find_updates(round, divergence) } else { Vec::new() },
             cells: Table::default(),
@@ -118,107 +150,159 @@ impl Stores {
             is_volatile: HashSet::new(),
             rivals: Vec::new(),
         };
-        let (mut touches, mut looping) = (Vec::new(), HashSet::new());
+        let mut accesses = own.collect_accesses(facts)?;
+        let mut tangled = Vec::new();
+        for store in (0..accesses.len()).filter(|&at| accesses[at].touch.is_store) {
+            facts.check_store(&accesses[store])?;
+            own.compare_with_others(facts, &accesses, store, &mut tangled);
+        }
+        for pair in tangled {
+            own.untangle(facts, &mut accesses, pair);
+        }
+        own.make_cells(&accesses);
+        facts.check_rows()?;
+        Ok(own)
+    }
+
+    /// All accesses in their order, but those of the slots that each round has to itself.
+    fn collect_accesses(&mut self, facts: &Facts<'_>) -> Result<Vec<Access>, Obstacle> {
+        let (round, function, mut accesses) = (facts.round, facts.function, Vec::new());
+        let is_private = |address: &Value| facts.places.private_slot(*address).is_some();
         for (block, value) in round.instructions() {
             let inst = &function.insts[value];
-            let leaks_slot = |&arg: &Value| places.private_slot(arg).is_some();
             match inst.op {
-                Op::Load if own.is_part_of_update(value) => {}
-                Op::Load | Op::Store if leaks_slot(&inst.args[0]) => _ = own.is_volatile.insert(value),
+                Op::Load if self.is_part_of_update(value) => {}
+                Op::Load | Op::Store if is_private(&inst.args[0]) => _ = self.is_volatile.insert(value),
                 Op::Load | Op::Store => {
-                    touches.push(Touch { value, address: inst.args[0], is_store: inst.op == Op::Store })
+                    let touch = Touch { value, address: inst.args[0], is_store: inst.op == Op::Store };
+                    accesses.push(facts.access(touch, round.loop_of[block].is_some()));
                 }
                 Op::Field { .. } | Op::Index { .. } => {}
-                _ if inst.args.iter().any(leaks_slot) => return Err(Obstacle::at(function, value, Cause::ChosenPlace)),
+                _ if inst.args.iter().any(is_private) => return Err(Obstacle::at(function, value, Cause::ChosenPlace)),
                 _ => {}
-            }
-            if round.loop_of[block].is_some() {
-                looping.insert(value);
             }
         }
         let mut passed = round.flow.order.iter().flat_map(|&block| function.blocks[block].exit.uses());
-        if let Some(address) = passed.find(|&value| places.private_slot(value).is_some()) {
+        if let Some(address) = passed.find(is_private) {
             return Err(Obstacle::at(function, address, Cause::ChosenPlace));
         }
-        let carried = round.carried.iter().filter_map(|carried| Some((carried.parameter, carried.address?)));
-        touches.extend(carried.map(|(value, address)| Touch { value, address, is_store: true }));
-
-        let position = |touch: &Touch| {
-            let (element, offset) = function.base_and_offset(touch.address);
-            let args = &function.insts[element].args;
-            divergence.is_line(touch.address).then(|| Position(args[0], Affine::of(function, args[1]), offset))
-        };
-        let positions: Vec<_> = touches.iter().map(position).collect();
-        let mut is_direct: Vec<_> = positions.iter().map(Option::is_none).collect();
-        let mut tangled = Vec::new();
-        for (at, store) in touches.iter().enumerate().filter(|(_, touch)| touch.is_store) {
-            let is_fixed = divergence.is_invariant(store.address);
-            let is_owned = kernel.region.is_some() && !is_fixed;
-            let (element, _) = function.base_and_offset(store.address);
-            let is_scatter = matches!(function.insts[element].op, Op::Element { .. } | Op::Index { .. })
-                && divergence.is_invariant(function.insts[element].args[0])
-                && !looping.contains(&store.value);
-            if is_owned && places.owner(store.address).is_none() {
-                return Err(Obstacle::at(function, store.value, Cause::ChosenPlace));
-            } else if is_direct[at] && !is_fixed && !(divergence.varies(store.address) && (is_owned || is_scatter)) {
-                return Err(Obstacle::at(function, store.value, Cause::Dependence));
-            }
-            for (other_at, other) in touches.iter().enumerate().filter(|&(other_at, _)| other_at != at) {
-                let has_same_type = function.insts[store.value].ty == function.insts[other.value].ty;
-                let are_updates = own.is_part_of_update(store.value) && own.is_part_of_update(other.value);
-                if !has_same_type || are_updates || !places.may_be_same(store.address, other.address) {
-                    continue;
-                }
-                let pair = positions[at].as_ref().zip(positions[other_at].as_ref());
-                if is_owned {
-                    let is_settled =
-                        pair.is_some_and(|(one, other)| one.0 == other.0 && one.1.distance_from(&other.1).is_some());
-                    let has_same_owner =
-                        places.owner(other.address).is_none_or(|owner| Some(owner) == places.owner(store.address));
-                    if has_same_owner && !is_settled {
-                        tangled.push((at, other_at));
-                    }
-                } else if pair.is_none_or(|(one, other)| one != other) && !(other.is_store && other_at < at) {
-                    let comes_first = !other.is_store && other_at < at && !looping.contains(&other.value);
-                    own.rivals.push((*store, *other, comes_first));
-                }
+        for carried in &round.carried {
+            if let Some(address) = carried.address {
+                accesses.push(facts.access(Touch { value: carried.parameter, address, is_store: true }, false));
             }
         }
-        // Once one access goes straight to memory, so must every other that could be of its place.
-        while let Some((store, other)) = tangled.pop() {
-            if divergence.is_invariant(touches[other].address) {
-                own.rivals.push((touches[store], touches[other], false));
+        Ok(accesses)
+    }
+
+    /// Finds what may be of the same place as one store: its rivals, or if its round owns the place, the accesses that
+    /// are *tangled* with it, since a lane cannot tell beforehand whether they are of its cell.
+    fn compare_with_others(
+        &mut self,
+        facts: &Facts<'_>,
+        accesses: &[Access],
+        at: usize,
+        tangled: &mut Vec<[usize; 2]>,
+    ) {
+        let (function, places, store) = (facts.function, &facts.places, accesses[at].touch);
+        for (other_at, access) in accesses.iter().enumerate().filter(|&(other_at, _)| other_at != at) {
+            let other = access.touch;
+            if function.insts[store.value].ty != function.insts[other.value].ty
+                || self.are_updates_alike(function, store.value, other.value)
+                || !places.may_be_same(store.address, other.address)
+            {
                 continue;
             }
-            for (at, touch) in touches.iter().enumerate() {
-                let shares_cell =
-                    |with: usize| at == with || (positions[at].is_some() && positions[at] == positions[with]);
-                if shares_cell(store) || shares_cell(other) {
-                    is_direct[at] = true;
-                    own.is_volatile.insert(touch.value);
+            let (positions, is_earlier) = (accesses[at].position.as_ref().zip(access.position.as_ref()), other_at < at);
+            if facts.is_owned(store) {
+                let is_settled =
+                    positions.is_some_and(|(one, other)| one.0 == other.0 && one.1.distance_from(&other.1).is_some());
+                let has_same_owner =
+                    places.owner(other.address).is_none_or(|owner| Some(owner) == places.owner(store.address));
+                if has_same_owner && !is_settled {
+                    tangled.push([at, other_at]);
                 }
+            } else if positions.is_none_or(|(one, other)| one != other) && !(other.is_store && is_earlier) {
+                self.rivals.push(Rivals { store, other, is_read_first: is_earlier && !access.is_in_inner_loop });
             }
         }
+    }
+
+    /// Such updates may share a place. A checked one tests what the place held before the batch, which an unchecked one
+    /// could change by any amount.
+    fn are_updates_alike(&self, function: &Function, one: Value, other: Value) -> bool {
+        let is_checked =
+            |store| self.updates.iter().find(|update| update.store == store).map(|update| update.is_checked(function));
+        is_checked(one).is_some() && is_checked(one) == is_checked(other)
+    }
+
+    /// Sends both accesses straight to memory, and so every other one of their cells too.
+    fn untangle(&mut self, facts: &Facts<'_>, accesses: &mut [Access], pair: [usize; 2]) {
+        let [store, other] = pair.map(|at| accesses[at].touch);
+        if facts.divergence.is_invariant(other.address) {
+            return self.rivals.push(Rivals { store, other, is_read_first: false });
+        }
+        for at in 0..accesses.len() {
+            let position = &accesses[at].position;
+            if pair.iter().any(|&with| at == with || (position.is_some() && *position == accesses[with].position)) {
+                accesses[at].is_direct = true;
+                self.is_volatile.insert(accesses[at].touch.value);
+            }
+        }
+    }
+
+    fn make_cells(&mut self, accesses: &[Access]) {
+        let delayed = accesses.iter().filter(|access| !access.is_direct);
+        let delayed: Vec<_> = delayed.filter_map(|access| Some((access.touch, access.position.as_ref()?))).collect();
         let mut cells: HashMap<&Position, CellId> = HashMap::new();
-        let delayed = || touches.iter().zip(&positions).zip(&is_direct).filter(|(_, is_direct)| !**is_direct);
-        for ((touch, position), _) in delayed().filter(|((touch, _), _)| touch.is_store) {
-            if let Some(position) = position {
-                cells.entry(position).or_insert_with(|| own.cells.push(touch.value));
+        for &(touch, position) in delayed.iter().filter(|(touch, _)| touch.is_store) {
+            cells.entry(position).or_insert_with(|| self.cells.push(touch.value));
+        }
+        self.cell_of =
+            delayed.iter().filter_map(|(touch, position)| Some((touch.value, *cells.get(position)?))).collect();
+    }
+}
+
+impl Facts<'_> {
+    fn access(&self, touch: Touch, is_in_inner_loop: bool) -> Access {
+        let (element, offset) = self.function.base_and_offset(touch.address);
+        let args = &self.function.insts[element].args;
+        let position = self
+            .divergence
+            .is_line(touch.address)
+            .then(|| Position(args[0], Affine::of(self.function, args[1]), offset));
+        Access { touch, is_direct: position.is_none(), position, is_in_inner_loop }
+    }
+
+    /// Whether the place is known to belong to one round.
+    fn is_owned(&self, store: Touch) -> bool {
+        self.kernel.region.is_some() && !self.divergence.is_invariant(store.address)
+    }
+
+    /// Refuses a store whose lanes could not be made in the order of the rounds.
+    fn check_store(&self, access: &Access) -> Result<(), Obstacle> {
+        let (function, divergence, store) = (self.function, self.divergence, access.touch);
+        if self.is_owned(store) && self.places.owner(store.address).is_none() {
+            return Err(Obstacle::at(function, store.value, Cause::ChosenPlace));
+        }
+        let element = &function.insts[function.base_and_offset(store.address).0];
+        let is_scatter = matches!(element.op, Op::Element { .. } | Op::Index { .. })
+            && divergence.is_invariant(element.args[0])
+            && !access.is_in_inner_loop;
+        let is_in_order = access.position.is_some()
+            || divergence.is_invariant(store.address)
+            || (divergence.varies(store.address) && (self.is_owned(store) || is_scatter));
+        if is_in_order { Ok(()) } else { Err(Obstacle::at(function, store.value, Cause::Dependence)) }
+    }
+
+    /// A delayed store writes back what it does not change, so every slot of its line must be the round's own.
+    fn check_rows(&self) -> Result<(), Obstacle> {
+        let is_made_first = |value: &Value| self.divergence.is_line(*value) || self.divergence.is_invariant(*value);
+        for (_, value) in self.round.instructions() {
+            let inst = &self.function.insts[value];
+            if matches!(inst.op, Op::CheckRow(_)) && inst.args.iter().all(is_made_first) && !is_made_first(&value) {
+                return Err(Obstacle::at(self.function, value, Cause::Dependence));
             }
         }
-        own.cell_of = delayed()
-            .filter_map(|((touch, position), _)| Some((touch.value, *cells.get(position.as_ref()?)?)))
-            .collect();
-        // A delayed store writes back what it does not change, so every slot of its line must be the round's own.
-        let is_late_row_check = |&(_, value): &(_, Value)| {
-            let inst = &function.insts[value];
-            let is_made_first = divergence.is_line(value) || divergence.is_invariant(value);
-            let could_be_first = inst.args.iter().all(|&arg| divergence.is_line(arg) || divergence.is_invariant(arg));
-            matches!(inst.op, Op::CheckRow(_)) && could_be_first && !is_made_first
-        };
-        match round.instructions().find(is_late_row_check) {
-            Some((_, value)) => Err(Obstacle::at(function, value, Cause::Dependence)),
-            None => Ok(own),
-        }
+        Ok(())
     }
 }

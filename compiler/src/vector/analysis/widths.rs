@@ -11,7 +11,7 @@ use crate::loops::{Interval, Ranges};
 use crate::types::{TypeId, Types};
 use crate::vector::code::Width;
 use crate::vector::round::{Round, Source};
-use crate::vector::{Assumptions, MOST_ROUNDS};
+use crate::vector::{Assumptions, Kernel, MOST_ROUNDS};
 
 pub struct Widths {
     pub ranges: Ranges,
@@ -35,7 +35,7 @@ impl Widths {
     /// A lane's share of a checked sum stays within this, and the total that it joins within 32 times as much.
     pub const SHARE: Interval = Interval::signed(56);
 
-    pub fn new(types: &Types, round: &Round, totals: &Totals, assumptions: &Assumptions) -> Self {
+    pub fn new(types: &Types, kernel: &Kernel, round: &Round, totals: &Totals, assumptions: &Assumptions) -> Self {
         let function = &round.function;
         let (wants_range, mut assumed) =
             (wanting_range(round, totals), Table::filled(function.insts.len(), Interval::ANY));
@@ -43,10 +43,10 @@ impl Widths {
             !function.insts[value].op.gives_address() && function.insts[value].ty.as_read() == TypeId::INT
         };
         for &(parameter, source) in round.sources.iter().filter(|(parameter, _)| is_int(*parameter)) {
-            if let Source::Fixed(word) | Source::Induction(word, _) = source
-                && (wants_range[parameter] || matches!(source, Source::Induction(..)))
-            {
-                assumed[parameter] = assumptions.word(word);
+            match source {
+                Source::Fixed(word) if wants_range[parameter] => assumed[parameter] = assumptions.word(word),
+                Source::Induction(word, step) => assumed[parameter] = assumptions.induction(kernel, word, step),
+                _ => {}
             }
         }
         for (_, value) in round.instructions().filter(|&(_, value)| is_int(value)) {

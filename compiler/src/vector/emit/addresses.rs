@@ -305,9 +305,12 @@ impl Emitter<'_> {
         };
         let room = self.build.int(IntOp::Subtract, last, indexes);
         let either = self.build.int(IntOp::Or, indexes, room);
+        // A row check may only stand for a straightened index.
+        let inst = &self.function.insts[value];
+        let reason = if matches!(inst.op, Op::CheckRow(_)) { Reason::Eager(inst.site) } else { Reason::Round };
         if is_one_length {
             let fails = self.build.any_lane(either);
-            self.exit_if(fails, true, Reason::Round);
+            self.exit_if(fails, true, reason);
         } else {
             self.bail_if_bits(either, width.sign(), Reason::Round);
         }

@@ -6,20 +6,23 @@
 use super::Emitter;
 use super::values::Held;
 use crate::ir::{Op, Value};
-use crate::vector::analysis::Touch;
+use crate::vector::analysis::{Rivals, Touch};
 use crate::vector::code::{Id, IntOp, Width};
 use crate::vector::{Cause, Reason};
 
 impl Emitter<'_> {
     pub(super) fn keep_rivals_apart(&mut self) {
-        for &(store, other, comes_first) in &self.analysis.stores.rivals {
+        for &Rivals { store, other, is_read_first } in &self.analysis.stores.rivals {
+            if self.stop_before_fixed_place(store, other) {
+                continue;
+            }
             let Some(written) = self.reach(store) else { return self.refuse(store.value, Cause::Dependence) };
             let conflicts = match (self.held[store.address], self.held[other.address], self.reach(other)) {
                 (Some(Held::Line { origin, stride }), Some(Held::Line { origin: others, stride: same }), _)
                     if stride == same =>
                 {
                     let distance = self.build.int(IntOp::Subtract, others, origin);
-                    self.lines_conflict(distance, stride, other.is_store, comes_first)
+                    self.lines_conflict(distance, stride, other.is_store, is_read_first)
                 }
                 (.., Some(_)) if self.is_in_same_array(store, other) => self.build.word(1),
                 (.., Some(read)) => {
@@ -38,6 +41,24 @@ impl Emitter<'_> {
         }
     }
 
+    /// If a rising line of stores has a rival at one address, runs only the rounds before it gets there.
+    fn stop_before_fixed_place(&mut self, store: Touch, other: Touch) -> bool {
+        let Some(Held::Line { origin, stride }) = self.held[store.address] else { return false };
+        let stride = self.build.as_constant(stride).filter(|&stride| stride.is_power_of_two() && stride < 1 << 31);
+        let Some(stride) = stride.filter(|_| self.analysis.divergence.is_invariant(other.address)) else {
+            return false;
+        };
+        let (address, lanes) = (self.word(other.address), i64::from(self.build.lanes()));
+        // A place before the line is a huge distance away.
+        let distance = self.build.int(IntOp::Subtract, address, origin);
+        let rounds = self.build.with(IntOp::ShiftRightLogical, distance, stride.ilog2().into());
+        let rounds = self.build.with(IntOp::And, rounds, i64::MAX & -lanes);
+        let has_none = self.build.with(IntOp::Equal, rounds, 0);
+        self.exit_if(has_none, true, Reason::Round);
+        self.rounds = self.build.int(IntOp::Min, self.rounds, rounds);
+        true
+    }
+
     /// Whether one of two accesses may be anywhere in the other's array.
     fn is_in_same_array(&self, one: Touch, other: Touch) -> bool {
         let divergence = &self.analysis.divergence;
@@ -47,7 +68,7 @@ impl Emitter<'_> {
     }
 
     /// `distance` is from the store to the other access, in one round.
-    fn lines_conflict(&mut self, distance: Id, stride: Id, is_store: bool, comes_first: bool) -> Id {
+    fn lines_conflict(&mut self, distance: Id, stride: Id, is_store: bool, is_read_first: bool) -> Id {
         let constants = [distance, stride].map(|word| self.build.as_constant(word).map(|word| word as i64));
         if let [Some(distance), Some(stride)] = constants
             && distance.checked_rem(stride).is_some_and(|rest| rest != 0)
@@ -59,7 +80,7 @@ impl Emitter<'_> {
         // A load may be any way ahead of the store, since it then reads what has not been written yet.
         let behind = self.build.with(IntOp::Multiply, step, i64::from(self.build.lanes()) - 1);
         let forbidden = self.build.with(IntOp::Multiply, behind, if is_store { 2 } else { 1 });
-        let forbidden = self.build.with(IntOp::Add, forbidden, (!comes_first).into());
+        let forbidden = self.build.with(IntOp::Add, forbidden, (!is_read_first).into());
         let shifted = self.build.int(IntOp::Add, ahead, behind);
         self.build.int(IntOp::Below, shifted, forbidden)
     }
@@ -95,7 +116,8 @@ impl Emitter<'_> {
         if self.analysis.divergence.is_invariant(load) {
             return;
         }
-        for &(store, other, _) in self.analysis.stores.rivals.iter().filter(|rival| rival.1.value == load) {
+        for &Rivals { store, other, .. } in self.analysis.stores.rivals.iter().filter(|rival| rival.other.value == load)
+        {
             let (None, Some((first, end))) = (self.reach(other), self.reach(store)) else { continue };
             let inside = if let Held::Word(address) = address {
                 let [offset, size] = [address, end].map(|word| self.build.int(IntOp::Subtract, word, first));

@@ -7,11 +7,13 @@ use crate::arith::Binary;
 use crate::ir::{Op, Value};
 use crate::loops::Interval;
 use crate::types::TypeId;
-use crate::vector::Reason;
 use crate::vector::analysis::Update;
 use crate::vector::code::{Access, Cell, Change, FloatOp, Id, IntOp, Layout, Op as VectorOp, Type, Width};
+use crate::vector::{Reason, Target};
 
-/// What a place and an operand may hold, if no batch is to make a checked sum overflow. A batch makes at most 2048.
+const _: () = assert!(Update::MOST as u32 * Target::INTERPRETED_LANES <= 1 << 11);
+
+/// What a place and an operand may hold, if the 2^11 updates of a batch are not to make a checked sum overflow.
 fn safe_ranges(ty: TypeId) -> [Interval; 2] {
     match ty {
         TypeId::INT32 => [Interval::signed(31), Interval::signed(19)],
@@ -56,7 +58,7 @@ impl Emitter<'_> {
         } else {
             self.int(update.operand, Type::Lanes(width))
         };
-        if self.function.can_raise(update.operation) || self.function.can_raise(update.result) {
+        if update.is_checked(self.function) {
             let [places, operands] = safe_ranges(inst.ty);
             if !self.range(update.operand).is_within(operands) {
                 let wide = self.build.resize(

@@ -13,7 +13,7 @@ use crate::vector::analysis::Places;
 use crate::vector::{Assumptions, Kernel};
 
 /// For each value, whether it is a constant, a fixed word or in the prologue.
-fn invariant_values(cut: &Cut<'_>) -> Table<Value, bool> {
+pub(super) fn invariant_values(cut: &Cut<'_>) -> Table<Value, bool> {
     let function = &cut.function;
     let mut is_invariant = Table::filled(function.insts.len(), false);
     for &(parameter, source) in &cut.sources {

@@ -7,6 +7,7 @@
 mod draws;
 mod invariants;
 mod shape;
+mod straighten;
 
 use hashbrown::HashSet;
 
@@ -25,6 +26,8 @@ use crate::types::TypeId;
 
 /// A round with more blocks stays scalar.
 const MOST_BLOCKS: usize = 600;
+/// How many bends one index may have, each of which is made from the one before.
+const MOST_BENDS: usize = 4;
 
 /// What a parameter of a round stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,6 +92,14 @@ impl Round {
         cut.clean();
         invariants::hoist(&mut cut, kernel, assumptions);
         cut.clean();
+        for _ in 0..MOST_BENDS {
+            if !straighten::straighten(&mut cut, kernel, assumptions) {
+                break;
+            }
+            cut.clean();
+            invariants::hoist(&mut cut, kernel, assumptions);
+            cut.clean();
+        }
         if invariants::carry_stored_places(&mut cut) {
             cut.clean();
             invariants::hoist(&mut cut, kernel, assumptions);
@@ -219,7 +230,7 @@ impl<'c> Cut<'c> {
             if inst.op.gives_address() { (Op::PlaceParameter, Role::Reference) } else { (Op::Parameter, Role::Scalar) };
         (inst.op, inst.args) = (op, Default::default());
         self.function.blocks[Function::ENTRY].parameters.push(value);
-        self.function.parameters.push(Parameter { role, name: String::new() });
+        self.function.parameters.push(Parameter { role, name: String::new(), is_capture: false });
         self.sources.push((value, source));
     }
 
