@@ -7,19 +7,34 @@ const SHORTEST_RUN: usize = 1 << 14;
 pub fn bind(bindings: &mut Bindings) {
     bindings
         .function("builtin::sort_in_place", |xs: &mut [i64]| xs.sort_unstable())
-        .function("builtin::sort_in_place", |xs: &mut [f64]| xs.sort_by_key(rank))
+        .function("builtin::sort_in_place", |xs: &mut [f64]| sort_floats(xs))
         .function("builtin::sort_numbers", |xs: &[i64], sorted: NewArray<'_, i64>| {
             sort(xs, sorted, |&x| x, <[i64]>::sort_unstable)
         })
-        .function("builtin::sort_numbers", |xs: &[f64], sorted: NewArray<'_, f64>| {
-            sort(xs, sorted, rank, |run| run.sort_by_key(rank))
-        });
+        .function("builtin::sort_numbers", |xs: &[f64], sorted: NewArray<'_, f64>| sort(xs, sorted, rank, sort_floats));
 }
 
 /// Both zeros have one rank, and so do all NaNs, which come last.
+#[inline]
 fn rank(x: &f64) -> i64 {
-    let bits = (x + 0.0).to_bits() as i64;
-    if x.is_nan() { i64::MAX } else { bits ^ (bits >> 63 & i64::MAX) }
+    if x.is_nan() { i64::MAX } else { in_order((x + 0.0).to_bits() as i64) }
+}
+
+/// Puts the bits of floats in the floats' order, and back again.
+#[inline]
+fn in_order(bits: i64) -> i64 {
+    bits ^ (bits >> 63 & i64::MAX)
+}
+
+/// The sort is stable, but that shows only among NaNs and zeros. Any other floats are sorted as ints, which is quicker.
+fn sort_floats(xs: &mut [f64]) {
+    if xs.iter().any(|x| x.is_nan() || x.to_bits() == (-0.0f64).to_bits()) {
+        return xs.sort_by_key(rank);
+    }
+    let flip = |x: &mut f64| *x = f64::from_bits(in_order(x.to_bits() as i64) as u64);
+    xs.iter_mut().for_each(flip);
+    xs.sort_unstable_by_key(|x| x.to_bits() as i64);
+    xs.iter_mut().for_each(flip);
 }
 
 fn sort<T: Number + Default>(

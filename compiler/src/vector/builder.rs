@@ -257,11 +257,13 @@ impl Builder {
     pub fn change(&mut self, change: Change, a: Id, width: Width) -> Id {
         use Change::*;
         let (from, ty, inner) = (self.width_of(a), Type::Lanes(width), &self.code.insts[a]);
-        let undoes = match (change, inner.op) {
-            (Truncate | Pack, Op::Change(SignExtend)) | (Truncate, Op::Change(ZeroExtend)) => true,
-            (SignExtend, Op::Change(Pack)) | (DoubleToSingle, Op::Change(SingleToDouble)) => true,
-            _ => false,
-        };
+        let undoes = matches!(
+            (change, inner.op),
+            (Truncate | Pack, Op::Change(SignExtend))
+                | (Truncate, Op::Change(ZeroExtend))
+                | (SignExtend, Op::Change(Pack))
+                | (DoubleToSingle, Op::Change(SingleToDouble))
+        );
         match (change, inner.op) {
             _ if undoes => inner.args[0],
             (SignExtend, Op::Constant(word)) => self.constant(ty, from.signed(word) as u64),

@@ -301,8 +301,8 @@ pub enum Op {
     /// `word`: the code stops for this reason if the word, which is 0 or 1, is as given.
     ExitIf(bool, Exit),
     /// Spends a unit of fuel, and with none left asks the machine whether to go on. If not, the code stops with
-    /// [`Code::POLLED`]. The flag says that lanes may leave the loop one by one.
-    Poll(bool),
+    /// [`Code::POLLED`].
+    Poll,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

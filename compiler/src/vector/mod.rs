@@ -114,6 +114,9 @@ pub struct Plan {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     Finished,
+    /// Its batches have all ended, but it has run fewer than it was asked to: the next one has a round that leaves a
+    /// row or an array.
+    CutShort,
     /// The machine told it to.
     Polled,
     /// One of its words lies outside what was assumed.

@@ -26,7 +26,7 @@ impl Pruner<'_> {
     fn survey(&mut self, nodes: &[Node], loop_results: &[Id]) {
         for node in nodes {
             match node {
-                Node::Inst(id) if matches!(self.code.insts[*id].op, Op::Store(_) | Op::ExitIf(..) | Op::Poll(_)) => {
+                Node::Inst(id) if matches!(self.code.insts[*id].op, Op::Store(_) | Op::ExitIf(..) | Op::Poll) => {
                     self.pending.push(*id);
                 }
                 Node::Inst(_) => {}

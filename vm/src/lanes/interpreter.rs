@@ -186,11 +186,11 @@ impl<'c> Interpreter<'c, '_> {
             }
             (Op::ExitIf(expected, exit), _) if (operand(0)[0] != 0) == expected => return Err(exit),
             (Op::ExitIf(..), _) => {}
-            (Op::Poll(is_divergent), _) => {
+            (Op::Poll, _) => {
                 self.fuel -= LANES as i32;
                 if self.fuel <= 0 {
                     self.fuel = FUEL;
-                    return if (self.poll)(is_divergent) { Ok(()) } else { Err(Code::POLLED) };
+                    return if (self.poll)() { Ok(()) } else { Err(Code::POLLED) };
                 }
             }
         }

@@ -58,8 +58,8 @@ const POLL_HEAT: u32 = 4;
 const EAGER_FAILURES: u64 = 8;
 const ROUNDS_FOR_A_FAILURE: u64 = 48;
 
-/// Says whether a kernel may go on. The flag says that lanes may leave its loop one by one.
-type Poll<'p> = dyn FnMut(bool) -> bool + 'p;
+/// Says whether a kernel may go on.
+type Poll<'p> = dyn FnMut() -> bool + 'p;
 
 /// What one thread knows about one loop.
 #[derive(Default)]
@@ -183,6 +183,8 @@ impl Machine<'_> {
             record.pace.advance(done, lanes, start.map(|start| start.elapsed()));
             (*left, record.rounds, *spent) = (*left - done, record.rounds + done, *spent + cost * done as f32);
             match reason {
+                // Past the end of a row, the first round of the next is often special too.
+                Reason::CutShort => return lanes + 1,
                 Reason::Finished => record.pace.succeed(),
                 Reason::Polled if self.must_stop(gate) => return *left,
                 Reason::LogIsFull if workspace.grow_log() => {}
@@ -216,7 +218,7 @@ impl Machine<'_> {
             self.task.iter_mut().for_each(|task| task.turn_to(unit));
         }
         let mut panic = None::<Box<dyn Any + Send>>;
-        let mut poll = |_: bool| {
+        let mut poll = || {
             patience -= 1;
             // A host's pool may panic when it is asked for help, and that must not unwind through generated code.
             let must_stop =

@@ -8,12 +8,14 @@ use std::time::{Duration, Instant};
 /// A call that has run this many batches was worth making.
 const WORTHWHILE_BATCHES: u64 = 4;
 const MOST_SETBACKS: u32 = 14;
-/// A side of a trial ends when it has taken this long, or this many calls.
+/// A side of the first trial ends when it has taken this long, or this many calls. Later trials are longer, since code
+/// that has not run for a while starts slowly.
 const TRIAL_TIME: Duration = Duration::from_micros(25);
 const TRIAL_CALLS: u32 = 32;
+const MOST_DOUBLINGS: u32 = 4;
 /// How many times as many rounds as a trial took pass before the next, at first and at most.
-const FIRST_PAUSE: u64 = 4;
-const LONGEST_PAUSE: u64 = 512;
+const FIRST_PAUSE: u64 = 2;
+const LONGEST_PAUSE: u64 = 256;
 /// The most that one trial can say for either side, as the logarithm of a ratio of times. It may have been interrupted.
 const STRONGEST_EVIDENCE: f64 = 0.7;
 /// How much of the lead so far still counts after another trial.
@@ -31,8 +33,8 @@ impl Sample {
         *self = Self { time: self.time + time, rounds: self.rounds + rounds, calls: self.calls + 1 };
     }
 
-    fn is_enough(self) -> bool {
-        self.time >= TRIAL_TIME || self.calls >= TRIAL_CALLS
+    fn is_enough(self, doublings: u32) -> bool {
+        self.time >= TRIAL_TIME * (1 << doublings) || self.calls >= TRIAL_CALLS << doublings
     }
 
     fn per_round(self) -> f64 {
@@ -65,6 +67,8 @@ pub struct Pace {
     setbacks: u32,
     until_trial: u64,
     pause: u64,
+    /// How many times as long as the first trial the next one is, as a power of two.
+    doublings: u32,
     /// Lanes are preferred unless this is negative.
     lead: f64,
     on_lanes: Sample,
@@ -93,10 +97,10 @@ impl Pace {
     }
 
     fn trial_turn(&mut self, left: u64, lanes: u64, trial: Trial) -> Turn {
-        if !self.on_lanes.is_enough() {
+        if !self.on_lanes.is_enough(self.doublings) {
             return Turn::TimedLanes(trial.rounds.next_multiple_of(lanes));
         }
-        let rounds = self.on_lanes.rounds.min(left.saturating_sub(trial.least_left));
+        let rounds = trial.rounds.min(left.saturating_sub(trial.least_left));
         if rounds == 0 {
             self.add_scalar_sample(Duration::ZERO, 0);
             return Turn::Lanes;
@@ -118,16 +122,20 @@ impl Pace {
 
     fn add_scalar_sample(&mut self, time: Duration, rounds: u64) {
         self.as_scalars.add(time, rounds);
-        if self.as_scalars.is_enough() {
+        if self.as_scalars.is_enough(self.doublings) {
             self.end_trial();
         }
     }
 
     fn end_trial(&mut self) {
         let (on_lanes, as_scalars) = (std::mem::take(&mut self.on_lanes), std::mem::take(&mut self.as_scalars));
-        let evidence = (as_scalars.per_round() / on_lanes.per_round()).ln();
-        // With no scalar round timed, the estimate stands, which was for lanes.
-        let evidence = if evidence.is_nan() { STRONGEST_EVIDENCE } else { evidence };
+        let evidence = match (on_lanes.rounds, as_scalars.rounds) {
+            (0, _) => -STRONGEST_EVIDENCE,
+            // With no scalar round timed, the estimate stands, which was for lanes.
+            (_, 0) => STRONGEST_EVIDENCE,
+            _ => libm::log(as_scalars.per_round() / on_lanes.per_round()),
+        };
+        self.doublings = (self.doublings + 1).min(MOST_DOUBLINGS);
         self.lead = MEMORY * self.lead + evidence.clamp(-STRONGEST_EVIDENCE, STRONGEST_EVIDENCE);
         let agrees = (evidence >= 0.0) == self.prefers_lanes();
         self.pause = if agrees { (2 * self.pause).clamp(FIRST_PAUSE, LONGEST_PAUSE) } else { FIRST_PAUSE };

@@ -10,7 +10,7 @@ use super::Poll;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Request {
-    Poll(bool),
+    Poll,
     EachLane(Scalar),
 }
 
@@ -36,7 +36,7 @@ pub struct Server {
 
 impl Server {
     pub fn new(plan: &Plan) -> Self {
-        let mut requests = vec![Request::Poll(false), Request::Poll(true)];
+        let mut requests = vec![Request::Poll];
         for inst in plan.code.insts.iter().chain(plan.epilogue.insts.iter()) {
             if let Op::LaneByLane(scalar) = inst.op {
                 requests.push(Request::EachLane(scalar));
@@ -73,7 +73,7 @@ impl Server {
         // SAFETY: the code has written the number of its request.
         match self.requests[unsafe { at(mailbox.request).cast::<usize>().read() }] {
             // SAFETY: `with_poll` has put there the address of a reference that it still holds.
-            Request::Poll(is_divergent) => unsafe { (**at(mailbox.poll).cast::<*mut &mut Poll<'_>>())(is_divergent) },
+            Request::Poll => unsafe { (**at(mailbox.poll).cast::<*mut &mut Poll<'_>>())() },
             Request::EachLane(scalar) => {
                 // SAFETY: the code has written a mask and two operands there.
                 let operands = unsafe { std::slice::from_raw_parts_mut(at(mailbox.operands).cast::<u64>(), 3 * lanes) };

@@ -9,7 +9,6 @@ use abreast_compiler::vector::KernelId;
 /// The address of code that takes a workspace and gives an exit, by the System V convention.
 #[derive(Clone, Copy, Default)]
 #[repr(transparent)]
-#[cfg_attr(not(feature = "native"), expect(dead_code, reason = "only machine code reads it"))]
 pub struct Entry(pub usize);
 
 #[derive(Clone, Copy, Default)]

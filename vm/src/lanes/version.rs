@@ -1,7 +1,6 @@
 //! A kernel's code for one set of assumptions, and one call of it.
 
 use abreast_compiler::program::Program;
-use abreast_compiler::vector::code::Code;
 use abreast_compiler::vector::workspace::{DONE, LOG_END, LOG_LIMIT, LOG_START, ROUNDS, WORDS, ZEROS, ZEROS_SIZE};
 use abreast_compiler::vector::{Assumptions, Cause, KernelId, MOST_ROUNDS, Plan, Reason, Target, vectorize};
 
@@ -145,10 +144,11 @@ impl Version {
                 }
             }
         };
-        if exit != Code::FINISHED && self.plan.has_log {
+        let reason = self.plan.reasons[exit as usize];
+        if self.plan.has_log && !matches!(reason, Reason::Finished | Reason::CutShort) {
             self.undo(workspace);
         }
-        (workspace.get(DONE), self.plan.reasons[exit as usize])
+        (workspace.get(DONE), reason)
     }
 
     fn log_entry_size(&self) -> usize {

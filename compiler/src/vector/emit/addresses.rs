@@ -321,6 +321,9 @@ impl Emitter<'_> {
     fn check_line(&mut self, value: Value, origin: Id, stride: Id, length: Id) {
         let (reason, lanes) = (Reason::Eager(self.function.insts[value].site), i64::from(self.build.lanes()));
         let constant = self.build.as_constant(stride).map(|word| word as i64);
+        if constant == Some(0) && matches!(self.function.insts[value].op, Op::CheckRow(_)) {
+            return self.require_below(origin, length, reason);
+        }
         let is_falling = constant.is_some_and(|stride| stride < 0);
         let step = if is_falling { self.negated(stride) } else { stride };
         let (above_one, longest) = (self.build.with(IntOp::Subtract, step, 1), self.build.word(LONGEST_STRIDE));

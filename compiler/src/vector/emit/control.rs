@@ -333,7 +333,7 @@ impl Emitter<'_> {
             Active { mask: if is_divergent { values.last().copied() } else { entry.active.mask }, ..entry.active };
         self.occupied = active;
         self.exits += 1;
-        self.build.effect(VectorOp::Poll(is_divergent), &[], Type::Word);
+        self.build.effect(VectorOp::Poll, &[], Type::Word);
         self.loops.push(LoopState { number, changed: changed.clone(), first_exit_variable });
         self.write_contents(Arrival { to: inner.header, active, args: args.iter().copied().map(Some).collect() });
 

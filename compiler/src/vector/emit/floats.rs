@@ -159,12 +159,12 @@ impl Emitter<'_> {
             build.float(FloatOp::Subtract, biased, rounder)
         } else {
             // Each half goes into the low bits of a double that is large enough to hold it there.
-            let (low_unit, high_unit) = (2f64.powi(52), 2f64.powi(84));
+            let (low_unit, high_unit) = ((1u64 << 52) as f64, (1u128 << 84) as f64);
             let (low, high) =
                 (build.with(IntOp::And, int, u32::MAX.into()), build.with(IntOp::ShiftRightLogical, int, 32));
             let low = build.with(IntOp::Or, low, low_unit.to_bits() as i64);
             let high = build.with(IntOp::Xor, high, (high_unit.to_bits() | 1 << 31) as i64);
-            let excess = build.float_constant(Width::W64, high_unit + 2f64.powi(63) + low_unit);
+            let excess = build.float_constant(Width::W64, high_unit + (1u64 << 63) as f64 + low_unit);
             let high = build.float(FloatOp::Subtract, high, excess);
             build.float(FloatOp::Add, high, low)
         };

@@ -196,6 +196,9 @@ impl Emitter<'_> {
         if !may_bail {
             self.save_progress(done, &nexts);
         }
+        let asked = self.shared(workspace::ROUNDS);
+        let (left, lanes) = (self.build.int(IntOp::Subtract, asked, done), self.build.word(self.build.lanes().into()));
+        self.require_below(left, lanes, Reason::CutShort);
         self.build.push(Node::Leave(Vec::new()));
         let body = self.build.close();
         self.build.push(Node::If { condition: goes_on, expected: false, body, results: Vec::new() });

@@ -82,7 +82,7 @@ impl Emitter<'_> {
     pub(super) fn make_updates(&mut self) {
         let (stores, workspace, lanes) = (&self.analysis.stores, self.workspace(), self.build.lanes());
         let mut offsets = Vec::new();
-        for vector in self.variables[stores.cells.len()..].to_vec() {
+        for vector in self.variables.split_off(stores.cells.len()) {
             let at = self.reserve(8 * lanes) as i32;
             self.write_lanes(workspace, at, vector);
             offsets.push(at);

@@ -83,7 +83,7 @@ impl<'t, 'f> Translator<'t, 'f> {
         let inst = &self.code.insts[id];
         match (inst.op, inst.ty) {
             (Op::Constant(_) | Op::Steps(_), _) => {}
-            (Op::Poll(is_divergent), _) => self.poll(is_divergent),
+            (Op::Poll, _) => self.poll(),
             (Op::ExitIf(expected, exit), _) => {
                 let condition = self.condition(inst.args[0]);
                 self.exit_if(condition, expected, exit);
@@ -194,7 +194,7 @@ impl<'t, 'f> Translator<'t, 'f> {
         self.builder.def_var(self.fuel, full);
     }
 
-    fn poll(&mut self, is_divergent: bool) {
+    fn poll(&mut self) {
         let (empty, stop, next) = (self.cold_block(), self.cold_block(), self.builder.create_block());
         let fuel = self.builder.use_var(self.fuel);
         let left = self.ins().iadd_imm_s(fuel, -1);
@@ -202,7 +202,7 @@ impl<'t, 'f> Translator<'t, 'f> {
         self.ins().brif(left, next, &[], empty, &[]);
 
         self.builder.switch_to_block(empty);
-        self.request(Request::Poll(is_divergent));
+        self.request(Request::Poll);
         self.refuel();
         let may_go_on = self.builder.ins().load(I64, VALID, self.workspace, self.server.mailbox.request);
         self.ins().brif(may_go_on, next, &[], stop, &[]);

@@ -31,7 +31,6 @@ enum Label {
     Request,
     /// The routine for one poll whose fuel has run out. Where the code goes on is known once it is laid out.
     Refuel {
-        is_divergent: bool,
         resume_at: usize,
     },
     Offset(usize),
@@ -217,13 +216,9 @@ fn write_routine(code: &mut Piece, label: Label, epilogue: usize, frame: Frame, 
             code.with_int(MOV_CONSTANT, Place::in_workspace(frame.exit), exit as i32);
             code.jump(Label::Block(epilogue));
         }
-        Label::Refuel { is_divergent, resume_at } => {
+        Label::Refuel { resume_at } => {
             code.with_int(MOV_CONSTANT, Place::Register(FUEL_REGISTER), FUEL);
-            code.with_int(
-                MOV_CONSTANT,
-                Place::in_workspace(frame.request),
-                requests.number(Request::Poll(is_divergent)),
-            );
+            code.with_int(MOV_CONSTANT, Place::in_workspace(frame.request), requests.number(Request::Poll));
             code.call(Label::Request);
             code.jump_if(Condition::NotEqual, Label::Offset(resume_at));
             code.jump(Label::Exit(Code::POLLED));
@@ -300,9 +295,9 @@ impl Writer<'_> {
                 self.piece.bytes.extend(CQO);
                 self.piece.plain(IDIV, 0, self.place(allocations[0]));
             }
-            (Kind::Poll(is_divergent), _) => {
+            (Kind::Poll, _) => {
                 self.piece.plain(DEC, 0, Place::Register(FUEL_REGISTER));
-                self.piece.jump_if(Condition::Equal, Label::Refuel { is_divergent, resume_at: 0 });
+                self.piece.jump_if(Condition::Equal, Label::Refuel { resume_at: 0 });
             }
             (Kind::Request(scalar), _) => {
                 self.piece.with_int(

@@ -289,7 +289,7 @@ impl Lowering<'_> {
                 let address = Kind::Word(words.as_ptr().expose_provenance() as u64);
                 return smallvec![Source::Value(self.fresh(address, RegClass::Int))];
             }
-            (Op::Poll(is_divergent), _) => self.effect(Kind::Poll(is_divergent)),
+            (Op::Poll, _) => self.effect(Kind::Poll),
             (Op::ExitIf(expected, exit), _) => {
                 let (form, holds) = self.comparison(inst.args[0]);
                 self.effect(Kind::ExitIf(form, if expected { holds } else { holds.opposite() }, exit));

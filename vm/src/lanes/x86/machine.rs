@@ -100,7 +100,7 @@ pub enum Kind {
     ExitIf(Form, Condition, Exit),
     Word(u64),
     Divide(VReg, VReg, VReg),
-    Poll(bool),
+    Poll,
     /// Has the machine do this for each lane, which changes no register.
     Request(Scalar),
     /// These three end a block. A branch goes to the first successor if its condition holds.
