@@ -24,7 +24,8 @@ float long_callee(float x) {
 class Totals { int count; int least = math::INT_MAX; float sum; }
 ";
 
-const BODIES: [&str; 14] = [
+const BODIES: [&str; 15] = [
+    "out[i] = floats[math::min(i + 1, N - 1)] + floats[i / 256 * 256 + (i + 255) % 256];",
     "if (i > 0) { out[i] = floats[i - 1]; }",
     "out[i] = math::is_nan(floats[i]) ? 0.0 : math::round(floats[i] * i);",
     "grid[i][1] = math::sin(floats[i]);",
@@ -78,7 +79,7 @@ fn serial_loops_run_on_lanes_unless_a_round_needs_an_earlier_one() {
     let said = |body: &str| explained(&format!("int total = 0; for (int i = 1; i < N; i++) {{ {body} }}"));
     assert!(said("out[i] += 2.0 * floats[i - 1];").contains("lanes:    yes"));
     assert!(said("if (floats[i] > 0.3) { total += ints[i]; }").contains("lanes:    yes"));
-    assert!(said("if (ints[i] == 77) { break; }").contains("scalar:   each batch that reaches leaving the loop"));
+    assert!(said("if (ints[i] == 77) { break; }").contains("scalar:   each batch that reaches a way out of the loop"));
     assert!(said("out[i] = math::cbrt(floats[i]) + math::sin(i);").contains("one lane at a time"));
     let carried = said("out[i] = out[i - 1] + 1.0;");
     assert!(
