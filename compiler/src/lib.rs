@@ -104,7 +104,8 @@ fn analyze(
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<(Module, Effects, Table<FuncId, Loans>)> {
-    let unit = syntax::load(main, loader, &interface.modules, &interface.classes_text(), sources, diagnostics);
+    let unit =
+        syntax::load(main, loader, &interface.visible_modules(), &interface.classes_text(), sources, diagnostics);
     let undeclared =
         interface.undeclared_class().map(|name| format!("the host uses the type {name}, which it has not declared"));
     passed(diagnostics, undeclared.map(|message| Diagnostic::error(Default::default(), message)))?;

@@ -9,7 +9,7 @@ use crate::interface::HostType;
 use crate::source::Span;
 use crate::syntax::ast::Name;
 use crate::syntax::format::{FormatPiece, parse_format};
-use crate::types::{Type, TypeId};
+use crate::types::{Passing, Type, TypeId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Special {
@@ -212,6 +212,9 @@ impl Checker<'_> {
             }
             _ => Vec::new(),
         };
+        if pieces.iter().any(|piece| matches!(piece, FormatPiece::Numbered(..))) {
+            return vec![self.numbered_format(pieces, values, span)];
+        }
         let holes = pieces.iter().filter(|piece| matches!(piece, FormatPiece::Value(_))).count();
         if holes == 0 {
             return vec![match values.as_slice() {
@@ -231,9 +234,45 @@ impl Checker<'_> {
         let mut values = values.into_iter().skip(1);
         let parts = pieces.into_iter().filter_map(|piece| match piece {
             FormatPiece::Text(text) => Some((Expr::text(text, span), None)),
-            FormatPiece::Value(spec) => Some((values.next()?, spec)),
+            FormatPiece::Value(spec) | FormatPiece::Numbered(_, spec) => Some((values.next()?, spec)),
         });
         vec![self.join(parts.collect(), span)]
+    }
+
+    /// A format with `{0}` in it, which is the first of `values`. The others are evaluated once each, in their own order.
+    fn numbered_format(&mut self, pieces: Vec<FormatPiece>, mut values: Vec<Expr>, span: Span) -> Expr {
+        const HINT: &str = "number every place, from {0}, or none; write {{ for a brace";
+        let format = values.remove(0).span;
+        let locals: Vec<_> =
+            values.iter().map(|value| self.frame.hidden(value.ty, Passing::ConstReference, value.span)).collect();
+        let (mut parts, mut is_named) = (Vec::new(), vec![false; values.len()]);
+        for piece in pieces {
+            match piece {
+                FormatPiece::Text(text) => parts.push((Expr::text(text, span), None)),
+                FormatPiece::Value(_) => return self.error_with_hint(format, "the format mixes {} with {0}", HINT),
+                FormatPiece::Numbered(number, _) if number >= values.len() => {
+                    let message = format!("the format names {{{number}}}, but has {}", counted(values.len(), "value"));
+                    return self.error_with_hint(format, message, HINT);
+                }
+                FormatPiece::Numbered(number, spec) => {
+                    is_named[number] = true;
+                    parts.push((self.frame.read(locals[number], values[number].span), spec));
+                }
+            }
+        }
+        if let Some(number) = is_named.iter().position(|is_named| !is_named) {
+            return self.error_with_hint(
+                values[number].span,
+                format!("the format has no {{{number}}} for this value"),
+                HINT,
+            );
+        }
+        let mut text = self.join(parts, span);
+        for (local, value) in locals.into_iter().zip(values).rev() {
+            let ty = text.ty;
+            text = Expr::new(ExprKind::With(local, Box::new(value), Box::new(text)), ty, span);
+        }
+        text
     }
 }
 

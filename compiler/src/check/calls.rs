@@ -78,6 +78,7 @@ impl<'a> Checker<'a> {
             Type::Array(_) => "array",
             Type::Map(..) => "map",
             Type::String => "string",
+            Type::Char => "char",
             _ => &types.classes[self.class_behind(ty).filter(|&class| self.classes[class].template.is_none())?].name,
         };
         name.split("::").try_fold(LIBRARY, |scope, part| self.scopes[scope].namespaces.get(part).copied())

@@ -41,6 +41,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn range_loop(&mut self, header: &'a ast::RangeLoop, span: Span) -> Stmt {
         let (binding, range) = (&header.bindings[0], self.value(&header.ranges[0]));
+        let range = self.elements_of(binding, range);
         self.inside(Enclosing::Loop, |checker| match (&checker.out.types[range.ty], &binding.pattern) {
             (Type::Array(_) | Type::String, Pattern::Name(_)) | (Type::Map(..), Pattern::Entry(..)) => {
                 checker.each(header, range)
@@ -64,6 +65,21 @@ impl<'a> Checker<'a> {
                 checker.each(header, range)
             }
         })
+    }
+
+    /// A container that is a class of the library's gives a loop an array to walk. Any other range stays as it is.
+    fn elements_of(&mut self, binding: &ast::Binding, range: Expr) -> Expr {
+        if !self.is_library_class(range.ty) || !self.has_method(range.ty, "to_array") {
+            return range;
+        }
+        if self.range_passing(binding, &range) != Passing::Reference {
+            return self.call_named(&range, "to_array");
+        }
+        if self.has_method(range.ty, "elements_in_place") {
+            return self.call_named(&range, "elements_in_place");
+        }
+        let message = format!("a loop cannot write the elements of {}", self.describe(&range));
+        self.error_with_hint(binding.span, message, "write const auto&")
     }
 
     /// How a loop holds its range: a `T&` variable writes the range's place, and any other walks its value.

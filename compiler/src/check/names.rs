@@ -218,7 +218,9 @@ impl Checker<'_> {
         let homes = namespaces.filter(|&(_, &inside)| self.scopes[inside].symbols.contains_key(&name.text));
         let home = homes.map(|home| home.0.as_str()).filter(|&home| home != "builtin").min();
         let error = match (home, name.text.as_str()) {
-            (Some("array" | "string" | "map"), _) => error.hint(format!("call it as a method: x.{}()", name.text)),
+            (Some("array" | "string" | "map" | "char"), _) => {
+                error.hint(format!("call it as a method: x.{}()", name.text))
+            }
             (Some("io"), "exit") => error.hint("write io::exit(0)"),
             (Some(home), _) => error.hint(format!("write {home}::{}", name.text)),
             (_, "io" | "time") => error.hint("the host has not granted files and clocks: see Engine::grant_io"),
@@ -252,10 +254,23 @@ impl Checker<'_> {
         let allowed = name.len() / 3;
         let alike =
             known.take(MOST_COMPARED).filter(|known| known.len().abs_diff(name.len()) <= allowed && known.len() < 64);
+        let alike = alike.filter(|known| !is_another_word(known, name));
         let distances = alike.map(|known| (strsim::osa_distance(known, name), known));
         match distances.filter(|&(distance, _)| (1..=allowed).contains(&distance)).min() {
             Some((_, nearest)) => error.hint(format!("did you mean '{nearest}'?")),
             None => error,
         }
     }
+}
+
+/// A short name with one letter changed is another word, and no slip: `max` is not a misspelled `map`. One whose letters
+/// are only out of order, or in the wrong case, is a slip.
+fn is_another_word(one: &str, other: &str) -> bool {
+    const LONGEST_SHORT_NAME: usize = 4;
+    let letters = |name: &str| {
+        let mut letters = name.to_ascii_lowercase().into_bytes();
+        letters.sort_unstable();
+        letters
+    };
+    one.len() == other.len() && one.len() <= LONGEST_SHORT_NAME && letters(one) != letters(other)
 }

@@ -79,6 +79,12 @@ impl<'a> Checker<'a> {
                 self.method_call(value, &name, &[], Vec::new())
             }
             (Not, _) => self.not(value),
+            // `a ** b` is read as `a * (*b)`.
+            (Dereference, _)
+                if self.sources.text(Span { start: span.start.saturating_sub(1), ..span }).starts_with("**") =>
+            {
+                self.error_with_hint(span, "there is no '**'", "write math::pow(a, b), or 1 << n for a power of two")
+            }
             _ => self.error(span, format!("'{}' cannot be applied to {}", operator.symbol(), self.describe(&value))),
         }
     }
@@ -147,7 +153,7 @@ impl<'a> Checker<'a> {
         Expr { span, ..result }
     }
 
-    fn is_library_class(&self, ty: TypeId) -> bool {
+    pub(super) fn is_library_class(&self, ty: TypeId) -> bool {
         self.out.types.class_of(ty).is_some_and(|class| self.sources.is_library(self.out.types.classes[class].span))
     }
 

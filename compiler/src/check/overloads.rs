@@ -88,17 +88,22 @@ impl Checker<'_> {
     }
 
     /// Beside its overloads for numbers, the library has some for a `var` that holds one. Anything converts to a `var`,
-    /// but `math::max("a", "b")` could only raise.
+    /// but `math::max("a", "b")` could only raise. Those for vectors leave a `var` to them.
     fn hides_mismatch(&self, set: &[DeclaredId], candidate: &Candidate, arguments: &[Expr]) -> bool {
         let declared = &self.declared[candidate.declared];
         let is_library = declared.ast().is_some_and(|ast| self.sources.is_library(ast.span));
         if !is_library || declared.class.is_some() || set.len() == 1 || !candidate.type_arguments.is_empty() {
             return false;
         }
+        let declared_in_math = self.declared_name(candidate.declared).starts_with("math::");
         arguments.iter().zip(&candidate.parameters).any(|(argument, &(wanted, _))| {
             let ty = argument.ty.as_read();
             let is_number = ty.is_float() || matches!(self.out.types[ty], Type::Int | Type::Char | Type::Enum(_));
-            wanted == TypeId::VAR && ty != TypeId::VAR && !is_number
+            if ty == TypeId::VAR {
+                self.is_library_class(wanted) && declared_in_math
+            } else {
+                wanted == TypeId::VAR && !is_number
+            }
         })
     }
 

@@ -30,6 +30,18 @@ pub struct Interface {
 }
 
 impl Interface {
+    /// The library's modules, less each class whose name the host has taken for something of its own.
+    pub fn visible_modules(&self) -> Vec<LibraryModule> {
+        let is_taken = |name: &str| {
+            self.functions.iter().any(|function| function.name == name)
+                || self.classes.iter().any(|class| class.name == name)
+                || self.constants.iter().any(|constant| constant.name == name)
+        };
+        let is_hidden =
+            |module: &LibraryModule| matches!(module.triggers, [name] if is_taken(name) && module.is_class(name));
+        self.modules.iter().filter(|module| !is_hidden(module)).copied().collect()
+    }
+
     /// The class that a [`HostType::Class`] means.
     pub fn class(&self, key: &str) -> Option<&HostClass> {
         self.classes.iter().find(|class| class.key == key || class.name == key)

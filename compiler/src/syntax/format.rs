@@ -42,6 +42,8 @@ pub enum FormatPiece {
     Text(Vec<u8>),
     /// `{}` or `{:spec}`.
     Value(Option<FormatSpec>),
+    /// `{0}` or `{0:spec}`.
+    Numbered(usize, Option<FormatSpec>),
 }
 
 impl Default for FormatSpec {
@@ -112,33 +114,50 @@ fn take_size(rest: &mut &str, what: &str) -> Result<Option<u16>, String> {
 }
 
 /// Cuts a format string into text and placeholders. `{{` and `}}` stand for one brace, and a brace that is no part of
-/// a `{}` or `{:spec}` is plain text. An error is a whole message about a bad spec.
+/// a placeholder is plain text. An error is a whole message about a bad spec.
 pub fn parse_format(text: &[u8]) -> Result<Vec<FormatPiece>, String> {
     let mut pieces = Vec::new();
     let mut literal = Vec::new();
     let mut rest = text;
     loop {
-        let (spec, after) = match rest {
-            [] => break,
-            [b'{', b'}', after @ ..] => (None, after),
-            [b'{', b':', after @ ..] => {
-                let end = after.iter().position(|&byte| byte == b'}').ok_or("a '{:' in a format has no closing '}'")?;
-                (Some(FormatSpec::parse(&String::from_utf8_lossy(&after[..end]))?), &after[end + 1..])
+        if let Some(piece) = take_placeholder(&mut rest)? {
+            if !literal.is_empty() {
+                pieces.push(FormatPiece::Text(std::mem::take(&mut literal)));
             }
+            pieces.push(piece);
+            continue;
+        }
+        match rest {
+            [] => break,
             [byte @ b'{', b'{', after @ ..] | [byte @ b'}', b'}', after @ ..] | [byte, after @ ..] => {
                 literal.push(*byte);
                 rest = after;
-                continue;
             }
-        };
-        if !literal.is_empty() {
-            pieces.push(FormatPiece::Text(std::mem::take(&mut literal)));
         }
-        pieces.push(FormatPiece::Value(spec));
-        rest = after;
     }
     if !literal.is_empty() {
         pieces.push(FormatPiece::Text(literal));
     }
     Ok(pieces)
+}
+
+/// Takes a `{}`, `{:spec}`, `{0}` or `{0:spec}`, if one comes next.
+fn take_placeholder(rest: &mut &[u8]) -> Result<Option<FormatPiece>, String> {
+    let Some(inside) = rest.strip_prefix(b"{") else { return Ok(None) };
+    let (digits, after_digits) = inside.split_at(inside.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    let (spec, after) = match after_digits {
+        [b'}', after @ ..] => (None, after),
+        [b':', after @ ..] => {
+            let end = after.iter().position(|&byte| byte == b'}').ok_or("a '{:' in a format has no closing '}'")?;
+            (Some(FormatSpec::parse(&String::from_utf8_lossy(&after[..end]))?), &after[end + 1..])
+        }
+        _ => return Ok(None),
+    };
+    *rest = after;
+    if digits.is_empty() {
+        return Ok(Some(FormatPiece::Value(spec)));
+    }
+    // No call has as many values as a number that is too large to parse.
+    let number = String::from_utf8_lossy(digits).parse().unwrap_or(usize::MAX);
+    Ok(Some(FormatPiece::Numbered(number, spec)))
 }

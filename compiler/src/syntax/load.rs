@@ -4,7 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::ast::Item;
+use super::ast::{Item, StmtKind};
 use super::limits::{MAX_NESTING, MAX_SOURCE_BYTES};
 use super::names::DeclaredNames;
 use super::parser::FileParser;
@@ -21,6 +21,14 @@ pub struct LibraryModule {
     /// The module is loaded if one of these is an identifier in a script or in another loaded module.
     /// One that has none is always loaded.
     pub triggers: &'static [&'static str],
+}
+
+impl LibraryModule {
+    /// Whether all that it offers is one class with this name, outside every namespace.
+    pub fn is_class(&self, name: &str) -> bool {
+        let declares = |line: &str| line.strip_prefix("class ").is_some_and(|rest| rest.starts_with(name));
+        self.triggers == [name] && self.text.lines().any(declares)
+    }
 }
 
 /// A whole program.
@@ -63,7 +71,30 @@ pub fn load(
         splice(module, &mut parsed, &first_imports, &mut unit.library);
     }
     splice(main, &mut parsed, &first_imports, &mut unit.items);
+    if !diagnostics.iter().any(Diagnostic::is_error) {
+        diagnostics.extend(uncalled_main(&unit.items, &files, sources));
+    }
     unit
+}
+
+/// The warning for a script that only declares things, among them a `main` that it never mentions again.
+fn uncalled_main(items: &[Item], files: &[(FileId, Tokens)], sources: &Sources) -> Option<Diagnostic> {
+    let mut main = None;
+    for item in items {
+        match item {
+            Item::Function(function) if function.name.text == "main" => main = Some(function.name.span),
+            Item::Statement(statement) if !matches!(statement.kind, StmtKind::Declaration(_)) => return None,
+            _ => {}
+        }
+    }
+    let main = main?;
+    let mut identifiers =
+        files.iter().flat_map(|(_, tokens)| &tokens.list).filter(|token| token.kind == TokenKind::Identifier);
+    if identifiers.any(|token| token.span != main && sources.text(token.span) == "main") {
+        return None;
+    }
+    let warning = Diagnostic::warning(main, "nothing calls 'main'");
+    Some(warning.hint("a script runs its top-level statements, so end it with 'main();'"))
 }
 
 /// Only the files of a program, whose declarations decide how it is parsed.

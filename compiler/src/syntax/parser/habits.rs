@@ -8,7 +8,7 @@ use super::errors::{Expected, Mismatch};
 use super::lookahead::Lookahead;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
-use crate::syntax::token::TokenKind;
+use crate::syntax::token::{TokenKind, Value};
 
 #[derive(Debug)]
 pub struct Advice {
@@ -30,11 +30,16 @@ macro_rules! advice {
 }
 
 const POINTER_HINT: &str = "use 'shared_ptr<T>' to share an object, or 'T&' to refer to a place";
+const NULLABLE_HINT: &str = "a 'var' or a 'shared_ptr<T>' can be null; otherwise keep a 'bool' beside the value";
 const FUNCTION_HINT: &str = "start with the result type, as in 'int f(int a) { }', or with 'auto'";
 
 /// Takes nothing, and fails if the statement or member ahead starts in a foreign way.
 pub fn refuse_habits<'t>() -> impl Grammar<'t, ()> {
-    refuse(|ahead, at| foreign_keyword(ahead, at).or_else(|| pointer_declaration(ahead, at)))
+    refuse(|ahead, at| {
+        foreign_keyword(ahead, at)
+            .or_else(|| pointer_declaration(ahead, at))
+            .or_else(|| nullable_declaration(ahead, at))
+    })
 }
 
 /// Takes nothing, and fails if what is ahead cannot stand where a statement is due.
@@ -51,6 +56,7 @@ fn foreign_keyword(ahead: &Lookahead, at: usize) -> Option<&'static Advice> {
     let is_keyword_shaped = match ahead.kind(at + 1) {
         TokenKind::Identifier | TokenKind::Const | TokenKind::Namespace | TokenKind::Tilde => true,
         TokenKind::Less => word == "template" && !ahead.names.is_generic(word),
+        _ if word == "include" => matches!(ahead.value(at + 1), Some(Value::Bytes(_))),
         TokenKind::LeftParen => word == "elif" && ahead.kind(ahead.after(at + 1)) == TokenKind::LeftBrace,
         _ => false,
     };
@@ -71,6 +77,7 @@ fn foreign_keyword(ahead: &Lookahead, at: usize) -> Option<&'static Advice> {
         "constexpr" => advice!("there is no 'constexpr'", "write 'const'"),
         "unsigned" | "signed" => advice!("there is no 'unsigned' or 'signed'", "write 'int', 'uint32' or 'uint8'"),
         "delete" => advice!("there is no 'delete'", "an object goes with its last handle: assign 'null' to drop one"),
+        "include" => advice!("there is no 'include'", "write 'import \"file.ab\";'; the library needs no import"),
         "goto" => advice!("there is no 'goto'", "use 'break', 'continue' or 'return'"),
         "elif" => advice!("there is no 'elif'", "write 'else if'"),
         _ => return None,
@@ -84,6 +91,21 @@ fn pointer_declaration(ahead: &Lookahead, at: usize) -> Option<&'static Advice> 
     let is_declaration = ahead.kind(star + 1) == TokenKind::Identifier
         && (ahead.kind(star + 2) == TokenKind::Equal || ahead.names.is_type(ahead.text(star - 1)));
     is_declaration.then_some(advice!("there are no raw pointers", POINTER_HINT))
+}
+
+/// `T? x`, which starts as `a ? b : c` does, but comes to no colon.
+fn nullable_declaration(ahead: &Lookahead, at: usize) -> Option<&'static Advice> {
+    use TokenKind::{Colon, End, Greater, Identifier, Question, Semicolon};
+    let mark = ahead.type_end(at).filter(|&end| ahead.kind(end) == Question)?;
+    let follows_type = ahead.kind(mark - 1) == Greater || ahead.names.is_type(ahead.text(mark - 1));
+    if !follows_type || ahead.kind(mark + 1) != Identifier {
+        return None;
+    }
+    let mut next = mark + 1;
+    while !matches!(ahead.kind(next), Colon | Semicolon | End) && !ahead.kind(next).is_closer() {
+        next = ahead.after(next);
+    }
+    (ahead.kind(next) != Colon).then_some(advice!("there are no nullable types", NULLABLE_HINT))
 }
 
 fn misplaced(ahead: &Lookahead, at: usize) -> Option<&'static Advice> {
@@ -121,7 +143,8 @@ pub fn hint(ahead: &Lookahead, Mismatch { at, expected }: Mismatch) -> Option<&'
         _ if is_near("or") => "write '||' for 'or'",
         _ if is_near("not") => "write '!' for 'not'",
         _ if is_near("typename") => "a type parameter is a bare name, as in 'class Box<T>'",
-        _ if ahead.is_word(at, "in") || ahead.is_word(at, "of") => "write 'for (auto x : xs)'",
+        _ if ahead.is_word(at, "in") && !wants(Colon) => "write 'xs.contains(x)' for 'x in xs'",
+        _ if is_near("in") || is_near("of") => "write 'for (auto x : xs)'",
         _ if ahead.is_word(at, "extends") => "write 'class Derived : Base'",
         _ if ahead.is_word(at, "mutable") => "captures by value are const: capture by reference to write",
         (Colon, Public | Protected | Private) => "write the base class alone, as in 'class Derived : Base'",
@@ -131,6 +154,7 @@ pub fn hint(ahead: &Lookahead, Mismatch { at, expected }: Mismatch) -> Option<&'
             "this reads as a comparison, since the name before '<' is no generic class or function"
         }
         (RightParen, _) if is_cast => "write 'cast<T>(x)' to convert",
+        (_, Question) if wants_name => NULLABLE_HINT,
         (_, Star) if wants_name => POINTER_HINT,
         (_, AmpersandAmpersand) if wants_name => "there are no rvalue references: take a value or a 'const T&'",
         (Identifier, Const) if wants_name => "write 'const' before the type",
