@@ -136,6 +136,11 @@ impl Slot<'_> {
         self.call.machine(|machine| machine.types.name(self.place.ty))
     }
 
+    /// Whether it is a map whose keys are instances.
+    pub fn has_compound_keys(&self) -> bool {
+        self.call.machine(|machine| super::view::has_compound_keys(machine.types, self.place.ty))
+    }
+
     pub fn expected(&self) -> Expected {
         self.call.machine(|machine| {
             let (types, ty) = (machine.types, self.place.ty);
@@ -284,8 +289,13 @@ impl Slot<'_> {
         self.call.halting(|machine| machine.spend(PART_WEIGHT).and_then(|()| machine.blank_whole(key_place)))?;
         let entered = key(Slot { call: self.call, place: key_place }).and_then(|()| {
             Ok(self.call.halting(|machine| {
-                machine.silently(|machine| machine.erase(map, key_place.address))?;
                 machine.blank_whole(value)?;
+                if let Some(old) = machine.lookup(map.address.block(), map.ty, key_place.address) {
+                    // The map is being built, so nothing shares it.
+                    machine.silently(|machine| machine.drop_value(old));
+                    old.address.copy_from(value.address, machine.types.size(old.ty).into());
+                    return Ok(old);
+                }
                 machine.enter(map, key_place.address, value.address)?;
                 machine.find(map.address.block(), map.ty, key_place.address)
             })?)

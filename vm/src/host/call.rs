@@ -234,6 +234,11 @@ impl<'c> Call<'c> {
         })
     }
 
+    /// Whether the call comes from a parallel body, however many threads run that.
+    pub fn is_in_parallel_body(&self) -> bool {
+        self.machine(|machine| machine.task.is_some())
+    }
+
     /// The vector instructions that kernels may use.
     pub fn vectors(&self) -> crate::Vectors {
         self.machine(|machine| machine.shared.settings.vectors)

@@ -1,6 +1,6 @@
 //! Reading a script value of any type.
 
-use abreast_compiler::types::{ClassKind, Type, TypeId};
+use abreast_compiler::types::{ClassKind, Type, TypeId, Types};
 
 use super::{Call, Halt};
 use crate::heap::Place;
@@ -51,6 +51,10 @@ impl<'a> Iterator for Items<'a> {
     }
 }
 
+pub(super) fn has_compound_keys(types: &Types, ty: TypeId) -> bool {
+    matches!(types[ty], Type::Map(key, _) if types.class_of(key).is_some())
+}
+
 impl<'a> View<'a> {
     pub(super) fn new(call: &'a Call<'a>, place: Place) -> Self {
         Self { call, place, is_dynamic: false }
@@ -74,6 +78,21 @@ impl<'a> View<'a> {
     /// The error for a value that is not what was wanted.
     pub fn is_not(self, wanted: &str) -> Box<dyn std::error::Error> {
         format!("expected {wanted}, but found {}", self.type_name()).into()
+    }
+
+    /// The fields of an instance of one of the library's sealed classes, which [`Self::contents`] does not show.
+    pub fn sealed_fields(self) -> Option<Items<'a>> {
+        self.call.machine(|machine| {
+            let (types, place) = (machine.types, held_by(machine.types, self.place));
+            types.class_of(place.ty).filter(|&class| machine.is_sealed(&types.classes[class]))?;
+            let outer = Self { place, is_dynamic: self.is_dynamic || self.place.ty == TypeId::VAR, ..self };
+            Some(Items { outer, parts: Parts::of(types, place)? })
+        })
+    }
+
+    /// Whether it is a map whose keys are instances.
+    pub fn has_compound_keys(self) -> bool {
+        self.call.machine(|machine| has_compound_keys(machine.types, held_by(machine.types, self.place).ty))
     }
 
     /// Fails if a parallel body may not follow the handle.
