@@ -14,10 +14,14 @@ use crate::{Diagnostic, Loaded, Loader, Sources};
 pub struct Files;
 
 impl Files {
-    pub(crate) fn read(path: &Path) -> std::io::Result<Loaded> {
-        let mut text = String::new();
+    /// The text of a script that has been saved as UTF-8, or as UTF-16 with a byte order mark.
+    pub fn decode(bytes: impl Read) -> std::io::Result<String> {
         // One byte more than the limit is enough for the compiler to refuse it.
-        std::fs::File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1).read_to_string(&mut text)?;
+        std::io::read_to_string(abreast_stdlib::decoded(bytes).take(MAX_SOURCE_BYTES as u64 + 1))
+    }
+
+    pub(crate) fn read(path: &Path) -> std::io::Result<Loaded> {
+        let text = Self::decode(std::fs::File::open(path)?)?;
         let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         Ok(Loaded { name: path.display().to_string(), identity: identity.display().to_string(), text })
     }

@@ -2,28 +2,30 @@
 
 use std::io::{ErrorKind, IsTerminal, Write};
 
-use abreast_vm::host::{Bindings, Bytes, Call, Formatted};
+use abreast_vm::host::{Bindings, Bytes, Call, Fallible, Formatted};
 use parking_lot::Mutex;
 
 /// How much output is gathered for one write.
 const BUFFER_SIZE: usize = 32 << 10;
 
-/// Output that waits to be written, if the process has asked for that. Standard output is the process's, so this is too.
-static WAITING: Mutex<Option<Vec<u8>>> = Mutex::new(None);
+/// Standard output is the process's, so this is too.
+static OUTPUT: Mutex<Output> = Mutex::new(Output { is_buffered: false, waiting: Vec::new(), first_failure: None });
+
+struct Output {
+    is_buffered: bool,
+    waiting: Vec<u8>,
+    /// A script may catch the error, but its output is lost all the same.
+    first_failure: Option<std::io::Error>,
+}
 
 pub fn bind(bindings: &mut Bindings) {
     bindings
-        .serial_function("print", |call: &Call<'_>, Formatted(text): Formatted<'_>| match print(text) {
-            Ok(()) => Ok(()),
-            // Whoever was reading has seen enough.
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(call.exit(0).to_string()),
-            Err(error) => Err(format!("cannot write to standard output: {error}")),
-        })
+        .serial_function("print", |call: &Call<'_>, Formatted(text): Formatted<'_>| checked(call, write(text, b"\n")))
         .function("eprint", |call: &Call<'_>, Formatted(text): Formatted<'_>| {
             let line = [text, b"\n"].concat();
             call.in_element_order_holding(line.len() as u64, move || {
-                // There is nowhere left to report a failure of either.
-                _ = flush();
+                // `flush` reports a failure of the first, and there is nowhere to report one of the second.
+                _ = write_waiting();
                 _ = std::io::stderr().write_all(&line);
             });
         })
@@ -33,27 +35,47 @@ pub fn bind(bindings: &mut Bindings) {
 /// Has `print` gather its lines until [`flush`], unless a person is watching them.
 pub fn buffer_output() {
     if !std::io::stdout().is_terminal() {
-        WAITING.lock().get_or_insert_default();
+        OUTPUT.lock().is_buffered = true;
     }
 }
 
-fn print(text: &[u8]) -> std::io::Result<()> {
-    if let Some(waiting) = WAITING.lock().as_mut().filter(|waiting| waiting.len() + text.len() < BUFFER_SIZE) {
-        waiting.extend_from_slice(text);
-        waiting.push(b'\n');
+/// What a script makes of a failure to write.
+pub fn checked(call: &Call<'_>, written: std::io::Result<()>) -> Fallible {
+    match written {
+        Ok(()) => Ok(()),
+        // Whoever was reading has seen enough.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(call.exit(0).into()),
+        Err(error) => Err(format!("cannot write to standard output: {error}").into()),
+    }
+}
+
+pub fn write(text: &[u8], end: &[u8]) -> std::io::Result<()> {
+    let mut output = OUTPUT.lock();
+    if output.is_buffered && output.waiting.len() + text.len() < BUFFER_SIZE {
+        output.waiting.extend_from_slice(text);
+        output.waiting.extend_from_slice(end);
         return Ok(());
     }
-    flush()?;
-    let mut output = std::io::stdout().lock();
-    output.write_all(text)?;
-    output.write_all(b"\n")
+    output.write_through(text, end)
 }
 
-/// Writes what `print` has gathered.
+pub fn write_waiting() -> std::io::Result<()> {
+    OUTPUT.lock().write_through(b"", b"")
+}
+
+/// Writes what `print` has gathered. It also fails if any output has been lost since the last call.
 pub fn flush() -> std::io::Result<()> {
-    let mut waiting = WAITING.lock();
-    let Some(waiting) = waiting.as_mut().filter(|waiting| !waiting.is_empty()) else { return Ok(()) };
-    let written = std::io::stdout().write_all(waiting);
-    waiting.clear();
-    written
+    let written = write_waiting();
+    OUTPUT.lock().first_failure.take().map_or(written, Err)
+}
+
+impl Output {
+    fn write_through(&mut self, text: &[u8], end: &[u8]) -> std::io::Result<()> {
+        let mut stdout = std::io::stdout().lock();
+        let written = [&self.waiting[..], text, end].iter().try_for_each(|part| stdout.write_all(part));
+        self.waiting.clear();
+        written.and_then(|()| stdout.flush()).inspect_err(|error| {
+            self.first_failure.get_or_insert_with(|| std::io::Error::new(error.kind(), error.to_string()));
+        })
+    }
 }

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use sha2::{Digest, Sha256};
 
-use crate::io::read_blocks;
+use crate::input::{Form, Input};
 
 pub fn bind(bindings: &mut Bindings) {
     bindings
@@ -20,7 +20,7 @@ pub fn bind(bindings: &mut Bindings) {
 pub fn bind_files(bindings: &mut Bindings) {
     bindings.serial_function("crypto::sha256_file", |call: &Call<'_>, path: &str| {
         let mut hasher = Sha256::new();
-        let read = read_blocks(call, path, |block| {
+        let read = Input::open(path, Form::Bytes)?.for_each_block(call, |block| {
             hasher.update(block);
             Ok(())
         });

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use abreast_vm::host::{Bindings, Bytes};
+use encoding_rs::{Encoding, UTF_8};
 use parking_lot::Mutex;
 
-use crate::io::{BYTE_ORDER_MARK, cannot};
+use crate::io::cannot;
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
@@ -37,6 +38,7 @@ pub fn bind(bindings: &mut Bindings) {
             reading.lock().iter_mut().for_each(|progress| progress.advance(path, length as u64));
             read_block(path, from as u64, length as usize).map(Bytes)
         })
+        .serial_function("builtin::expect_end", |path: &str, end: i64| expect_end(path, end as u64))
         .serial_function("builtin::end_file", move || {
             if progress.lock().take().is_some_and(|progress| progress.is_on_screen) {
                 show("");
@@ -54,8 +56,25 @@ fn extent(path: &str) -> Fallible<[u64; 2]> {
     if !found.is_file() {
         return Err(cannot("read", path, NOT_A_FILE));
     }
-    let head = read_block(path, 0, BYTE_ORDER_MARK.len().min(found.len() as usize))?;
-    Ok([if head == BYTE_ORDER_MARK { head.len() as u64 } else { 0 }, found.len()])
+    match Encoding::for_bom(&read_block(path, 0, found.len().min(3) as usize)?) {
+        None => Ok([0, found.len()]),
+        Some((encoding, mark)) if encoding == UTF_8 => Ok([mark as u64, found.len()]),
+        Some(_) => {
+            Err(cannot("read", path, "it is UTF-16, and io::file reads bytes; save it as UTF-8, or use io::lines"))
+        }
+    }
+}
+
+/// Fails if a file goes on past the size that it had.
+fn expect_end(path: &str, end: u64) -> Fallible<()> {
+    if read_block(path, end, 1).is_ok() {
+        return Err(cannot(
+            "read",
+            path,
+            format!("its size was {end} bytes, but it holds more; io::lines reads such a file"),
+        ));
+    }
+    Ok(())
 }
 
 fn read_block(path: &str, from: u64, length: usize) -> Fallible<Vec<u8>> {

@@ -1,5 +1,6 @@
 //! The methods of `string`. They work on bytes, and each gives a new value.
 
+use std::collections::HashSet;
 use std::error::Error;
 
 use abreast_compiler::interface::HostEffect;
@@ -11,7 +12,7 @@ type Owned = Bytes<Vec<u8>>;
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
 /// What one piece of a split takes beyond its bytes, both here and in the script.
-const PIECE_OVERHEAD: u64 = 64;
+pub const PIECE_OVERHEAD: u64 = 64;
 /// The pieces of a text up to this long are too small to need counting before they are made.
 const SHORT_TEXT: usize = 4096;
 
@@ -45,6 +46,11 @@ pub fn bind(bindings: &mut Bindings) {
             pieces(call, text.0, || text.0.split_inclusive(|&byte| byte == b'\n').map(without_line_end))
         })
         .pure_function("string::trim", |text: Text<'_>| Bytes(trim(text.0).to_vec()))
+        .pure_function("string::trim", |text: Text<'_>, chars: Text<'_>| Bytes(trim_any(text.0, chars.0).to_vec()))
+        .bind("string::count", HostEffect::ChecksSize, |text: Text<'_>, part: Text<'_>| {
+            not_empty(part.0, "count").map(|()| memmem::find_iter(text.0, part.0).count() as i64)
+        })
+        .bind("string::from_code_points", HostEffect::Fallible, from_code_points)
         .pure_function("string::to_lower", |text: Text<'_>| change_case(text.0, str::to_lowercase))
         .pure_function("string::to_upper", |text: Text<'_>| change_case(text.0, str::to_uppercase))
         .bind("string::replace", HostEffect::ChecksSize, replace)
@@ -71,6 +77,33 @@ fn trim(text: &[u8]) -> &[u8] {
     let start = text.iter().take_while(|byte| is_space(byte)).count();
     let spaces = text[start..].iter().rev().take_while(|byte| is_space(byte)).count();
     &text[start..text.len() - spaces]
+}
+
+/// Takes off whole characters, so that trimming one cannot cut another that has some of the same bytes.
+fn trim_any<'t>(mut text: &'t [u8], chars: &[u8]) -> &'t [u8] {
+    let mut unwanted = HashSet::new();
+    for chunk in chars.utf8_chunks() {
+        unwanted.extend(chunk.valid().split_inclusive(|_| true).map(str::as_bytes));
+        unwanted.extend(chunk.invalid().chunks(1));
+    }
+    let lengths = |text: &[u8]| 1..=text.len().min(4);
+    while let Some(length) = lengths(text).find(|&length| unwanted.contains(&text[..length])) {
+        text = &text[length..];
+    }
+    while let Some(length) = lengths(text).find(|&length| unwanted.contains(&text[text.len() - length..])) {
+        text = &text[..text.len() - length];
+    }
+    text
+}
+
+fn from_code_points(numbers: &[i64]) -> Result<String, String> {
+    let character = |&number: &i64| {
+        u32::try_from(number)
+            .ok()
+            .and_then(char::from_u32)
+            .ok_or_else(|| format!("no character has the code point {number}"))
+    };
+    numbers.iter().map(character).collect()
 }
 
 /// A line ends with LF or CRLF. A lone CR is text.

@@ -135,3 +135,11 @@ fn one_canceller_stops_each_of_its_scripts_once() {
     }
     new_script();
 }
+
+#[test]
+fn a_host_may_take_the_name_of_a_library_class() {
+    let mut engine = abreast::Engine::new();
+    engine.function("set", |x: i64| x + 1).function("regex", || 2_i64);
+    let program = engine.compile("a.ab", "assert(set(1) == regex());").unwrap();
+    program.start(abreast::Limits::new()).unwrap();
+}

@@ -1,5 +1,6 @@
 //! `to_json` and `from_json`, on serde_json.
 
+mod containers;
 mod read;
 mod write;
 

@@ -5,6 +5,7 @@ use abreast_vm::host::{Expected, Slot};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_value::{DeserializerError, Value};
 
+use super::containers::Container;
 use super::deeper;
 
 pub fn from_json(text: &[u8], slot: Slot<'_>) -> serde_json::Result<()> {
@@ -131,7 +132,18 @@ impl<'de> Visitor<'de> for Target<'_> {
     }
 
     fn visit_f64<E: Error>(mut self, value: f64) -> Result<(), E> {
-        self.expect(&format!("{value:?}"), |expected| *expected == Expected::Float)?;
+        /// From here on a float may have been rounded from another whole number.
+        const FIRST_INEXACT: f64 = (1u64 << 53) as f64;
+        let expected = self.slot.expected();
+        if expected == Expected::Int && value.fract() == 0.0 && value.abs() < FIRST_INEXACT {
+            return self.visit_i64(value as i64);
+        }
+        if !matches!(expected, Expected::Float | Expected::Anything) {
+            return Err(E::custom(format!("expected {}, but found {value:?}", self.slot.type_name())));
+        }
+        if value.is_finite() && (value as f32).is_infinite() && self.slot.type_name() == "float32" {
+            return Err(E::custom(format!("{value:?} does not fit a float32")));
+        }
         self.slot.set_float(value).map_err(E::custom)
     }
 
@@ -140,14 +152,18 @@ impl<'de> Visitor<'de> for Target<'_> {
         self.slot.set_text(text.as_bytes()).map_err(E::custom)
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<(), A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(mut self, items: A) -> Result<(), A::Error> {
+        if let Some(container) = Container::expected_by(&self.slot) {
+            let mut field = self.slot.field(container.field_to_fill()).map_err(Error::custom)?;
+            let kind = if container == Container::Set { ElementKind::Key } else { ElementKind::Value };
+            return elements(&mut field, kind, items, self.depth);
+        }
+        if self.slot.has_compound_keys() {
+            return elements(&mut self.slot, ElementKind::Pair, items, self.depth);
+        }
         self.expect("an array", |expected| *expected == Expected::Array)?;
         self.slot.open(false).map_err(Error::custom)?;
-        let read = deeper(self.depth, |depth| {
-            while items.next_element_seed(Element { array: &mut self.slot, depth })?.is_some() {}
-            Ok(())
-        });
-        read.map_err(Error::custom)?
+        elements(&mut self.slot, ElementKind::Value, items, self.depth)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<(), A::Error> {
@@ -161,9 +177,34 @@ impl<'de> Visitor<'de> for Target<'_> {
     }
 }
 
+/// What the elements of a JSON array are to the container that takes them.
+#[derive(Clone, Copy)]
+enum ElementKind {
+    /// The elements of an array.
+    Value,
+    /// The keys of a set's map.
+    Key,
+    /// A map's entries, each as `[key, value]`.
+    Pair,
+}
+
+fn elements<'de, A: SeqAccess<'de>>(
+    container: &mut Slot<'_>,
+    kind: ElementKind,
+    mut items: A,
+    depth: usize,
+) -> Result<(), A::Error> {
+    let read = deeper(depth, |depth| {
+        while items.next_element_seed(Element { container: &mut *container, kind, depth })?.is_some() {}
+        Ok(())
+    });
+    read.map_err(Error::custom)?
+}
+
 /// The next element of an array, which is added once the text is known to have one.
 struct Element<'e, 's> {
-    array: &'e mut Slot<'s>,
+    container: &'e mut Slot<'s>,
+    kind: ElementKind,
     depth: usize,
 }
 
@@ -171,6 +212,44 @@ impl<'de> DeserializeSeed<'de> for Element<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
-        Target { slot: self.array.push().map_err(Error::custom)?, depth: self.depth }.deserialize(input)
+        let depth = self.depth;
+        match self.kind {
+            ElementKind::Value => {
+                Target { slot: self.container.push().map_err(Error::custom)?, depth }.deserialize(input)
+            }
+            ElementKind::Key => enter(self.container, |slot| Target { slot, depth }.deserialize(input)).map(drop),
+            ElementKind::Pair => input.deserialize_seq(self),
+        }
     }
+}
+
+/// Reads a pair.
+impl<'de> Visitor<'de> for Element<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("[key, value]")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<(), A::Error> {
+        let depth = self.depth;
+        let mut read_next = |slot: Slot<'_>| -> Result<(), A::Error> {
+            pair.next_element_seed(Target { slot, depth })?.ok_or_else(|| Error::custom("expected [key, value]"))
+        };
+        let value = enter(self.container, &mut read_next)?;
+        read_next(value)
+    }
+}
+
+/// Adds the key that `read_key` reads to a map, and gives the place for its value.
+fn enter<'m, E: Error>(map: &'m mut Slot<'_>, read_key: impl FnOnce(Slot<'_>) -> Result<(), E>) -> Result<Slot<'m>, E> {
+    // The reader's own error has its place in the text.
+    let mut failure = None;
+    let entered = map.entry(|slot| {
+        read_key(slot).map_err(|error| {
+            failure = Some(error);
+            "the key could not be read".into()
+        })
+    });
+    entered.map_err(|error| failure.unwrap_or_else(|| E::custom(error)))
 }

@@ -7,7 +7,7 @@ use abreast_vm::host::{Call, Contents, View};
 use serde::ser::{Error as _, Serialize, Serializer};
 use serde_json::ser::PrettyFormatter;
 
-use super::deeper;
+use super::{containers, deeper};
 
 const WIDEST_INDENT: usize = 16;
 
@@ -68,7 +68,6 @@ impl Serialize for Value<'_> {
             Contents::Char(_) => Err(S::Error::custom("a char is not UTF-8")),
             Contents::Enum(name) => out.serialize_str(&name),
             Contents::String(bytes) => out.serialize_str(utf8(bytes)?),
-            Contents::Opaque => Err(S::Error::custom(format!("JSON has no form for {}", self.view.type_name()))),
             Contents::Handle(object, _) if self.on_path.borrow().contains(&object) => {
                 Err(S::Error::custom("the value holds a cycle of handles"))
             }
@@ -89,10 +88,16 @@ impl<'v> Value<'v> {
         match parts {
             Contents::Array(items) => out.collect_seq(items.map(inner)),
             Contents::Instance(names, fields) => out.collect_map(names.into_iter().zip(fields.map(inner))),
+            Contents::Map(mut items) if self.view.has_compound_keys() => {
+                out.collect_seq(std::iter::from_fn(|| Some((inner(items.next()?), inner(items.next()?)))))
+            }
             Contents::Map(mut items) => {
                 out.collect_map(std::iter::from_fn(|| Some((inner(items.next()?), inner(items.next()?)))))
             }
-            _ => out.serialize_none(),
+            _ => match containers::elements(self.view).map_err(S::Error::custom)? {
+                Some(elements) => out.collect_seq(elements.into_iter().map(inner)),
+                None => Err(S::Error::custom(format!("JSON has no form for {}", self.view.type_name()))),
+            },
         }
     }
 }

@@ -1,0 +1,86 @@
+//! The open files behind the coroutines `io::lines` and `io::csv`, which know each by a number.
+//!
+//! A file is closed as soon as its end is read, since in a parallel body a coroutine's destructors wait for the join.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use abreast_vm::host::{Bindings, Bytes, Call, Fallible, Strings};
+use parking_lot::Mutex;
+
+use crate::csv::Records;
+use crate::input::{Form, Input, extend};
+use crate::string::without_line_end;
+
+struct Reader {
+    input: Input,
+    /// Only a CSV file has them.
+    records: Option<Records>,
+}
+
+/// The files that one script is reading. Each has a lock of its own, so that threads read different ones at once.
+#[derive(Default)]
+struct Readers {
+    last: i64,
+    by_number: BTreeMap<i64, Arc<Mutex<Reader>>>,
+}
+
+pub fn bind(bindings: &mut Bindings) {
+    bindings
+        .function("builtin::open_lines", |call: &Call<'_>, path: &str| open(call, path, None))
+        .function("builtin::open_records", |call: &Call<'_>, path: &str, separator: i64| {
+            open(call, path, Some(Records::new(separator as u8)?))
+        })
+        .function("builtin::has_line", |call: &Call<'_>, file: i64| {
+            read(call, file, |reader| reader.input.take(call, |block| Ok((0, (!block.is_empty()).then_some(true)))))
+        })
+        .function("builtin::next_line", |call: &Call<'_>, file: i64| {
+            read(call, file, |reader| next_line(call, &mut reader.input).map(Some)).map(Bytes)
+        })
+        .function("builtin::next_record", |call: &Call<'_>, file: i64| -> Fallible<Strings> {
+            read(call, file, |Reader { input, records }| match records {
+                Some(records) => records.next(call, input),
+                None => Ok(None),
+            })
+        })
+        .function("builtin::close_reader", close);
+}
+
+fn open(call: &Call<'_>, path: &str, records: Option<Records>) -> Fallible<i64> {
+    let reader = Reader { input: Input::open(path, Form::Text)?, records };
+    let readers = call.attachment::<Mutex<Readers>>();
+    let Readers { last, by_number } = &mut *readers.lock();
+    *last += 1;
+    by_number.insert(*last, Arc::new(Mutex::new(reader)));
+    Ok(*last)
+}
+
+/// `take` gives `None` at the end of the file. From then on the result is the default.
+fn read<T: Default>(call: &Call<'_>, file: i64, take: impl FnOnce(&mut Reader) -> Fallible<Option<T>>) -> Fallible<T> {
+    let reader = call.attachment::<Mutex<Readers>>().lock().by_number.get(&file).cloned();
+    let Some(reader) = reader else { return Ok(T::default()) };
+    let found = take(&mut reader.lock())?;
+    if found.is_none() {
+        close(call, file);
+    }
+    Ok(found.unwrap_or_default())
+}
+
+fn close(call: &Call<'_>, file: i64) {
+    call.attachment::<Mutex<Readers>>().lock().by_number.remove(&file);
+}
+
+fn next_line(call: &Call<'_>, input: &mut Input) -> Fallible<Vec<u8>> {
+    let mut line = Vec::new();
+    loop {
+        let is_whole = input.take(call, |block| {
+            let length = memchr::memchr(b'\n', block).map_or(block.len(), |end| end + 1);
+            extend(call, &mut line, &block[..length])?;
+            Ok((length, block.is_empty() || line.ends_with(b"\n")))
+        })?;
+        if is_whole {
+            line.truncate(without_line_end(&line).len());
+            return Ok(line);
+        }
+    }
+}
