@@ -32,6 +32,7 @@ fn file_jobs_do_not_care_how_the_file_was_saved() {
     let log = "::1 - - [1/Jan/2027:00:00:00 +0000] \"GET /a b HTTP/1.1\" 200 5 \"-\" \"x\"\n::1 - - [t] \"GET /\\\"q HTTP/1.1\" 404 0\n::1 - - [t] \"-\" 200 1\n";
     let jobs = [
         ("largest_group", "1,2|30\n4,5\n", "30\n"),
+        ("largest_group", "-1, -2\n  \n,,\n-7,,\n\t\n", "-3\n"),
         ("top_words", "Bee, zèbre bee.\nant zèbre BEE\n", "3 bee\n2 zèbre\n1 ant\n"),
         ("status_counts", log, "200 2\n404 1\n"),
     ];

@@ -5,6 +5,7 @@ mod examples;
 mod interactive;
 mod lanes;
 mod limits;
+mod streams;
 
 use std::io::{Read, Write};
 use std::path::Path;
@@ -45,10 +46,46 @@ fn folder_with(files: &[(&str, &[u8])]) -> tempfile::TempDir {
 fn a_file_runs_however_it_was_saved() {
     let folder =
         folder_with(&[("größe.ab", "\u{feff}#!/usr/bin/env abreast\r\nprint(`a\r\n${io::args()}`);".as_bytes())]);
-    for arguments in [&["run", "größe.ab", "--", "-x", "é"][..], &["größe.ab", "--threads", "2", "--", "-x", "é"]]
-    {
+    for arguments in [
+        &["run", "größe.ab", "--", "-x", "é"][..],
+        &["--threads", "2", "größe.ab", "-x", "é"],
+        &["größe.ab", "--", "-x", "é"],
+    ] {
         assert_eq!(abreast_in(folder.path(), arguments, "").output, "a\n[\"-x\", \"é\"]\n");
     }
+}
+
+#[test]
+fn every_word_after_the_file_is_the_scripts() {
+    let folder = folder_with(&[("tool.ab", b"print(io::args().join(\" \"));")]);
+    for words in ["--help", "run --threads 0", "-e x -- --version", "- check"] {
+        let arguments: Vec<_> = ["tool.ab"].into_iter().chain(words.split(' ')).collect();
+        assert_eq!(abreast_in(folder.path(), &arguments, "").output, format!("{words}\n"));
+    }
+}
+
+#[test]
+fn a_line_of_code_runs() {
+    let cases = [
+        (&["-e", "-1 + 3"][..], "2\n"),
+        (&["-e", "print(1)"], "1\n"),
+        (&["-e", "int x = 2;\r\nprint(x) // doubled"], "2\n"),
+        (&["--threads", "1", "-e", "io::args()", "check", "-b"], "[\"check\", \"-b\"]\n"),
+        (&["-e", "io::args()", "--", "-b"], "[\"-b\"]\n"),
+    ];
+    for (arguments, output) in cases {
+        let ended = abreast(arguments, "");
+        assert_eq!((ended.output.as_str(), ended.errors.as_str()), (output, ""), "{arguments:?}");
+    }
+}
+
+#[test]
+fn a_hint_is_given_only_where_it_helps() {
+    let errors = |code| abreast(&["-e", code], "").errors;
+    assert!(errors("[1].mpa(x => x);").contains("did you mean 'map'?"));
+    assert!(!errors("[1].mad(x => x);").contains("did you mean"));
+    assert!(errors("int hash = 1; while (true) { hash = hash * 31 + 7; }").contains("math::wrap_mul"));
+    assert_eq!(errors("int main() { return 0; } int status = main();"), "");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use abreast::{Diagnostic, Engine, Findings, LoadError, Sources, Span};
+use abreast::{Diagnostic, Engine, Files, Findings, LoadError, Sources, Span};
 use serde_json::{Value, json};
 
 use crate::options::{Check, Format};
@@ -13,7 +13,8 @@ pub fn engine(bindings: Option<&Path>) -> Option<Engine> {
     let mut engine = crate::new_engine();
     engine.grant_io(Vec::new());
     if let Some(path) = bindings {
-        let declared = std::fs::read_to_string(path).and_then(|json| Ok(engine.declare_bindings(&json)?));
+        let declared =
+            std::fs::File::open(path).and_then(Files::decode).and_then(|json| Ok(engine.declare_bindings(&json)?));
         declared.map_err(|error| report::say(format!("error: no bindings in {}: {error}", path.display()))).ok()?;
     }
     Some(engine)

@@ -13,10 +13,9 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use abreast::{Engine, LoadError, Program, Tier, Vectors};
-use clap::Parser;
+use abreast::{Engine, Files, LoadError, Program, Tier, Vectors};
 
-use self::options::{Command, CommandLine, Subject};
+use self::options::{Command, CommandLine, Run, Subject};
 
 /// The exit statuses besides 0.
 const RUN_FAILED: u8 = 1;
@@ -26,9 +25,16 @@ const NOT_LOADED: u8 = 2;
 const STDIN: &str = "<stdin>";
 
 fn main() -> ExitCode {
-    let CommandLine { command, run } = CommandLine::parse();
-    ExitCode::from(match command.unwrap_or(Command::Run(run)) {
-        Command::Run(options) => run::run(&options),
+    let CommandLine { command, code, words, settings } = CommandLine::read();
+    let Some(command) = command else {
+        return ExitCode::from(match (code, words.split_first()) {
+            (Some(code), _) => run::run_code(&code, options::script_arguments(&words), &settings),
+            (None, Some((file, rest))) => run::run(Some(Path::new(file)), options::script_arguments(rest), &settings),
+            (None, None) => run::run(None, Vec::new(), &settings),
+        });
+    };
+    ExitCode::from(match command {
+        Command::Run(Run { file, arguments, settings }) => run::run(file.as_deref(), arguments, &settings),
         Command::Check(options) => check::check(&options),
         Command::Explain(subject) => show(&subject, Tier::Auto, Program::explain),
         Command::Disasm { subject, ir: true } => show(&subject, Tier::Auto, Program::dump_ir),
@@ -65,7 +71,7 @@ fn load(engine: &Engine, file: &Path) -> Result<Program, LoadError> {
 
 fn read_stdin() -> Result<String, LoadError> {
     let unreadable = |cause| LoadError::Unreadable { path: "standard input".to_owned(), cause };
-    std::io::read_to_string(std::io::stdin()).map_err(unreadable)
+    Files::decode(std::io::stdin()).map_err(unreadable)
 }
 
 fn write_out(text: &str) -> u8 {

@@ -1,10 +1,12 @@
 //! The command line, as data.
 
+use std::ffi::OsString;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 /// Runs Abreast scripts, whose loops use every core and give the same bytes at every thread count
 #[derive(Parser)]
@@ -12,8 +14,39 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 pub struct CommandLine {
     #[command(subcommand)]
     pub command: Option<Command>,
+    /// Run this code, and not a file. If it is an expression, show its value
+    #[arg(short = 'e', value_name = "CODE", allow_hyphen_values = true, conflicts_with = "watch")]
+    pub code: Option<String>,
+    /// The script, and then what io::args() gives. With none, a REPL starts
+    #[arg(id = "file", value_name = "FILE [ARGS]", trailing_var_arg = true)]
+    pub words: Vec<OsString>,
     #[command(flatten)]
-    pub run: Run,
+    pub settings: Settings,
+}
+
+impl CommandLine {
+    /// `abreast -` is short for `abreast run -`, so options may follow it.
+    pub fn read() -> Self {
+        let line = Self::parse();
+        if line.code.is_some() || line.words.first().is_none_or(|file| file != "-") {
+            return line;
+        }
+        let mut words: Vec<_> = std::env::args_os().collect();
+        words.insert(1, "run".into());
+        Self::parse_from(words)
+    }
+}
+
+/// What `io::args` gives for the words after a script. They may start with a `--`, as they must after `abreast run`.
+pub fn script_arguments(words: &[OsString]) -> Vec<String> {
+    let words = if words.first().is_some_and(|first| first == "--") { &words[1..] } else { words };
+    let text = |word: &OsString| match word.to_str() {
+        Some(text) => text.to_owned(),
+        None => {
+            CommandLine::command().error(ErrorKind::InvalidUtf8, format!("the argument {word:?} is not UTF-8")).exit()
+        }
+    };
+    words.iter().map(text).collect()
 }
 
 #[derive(Subcommand)]
@@ -41,6 +74,12 @@ pub struct Run {
     /// What io::args() gives
     #[arg(last = true)]
     pub arguments: Vec<String>,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Settings {
     /// Workers, the calling thread included [default: every core]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroU16>,

@@ -82,7 +82,11 @@ pub fn run_error(error: &Error, sources: &Sources) -> u8 {
         ErrorKind::Limit(Limit::Cancelled) => return RUN_FAILED,
         _ => {}
     }
-    diagnostic(&error.diagnostic, sources);
+    let mut shown = error.diagnostic.clone();
+    if shown.message == "Integer overflow in '*'" {
+        shown.hint = Some("if it should wrap around, as a hash does, write math::wrap_mul(a, b)".to_owned());
+    }
+    diagnostic(&shown, sources);
     // The rest of its text is the trace.
     error.to_string()[error.message().len()..].lines().skip(1).for_each(say);
     RUN_FAILED

@@ -1,50 +1,79 @@
-//! `abreast run`.
+//! `abreast run`, `abreast FILE` and `abreast -e`.
 
-use abreast::{Engine, Limits, Pool, Program};
+use std::path::Path;
 
-use crate::options::Run;
+use abreast::{Engine, Entry, Limits, Pool, Program, SourceFile};
+
+use crate::options::Settings;
 use crate::{load, repl, report, stats, watch};
 
-pub fn run(options: &Run) -> u8 {
-    let mut engine = engine(options);
-    let Some(file) = &options.file else { return repl::repl(&engine, limits(options)) };
+/// What messages call the code after `-e`.
+const CODE: &str = "<code>";
+
+pub fn run(file: Option<&Path>, arguments: Vec<String>, settings: &Settings) -> u8 {
+    let mut engine = engine(arguments, settings);
+    let Some(file) = file else { return repl::repl(&engine, limits(settings)) };
     engine.run_once();
-    if options.watch {
-        return watch::watch(&engine, file, options);
+    if settings.watch {
+        return watch::watch(&engine, file, settings);
     }
     match load(&engine, file) {
-        Ok(program) => run_program(&program, limits(options), options),
+        Ok(program) => run_program(&program, limits(settings), settings),
         Err(error) => report::load_error(&error),
     }
 }
 
-fn engine(options: &Run) -> Engine {
+/// Takes the code as the REPL would: the last `;` may be left out, and an expression shows its value.
+pub fn run_code(code: &str, arguments: Vec<String>, settings: &Settings) -> u8 {
+    let mut engine = engine(arguments, settings);
+    engine.run_once();
+    let code = SourceFile::new(CODE, code).text;
+    let compile = |before: &str, at: usize, after: &str| {
+        let (start, rest) = code.split_at(at);
+        engine.compile(CODE, &format!("{before}{start}{after}{rest}"))
+    };
+    let compiled = match engine.classify(CODE, "", &code) {
+        // One that has no value to show is a statement.
+        Entry::Expression { end } => compile("print((", end, "));").or_else(|_| compile("", end, ";")),
+        Entry::Statements { unended: Some(end), .. } => compile("", end, ";"),
+        _ => engine.compile(CODE, &code),
+    };
+    match compiled {
+        Ok(program) => run_program(&program, limits(settings), settings),
+        Err(error) => report::load_error(&error),
+    }
+}
+
+fn engine(arguments: Vec<String>, settings: &Settings) -> Engine {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = options.threads.map_or_else(cores, |threads| threads.get().into());
-    let pool = options.stress.map_or_else(|| Pool::new(threads), |seed| Pool::with_stress(threads, seed));
+    let threads = settings.threads.map_or_else(cores, |threads| threads.get().into());
+    let pool = settings.stress.map_or_else(|| Pool::new(threads), |seed| Pool::with_stress(threads, seed));
     let mut engine = crate::new_engine();
-    engine.grant_io(options.arguments.clone()).pool(pool).tier(options.tier.into());
-    if options.stats {
+    engine.grant_io(arguments).pool(pool).tier(settings.tier.into());
+    if settings.stats {
         engine.keep_stats();
     }
     engine
 }
 
-pub fn limits(options: &Run) -> Limits {
-    let limits = options.memory_cap.into_iter().fold(Limits::new(), Limits::memory_cap);
-    options.timeout.into_iter().fold(limits, Limits::timeout)
+pub fn limits(settings: &Settings) -> Limits {
+    let limits = settings.memory_cap.into_iter().fold(Limits::new(), Limits::memory_cap);
+    settings.timeout.into_iter().fold(limits, Limits::timeout)
 }
 
-pub fn run_program(program: &Program, limits: Limits, options: &Run) -> u8 {
+pub fn run_program(program: &Program, limits: Limits, settings: &Settings) -> u8 {
     report::diagnostics(program.warnings(), program.sources());
     let mut script = program.instantiate(limits);
     let outcome = script.run().and_then(|()| script.finish());
     let written = report::written(abreast::flush());
-    let status = outcome.map_or_else(|error| report::run_error(&error, program.sources()), |()| written);
-    if options.stats {
+    let status = match outcome.map_or_else(|error| report::run_error(&error, program.sources()), |()| 0) {
+        0 => written,
+        failed => failed,
+    };
+    if settings.stats {
         stats::report(&script.stats(), program.sources());
     }
-    if !options.watch {
+    if !settings.watch {
         // The process is about to end, which frees the script's memory faster than a walk over it would.
         std::mem::forget(script);
     }

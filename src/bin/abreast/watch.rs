@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use abreast::{Canceller, Engine, LoadError, WatchedFiles};
 
-use crate::options::Run;
+use crate::options::Settings;
 use crate::{NOT_LOADED, report, run};
 
 const INTERVAL: Duration = Duration::from_millis(100);
 
-pub fn watch(engine: &Engine, file: &Path, options: &Run) -> u8 {
+pub fn watch(engine: &Engine, file: &Path, settings: &Settings) -> u8 {
     if let Err(cause) = std::fs::metadata(file) {
         report::load_error(&LoadError::Unreadable { path: file.display().to_string(), cause });
         return NOT_LOADED;
@@ -28,7 +28,7 @@ pub fn watch(engine: &Engine, file: &Path, options: &Run) -> u8 {
                 canceller.cancel();
             });
             match loaded {
-                Ok(program) => run::run_program(&program, run::limits(options).cancelled_by(&canceller), options),
+                Ok(program) => run::run_program(&program, run::limits(settings).cancelled_by(&canceller), settings),
                 Err(error) => report::load_error(&error),
             };
             report::say(format_args!("waiting for {} to change", file.display()));
