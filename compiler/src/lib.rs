@@ -14,6 +14,7 @@ pub mod ir;
 pub mod loops;
 mod lower;
 mod optimize;
+mod ownership;
 pub mod program;
 pub mod region;
 pub mod source;
@@ -109,10 +110,11 @@ fn analyze(
     let undeclared =
         interface.undeclared_class().map(|name| format!("the host uses the type {name}, which it has not declared"));
     passed(diagnostics, undeclared.map(|message| Diagnostic::error(Default::default(), message)))?;
-    let (checked, found) = check::check(&unit, interface, sources);
+    let (mut checked, found) = check::check(&unit, interface, sources);
     passed(diagnostics, found)?;
     // Each stage's memory serves the next.
     drop(unit);
+    ownership::find_outputs(&mut checked, interface, sources);
     let lowered = lower::lower(&checked, interface, sources, options.is_interactive);
     let module = lowered.map_err(|error| diagnostics.push(error)).ok()?;
     drop(checked);

@@ -113,16 +113,42 @@ pub struct Range {
     pub aliases: Vec<usize>,
 }
 
-/// An array of which each element owns the slot, or the row, that a loop variable names.
+/// An array of which each element owns a *share*: the slots from `key * stride + start` on. The *key* is the value of a
+/// loop variable, or what an array has at that index.
 #[derive(Clone, Debug)]
 pub struct Output {
     pub array: Array,
     /// The range that the variable walks, or `None` for the variable of a counted loop.
     pub indexed_by: Option<usize>,
-    /// The length of a row, for row writes.
-    pub row: Option<Argument>,
-    /// The loop variable's name.
+    /// The address and the type of the array that has the keys.
+    pub order: Option<(Argument, TypeId)>,
+    pub shape: Shape,
+    /// The stride, which the start and the length follow. Without them, the share is the slot at the key.
+    pub layout: Option<Argument>,
+    pub windows: Vec<Window>,
+    /// The key as the script spelled it.
     pub variable: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// `out[i + c]` or `out[c - i]`
+    Slot,
+    /// `out[i * k + c + e]`: as many slots as the stride.
+    Row,
+    /// `out[i + e]`: as many slots as the loop's step.
+    Block,
+    /// `out[e * n + i]`: every slot at a multiple of the length from the first, in both directions.
+    Column,
+}
+
+/// Slots of an output that every element may read, provided that none owns them.
+#[derive(Clone, Debug)]
+pub struct Window {
+    /// The output's address again, through which the body reads just these slots.
+    pub address: Argument,
+    /// The first slot, which their number follows.
+    pub bounds: Argument,
 }
 
 /// How many elements each chunk of a reduction over `length` elements holds.

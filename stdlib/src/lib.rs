@@ -61,6 +61,7 @@ const MODULES: &[LibraryModule] = &[
     module!("parallel": parallel_transform parallel_reduce observe),
     module!("select": parallel_tabulate parallel_filter parallel_flat_map),
     module!("group": Group parallel_group_runs parallel_group_by),
+    module!("histogram": parallel_histogram),
     module!("parallel_sort": parallel_sort),
     module!("parallel_scan": parallel_scan parallel_states),
     module!("bits": bits),

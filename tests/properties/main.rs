@@ -9,6 +9,7 @@ mod library;
 mod loops;
 mod mistakes;
 mod operators;
+mod ownership;
 mod sweeps;
 
 use std::cell::Cell;

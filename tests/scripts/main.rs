@@ -94,7 +94,7 @@ macro_rules! topics {
     )*};
 }
 
-topics!(core everyday language library limits parallel tiers);
+topics!(core everyday language library limits ownership parallel tiers);
 
 #[test]
 fn sixty_four_threads() {

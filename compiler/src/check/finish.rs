@@ -51,6 +51,7 @@ impl Checker<'_> {
         self.export_functions();
         self.finish_place_calls();
         self.infer_writes();
+        self.report_lost_steps();
         self.find_escapes();
         let mut is_broken = self.broken_functions();
         if self.need_broken_hooks(&is_broken) {

@@ -74,6 +74,7 @@ impl Frame {
             is_captured: false,
             is_cell: false,
             stands_for_copy: false,
+            is_share: false,
         })
     }
 

@@ -86,6 +86,7 @@ pub fn check(unit: &Unit, interface: &Interface, sources: &Sources) -> (Checked,
         callables: HashMap::new(),
         map_keys: Vec::new(),
         identities: Vec::new(),
+        steps_in_place: Vec::new(),
         inexact_divisions: HashSet::new(),
         copying_casts: HashSet::new(),
         dropped_calls: Vec::new(),
@@ -123,6 +124,8 @@ struct Checker<'a> {
     map_keys: Vec<(TypeId, Span, FuncId)>,
     /// Each reduction's constant `init`, the function that holds it, and the class of its `combine`.
     identities: Vec<(FuncId, Expr, ClassId)>,
+    /// The steps of folds that take a `T&` and give a value too: who uses each and where, its function and that parameter.
+    steps_in_place: Vec<(FuncId, Span, FuncId, usize)>,
     /// The divisions of constant ints that dropped a fraction.
     inexact_divisions: HashSet<Span>,
     /// The casts that make a copy of a place.

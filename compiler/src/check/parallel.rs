@@ -6,6 +6,7 @@ use super::frame::Enclosing;
 use super::functions::Source;
 use super::tree::{Callee, Expr, ExprKind, Form, LocalId, Parallel, Range, Space, Stmt};
 use super::{Checker, any_unknown, unknown};
+use crate::diagnostic::Diagnostic;
 use crate::ir::FuncId;
 use crate::source::Span;
 use crate::syntax::ast::{self, BinaryOperator, Pattern, StmtKind, UnaryOperator};
@@ -42,7 +43,8 @@ impl<'a> Checker<'a> {
         };
         let name =
             if self.sources.is_library(span) { function.rsplit("::").next().unwrap_or(name) } else { name }.to_owned();
-        Expr::new(ExprKind::Parallel(Box::new(Parallel { name, form, space, body, first_local })), ty, span)
+        let parallel = Parallel { name, form, space, body, first_local, outputs: Vec::new(), on_entry: Vec::new() };
+        Expr::new(ExprKind::Parallel(Box::new(parallel)), ty, span)
     }
 
     pub(super) fn counted_parallel(&mut self, header: &'a ast::CountedLoop, span: Span) -> Expr {
@@ -252,6 +254,21 @@ impl<'a> Checker<'a> {
         self.parallel(Form::Reduce { accumulator, init }, space, body, first, ty, span)
     }
 
+    /// The result of a step that works in place is dropped, so one that never writes its accumulator does nothing.
+    pub(super) fn report_lost_steps(&mut self) {
+        for (user, span, step, at) in std::mem::take(&mut self.steps_in_place) {
+            let step = &self.out.functions[step];
+            if step.body.is_some() && step.parameters.get(at).is_some_and(|&own| !step.locals[own].is_written) {
+                let name = if self.sources.is_library(span) { "the step".to_owned() } else { self.quote(span) };
+                let message = format!(
+                    "{name} takes its accumulator as a reference and never writes it, so its result would be lost"
+                );
+                let error = Diagnostic::error(span, message).hint("remove the &, or write the accumulator");
+                self.diagnostics.push((user, error));
+            }
+        }
+    }
+
     /// One step of a fold. A function that takes the accumulator as a `T&` works in place, and any other takes it over
     /// and gives the next one.
     pub(super) fn fold_step(&mut self, accumulator: Expr, function: Expr, element: Expr) -> Expr {
@@ -266,7 +283,14 @@ impl<'a> Checker<'a> {
             let at =
                 arguments.iter().position(|argument| argument.span == accumulator.span && self.out.is_place(argument));
             match at.and_then(|at| Some((at, parameters.get(at)?.1))) {
-                Some((_, Passing::Reference)) => return call,
+                Some((at, Passing::Reference)) => {
+                    if let Callee::Function(step) = *callee
+                        && call.ty != TypeId::VOID
+                    {
+                        self.steps_in_place.push((self.frame.id, span, step, at));
+                    }
+                    return call;
+                }
                 Some((at, Passing::Value)) => arguments[at] = take(accumulator.clone()),
                 _ => {}
             }

@@ -6,6 +6,7 @@ use crate::arith::{Binary, Unary};
 use crate::id::{Table, ids};
 use crate::interface::HostId;
 use crate::ir::{DispatchId, DispatchKind, FuncId, Global, GlobalId, Purpose};
+use crate::region::Shape;
 use crate::source::Span;
 use crate::syntax::ast::{BinaryOperator, UnaryOperator};
 use crate::syntax::format::FormatSpec;
@@ -99,6 +100,8 @@ pub struct Local {
     pub is_cell: bool,
     /// The script declared a copy, and this `const T&` does as well.
     pub stands_for_copy: bool,
+    /// It stands for an output of a parallel statement, which has made the array unique and keeps it in place.
+    pub is_share: bool,
 }
 
 #[derive(Clone)]
@@ -210,6 +213,8 @@ pub enum Builtin {
     /// `file, offset` of a top-level statement.
     IsPending,
     Length,
+    /// `index, first, length, name`: the index, if it lies in that row of the named array. Raises otherwise.
+    InRow,
     Fill,
     Push,
     Insert,
@@ -312,6 +317,32 @@ pub struct Parallel {
     pub body: Vec<Stmt>,
     /// The locals from this one on are the body's own.
     pub first_local: LocalId,
+    /// These two are filled in by `ownership`, after checking.
+    pub outputs: Vec<Output>,
+    /// The ints that are worked out once, on entry, each with the body's local for it.
+    pub on_entry: Vec<(LocalId, Expr)>,
+}
+
+/// An array of which each element owns a share, as [`crate::region::Output`] describes.
+#[derive(Clone)]
+pub struct Output {
+    pub array: Expr,
+    /// The body's way to the array, for the accesses that stay in the share.
+    pub local: LocalId,
+    pub variable: LocalId,
+    pub order: Option<Expr>,
+    pub shape: Shape,
+    /// Where its stride, start and length stand among the ints of the entry.
+    pub layout: Option<usize>,
+    pub windows: Vec<Window>,
+}
+
+/// Slots of an output that every element reads, through a local of their own.
+#[derive(Clone)]
+pub struct Window {
+    pub local: LocalId,
+    /// Where its start and length stand among the ints of the entry.
+    pub bounds: usize,
 }
 
 #[derive(Clone)]

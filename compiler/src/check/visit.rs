@@ -55,6 +55,12 @@ fn expr_children<'t>(expr: &'t Expr, visit: &mut dyn FnMut(Node<'t>)) {
             if let Form::Reduce { init, .. } = &parallel.form {
                 each(init);
             }
+            parallel
+                .outputs
+                .iter()
+                .flat_map(|output| [&output.array].into_iter().chain(&output.order))
+                .for_each(&mut each);
+            parallel.on_entry.iter().for_each(|(_, value)| each(value));
             parallel.body.iter().for_each(|statement| visit(Node::Stmt(statement)));
         }
     }
@@ -88,6 +94,73 @@ fn statement_children<'t>(statement: &'t Stmt, visit: &mut dyn FnMut(Node<'t>)) 
             each(None, handler);
         }
     }
+}
+
+/// Calls `change` with every expression of the statements, each after those inside it.
+pub fn change_expressions(statements: &mut [Stmt], change: &mut dyn FnMut(&mut Expr)) {
+    for statement in statements {
+        let (exprs, blocks): (Vec<&mut Expr>, Vec<&mut Vec<Stmt>>) = match statement {
+            Stmt::Break | Stmt::Continue => continue,
+            Stmt::Expr(expr) | Stmt::Let(_, expr) | Stmt::Define(_, expr) => (vec![expr], Vec::new()),
+            Stmt::Construct(expr) | Stmt::Throw(expr, _) => (vec![expr], Vec::new()),
+            Stmt::Return(expr) | Stmt::Yield(expr, _) => (expr.iter_mut().collect(), Vec::new()),
+            Stmt::Block(body) => (Vec::new(), vec![body]),
+            Stmt::If(arms, otherwise) => {
+                let (conditions, mut bodies): (_, Vec<_>) = arms.iter_mut().map(|arm| (&mut arm.0, &mut arm.1)).unzip();
+                bodies.push(otherwise);
+                (conditions, bodies)
+            }
+            Stmt::Loop(repeat) => {
+                (repeat.condition.iter_mut().chain(&mut repeat.steps).collect(), vec![&mut repeat.body])
+            }
+            Stmt::Each(over) => (vec![&mut over.range], vec![&mut over.body]),
+            Stmt::Switch { subject, cases, .. } => (vec![subject], cases.iter_mut().map(|case| &mut case.1).collect()),
+            Stmt::Try { body, handler, .. } => (Vec::new(), vec![body, handler]),
+        };
+        for expr in exprs {
+            change_expression(expr, change);
+        }
+        for block in blocks {
+            crate::stack::with_room(|| change_expressions(block, change));
+        }
+    }
+}
+
+fn change_expression(expr: &mut Expr, change: &mut dyn FnMut(&mut Expr)) {
+    use ExprKind::*;
+    let children: Vec<&mut Expr> = match &mut expr.kind {
+        Constant(_) | Text(_) | Local(_) | Global(_) | Unfinished | Lambda(_) => Vec::new(),
+        List(items) | Pairs(items) | Call(_, items, _) | Builtin(_, items) => items.iter_mut().collect(),
+        Join(parts) => parts.iter_mut().map(|part| &mut part.0).collect(),
+        Field(a, _) | Deref(a) | Open(a) | Whole(a) | DynamicField(a, _) | Narrow(a) | Unary(_, a) => vec![&mut **a],
+        Allocate(a) | Retype(a) | Wrap(a) | Convert(a) | DynamicUnary { operand: a, .. } => vec![&mut **a],
+        Element(a, b) | DynamicIndex(a, b) | Binary(_, a, b) | Reversed(_, a, b) | Assign(a, b) | With(_, a, b) => {
+            vec![&mut **a, &mut **b]
+        }
+        DynamicBinary { left, right, .. } => vec![&mut **left, &mut **right],
+        Entry { map, key, default } => [&mut **map, &mut **key].into_iter().chain(default.as_deref_mut()).collect(),
+        Conditional(a, b, c) => vec![&mut **a, &mut **b, &mut **c],
+        Update(update) => {
+            let operand = update.operand.iter_mut().map(|operand| &mut operand.1);
+            [&mut update.target, &mut update.action].into_iter().chain(operand).collect()
+        }
+        Build { base, fields } => base.as_deref_mut().into_iter().chain(fields).collect(),
+        Parallel(parallel) => {
+            change_expressions(&mut parallel.body, change);
+            let mut header: Vec<_> = match &mut parallel.space {
+                Space::Counted { bounds, .. } => bounds.iter_mut().collect(),
+                Space::Arrays(ranges) => ranges.iter_mut().map(|range| &mut range.array).collect(),
+            };
+            if let Form::Reduce { init, .. } = &mut parallel.form {
+                header.push(init);
+            }
+            header
+        }
+    };
+    for child in children {
+        crate::stack::with_room(|| change_expression(child, change));
+    }
+    change(expr);
 }
 
 /// Whether control can leave the statements by running off their end.

@@ -10,11 +10,12 @@ use super::Context;
 use super::alias::must_cover;
 use super::analyze::{Analysis, objects_in_vars};
 use super::calls::Actual;
+use super::handles;
 use super::path::{Key, Path, Root, Step};
 use super::refusal::{self, Refusal};
 use super::summary::{Fact, Kind, Pending, Witness, push_new};
 use crate::ir::{DispatchId, DispatchKind, FuncId};
-use crate::region::{Array, Form, LEADING_PARAMETERS, Region, Space};
+use crate::region::{Argument, Array, Form, LEADING_PARAMETERS, Region, Space};
 use crate::types::{ClassKind, Type, TypeId, Types};
 
 #[derive(Clone, Default)]
@@ -25,6 +26,10 @@ pub struct Verdict {
     pub written: Vec<Written>,
     /// What the body reads, and what might lie in or around a written array.
     pub checks: Vec<Check>,
+    /// The reads of an output's fixed slots that take in something which the loop writes of a slot.
+    pub window_reads: Vec<WindowRead>,
+    /// The body writes no object of a handle that is an element, so several elements may hold one object.
+    pub may_repeat_objects: bool,
     /// The objects of the handles that the body captures, which no element may hold.
     pub objects: Vec<Check>,
     /// What the body reads, walks or writes by a reference that might lead into an object that it writes as an element's.
@@ -70,6 +75,14 @@ pub struct Check {
     pub refusal: Refusal,
 }
 
+#[derive(Clone)]
+pub struct WindowRead {
+    pub output: usize,
+    pub bounds: Argument,
+    /// What to raise if an element owns one of the slots.
+    pub refusal: Refusal,
+}
+
 /// Whose a place is.
 #[derive(Clone, Copy, PartialEq)]
 enum Owner {
@@ -82,7 +95,7 @@ enum Owner {
     /// The object of a handle that is an element of a range.
     ElementObject,
     Enclosing,
-    /// Behind a handle that a body may not follow.
+    /// Behind a handle that other elements may reach too.
     Foreign,
 }
 
@@ -93,6 +106,8 @@ pub struct Admission<'p> {
     fault: Option<(Arc<Witness>, Refusal)>,
     /// The reads of what the element does not own.
     reads: Vec<(Path, bool, Arc<Witness>)>,
+    /// The same behind handles that other elements may reach too.
+    foreign_reads: Vec<(Path, bool, Arc<Witness>)>,
 }
 
 /// The verdict on a statement, and the witness of its refusal. `parent` knows what the region's arguments are.
@@ -103,9 +118,12 @@ pub fn admit(parent: &Analysis<'_>, region: &Region, actuals: &[Actual]) -> (Ver
         admission.fact(fact, witness);
     }
     admission.compare_with_objects(parent, actuals, &facts);
+    admission.compare_foreign_reads(parent, actuals, &facts);
     admission.find_shared_leases(&facts);
     for (path, is_deep, witness) in std::mem::take(&mut admission.reads) {
-        admission.read(parent, actuals, &path, is_deep, &witness);
+        if !admission.read_window(&path, &witness) {
+            admission.read(parent, actuals, &path, is_deep, &witness);
+        }
     }
     let witness = admission.fault.as_ref().map(|fault| fault.0.clone());
     (admission.finish(), witness)
@@ -118,11 +136,21 @@ impl<'p> Admission<'p> {
         let arrays = arrays.chain(region.outputs.iter().map(|output| (&output.array, true)));
         let written =
             arrays.map(|(array, is_output)| Written { array: array.clone(), is_output, bytes: Vec::new() }).collect();
-        Self { context, region, verdict: Verdict { written, ..Verdict::default() }, fault: None, reads: Vec::new() }
+        Self {
+            context,
+            region,
+            verdict: Verdict { written, ..Verdict::default() },
+            fault: None,
+            reads: Vec::new(),
+            foreign_reads: Vec::new(),
+        }
     }
 
     /// The verdict. Reads that no parent has looked at are all left to the checks on entry.
     pub fn finish(mut self) -> Verdict {
+        for (path, _, witness) in std::mem::take(&mut self.foreign_reads) {
+            self.refuse(&witness, refusal::foreign_handle(self.context, self.region, &path, &witness));
+        }
         for (path, is_deep, witness) in std::mem::take(&mut self.reads) {
             let is_captured_reference =
                 |at: usize| matches!(self.context.module.types[path.type_at(at)], Type::Address | Type::WideAddress);
@@ -196,6 +224,9 @@ impl<'p> Admission<'p> {
                 return self.host_object(kind, path, witness);
             }
             (_, Owner::Body) | (Kind::Settle, _) => return,
+            (kind, Owner::Foreign) if kind.reads() && handles::leads_into_object(&context.module.types, path) => {
+                return self.foreign_reads.push((path.clone(), *kind != Kind::Read, witness.clone()));
+            }
             (_, Owner::Foreign) => refusal::foreign_handle(context, region, path, witness),
             (kind, Owner::Share { is_range }) => return self.share_access(kind, path, is_range),
             (kind, Owner::ElementObject) => {
@@ -324,6 +355,63 @@ impl<'p> Admission<'p> {
         for (path, witness) in used.iter().filter(|used| parent.substitute(&used.0, actuals).iter().any(meets)) {
             self.check_reference(path, witness);
         }
+    }
+
+    /// Admits the reads through handles that can meet nothing which the loop writes.
+    fn compare_foreign_reads(&mut self, parent: &Analysis<'_>, actuals: &[Actual], facts: &[(Fact, Arc<Witness>)]) {
+        let (context, region, types) = (self.context, self.region, parent.types());
+        let writes =
+            facts.iter().filter(|(fact, _)| fact.kind.changes() && self.owner(&fact.path) == Owner::ElementObject);
+        let writes: Vec<_> = writes.map(|(fact, _)| fact.path.anonymous()).collect();
+        let hides_writes = handles::has_handle_elements(types, region) && handles::may_hide_writes(types, facts);
+        self.verdict.may_repeat_objects = writes.is_empty() && !hides_writes && self.verdict.host_objects.is_empty();
+        let arrays =
+            self.verdict.written.iter().flat_map(|written| &actuals[LEADING_PARAMETERS + written.array.address].places);
+        let slots_of =
+            |array: &Path| array.then(Step::Index(Key::Any, types.element_of(array.ty()).unwrap_or(TypeId::VAR)));
+        let slots: Vec<_> = arrays.map(slots_of).collect();
+        for (path, is_deep, witness) in std::mem::take(&mut self.foreign_reads) {
+            let places = handles::places_read(context, region, &path);
+            let meets_object =
+                places.iter().any(|place| writes.iter().any(|write| handles::may_meet(types, place, write)));
+            let is_in_array = |place: &Path| {
+                slots.iter().any(|slots| parent.aliases.overlap(parent.aliases.last(slots), parent.aliases.last(place)))
+            };
+            // The way to an array in a `var` may go through a handle that no path shows.
+            let is_hidden = |slots: &Path| {
+                types.traits(TypeId::VAR).has_links && (0..slots.steps.len()).any(|at| slots.type_at(at) == TypeId::VAR)
+            };
+            let may_meet_array = places.iter().any(is_in_array) || slots.iter().any(is_hidden);
+            // The entry check can follow a path only from what exists by then, and only if it names each step.
+            let can_be_followed =
+                !path.is_lost() && path.root != Root::Unknown && self.owner(&path.prefix(0)) != Owner::Body;
+            if hides_writes || meets_object || (may_meet_array && !can_be_followed) {
+                self.refuse(&witness, refusal::foreign_handle(context, region, &path, &witness));
+            } else if may_meet_array {
+                self.check_on_entry(path, is_deep, &witness);
+            }
+        }
+    }
+
+    /// Leaves a read to the entry check if it is of an output's fixed slots, and tells whether it is.
+    fn read_window(&mut self, path: &Path, witness: &Witness) -> bool {
+        let outputs = self.region.outputs.iter().enumerate();
+        let mut windows =
+            outputs.flat_map(|(number, output)| output.windows.iter().map(move |window| (number, window)));
+        let found = windows.find(|(_, window)| Some(window.address) == Self::argument(path));
+        let Some((output, window)) = found.filter(|_| !path.crosses()) else { return false };
+        let address = self.region.outputs[output].array.address;
+        let Some(written) = self.verdict.written.iter().find(|written| written.array.address == address) else {
+            return false;
+        };
+        let is_met = |inside| written.overlaps(&element_bytes(&self.context.module.types, inside));
+        if path.steps.get(1..).is_some_and(is_met)
+            && self.verdict.window_reads.iter().all(|known| known.bounds != window.bounds)
+        {
+            let refusal = refusal::reads_written(self.context, self.region, path, Some(written), witness);
+            self.verdict.window_reads.push(WindowRead { output, bounds: window.bounds, refusal });
+        }
+        true
     }
 
     fn check_reference(&mut self, path: &Path, witness: &Witness) {

@@ -34,12 +34,12 @@
 //! # Why no race is admitted
 //!
 //! A body is admitted only if each path that it writes lies wholly in what one element owns. A path with `...` before a
-//! handle is never taken to be owned, or even readable: following every flow must show that it leads only to objects
-//! that the body made. So it is enough that each place that a call can touch belongs to the path of one of its facts,
+//! handle is never taken to be owned: following every flow must show that it leads only to objects that the body made,
+//! unless it is only read, and the loop writes no such field of any older object (see `handles`). So it is enough that each place that a call can touch belongs to the path of one of its facts,
 //! and each handle that it can store in a body's own object to the origin of one of its flows.
 //!
 //! Rules 1 and 5 replace a path by one that names more places, rule 2 drops a path whose places another still names,
-//! and rule 4 only changes where a fact is kept. After rule 3, the first half refuses the body unless all that `x` leads
+//! and rule 4 only changes where a fact is kept. After rule 3, the first half refuses a write unless all that `x` leads
 //! to was made there, whatever the class and the field. In that case the flow goes to just those objects.
 //!
 //! Only rule 5 can refuse a body for being less exact than rule 1, and its budget is thousands of distinct places
@@ -52,6 +52,7 @@ mod calls;
 mod catalog;
 mod contents;
 mod expand;
+mod handles;
 mod judge;
 mod loans;
 mod path;
@@ -61,7 +62,7 @@ mod summary;
 
 use hashbrown::HashSet;
 
-pub use self::admit::{Check, Verdict, Written, element_bytes};
+pub use self::admit::{Check, Verdict, WindowRead, Written, element_bytes};
 pub use self::judge::RECEIVER;
 pub use self::path::{Key, Path, Root, Step};
 pub use self::refusal::Refusal;

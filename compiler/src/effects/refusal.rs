@@ -7,7 +7,7 @@ use super::summary::{Kind, Witness};
 use crate::diagnostic::{Diagnostic, Note};
 use crate::interface::{HostEffect, HostId, MemberKind};
 use crate::ir::{self, Purpose};
-use crate::region::Region;
+use crate::region::{Region, Shape};
 use crate::source::{Sources, Span};
 use crate::types::{Type, TypeId};
 
@@ -297,7 +297,7 @@ pub fn enclosing_write(context: Context<'_>, region: &Region, kind: &Kind, path:
         _ if is_member => (format!("member store reaches captured state '{name}' ({READ_ONLY}){within}"), own),
         _ if rest.iter().any(|step| matches!(step, Step::Index(..))) => (
             format!("body writes enclosing state '{name}'{within}"),
-            "spell the index out[i] or out[i * k + e] in the brackets themselves, with i the loop variable and e from a plain inner for; \
+            "an element owns out[i + c], a row out[i * k + e], a column out[e * n + i] or out[order[i]], with i the loop variable; \
              to change other elements, collect events with parallel_flat_map and apply them afterwards",
         ),
         Kind::Bind(_) => {
@@ -310,9 +310,14 @@ pub fn enclosing_write(context: Context<'_>, region: &Region, kind: &Kind, path:
 
 fn beyond_slot(output: &crate::region::Output) -> String {
     let (name, variable) = (&output.array.name, &output.variable);
-    match output.row {
-        Some(_) => format!("body touches '{name}' beyond the row it writes, {name}[{variable} * k + e]"),
-        None => format!("body touches '{name}' beyond the slot it writes, {name}[{variable}]"),
+    match output.shape {
+        Shape::Slot if output.layout.is_none() => {
+            format!("body touches '{name}' beyond the slot it writes, {name}[{variable}]")
+        }
+        Shape::Slot => format!("body touches '{name}' beyond the slot it writes, which is one for each {variable}"),
+        Shape::Row => format!("body touches '{name}' beyond the row it writes, {name}[{variable} * k + e]"),
+        Shape::Block => format!("body touches '{name}' beyond the block it writes, {name}[{variable} + e]"),
+        Shape::Column => format!("body touches '{name}' beyond the column it writes, {name}[e * n + {variable}]"),
     }
 }
 

@@ -217,7 +217,7 @@ impl Summary {
             return;
         };
         if fact.is_judged {
-            let kind = if fact.kind == Kind::Write { Kind::Write } else { Kind::Read };
+            let kind = if fact.kind.changes() { Kind::Write } else { Kind::Read };
             let mut path = fact.path.prefix(way + 1);
             path.steps.push(Step::Deref(SOME_CLASS));
             self.add(Fact { kind, path, is_judged: true }, witness.clone());

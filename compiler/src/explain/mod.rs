@@ -7,7 +7,7 @@ pub use self::lanes::dump_kernels;
 use self::lanes::{Loops, place};
 use crate::effects::Verdict;
 use crate::program::Program;
-use crate::region::{Form, Region, RegionId, Space};
+use crate::region::{Form, Region, RegionId, Shape, Space};
 use crate::source::Span;
 use crate::vector::Target;
 
@@ -66,9 +66,15 @@ fn writes(region: &Region, verdict: &Verdict, is_scripts: bool) -> Vec<String> {
     }
     let elements = verdict.written.iter().filter(|written| !written.is_output);
     let elements = elements.map(|written| format!("its element of {}", written.array.name));
-    let slots = region.outputs.iter().map(|output| match output.row {
-        Some(_) => format!("row {} of {}", output.variable, output.array.name),
-        None => format!("{}[{}]", output.array.name, output.variable),
+    let slots = region.outputs.iter().map(|output| {
+        let (array, key) = (&output.array.name, &output.variable);
+        match output.shape {
+            Shape::Slot if output.layout.is_none() => format!("{array}[{key}]"),
+            Shape::Slot => format!("one slot of {array} for each {key}"),
+            Shape::Row => format!("row {key} of {array}"),
+            Shape::Block => format!("the block of {array} from {key}"),
+            Shape::Column => format!("column {key} of {array}"),
+        }
     });
     let own = match region.form {
         Form::For => None,
@@ -84,9 +90,12 @@ fn checks(region: &Region, verdict: &Verdict, is_scripts: bool) -> Vec<String> {
         (is_zip && is_scripts, "the zipped arrays have one length"),
         (!verdict.checks.is_empty() && is_scripts, "nothing that it reads lies in a written array"),
         (!verdict.objects.is_empty() || !verdict.variables.is_empty(), "no element holds a captured object"),
+        (!verdict.window_reads.is_empty(), "no element owns the slots that all of them read"),
+        (region.outputs.iter().any(|output| output.shape == Shape::Column), "the columns fit in a row"),
         (!verdict.calls.is_empty(), "the function values that it calls are safe"),
     ];
-    let indexed = region.outputs.iter().filter(|output| output.indexed_by.is_some() && is_scripts);
+    let indexed =
+        region.outputs.iter().filter(|output| (output.indexed_by.is_some() || output.order.is_some()) && is_scripts);
     let outputs = indexed.map(|output| format!("the indexes into {} are distinct", output.array.name));
     general.into_iter().filter(|check| check.0).map(|check| check.1.to_owned()).chain(outputs).collect()
 }

@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::expr::Destination;
 use super::place::Loan;
 use crate::arith::Binary;
-use crate::check::tree::{Builtin, Expr};
+use crate::check::tree::{Builtin, Expr, ExprKind};
 use crate::ir::{Access, Op, Primitive, Value};
 use crate::types::{Type, TypeId};
 
@@ -25,6 +25,13 @@ impl<'p> Lowerer<'p> {
             Builtin::Length => {
                 let block = self.block_of(first);
                 return Some(self.at(span).emit(Op::Length, &[block], TypeId::INT));
+            }
+            Builtin::InRow => {
+                let [index, start, length] = [0, 1, 2].map(|at| self.scalar(&arguments[at]));
+                let ExprKind::Text(name) = &last.kind else { return None };
+                let (offset, name) = (self.binary(Binary::WrapSubtract, index, start), self.text_id(name));
+                self.at(span).emit(Op::CheckRow(name), &[offset, length], TypeId::INT);
+                return Some(index);
             }
             Builtin::Identity => return Some(self.identity(first)),
             Builtin::HeldType => {

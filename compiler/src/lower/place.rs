@@ -6,11 +6,11 @@ use smallvec::SmallVec;
 
 use super::Lowerer;
 use super::cleanup::Cleanup;
-use super::outputs::is_invariant;
+use super::invariants::is_invariant;
 use super::region::Name;
 use crate::check::construct::is_plain_data;
 use crate::check::tree::{Expr, ExprKind, LocalId};
-use crate::ir::{Access, GlobalId, Op, Primitive, Value};
+use crate::ir::{Access, GlobalId, Note, Op, Primitive, Value};
 use crate::stack::with_room;
 use crate::types::{Passing, Type, TypeId};
 
@@ -101,13 +101,18 @@ impl<'p> Lowerer<'p> {
     fn plan(&mut self, expr: &'p Expr, access: Access, loan: &mut Loan) -> Plan<'p> {
         let mut path: Vec<&Expr> = expr.path().collect();
         let is_behind_handle = matches!(expr.owner().kind, ExprKind::Deref(_));
-        let share = path.iter().position(|step| self.output_of(step).is_some());
-        path.truncate(share.map_or(path.len(), |at| at + 2));
         let root_expr = path.pop().unwrap_or(expr);
-        let output = share.and_then(|at| self.output_of(path[at]));
+        let is_share = matches!(root_expr.kind, ExprKind::Local(local) if self.local(local).is_share);
         let mut is_frozen = false;
         let root = match root_expr.kind {
-            _ if let Some(output) = &output => Root::Variable(self.variable(output.name)),
+            ExprKind::Local(local) if is_share => {
+                let variable = self.variable(Name::Local(local));
+                // The effects refuse a reference to enclosing state.
+                if self.is_out_of_reach(local, path.last().copied()) {
+                    self.at(root_expr.span).note(Note::Alias, &[variable.place.address]);
+                }
+                Root::Variable(variable)
+            }
             ExprKind::Local(local) => {
                 is_frozen = self.local(local).passing == Passing::ConstReference && !self.is_alias(root_expr.ty);
                 Root::Variable(self.variable(Name::Local(local)))
@@ -125,16 +130,14 @@ impl<'p> Lowerer<'p> {
         };
         let mut steps = Vec::new();
         for expr in path.into_iter().rev() {
-            let output = output.as_ref().filter(|_| steps.is_empty());
             let key = match &expr.kind {
-                _ if let Some(output) = output => Some(self.output_index(expr, output)),
                 ExprKind::Element(_, index) => Some(self.index(expr, index)),
                 ExprKind::Entry { key, .. } | ExprKind::DynamicIndex(_, key) => Some(self.operand(key, None)),
                 _ => None,
             };
             is_frozen &=
                 !matches!(expr.kind, ExprKind::Deref(_) | ExprKind::DynamicIndex(..) | ExprKind::DynamicField(..));
-            steps.push(Step { expr, key, is_share: output.is_some() });
+            steps.push(Step { expr, key, is_share: is_share && steps.is_empty() });
         }
         Plan { root, root_expr, steps, access, is_frozen }
     }
@@ -308,7 +311,7 @@ impl<'p> Lowerer<'p> {
         let mut address = self.walk(&plan, is_alias.then_some(&mut loan)).address;
         if is_alias {
             loans.extend(loan.lease);
-        } else if !plan.is_frozen {
+        } else if !plan.is_frozen && !self.is_enclosing(expr) {
             let slot = self.slot(expr.ty);
             address = self.emit(Op::Hold, &[address, slot], expr.ty);
             self.defer(Cleanup::Unhold(slot, expr.ty));

@@ -5,11 +5,11 @@ use super::Lowerer;
 use super::cleanup::Cleanup;
 use super::expr::Destination;
 use super::function::header;
-use super::outputs::{Output, is_same};
 use super::place::{Loan, Loans, Place, Plan, Variable};
 use crate::arith::Binary;
 use crate::check::tree::{self, Expr, ExprKind, LocalId, Parallel};
 use crate::ir::{self, Access, Exit, FuncId, Note, Op, Primitive, Purpose, Role, Value};
+use crate::ownership::is_same;
 use crate::region::{self, Form, LEADING_PARAMETERS, Region, Space};
 use crate::types::{Passing, TypeId};
 
@@ -17,8 +17,6 @@ use crate::types::{Passing, TypeId};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Name {
     Local(LocalId),
-    /// An array with index writes: how deep its statement is, and its number there.
-    Output(usize, usize),
 }
 
 /// An argument that the body asked for.
@@ -29,7 +27,6 @@ enum Demand<'p> {
 
 pub struct Body<'p> {
     pub parallel: &'p Parallel,
-    pub outputs: Vec<Output<'p>>,
     written_ranges: Vec<&'p Expr>,
     demands: Vec<Demand<'p>>,
     position: Value,
@@ -39,7 +36,7 @@ pub struct Body<'p> {
 
 impl<'p> Body<'p> {
     pub fn written(&self) -> impl Iterator<Item = &'p Expr> {
-        self.written_ranges.iter().copied().chain(self.outputs.iter().map(|output| output.array))
+        self.written_ranges.iter().copied().chain(self.parallel.outputs.iter().map(|output| &output.array))
     }
 }
 
@@ -53,21 +50,10 @@ impl<'p> Lowerer<'p> {
         if let Some(known) = self.state.variables.get(&name) {
             return known.clone();
         }
-        let outside = self.outer.iter().rev().find_map(|state| Some((state.variables.get(&name)?, &state.function)));
-        let (is_wide, cell, ty) = outside.map_or((false, None, TypeId::VOID), |(variable, function)| {
-            (variable.place.wide.is_some(), variable.cell, function.insts[variable.place.address].ty)
-        });
-        let (ty, spelled) = match name {
-            Name::Local(local) => (cell.unwrap_or(self.local(local).ty), self.local(local).name.as_str()),
-            Name::Output(depth, number) => {
-                let output = self
-                    .outer
-                    .get(depth + 1)
-                    .and_then(|state| state.body.as_ref())
-                    .map(|body| body.outputs[number].array.span);
-                (ty, output.map_or("", |span| self.sources.text(span)))
-            }
-        };
+        let outside = self.outer.iter().rev().find_map(|state| state.variables.get(&name));
+        let (is_wide, cell) = outside.map_or((false, None), |variable| (variable.place.wide.is_some(), variable.cell));
+        let Name::Local(local) = name;
+        let (ty, spelled) = (cell.unwrap_or(self.local(local).ty), &self.local(local).name);
         let address =
             self.declare_parameter(ir::Parameter { role: Role::Reference, name: spelled.into(), is_capture: true }, ty);
         let place = Place {
@@ -95,11 +81,11 @@ impl<'p> Lowerer<'p> {
         if let tree::Space::Counted { bounds, .. } = &parallel.space {
             arguments.extend(bounds.iter().map(|bound| self.scalar(bound)));
         }
-        let (ranges, outputs) = (ranges_of(parallel), self.find_outputs(parallel));
+        let (ranges, outputs) = (ranges_of(parallel), &parallel.outputs);
         let arrays = ranges
             .iter()
             .map(|range| (&range.array, self.is_written(range)))
-            .chain(outputs.iter().map(|output| (output.array, true)));
+            .chain(outputs.iter().map(|output| (&output.array, true)));
         let arrays: Vec<_> = arrays.collect();
         let plans: Vec<_> = arrays
             .iter()
@@ -107,7 +93,9 @@ impl<'p> Lowerer<'p> {
                 self.prepare(array, if is_written { Access::Write } else { Access::Read }, &mut loan)
             })
             .collect();
-        let rows: Vec<_> = outputs.iter().filter_map(|output| output.row).map(|row| self.scalar(row)).collect();
+        let ints: Vec<_> = parallel.on_entry.iter().map(|(_, value)| self.scalar(value)).collect();
+        let orders: Vec<_> =
+            outputs.iter().map(|output| output.order.as_ref().map(|order| self.borrow(order))).collect();
         let result = if let Destination::Memory(result) = to { result } else { self.int(0) };
         let extra = match &parallel.form {
             tree::Form::Reduce { init, .. } => Some(self.borrow(init)),
@@ -115,11 +103,16 @@ impl<'p> Lowerer<'p> {
             tree::Form::For | tree::Form::Weights => None,
         };
         let element = self.reserve();
-        let mut region = self.describe(parallel, expr, &outputs, element);
-        let demands = self.element(parallel, expr, outputs, element);
+        let mut region = self.describe(parallel, expr, element);
+        let demands = self.element(parallel, expr, element);
         let demanded: Vec<_> = demands.into_iter().flat_map(|demand| self.satisfy(demand)).collect();
         arguments.extend(self.find_arrays(&arrays, &plans));
-        arguments.extend(rows.into_iter().chain(extra).chain(demanded));
+        arguments.extend(ints);
+        for (output, order) in region.outputs.iter().zip(orders) {
+            let address = arguments[output.array.address];
+            arguments.extend(order.into_iter().chain(output.windows.iter().map(|_| address)));
+        }
+        arguments.extend(extra.into_iter().chain(demanded));
         (region.argument_count, region.task) = (arguments.len(), self.task(element, region.form, expr.ty));
         let region = self.module.regions.push(region);
         arguments.insert(0, result);
@@ -159,19 +152,16 @@ impl<'p> Lowerer<'p> {
         let Variable { mut place, cell, loans } = self.variable(name);
         loans.into_iter().for_each(|loan| self.defer(Cleanup::Touch(loan)));
         // The body gets a copy of a scalar, so that the variable itself can stay in a register.
-        if let Name::Local(local) = name
-            && let local = self.local(local)
-            && local.passing == Passing::Value
-            && cell.is_none()
-            && self.types().is_scalar(local.ty)
-        {
+        let Name::Local(local) = name;
+        let local = self.local(local);
+        if local.passing == Passing::Value && cell.is_none() && self.types().is_scalar(local.ty) {
             let value = self.load(place.address, local.ty);
             place.address = self.spill(value, local.ty);
         }
         [place.address].into_iter().chain(place.wide).collect()
     }
 
-    fn describe(&self, parallel: &'p Parallel, expr: &Expr, outputs: &[Output<'p>], element: FuncId) -> Region {
+    fn describe(&self, parallel: &'p Parallel, expr: &Expr, element: FuncId) -> Region {
         let ranges = ranges_of(parallel);
         let first_array = if ranges.is_empty() { 3 } else { 0 };
         let array = |index: usize, expr: &Expr| region::Array {
@@ -196,13 +186,28 @@ impl<'p> Lowerer<'p> {
                     .collect(),
             ),
         };
-        let mut next = first_array + 2 * (ranges.len() + outputs.len());
-        let mut take = || (next, next += 1).0;
-        let outputs = outputs.iter().enumerate().map(|(index, output)| region::Output {
-            array: array(ranges.len() + index, output.array),
-            indexed_by: ranges.iter().position(|range| range.variable == output.variable),
-            row: output.row.map(|_| take()),
-            variable: self.local(output.variable).name.clone(),
+        let first_int = first_array + 2 * (ranges.len() + parallel.outputs.len());
+        let mut next = first_int + parallel.on_entry.len();
+        let mut take = || {
+            next += 1;
+            next - 1
+        };
+        let outputs = parallel.outputs.iter().enumerate().map(|(index, output)| {
+            let variable = &self.local(output.variable).name;
+            let order = output.order.as_ref().map(|order| (take(), order.ty));
+            let window = |window: &tree::Window| region::Window { address: take(), bounds: first_int + window.bounds };
+            region::Output {
+                array: array(ranges.len() + index, &output.array),
+                indexed_by: ranges.iter().position(|range| range.variable == output.variable),
+                order,
+                shape: output.shape,
+                layout: output.layout.map(|at| first_int + at),
+                windows: output.windows.iter().map(window).collect(),
+                variable: match &output.order {
+                    Some(order) => format!("{}[{variable}]", self.sources.text(order.span)),
+                    None => variable.clone(),
+                },
+            }
         });
         let outputs = outputs.collect();
         let item = self.types().element_of(expr.ty).unwrap_or(TypeId::VOID);
@@ -239,13 +244,7 @@ impl<'p> Lowerer<'p> {
     }
 
     /// Builds the function that runs one element.
-    fn element(
-        &mut self,
-        parallel: &'p Parallel,
-        expr: &Expr,
-        outputs: Vec<Output<'p>>,
-        id: FuncId,
-    ) -> Vec<Demand<'p>> {
+    fn element(&mut self, parallel: &'p Parallel, expr: &Expr, id: FuncId) -> Vec<Demand<'p>> {
         let source = self.state.source;
         let function = ir::Function {
             name: format!("{} body", parallel.name),
@@ -262,14 +261,7 @@ impl<'p> Lowerer<'p> {
                 lowerer.parameter(Role::Scalar, TypeId::INT, "accumulator");
             }
             lowerer.bind_space(parallel, position);
-            for output in &outputs {
-                let place = lowerer.share(output.array);
-                lowerer.state.variables.insert(output.name, Variable { place, cell: None, loans: Loans::new() });
-            }
-            outputs
-                .iter()
-                .filter(|output| output.row.is_some())
-                .for_each(|_| _ = lowerer.parameter(Role::Scalar, TypeId::INT, "row"));
+            lowerer.bind_outputs(parallel);
             let results = match &parallel.form {
                 tree::Form::Reduce { init, .. } => Some(lowerer.parameter(Role::Borrowed, init.ty, "init")),
                 tree::Form::Transform => Some(lowerer.parameter(Role::Share, expr.ty, "results")),
@@ -280,8 +272,7 @@ impl<'p> Lowerer<'p> {
                 .filter(|range| lowerer.is_written(range))
                 .map(|range| &range.array)
                 .collect();
-            lowerer.state.body =
-                Some(Body { parallel, outputs, written_ranges, demands: Vec::new(), position, results });
+            lowerer.state.body = Some(Body { parallel, written_ranges, demands: Vec::new(), position, results });
             lowerer.statements(&parallel.body);
             lowerer.return_statement(None);
             lowerer.state.body.take().map(|body| body.demands).unwrap_or_default()
@@ -293,6 +284,27 @@ impl<'p> Lowerer<'p> {
         let address = self.parameter(Role::Share, array.ty, self.sources.text(array.span));
         let ty = self.parameter(Role::Scalar, TypeId::INT, ir::Parameter::PLACE_TYPE);
         Place { address, wide: (array.ty == TypeId::VAR).then_some(ty) }
+    }
+
+    /// The parameters for the outputs, and for all that says which of their slots an element may touch.
+    fn bind_outputs(&mut self, parallel: &'p Parallel) {
+        for output in &parallel.outputs {
+            let place = self.share(&output.array);
+            self.state.variables.insert(Name::Local(output.local), Variable { place, cell: None, loans: Loans::new() });
+        }
+        for &(local, _) in &parallel.on_entry {
+            let value = self.parameter(Role::Scalar, TypeId::INT, "share");
+            self.declare(local, |lowerer, home| lowerer.store(home, value, TypeId::INT));
+        }
+        for output in &parallel.outputs {
+            if let Some(order) = &output.order {
+                self.parameter(Role::Borrowed, order.ty, "order");
+            }
+            for window in &output.windows {
+                let address = self.parameter(Role::Reference, output.array.ty, self.sources.text(output.array.span));
+                self.state.variables.insert(Name::Local(window.local), address.into());
+            }
+        }
     }
 
     /// Binds the loop's variables to what stands at a position.

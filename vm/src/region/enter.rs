@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use abreast_compiler::effects::{Check, Path, Refusal, Verdict, Written};
 use abreast_compiler::ir::{DispatchId, DispatchKind, FuncId};
-use abreast_compiler::region::{Form, Output, Range, Space, chunk_length};
+use abreast_compiler::region::{Form, Range, Space, chunk_length};
 use abreast_compiler::types::{Type, TypeId};
 use hashbrown::HashMap;
 
@@ -71,7 +71,8 @@ impl Machine<'_> {
             self.check_host_objects_distinct(run)?;
         }
         let outputs = run.region.outputs.iter().zip(&run.arrays[run.ranges().len()..]);
-        outputs.into_iter().try_for_each(|(output, &array)| self.check_slots_distinct(run, output, array))?;
+        outputs.into_iter().try_for_each(|(output, &array)| self.check_shares_apart(run, output, array))?;
+        self.check_windows(run)?;
         self.draw(run);
         if self.executable.any_handle.is_some() || !self.executable.program.module.callables.is_empty() {
             run.entered_at = self.shared.clock.fetch_add(1, Relaxed) + 1;
@@ -251,7 +252,7 @@ impl Machine<'_> {
             .iter()
             .filter_map(|array| Some((array.address.block(), types.element_of(array.ty).filter(|&ty| may_hold(ty))?)));
         let arrays: Vec<_> = arrays.collect();
-        for position in (0..run.length).take_while(|_| !arrays.is_empty()) {
+        for position in (0..run.length).take_while(|_| !arrays.is_empty() && !run.verdict.may_repeat_objects) {
             for &(block, ty) in &arrays {
                 let element = block.element(position, types.size(ty));
                 let handle = if ty == TypeId::VAR { word_of(element) } else { element.typed(ty) };
@@ -316,52 +317,6 @@ impl Machine<'_> {
             Some(check) => Err(self.refuse(is_on_entry.then_some(run), &check.refusal)),
             None => Ok(()),
         }
-    }
-
-    /// The value of the variable that indexes an output, if it is an int.
-    pub(super) fn index_at(&self, run: &Run<'_>, output: &Output, position: u64) -> Option<i64> {
-        let Some(range) = output.indexed_by else {
-            let Space::Counted { from, step, subtracts, .. } = run.region.space else { return None };
-            let distance = position.wrapping_mul(run.arguments.word(step));
-            return Some(run.arguments.word(from).wrapping_add(if subtracts {
-                distance.wrapping_neg()
-            } else {
-                distance
-            }) as i64);
-        };
-        let (array, ty) = (run.arrays[range], self.types.element_of(run.arrays[range].ty)?);
-        let element = held_by(self.types, array.address.block().element(position, self.types.size(ty)).typed(ty));
-        matches!(self.types[element.ty.as_read()], Type::Int | Type::Bool | Type::Char | Type::Enum(_))
-            .then(|| element.scalar(self.types) as i64)
-    }
-
-    fn check_slots_distinct(&mut self, run: &Run<'_>, output: &Output, array: Place) -> Outcome {
-        let name = &output.array.name;
-        if let Some(length) = output.row.map(|row| run.arguments.word(row) as i64).filter(|&length| length < 1) {
-            return Err(self.reject(run, format_args!("a row of '{name}' must have at least 1 slot, not {length}")));
-        }
-        if output.indexed_by.is_none() {
-            return Ok(());
-        }
-        // A bit for each slot is quickest, unless there are far more slots than elements.
-        let slots = array.address.block().length().min(run.length.saturating_mul(64));
-        let (mut seen, mut others) = (vec![0u64; slots.div_ceil(64) as usize], hashbrown::HashSet::new());
-        for position in 0..run.length {
-            let Some(index) = self.index_at(run, output, position) else { continue };
-            let is_new = match seen.get_mut((index as u64 / 64) as usize) {
-                Some(word) => std::mem::replace(word, *word | 1 << (index % 64)) & 1 << (index % 64) == 0,
-                None => others.insert(index),
-            };
-            if !is_new {
-                let first =
-                    (0..position).find(|&earlier| self.index_at(run, output, earlier) == Some(index)).unwrap_or(0);
-                return Err(self.reject(
-                    run,
-                    format_args!("elements {first} and {position} write '{name}' at the same index {index}"),
-                ));
-            }
-        }
-        Ok(())
     }
 
     /// Takes one draw from each captured generator. In a nested loop, that is the outer element's stream.

@@ -8,6 +8,7 @@ mod guard;
 mod hosted;
 mod join;
 mod overlap;
+mod shares;
 mod stats;
 mod task;
 mod undo;

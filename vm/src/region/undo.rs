@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use abreast_compiler::region::Space;
 use smallvec::SmallVec;
 
 use super::Run;
@@ -23,31 +22,6 @@ pub struct Saved {
 }
 
 impl Machine<'_> {
-    /// Visits the slots of an output that some elements own, a run of neighbours at a time, with the position of the
-    /// run's first element and how many slots each element has.
-    fn slots(
-        &mut self,
-        run: &Run<'_>,
-        number: usize,
-        positions: Range<u64>,
-        mut visit: impl FnMut(&mut Self, u64, u64, Range<u64>),
-    ) {
-        let (output, length) =
-            (&run.region.outputs[number], run.arrays[run.ranges().len() + number].address.block().length());
-        let row = output.row.map_or(1, |row| run.arguments.word(row));
-        let is_contiguous =
-            matches!(run.region.space, Space::Counted { step, subtracts: false, .. } if run.arguments.word(step) == 1);
-        let together = if is_contiguous { (positions.end - positions.start).max(1) } else { 1 };
-        for position in positions.step_by(together as usize) {
-            let Some(index) = self.index_at(run, output, position).map(i128::from) else { continue };
-            // Rows that lie before the array have no slots, and a row that it ends in has some.
-            let skipped = (-index).clamp(0, together.into());
-            let [start, end] = [skipped, together.into()]
-                .map(|elements| ((index + elements).saturating_mul(row.into())).clamp(0, length.into()) as u64);
-            visit(self, position + skipped as u64, row, start..end);
-        }
-    }
-
     pub(super) fn save_slots(&mut self, run: &Run<'_>, positions: Range<u64>) -> Outcome {
         let module = &self.executable.program.module;
         let is_seen =
@@ -58,12 +32,12 @@ impl Machine<'_> {
         for (output, &array) in run.arrays[run.ranges().len()..].iter().enumerate() {
             let (stride, ty) = (u64::from(self.stride(array.ty)), self.types.element_of(array.ty).unwrap_or(array.ty));
             let mut saved = Saved { output, positions: positions.clone(), copy: Vec::new(), count: 0 };
-            self.slots(run, output, positions.clone(), |_, _, _, slots| saved.count += slots.end - slots.start);
+            self.visit_slots(run, output, positions.clone(), |_, slots| saved.count += slots.end - slots.start);
             let words = (saved.count * stride).div_ceil(8) as usize;
             saved.copy.try_reserve_exact(words).map_err(|_| self.out_of_memory())?;
             saved.copy.resize(words, 0);
             let mut next = Address::in_vector(&mut saved.copy);
-            self.slots(run, output, positions.clone(), |machine, _, _, slots| {
+            self.visit_slots(run, output, positions.clone(), |machine, slots| {
                 let count = slots.end - slots.start;
                 if count > 0 {
                     next.copy_from(array.address.block().data().offset(slots.start * stride), count * stride);
@@ -85,14 +59,14 @@ impl Machine<'_> {
         let first = Address::in_vector(&mut saved.copy);
         let copy = |at: u64| first.offset(at * u64::from(stride));
         if let Some(failed) = failed.filter(|&failed| failed + 1 < saved.positions.end) {
-            let mut next = 0;
-            self.slots(run, saved.output, saved.positions, |machine, position, row, slots| {
-                let count = slots.end - slots.start;
-                for at in (failed + 1).saturating_sub(position).saturating_mul(row)..count {
-                    let slot = array.address.block().element(slots.start + at, stride).typed(ty);
-                    machine.exchange(slot, copy(next + at));
+            let (Range { start, end }, mut next) = (saved.positions, 0);
+            let first_undone = start.max(failed + 1);
+            self.visit_slots(run, saved.output, start..first_undone, |_, slots| next += slots.end - slots.start);
+            self.visit_slots(run, saved.output, first_undone..end, |machine, slots| {
+                for slot in slots {
+                    machine.exchange(array.address.block().element(slot, stride).typed(ty), copy(next));
+                    next += 1;
                 }
-                next += count;
             });
         }
         if self.types.traits(ty).is_counted {

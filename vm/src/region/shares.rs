@@ -1,0 +1,225 @@
+//! Which slots of an output each element owns, and the checks on entry that no slot has two users.
+//!
+//! A share starts at `key * stride + start`. That wraps, exactly as it does in the body's check of a row.
+
+use std::ops::Range;
+
+use abreast_compiler::region::{Output, Shape, Space};
+use abreast_compiler::types::Type;
+
+use super::Run;
+use crate::error::Outcome;
+use crate::heap::Place;
+use crate::machine::Machine;
+use crate::value::held_by;
+
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub stride: i64,
+    start: i64,
+    /// How many slots a share has, or in a column how far apart they are.
+    pub length: i64,
+    pub is_column: bool,
+}
+
+impl Layout {
+    pub fn first(self, key: i64) -> i128 {
+        key.wrapping_mul(self.stride).wrapping_add(self.start).into()
+    }
+
+    /// The first stretch of neighbours among some slots that the element with a key owns. It may be empty.
+    pub fn owned(self, key: i64, slots: &Range<i128>) -> Range<i128> {
+        let (first, length) = (self.first(key), i128::from(self.length));
+        if self.is_column {
+            let slot = slots.start + (first - slots.start).rem_euclid(length);
+            return slot..slots.end.min(slot + 1);
+        }
+        slots.start.max(first)..slots.end.min(first + length)
+    }
+}
+
+impl Run<'_> {
+    fn int(&self, argument: usize) -> i64 {
+        self.arguments.word(argument) as i64
+    }
+
+    pub(super) fn layout(&self, output: &Output) -> Layout {
+        let [stride, start, length] = output.layout.map_or([1, 0, 1], |at| [0, 1, 2].map(|next| self.int(at + next)));
+        Layout { stride, start, length, is_column: output.shape == Shape::Column }
+    }
+
+    /// By how much each element's key exceeds the one before, if that is always the same.
+    pub(super) fn key_step(&self, output: &Output) -> Option<i64> {
+        let Space::Counted { step, subtracts, .. } = self.region.space else { return None };
+        output.order.is_none().then(|| if subtracts { self.int(step).wrapping_neg() } else { self.int(step) })
+    }
+}
+
+impl Machine<'_> {
+    fn int_in(&self, array: Place, index: u64) -> Option<i64> {
+        let block = array.address.block();
+        let ty = self.types.element_of(array.ty).filter(|_| index < block.length())?;
+        let element = held_by(self.types, block.element(index, self.types.size(ty)).typed(ty));
+        matches!(self.types[element.ty.as_read()], Type::Int | Type::Bool | Type::Char | Type::Enum(_))
+            .then(|| element.scalar(self.types) as i64)
+    }
+
+    /// The key of the element at a position. An element without one raises before it can touch the output.
+    pub(super) fn key_at(&self, run: &Run<'_>, output: &Output, position: u64) -> Option<i64> {
+        let variable = match run.region.space {
+            Space::Counted { from, step, subtracts, .. } => {
+                let distance = (position as i64).wrapping_mul(run.int(step));
+                run.int(from).wrapping_add(if subtracts { distance.wrapping_neg() } else { distance })
+            }
+            Space::Arrays(_) => self.int_in(run.arrays[output.indexed_by?], position)?,
+        };
+        match output.order {
+            Some((order, ty)) => self.int_in(run.arguments.address(order).typed(ty), variable as u64),
+            None => Some(variable),
+        }
+    }
+
+    pub(super) fn check_shares_apart(&mut self, run: &Run<'_>, output: &Output, array: Place) -> Outcome {
+        let (name, layout) = (&output.array.name, run.layout(output));
+        let length = layout.length;
+        if length < 1 && (output.shape == Shape::Row || run.length > 0) {
+            return Err(self.reject(run, format_args!("a row of '{name}' must have at least 1 slot, not {length}")));
+        }
+        if run.length < 2 {
+            return Ok(());
+        }
+        let [one, other] = match run.key_step(output) {
+            Some(_) if output.shape == Shape::Slot => return Ok(()),
+            Some(_) => [0, run.length - 1].map(|position| self.key_at(run, output, position).unwrap_or(0)),
+            None => self.check_keys_distinct(run, output, array)?,
+        };
+        let (distance, slots) = (u128::from(one.abs_diff(other)), u128::from(length.unsigned_abs()));
+        let reason = match output.shape {
+            Shape::Column if distance >= slots => {
+                format!(
+                    "columns {one} to {other} of '{name}' do not fit in a row of {length}, so two could share slots"
+                )
+            }
+            Shape::Row if (distance + 1) * slots > 1 << 64 => {
+                format!("the indexes of rows {one} to {other} of '{name}' would overflow an int")
+            }
+            _ => return Ok(()),
+        };
+        Err(self.reject(run, reason))
+    }
+
+    /// Gives the least key and the greatest.
+    fn check_keys_distinct(&mut self, run: &Run<'_>, output: &Output, array: Place) -> Outcome<[i64; 2]> {
+        // A bit for each slot is quickest, unless there are far more slots than elements.
+        let slots = array.address.block().length().min(run.length.saturating_mul(64));
+        let (mut seen, mut others) = (vec![0u64; slots.div_ceil(64) as usize], hashbrown::HashSet::new());
+        let (mut least, mut greatest) = (i64::MAX, i64::MIN);
+        for position in 0..run.length {
+            let Some(key) = self.key_at(run, output, position) else { continue };
+            (least, greatest) = (least.min(key), greatest.max(key));
+            let is_new = match seen.get_mut((key as u64 / 64) as usize) {
+                Some(word) => std::mem::replace(word, *word | 1 << (key % 64)) & 1 << (key % 64) == 0,
+                None => others.insert(key),
+            };
+            if !is_new {
+                let first = (0..position).find(|&earlier| self.key_at(run, output, earlier) == Some(key)).unwrap_or(0);
+                let name = &output.array.name;
+                return Err(self.reject(
+                    run,
+                    format_args!("elements {first} and {position} write '{name}' at the same index {key}"),
+                ));
+            }
+        }
+        Ok([least.min(greatest), greatest])
+    }
+
+    /// No element may own a slot that all of them read.
+    pub(super) fn check_windows(&mut self, run: &Run<'_>) -> Outcome {
+        for read in run.verdicts().flat_map(|verdict| &verdict.window_reads) {
+            let output = &run.region.outputs[read.output];
+            let (layout, start) = (run.layout(output), i128::from(run.int(read.bounds)));
+            let window = start..start + i128::from(run.int(read.bounds + 1));
+            let mut keys = (0..run.length).filter_map(|position| self.key_at(run, output, position));
+            if !self.is_beside_shares(run, output, &window) && keys.any(|key| !layout.owned(key, &window).is_empty()) {
+                return Err(self.refuse(Some(run), &read.refusal));
+            }
+        }
+        Ok(())
+    }
+
+    /// The usual case, which takes no search: the slots lie before all the shares of a counted loop, or after them.
+    fn is_beside_shares(&self, run: &Run<'_>, output: &Output, slots: &Range<i128>) -> bool {
+        let layout = run.layout(output);
+        if run.key_step(output).is_none() || layout.is_column || run.length == 0 {
+            return false;
+        }
+        let ends = [0, run.length - 1].map(|position| {
+            self.key_at(run, output, position)?.checked_mul(layout.stride)?.checked_add(layout.start).map(i128::from)
+        });
+        let [Some(one), Some(other)] = ends else { return false };
+        slots.end <= one.min(other) || one.max(other) + i128::from(layout.length) <= slots.start
+    }
+
+    /// The slots of an output that some elements own, as stretches of neighbours, in the order of the elements.
+    pub(super) fn visit_slots(
+        &mut self,
+        run: &Run<'_>,
+        number: usize,
+        positions: Range<u64>,
+        mut visit: impl FnMut(&mut Self, Range<u64>),
+    ) {
+        let (output, array) = (&run.region.outputs[number], run.arrays[run.ranges().len() + number]);
+        let (mut layout, count) = (run.layout(output), positions.end.saturating_sub(positions.start));
+        let (around, whole) = (self.shares_around(run, array), 0..i128::from(array.address.block().length()));
+        // Shares that follow each other without a gap are one long share.
+        let is_gapless = run.key_step(output).and_then(|step| step.checked_mul(layout.stride)) == Some(layout.length);
+        let total = i64::try_from(count).ok().and_then(|count| count.checked_mul(layout.length));
+        let first = self.key_at(run, output, positions.start).map_or(0, |key| layout.first(key));
+        let mut together = 1;
+        if let Some(total) = total.filter(|&total| first + i128::from(total) <= i64::MAX.into())
+            && is_gapless
+            && !layout.is_column
+        {
+            (layout.length, together) = (total, count.max(1));
+        }
+        for position in positions.step_by(together as usize) {
+            let Some(key) = self.key_at(run, output, position) else { continue };
+            visit_common((layout, key), &around, whole.clone(), &mut |slots| visit(self, slots));
+        }
+    }
+
+    /// The shares of an array that the elements around an inner loop own, beyond which it may touch nothing.
+    fn shares_around(&self, run: &Run<'_>, array: Place) -> Vec<(Layout, i64)> {
+        let mut shares = Vec::new();
+        for (outer, _, position) in std::iter::successors(run.outer, |(outer, ..)| outer.outer) {
+            for (output, own) in outer.region.outputs.iter().zip(&outer.arrays[outer.ranges().len()..]) {
+                if own.address == array.address {
+                    let nothing = (Layout { stride: 0, start: 0, length: 0, is_column: false }, 0);
+                    shares
+                        .push(self.key_at(outer, output, position).map_or(nothing, |key| (outer.layout(output), key)));
+                }
+            }
+        }
+        shares
+    }
+}
+
+/// Visits those of some slots that lie in a share and in all of the others.
+fn visit_common(
+    (layout, key): (Layout, i64),
+    others: &[(Layout, i64)],
+    mut slots: Range<i128>,
+    visit: &mut dyn FnMut(Range<u64>),
+) {
+    loop {
+        let owned = layout.owned(key, &slots);
+        if owned.is_empty() {
+            return;
+        }
+        slots.start = owned.end;
+        match others.split_first() {
+            Some((&next, rest)) => visit_common(next, rest, owned, visit),
+            None => visit(owned.start as u64..owned.end as u64),
+        }
+    }
+}
