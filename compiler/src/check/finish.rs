@@ -68,9 +68,11 @@ impl Checker<'_> {
         let mut diagnostics = self.reported(self.roots());
         let is_reached = self.needed_by(self.roots());
         let is_settled = self.instances.ids().map(|id| is_reached[id] || !is_broken[id]).collect();
+        let interface = self.interface;
         let (mut program, unused) = self.check_unused_code(is_settled);
         let known: HashSet<_> = diagnostics.iter().filter(|found| found.is_error()).map(|found| found.span).collect();
         diagnostics.extend(unused.into_iter().filter(|error| !known.contains(&error.span)));
+        super::identity::keep_unseen_tests(&mut program, interface);
         super::copies::borrow_unwritten_copies(&mut program);
         (program, diagnostics)
     }

@@ -4,7 +4,7 @@ use super::Checker;
 use super::assign::assign;
 use super::frame::Enclosing;
 use super::resolve::passing_of;
-use super::tree::{Each, Expr, LocalId, Loop, Stmt};
+use super::tree::{Callee, Each, Expr, ExprKind, LocalId, Loop, Stmt};
 use crate::arith::Binary;
 use crate::source::Span;
 use crate::syntax::ast::{self, Name, Pattern};
@@ -42,6 +42,12 @@ impl<'a> Checker<'a> {
     pub(super) fn range_loop(&mut self, header: &'a ast::RangeLoop, span: Span) -> Stmt {
         let (binding, range) = (&header.bindings[0], self.value(&header.ranges[0]));
         let range = self.elements_of(binding, range);
+        if let Pattern::Name(name) = &binding.pattern
+            && !binding.ty.is_reference
+            && let Some(size) = self.size_of_range(&range)
+        {
+            return self.inside(Enclosing::Loop, |checker| checker.count_each(header, name, size, span));
+        }
         self.inside(Enclosing::Loop, |checker| match (&checker.out.types[range.ty], &binding.pattern) {
             (Type::Array(_) | Type::String, Pattern::Name(_)) | (Type::Map(..), Pattern::Entry(..)) => {
                 checker.each(header, range)
@@ -80,6 +86,34 @@ impl<'a> Checker<'a> {
         }
         let message = format!("a loop cannot write the elements of {}", self.describe(&range));
         self.error_with_hint(binding.span, message, "write const auto&")
+    }
+
+    /// The size, if an expression is a call of the library's `range`. A loop over that counts, and makes no array.
+    pub(super) fn size_of_range(&mut self, range: &Expr) -> Option<Expr> {
+        let ExprKind::Call(Callee::Function(function), arguments, name) = &range.kind else { return None };
+        let function = &self.out.functions[*function];
+        let is_range = function.name == "range" && self.sources.is_library(function.span) && arguments.len() == 1;
+        is_range.then(|| Expr { span: range.span, ..self.call_library("range_size", &[], arguments.clone(), *name) })
+    }
+
+    fn count_each(&mut self, header: &'a ast::RangeLoop, name: &Name, size: Expr, span: Span) -> Stmt {
+        let (mut out, written) = (Vec::new(), &header.bindings[0].ty);
+        let first = Expr::constant(0, TypeId::INT, size.span);
+        let size = self.hidden_value(size, Passing::Value, &mut out);
+        let position = self.hidden_value(first, Passing::Value, &mut out);
+        let declared = self.resolve_or_auto(self.frame.scope, written);
+        let mut body = vec![self.declare(written, declared, name, position.clone()).1];
+        body.extend(self.block(&header.body));
+        out.push(self.counting_loop(position, size, body, span));
+        Stmt::Block(out)
+    }
+
+    /// Runs a body until a position, which each round adds 1 to, has reached a size.
+    fn counting_loop(&self, position: Expr, size: Expr, body: Vec<Stmt>, span: Span) -> Stmt {
+        let condition = Some(self.binary(Binary::Less, position.clone(), size, TypeId::BOOL));
+        let next = self.binary(Binary::Add, position.clone(), Expr::constant(1, TypeId::INT, span), TypeId::INT);
+        let steps = vec![assign(position, next)];
+        Stmt::Loop(Box::new(Loop { condition, tests_first: true, body, steps, counters: Vec::new(), span }))
     }
 
     /// How a loop holds its range: a `T&` variable writes the range's place, and any other walks its value.
@@ -198,10 +232,7 @@ impl<'a> Checker<'a> {
         let declared = self.resolve_or_auto(self.frame.scope, &binding.ty);
         body.push(self.declare(&binding.ty, declared, name, element).1);
         body.extend(self.block(&header.body));
-        let condition = Some(self.binary(Binary::Less, position.clone(), size, TypeId::BOOL));
-        let next = self.binary(Binary::Add, position.clone(), Expr::constant(1, TypeId::INT, span), TypeId::INT);
-        let steps = vec![assign(position, next)];
-        out.push(Stmt::Loop(Box::new(Loop { condition, tests_first: true, body, steps, counters: Vec::new(), span })));
+        out.push(self.counting_loop(position, size, body, span));
         Stmt::Block(out)
     }
 }

@@ -29,6 +29,7 @@ mod functions;
 mod generics;
 mod hooks;
 mod host;
+mod identity;
 mod implications;
 mod lambdas;
 mod loops;

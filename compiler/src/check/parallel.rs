@@ -146,6 +146,21 @@ impl<'a> Checker<'a> {
 
     pub(super) fn range_parallel(&mut self, header: &'a ast::RangeLoop, span: Span) -> Expr {
         let arrays = self.arguments(&header.ranges);
+        if let ([array], [binding]) = (&arrays[..], &header.bindings[..])
+            && let Pattern::Name(name) = &binding.pattern
+            && !binding.ty.is_reference
+            && let Some(size) = self.size_of_range(array)
+        {
+            let (space, counter, position) = self.each_of(size);
+            self.frame.locals[counter].name.clone_from(&name.text);
+            let body = self.inside(Enclosing::Parallel, |checker| {
+                let declared = checker.resolve_or_auto(checker.frame.scope, &binding.ty);
+                let mut body = vec![checker.declare(&binding.ty, declared, name, position).1];
+                body.extend(checker.block(&header.body));
+                body
+            });
+            return self.parallel(Form::For, space, body, counter, TypeId::VOID, span);
+        }
         let arrays: Vec<_> = arrays.into_iter().map(|array| self.parallel_range(array)).collect();
         let first_local = self.frame.locals.next_id();
         let (mut ranges, mut body) = (Vec::new(), Vec::new());
@@ -163,8 +178,21 @@ impl<'a> Checker<'a> {
         self.parallel(Form::For, Space::Arrays(ranges), body, first_local, TypeId::VOID, span)
     }
 
-    /// A space that reads each element of one array, and that element.
+    /// The array that a library function is given, or for a `range`, only its size.
+    fn parallel_source(&mut self, array: Expr) -> Expr {
+        self.size_of_range(&array).unwrap_or_else(|| self.parallel_range(array))
+    }
+
+    /// A space that reads each element of one array, or each int below a size, and that element.
     fn each_of(&mut self, array: Expr) -> (Space, LocalId, Expr) {
+        if array.ty == TypeId::INT {
+            let span = array.span;
+            let variable = self.frame.hidden(TypeId::INT, Passing::Value, span);
+            let [zero, one] = [0, 1].map(|int| Expr::constant(int, TypeId::INT, span));
+            let bounds = Box::new([zero, array, one]);
+            let space = Space::Counted { variable, bounds, is_upward: true, is_inclusive: false, subtracts: false };
+            return (space, variable, self.frame.read(variable, span));
+        }
         let ty = self.out.types.element_of(array.ty).unwrap_or(array.ty);
         let element = self.frame.hidden(ty, Passing::ConstReference, array.span);
         let read = self.frame.read(element, array.span);
@@ -181,7 +209,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn transform(&mut self, array: Expr, function: Expr, weight: Option<Expr>, span: Span) -> Expr {
-        let array = self.parallel_range(array);
+        let array = self.parallel_source(array);
         self.with(array, |checker, array| {
             checker.with_callback(function, |checker, function| {
                 let Some(weight) = weight else { return checker.transform_region(array, function, span) };
@@ -198,21 +226,11 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn tabulate(&mut self, count: Expr, function: Expr, span: Span) -> Expr {
-        self.with_callback(function, |checker, function| {
-            let variable = checker.frame.hidden(TypeId::INT, Passing::Value, span);
-            let [zero, one] = [0, 1].map(|int| Expr::constant(int, TypeId::INT, span));
-            let bounds = Box::new([zero, count, one]);
-            let space = Space::Counted { variable, bounds, is_upward: true, is_inclusive: false, subtracts: false };
-            checker.transform_each((space, variable, checker.frame.read(variable, span)), function, span)
-        })
+        self.with_callback(function, |checker, function| checker.transform_region(count, function, span))
     }
 
     fn transform_region(&mut self, array: Expr, function: Expr, span: Span) -> Expr {
-        let each = self.each_of(array);
-        self.transform_each(each, function, span)
-    }
-
-    fn transform_each(&mut self, (space, first, element): (Space, LocalId, Expr), function: Expr, span: Span) -> Expr {
+        let (space, first, element) = self.each_of(array);
         let result = self.call_value(function, vec![element]);
         let result = self.settle(result);
         if result.ty == TypeId::VOID {
@@ -223,7 +241,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn reduce(&mut self, [array, init, step, combine]: [Expr; 4], span: Span) -> Expr {
-        let array = self.parallel_range(array);
+        let array = self.parallel_source(array);
         // A step that spells its accumulator's type decides it, so that 0 can start a sum of floats.
         let init = match self.only_parameters(step.ty).as_deref() {
             Some(&[(ty, _), ..]) => self.convert(init, ty),
@@ -238,12 +256,23 @@ impl<'a> Checker<'a> {
                 checker.with_callback(step, |checker, step| {
                     checker.with_callback(combine, |checker, combine| {
                         constant.iter().for_each(|constant| checker.note_identity(constant, &combine));
-                        let chunks = checker.reduce_region(array, init.clone(), step, span);
-                        checker.call_library("combine_chunks", &[], vec![chunks, init, combine], span)
+                        let test = checker.test_of_init(&init, &combine, span);
+                        checker.with(test, |checker, _| {
+                            let chunks = checker.reduce_region(array, init.clone(), step, span);
+                            checker.call_library("combine_chunks", &[], vec![chunks, init, combine], span)
+                        })
                     })
                 })
             })
         })
+    }
+
+    /// Raises if a number would be counted once for each chunk. Of any other `init`, the test does nothing.
+    fn test_of_init(&mut self, init: &Expr, combine: &Expr, span: Span) -> Expr {
+        if init.ty != TypeId::INT && !init.ty.is_float() {
+            return Expr::constant(0, TypeId::INT, span);
+        }
+        self.call_library("check_init", &[], vec![init.clone(), combine.clone()], span)
     }
 
     fn reduce_region(&mut self, array: Expr, init: Expr, step: Expr, span: Span) -> Expr {

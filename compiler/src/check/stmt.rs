@@ -205,6 +205,8 @@ impl<'a> Checker<'a> {
         let body = self.block(body);
         self.frame.try_depth -= 1;
         self.note_catch(span);
+        // The test of a reduction's `init` runs no parallel statement.
+        self.out.catches_errors |= self.out.functions[self.frame.id].name != "builtin::check_init";
         let caught = self.frame.hidden(TypeId::VAR, Passing::Value, binding.map_or(span, |name| name.span));
         self.frame.caught.push(caught);
         let handler = self.in_block(|checker| {

@@ -25,6 +25,7 @@ pub struct Checked {
     pub dispatches: Table<DispatchId, Dispatch>,
     pub main: FuncId,
     pub error_type: Option<TypeId>,
+    pub catches_errors: bool,
     pub generator: Option<TypeId>,
     pub callables: Vec<(TypeId, DispatchId)>,
     /// The functions that the host can call by name.

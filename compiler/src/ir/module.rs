@@ -97,6 +97,8 @@ pub struct Module {
     pub main: FuncId,
     /// The class of the errors that the engine raises, if the program can catch one.
     pub error_type: Option<TypeId>,
+    /// Some `try` could catch the error of a parallel statement.
+    pub catches_errors: bool,
     /// The type of `random`.
     pub generator: Option<TypeId>,
     /// For each `function<>` type, the table that calls its values.

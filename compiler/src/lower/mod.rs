@@ -177,6 +177,7 @@ fn empty_module(program: &Checked, interface: &Interface) -> Module {
         main: program.main,
         needs: globals::needs(program, interface),
         error_type: program.error_type,
+        catches_errors: program.catches_errors,
         generator: program.generator,
         callables: program.callables.clone(),
         exports: program.exports.iter().map(|&id| export(program, id)).collect(),

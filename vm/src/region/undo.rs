@@ -24,8 +24,7 @@ pub struct Saved {
 impl Machine<'_> {
     pub(super) fn save_slots(&mut self, run: &Run<'_>, positions: Range<u64>) -> Outcome {
         let module = &self.executable.program.module;
-        let is_seen =
-            !self.shared.settings.ends_on_error || module.error_type.is_some() || module.types.has_destructors();
+        let is_seen = !self.shared.settings.ends_on_error || module.catches_errors || module.types.has_destructors();
         if run.region.outputs.is_empty() || !is_seen || !self.executable.regions[run.id].can_raise {
             return Ok(());
         }
