@@ -153,6 +153,9 @@ fn pieces<'t, I: Iterator<Item = &'t [u8]>>(call: &Call<'_>, text: &[u8], cut: i
 
 /// Bytes that are not UTF-8 stay as they are.
 fn change_case(text: &[u8], change: fn(&str) -> String) -> Owned {
+    if let Ok(valid) = str::from_utf8(text) {
+        return Bytes(change(valid).into_bytes());
+    }
     let mut changed = Vec::with_capacity(text.len());
     for chunk in text.utf8_chunks() {
         changed.extend_from_slice(change(chunk.valid()).as_bytes());

@@ -84,7 +84,7 @@ impl Machine<'_> {
         let (word, address) = (|at| operands.word(at), |at| operands.address(at));
         let place = |at| operands.address(at).typed(ty);
         let array = || operands.address(0).typed(executable.shapes[ty].array.unwrap_or(ty));
-        let (nothing, found) = (|()| 0, |place: Place| place.address.to_word());
+        let nothing = |()| 0;
         // A dynamic step also says what type it found.
         let typed = |place: Place| {
             operands.address(operands.words().len() - 3).write(u64::from(place.ty.0));
@@ -114,13 +114,9 @@ impl Machine<'_> {
                 Ok((one == other).into())
             }
             Equal => self.equal(place(0), place(1)).map(u64::from),
-            Find => self.find(operands.block(0), operands.ty(2), address(1)).map(found),
-            Lookup => Ok(self.lookup_word(operands)),
-            Enter => self.enter(place(0), address(1), address(2)).map(nothing),
-            Erase => self.erase(place(0), address(1)).map(u64::from),
-            NextEntry => Ok(MapLayout::new(types, ty).next_entry(operands.block(0), word(1)).unwrap_or(u64::MAX)),
-            EntryKey => Ok(found(MapLayout::new(types, operands.ty(2)).key(operands.block(0), word(1)))),
-            EntryValue => Ok(found(MapLayout::new(types, operands.ty(2)).value(operands.block(0), word(1)))),
+            Find | Lookup | Enter | Erase | NextEntry | EntryKey | EntryValue => {
+                self.map_primitive(primitive, ty, operands)
+            }
             Allocate => self.allocate(address(0), ty).map(Address::to_word),
             Deallocate => {
                 address(0).block().free_object(&mut self.own.allocator, types.size(ty));
@@ -222,8 +218,20 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    pub fn lookup_word(&self, operands: Operands<'_>) -> u64 {
-        self.lookup(operands.block(0), operands.ty(2), operands.address(1)).map_or(0, |value| value.address.to_word())
+    pub fn map_primitive(&mut self, primitive: Primitive, ty: TypeId, operands: Operands<'_>) -> Outcome<u64> {
+        use Primitive::*;
+        let (word, address) = (|at| operands.word(at), |at| operands.address(at));
+        let (types, found) = (self.types, |place: Place| place.address.to_word());
+        match primitive {
+            Find => self.find(operands.block(0), operands.ty(2), address(1)).map(found),
+            Lookup => Ok(self.lookup(operands.block(0), operands.ty(2), address(1)).map_or(0, found)),
+            Enter => self.enter(address(0).typed(ty), address(1), address(2)).map(|()| 0),
+            Erase => self.erase(address(0).typed(ty), address(1)).map(u64::from),
+            NextEntry => Ok(MapLayout::new(types, ty).next_entry(operands.block(0), word(1)).unwrap_or(u64::MAX)),
+            EntryKey => Ok(found(MapLayout::new(types, operands.ty(2)).key(operands.block(0), word(1)))),
+            EntryValue => Ok(found(MapLayout::new(types, operands.ty(2)).value(operands.block(0), word(1)))),
+            _ => unreachable!("{primitive:?} is not about maps"),
+        }
     }
 
     #[inline(always)]

@@ -40,7 +40,9 @@ pub fn vectorize(program: &Program, id: KernelId, assumptions: &Assumptions, tar
     let plan = match target {
         Target::Interpreter => emit(subject, Target::INTERPRETED_LANES, Width::W64)?,
         Target::Registers(bytes) => {
-            best_shape(subject, bytes, kernel.rounds.unwrap_or(assumptions.most_rounds(kernel)))?
+            let plan = best_shape(subject, bytes, kernel.rounds.unwrap_or(assumptions.most_rounds(kernel)))?;
+            // Half-size registers double the arithmetic, but not the work for each lane.
+            Plan { cost: plan.cost * if bytes < 32 { 1.6 } else { 1.0 }, ..plan }
         }
     };
     let is_sure_win = |inner: KernelId| {

@@ -81,6 +81,7 @@ pub struct Lanes {
     workspace: Workspace,
     /// The estimated cycles since the last poll.
     spent: f32,
+    last_warm_up: Option<Instant>,
 }
 
 /// A loop at its gate.
@@ -140,10 +141,11 @@ impl Machine<'_> {
                 records: kernels.iter().map(|_| Record::default()).collect(),
                 workspace: Workspace::default(),
                 spent: 0.0,
+                last_warm_up: None,
             })
         });
         let mut left = gate.rounds_left();
-        lanes.records[id].pace.arrive(left);
+        lanes.records[id].pace.arrive(left, lanes.last_warm_up);
         self.own.shortcuts.close(id);
         let scalar_rounds = if self.doom.is_some() { left } else { self.run_batches(&gate, &mut lanes, &mut left) };
         self.own.lanes = Some(lanes);
@@ -152,14 +154,19 @@ impl Machine<'_> {
 
     /// Gives how many rounds are to run as scalars next, which is at least 1 if any are left.
     #[inline]
-    fn run_batches(&mut self, gate: &Gate<'_>, Lanes { records, workspace, spent }: &mut Lanes, left: &mut u64) -> u64 {
+    fn run_batches(
+        &mut self,
+        gate: &Gate<'_>,
+        Lanes { records, workspace, spent, last_warm_up }: &mut Lanes,
+        left: &mut u64,
+    ) -> u64 {
         let record = &mut records[gate.id];
         loop {
             if record.version.is_none() {
                 let expected =
                     self.task.as_ref().filter(|_| gate.kernel.region.is_some()).map_or(*left, |task| task.units());
                 record.version = self.version(gate.id, &gate.all_words(), expected, record.has_waited, None);
-                record.has_waited = true;
+                (record.has_waited, *last_warm_up) = (true, Some(Instant::now()));
             }
             let Some(version) = &record.version else { return (WORK_WITHOUT_CODE / gate.kernel.weight.max(1)).max(1) };
             let (lanes, cost) = (version.lanes(), version.plan.cost);

@@ -12,6 +12,7 @@ const MOST_SETBACKS: u32 = 14;
 /// that has not run for a while starts slowly.
 const TRIAL_TIME: Duration = Duration::from_micros(25);
 const TRIAL_CALLS: u32 = 32;
+const LONGEST_WARM_UP: Duration = Duration::from_millis(8);
 const MOST_DOUBLINGS: u32 = 4;
 /// How many times as many rounds as a trial took pass before the next, at first and at most.
 const FIRST_PAUSE: u64 = 2;
@@ -71,6 +72,8 @@ pub struct Pace {
     doublings: u32,
     /// Lanes are preferred unless this is negative.
     lead: f64,
+    /// The scalar time that has not counted, since inner loops were still getting their own code.
+    warm_up: Duration,
     on_lanes: Sample,
     as_scalars: Sample,
     /// When timed scalar rounds began, how many they are, and how many rounds will be left after them.
@@ -110,10 +113,13 @@ impl Pace {
         Turn::Scalar(rounds)
     }
 
-    /// The gate has been reached with some rounds left.
+    /// The gate has been reached with some rounds left. `last_warm_up` is when any loop last asked for its code.
     #[inline]
-    pub fn arrive(&mut self, left: u64) {
+    pub fn arrive(&mut self, left: u64, last_warm_up: Option<Instant>) {
         if let Some((start, rounds, expected)) = self.timed.take() {
+            if last_warm_up.is_some_and(|time| time > start) && self.warm_up < LONGEST_WARM_UP {
+                return self.warm_up += start.elapsed();
+            }
             // A loop that has ended early says nothing, but the trial must end some time.
             let (time, rounds) = if left == expected { (start.elapsed(), rounds) } else { (Duration::ZERO, 0) };
             self.add_scalar_sample(time, rounds);

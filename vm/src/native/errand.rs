@@ -5,6 +5,9 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::heap::Address;
+use abreast_compiler::ir::Primitive::{
+    Allocate, Append, Enter, EntryKey, EntryValue, Find, Lookup, NextEntry, Reserve, RunLanes,
+};
 use abreast_compiler::ir::{DispatchId, FuncId, Op, Primitive};
 use abreast_compiler::types::TypeId;
 use abreast_compiler::vector::KernelId;
@@ -58,12 +61,17 @@ pub fn server(work: Work) -> Server {
             }
         };
     }
-    use Primitive::{Allocate, Append, Lookup, Reserve, RunLanes};
     servers!(
         Op::Host(_),
         Op::Stream,
         Op::Release,
+        Op::Parallel(_),
         Op::Primitive(Lookup),
+        Op::Primitive(Find),
+        Op::Primitive(Enter),
+        Op::Primitive(NextEntry),
+        Op::Primitive(EntryKey),
+        Op::Primitive(EntryValue),
         Op::Primitive(Append),
         Op::Primitive(Allocate),
         Op::Primitive(Reserve),
@@ -175,11 +183,13 @@ impl Machine<'_> {
             }
             Op::Dispatch(table) => self.check_dispatch(table, operands).map(nothing),
             Op::Host(function) => self.host_call(function, operands),
-            Op::Primitive(Primitive::Lookup) => Ok(self.lookup_word(operands)),
-            Op::Primitive(Primitive::Append) => self.append(address(0), place(1)).map(nothing),
-            Op::Primitive(Primitive::Allocate) => self.allocate(address(0), ty).map(Address::to_word),
-            Op::Primitive(Primitive::Reserve) => self.reserve(place(0), word(1)).map(nothing),
-            Op::Primitive(Primitive::RunLanes) => Ok(self.run_lanes(address(0), KernelId(word(1) as u32))),
+            Op::Primitive(primitive @ (Lookup | Find | Enter | NextEntry | EntryKey | EntryValue)) => {
+                self.map_primitive(primitive, ty, operands)
+            }
+            Op::Primitive(Append) => self.append(address(0), place(1)).map(nothing),
+            Op::Primitive(Allocate) => self.allocate(address(0), ty).map(Address::to_word),
+            Op::Primitive(Reserve) => self.reserve(place(0), word(1)).map(nothing),
+            Op::Primitive(RunLanes) => Ok(self.run_lanes(address(0), KernelId(word(1) as u32))),
             Op::Primitive(primitive) => self.primitive(primitive, ty, operands),
             Op::Parallel(region) => self.parallel(region, operands).map(nothing),
             _ => unreachable!("generated code does all of {op:?} itself"),

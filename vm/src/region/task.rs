@@ -336,25 +336,32 @@ impl Machine<'_> {
             self.poll()?;
         }
         let Some(results) = run.results.filter(|_| self.executable.regions[run.id].has_task_of_chunks) else {
-            return self.call_task(run, rounds, &[accumulator]);
+            return self.call_task(run, rounds, [accumulator]);
         };
         // Only the last chunk can be shorter.
         let (results, full) = (results.address.to_word(), rounds.end.min(run.length / run.unit).max(rounds.start));
-        self.call_task(run, rounds.start..full, &[results, run.unit, run.unit])?;
-        self.call_task(run, full..rounds.end, &[results, run.unit, run.length % run.unit])
+        self.call_task(run, rounds.start..full, [results, run.unit, run.unit])?;
+        self.call_task(run, full..rounds.end, [results, run.unit, run.length % run.unit])
     }
 
     /// While the task may yet get machine code it runs in stretches that double, since not every loop can be entered.
-    fn call_task(&mut self, run: &Run<'_>, Range { mut start, end }: Range<u64>, own: &[u64]) -> Outcome {
-        let mut parameters = SmallVec::<[u64; 16]>::from_slice(&[0, 0]);
-        parameters.extend_from_slice(own);
-        parameters.extend_from_slice(run.arguments.words());
+    fn call_task<const OWN: usize>(
+        &mut self,
+        run: &Run<'_>,
+        Range { mut start, end }: Range<u64>,
+        own: [u64; OWN],
+    ) -> Outcome {
+        let (arguments, leading) = (run.arguments.words(), 2 + OWN);
+        let mut parameters = SmallVec::<[u64; 24]>::from_elem(0, leading + arguments.len());
+        let parameters = parameters.as_mut_slice();
+        parameters[2..leading].copy_from_slice(&own);
+        parameters[leading..].copy_from_slice(arguments);
         let mut stretch = FIRST_STRETCH;
         while start < end {
             let may_change = self.uses_native() && !self.executable.native.has(run.region.task);
             let next = if may_change { end.min(start.saturating_add(stretch)) } else { end };
             (parameters[0], parameters[1]) = (start, next);
-            self.call(run.region.task, &parameters)?;
+            self.call(run.region.task, parameters)?;
             self.check_doom_after_element()?;
             (start, stretch) = (next, stretch.saturating_mul(2));
         }

@@ -5,6 +5,7 @@
 
 use std::hash::{BuildHasher, Hasher};
 use std::sync::LazyLock;
+use std::sync::atomic::Ordering::Relaxed;
 
 use abreast_compiler::types::{Type, TypeId, Types};
 use hashbrown::DefaultHashBuilder;
@@ -43,14 +44,17 @@ impl MapLayout {
         self.key
     }
 
+    #[inline]
     fn hash(self, block: Block, entry: u64) -> u64 {
         block.element(entry, self.stride).read()
     }
 
+    #[inline]
     pub fn key(self, block: Block, entry: u64) -> Place {
         block.element(entry, self.stride).offset(HASH.into()).typed(self.key)
     }
 
+    #[inline]
     pub fn value(self, block: Block, entry: u64) -> Place {
         block.element(entry, self.stride).offset(self.value_offset.into()).typed(self.value)
     }
@@ -188,10 +192,16 @@ impl Machine<'_> {
     #[inline(always)]
     pub(super) fn find_entry(&self, block: Block, layout: MapLayout, key: Address) -> Option<u64> {
         if block.length() == 0 {
-            None
-        } else {
-            self.find_hashed(block, layout, key, self.hash_key(key.typed(layout.key)))
+            return None;
         }
+        // `m[k] = m.get(k, 0) + 1` asks for one key again and again. The guess may be from any map, since it is checked.
+        let guess = self.own.scratch.last_entry.load(Relaxed);
+        if guess < block.used() && layout.hash(block, guess) != 0 && self.is_key(layout.key(block, guess), key) {
+            return Some(guess);
+        }
+        let entry = self.find_hashed(block, layout, key, self.hash_key(key.typed(layout.key)))?;
+        self.own.scratch.last_entry.store(entry, Relaxed);
+        Some(entry)
     }
 
     #[inline(always)]
@@ -221,6 +231,7 @@ impl Machine<'_> {
         block.element(entry, layout.stride).write(self.hash_key(key));
         self.copy_value(layout.key(block, entry).address, key);
         layout.link(block, entry);
+        self.own.scratch.last_entry.store(entry, Relaxed);
         block.set_used(entry + 1);
         block.set_length(block.length() + 1);
         Ok(layout.value(block, entry))

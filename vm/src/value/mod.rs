@@ -25,4 +25,6 @@ pub struct Scratch {
     coroutines: Vec<(Block, TypeId)>,
     drops: Vec<drop::Work>,
     text: Vec<u8>,
+    /// The number of the entry that was last found in a map.
+    pub last_entry: std::sync::atomic::AtomicU64,
 }

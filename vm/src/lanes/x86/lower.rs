@@ -16,6 +16,9 @@ use super::opcodes::*;
 
 pub type Parts = SmallVec<[Source; 4]>;
 
+/// A kernel with no more vector constants than this keeps them in registers, since a short loop is bound by its loads.
+const FEW_CONSTANTS: usize = 6;
+
 pub struct Lowering<'l> {
     pub code: &'l Code,
     function: Function,
@@ -26,6 +29,7 @@ pub struct Lowering<'l> {
     learnt: Vec<(Kind, u32)>,
     pub epoch: u32,
     is_aside: bool,
+    keeps_constants: bool,
     /// For each loop around this point, the blocks that leave it.
     leavers: Vec<Vec<usize>>,
     /// Where the operands go of what the machine does for each lane.
@@ -45,6 +49,7 @@ pub fn index_vectors(code: &Code) -> Vec<Id> {
 }
 
 pub fn lower(Plan { code, epilogue, .. }: &Plan, frame: Frame) -> Function {
+    let is_vector_constant = |&id: &Id| code.insts[id].ty != Type::Word && code.constant(id).is_some();
     let mut lowering = Lowering {
         code,
         function: Function::default(),
@@ -53,6 +58,7 @@ pub fn lower(Plan { code, epilogue, .. }: &Plan, frame: Frame) -> Function {
         learnt: Vec::new(),
         epoch: 0,
         is_aside: false,
+        keeps_constants: code.instructions().filter(is_vector_constant).count() <= FEW_CONSTANTS,
         leavers: Vec::new(),
         operands_at: frame.operands,
         index_homes: index_vectors(code).into_iter().zip((frame.indexes..).step_by(8 * code.lanes as usize)).collect(),
@@ -105,7 +111,7 @@ impl Lowering<'_> {
         result
     }
 
-    /// A constant is loaded anew for each use, so that it never takes a register for long.
+    /// A constant that is not kept is loaded anew for each use, so that it never takes a register for long.
     pub fn in_register(&mut self, source: Source) -> VReg {
         match source {
             Source::Value(register) | Source::Register(register) => register,
@@ -137,7 +143,9 @@ impl Lowering<'_> {
         let (width, count) = (inst.ty.width(), self.part_count(inst.ty.width()) as u64);
         let first_of = |part: u64| part * u64::from(32 / width.bytes());
         match inst.op {
-            Op::Constant(word) => smallvec![self.lanes_of(width, |_| word); count as usize],
+            Op::Constant(word) if self.values[id].is_empty() => {
+                smallvec![self.lanes_of(width, |_| word); count as usize]
+            }
             Op::Steps(step) => {
                 (0..count).map(|part| self.lanes_of(width, |lane| (first_of(part) + lane).wrapping_mul(step))).collect()
             }
@@ -284,6 +292,10 @@ impl Lowering<'_> {
     fn instruction(&mut self, id: Id) -> Parts {
         let inst = &self.code.insts[id];
         match (inst.op, inst.ty) {
+            (Op::Constant(_), Type::Lanes(width)) if self.keeps_constants && self.leavers.is_empty() => {
+                let constant = self.parts(id)[0];
+                return smallvec![Source::Value(self.in_register(constant)); self.part_count(width)];
+            }
             (Op::Constant(_) | Op::Steps(_), _) => {}
             (Op::Table(words), _) => {
                 let address = Kind::Word(words.as_ptr().expose_provenance() as u64);
