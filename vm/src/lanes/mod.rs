@@ -195,7 +195,11 @@ impl Machine<'_> {
                 Reason::Finished => record.pace.succeed(),
                 Reason::Polled if self.must_stop(gate) => return *left,
                 Reason::LogIsFull if workspace.grow_log() => {}
-                reason => self.recover(gate, record, reason),
+                reason => {
+                    if self.recover(gate, record, reason) {
+                        *last_warm_up = Some(Instant::now());
+                    }
+                }
             }
             if *spent > CYCLES_BETWEEN_POLLS {
                 *spent = 0.0;
@@ -270,9 +274,10 @@ impl Machine<'_> {
     }
 
     /// After a kernel has bailed out: gets another with fewer assumptions, or leaves some rounds to scalar code.
+    /// Tells whether it has done the first.
     #[cold]
-    fn recover(&self, gate: &Gate<'_>, record: &mut Record, reason: Reason) {
-        let Some(failed) = record.version.clone() else { return };
+    fn recover(&self, gate: &Gate<'_>, record: &mut Record, reason: Reason) -> bool {
+        let Some(failed) = record.version.clone() else { return false };
         record.overruns += u32::from(reason == Reason::Polled);
         let is_worth_revising = match reason {
             Reason::Word | Reason::Size(_) | Reason::Ragged(_) => true,
@@ -286,10 +291,11 @@ impl Machine<'_> {
             let next = self.version(gate.id, &gate.all_words(), 0, true, Some((&failed, reason)));
             if next.as_ref().is_none_or(|next| !Arc::ptr_eq(next, &failed)) {
                 *record = Record { version: next, ..Record::default() };
-                return;
+                return true;
             }
         }
         // A line that starts out of bounds is often in them from its next round on.
         record.pace.set_back(if let Reason::Eager(_) = reason { 1 } else { failed.lanes() });
+        false
     }
 }
