@@ -9,16 +9,14 @@ use crate::arith::Binary;
 use crate::ir::{BlockId, Op, Value};
 use crate::loops::{Affine, Interval};
 use crate::types::OBJECT_HEADER_SIZE;
+use crate::vector::Reason;
 use crate::vector::code::{Cell, Id, IntOp, Op as VectorOp, Type, Width};
 use crate::vector::workspace::{BLOCK_COUNT, BLOCK_DATA, BLOCK_LENGTH};
-use crate::vector::{Cause, Reason};
 
 /// How many bytes a back end may load around a cell.
 pub(super) const WINDOW: u32 = 16;
 /// A line's stride stays below this, so that no number of rounds makes it wrap.
 const LONGEST_STRIDE: i64 = 1 << 31;
-/// The most bytes that one lane's private slot may take.
-const LARGEST_SLOT: u32 = 4096;
 
 const POINTERS: Type = Type::Lanes(Width::W64);
 
@@ -274,7 +272,7 @@ impl Emitter<'_> {
 
     /// An index that is below a length. In lanes it has been multiplied by `factor`, and if the length is a word, it is
     /// below that in every lane.
-    fn checked_index(&mut self, value: Value, index: Value, length: Id, factor: u32) -> Held {
+    pub(super) fn checked_index(&mut self, value: Value, index: Value, length: Id, factor: u32) -> Held {
         let is_one_length = self.build.type_of(length) == Type::Word;
         let is_private = matches!(self.function.insts[self.function.insts[value].args[0]].op, Op::Slot(_));
         match self.get(index) {
@@ -349,63 +347,5 @@ impl Emitter<'_> {
         let is_too_few = self.build.with(IntOp::Less, rounds, lanes);
         self.exit_if(is_too_few, true, reason);
         self.rounds = self.build.int(IntOp::Min, self.rounds, rounds);
-    }
-
-    // Private slots. The lanes' copies of each element lie side by side.
-
-    /// The size of a slot's elements, and how many bytes the round uses of it.
-    fn private_shape(&self, slot: Value) -> (u32, u32) {
-        let (mut element, mut size) = (None, 0);
-        for (_, value) in self.round.instructions() {
-            let inst = &self.function.insts[value];
-            match inst.op {
-                Op::Index { length } if inst.args[0] == slot => {
-                    element = Some(self.types.size(inst.ty));
-                    size = size.max(length.saturating_mul(self.types.size(inst.ty)));
-                }
-                Op::Load | Op::Store
-                    if let (base, offset) = self.function.base_and_offset(inst.args[0])
-                        && base == slot =>
-                {
-                    size = size.max(offset + self.types.size(inst.ty));
-                }
-                _ => {}
-            }
-        }
-        (element.unwrap_or(size.next_multiple_of(8)).max(1), size)
-    }
-
-    /// The address at some offset of a private slot.
-    fn private_element(&mut self, slot: Value, offset: u32) -> Held {
-        let (lanes, (element, size)) = (self.build.lanes(), self.private_shape(slot));
-        if size > LARGEST_SLOT {
-            self.refuse(slot, Cause::Size);
-        }
-        if !self.slots.contains_key(&slot) {
-            let start = self.reserve(size.next_multiple_of(element).min(2 * LARGEST_SLOT) * lanes);
-            self.slots.insert(slot, start);
-        }
-        let start = i64::from(self.slots[&slot]) + i64::from(offset - offset % element) * i64::from(lanes);
-        let workspace = self.workspace();
-        Held::Strided {
-            base: self.build.with(IntOp::Add, workspace, start + i64::from(offset % element)),
-            stride: element as i32,
-        }
-    }
-
-    fn private_index(&mut self, value: Value, length: u32) -> Held {
-        let [slot, index] = [0, 1].map(|at| self.function.insts[value].args[at]);
-        let Held::Strided { base, stride } = self.private_element(slot, 0) else { unreachable!("a slot is strided") };
-        let (length, row) = (self.build.word(length.into()), stride as u32 * self.build.lanes());
-        match self.checked_index(value, index, length, row) {
-            Held::Lanes(rows) => {
-                let columns = self.build.pure(VectorOp::Steps(stride as u64), &[], self.build.type_of(rows));
-                Held::Indexed { base, indexes: self.build.int(IntOp::Add, rows, columns), scale: 1 }
-            }
-            _ => {
-                let (index, row) = (self.word(index), self.build.word(row.into()));
-                Held::Strided { base: self.on_line(base, row, index), stride }
-            }
-        }
     }
 }

@@ -12,6 +12,7 @@ mod floats;
 mod ints;
 mod memory;
 mod overlap;
+mod slots;
 mod totals;
 mod updates;
 mod values;
