@@ -21,7 +21,7 @@ impl Target {
 }
 
 /// The lanes with which the widths are compared.
-const TRIAL_LANES: u32 = 16;
+const COMPARED_LANES: u32 = 16;
 /// A plan that costs less than this share of the scalar loop's cost is sure to win, and one that costs more than the
 /// second to lose.
 const SURE_WIN: f32 = 0.55;
@@ -30,6 +30,8 @@ const SURE_LOSS: f32 = 1.6;
 pub const LONG_LOOP: u64 = 32;
 /// A batch that costs less than this is doubled, so that the loop's own work and each operation's latency count less.
 const SHORT_BATCH: f32 = 10.0;
+/// Costs are estimated for 32-byte registers. Half-size ones double the arithmetic, but not the work for each lane.
+const HALF_REGISTER_COST: f32 = 1.6;
 
 pub fn vectorize(program: &Program, id: KernelId, assumptions: &Assumptions, target: Target) -> Result<Plan, Obstacle> {
     let (kernel, types) = (&program.loops.kernels[id], &program.module.types);
@@ -41,8 +43,7 @@ pub fn vectorize(program: &Program, id: KernelId, assumptions: &Assumptions, tar
         Target::Interpreter => emit(subject, Target::INTERPRETED_LANES, Width::W64)?,
         Target::Registers(bytes) => {
             let plan = best_shape(subject, bytes, kernel.rounds.unwrap_or(assumptions.most_rounds(kernel)))?;
-            // Half-size registers double the arithmetic, but not the work for each lane.
-            Plan { cost: plan.cost * if bytes < 32 { 1.6 } else { 1.0 }, ..plan }
+            Plan { cost: plan.cost * if bytes < 32 { HALF_REGISTER_COST } else { 1.0 }, ..plan }
         }
     };
     let is_sure_win = |inner: KernelId| {
@@ -63,14 +64,14 @@ pub fn vectorize(program: &Program, id: KernelId, assumptions: &Assumptions, tar
 fn best_shape(subject: Subject<'_>, register_bytes: u32, most_rounds: u64) -> Result<Plan, Obstacle> {
     // Vector registers are taken to be at least this large, whatever a back end makes of them.
     let register_bytes = register_bytes.max(32);
-    let mut best = emit(subject, TRIAL_LANES, Width::W32)?;
+    let mut best = emit(subject, COMPARED_LANES, Width::W32)?;
     let has_bytes = best
         .code
         .insts
         .iter()
         .any(|inst| matches!(inst.op, Op::Load(access) | Op::Store(access) if access.cell == Cell::U8));
     for narrowest in [Width::W64, Width::W16].into_iter().filter(|&width| width != Width::W16 || has_bytes) {
-        let plan = emit(subject, TRIAL_LANES, narrowest)?;
+        let plan = emit(subject, COMPARED_LANES, narrowest)?;
         if plan.cost <= best.cost {
             best = plan;
         }
@@ -81,7 +82,7 @@ fn best_shape(subject: Subject<'_>, register_bytes: u32, most_rounds: u64) -> Re
     while is_short(lanes) && lanes * best.narrowest.bytes() < 4 * register_bytes && lanes < 32 {
         lanes *= 2;
     }
-    if lanes == TRIAL_LANES { Ok(best) } else { emit(subject, lanes, best.narrowest) }
+    if lanes == COMPARED_LANES { Ok(best) } else { emit(subject, lanes, best.narrowest) }
 }
 
 impl Plan {

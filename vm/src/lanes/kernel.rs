@@ -62,10 +62,10 @@ impl KernelState {
 }
 
 /// A fault in the vectorizer costs speed, and nothing else. Tests want to know of it.
-fn attempt<T>(work: impl FnOnce() -> Option<T>) -> Option<T> {
+fn attempt<T>(work: impl FnOnce() -> T) -> Option<T> {
     let outcome = catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(COMPILER_STACK / 8, COMPILER_STACK, work)));
     debug_assert!(outcome.is_ok(), "the vectorizer panicked");
-    outcome.ok().flatten()
+    outcome.ok()
 }
 
 impl Settings {
@@ -121,8 +121,7 @@ impl Machine<'_> {
                 return None;
             }
         }
-        let made =
-            attempt(|| Some(Version::new(&self.executable.program, id, &progress.assumptions, &self.shared.settings)));
+        let made = attempt(|| Version::new(&self.executable.program, id, &progress.assumptions, &self.shared.settings));
         progress.is_waiting = !progress.is_waiting && matches!(made, Some(Err(Cause::InnerLoopIsBetter)));
         progress.current = made.and_then(Result::ok).map(Arc::new);
         let least = match &progress.current {
@@ -141,18 +140,13 @@ impl Machine<'_> {
         let record = self.own.lanes.as_ref().and_then(|lanes| lanes.records.get(id));
         match record.and_then(|record| Some((record.version.as_ref()?, &record.pace))) {
             _ if state.is_closed() => 1,
-            Some((version, pace)) => {
-                if pace.prefers_lanes() {
-                    version.lanes()
-                } else {
-                    1
-                }
-            }
+            Some((version, pace)) if pace.prefers_lanes() => version.lanes(),
+            Some(_) => 1,
             None if units.saturating_mul(kernel.weight) < HOT && !self.makes_kernels_at_once() => 1,
             None => {
                 let plan =
-                    || vectorize(&self.executable.program, id, &Assumptions::new(), self.shared.settings.target()).ok();
-                state.likely_lanes.get_or_init(|| attempt(plan).map(|plan| plan.code.lanes.into())).unwrap_or(1)
+                    || vectorize(&self.executable.program, id, &Assumptions::new(), self.shared.settings.target());
+                state.likely_lanes.get_or_init(|| Some(attempt(plan)?.ok()?.code.lanes.into())).unwrap_or(1)
             }
         }
     }

@@ -81,6 +81,7 @@ pub struct Lanes {
     workspace: Workspace,
     /// The estimated cycles since the last poll.
     spent: f32,
+    /// When any loop last asked for its code.
     last_warm_up: Option<Instant>,
 }
 
@@ -183,7 +184,10 @@ impl Machine<'_> {
             let (most, start) = match record.pace.turn(*left, lanes, trial) {
                 Turn::Lanes => (most, None),
                 Turn::TimedLanes(rounds) => (rounds.min(most), Some(Instant::now())),
-                Turn::Scalar(rounds) => return self.leave_to_scalars(gate, record, rounds, *left),
+                Turn::Scalar(rounds) => {
+                    self.turn_away_short_loops(gate, record, *left);
+                    return rounds;
+                }
             };
             let (done, reason) =
                 self.call_kernel(gate, version, workspace, most.min(*left), PATIENCE << record.overruns.min(u32::BITS));
@@ -226,7 +230,9 @@ impl Machine<'_> {
             workspace.set(GENERATOR, generator);
             workspace.set(STREAM_KEY, key);
             let unit = gate.word(gate.kernel.counter_word) as u64;
-            self.task.iter_mut().for_each(|task| task.turn_to(unit));
+            if let Some(task) = &mut self.task {
+                task.turn_to(unit);
+            }
         }
         let mut panic = None::<Box<dyn Any + Send>>;
         let mut poll = || {
@@ -264,13 +270,12 @@ impl Machine<'_> {
     }
 
     /// A short loop that is better left scalar should not even pay for asking.
-    fn leave_to_scalars(&self, gate: &Gate<'_>, record: &Record, rounds: u64, left: u64) -> u64 {
+    fn turn_away_short_loops(&self, gate: &Gate<'_>, record: &Record, left: u64) {
         const SHORT: u64 = 10_000;
         if record.pace.has_given_up() && left.saturating_mul(gate.kernel.weight) < SHORT && gate.kernel.region.is_none()
         {
             self.executable.kernels[gate.id].require_rounds(gate.kernel, 2 * left);
         }
-        rounds
     }
 
     /// After a kernel has bailed out: gets another with fewer assumptions, or leaves some rounds to scalar code.

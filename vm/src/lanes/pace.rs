@@ -12,11 +12,14 @@ const MOST_SETBACKS: u32 = 14;
 /// that has not run for a while starts slowly.
 const TRIAL_TIME: Duration = Duration::from_micros(25);
 const TRIAL_CALLS: u32 = 32;
-const LONGEST_WARM_UP: Duration = Duration::from_millis(8);
 const MOST_DOUBLINGS: u32 = 4;
+/// How much scalar time may be left out of trials in all, while inner loops get their own code.
+const LONGEST_WARM_UP: Duration = Duration::from_millis(8);
 /// How many times as many rounds as a trial took pass before the next, at first and at most.
 const FIRST_PAUSE: u64 = 2;
 const LONGEST_PAUSE: u64 = 256;
+/// A pause doubles with each trial that agrees with the choice. From this one on, the choice counts as settled.
+const SETTLED_PAUSE: u64 = LONGEST_PAUSE / 8;
 /// The most that one trial can say for either side, as the logarithm of a ratio of times. It may have been interrupted.
 const STRONGEST_EVIDENCE: f64 = 0.7;
 /// How much of the lead so far still counts after another trial.
@@ -118,7 +121,8 @@ impl Pace {
     pub fn arrive(&mut self, left: u64, last_warm_up: Option<Instant>) {
         if let Some((start, rounds, expected)) = self.timed.take() {
             if last_warm_up.is_some_and(|time| time > start) && self.warm_up < LONGEST_WARM_UP {
-                return self.warm_up += start.elapsed();
+                self.warm_up += start.elapsed();
+                return;
             }
             // A loop that has ended early says nothing, but the trial must end some time.
             let (time, rounds) = if left == expected { (start.elapsed(), rounds) } else { (Duration::ZERO, 0) };
@@ -174,14 +178,12 @@ impl Pace {
 
     /// Whether lanes have lost again and again.
     pub fn has_given_up(&self) -> bool {
-        self.setbacks == MOST_SETBACKS || (!self.prefers_lanes() && self.pause >= LONGEST_PAUSE / 8)
+        self.setbacks == MOST_SETBACKS || (!self.prefers_lanes() && self.pause >= SETTLED_PAUSE)
     }
 
     /// Whether lanes have won so often that no more trials are needed.
     pub fn is_settled(&self, needs_trials: bool) -> bool {
-        self.setbacks == 0
-            && self.owed == 0
-            && (!needs_trials || (self.prefers_lanes() && self.pause >= LONGEST_PAUSE / 8))
+        self.setbacks == 0 && self.owed == 0 && (!needs_trials || (self.prefers_lanes() && self.pause >= SETTLED_PAUSE))
     }
 
     pub fn prefers_lanes(&self) -> bool {

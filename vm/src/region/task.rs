@@ -22,7 +22,7 @@ use crate::machine::Machine;
 /// How long a loop that was expected to be small may run on the calling thread before the rest is shared out.
 const PATIENCE: Duration = Duration::from_micros(60);
 
-/// A multiple of every kernel's lanes.
+/// How many rounds a task runs before it first looks for machine code. It is a multiple of every kernel's lanes.
 const FIRST_STRETCH: u64 = 64;
 
 /// How a task can get help.
@@ -345,6 +345,7 @@ impl Machine<'_> {
     }
 
     /// While the task may yet get machine code it runs in stretches that double, since not every loop can be entered.
+    /// Its parameters are the start and end of a stretch, then `own`, then the statement's arguments.
     fn call_task<const OWN: usize>(
         &mut self,
         run: &Run<'_>,

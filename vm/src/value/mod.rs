@@ -11,6 +11,8 @@ mod map;
 mod sequence;
 mod walk;
 
+use std::sync::atomic::AtomicU64;
+
 use abreast_compiler::types::TypeId;
 
 use crate::heap::Block;
@@ -26,5 +28,5 @@ pub struct Scratch {
     drops: Vec<drop::Work>,
     text: Vec<u8>,
     /// The number of the entry that was last found in a map.
-    pub last_entry: std::sync::atomic::AtomicU64,
+    pub last_entry: AtomicU64,
 }

@@ -22,6 +22,7 @@ mod value;
 
 use super::{Binary, Unary};
 use value::Value;
+pub(crate) use value::{ROUNDER, power_of_two};
 
 /// The steps that the formulas are made of. An implementation may compute them, or emit code that does.
 pub trait Arithmetic {

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use super::Emitter;
 use super::ints::Operand;
 use super::values::{Held, float_width};
-use crate::arith::elementary::{self, Arithmetic, Attempt};
+use crate::arith::elementary::{self, Arithmetic, Attempt, ROUNDER, power_of_two};
 use crate::arith::{Binary, Unary};
 use crate::ir::Value;
 use crate::loops::Interval;
@@ -15,8 +15,7 @@ use crate::vector::code::{Access, Cell, Change, FloatOp, Id, IntOp, Layout, Op, 
 use crate::vector::{Cause, Obstacle, Reason};
 
 const DOUBLES: Type = Type::Lanes(Width::W64);
-/// Added to a double, this leaves the nearest int in the low bits, for any within `SMALL`.
-const ROUNDER: f64 = (3u64 << 51) as f64;
+/// The ints that pass to and from doubles by adding `ROUNDER`.
 const SMALL: Interval = Interval::signed(52);
 
 fn float_op(operation: Binary) -> Option<FloatOp> {
@@ -159,12 +158,12 @@ impl Emitter<'_> {
             build.float(FloatOp::Subtract, biased, rounder)
         } else {
             // Each half goes into the low bits of a double that is large enough to hold it there.
-            let (low_unit, high_unit) = ((1u64 << 52) as f64, (1u128 << 84) as f64);
+            let (low_unit, high_unit) = (power_of_two(52), power_of_two(84));
             let (low, high) =
                 (build.with(IntOp::And, int, u32::MAX.into()), build.with(IntOp::ShiftRightLogical, int, 32));
             let low = build.with(IntOp::Or, low, low_unit.to_bits() as i64);
             let high = build.with(IntOp::Xor, high, (high_unit.to_bits() | 1 << 31) as i64);
-            let excess = build.float_constant(Width::W64, high_unit + (1u64 << 63) as f64 + low_unit);
+            let excess = build.float_constant(Width::W64, high_unit + power_of_two(63) + low_unit);
             let high = build.float(FloatOp::Subtract, high, excess);
             build.float(FloatOp::Add, high, low)
         };
