@@ -97,7 +97,7 @@ impl Seat<'_> {
     fn split(&self, Range { start, mut end }: Range<u64>, is_last: bool) -> Range<u64> {
         let mut most = self.pace.task();
         // A thread keeps half of its last range in reach of whoever is idle first, so that all finish together.
-        if is_last && end - start > self.pace.crumb() {
+        if is_last && end - start > self.pace.largest_unshared() {
             most = most.min((end - start).div_ceil(2));
         }
         while end - start > most {

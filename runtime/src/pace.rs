@@ -10,7 +10,7 @@ use crate::Job;
 /// Ranges are halved until they fit in this, so a task takes between half of it and all of it.
 const TASK_NANOS: f64 = 80_000.0;
 /// A range is not halved for a thief's sake below this, where the hand-over would cost as much as it saves.
-const CRUMB_NANOS: f64 = 5_000.0;
+const LEAST_SHARED_NANOS: f64 = 5_000.0;
 
 /// The fewest tasks for each core when nothing is known about the costs.
 const TASKS_WHEN_UNKNOWN: u64 = 16;
@@ -33,7 +33,7 @@ impl Pace {
             return Self { nanos_per_grain: f64::INFINITY, ceiling: split_into(TASKS_WHEN_UNKNOWN) };
         };
         let mut pace = Self { nanos_per_grain: nanos * job.grain as f64, ceiling: u64::MAX };
-        let when_short = split_into(TASKS_WHEN_SHORT).max(pace.crumb());
+        let when_short = split_into(TASKS_WHEN_SHORT).max(pace.largest_unshared());
         pace.ceiling = pace.task().min(when_short).max(split_into(TASKS_WHEN_MISLED));
         pace
     }
@@ -44,8 +44,8 @@ impl Pace {
     }
 
     /// The largest range that is not worth sharing.
-    pub(crate) fn crumb(&self) -> u64 {
-        self.grains_in(CRUMB_NANOS)
+    pub(crate) fn largest_unshared(&self) -> u64 {
+        self.grains_in(LEAST_SHARED_NANOS)
     }
 
     pub(crate) fn learn(&mut self, grains: u64, work: Duration) {

@@ -15,16 +15,16 @@ use abreast_runtime::Pool;
 use hashbrown::{HashMap, HashSet};
 use parking_lot::Mutex;
 
-use crate::error::{Cause, Error, ErrorKind, Limit, Outcome, Raised};
-use crate::executable::Executable;
-use crate::floats::DefaultFloats;
-use crate::heap::{Address, Allocator, Block, Budget};
+use crate::control::error::{Cause, Error, ErrorKind, Limit, Outcome, Raised};
+use crate::control::floats::DefaultFloats;
+use crate::control::limits::Limits;
+use crate::execute::executable::Executable;
+use crate::execute::lanes::{Shortcuts, Vectors};
+use crate::execute::machine::{Machine, Resources};
+use crate::execute::tier::Tier;
 use crate::host::Holdings;
-use crate::lanes::{Shortcuts, Vectors};
-use crate::limits::Limits;
-use crate::machine::{Machine, Resources};
+use crate::memory::{Address, Allocator, Block, Budget};
 use crate::region::{RegionState, RegionStats};
-use crate::tier::Tier;
 
 #[derive(Clone)]
 pub struct Settings {
@@ -193,7 +193,7 @@ impl Script {
                 .collect();
             globals.into_iter().rev().try_for_each(|&global| {
                 drop_global(machine, global);
-                machine.check_doom()
+                machine.check_abort()
             })
         })
     }
@@ -266,7 +266,7 @@ impl Script {
         let machine = &mut *outermost.0;
         machine.release_dropped();
         let started = if machine.shared.limits.is_cancelled() { machine.poll() } else { Ok(()) };
-        let result = started.and_then(|()| work(machine)).and_then(|result| machine.check_doom().map(|()| result));
+        let result = started.and_then(|()| work(machine)).and_then(|result| machine.check_abort().map(|()| result));
         result.inspect_err(|_| *error = Some(machine.outward_error()))
     }
 
@@ -286,8 +286,8 @@ struct Outermost<'m>(ManuallyDrop<Machine<'m>>);
 impl Drop for Outermost<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.0.error.is_some() || self.0.doom.is_some() {
-            (self.0.error, self.0.doom) = (None, None);
+        if self.0.error.is_some() || self.0.pending_abort.is_some() {
+            (self.0.error, self.0.pending_abort) = (None, None);
         }
     }
 }
@@ -303,7 +303,8 @@ impl Machine<'_> {
     /// The pending error, as the host sees it and as it was raised.
     #[cold]
     pub(crate) fn take_error(&mut self) -> (Error, Box<Raised>) {
-        let raised = self.doom.take().or_else(|| self.error.take()).unwrap_or_else(|| Raised::new(Cause::Overtaken));
+        let raised =
+            self.pending_abort.take().or_else(|| self.error.take()).unwrap_or_else(|| Raised::new(Cause::Overtaken));
         self.error.take().into_iter().for_each(|error| self.discard(error));
         let thrown = self.thrown_text(&raised);
         (Error::new(&raised, &self.executable.program, thrown), raised)

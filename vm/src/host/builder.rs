@@ -7,10 +7,10 @@ use abreast_compiler::types::{Class, ClassKind, FixedLayout, Type, TypeId, Types
 
 use super::convert::Destination;
 use super::{Call, Fallible, Returned};
-use crate::error::{Outcome, Stop};
-use crate::heap::{Address, Block, Place};
-use crate::machine::Machine;
-use crate::slow::Operands;
+use crate::control::error::{Outcome, Stop};
+use crate::execute::machine::Machine;
+use crate::execute::operations::Operands;
+use crate::memory::{Address, Block, Place};
 use crate::value::{held_by, object_of, word_of};
 
 /// How many bytes' worth of time it takes to add a part to a container.

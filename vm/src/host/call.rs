@@ -11,10 +11,10 @@ use std::sync::Arc;
 use abreast_compiler::types::TypeId;
 
 use super::object::Lock;
-use crate::error::{Cause, Outcome, Stop};
-use crate::heap::{Address, Place};
-use crate::machine::Machine;
-use crate::slow::Operands;
+use crate::control::error::{Cause, Outcome, Stop};
+use crate::execute::machine::Machine;
+use crate::execute::operations::Operands;
+use crate::memory::{Address, Place};
 
 /// What conversions give. The script sees an error as one that it can catch.
 pub type Fallible<T = ()> = Result<T, Box<dyn std::error::Error>>;

@@ -11,8 +11,8 @@ use super::call::Loan;
 use super::values::{scalar_type, type_of};
 use super::{Bytes, Call, FromScript, HostFunction, IntoScript, Reentry, Slot, View};
 use crate::Random;
-use crate::error::{Outcome, Stop};
-use crate::heap::{Address, Place};
+use crate::control::error::{Outcome, Stop};
+use crate::memory::{Address, Place};
 
 /// A plain value that scripts hold, copy and drop as bytes, and see nothing of.
 ///

@@ -3,9 +3,9 @@
 use std::ptr::NonNull;
 
 use super::{Arguments, Call, Caller, FromScript, Function, IntoScript, Output, Slot, View};
-use crate::error::{Error, Outcome};
-use crate::executable::Executable;
-use crate::heap::{Address, Place};
+use crate::control::error::{Error, Outcome};
+use crate::execute::executable::Executable;
+use crate::memory::{Address, Place};
 use crate::script::Script;
 
 impl Caller for Script {

@@ -16,10 +16,10 @@ use parking_lot::Mutex;
 
 use super::invoke::invoke;
 use super::{Arguments, Call, Fallible, FromScript, Output, ScriptType, View};
-use crate::error::{Error, Outcome};
-use crate::executable::Executable;
-use crate::heap::Block;
-use crate::machine::Machine;
+use crate::control::error::{Error, Outcome};
+use crate::execute::executable::Executable;
+use crate::execute::machine::Machine;
+use crate::memory::Block;
 use crate::value::held_by;
 
 /// A way into a script: the `Script` itself, or the [`Reentry`] of a host function that it is calling.
@@ -47,7 +47,7 @@ impl Caller for Reentry<'_> {
                 if raised.can_be_caught() {
                     machine.discard(raised)
                 } else {
-                    machine.doom(raised)
+                    machine.abort(raised)
                 }
                 error
             })

@@ -10,9 +10,9 @@ use smallvec::SmallVec;
 
 use super::values::type_of;
 use super::{Bytes, Call, Fallible, FromScript, IntoScript, Slot, View};
-use crate::error::{Outcome, Stop};
-use crate::executable::Executable;
-use crate::heap::{Address, Block, Place};
+use crate::control::error::{Outcome, Stop};
+use crate::execute::executable::Executable;
+use crate::memory::{Address, Block, Place};
 
 /// A value as a scalar of the script's.
 #[inline(always)]
@@ -384,7 +384,7 @@ pub(super) fn invoke<A: Arguments, R: Output>(
         && let Some(words) = A::to_words(&arguments, next_scalar)
     {
         let word =
-            call.machine(|machine| machine.check_doom().and_then(|()| machine.call_back(function, words.as_ref())))?;
+            call.machine(|machine| machine.check_abort().and_then(|()| machine.call_back(function, words.as_ref())))?;
         return R::from_word(call, word, result).map_err(|error| call.fail(error));
     }
     invoke_with_memory::<A, R>(call, module, (function, signature), receiver, arguments)
@@ -414,7 +414,7 @@ fn invoke_with_memory<A: Arguments, R: Output>(
         .chain(receiver)
         .for_each(|address| passage.words.push(address.to_word()));
 
-    let passed = A::pass(arguments, &mut passage).and_then(|()| call.machine(|machine| machine.check_doom()));
+    let passed = A::pass(arguments, &mut passage).and_then(|()| call.machine(|machine| machine.check_abort()));
     let word = passed.and_then(|()| call.machine(|machine| machine.call_back(function, &passage.words)));
     let output = word.and_then(|word| {
         let output =

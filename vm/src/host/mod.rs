@@ -44,7 +44,7 @@ use self::convert::{Declared, Erased};
 pub(crate) use self::handles::Holdings;
 pub(crate) use self::object::{Shared, identity, shared};
 pub(crate) use self::values::number_type;
-use crate::error::Outcome;
+use crate::control::error::Outcome;
 
 pub(crate) type HostFunction = dyn Fn(&Call<'_>) -> Outcome<u64> + Send + Sync;
 

@@ -9,8 +9,8 @@ use abreast_compiler::types::Passing;
 use super::convert::Declared;
 use super::values::type_of;
 use super::{Call, Halt, Number, Parameter};
-use crate::error::Outcome;
-use crate::heap::Place;
+use crate::control::error::Outcome;
+use crate::memory::Place;
 
 /// A parameter that scripts see as an `array<T>&`, which gets a new value.
 pub struct NewArray<'a, T> {

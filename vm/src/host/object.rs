@@ -16,9 +16,9 @@ use super::call::Loan;
 use super::plain::undeclared;
 use super::values::key_of;
 use super::{Call, Fallible, FromScript, IntoScript, ScriptType, Slot, View};
-use crate::error::{Cause, Outcome, Raised};
-use crate::heap::{Address, Block, Place};
-use crate::machine::Machine;
+use crate::control::error::{Cause, Outcome, Raised};
+use crate::execute::machine::Machine;
+use crate::memory::{Address, Block, Place};
 use crate::value::{Parts, held_by, object_of};
 
 type Contents = dyn Any + Send + Sync;
@@ -152,7 +152,7 @@ impl Machine<'_> {
         // SAFETY: the cell is full, and is freed without being looked at again.
         let object = unsafe { cell.pointer().cast::<Shared>().read() };
         if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| drop(object))).is_err() {
-            self.doom(Raised::new(Cause::Fatal("a host object panicked when it was dropped".into())));
+            self.abort(Raised::new(Cause::Fatal("a host object panicked when it was dropped".into())));
         }
     }
 

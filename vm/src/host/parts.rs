@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 
 use super::{Call, Halt};
 use crate::DefaultFloats;
-use crate::error::Cause;
-use crate::machine::Machine;
+use crate::control::error::Cause;
+use crate::execute::machine::Machine;
 
 const PART_NANOS: f64 = 50_000.0;
 

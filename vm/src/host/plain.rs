@@ -9,9 +9,9 @@ use abreast_compiler::types::{Type, TypeId};
 
 use super::values::{key_of, type_of, word_of};
 use super::{Fallible, FromScript, IntoScript, ScriptType, Slot, View};
-use crate::error::Outcome;
-use crate::heap::{Address, Place};
-use crate::machine::Machine;
+use crate::control::error::Outcome;
+use crate::execute::machine::Machine;
+use crate::memory::{Address, Place};
 use crate::value::held_by;
 
 /// The most that a struct's alignment may be.

@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 
 use super::convert::Destination;
 use super::{Call, Returned};
-use crate::error::{Outcome, Stop};
-use crate::heap::Place;
-use crate::machine::Machine;
+use crate::control::error::{Outcome, Stop};
+use crate::execute::machine::Machine;
+use crate::memory::Place;
 
 /// A result that scripts see as an `array<string>`.
 #[derive(Default)]

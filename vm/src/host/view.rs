@@ -3,7 +3,7 @@
 use abreast_compiler::types::{ClassKind, Type, TypeId, Types};
 
 use super::{Call, Halt};
-use crate::heap::Place;
+use crate::memory::Place;
 use crate::value::{Parts, held_by, object_of};
 
 /// A value that a host function may look into for as long as it runs.

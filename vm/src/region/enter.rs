@@ -11,11 +11,11 @@ use hashbrown::HashMap;
 
 use super::Run;
 use crate::Random;
-use crate::error::{Cause, Outcome, Stop};
-use crate::heap::{Address, Block, Place};
+use crate::control::error::{Cause, Outcome, Stop};
+use crate::execute::machine::Machine;
+use crate::execute::operations::Operands;
 use crate::host::ScriptValue;
-use crate::machine::Machine;
-use crate::slow::Operands;
+use crate::memory::{Address, Block, Place};
 use crate::value::{held_by, word_of};
 
 /// What the checks found out, beyond the compiler's verdict.

@@ -6,11 +6,11 @@ use abreast_compiler::ir::{DispatchId, DispatchKind, FuncId, Role};
 use abreast_compiler::types::TypeId;
 
 use super::Run;
-use crate::error::Outcome;
-use crate::executable::Sharing;
-use crate::heap::{Address, Block};
-use crate::machine::Machine;
-use crate::slow::Operands;
+use crate::control::error::Outcome;
+use crate::execute::executable::Sharing;
+use crate::execute::machine::Machine;
+use crate::execute::operations::Operands;
+use crate::memory::{Address, Block};
 use crate::value::object_of;
 
 impl<'m> Machine<'m> {

@@ -5,10 +5,10 @@ use abreast_compiler::region::LEADING_PARAMETERS;
 use hashbrown::HashMap;
 
 use super::Run;
-use crate::error::Outcome;
-use crate::heap::{Address, Block};
+use crate::control::error::Outcome;
+use crate::execute::machine::Machine;
 use crate::host::identity;
-use crate::machine::Machine;
+use crate::memory::{Address, Block};
 
 impl Machine<'_> {
     /// Of the objects that the body uses, none may belong to two elements, or to one and to all of them as a capture.

@@ -8,9 +8,9 @@ use abreast_compiler::types::TypeId;
 
 use super::Run;
 use super::undo::Saved;
-use crate::error::{Cause, Limit, Outcome, Raised};
-use crate::heap::{Block, Place};
-use crate::machine::Machine;
+use crate::control::error::{Cause, Limit, Outcome, Raised};
+use crate::execute::machine::Machine;
+use crate::memory::{Block, Place};
 
 /// Something that must not happen in an order that depends on the schedule.
 pub enum Effect {
@@ -100,7 +100,7 @@ impl Machine<'_> {
         if self.own.allocator.charge(bytes) {
             self.pass_on(HostWork { work, bytes });
         } else {
-            self.doom(Raised::new(Cause::Limit(Limit::Memory)));
+            self.abort(Raised::new(Cause::Limit(Limit::Memory)));
         }
     }
 

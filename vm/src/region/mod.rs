@@ -28,10 +28,10 @@ pub use self::task::Task;
 
 use self::enter::Admitted;
 use self::join::Leftovers;
-use crate::error::Outcome;
-use crate::heap::Place;
-use crate::machine::Machine;
-use crate::slow::Operands;
+use crate::control::error::Outcome;
+use crate::execute::machine::Machine;
+use crate::execute::operations::Operands;
+use crate::memory::Place;
 
 /// What is worked out once about a region.
 pub struct RegionCode {
@@ -91,7 +91,7 @@ impl Run<'_> {
 impl Machine<'_> {
     /// The operands are the address for a result, then the region's arguments.
     pub fn parallel(&mut self, id: RegionId, operands: Operands<'_>) -> Outcome {
-        self.check_doom()?;
+        self.check_abort()?;
         let program = &self.executable.program;
         let mut run = Run {
             id,

@@ -8,8 +8,8 @@ use abreast_compiler::region::LEADING_PARAMETERS;
 use abreast_compiler::types::{Type, TypeId};
 
 use super::Run;
-use crate::heap::{Block, Place};
-use crate::machine::Machine;
+use crate::execute::machine::Machine;
+use crate::memory::{Block, Place};
 use crate::value::{Parts, held_by, object_of, word_of};
 
 impl Machine<'_> {

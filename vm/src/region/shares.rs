@@ -8,9 +8,9 @@ use abreast_compiler::region::{Output, Shape, Space};
 use abreast_compiler::types::Type;
 
 use super::Run;
-use crate::error::Outcome;
-use crate::heap::Place;
-use crate::machine::Machine;
+use crate::control::error::Outcome;
+use crate::execute::machine::Machine;
+use crate::memory::Place;
 use crate::value::held_by;
 
 #[derive(Clone, Copy)]

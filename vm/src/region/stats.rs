@@ -12,7 +12,7 @@ use abreast_compiler::source::Span;
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 
-use crate::executable::Executable;
+use crate::execute::executable::Executable;
 
 /// The totals over all the runs of one parallel statement.
 #[derive(Clone, Debug, Default)]

@@ -15,9 +15,9 @@ use smallvec::SmallVec;
 use super::Run;
 use super::join::{Effect, Postponed};
 use crate::Random;
-use crate::error::{Cause, Outcome, Raised, Stop};
-use crate::heap::{Address, Block, Counting};
-use crate::machine::Machine;
+use crate::control::error::{Cause, Outcome, Raised, Stop};
+use crate::execute::machine::Machine;
+use crate::memory::{Address, Block, Counting};
 
 /// How long a loop that was expected to be small may run on the calling thread before the rest is shared out.
 const PATIENCE: Duration = Duration::from_micros(60);
@@ -148,10 +148,10 @@ impl Machine<'_> {
         }
     }
 
-    /// A doom belongs to the element that has just ended, and a pause to the one that has not begun.
+    /// A pending abort belongs to the element that has just ended, and a pause to the one that has not begun.
     #[cold]
     fn interrupt(&mut self, position: u64) -> Outcome {
-        self.check_doom_after_element()?;
+        self.check_abort_after_element()?;
         let Some(task) = &mut self.task else { return Ok(()) };
         task.position = position;
         task.is_interrupted &= matches!(task.help, Help::Pause(_));
@@ -287,7 +287,7 @@ impl Machine<'_> {
                 run.finished.fetch_max(if has_failed { 0 } else { unit }, AcqRel);
                 return unit;
             }
-            // An element that a doom has caught up with has given its result already.
+            // An element that a pending abort has caught up with has given its result already.
             let has_result = self.task.as_mut().is_some_and(|task| std::mem::take(&mut task.has_ended));
             self.complete(run, start..unit + u64::from(has_result));
             has_failed = true;
@@ -363,14 +363,14 @@ impl Machine<'_> {
             let next = if may_change { end.min(start.saturating_add(stretch)) } else { end };
             (parameters[0], parameters[1]) = (start, next);
             self.call(run.region.task, parameters)?;
-            self.check_doom_after_element()?;
+            self.check_abort_after_element()?;
             (start, stretch) = (next, stretch.saturating_mul(2));
         }
         Ok(())
     }
 
-    pub(super) fn check_doom_after_element(&mut self) -> Outcome {
-        self.check_doom().inspect_err(|_| self.task.iter_mut().for_each(|task| task.has_ended = true))
+    pub(super) fn check_abort_after_element(&mut self) -> Outcome {
+        self.check_abort().inspect_err(|_| self.task.iter_mut().for_each(|task| task.has_ended = true))
     }
 
     /// Records that some results have been constructed, if they might have to be dropped again.
@@ -387,7 +387,7 @@ impl Machine<'_> {
         if !goes_on {
             run.limit.fetch_min(if raised.is_final() { 0 } else { unit + 1 }, Relaxed);
         }
-        self.doom.take().into_iter().for_each(|doom| self.discard(doom));
+        self.pending_abort.take().into_iter().for_each(|abort| self.discard(abort));
         let loser = run.leave(|leftovers| leftovers.fail(position, raised));
         match loser {
             Some(loser) => self.discard(loser),

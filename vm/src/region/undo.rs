@@ -8,9 +8,9 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::Run;
-use crate::error::Outcome;
-use crate::heap::{Address, Place};
-use crate::machine::Machine;
+use crate::control::error::Outcome;
+use crate::execute::machine::Machine;
+use crate::memory::{Address, Place};
 use crate::value::{Parts, held_by};
 
 /// What one task's slots of one output held: an array of them, in the order of the elements.

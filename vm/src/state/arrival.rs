@@ -10,9 +10,9 @@ use abreast_compiler::types::TypeId;
 use hashbrown::{HashMap, HashSet};
 
 use super::Loss;
-use crate::error::Outcome;
-use crate::heap::{Address, Block, Place};
-use crate::machine::Machine;
+use crate::control::error::Outcome;
+use crate::execute::machine::Machine;
+use crate::memory::{Address, Block, Place};
 use crate::script::Pending;
 use crate::{Error, Script};
 

@@ -3,8 +3,8 @@
 use abreast_compiler::ir::coroutine::{DONE, HAS_VALUE, STATE, VALUE};
 use abreast_compiler::types::TypeId;
 
-use crate::executable::Executable;
-use crate::heap::Place;
+use crate::execute::executable::Executable;
+use crate::memory::Place;
 
 impl Executable {
     /// `None` if the object is no coroutine's frame. The state and the flag for a value come first.

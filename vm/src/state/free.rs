@@ -3,8 +3,8 @@
 use abreast_compiler::types::TypeId;
 use hashbrown::HashSet;
 
-use crate::heap::{Block, Place};
-use crate::machine::Machine;
+use crate::execute::machine::Machine;
+use crate::memory::{Block, Place};
 use crate::value::{Parts, object_of};
 
 impl Machine<'_> {

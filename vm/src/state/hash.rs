@@ -7,9 +7,9 @@ use abreast_compiler::types::{Type, TypeId};
 use hashbrown::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::error::Outcome;
-use crate::heap::{Address, Block, Place};
-use crate::machine::Machine;
+use crate::control::error::Outcome;
+use crate::execute::machine::Machine;
+use crate::memory::{Address, Block, Place};
 use crate::value::{Parts, object_of, word_of};
 
 /// After so many bytes, a digest so far takes their place, and the limits are looked at.

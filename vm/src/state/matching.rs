@@ -8,7 +8,7 @@ use abreast_compiler::types::{ClassId, ClassKind, EnumId, Signature, Type, TypeI
 use hashbrown::{HashMap, HashSet};
 
 use super::Loss;
-use crate::executable::Executable;
+use crate::execute::executable::Executable;
 
 pub struct Matching {
     pub is_same_program: bool,

@@ -20,7 +20,7 @@ use parking_lot::Mutex;
 use self::arrival::Arrival;
 use self::matching::Matching;
 use self::transfer::{HostObjects, Transfer};
-use crate::heap::Block;
+use crate::memory::Block;
 use crate::script::Pending;
 use crate::{Error, Executable, Limits, Program, Script, Settings};
 
@@ -164,7 +164,7 @@ impl Script {
     }
 
     fn release_silently(&mut self, blocks: impl Iterator<Item = (Block, abreast_compiler::types::TypeId)>) {
-        let mut machine = crate::machine::Machine::new(&self.shared, &mut self.resources);
+        let mut machine = crate::execute::machine::Machine::new(&self.shared, &mut self.resources);
         machine.silently(|machine| blocks.for_each(|(block, ty)| machine.release(block, ty)));
     }
 }

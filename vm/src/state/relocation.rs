@@ -1,6 +1,6 @@
 //! The frames of suspended coroutines hold addresses, which must follow what a transfer has copied.
 
-use crate::heap::{Address, Block};
+use crate::memory::{Address, Block};
 
 pub struct Relocation {
     /// The new words that point somewhere: each with its old value and the old block that it lies in.

@@ -11,11 +11,11 @@ use super::Loss;
 use super::arrival::Arrival;
 use super::matching::{Matching, retyped};
 use super::relocation::Relocation;
-use crate::error::Outcome;
-use crate::executable::Sharing;
-use crate::heap::{Address, Block, Counting, Place};
+use crate::control::error::Outcome;
+use crate::execute::executable::Sharing;
+use crate::execute::machine::Machine;
 use crate::host;
-use crate::machine::Machine;
+use crate::memory::{Address, Block, Counting, Place};
 use crate::script::Shared;
 use crate::value::{MapLayout, object_of, word_of};
 

@@ -4,10 +4,10 @@ use abreast_compiler::types::{Type, TypeId, Types};
 
 use super::MapLayout;
 use super::walk::{Parts, held_by};
-use crate::error::Outcome;
-use crate::heap::{Address, Block, Place};
+use crate::control::error::Outcome;
+use crate::execute::machine::Machine;
 use crate::host::identity;
-use crate::machine::Machine;
+use crate::memory::{Address, Block, Place};
 
 /// The next place of a walk, from the innermost value that has one left.
 #[inline]
@@ -153,7 +153,7 @@ impl Machine<'_> {
                     let mut boxes = [a, b].map(|object| Block::around(object.address).to_word());
                     let (first, is_boxed) = (Address::of(&mut boxes), class.value != class.object);
                     let operands = if is_boxed { [first, first.offset(8)] } else { [a.address, b.address] };
-                    self.check_doom()?;
+                    self.check_abort()?;
                     return self.call_back(method, &operands.map(Address::to_word)).map(|word| word != 0);
                 }
                 open.extend(

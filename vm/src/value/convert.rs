@@ -4,9 +4,9 @@ use abreast_compiler::arith::Unary;
 use abreast_compiler::types::{Type, TypeId, VAR_PAYLOAD};
 
 use super::walk::{Parts, held_by, word_of};
-use crate::error::{Outcome, Stop};
-use crate::heap::{Address, Block, Place};
-use crate::machine::Machine;
+use crate::control::error::{Outcome, Stop};
+use crate::execute::machine::Machine;
+use crate::memory::{Address, Block, Place};
 
 impl Machine<'_> {
     /// Constructs a `var` that holds a scalar in register form.

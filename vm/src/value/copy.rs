@@ -8,10 +8,10 @@ use smallvec::SmallVec;
 
 use super::MapLayout;
 use super::walk::{Parts, object_of};
-use crate::error::{Cause, Limit, Outcome, Raised};
-use crate::executable::Sharing;
-use crate::heap::{Address, Block, Place};
-use crate::machine::Machine;
+use crate::control::error::{Cause, Limit, Outcome, Raised};
+use crate::execute::executable::Sharing;
+use crate::execute::machine::Machine;
+use crate::memory::{Address, Block, Place};
 
 /// New blocks whose bytes have been copied, and whose contents have no counts of their own yet.
 type Unadopted = SmallVec<[(Block, TypeId); 4]>;
@@ -72,7 +72,7 @@ impl Machine<'_> {
     fn copy_at_once(&mut self, block: Block, ty: TypeId, unadopted: &mut Unadopted) -> Block {
         let copy = self.copy_bytes(block, ty, 0).inspect(|&copy| unadopted.push((copy, ty)));
         copy.unwrap_or_else(|| {
-            self.doom(Raised::new(Cause::Limit(Limit::Memory)));
+            self.abort(Raised::new(Cause::Limit(Limit::Memory)));
             if matches!(self.types[ty], Type::Array(_)) && block.is_lent() {
                 return Block::empty();
             }
@@ -149,10 +149,10 @@ impl Machine<'_> {
 
     /// The same for typed code, which cannot raise here.
     #[cold]
-    pub fn unshare_or_doom(&mut self, place: Place) -> Block {
+    pub fn unshare_or_abort(&mut self, place: Place) -> Block {
         let pending = self.error.take();
         let block = self.unshare(place).unwrap_or(Block::empty());
-        std::mem::replace(&mut self.error, pending).into_iter().for_each(|raised| self.doom(raised));
+        std::mem::replace(&mut self.error, pending).into_iter().for_each(|raised| self.abort(raised));
         block
     }
 

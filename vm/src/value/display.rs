@@ -10,9 +10,9 @@ use hashbrown::HashSet;
 use super::compare::Number;
 use super::format::{needs_number, number_text, padding, scalar_text};
 use super::walk::{Parts, held_by, object_of};
-use crate::error::{Cause, Outcome, Raised};
-use crate::heap::{Address, Block, Place};
-use crate::machine::Machine;
+use crate::control::error::{Cause, Outcome, Raised};
+use crate::execute::machine::Machine;
+use crate::memory::{Address, Block, Place};
 
 /// How many values are shown between polls.
 const STRETCH: u32 = 4096;
@@ -209,7 +209,7 @@ impl Machine<'_> {
     fn show_by_method(&mut self, string: Address, method: abreast_compiler::ir::FuncId, object: Address) -> Outcome {
         let mut result = [0];
         let text = Address::of(&mut result);
-        self.check_doom()?;
+        self.check_abort()?;
         self.call_back(method, &[text.to_word(), object.to_word()])?;
         let outcome = self.append_bytes(string, text.block().bytes());
         self.release(text.block(), TypeId::STRING);

@@ -5,10 +5,10 @@ use abreast_compiler::ir::FuncId;
 use abreast_compiler::types::{ClassId, ClassKind, Type, TypeId};
 
 use super::walk::Parts;
-use crate::error::{Cause, Raised};
-use crate::executable::Sharing;
-use crate::heap::{Address, Block, Counting, Place};
-use crate::machine::Machine;
+use crate::control::error::{Cause, Raised};
+use crate::execute::executable::Sharing;
+use crate::execute::machine::Machine;
+use crate::memory::{Address, Block, Counting, Place};
 
 /// A coroutine drops its locals by running, which nests. This deep, a coroutine among them waits until that has ended.
 const MOST_ABANDONING: u32 = 256;
@@ -213,6 +213,6 @@ impl Machine<'_> {
             let cause = std::mem::replace(&mut raised.cause, Cause::Fatal(message));
             self.discard(Raised::new(cause));
         }
-        self.doom(raised);
+        self.abort(raised);
     }
 }

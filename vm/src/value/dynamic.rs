@@ -9,9 +9,9 @@ use abreast_compiler::types::{ClassKind, Type, TypeId};
 
 use super::compare::Number;
 use super::walk::{held_by, object_of, word_of};
-use crate::error::{Outcome, Stop};
-use crate::heap::{Address, Block, Place};
-use crate::machine::Machine;
+use crate::control::error::{Outcome, Stop};
+use crate::execute::machine::Machine;
+use crate::memory::{Address, Block, Place};
 
 impl Machine<'_> {
     /// What a place holds, seen through a `var`, a box and a handle.

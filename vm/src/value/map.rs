@@ -11,9 +11,9 @@ use abreast_compiler::types::{Type, TypeId, Types};
 use hashbrown::DefaultHashBuilder;
 
 use super::walk::Parts;
-use crate::error::Outcome;
-use crate::heap::{Address, Allocator, Block, Place};
-use crate::machine::Machine;
+use crate::control::error::Outcome;
+use crate::execute::machine::Machine;
+use crate::memory::{Address, Allocator, Block, Place};
 
 const HASH: u32 = 8;
 const VACANT: u32 = u32::MAX;

@@ -7,7 +7,9 @@ mod display;
 mod drop;
 mod dynamic;
 mod format;
+mod lease;
 mod map;
+mod random;
 mod sequence;
 mod walk;
 
@@ -15,9 +17,11 @@ use std::sync::atomic::AtomicU64;
 
 use abreast_compiler::types::TypeId;
 
-use crate::heap::Block;
+use crate::memory::Block;
 
+pub use lease::Leases;
 pub use map::MapLayout;
+pub use random::Random;
 pub use walk::{Parts, held_by, object_of, word_of};
 
 /// Work lists that are kept from one walk to the next.

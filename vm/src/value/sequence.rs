@@ -2,9 +2,9 @@
 
 use abreast_compiler::types::TypeId;
 
-use crate::error::Outcome;
-use crate::heap::{Address, Block, Place};
-use crate::machine::Machine;
+use crate::control::error::Outcome;
+use crate::execute::machine::Machine;
+use crate::memory::{Address, Block, Place};
 
 /// The least room, in bytes, that a growing sequence gets.
 const LEAST_ROOM: u64 = 16;

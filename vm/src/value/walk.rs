@@ -3,8 +3,8 @@
 use abreast_compiler::types::{ClassId, Type, TypeId, Types, VAR_PAYLOAD};
 
 use super::MapLayout;
-use crate::executable::Executable;
-use crate::heap::{Address, Block, Place};
+use crate::execute::executable::Executable;
+use crate::memory::{Address, Block, Place};
 
 /// The word of the `var` at an address, with the type that it holds. For a flat instance the word is its box.
 #[inline]

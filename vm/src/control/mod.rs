@@ -1,0 +1,5 @@
+//! What stops a run: errors and limits.
+
+pub mod error;
+pub mod floats;
+pub mod limits;

@@ -1,0 +1,178 @@
+//! The stack of frames, and the way into script code from the machine's own.
+//!
+//! Frames hold slots whose addresses are in use, so the stack never moves: it grows by whole segments.
+
+use abreast_compiler::bytecode::Instruction;
+use abreast_compiler::ir::FuncId;
+
+use crate::control::error::{Cause, Limit, Outcome};
+use crate::execute::machine::Machine;
+use crate::execute::tier::CALL_HEAT;
+use crate::memory::{Address, Allocator};
+
+/// The words in the first segment, beyond what the largest frame needs. Each further one has twice as many.
+const FIRST_SEGMENT: usize = 1 << 10;
+/// The most words in all of a thread's segments.
+const LARGEST_STACK: usize = 1 << 27;
+/// How much native stack must be left to enter the interpreter, and how much is added if there is less.
+const NATIVE_MARGIN: usize = 192 << 10;
+const NATIVE_SEGMENT: usize = 2 << 20;
+/// Generated code makes no call with less native stack left than this, so the interpreter can still take over there.
+pub const NATIVE_FLOOR: usize = NATIVE_MARGIN + (32 << 10);
+/// How much must be left to enter generated code.
+const NATIVE_ENTRY: usize = NATIVE_FLOOR + (16 << 10);
+/// How much native stack generated code may use before the machine counts it.
+#[cfg(feature = "native")]
+pub const NATIVE_ROOM: usize = 256 << 10;
+
+#[derive(Default)]
+pub struct Stack {
+    segments: Vec<Vec<u64>>,
+    /// How many segments hold frames.
+    in_use: usize,
+    /// The native stack that generated code has been found to use, in words.
+    native_words: usize,
+}
+
+/// Where the stack is free from.
+#[derive(Clone, Copy)]
+pub enum Top {
+    Bottom,
+    /// After the frame that is at this instruction.
+    Frame {
+        instruction: Address,
+        frame: Address,
+    },
+    /// Generated code is at what stands for this instruction, and has left the stack as it found it.
+    #[cfg_attr(not(feature = "native"), expect(dead_code))]
+    Native {
+        instruction: u32,
+        free_frame: Option<Address>,
+    },
+}
+
+/// Gives the work enough native stack for generated code, and tells it how much that is.
+#[cfg(feature = "native")]
+#[inline]
+pub fn with_native_stack<T>(work: impl FnOnce(usize) -> T) -> T {
+    #[cold]
+    #[inline(never)]
+    fn on_new_segment<T>(work: impl FnOnce(usize) -> T) -> T {
+        stacker::grow(NATIVE_SEGMENT, || work(stacker::remaining_stack().unwrap_or(NATIVE_ENTRY)))
+    }
+    match stacker::remaining_stack() {
+        Some(left) if left >= NATIVE_ENTRY => work(left),
+        _ => on_new_segment(work),
+    }
+}
+
+/// Whether generated code can be entered without a new segment of native stack, which is too dear for each call.
+pub(super) fn has_native_stack() -> bool {
+    stacker::remaining_stack().is_some_and(|left| left >= NATIVE_ENTRY)
+}
+
+impl Stack {
+    fn words(&self) -> usize {
+        self.segments.iter().map(Vec::len).sum::<usize>() + self.native_words
+    }
+
+    /// Frees the segments, none of which is in use.
+    pub fn shrink(&mut self, allocator: &mut Allocator) {
+        self.segments.drain(..).for_each(|segment| allocator.refund(segment.len() as u64 * 8));
+    }
+}
+
+impl Machine<'_> {
+    /// The number of the instruction that has called out of script code.
+    pub fn current_instruction(&self) -> Option<u32> {
+        let instruction = match self.top {
+            Top::Bottom => return None,
+            Top::Frame { instruction, .. } => instruction,
+            Top::Native { instruction, .. } => return Some(instruction),
+        };
+        let start = self.executable.program.bytecode.instructions.as_ptr().addr();
+        Some(((instruction.pointer().addr() - start) / size_of::<Instruction>()) as u32)
+    }
+
+    /// The last address of the current segment at which any frame fits.
+    fn last_frame(&mut self) -> Option<Address> {
+        let (stack, largest) = (&mut self.own.stack, self.executable.program.bytecode.largest_frame as usize);
+        let segment = stack.segments.get_mut(stack.in_use.checked_sub(1)?)?;
+        let last = (segment.len() - largest) as u64 * 8;
+        Some(Address::in_vector(segment).offset(last))
+    }
+
+    fn open_segment(&mut self) -> Outcome<Address> {
+        let (stack, largest) = (&mut self.own.stack, self.executable.program.bytecode.largest_frame as usize);
+        if stack.in_use == stack.segments.len() {
+            let words = 2 * largest + (FIRST_SEGMENT << stack.in_use);
+            if stack.words() + words > LARGEST_STACK {
+                return Err(self.raise(Cause::Limit(Limit::CallDepth)));
+            }
+            if !self.own.allocator.charge(words as u64 * 8) {
+                return Err(self.out_of_memory());
+            }
+            stack.segments.push(vec![0; words]);
+        }
+        stack.in_use += 1;
+        Ok(Address::in_vector(&mut stack.segments[stack.in_use - 1]).offset(8))
+    }
+
+    /// Where the next frame would start, if there is one before it.
+    pub fn free_frame(&self) -> Option<Address> {
+        let bytecode = &self.executable.program.bytecode;
+        match self.top {
+            Top::Bottom => None,
+            Top::Native { free_frame, .. } => free_frame,
+            Top::Frame { frame, .. } => {
+                let caller = bytecode.origins[self.current_instruction()? as usize].function;
+                Some(frame.offset(u64::from(bytecode.functions[caller].registers + 1) * 8))
+            }
+        }
+    }
+
+    /// Runs a function, and gives its scalar result. The arguments are what its typed code expects.
+    #[inline]
+    pub fn call(&mut self, function: FuncId, arguments: &[u64]) -> Outcome<u64> {
+        match self.native_function(function, CALL_HEAT) {
+            Some(entry) if self.depth_left > 0 => entry.run(self, self.depth_left, arguments),
+            _ => self.call_interpreted(function, arguments),
+        }
+    }
+
+    /// A call for which generated code has no room left. What it has used counts like the interpreter's own frames.
+    #[cfg(feature = "native")]
+    #[cold]
+    pub fn call_deeper(&mut self, function: FuncId, arguments: &[u64]) -> Outcome<u64> {
+        let admitted = match self.poll() {
+            Ok(()) if self.own.stack.words() > LARGEST_STACK => Err(self.raise(Cause::Limit(Limit::CallDepth))),
+            Ok(()) if !self.own.allocator.charge(NATIVE_ROOM as u64) => Err(self.out_of_memory()),
+            polled => polled,
+        };
+        admitted.inspect_err(|_| self.drop_arguments(function, arguments))?;
+        self.own.stack.native_words += NATIVE_ROOM / 8;
+        let outcome = if has_native_stack() {
+            self.call(function, arguments)
+        } else {
+            self.call_interpreted(function, arguments)
+        };
+        self.own.stack.native_words -= NATIVE_ROOM / 8;
+        self.own.allocator.refund(NATIVE_ROOM as u64);
+        outcome
+    }
+
+    fn call_interpreted(&mut self, function: FuncId, arguments: &[u64]) -> Outcome<u64> {
+        let (top, in_use) = (self.top, self.own.stack.in_use);
+        let frame = match self.free_frame().zip(self.last_frame()) {
+            _ if self.depth_left == 0 && !self.is_silent => Err(self.raise(Cause::Limit(Limit::CallDepth))),
+            Some((frame, last)) if frame <= last => Ok(frame),
+            _ => self.open_segment(),
+        };
+        let frame = frame.inspect_err(|_| self.drop_arguments(function, arguments))?;
+        (0..).zip(arguments).for_each(|(at, &word)| frame.offset(at * 8).write(word));
+        let last = self.last_frame().unwrap_or(frame);
+        let outcome = stacker::maybe_grow(NATIVE_MARGIN, NATIVE_SEGMENT, || self.interpret(function, frame, last));
+        (self.top, self.own.stack.in_use) = (top, in_use);
+        outcome
+    }
+}

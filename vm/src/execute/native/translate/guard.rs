@@ -1,0 +1,204 @@
+//! The guard before a loop's fast copy: the work that it does for the loop, and the checks that it makes for it.
+//!
+//! Its instructions are translated as any others are, but that each check leads to the plain loop instead of raising.
+
+use abreast_compiler::Version;
+use abreast_compiler::ir::{self, BlockId, Op};
+use abreast_compiler::loops::{Counted, Interval, Test};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value};
+use cranelift_frontend::Variable;
+use hashbrown::{HashMap, HashSet};
+
+use super::Translator;
+use super::values::source_of;
+use crate::execute::native::glue::{TRUSTED, field};
+
+/// How many floats a loop may keep in registers from round to round before its constants go without.
+const FLOAT_REGISTERS: usize = 8;
+
+/// What is known inside the fast copy.
+#[derive(Default)]
+pub struct Fast {
+    /// The blocks that are copied.
+    pub body: Vec<BlockId>,
+    /// The instructions that the guard has done, and those whose checks it has made.
+    pub done: HashSet<ir::Value>,
+    pub checked: HashSet<ir::Value>,
+    /// What is at each address that the loop carries.
+    pub carried: HashMap<ir::Value, Variable>,
+    /// The length and the elements' address of each array that stays the same.
+    pub extents: HashMap<ir::Value, (Value, Value)>,
+    /// In a strip, where the task's position is kept.
+    pub position: Option<Value>,
+    pub is_strip: bool,
+    /// The loop's own copies of the values that it uses and does not make.
+    pub copies: HashMap<ir::Value, Value>,
+    /// The blocks that leave a strip early and are yet to be written, each with its edge.
+    pub exits: Vec<(Block, BlockId, BlockId)>,
+}
+
+/// The rounds that the guard has let through.
+pub struct Rounds {
+    /// The counter's first and last value, and the one after that.
+    pub first: Value,
+    pub last: Value,
+    pub stop: Value,
+    pub count: Value,
+}
+
+impl Translator<'_, '_> {
+    /// `arguments` are the header's. With no rounds to run, control goes to `plain`, and after a failed check to `refusal`.
+    pub(super) fn guard(
+        &mut self,
+        version: &Version,
+        arguments: &[Value],
+        plain: Block,
+        refusal: Block,
+    ) -> (Fast, Option<Rounds>) {
+        let function = self.function;
+        let mut fast = Fast { body: version.blocks.clone(), is_strip: version.is_quiet, ..Fast::default() };
+        self.refusal = Some(refusal);
+        for &value in &version.invariant {
+            self.translate(value);
+        }
+        fast.done.extend(&version.invariant);
+        let rounds = version.counted.as_ref().map(|counted| self.rounds(counted, version.is_quiet, arguments, plain));
+        let insts = || version.blocks.iter().flat_map(|&id| function.blocks[id].insts.iter().copied());
+        for &load in &version.carried {
+            let (variable, word) = (self.builder.declare_var(self.parameter_type(load)), self.load(load));
+            self.builder.def_var(variable, word);
+            fast.carried.insert(function.insts[load].args[0], variable);
+        }
+        if version.is_quiet && insts().any(|value| function.insts[value].op == Op::Advance) {
+            let flag = self.read_context(field!(is_interrupted));
+            let is_interrupted = self.ins().uload8(I64, TRUSTED, flag, 0);
+            self.leave_if(is_interrupted, refusal);
+            fast.position = Some(self.read_context(field!(position)));
+        }
+        if let (Some(counted), Some(rounds)) = (&version.counted, &rounds) {
+            self.is_trying = true;
+            // An index that is a rising counter, and is not negative, need only be tried at its last value.
+            let is_natural = counted.step > 0 && self.ranges.of(counted.counter).low >= 0;
+            let is_own_index = |value: ir::Value| {
+                matches!(function.insts[value].op, Op::Element { .. })
+                    && function.insts[value].args[1] == counted.counter
+            };
+            for (end, is_implied) in [(rounds.first, is_natural), (rounds.last, false)] {
+                self.define(counted.counter, end);
+                for &value in version.tried.iter().filter(|&&value| !(is_implied && is_own_index(value))) {
+                    self.translate(value);
+                }
+            }
+        }
+        let in_header = &function.blocks[version.blocks[0]].insts;
+        fast.checked.extend(version.tried.iter().filter(|value| !in_header.contains(value)));
+        (self.refusal, self.is_trying) = (None, false);
+        self.copy_inputs(version, &mut fast);
+        (fast, rounds)
+    }
+
+    /// Gives the loop a value of its own for each that it uses and does not make. The register allocator then decides
+    /// for the loop alone, whatever becomes of the original elsewhere.
+    fn copy_inputs(&mut self, version: &Version, fast: &mut Fast) {
+        let (function, blocks) = (self.function, version.blocks.iter().map(|&id| &self.function.blocks[id]));
+        let made = blocks.flat_map(|block| block.parameters.iter().chain(&block.insts)).copied();
+        let made: Vec<_> = made.filter(|value| !fast.done.contains(value)).collect();
+        let is_made: HashSet<_> = made.iter().copied().collect();
+        for &value in &made {
+            let (inst, mut operands) = (&function.insts[value], &function.insts[value].args[..]);
+            if version.steady.contains(&value) {
+                let array = inst.args[0];
+                operands = &operands[1..];
+                if !fast.extents.contains_key(&array) {
+                    let (length, data) = self.extent(value);
+                    fast.extents.insert(array, (self.copy_of(length), self.copy_of(data)));
+                }
+            }
+            for source in operands.iter().filter_map(|&operand| source_of(function, operand)) {
+                if !is_made.contains(&source) && !fast.copies.contains_key(&source) {
+                    let original = self.get(source, self.parameter_type(source));
+                    fast.copies.insert(source, self.copy_of(original));
+                }
+            }
+        }
+        // Float constants get what is left of the registers that the loop's own work can spare.
+        let operands = made.iter().flat_map(|&value| function.insts[value].args.iter().copied());
+        let parameters = function.blocks[version.blocks[0]].parameters.iter();
+        let taken = fast.copies.keys().chain(parameters).filter(|&&value| function.is_float(value)).count();
+        let mut constants: Vec<_> = operands
+            .filter(|&operand| function.is_float(operand) && function.constant(operand).is_some_and(|word| word != 0))
+            .collect();
+        constants.sort_unstable();
+        constants.dedup();
+        for &constant in constants.iter().take(FLOAT_REGISTERS.saturating_sub(taken)) {
+            let original = self.get(constant, self.parameter_type(constant));
+            fast.copies.insert(constant, self.copy_of(original));
+        }
+    }
+
+    /// Cranelift has no instruction that only copies.
+    fn copy_of(&mut self, value: Value) -> Value {
+        self.ins().bor(value, value)
+    }
+
+    /// Leaves for the plain loop if there are none.
+    fn rounds(&mut self, counted: &Counted, is_strip: bool, arguments: &[Value], plain: Block) -> Rounds {
+        let (first, bound) = (arguments[self.counter_position(counted)], self.get(counted.bound, I64));
+        let (low, high) = if counted.step > 0 { (first, bound) } else { (bound, first) };
+        let gap = i64::from(counted.test != Test::BelowOrAt);
+        let is_over = self.ins().icmp(
+            if gap == 0 { IntCC::SignedGreaterThan } else { IntCC::SignedGreaterThanOrEqual },
+            low,
+            high,
+        );
+        self.leave_with_if(is_over, plain, arguments);
+        let distance = self.ins().isub(high, low);
+        let (distance, stride) = (self.plus(distance, -gap), counted.step.unsigned_abs());
+        let steps = match stride.is_power_of_two() {
+            true => self.quotient(distance, Interval::unsigned(64), stride),
+            false => self.ins().udiv_imm_u(distance, stride as i64),
+        };
+        let mut count = self.plus(steps, 1);
+        if is_strip {
+            let (fuel, long, fitted) = (self.builder.use_var(self.fuel), self.cold_block(), self.new_block());
+            let is_long = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, steps, fuel);
+            self.ins().brif(is_long, long, &[], fitted, &block_arguments(&[count]));
+            self.aside(long, |translator| {
+                let is_due = translator.ins().icmp_imm_s(IntCC::SignedLessThanOrEqual, fuel, 0);
+                translator.escape_if(is_due, |translator| translator.jump(plain, arguments));
+                translator.jump(fitted, &[fuel]);
+            });
+            self.builder.switch_to_block(fitted);
+            count = self.builder.append_block_param(fitted, I64);
+        }
+        let travelled = self.times(count, counted.step);
+        let stop = self.ins().iadd(first, travelled);
+        let last = self.plus(stop, counted.step.wrapping_neg());
+        if !is_strip {
+            // A counter that wraps around would pass the loop's own test again.
+            let wraps = self.ins().icmp(
+                if counted.step > 0 { IntCC::SignedLessThan } else { IntCC::SignedGreaterThan },
+                stop,
+                last,
+            );
+            self.leave_with_if(wraps, plain, arguments);
+        }
+        Rounds { first, last, stop, count }
+    }
+
+    fn leave_with_if(&mut self, condition: Value, target: Block, arguments: &[Value]) {
+        let next = self.new_block();
+        self.ins().brif(condition, target, &block_arguments(arguments), next, &[]);
+        self.builder.switch_to_block(next);
+    }
+
+    pub(super) fn counter_position(&self, counted: &Counted) -> usize {
+        self.function.blocks[counted.header].parameters.iter().take_while(|&&known| known != counted.counter).count()
+    }
+}
+
+pub fn block_arguments(values: &[Value]) -> Vec<BlockArg> {
+    values.iter().copied().map(BlockArg::Value).collect()
+}

@@ -1,0 +1,185 @@
+//! Loads, stores, and the steps from a block to a place inside it.
+
+use abreast_compiler::ir::{self, GlobalId};
+use abreast_compiler::types::{OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, TypeId};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I64};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Value};
+use cranelift_frontend::Variable;
+
+use super::runtime_calls::{Frequency, Ways};
+use super::{Translator, type_of};
+use crate::execute::native::glue::TRUSTED;
+use crate::memory::offsets::{CAPACITY, DATA, LENGTH};
+
+impl Translator<'_, '_> {
+    /// The variable that holds what is at the address that the instruction loads or stores, if the loop has one.
+    fn carrier(&self, value: ir::Value) -> Option<Variable> {
+        self.fast.as_ref()?.carried.get(&self.function.insts[value].args[0]).copied()
+    }
+
+    pub(super) fn load(&mut self, value: ir::Value) -> Value {
+        if let Some(variable) = self.carrier(value) {
+            return self.builder.use_var(variable);
+        }
+        let ((base, offset), ty) = (self.address(value), self.function.insts[value].ty);
+        let register = type_of(self.function, value);
+        match (ty, self.types.size(ty)) {
+            (_, 8) | (TypeId::FLOAT32, _) => self.ins().load(register, TRUSTED, base, offset),
+            (_, 1) => self.ins().uload8(I64, TRUSTED, base, offset),
+            (TypeId::INT32, _) => self.ins().sload32(TRUSTED, base, offset),
+            _ => self.ins().uload32(TRUSTED, base, offset),
+        }
+    }
+
+    /// The address that the instruction loads or stores, as a base and an offset.
+    fn address(&mut self, value: ir::Value) -> (Value, i32) {
+        let address = self.operand(value, 0);
+        let (base, offset) = self.split_offset(address);
+        i32::try_from(offset).map_or((address, 0), |offset| (base, offset))
+    }
+
+    pub(super) fn store(&mut self, value: ir::Value) {
+        let (inst, (base, offset)) = (&self.function.insts[value], self.address(value));
+        let word = self.get(inst.args[1], type_of(self.function, value));
+        if let Some(variable) = self.carrier(value) {
+            self.builder.def_var(variable, word);
+        }
+        match (inst.ty, self.types.size(inst.ty)) {
+            (_, 8) | (TypeId::FLOAT32, _) => self.ins().store(TRUSTED, word, base, offset),
+            (_, 1) if let Some(byte) = self.function.constant(inst.args[1]) => {
+                let byte = self.ins().iconst(I8, i64::from(byte as u8));
+                self.ins().store(TRUSTED, byte, base, offset)
+            }
+            (_, 1) => self.ins().istore8(TRUSTED, word, base, offset),
+            _ => self.ins().istore32(TRUSTED, word, base, offset),
+        };
+    }
+
+    pub(super) fn read(&mut self, address: Value, offset: i32) -> Value {
+        self.ins().load(I64, TRUSTED, address, offset)
+    }
+
+    pub(super) fn length(&mut self, value: ir::Value) -> Value {
+        let block = self.operand(value, 0);
+        self.read(block, LENGTH)
+    }
+
+    pub(super) fn element(&mut self, value: ir::Value) -> Value {
+        let ((length, data), index) = (self.extent(value), self.operand(value, 1));
+        if self.needs_check(value) {
+            let is_outside = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, length);
+            self.raise_if(is_outside, value, &[index, length]);
+        }
+        self.element_at(value, data, index)
+    }
+
+    pub(super) fn index(&mut self, value: ir::Value, length: u32) -> Value {
+        let (first, index, length) = (self.operand(value, 0), self.operand(value, 1), self.constant(length.into()));
+        let is_outside = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, length);
+        self.raise_if(is_outside, value, &[index, length]);
+        self.element_at(value, first, index)
+    }
+
+    /// The address of an element of the instruction's type.
+    fn element_at(&mut self, value: ir::Value, data: Value, index: Value) -> Value {
+        let stride = self.types.size(self.function.insts[value].ty);
+        // A constant becomes part of the access, unless the index is at hand for its check anyway.
+        let (index, offset) = if self.needs_check(value) { (index, 0) } else { self.split_offset(index) };
+        if let Some(InstructionData::UnaryImm { imm, .. }) = self.definition(index) {
+            return self.plus(data, imm.bits().wrapping_add(offset).wrapping_mul(stride.into()));
+        }
+        let distance = self.times(index, stride.into());
+        let address = self.ins().iadd(data, distance);
+        self.plus(address, offset.wrapping_mul(stride.into()))
+    }
+
+    pub(super) fn eight_bytes(&mut self, value: ir::Value) -> Value {
+        self.with_fast_path(value, Frequency::Rare, |translator, ways| {
+            let ((length, data), index) = (translator.extent(value), translator.operand(value, 1));
+            for place in [index, translator.ins().iadd_imm_s(index, 7)] {
+                let is_outside = translator.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, place, length);
+                translator.leave_if(is_outside, ways.slow);
+            }
+            let address = translator.ins().iadd(data, index);
+            translator.ins().load(I64, MemFlagsData::new().with_notrap(), address, 0)
+        })
+    }
+
+    pub(super) fn check_row(&mut self, value: ir::Value) -> Value {
+        let (offset, length) = (self.operand(value, 0), self.operand(value, 1));
+        let is_outside = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, offset, length);
+        self.raise_if(is_outside, value, &[]);
+        offset
+    }
+
+    pub(super) fn deref(&mut self, value: ir::Value) -> Value {
+        let handle = self.operand(value, 0);
+        let is_null = self.ins().icmp_imm_u(IntCC::Equal, handle, 0);
+        self.raise_if(is_null, value, &[]);
+        self.ins().iadd_imm_u(handle, i64::from(OBJECT_HEADER_SIZE))
+    }
+
+    pub(super) fn type_of_object(&mut self, value: ir::Value) -> Value {
+        let payload = self.operand(value, 0);
+        self.ins().uload32(TRUSTED, payload, -(TYPE_BEFORE_PAYLOAD as i32))
+    }
+
+    pub(super) fn check_global(&mut self, value: ir::Value, global: GlobalId) {
+        let flag = self.global_address(self.executable.flag_offset(global));
+        let is_defined = self.ins().load(I8, TRUSTED, flag, 0);
+        let is_undefined = self.ins().icmp_imm_u(IntCC::Equal, is_defined, 0);
+        self.raise_if(is_undefined, value, &[]);
+    }
+
+    pub(super) fn define_global(&mut self, global: GlobalId) {
+        let (flag, yes) = (self.global_address(self.executable.flag_offset(global)), self.constant(1));
+        self.ins().istore8(TRUSTED, yes, flag, 0);
+    }
+
+    pub(super) fn push(&mut self, value: ir::Value) -> Value {
+        self.with_fast_path(value, Frequency::Rare, |translator, ways| translator.grow_by_one(value, ways))
+    }
+
+    pub(super) fn append_char(&mut self, value: ir::Value) -> Value {
+        self.with_fast_path(value, Frequency::Common, |translator, ways| {
+            let source = translator.operand(value, 1);
+            let byte = translator.ins().uload8(I64, TRUSTED, source, 0);
+            let room = translator.grow_by_one(value, ways);
+            translator.ins().istore8(TRUSTED, byte, room, 0);
+            byte
+        })
+    }
+
+    /// The address of a new last element.
+    fn grow_by_one(&mut self, value: ir::Value, ways: Ways) -> Value {
+        let (block, length) = self.resizable(value, ways);
+        let capacity = self.read(block, CAPACITY);
+        let is_full = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, length, capacity);
+        self.leave_if(is_full, ways.slow);
+        let longer = self.ins().iadd_imm_s(length, 1);
+        self.ins().store(TRUSTED, longer, block, LENGTH);
+        let data = self.read(block, DATA);
+        self.element_at(value, data, length)
+    }
+
+    pub(super) fn pop(&mut self, value: ir::Value) -> Value {
+        self.with_fast_path(value, Frequency::Rare, |translator, ways| {
+            let (block, length) = translator.resizable(value, ways);
+            let is_empty = translator.ins().icmp_imm_u(IntCC::Equal, length, 0);
+            translator.leave_if(is_empty, ways.slow);
+            let last = translator.ins().iadd_imm_s(length, -1);
+            translator.ins().store(TRUSTED, last, block, LENGTH);
+            let data = translator.read(block, DATA);
+            translator.element_at(value, data, last)
+        })
+    }
+
+    /// The block and the length of the array that is an instruction's first operand, if it is unique and not pinned.
+    fn resizable(&mut self, value: ir::Value, ways: Ways) -> (Value, Value) {
+        let array = self.operand(value, 0);
+        let block = self.unique_block(array, ways);
+        self.leave_if_pinned(block, ways);
+        (block, self.read(block, LENGTH))
+    }
+}

@@ -1,0 +1,246 @@
+//! Translates one function of the IR into Cranelift's, block by block.
+//!
+//! Cranelift's optimizer is off, so each instruction stays where it is put. Whenever a poll has something to do, the
+//! code makes it exactly where the bytecode does. It also names places by the bytecode's instructions, so that an
+//! error that waits for a poll, and every trace, come out the same on both.
+
+mod arithmetic;
+mod calls;
+mod checks;
+mod control;
+mod counting;
+mod division;
+mod extents;
+mod floats;
+mod gates;
+mod guard;
+mod loop_entry;
+mod memory;
+mod odds;
+mod parameters;
+mod runtime_calls;
+mod values;
+mod versions;
+
+use std::rc::Rc;
+
+use abreast_compiler::Version;
+use abreast_compiler::bytecode::RepeatedTest;
+use abreast_compiler::id::Table;
+use abreast_compiler::ir::flow::Flow;
+use abreast_compiler::ir::{self, BlockId, FuncId, Function, Op, Primitive, Site};
+use abreast_compiler::loops::Ranges;
+use abreast_compiler::types::{TypeId, Types};
+use cranelift_codegen::ir::types::{F32, F64, I64};
+use cranelift_codegen::ir::{Block, FuncRef, StackSlotData, StackSlotKind, Type, Value};
+use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, Variable};
+use hashbrown::HashMap;
+
+pub use self::loop_entry::{LoopPlan, from_loop};
+pub use self::parameters::remove_redundant_parameters;
+
+use self::extents::Extents;
+use self::guard::Fast;
+use self::odds::Odds;
+use self::runtime_calls::Frequency;
+use self::values::Home;
+use super::compiler::Links;
+use super::context::MOST_OPERANDS;
+use super::glue;
+use crate::execute::executable::Executable;
+
+/// A function with more instructions, or with more words in its frame, stays in the interpreter.
+const MOST_INSTRUCTIONS: u32 = 20_000;
+const LARGEST_FRAME: u32 = 2048;
+
+struct Translator<'t, 'f> {
+    builder: &'t mut FunctionBuilder<'f>,
+    links: &'t mut Links,
+    executable: &'t Executable,
+    types: &'t Types,
+    function: &'t Function,
+    flow: Flow,
+    odds: Odds,
+    extents: Extents,
+    ranges: Ranges,
+    /// The loops that are written twice, by their headers, and where the edges back to those headers lead for now.
+    versions: HashMap<BlockId, Rc<Version>>,
+    back_edges: HashMap<BlockId, Block>,
+    /// The block is in the plain version of such a loop.
+    is_fallback: Table<BlockId, bool>,
+    homes: Table<ir::Value, Home>,
+    float_words: hashbrown::HashSet<ir::Value>,
+    blocks: Table<BlockId, Option<Block>>,
+    /// For each place in the source, an instruction of the bytecode that was written there.
+    instructions: HashMap<Site, u32>,
+    repeated_tests: HashMap<BlockId, RepeatedTest>,
+    callees: HashMap<cranelift_module::FuncId, FuncRef>,
+    fuel: Variable,
+    /// How many more calls may be nested inside this one.
+    depth_left: Value,
+    /// Where the slots start, if they are in the interpreter's frame. Otherwise they are the first stack slot.
+    borrowed_slots: Option<Value>,
+    /// The loop that this code starts in, and the block before it.
+    loop_entry_point: Option<(BlockId, Block)>,
+    /// The block that leaves the function with the pending error.
+    unwind: Option<Block>,
+    /// These describe the code that is being translated.
+    current: BlockId,
+    handler: Option<BlockId>,
+    instruction: u32,
+    is_cold: bool,
+    /// In a guard, where a failed check goes.
+    refusal: Option<Block>,
+    /// That guard is trying the counter's first or last value.
+    is_trying: bool,
+    fast: Option<Fast>,
+}
+
+/// Whether the function can be compiled.
+pub fn fits(executable: &Executable, id: FuncId) -> bool {
+    let (function, code) = (&executable.program.module.functions[id], &executable.program.bytecode.functions[id]);
+    code.end - code.start <= MOST_INSTRUCTIONS
+        && code.registers <= LARGEST_FRAME
+        && function.parameters.len() <= MOST_OPERANDS
+        && function.placed().all(|value| function.insts[value].args.len() <= MOST_OPERANDS)
+}
+
+/// The type of a value's word, in which it is passed to calls and runtime calls, and found in the interpreter's registers.
+fn word_type(function: &Function, value: ir::Value) -> Type {
+    if function.is_float(value) { F64 } else { I64 }
+}
+
+/// The type in which generated code keeps a value.
+fn type_of(function: &Function, value: ir::Value) -> Type {
+    match word_type(function, value) {
+        F64 if function.insts[value].ty == TypeId::FLOAT32 => F32,
+        word => word,
+    }
+}
+
+pub fn parameter_types(function: &Function) -> Vec<Type> {
+    function.blocks[Function::ENTRY].parameters.iter().map(|&value| word_type(function, value)).collect()
+}
+
+/// The code of a function that does not fit only hands each call to the machine.
+pub fn function(builder: &mut FunctionBuilder<'_>, links: &mut Links, executable: &Executable, id: FuncId) {
+    let function = &executable.program.module.functions[id];
+    builder.func.signature = glue::script_signature(&parameter_types(function));
+    let parameters = glue::begin(builder);
+    let (mut translator, arguments) = (Translator::new(builder, links, executable, id, &parameters), &parameters[2..]);
+    if !fits(executable, id) {
+        return translator.hand_over(id, arguments);
+    }
+    let slots = StackSlotData::new(StackSlotKind::ExplicitSlot, function.slots_size, 3);
+    translator.builder.create_sized_stack_slot(slots);
+    translator.prologue(id, arguments);
+    let entry = translator.block(Function::ENTRY);
+    let pairs = function.blocks[Function::ENTRY].parameters.iter().zip(arguments);
+    let arguments: Vec<_> = pairs.map(|(&to, &word)| translator.viewed_as(word, type_of(function, to))).collect();
+    translator.jump(entry, &arguments);
+    translator.body(&translator.flow.order.clone());
+}
+
+impl<'t, 'f> Translator<'t, 'f> {
+    /// `parameters` start with the fuel and the depth that is left.
+    fn new(
+        builder: &'t mut FunctionBuilder<'f>,
+        links: &'t mut Links,
+        executable: &'t Executable,
+        id: FuncId,
+        parameters: &[Value],
+    ) -> Self {
+        let (module, bytecode) = (&executable.program.module, &executable.program.bytecode);
+        let (function, code, fuel) = (&module.functions[id], bytecode.functions[id], builder.declare_var(I64));
+        builder.def_var(fuel, parameters[0]);
+        let flow = Flow::new(function);
+        let mut translator = Self {
+            extents: Extents::new(builder, &module.types, function, &flow),
+            builder,
+            links,
+            executable,
+            types: &module.types,
+            function,
+            odds: Odds::new(module, function, &flow),
+            ranges: Ranges::new(function, &flow, &module.types),
+            versions: HashMap::new(),
+            back_edges: HashMap::new(),
+            is_fallback: Table::filled(function.blocks.len(), false),
+            flow,
+            float_words: values::float_words(function),
+            homes: Table::filled(function.insts.len(), Home::Undefined),
+            blocks: Table::filled(function.blocks.len(), None),
+            instructions: (code.start..code.end).map(|at| (bytecode.origins[at as usize].site, at)).collect(),
+            repeated_tests: bytecode.repeated_tests_of(id).iter().map(|&test| (test.after, test)).collect(),
+            callees: HashMap::new(),
+            fuel,
+            depth_left: parameters[1],
+            borrowed_slots: None,
+            loop_entry_point: None,
+            unwind: None,
+            current: Function::ENTRY,
+            handler: None,
+            instruction: code.start,
+            is_cold: false,
+            refusal: None,
+            is_trying: false,
+            fast: None,
+        };
+        for test in bytecode.repeated_tests_of(id) {
+            let header = &function.blocks[test.header];
+            header.parameters.iter().chain(&header.insts).for_each(|&value| translator.allow_redefinition(value));
+        }
+        translator.plan_versions();
+        translator
+    }
+
+    fn ins(&mut self) -> FuncInstBuilder<'_, 'f> {
+        self.builder.ins()
+    }
+
+    /// Has the runtime calls that follow belong to an instruction.
+    fn stand_at(&mut self, value: ir::Value) {
+        self.instruction = self.instructions.get(&self.function.insts[value].site).copied().unwrap_or(self.instruction);
+    }
+
+    fn translate(&mut self, value: ir::Value) {
+        self.stand_at(value);
+        let result = match self.function.insts[value].op {
+            _ if self.is_done(value) => return,
+            Op::Unary(operation) if operation.takes_float() => self.float_unary(value, operation),
+            Op::Binary(operation) if operation.takes_floats() => self.float_binary(value, operation),
+            Op::Unary(operation) => self.unary(value, operation),
+            Op::Binary(operation) => self.binary(value, operation),
+            Op::Element { .. } => self.element(value),
+            Op::Index { length } => self.index(value, length),
+            Op::Select => self.select(value),
+            Op::Deref => self.deref(value),
+            Op::Load => self.load(value),
+            Op::Length => self.length(value),
+            Op::TypeOf => self.type_of_object(value),
+            Op::Unshare | Op::UnshareBox => self.unshare(value),
+            Op::Retain => self.retain(value),
+            Op::RetainVar | Op::ReleaseVar => self.count_var(value),
+            Op::CheckRow(_) => self.check_row(value),
+            Op::Call(callee) => self.call(value, callee),
+            Op::Dispatch(table) => self.dispatch(value, table),
+            Op::Primitive(Primitive::Push) => self.push(value),
+            Op::Primitive(Primitive::Pop) => self.pop(value),
+            Op::Primitive(Primitive::Append) if self.function.insts[value].ty == TypeId::CHAR => {
+                self.append_char(value)
+            }
+            Op::Primitive(Primitive::EightBytes) => self.eight_bytes(value),
+            Op::Primitive(Primitive::LeastDistance) => self.least_distance(value),
+            Op::Primitive(Primitive::RunLanes) => self.run_lanes(value),
+            Op::Store => return self.store(value),
+            Op::Release => return self.release(value),
+            Op::CheckGlobal(global) => return self.check_global(value, global),
+            Op::DefineGlobal(global) => return self.define_global(global),
+            Op::Poll => return self.poll(),
+            Op::Advance => return self.advance(value),
+            _ if self.odds.is_cold(self.current) => self.perform(value, Frequency::Rare),
+            _ => self.perform(value, Frequency::Common),
+        };
+        self.define(value, result);
+    }
+}

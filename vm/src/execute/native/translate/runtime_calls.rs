@@ -1,0 +1,141 @@
+//! The code that makes a runtime call, and that joins one to a fast path.
+
+use abreast_compiler::ir::{self, Op};
+use abreast_compiler::types::TypeId;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{Block, FuncRef, InstBuilder, Value};
+use cranelift_module::Module;
+
+use super::{Translator, word_type};
+use crate::execute::native::glue::{self, field};
+use crate::execute::native::runtime_call::{RuntimeCall, Work, server};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Frequency {
+    /// An ordinary call, before which the code saves what it needs.
+    Common,
+    /// A dearer call that disturbs no register, so that it costs nothing until it is made.
+    Rare,
+}
+
+/// The ways on from a fast path: to the runtime call that does all of the instruction, or past that with the result.
+#[derive(Clone, Copy)]
+pub struct Ways {
+    pub slow: Block,
+    pub done: Block,
+}
+
+impl Translator<'_, '_> {
+    /// Gives the most fuel that may be kept, which is negative if the runtime call raised.
+    pub(super) fn send(&mut self, work: Work, ty: TypeId, operands: &[Value], frequency: Frequency) -> Value {
+        (0..).zip(operands).for_each(|(at, &operand)| self.write_context(field!(words) + 8 * at, operand));
+        if may_call(work) {
+            self.write_context(field!(depth_left), self.depth_left);
+        }
+        let call = RuntimeCall { work, ty, operand_count: operands.len() as u32, instruction: self.instruction };
+        let call = Self::address_of(self.links.runtime_call(call));
+        let call = self.constant(call);
+        if frequency == Frequency::Rare {
+            self.write_context(field!(runtime_call), call);
+            let saving_stub = self.callee(self.links.saving_stub);
+            self.ins().call(saving_stub, &[]);
+        } else {
+            let signature = glue::signature(self.links.code.isa().default_call_conv(), &[I64; 2], &[]);
+            let (signature, context) = (self.builder.import_signature(signature), self.ins().get_pinned_reg(I64));
+            let server = self.constant(server(work) as usize as i64);
+            self.ins().call_indirect(signature, server, &[context, call]);
+        }
+        self.read_context(field!(fuel))
+    }
+
+    pub(super) fn callee(&mut self, symbol: cranelift_module::FuncId) -> FuncRef {
+        *self.callees.entry(symbol).or_insert_with(|| self.links.code.declare_func_in_func(symbol, self.builder.func))
+    }
+
+    pub(super) fn leave_if_raised(&mut self, fuel: Value) {
+        let (has_raised, handler) = (self.is_negative(fuel), self.handler_block());
+        self.leave_if(has_raised, handler);
+    }
+
+    /// Has the machine do all of an instruction, and gives the result's word.
+    pub(super) fn perform(&mut self, value: ir::Value, frequency: Frequency) -> Value {
+        let (function, inst) = (self.function, &self.function.insts[value]);
+        let operands: Vec<_> = inst.args.iter().map(|&arg| self.get(arg, word_type(function, arg))).collect();
+        let allowed = self.send(Work::Perform(inst.op), inst.ty, &operands, frequency);
+        if function.can_raise(value) {
+            self.leave_if_raised(allowed);
+        }
+        if !inst.op.is_pure() {
+            let fuel = self.builder.use_var(self.fuel);
+            let fuel = self.ins().smin(fuel, allowed);
+            self.builder.def_var(self.fuel, fuel);
+        }
+        self.read_context(field!(words))
+    }
+
+    /// If the condition holds, has the machine raise the error that the instruction gives for these operands.
+    pub(super) fn raise_if(&mut self, condition: Value, value: ir::Value, operands: &[Value]) {
+        self.raise_with_if(condition, value, |_| operands.to_vec());
+    }
+
+    /// The same, with operands that are made only then.
+    pub(super) fn raise_with_if(
+        &mut self,
+        condition: Value,
+        value: ir::Value,
+        operands: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) {
+        let inst = &self.function.insts[value];
+        if !self.needs_check(value) {
+            return;
+        } else if let Some(refusal) = self.refusal {
+            return self.leave_if(condition, refusal);
+        }
+        self.escape_if(condition, |translator| {
+            let operands = operands(translator);
+            translator.send(Work::Perform(inst.op), inst.ty, &operands, Frequency::Rare);
+            translator.go_to_handler();
+        });
+    }
+
+    /// An instruction whose result is a word. Its fast path ends by giving that, and may take either way before.
+    pub(super) fn with_fast_path(
+        &mut self,
+        value: ir::Value,
+        frequency: Frequency,
+        fast: impl FnOnce(&mut Self, Ways) -> Value,
+    ) -> Value {
+        let ways = Ways { slow: self.cold_block(), done: self.new_block() };
+        let joined = self.builder.append_block_param(ways.done, I64);
+        let result = fast(self, ways);
+        self.jump(ways.done, &[result]);
+        self.aside(ways.slow, |translator| {
+            if let Some(refusal) = translator.refusal {
+                return translator.jump(refusal, &[]);
+            }
+            let result = translator.perform(value, frequency);
+            translator.jump(ways.done, &[result]);
+        });
+        self.builder.switch_to_block(ways.done);
+        joined
+    }
+
+    /// Ends a fast path early if the condition holds.
+    pub(super) fn finish_if(&mut self, condition: Value, ways: Ways, result: Value) {
+        let next = self.new_block();
+        self.ins().brif(condition, ways.done, &[result.into()], next, &[]);
+        self.builder.switch_to_block(next);
+    }
+}
+
+/// Whether the runtime call may run script code, for which it must know the depth.
+fn may_call(work: Work) -> bool {
+    use Op::*;
+    !matches!(
+        work,
+        Work::Trace
+            | Work::Perform(
+                Unary(_) | Binary(_) | Element { .. } | Index { .. } | Deref | CheckRow(_) | CheckGlobal(_) | Poll
+            )
+    )
+}
