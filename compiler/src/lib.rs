@@ -14,12 +14,12 @@ pub mod ir;
 pub mod loops;
 mod lower;
 mod optimize;
-mod ownership;
 pub mod program;
 pub mod region;
 pub mod source;
 mod stack;
 pub mod syntax;
+mod typed;
 pub mod types;
 pub mod vector;
 
@@ -114,7 +114,7 @@ fn analyze(
     passed(diagnostics, found)?;
     // Each stage's memory serves the next.
     drop(unit);
-    ownership::find_outputs(&mut checked, interface, sources);
+    effects::find_outputs(&mut checked, interface, sources);
     let lowered = lower::lower(&checked, interface, sources, options.is_interactive);
     let module = lowered.map_err(|error| diagnostics.push(error)).ok()?;
     drop(checked);

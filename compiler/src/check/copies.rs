@@ -4,8 +4,8 @@
 
 use hashbrown::HashSet;
 
-use super::tree::{Checked, ExprKind, Function, LocalId, Stmt};
-use super::visit::{Node, walk};
+use crate::typed::visit::{Node, walk};
+use crate::typed::{Checked, ExprKind, Function, LocalId, Stmt};
 use crate::types::{Passing, TypeId};
 
 pub fn borrow_unwritten_copies(program: &mut Checked) {

@@ -6,12 +6,12 @@
 use hashbrown::HashSet;
 
 use super::Checker;
-use super::tree::{Builtin, Callee, Expr, ExprKind};
-use super::visit::{Node, walk};
 use crate::diagnostic::Diagnostic;
 use crate::interface::HostEffect;
 use crate::ir::FuncId;
 use crate::source::Span;
+use crate::typed::visit::{Node, walk};
+use crate::typed::{Builtin, Callee, Expr, ExprKind};
 use crate::types::{Passing, Type, TypeId};
 
 /// A call that does nothing but give a result or raise. Which of those is known once every body has been checked.
@@ -24,7 +24,7 @@ pub struct DroppedCall {
 
 impl Checker<'_> {
     /// `name` is that of the called function.
-    pub(super) fn check_dropped(&mut self, call: &Expr, name: Span) {
+    pub fn check_dropped(&mut self, call: &Expr, name: Span) {
         if call.ty == TypeId::VOID {
             return;
         }
@@ -70,7 +70,7 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn report_dropped_calls(&mut self) {
+    pub fn report_dropped_calls(&mut self) {
         const HINT: &str = "it gives a new value: assign that, or use it";
         for DroppedCall { caller, call, name, is_in_try } in std::mem::take(&mut self.dropped_calls) {
             let dropped = format!("the result of {} is dropped", self.quote(name));

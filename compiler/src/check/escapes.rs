@@ -8,10 +8,10 @@ use hashbrown::HashSet;
 
 use super::Checker;
 use super::implications::Implications;
-use super::tree::{Builtin, Callee, Expr, ExprKind, Function, LocalId, Stmt};
-use super::visit::Node;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{DispatchId, DispatchKind, FuncId};
+use crate::typed::visit::Node;
+use crate::typed::{Builtin, Callee, Expr, ExprKind, Function, LocalId, Stmt};
 use crate::types::{ClassId, Passing, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,7 +42,7 @@ struct Analysis<'c, 'a> {
 }
 
 impl Checker<'_> {
-    pub(super) fn find_escapes(&mut self) {
+    pub fn find_escapes(&mut self) {
         if self.callables.values().all(|callable| callable.captures.is_empty()) {
             return;
         }

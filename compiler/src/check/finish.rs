@@ -4,15 +4,15 @@
 use hashbrown::HashSet;
 
 use super::Checker;
-use super::construct::is_plain_data;
-use super::declare::VariableId;
-use super::functions::{DeclaredId, Synthetic};
-use super::names::Symbol;
-use super::tree::{Callee, Checked, Expr, ExprKind, Stmt};
+
+use super::declarations::declare::VariableId;
+use super::declarations::functions::{DeclaredId, Synthetic};
+use super::declarations::names::Symbol;
 use crate::diagnostic::Diagnostic;
 use crate::id::{Id, Table};
 use crate::ir::{DispatchKind, FuncId, Purpose};
 use crate::syntax::ast::{FunctionKind, Parameter, TypeKind};
+use crate::typed::{Callee, Checked, Expr, ExprKind, Stmt, is_plain_data};
 use crate::types::{Class, ClassId, ClassKind, Type, TypeId};
 
 /// How far each list has been worked through.
@@ -25,7 +25,7 @@ struct Cursors {
 }
 
 impl Checker<'_> {
-    pub(super) fn finish(mut self) -> (Checked, Vec<Diagnostic>) {
+    pub fn finish(mut self) -> (Checked, Vec<Diagnostic>) {
         self.frame.id = self.out.main;
         for template in self.templates.ids() {
             let ast = self.templates[template].ast;
@@ -101,7 +101,7 @@ impl Checker<'_> {
     }
 
     /// Whether a class is the script's own and not generic, so that all of it is checked.
-    pub(super) fn is_plain_class(&self, class: ClassId) -> bool {
+    pub fn is_plain_class(&self, class: ClassId) -> bool {
         self.is_own_class(class) && self.classes[class].arguments.is_empty()
     }
 
@@ -200,7 +200,7 @@ impl Checker<'_> {
     }
 
     /// Has the top level initialize a static field: at once if its value is constant, else where its class stands.
-    pub(super) fn define_static(&mut self, id: VariableId) {
+    pub fn define_static(&mut self, id: VariableId) {
         let variable = &self.variables[id];
         let Some((class, _)) = variable.member else { return };
         let span = variable.declarator.span;
@@ -253,7 +253,7 @@ impl Checker<'_> {
     }
 
     /// The first type in a key's that no key may be or hold.
-    pub(super) fn unfit_for_key(&self, key: TypeId) -> Option<TypeId> {
+    pub fn unfit_for_key(&self, key: TypeId) -> Option<TypeId> {
         let types = &self.out.types;
         let is_fit = |ty: TypeId| match types[ty.as_read()] {
             Type::Int | Type::Char | Type::Bool | Type::String | Type::Enum(_) | Type::Void | Type::Unknown => true,
@@ -266,7 +266,7 @@ impl Checker<'_> {
         types.reachable(key, false).into_iter().find(|&ty| !is_fit(ty))
     }
 
-    pub(super) fn check_map_keys(&mut self) {
+    pub fn check_map_keys(&mut self) {
         let mut judged = hashbrown::HashMap::new();
         for (key, span, function) in std::mem::take(&mut self.map_keys) {
             let types = &self.out.types;
@@ -284,7 +284,7 @@ impl Checker<'_> {
     }
 
     /// The functions that have a mistake, or need one that has.
-    pub(super) fn broken_functions(&self) -> Table<FuncId, bool> {
+    pub fn broken_functions(&self) -> Table<FuncId, bool> {
         let mut needed_by = Table::filled(self.instances.len(), Vec::new());
         for (id, instance) in self.instances.entries() {
             instance.needs.iter().for_each(|&needed| needed_by[needed].push(id));
@@ -332,7 +332,7 @@ impl Checker<'_> {
     }
 
     /// The diagnostics of the functions that the roots reach, each once, in source order.
-    pub(super) fn reported(&mut self, roots: Vec<FuncId>) -> Vec<Diagnostic> {
+    pub fn reported(&mut self, roots: Vec<FuncId>) -> Vec<Diagnostic> {
         let is_reached = self.needed_by(roots);
         let (mut seen, mut failed_calls, mut reported) = (HashSet::new(), HashSet::new(), Vec::new());
         for (function, mut diagnostic) in std::mem::take(&mut self.diagnostics) {

@@ -2,10 +2,10 @@
 
 use hashbrown::HashSet;
 
-use super::tree::{Builtin, Callee, Checked, Expr, ExprKind, Function, Stmt};
-use super::visit::{Node, walk};
 use crate::interface::{HostEffect, Interface};
 use crate::ir::FuncId;
+use crate::typed::visit::{Node, walk};
+use crate::typed::{Builtin, Callee, Checked, Expr, ExprKind, Function, Stmt};
 use crate::types::Passing;
 
 /// Empties each instance of the library's test whose `combine` may have effects.

@@ -8,63 +8,36 @@
 //! hold. So a mistake belongs to its function, and is reported only if the script really reaches that function.
 //! No diagnostic is ever taken back, and whatever uses a cached function or class records that it needs it.
 
-mod assign;
-mod builtins;
+mod bodies;
 mod calls;
-mod cast;
-mod classes;
-mod constants;
-pub mod construct;
-mod convert;
 mod copies;
-mod declare;
+mod declarations;
 mod dropped;
 mod escapes;
-mod expr;
 mod finish;
-mod float32_forms;
-mod frame;
-mod free_names;
-mod functions;
-mod generics;
-mod hooks;
-mod host;
 mod identity;
 mod implications;
-mod lambdas;
-mod loops;
-mod members;
-mod names;
-mod operators;
-mod overloads;
-mod parallel;
-mod place_calls;
-mod resolve;
-mod stmt;
-mod tables;
-pub mod tree;
 mod unused;
-pub mod visit;
 mod warnings;
-pub mod writes;
+mod writes;
 
 use hashbrown::{HashMap, HashSet};
 
-use self::classes::{ClassState, Template, TemplateId};
-use self::declare::{Variable, VariableId};
+use self::bodies::frame::Frame;
+use self::bodies::lambdas::Callable;
+use self::calls::tables::Tables;
+use self::declarations::classes::{ClassState, Template, TemplateId};
+use self::declarations::declare::{Variable, VariableId};
+use self::declarations::functions::{Declared, DeclaredId, Instance};
+use self::declarations::names::{Scope, ScopeId};
 use self::dropped::DroppedCall;
-use self::frame::Frame;
-use self::functions::{Declared, DeclaredId, Instance};
-use self::lambdas::Callable;
-use self::names::{Scope, ScopeId};
-use self::tables::Tables;
-use self::tree::{Checked, Expr};
 use crate::diagnostic::Diagnostic;
 use crate::id::Table;
 use crate::interface::Interface;
 use crate::ir::FuncId;
 use crate::source::{Sources, Span};
 use crate::syntax::Unit;
+use crate::typed::{Checked, Expr};
 use crate::types::{ClassId, TypeId};
 
 /// Checks a whole program. The tree is of use only if none of the diagnostics is an error.

@@ -13,15 +13,15 @@
 use hashbrown::HashSet;
 
 use super::Checker;
-use super::classes::TemplateId;
-use super::declare::VariableId;
-use super::functions::{DeclaredId, Source};
-use super::names::Symbol;
-use super::tree::Checked;
+use super::declarations::classes::TemplateId;
+use super::declarations::declare::VariableId;
+use super::declarations::functions::{DeclaredId, Source};
+use super::declarations::names::Symbol;
 use crate::diagnostic::Diagnostic;
 use crate::id::{Id, Table};
 use crate::ir::{FuncId, Purpose};
 use crate::source::Span;
+use crate::typed::Checked;
 use crate::types::{ClassId, TypeId};
 
 /// What the check of the program has left out.
@@ -34,7 +34,7 @@ struct Coverage {
 
 impl Checker<'_> {
     /// Gives the program's tree, and the errors in the code that is no part of it.
-    pub(super) fn check_unused_code(mut self, is_settled: Table<FuncId, bool>) -> (Checked, Vec<Diagnostic>) {
+    pub fn check_unused_code(mut self, is_settled: Table<FuncId, bool>) -> (Checked, Vec<Diagnostic>) {
         let mut coverage = self.coverage(is_settled);
         let generic_classes: Vec<_> = self.templates.ids().filter(|&id| self.is_own_generic_class(id)).collect();
         if generic_classes.is_empty() && !self.declared.ids().any(|id| self.has_unchecked_code(id, &coverage)) {
@@ -81,7 +81,7 @@ impl Checker<'_> {
     }
 
     /// Whether a class stands for all the instances of a generic.
-    pub(super) fn is_open_class(&self, class: ClassId) -> bool {
+    pub fn is_open_class(&self, class: ClassId) -> bool {
         self.classes[class].arguments.contains(&TypeId::UNKNOWN)
     }
 
@@ -113,7 +113,7 @@ impl Checker<'_> {
     }
 
     /// The base of an open class whose type arguments are not known, as in `class Stack<T> : List<T>`.
-    pub(super) fn open_base(&mut self, class: ClassId, path: &crate::syntax::ast::Path) -> Option<TypeId> {
+    pub fn open_base(&mut self, class: ClassId, path: &crate::syntax::ast::Path) -> Option<TypeId> {
         match self.resolve_path(self.classes[class].scope, path, true)? {
             Symbol::Class(template) if self.is_own_generic_class(template) => {
                 let base = self.open_instance(template);

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use hashbrown::HashMap;
 
 use super::Checker;
-use super::tree::{Callee, Checked, Expr, ExprKind, Function, LocalId, Stmt};
-use super::visit::Node;
 use crate::arith::Binary;
 use crate::diagnostic::Diagnostic;
 use crate::ir::FuncId;
 use crate::source::Span;
+use crate::typed::visit::Node;
+use crate::typed::{Callee, Checked, Expr, ExprKind, Function, LocalId, Stmt};
 use crate::types::{ClassId, Passing, TypeId};
 
 /// What has happened so far to a local that started as a copy.
@@ -27,13 +27,13 @@ struct Copies<'c> {
 }
 
 impl Checker<'_> {
-    pub(super) fn warn(&mut self, span: Span, message: impl Into<String>, hint: &str) {
+    pub fn warn(&mut self, span: Span, message: impl Into<String>, hint: &str) {
         if !self.sources.is_library(span) {
             self.report(Diagnostic::warning(span, message).hint(hint));
         }
     }
 
-    pub(super) fn warn_of_int_division(&mut self, expr: &Expr, to: TypeId) {
+    pub fn warn_of_int_division(&mut self, expr: &Expr, to: TypeId) {
         let divides =
             matches!(expr.kind, ExprKind::Binary(Binary::Divide, ..)) || self.inexact_divisions.contains(&expr.span);
         if divides && expr.ty == TypeId::INT && to.is_float() {
@@ -43,7 +43,7 @@ impl Checker<'_> {
     }
 
     /// Remembers to compare a reduction's constant `init` with the identity of `combine`, once that has been checked.
-    pub(super) fn note_identity(&mut self, init: &Expr, combine: &Expr) {
+    pub fn note_identity(&mut self, init: &Expr, combine: &Expr) {
         if self.is_lambda(combine.ty)
             && self.out.types.is_scalar(init.ty)
             && let Some(class) = self.out.types.class_of(combine.ty)
@@ -61,7 +61,7 @@ impl Checker<'_> {
         })
     }
 
-    pub(super) fn warn_of_identities(&mut self) {
+    pub fn warn_of_identities(&mut self) {
         for (function, init, lambda) in std::mem::take(&mut self.identities) {
             let Some(combine) = self.instance_for_pair(lambda, init.ty) else { continue };
             let Some([Stmt::Return(Some(value))]) = self.out.functions[combine].body.as_deref() else { continue };
@@ -82,7 +82,7 @@ impl Checker<'_> {
     }
 
     /// A monoid whose `merge` ignores part of what `add` has gathered gives a result that depends on the chunks.
-    pub(super) fn warn_of_forgotten_fields(&mut self) {
+    pub fn warn_of_forgotten_fields(&mut self) {
         let functions = &self.out.functions;
         let this = |function: &Function| function.parameters.first().map(|&this| function.locals[this].ty);
         let named =
@@ -108,7 +108,7 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn warn_of_unread_copies(&mut self) {
+    pub fn warn_of_unread_copies(&mut self) {
         for id in self.out.functions.ids() {
             let function = &self.out.functions[id];
             let unread = unread_copies(&self.out, function);

@@ -5,11 +5,11 @@
 
 use super::Checker;
 use super::implications::Implications;
-use super::tree::{Callee, Expr, ExprKind, Function, LocalId, Space, Stmt};
-use super::visit::{Node, walk};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{DispatchId, DispatchKind, FuncId};
 use crate::source::Span;
+use crate::typed::visit::{Node, walk};
+use crate::typed::{Callee, Expr, ExprKind, Function, LocalId, Space, Stmt, inserts};
 use crate::types::{Passing, TypeId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,7 +37,7 @@ struct Inference<'c, 'a> {
 
 impl Checker<'_> {
     /// A write through a call's result is a write to what it may return, so returns are settled first.
-    pub(super) fn infer_writes(&mut self) {
+    pub fn infer_writes(&mut self) {
         for fate in [Fate::Returned, Fate::Written] {
             let mut inference =
                 Inference { checker: self, id: self.out.main, fate, facts: Implications::new(), mistakes: Vec::new() };
@@ -274,12 +274,4 @@ impl<'c> Inference<'c, '_> {
         let hint = "return a value, or a reference into a T& parameter, this or a global";
         self.mistakes.push((self.id, cause, Diagnostic::error(root.span, message).hint(hint)));
     }
-}
-
-/// Whether binding a `T&` to the place may add a key to a map.
-pub fn inserts(place: &Expr) -> bool {
-    place
-        .path()
-        .take_while(|step| !matches!(step.kind, ExprKind::Deref(_)))
-        .any(|step| matches!(step.kind, ExprKind::Entry { .. }))
 }

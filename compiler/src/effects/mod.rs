@@ -45,32 +45,23 @@
 //! Only rule 5 can refuse a body for being less exact than rule 1, and its budget is thousands of distinct places
 //! behind the parameters of one function.
 
-mod admit;
-mod alias;
-mod analyze;
-mod calls;
-mod catalog;
-mod contents;
-mod expand;
-mod handles;
-mod judge;
 mod loans;
-mod path;
-mod refusal;
+mod ownership;
 mod solve;
-mod summary;
+mod summaries;
 
 use hashbrown::HashSet;
 
-pub use self::admit::{Check, Verdict, WindowRead, Written, element_bytes};
-pub use self::judge::RECEIVER;
-pub use self::path::{Key, Path, Root, Step};
-pub use self::refusal::Refusal;
+pub use self::ownership::admit::{Check, Verdict, WindowRead, Written, element_bytes};
+pub use self::ownership::judge::RECEIVER;
+pub(crate) use self::ownership::outputs::find_outputs;
+pub use self::ownership::refusal::Refusal;
 pub use self::solve::callees_first;
-pub use self::summary::Pending;
+pub use self::summaries::path::{Key, Path, Root, Step};
+pub use self::summaries::summary::Pending;
 
-use self::catalog::Catalog;
-use self::summary::{Callee, Kind, Summary};
+use self::summaries::catalog::Catalog;
+use self::summaries::summary::{Callee, Kind, Summary};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::id::Table;
 use crate::interface::Interface;
@@ -165,7 +156,7 @@ pub fn expand_loans(module: &mut Module, loans: &Table<FuncId, Loans>, is_thrift
         if !is_thrifty {
             kept.extend(function.placed().filter(|&value| matches!(function.insts[value].op, Op::Hold | Op::Lease)));
         }
-        module.has_pins |= expand::expand(function, &module.types, &kept, ownership);
+        module.has_pins |= loans::expand::expand(function, &module.types, &kept, ownership);
     }
 }
 
@@ -186,7 +177,7 @@ fn add_leases_of_function_values(module: &Module, effects: &mut Effects) {
         let function = &module.functions[id];
         for (fact, _) in effects.summaries[id].facts.iter().filter(|(fact, _)| fact.kind == Kind::Settle) {
             let Root::Parameter(at) = fact.path.root else { continue };
-            let is_capture = at == calls::receiver_of(module, id) && function.resumes.is_none();
+            let is_capture = at == summaries::calls::receiver_of(module, id) && function.resumes.is_none();
             if is_capture || function.parameters[at].role == Role::Borrowed {
                 containers.insert(fact.path.ty());
             }

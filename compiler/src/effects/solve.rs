@@ -5,8 +5,8 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::analyze::Analysis;
-use super::summary::{Call, Callee, Summary};
+use super::summaries::analyze::Analysis;
+use super::summaries::summary::{Call, Callee, Summary};
 use super::{Context, Effects, Loans, Path, Root, Verdict};
 use crate::diagnostic::Diagnostic;
 use crate::id::Table;

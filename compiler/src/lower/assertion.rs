@@ -3,8 +3,8 @@
 //! If no script could tell whether the message was made, it is made only once the condition has failed.
 
 use super::Lowerer;
-use crate::check::tree::{Callee, Expr, ExprKind};
 use crate::ir::{Exit, Op};
+use crate::typed::{Callee, Expr, ExprKind};
 use crate::types::TypeId;
 
 impl<'p> Lowerer<'p> {

@@ -7,15 +7,15 @@ use super::cleanup::{Entry, Target};
 use super::place::Variable;
 use super::region::{Body, Name};
 use crate::arith::{Binary, Unary};
-use crate::check::tree::{self, Expr, Local, LocalId};
 use crate::ir::{
     self, Access, Block, BlockId, Edge, Exit, FuncId, Note, Op, Parameter, Primitive, Role, Site, Slot, Value,
 };
 use crate::source::Span;
+use crate::typed::{self, Expr, Local, LocalId};
 use crate::types::{TypeId, Types};
 
 pub struct State<'p> {
-    pub source: &'p tree::Function,
+    pub source: &'p typed::Function,
     pub id: FuncId,
     pub function: ir::Function,
     pub block: BlockId,
@@ -45,7 +45,7 @@ pub struct State<'p> {
 }
 
 impl<'p> State<'p> {
-    pub fn new(source: &'p tree::Function, id: FuncId, mut function: ir::Function) -> Self {
+    pub fn new(source: &'p typed::Function, id: FuncId, mut function: ir::Function) -> Self {
         let [entry, block] = [(); 2].map(|()| function.blocks.push(Block::default()));
         function.blocks[entry].exit = Exit::Jump(block.into());
         Self {

@@ -4,8 +4,8 @@ use super::Lowerer;
 use super::expr::Destination;
 use super::place::Loan;
 use crate::arith::Binary;
-use crate::check::tree::{Builtin, Expr, ExprKind};
 use crate::ir::{Access, Op, Primitive, Value};
+use crate::typed::{Builtin, Expr, ExprKind};
 use crate::types::{Type, TypeId};
 
 impl<'p> Lowerer<'p> {

@@ -7,14 +7,14 @@
 use super::Lowerer;
 use super::expr::Destination;
 use super::place::{Loan, Place, Plan};
-use crate::check::tree::{self, Callee, Expr, ExprKind, Local, ParameterUse};
 use crate::interface::HostType;
 use crate::ir::{Access, DispatchKind, Note, Op, Primitive, Purpose, Role, Value};
 use crate::source::Span;
+use crate::typed::{self, Callee, Expr, ExprKind, Local, ParameterUse};
 use crate::types::{Passing, TypeId, Types};
 
 /// How a function takes a parameter.
-pub fn role_of(types: &Types, function: &tree::Function, parameter: &Local) -> Role {
+pub fn role_of(types: &Types, function: &typed::Function, parameter: &Local) -> Role {
     // A function that changes its own copy takes that over, so that a temporary need not be copied again.
     let wants_own =
         !function.is_indirect && (parameter.is_written || parameter.is_cell || function.coroutine.is_some());
@@ -103,7 +103,7 @@ impl<'p> Lowerer<'p> {
         }
     }
 
-    fn reference_note(&self, function: &tree::Function, parameter: &Local, is_written: bool) -> Option<Note> {
+    fn reference_note(&self, function: &typed::Function, parameter: &Local, is_written: bool) -> Option<Note> {
         if function.purpose != Purpose::Function
             || parameter.name.is_empty()
             || self.sources.is_library(parameter.span) && parameter.name != "this"
@@ -123,8 +123,7 @@ impl<'p> Lowerer<'p> {
         let address = match wanted.role {
             _ if wanted.passing == Passing::Reference => {
                 let is_written = wanted.is_written || (wanted.is_returned && result_access == Access::Write);
-                let is_bound =
-                    matches!(wanted.note, Some(Note::Argument { .. })) && crate::check::writes::inserts(expr);
+                let is_bound = matches!(wanted.note, Some(Note::Argument { .. })) && crate::typed::inserts(expr);
                 return Argument::Planned(self.prepare(
                     expr,
                     if is_written || is_bound { Access::Write } else { Access::Read },
@@ -261,8 +260,7 @@ impl<'p> Lowerer<'p> {
     pub(super) fn result_place(&mut self, expr: &'p Expr, span: Span) -> Option<Value> {
         let (lease, access) = self.state.result_loan?;
         let mut loan = Loan { lease: Some(lease), is_named: true };
-        let plan =
-            self.prepare(expr, if crate::check::writes::inserts(expr) { Access::Write } else { access }, &mut loan);
+        let plan = self.prepare(expr, if crate::typed::inserts(expr) { Access::Write } else { access }, &mut loan);
         let place = self.walk(&plan, Some(&mut loan));
         for own in
             plan.loans().into_iter().filter(|&own| self.state.function.insts[own].op == Op::Lease).collect::<Vec<_>>()

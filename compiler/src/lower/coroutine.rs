@@ -7,9 +7,9 @@ use super::expr::Destination;
 use super::function::header;
 use super::place::Place;
 use crate::arith::Binary;
-use crate::check::tree::{Builtin, Coroutine, Expr};
 use crate::ir::coroutine::{DONE, Frame, HAS_VALUE, IS_ABANDONED, RUNNING, STATE, UNSTARTED, VALUE};
 use crate::ir::{self, Exit, FuncId, Note, Op, Primitive, Purpose, Role, Value};
+use crate::typed::{Builtin, Coroutine, Expr};
 use crate::types::TypeId;
 
 impl<'p> Lowerer<'p> {

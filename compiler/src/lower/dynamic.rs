@@ -5,9 +5,9 @@ use super::Lowerer;
 use super::expr::Destination;
 use super::place::{Loan, Place};
 use crate::arith::{Binary, Unary};
-use crate::check::tree::{Expr, ExprKind};
 use crate::ir::{Access, BlockId, DispatchId, Exit, Op, Primitive, Value};
 use crate::syntax::ast::BinaryOperator;
+use crate::typed::{Expr, ExprKind};
 use crate::types::{Type, TypeId, VAR_PAYLOAD};
 
 impl<'p> Lowerer<'p> {

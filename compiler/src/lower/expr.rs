@@ -5,11 +5,11 @@ use super::cleanup::{Cleanup, dies_unseen};
 use super::place::{Loan, Loans, Place, Variable};
 use super::region::Name;
 use crate::arith::Unary;
-use crate::check::tree::{Expr, ExprKind, LocalId, Update};
-use crate::check::visit::Node;
 use crate::ir::{Access, BlockId, Exit, Op, Primitive, Value};
 use crate::stack::with_room;
 use crate::syntax::format::FormatSpec;
+use crate::typed::visit::Node;
+use crate::typed::{Expr, ExprKind, LocalId, Update};
 use crate::types::{Passing, Type, TypeId, VAR_PAYLOAD};
 
 /// Where an expression's value goes.

@@ -6,15 +6,15 @@ use super::call::role_of;
 use super::cleanup::Cleanup;
 use super::place::{Loans, Place, Variable};
 use super::region::Name;
-use crate::check::tree::{self, LocalId};
 use crate::ir::{self, Access, Exit, FuncId, Op, Primitive, Role, Value};
+use crate::typed::{self, LocalId};
 use crate::types::{Passing, Type, TypeId, VAR_PAYLOAD};
 
 impl<'p> Lowerer<'p> {
     /// Builds the function `id` with `lower`, and goes back to the one that was being built.
     pub(super) fn build_function<T>(
         &mut self,
-        source: &'p tree::Function,
+        source: &'p typed::Function,
         id: FuncId,
         header: ir::Function,
         lower: impl FnOnce(&mut Self) -> T,
@@ -152,7 +152,7 @@ impl<'p> Lowerer<'p> {
     }
 }
 
-pub fn header(source: &tree::Function) -> ir::Function {
+pub fn header(source: &typed::Function) -> ir::Function {
     ir::Function {
         name: source.name.clone(),
         span: source.span,

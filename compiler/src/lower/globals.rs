@@ -7,11 +7,11 @@ use hashbrown::HashSet;
 use hashbrown::hash_map::Entry;
 
 use super::Lowerer;
-use crate::check::tree::{Callee, Checked, Expr, ExprKind, Stmt};
-use crate::check::visit::{Node, walk};
 use crate::id::Table;
 use crate::interface::{HostEffect, Interface};
 use crate::ir::{DispatchId, FuncId, GlobalId, Need, Needs, Op, Primitive, Value};
+use crate::typed::visit::{Node, walk};
+use crate::typed::{Callee, Checked, Expr, ExprKind, Stmt};
 use crate::types::TypeId;
 
 const NEVER: usize = usize::MAX;

@@ -9,11 +9,11 @@ use super::cleanup::dies_unseen;
 use super::expr::Destination;
 use super::place::{Loan, Place};
 use crate::arith::Binary;
-use crate::check::tree::{Callee, Expr, ExprKind, LocalId};
-use crate::check::visit::Node;
 use crate::ir::{Access, BlockId, Exit, Op, Primitive, Role, Value};
 use crate::syntax::ast::BinaryOperator;
 use crate::syntax::format::FormatSpec;
+use crate::typed::visit::Node;
+use crate::typed::{Callee, Expr, ExprKind, LocalId};
 use crate::types::{Passing, TypeId};
 
 /// Whether two expressions are one variable, or the same field of one.

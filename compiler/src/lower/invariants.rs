@@ -1,9 +1,9 @@
 //! What is the same for every element of a parallel body, and what the checks on entry need to know of it.
 
 use super::Lowerer;
-use crate::check::tree::{Builtin, Expr, ExprKind, LocalId};
 use crate::ir::Value;
-use crate::ownership::is_same;
+use crate::typed::is_same;
+use crate::typed::{Builtin, Expr, ExprKind, LocalId};
 use crate::types::{Type, TypeId};
 
 /// Whether an expression has one value for all the elements of a body whose own locals start at `first`.

@@ -10,9 +10,9 @@ use super::Lowerer;
 use super::cleanup::dies_unseen;
 use super::region::Name;
 use super::top_level::locals_in;
-use crate::check::tree::{LocalId, Stmt};
-use crate::check::visit::Node;
 use crate::ir::Op;
+use crate::typed::visit::Node;
+use crate::typed::{LocalId, Stmt};
 use crate::types::Passing;
 
 impl<'p> Lowerer<'p> {

@@ -31,13 +31,13 @@ use hashbrown::{HashMap, HashSet};
 use self::builder::State;
 use self::globals::Readiness;
 use crate::bytecode::MAX_FRAME;
-use crate::check::tree::{Callee, Checked, Expr, ExprKind};
-use crate::check::visit::{Node, walk};
 use crate::diagnostic::Diagnostic;
 use crate::id::Table;
 use crate::interface::Interface;
 use crate::ir::{self, Access, FuncId, GlobalId, Module, Op, SlotId, TextId};
 use crate::source::Sources;
+use crate::typed::visit::{Node, walk};
+use crate::typed::{Callee, Checked, Expr, ExprKind};
 use crate::types::{Passing, Signature, TypeId};
 
 struct Lowerer<'p> {
@@ -164,7 +164,7 @@ fn empty_module(program: &Checked, interface: &Interface) -> Module {
         global.offset = offset;
         offset = offset.saturating_add(program.types.size(global.ty).next_multiple_of(8));
     }
-    let table = |table: &crate::check::tree::Dispatch| ir::Dispatch {
+    let table = |table: &crate::typed::Dispatch| ir::Dispatch {
         kind: table.kind,
         what: table.what.clone(),
         targets: table.targets.clone(),

@@ -8,10 +8,10 @@ use super::Lowerer;
 use super::cleanup::Cleanup;
 use super::invariants::is_invariant;
 use super::region::Name;
-use crate::check::construct::is_plain_data;
-use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::ir::{Access, GlobalId, Note, Op, Primitive, Value};
 use crate::stack::with_room;
+use crate::typed::is_plain_data;
+use crate::typed::{Expr, ExprKind, LocalId};
 use crate::types::{Passing, Type, TypeId};
 
 pub type Loans = SmallVec<[Value; 2]>;

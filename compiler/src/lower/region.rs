@@ -7,10 +7,10 @@ use super::expr::Destination;
 use super::function::header;
 use super::place::{Loan, Loans, Place, Plan, Variable};
 use crate::arith::Binary;
-use crate::check::tree::{self, Expr, ExprKind, LocalId, Parallel};
 use crate::ir::{self, Access, Exit, FuncId, Note, Op, Primitive, Purpose, Role, Value};
-use crate::ownership::is_same;
 use crate::region::{self, Form, LEADING_PARAMETERS, Region, Space};
+use crate::typed::is_same;
+use crate::typed::{self, Expr, ExprKind, LocalId, Parallel};
 use crate::types::{Passing, TypeId};
 
 /// What a variable of the function being built stands for.
@@ -40,8 +40,8 @@ impl<'p> Body<'p> {
     }
 }
 
-fn ranges_of(parallel: &Parallel) -> &[tree::Range] {
-    if let tree::Space::Arrays(ranges) = &parallel.space { ranges } else { &[] }
+fn ranges_of(parallel: &Parallel) -> &[typed::Range] {
+    if let typed::Space::Arrays(ranges) = &parallel.space { ranges } else { &[] }
 }
 
 impl<'p> Lowerer<'p> {
@@ -78,7 +78,7 @@ impl<'p> Lowerer<'p> {
 
     pub(super) fn parallel(&mut self, parallel: &'p Parallel, expr: &'p Expr, to: Destination) -> Option<Value> {
         let (mut arguments, mut loan) = (Vec::new(), Loan::default());
-        if let tree::Space::Counted { bounds, .. } = &parallel.space {
+        if let typed::Space::Counted { bounds, .. } = &parallel.space {
             arguments.extend(bounds.iter().map(|bound| self.scalar(bound)));
         }
         let (ranges, outputs) = (ranges_of(parallel), &parallel.outputs);
@@ -98,9 +98,9 @@ impl<'p> Lowerer<'p> {
             outputs.iter().map(|output| output.order.as_ref().map(|order| self.borrow(order))).collect();
         let result = if let Destination::Memory(result) = to { result } else { self.int(0) };
         let extra = match &parallel.form {
-            tree::Form::Reduce { init, .. } => Some(self.borrow(init)),
-            tree::Form::Transform => Some(result),
-            tree::Form::For | tree::Form::Weights => None,
+            typed::Form::Reduce { init, .. } => Some(self.borrow(init)),
+            typed::Form::Transform => Some(result),
+            typed::Form::For | typed::Form::Weights => None,
         };
         let element = self.reserve();
         let mut region = self.describe(parallel, expr, element);
@@ -120,7 +120,7 @@ impl<'p> Lowerer<'p> {
         None
     }
 
-    fn is_written(&self, range: &tree::Range) -> bool {
+    fn is_written(&self, range: &typed::Range) -> bool {
         self.local(range.element).passing == Passing::Reference && self.local(range.element).is_written
     }
 
@@ -170,10 +170,10 @@ impl<'p> Lowerer<'p> {
             name: self.sources.text(expr.span).to_owned(),
         };
         let space = match parallel.space {
-            tree::Space::Counted { is_upward, is_inclusive, subtracts, .. } => {
+            typed::Space::Counted { is_upward, is_inclusive, subtracts, .. } => {
                 Space::Counted { from: 0, bound: 1, step: 2, is_upward, is_inclusive, subtracts }
             }
-            tree::Space::Arrays(_) => Space::Arrays(
+            typed::Space::Arrays(_) => Space::Arrays(
                 ranges
                     .iter()
                     .enumerate()
@@ -195,7 +195,7 @@ impl<'p> Lowerer<'p> {
         let outputs = parallel.outputs.iter().enumerate().map(|(index, output)| {
             let variable = &self.local(output.variable).name;
             let order = output.order.as_ref().map(|order| (take(), order.ty));
-            let window = |window: &tree::Window| region::Window { address: take(), bounds: first_int + window.bounds };
+            let window = |window: &typed::Window| region::Window { address: take(), bounds: first_int + window.bounds };
             region::Output {
                 array: array(ranges.len() + index, &output.array),
                 indexed_by: ranges.iter().position(|range| range.variable == output.variable),
@@ -212,12 +212,12 @@ impl<'p> Lowerer<'p> {
         let outputs = outputs.collect();
         let item = self.types().element_of(expr.ty).unwrap_or(TypeId::VOID);
         let form = match parallel.form {
-            tree::Form::For | tree::Form::Weights => Form::For,
-            tree::Form::Transform => Form::Transform { result: item, output: take() },
-            tree::Form::Reduce { .. } => Form::Reduce { accumulator: item, init: take() },
+            typed::Form::For | typed::Form::Weights => Form::For,
+            typed::Form::Transform => Form::Transform { result: item, output: take() },
+            typed::Form::Reduce { .. } => Form::Reduce { accumulator: item, init: take() },
         };
         let (name, is_weights, is_in_try) =
-            (parallel.name.clone(), matches!(parallel.form, tree::Form::Weights), self.is_in_try());
+            (parallel.name.clone(), matches!(parallel.form, typed::Form::Weights), self.is_in_try());
         Region {
             name,
             span: expr.span,
@@ -254,7 +254,7 @@ impl<'p> Lowerer<'p> {
         };
         self.build_function(source, id, function, |lowerer| {
             let position = lowerer.parameter(Role::Scalar, TypeId::INT, "position");
-            if let tree::Form::Reduce { accumulator, init } = &parallel.form {
+            if let typed::Form::Reduce { accumulator, init } = &parallel.form {
                 let address = lowerer.parameter(Role::Reference, init.ty, "accumulator");
                 lowerer.state.variables.insert(Name::Local(*accumulator), address.into());
             } else {
@@ -263,9 +263,9 @@ impl<'p> Lowerer<'p> {
             lowerer.bind_space(parallel, position);
             lowerer.bind_outputs(parallel);
             let results = match &parallel.form {
-                tree::Form::Reduce { init, .. } => Some(lowerer.parameter(Role::Borrowed, init.ty, "init")),
-                tree::Form::Transform => Some(lowerer.parameter(Role::Share, expr.ty, "results")),
-                tree::Form::For | tree::Form::Weights => None,
+                typed::Form::Reduce { init, .. } => Some(lowerer.parameter(Role::Borrowed, init.ty, "init")),
+                typed::Form::Transform => Some(lowerer.parameter(Role::Share, expr.ty, "results")),
+                typed::Form::For | typed::Form::Weights => None,
             };
             let written_ranges = ranges_of(parallel)
                 .iter()
@@ -309,7 +309,7 @@ impl<'p> Lowerer<'p> {
 
     /// Binds the loop's variables to what stands at a position.
     fn bind_space(&mut self, parallel: &'p Parallel, position: Value) {
-        if let tree::Space::Counted { variable, subtracts, ref bounds, .. } = parallel.space {
+        if let typed::Space::Counted { variable, subtracts, ref bounds, .. } = parallel.space {
             let parameters = ["from", "bound", "step"].map(|name| self.parameter(Role::Scalar, TypeId::INT, name));
             let [from, step] = [0, 2]
                 .map(|at| bounds[at].as_constant().map_or(parameters[at], |word| self.constant(word, TypeId::INT)));

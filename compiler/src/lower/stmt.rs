@@ -5,9 +5,9 @@ use super::cleanup::{Cleanup, Target};
 use super::place::{Loan, Loans, Variable};
 use super::region::Name;
 use crate::arith::Binary;
-use crate::check::tree::{Each, Expr, ExprKind, Local, LocalId, Loop, Stmt};
 use crate::ir::{Access, BlockId, Exit, Note, Op, Primitive, Role, Value};
 use crate::stack::with_room;
+use crate::typed::{Each, Expr, ExprKind, Local, LocalId, Loop, Stmt};
 use crate::types::{Passing, Type, TypeId};
 
 impl<'p> Lowerer<'p> {

@@ -6,10 +6,10 @@
 use hashbrown::HashMap;
 
 use super::Lowerer;
-use crate::check::tree::{Expr, ExprKind, LocalId, Stmt};
-use crate::check::visit::{Node, walk};
 use crate::ir::{GlobalId, Primitive, Value};
 use crate::source::Span;
+use crate::typed::visit::{Node, walk};
+use crate::typed::{Expr, ExprKind, LocalId, Stmt};
 use crate::types::TypeId;
 
 /// Calls `visit` for each use of a local.

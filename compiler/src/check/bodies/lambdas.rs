@@ -1,0 +1,253 @@
+//! Lambdas, and named functions used as values. Each is a class of its own, whose fields are what it captures.
+
+use super::free_names::free_names;
+use crate::check::Checker;
+use crate::check::declarations::functions::{Declared, DeclaredId, Source, this_name};
+use crate::check::declarations::names::{LIBRARY, Symbol};
+use crate::ir::FuncId;
+use crate::source::Span;
+use crate::syntax::ast::{self, CaptureMode, Name, StmtKind};
+use crate::typed::{Expr, ExprKind, Local, LocalId, Stmt};
+use crate::types::{ClassId, ClassKind, Field, Passing, Signature, Type, TypeId};
+
+#[derive(Default)]
+pub struct Callable {
+    /// The lambda itself, or the overloads of the name.
+    pub functions: Vec<DeclaredId>,
+    /// The function in which the lambda is written.
+    pub parent: FuncId,
+    pub captures: Vec<Capture>,
+    /// The constants of that function which it names.
+    constants: Vec<(Name, Expr)>,
+}
+
+pub struct Capture {
+    /// The parent's local.
+    pub source: LocalId,
+    /// What stands for it in the lambda: a reference to the parent's local, or a constant one to the lambda's field.
+    pub local: Local,
+}
+
+fn spelling((_, constant): &(Name, Expr)) -> String {
+    match &constant.kind {
+        ExprKind::Constant(word) => format!("{word} "),
+        ExprKind::Text(text) => format!("{text:?}"),
+        _ => String::new(),
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub fn is_lambda(&self, ty: TypeId) -> bool {
+        self.out.types.class_of(ty).is_some_and(|class| self.callables.contains_key(&class))
+    }
+
+    pub fn lambda(&mut self, lambda: &'a ast::Lambda) -> Expr {
+        let class = self.add_class("lambda".into(), ClassKind::Lambda, lambda.span, false, self.frame.scope);
+        self.out.types.classes[class].home = Some(self.home());
+        let declared =
+            self.declared.push(Declared::new(Source::Lambda(lambda, class), self.frame.scope, self.frame.class));
+        let mut callable = Callable { functions: vec![declared], parent: self.frame.id, ..Callable::default() };
+        for name in free_names(lambda) {
+            self.capture(lambda, name, &mut callable);
+        }
+        let mut taken = Vec::new();
+        for Capture { source, local } in &callable.captures {
+            let ty = match local.passing {
+                Passing::Reference if local.is_wide => TypeId::WIDE_ADDRESS,
+                Passing::Reference => TypeId::ADDRESS,
+                _ => local.ty,
+            };
+            self.out.types.classes[class].fields.push(Field::new(&local.name, ty));
+            taken.push((*source, local.passing));
+        }
+        self.out.types.classes[class].constants = callable.constants.iter().map(spelling).collect();
+        self.callables.insert(class, callable);
+        // Its mistakes are found even if nothing calls it.
+        if !self.is_generic(declared)
+            && let Some(function) = self.instantiate(declared, Vec::new(), lambda.span)
+        {
+            self.need(function);
+        }
+        // What it takes and gives may depend on type parameters that are not known.
+        if self.is_checking_unused {
+            return crate::check::unknown(lambda.span);
+        }
+        Expr::new(ExprKind::Lambda(taken), self.out.types.classes[class].object, lambda.span)
+    }
+
+    fn home(&self) -> String {
+        let scopes = std::iter::successors(Some(self.frame.scope), |&scope| self.scopes[scope].parent);
+        let mut types: Vec<_> = scopes.flat_map(|scope| &self.scopes[scope].type_arguments).copied().collect();
+        let instance = self.instances[self.frame.id].declared.as_ref();
+        if let Some((_, shape)) = instance.filter(|instance| self.is_generic(instance.0)) {
+            types.extend(shape.parameters.iter().map(|parameter| parameter.0));
+        }
+        let types: Vec<_> = types.into_iter().map(|ty| self.type_name(ty)).collect();
+        format!("{} {} {types:?}", self.scopes[self.frame.scope].prefix, self.out.functions[self.frame.id].name)
+    }
+
+    fn capture(&mut self, lambda: &ast::Lambda, mut name: Name, callable: &mut Callable) {
+        let listed = |text: &str| lambda.captures.iter().find(|capture| capture.name.text == text);
+        if self.frame.find(&name.text).is_none() {
+            match self.lookup(self.frame.scope, &name.text, false) {
+                Some(Symbol::Field(..)) if listed(&name.text).is_none() => name = this_name(name.span),
+                Some(Symbol::Functions(set)) if set.iter().any(|&id| self.declared[id].has_this()) => {
+                    name = this_name(name.span)
+                }
+                found if listed(&name.text).is_some() => {
+                    let hint = if let Some(Symbol::Variable(_)) = found {
+                        "globals are always read live: leave it out"
+                    } else {
+                        "capture a local, or this"
+                    };
+                    self.error_with_hint(
+                        name.span,
+                        format!("'{}' is not a local, so it cannot be captured", name.text),
+                        hint,
+                    );
+                }
+                _ => {}
+            }
+        }
+        let Some(source) = self.frame.find(&name.text) else { return };
+        if let Some(constant) = self.frame.constants.get(&source) {
+            return callable.constants.push((name, constant.clone()));
+        }
+        if callable.captures.iter().any(|capture| capture.source == source) {
+            return;
+        }
+        let mode = listed(&name.text).map(|capture| capture.mode).or(lambda.default_capture);
+        if mode.is_none() {
+            let message = format!("the lambda uses '{}' without capturing it", name.text);
+            self.error_with_hint(name.span, message, format!("write [{}], [=] or [&]", name.text));
+        } else if name.text == "this" && self.frame.ready_fields.is_some() {
+            self.error(name.span, "'this' cannot be captured until all its fields are initialized");
+        }
+        let is_copied_capture = self.out.functions[self.frame.id].captures.contains(&source);
+        let original = &mut self.frame.locals[source];
+        let is_reference = match original.passing {
+            // A coroutine's `this` is a handle, and a captured copy never changes.
+            Passing::Value if name.text == "this" => false,
+            Passing::ConstReference if is_copied_capture => false,
+            _ => name.text == "this" || mode != Some(CaptureMode::Value),
+        };
+        let local = match is_reference {
+            true => Local { passing: Passing::Reference, is_captured: false, ..original.clone() },
+            false => Local {
+                passing: Passing::ConstReference,
+                is_const: true,
+                is_wide: false,
+                is_captured: false,
+                ..original.clone()
+            },
+        };
+        original.is_captured |= is_reference;
+        callable.captures.push(Capture { source, local });
+    }
+
+    /// Makes the captures of the lambda being checked known by their names.
+    pub fn declare_captures(&mut self, class: ClassId) -> Vec<LocalId> {
+        let callable = &self.callables[&class];
+        let captures: Vec<_> = callable.captures.iter().map(|capture| capture.local.clone()).collect();
+        for (name, value) in callable.constants.clone() {
+            let local = self.frame.hidden(value.ty, Passing::Value, name.span);
+            self.name_local(local, &name);
+            self.frame.constants.insert(local, value);
+        }
+        let declare = |local: Local| {
+            let name = Name { text: local.name.clone(), span: local.span };
+            let id = self.frame.locals.push(local);
+            self.name_local(id, &name);
+            id
+        };
+        captures.into_iter().map(declare).collect()
+    }
+
+    pub fn lambda_body(&mut self, lambda: &'a ast::Lambda, body: &mut Vec<Stmt>) {
+        match lambda.body.statements.as_slice() {
+            [ast::Stmt { kind: StmtKind::Return(Some(value)), .. }]
+                if lambda.has_expression_body && self.frame.result.is_none() =>
+            {
+                let value = self.flexible(value);
+                let value = self.settle(value);
+                self.frame.result = Some(value.ty);
+                body.push(if value.ty == TypeId::VOID { Stmt::Expr(value) } else { Stmt::Return(Some(value)) });
+            }
+            statements => self.statements(statements, body),
+        }
+    }
+
+    pub fn named_function(&mut self, set: Vec<DeclaredId>, span: Span) -> Expr {
+        let class = self.tables.named_functions.get(&set[0]).copied().unwrap_or_else(|| {
+            let class = self.add_class(
+                format!("function {}", self.declared_name(set[0])),
+                ClassKind::Lambda,
+                span,
+                false,
+                LIBRARY,
+            );
+            self.tables.named_functions.insert(set[0], class);
+            self.callables.insert(class, Callable { functions: set, ..Callable::default() });
+            class
+        });
+        Expr::new(ExprKind::Lambda(Vec::new()), self.out.types.classes[class].object, span)
+    }
+
+    fn functions_of(&self, ty: TypeId) -> Option<Vec<DeclaredId>> {
+        Some(self.callables.get(&self.out.types.class_of(ty)?)?.functions.clone())
+    }
+
+    /// Places of the given types, to try a call with.
+    fn stand_ins(&mut self, parameters: &[(TypeId, Passing)], span: Span) -> Vec<Expr> {
+        let stand_in = |&(ty, passing): &(TypeId, Passing)| {
+            let local = self.frame.hidden(ty, passing, span);
+            self.frame.read(local, span)
+        };
+        parameters.iter().map(stand_in).collect()
+    }
+
+    /// Whether a value of the type can become a function value with this signature.
+    pub fn accepts(&mut self, ty: TypeId, signature: &Signature, span: Span) -> bool {
+        let Some(set) = self.functions_of(ty) else { return false };
+        let arguments = self.stand_ins(&signature.parameters, span);
+        let arguments = self.format_if_wanted(&set, arguments, false, span);
+        !self.viable(&set, &[], &arguments).is_empty()
+    }
+
+    /// What a lambda gives for arguments of these types.
+    pub fn result_for(&mut self, ty: TypeId, parameters: &[(TypeId, Passing)], span: Span) -> Option<TypeId> {
+        let signature = Signature { parameters: parameters.to_vec(), result: TypeId::VOID };
+        self.accepts(ty, &signature, span).then(|| {
+            let arguments = self.stand_ins(parameters, span);
+            self.call_value(Expr::new(ExprKind::Lambda(Vec::new()), ty, span), arguments).ty
+        })
+    }
+
+    /// The parameters of a callable value, if it has only one list of them.
+    pub fn only_parameters(&mut self, ty: TypeId) -> Option<Vec<(TypeId, Passing)>> {
+        if let Type::Function(signature) = &self.out.types[ty] {
+            return Some(signature.parameters.clone());
+        }
+        match *self.functions_of(ty)? {
+            [only] if !self.is_generic(only) && !matches!(self.declared[only].source, Source::Host(_)) => {
+                Some(self.shape(only, &[]).parameters.clone())
+            }
+            _ => None,
+        }
+    }
+
+    /// The `function<>` type that a lambda would have, if it has only one.
+    pub fn function_type_of(&mut self, ty: TypeId) -> Option<TypeId> {
+        let parameters = self.only_parameters(ty)?;
+        let span = self.out.types.classes[self.out.types.class_of(ty)?].span;
+        let result = self.result_for(ty, &parameters, span).filter(|&result| result != TypeId::UNKNOWN)?;
+        Some(self.out.types.intern(Type::Function(Signature { parameters, result })))
+    }
+
+    /// A lambda as a value of a `function<>` type.
+    pub fn function_value(&mut self, lambda: Expr, ty: TypeId) -> Expr {
+        let adapter = self.adapter(lambda.ty, ty, lambda.span);
+        self.need(adapter);
+        lambda.wrap(ExprKind::Allocate, ty)
+    }
+}

@@ -1,0 +1,238 @@
+//! Serial loops.
+
+use super::assign::assign;
+use super::frame::Enclosing;
+use crate::arith::Binary;
+use crate::check::Checker;
+use crate::check::declarations::resolve::passing_of;
+use crate::source::Span;
+use crate::syntax::ast::{self, Name, Pattern};
+use crate::typed::{Callee, Each, Expr, ExprKind, LocalId, Loop, Stmt};
+use crate::types::{Passing, Type, TypeId};
+
+impl<'a> Checker<'a> {
+    pub fn while_loop(
+        &mut self,
+        condition: &'a ast::Expr,
+        body: &'a ast::Block,
+        tests_first: bool,
+        span: Span,
+    ) -> Stmt {
+        let condition = Some(self.condition(condition));
+        let body = self.inside(Enclosing::Loop, |checker| checker.block(body));
+        Stmt::Loop(Box::new(Loop { condition, tests_first, body, steps: Vec::new(), counters: Vec::new(), span }))
+    }
+
+    pub fn for_loop(&mut self, header: &'a ast::CountedLoop, span: Span) -> Stmt {
+        self.inside(Enclosing::Loop, |checker| {
+            let mut out = Vec::new();
+            header.init.iter().for_each(|init| checker.statement(init, &mut out));
+            let counters = out
+                .iter()
+                .filter_map(|init| if let Stmt::Let(local, _) = init { Some(*local) } else { None })
+                .collect();
+            let condition = header.condition.as_ref().map(|condition| checker.condition(condition));
+            let steps = header.steps.iter().map(|step| checker.effect(step)).collect();
+            let body = checker.block(&header.body);
+            out.push(Stmt::Loop(Box::new(Loop { condition, tests_first: true, body, steps, counters, span })));
+            Stmt::Block(out)
+        })
+    }
+
+    pub fn range_loop(&mut self, header: &'a ast::RangeLoop, span: Span) -> Stmt {
+        let (binding, range) = (&header.bindings[0], self.value(&header.ranges[0]));
+        let range = self.elements_of(binding, range);
+        if let Pattern::Name(name) = &binding.pattern
+            && !binding.ty.is_reference
+            && let Some(size) = self.size_of_range(&range)
+        {
+            return self.inside(Enclosing::Loop, |checker| checker.count_each(header, name, size, span));
+        }
+        self.inside(Enclosing::Loop, |checker| match (&checker.out.types[range.ty], &binding.pattern) {
+            (Type::Array(_) | Type::String, Pattern::Name(_)) | (Type::Map(..), Pattern::Entry(..)) => {
+                checker.each(header, range)
+            }
+            (Type::Coroutine(_), Pattern::Name(name)) => checker.resume_each(header, name, range, span),
+            (Type::Var, _) => checker.dynamic_each(header, range, span),
+            (ty, pattern) => {
+                let (quoted, is) = (checker.quote(range.span), checker.describe(&range));
+                let range = match (ty, pattern) {
+                    (Type::Unknown, _) => range,
+                    (Type::Map(..), _) => checker.error_with_hint(
+                        binding.span,
+                        "a loop over a map has a key and a value",
+                        "write auto [key, value]",
+                    ),
+                    (_, Pattern::Entry(..)) => {
+                        checker.error(binding.span, format!("[key, value] needs a map, but {quoted} is {is}"))
+                    }
+                    _ => checker.error(range.span, format!("a loop cannot walk {quoted}, which is {is}")),
+                };
+                checker.each(header, range)
+            }
+        })
+    }
+
+    /// A container that is a class of the library's gives a loop an array to walk. Any other range stays as it is.
+    fn elements_of(&mut self, binding: &ast::Binding, range: Expr) -> Expr {
+        if !self.is_library_class(range.ty) || !self.has_method(range.ty, "to_array") {
+            return range;
+        }
+        if self.range_passing(binding, &range) != Passing::Reference {
+            return self.call_named(&range, "to_array");
+        }
+        if self.has_method(range.ty, "elements_in_place") {
+            return self.call_named(&range, "elements_in_place");
+        }
+        let message = format!("a loop cannot write the elements of {}", self.describe(&range));
+        self.error_with_hint(binding.span, message, "write const auto&")
+    }
+
+    /// The size, if an expression is a call of the library's `range`. A loop over that counts, and makes no array.
+    pub fn size_of_range(&mut self, range: &Expr) -> Option<Expr> {
+        let ExprKind::Call(Callee::Function(function), arguments, name) = &range.kind else { return None };
+        let function = &self.out.functions[*function];
+        let is_range = function.name == "range" && self.sources.is_library(function.span) && arguments.len() == 1;
+        is_range.then(|| Expr { span: range.span, ..self.call_library("range_size", &[], arguments.clone(), *name) })
+    }
+
+    fn count_each(&mut self, header: &'a ast::RangeLoop, name: &Name, size: Expr, span: Span) -> Stmt {
+        let (mut out, written) = (Vec::new(), &header.bindings[0].ty);
+        let first = Expr::constant(0, TypeId::INT, size.span);
+        let size = self.hidden_value(size, Passing::Value, &mut out);
+        let position = self.hidden_value(first, Passing::Value, &mut out);
+        let declared = self.resolve_or_auto(self.frame.scope, written);
+        let mut body = vec![self.declare(written, declared, name, position.clone()).1];
+        body.extend(self.block(&header.body));
+        out.push(self.counting_loop(position, size, body, span));
+        Stmt::Block(out)
+    }
+
+    /// Runs a body until a position, which each round adds 1 to, has reached a size.
+    fn counting_loop(&self, position: Expr, size: Expr, body: Vec<Stmt>, span: Span) -> Stmt {
+        let condition = Some(self.binary(Binary::Less, position.clone(), size, TypeId::BOOL));
+        let next = self.binary(Binary::Add, position.clone(), Expr::constant(1, TypeId::INT, span), TypeId::INT);
+        let steps = vec![assign(position, next)];
+        Stmt::Loop(Box::new(Loop { condition, tests_first: true, body, steps, counters: Vec::new(), span }))
+    }
+
+    /// How a loop holds its range: a `T&` variable writes the range's place, and any other walks its value.
+    pub fn range_passing(&self, binding: &ast::Binding, range: &Expr) -> Passing {
+        let is_writable = passing_of(&binding.ty) == Passing::Reference && !self.is_const(range);
+        if is_writable { Passing::Reference } else { Passing::ConstReference }
+    }
+
+    /// The reference to a range's element, and the variable that the script sees. That is the reference itself if it
+    /// can be, and otherwise a copy or a conversion that `body` declares.
+    pub fn bind_element(
+        &mut self,
+        binding: &ast::Binding,
+        name: &Name,
+        range: &Expr,
+        body: &mut Vec<Stmt>,
+    ) -> (LocalId, LocalId) {
+        let passing = self.range_passing(binding, range);
+        let ty = if range.ty == TypeId::VAR {
+            range.ty
+        } else {
+            self.out.types.element_of(range.ty).unwrap_or(TypeId::UNKNOWN)
+        };
+        let element = self.frame.hidden(ty, passing, name.span);
+        self.frame.locals[element].is_wide = range.ty == TypeId::VAR && passing == Passing::Reference;
+        let declared = self.resolve_or_auto(self.frame.scope, &binding.ty);
+        let wants = passing_of(&binding.ty);
+        if wants != Passing::Value && declared.is_none_or(|declared| declared == ty && wants == passing) {
+            self.name_local(element, name);
+            return (element, element);
+        }
+        let (variable, declaration) = self.declare(&binding.ty, declared, name, self.frame.read(element, range.span));
+        body.push(declaration);
+        (element, variable)
+    }
+
+    fn each(&mut self, header: &'a ast::RangeLoop, range: Expr) -> Stmt {
+        let binding = &header.bindings[0];
+        let (key_name, name) = match &binding.pattern {
+            Pattern::Name(name) => (None, name),
+            Pattern::Entry(key, value) => (Some(key), value),
+        };
+        let mut body = Vec::new();
+        let key = key_name.map(|name| {
+            let ty = if let Type::Map(key, _) = self.out.types[range.ty] { key } else { TypeId::UNKNOWN };
+            let key = self.frame.hidden(ty, Passing::ConstReference, name.span);
+            if binding.ty.is_reference {
+                self.name_local(key, name);
+            } else {
+                body.push(self.declare(&binding.ty, None, name, self.frame.read(key, name.span)).1);
+            }
+            key
+        });
+        let (element, _) = self.bind_element(binding, name, &range, &mut body);
+        body.extend(self.block(&header.body));
+        Stmt::Each(Box::new(Each { range, element, key, body }))
+    }
+
+    fn hidden_value(&mut self, value: Expr, passing: Passing, out: &mut Vec<Stmt>) -> Expr {
+        let (local, span) = (self.frame.hidden(value.ty, passing, value.span), value.span);
+        self.frame.locals[local].is_wide =
+            passing == Passing::Reference && self.out.is_wide(&value, &self.frame.locals);
+        out.push(Stmt::Let(local, value));
+        self.frame.read(local, span)
+    }
+
+    fn call_named(&mut self, object: &Expr, method: &str) -> Expr {
+        self.method_call(object.clone(), &Name { text: method.into(), span: object.span }, &[], Vec::new())
+    }
+
+    fn resume_each(&mut self, header: &'a ast::RangeLoop, name: &Name, range: Expr, span: Span) -> Stmt {
+        let (mut out, written) = (Vec::new(), &header.bindings[0].ty);
+        let coroutine = self.hidden_value(range, Passing::Value, &mut out);
+        let (condition, value) = (Some(self.call_named(&coroutine, "next")), self.call_named(&coroutine, "value"));
+        let declared = self.resolve_or_auto(self.frame.scope, written);
+        let mut body = vec![self.declare(written, declared, name, value).1];
+        body.extend(self.block(&header.body));
+        out.push(Stmt::Loop(Box::new(Loop {
+            condition,
+            tests_first: true,
+            body,
+            steps: Vec::new(),
+            counters: Vec::new(),
+            span,
+        })));
+        Stmt::Block(out)
+    }
+
+    /// Walks whatever a `var` holds by its positions, or by its keys.
+    fn dynamic_each(&mut self, header: &'a ast::RangeLoop, range: Expr, span: Span) -> Stmt {
+        let (mut out, mut body, binding) = (Vec::new(), Vec::new(), &header.bindings[0]);
+        let passing = if self.is_lasting(&range) { self.range_passing(binding, &range) } else { Passing::Value };
+        let range = self.hidden_value(range, passing, &mut out);
+        let walked = match binding.pattern {
+            Pattern::Name(_) => range.clone(),
+            Pattern::Entry(..) => {
+                let keys = self.call_named(&range, "keys");
+                self.hidden_value(keys, Passing::Value, &mut out)
+            }
+        };
+        let size = self.call_named(&walked, "size");
+        let size = self.convert(size, TypeId::INT);
+        let size = self.hidden_value(size, Passing::Value, &mut out);
+        let position = self.hidden_value(Expr::constant(0, TypeId::INT, span), Passing::Value, &mut out);
+        let mut element = self.index(walked, position.clone(), range.span);
+        let name = match &binding.pattern {
+            Pattern::Name(name) => name,
+            Pattern::Entry(key_name, name) => {
+                let by_value = ast::Type { is_reference: false, ..binding.ty.clone() };
+                let (key, declaration) = self.declare(&by_value, None, key_name, element);
+                body.push(declaration);
+                element = self.index(range, self.frame.read(key, span), span);
+                name
+            }
+        };
+        let declared = self.resolve_or_auto(self.frame.scope, &binding.ty);
+        body.push(self.declare(&binding.ty, declared, name, element).1);
+        body.extend(self.block(&header.body));
+        out.push(self.counting_loop(position, size, body, span));
+        Stmt::Block(out)
+    }
+}

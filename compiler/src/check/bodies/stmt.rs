@@ -1,0 +1,308 @@
+//! Statements other than loops.
+
+use super::frame::Enclosing;
+use crate::check::declarations::resolve::passing_of;
+use crate::check::{Checker, unknown};
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+use crate::stack::with_room;
+use crate::syntax::ast::{self, CaseLabel, Initializer, Name, StmtKind};
+use crate::typed::{Builtin, Expr, ExprKind, LocalId, Stmt};
+use crate::types::{Passing, Type, TypeId};
+
+impl<'a> Checker<'a> {
+    pub fn statements(&mut self, statements: &'a [ast::Stmt], out: &mut Vec<Stmt>) {
+        statements.iter().for_each(|statement| self.statement(statement, out));
+    }
+
+    pub fn block(&mut self, block: &'a ast::Block) -> Vec<Stmt> {
+        let mut out = Vec::new();
+        self.in_block(|checker| with_room(|| checker.statements(&block.statements, &mut out)));
+        out
+    }
+
+    pub fn statement(&mut self, statement: &'a ast::Stmt, out: &mut Vec<Stmt>) {
+        let span = statement.span;
+        let checked = match &statement.kind {
+            StmtKind::Error => return,
+            StmtKind::Declaration(declaration) => {
+                return out.extend(
+                    declaration.declarators.iter().map(|declarator| self.declaration(&declaration.ty, declarator)),
+                );
+            }
+            StmtKind::Expr(expr) => Stmt::Expr(self.effect(expr)),
+            StmtKind::Block(block) => Stmt::Block(self.block(block)),
+            StmtKind::If { arms, otherwise } => {
+                let arms = arms.iter().map(|arm| (self.condition(&arm.condition), self.block(&arm.body))).collect();
+                Stmt::If(arms, otherwise.as_ref().map(|block| self.block(block)).unwrap_or_default())
+            }
+            StmtKind::While { condition, body } => self.while_loop(condition, body, true, span),
+            StmtKind::DoWhile { body, condition } => self.while_loop(condition, body, false, span),
+            StmtKind::For(header) => self.for_loop(header, span),
+            StmtKind::RangeFor(header) => self.range_loop(header, span),
+            StmtKind::ParallelFor(header) => Stmt::Expr(self.counted_parallel(header, span)),
+            StmtKind::ParallelRangeFor(header) => Stmt::Expr(self.range_parallel(header, span)),
+            StmtKind::Switch { subject, cases } => self.switch(subject, cases),
+            StmtKind::Break => self.jump(Stmt::Break, span),
+            StmtKind::Continue => self.jump(Stmt::Continue, span),
+            StmtKind::Return(value) => self.return_statement(value.as_ref(), span),
+            StmtKind::Yield(value) => self.yield_statement(value.as_ref(), span),
+            StmtKind::Throw(Some(value)) => Stmt::Throw(self.expr_as(value, TypeId::VAR), span),
+            StmtKind::Throw(None) => match self.frame.caught.last() {
+                Some(&caught) => Stmt::Throw(self.frame.read(caught, span), span),
+                None => Stmt::Throw(self.error(span, "'throw;' stands only in a catch"), span),
+            },
+            StmtKind::Try { body, binding, handler } => self.try_statement(body, binding.as_ref(), handler, span),
+        };
+        out.push(checked);
+    }
+
+    /// An expression whose value is dropped.
+    pub fn effect(&mut self, spelled: &'a ast::Expr) -> Expr {
+        let is_library = self.sources.is_library(spelled.span);
+        let called_name = match &spelled.kind {
+            ast::ExprKind::Call { callee, .. } if !is_library => match &callee.kind {
+                ast::ExprKind::Member { name, .. } => Some(name.span),
+                _ => Some(callee.span),
+            },
+            _ => None,
+        };
+        self.frame.dropped_call = called_name;
+        let expr = self.flexible(spelled);
+        match (called_name, &spelled.kind) {
+            _ if expr.ty == TypeId::UNKNOWN => {}
+            (Some(name), _) => self.check_dropped(&expr, name),
+            (_, ast::ExprKind::Binary { operator: ast::BinaryOperator::Equal, .. }) => {
+                self.warn(spelled.span, "this comparison has no effect", "write = to assign");
+            }
+            _ => {}
+        }
+        self.settle(expr)
+    }
+
+    fn declaration(&mut self, written: &'a ast::Type, declarator: &'a ast::Declarator) -> Stmt {
+        let ty = self.resolve_or_auto(self.frame.scope, written);
+        let value = match (passing_of(written), &declarator.initializer) {
+            (Passing::Reference, Some(Initializer::Value(place))) => self.argument(place),
+            (Passing::Reference, _) => {
+                self.error_with_hint(declarator.span, "a reference must be bound to a place", "write = and the place")
+            }
+            _ => self.initial_value(ty, declarator),
+        };
+        self.declare(written, ty, &declarator.name, value).1
+    }
+
+    /// Declares a local of a written type for a value or a place.
+    pub fn declare(&mut self, written: &ast::Type, ty: Option<TypeId>, name: &Name, value: Expr) -> (LocalId, Stmt) {
+        let passing = match passing_of(written) {
+            Passing::Reference if ty.is_none() && (self.is_const(&value) || self.as_known(&value).is_some()) => {
+                Passing::ConstReference
+            }
+            passing => passing,
+        };
+        let ty = ty.unwrap_or(if passing == Passing::Reference { value.ty } else { value.ty.as_read() });
+        let value = if passing == Passing::Reference { self.bind(value, ty) } else { self.convert(value, ty) };
+        let id = self.frame.hidden(ty, passing, name.span);
+        let is_wide = passing == Passing::Reference && (value.ty != ty || self.out.is_wide(&value, &self.frame.locals));
+        let local = &mut self.frame.locals[id];
+        (local.is_wide, local.is_const) = (is_wide, local.is_const || written.is_const);
+        if written.is_const
+            && let Some(constant) = self.as_known(&value)
+        {
+            self.frame.constants.insert(id, constant);
+        }
+        self.name_local(id, name);
+        (id, Stmt::Let(id, value))
+    }
+
+    fn jump(&mut self, jump: Stmt, span: Span) -> Stmt {
+        let is_break = matches!(jump, Stmt::Break);
+        let message = match self.frame.enclosing.iter().rfind(|&&around| is_break || around != Enclosing::Switch) {
+            Some(Enclosing::Parallel) if is_break => {
+                "'break' is not allowed in a parallel_for body: iterations are independent; use 'continue' for the next element"
+            }
+            Some(_) => return jump,
+            None if is_break => "'break' stands only in a loop or a switch",
+            None => "'continue' stands only in a loop",
+        };
+        Stmt::Expr(self.error(span, message))
+    }
+
+    fn return_statement(&mut self, value: Option<&'a ast::Expr>, span: Span) -> Stmt {
+        let is_in_body = self.frame.enclosing.contains(&Enclosing::Parallel);
+        let value = match (value, self.frame.result) {
+            (None, _) if is_in_body => return Stmt::Return(None),
+            _ if self.frame.id == self.out.main && !is_in_body => {
+                self.error_with_hint(span, "'return' stands only in a function", "to end the script, call io::exit(0)")
+            }
+            (Some(_), _) if is_in_body => self.error_with_hint(
+                span,
+                "a parallel_for body has nothing to return a value to",
+                "store it in the element, or in out[i]",
+            ),
+            (None, None | Some(TypeId::VOID | TypeId::UNKNOWN)) => {
+                self.frame.result.get_or_insert(TypeId::VOID);
+                return Stmt::Return(None);
+            }
+            (None, Some(ty)) => self.error(span, format!("this return needs a value of type {}", self.type_name(ty))),
+            (Some(place), result) if self.frame.returns_reference => {
+                let place = self.argument(place);
+                self.bind_result(place, result)
+            }
+            (Some(value), None | Some(TypeId::VOID)) => {
+                let value = self.flexible(value);
+                let value = self.settle(value);
+                match (*self.frame.result.get_or_insert(value.ty), value.ty) {
+                    (TypeId::VOID, TypeId::VOID) => return Stmt::Block(vec![Stmt::Expr(value), Stmt::Return(None)]),
+                    (TypeId::VOID, ty) if ty != TypeId::UNKNOWN => {
+                        self.error(value.span, "nothing can be returned here")
+                    }
+                    _ => value,
+                }
+            }
+            (Some(value), Some(ty)) => self.expr_as(value, ty),
+        };
+        Stmt::Return(Some(value))
+    }
+
+    fn bind_result(&mut self, place: Expr, result: Option<TypeId>) -> Expr {
+        let ty = result.unwrap_or(place.ty);
+        self.frame.result = Some(ty);
+        self.bind(place, ty)
+    }
+
+    fn yield_statement(&mut self, value: Option<&'a ast::Expr>, span: Span) -> Stmt {
+        let value = match (value, self.frame.yields) {
+            (_, None) => Some(self.error_with_hint(
+                span,
+                "'yield' stands only in a coroutine",
+                "declare it as coroutine T name()",
+            )),
+            (None, Some(TypeId::VOID | TypeId::UNKNOWN)) => None,
+            (None, Some(ty)) => {
+                Some(self.error(span, format!("this yield needs a value of type {}", self.type_name(ty))))
+            }
+            (Some(_), Some(TypeId::VOID)) => Some(self.error(span, "a coroutine void yields no value")),
+            (Some(value), Some(ty)) => Some(self.expr_as(value, ty)),
+        };
+        Stmt::Yield(value, span)
+    }
+
+    fn try_statement(
+        &mut self,
+        body: &'a ast::Block,
+        binding: Option<&Name>,
+        handler: &'a ast::Block,
+        span: Span,
+    ) -> Stmt {
+        self.frame.try_depth += 1;
+        let body = self.block(body);
+        self.frame.try_depth -= 1;
+        self.note_catch(span);
+        // The test of a reduction's `init` runs no parallel statement.
+        self.out.catches_errors |= self.out.functions[self.frame.id].name != "builtin::check_init";
+        let caught = self.frame.hidden(TypeId::VAR, Passing::Value, binding.map_or(span, |name| name.span));
+        self.frame.caught.push(caught);
+        let handler = self.in_block(|checker| {
+            binding.iter().for_each(|name| checker.name_local(caught, name));
+            checker.block(handler)
+        });
+        self.frame.caught.pop();
+        Stmt::Try { body, caught, handler }
+    }
+
+    fn switch(&mut self, subject: &'a ast::Expr, cases: &'a [ast::Case]) -> Stmt {
+        let mut subject = self.value(subject);
+        let mut labels: Vec<(Expr, usize)> = Vec::new();
+        let mut default = None;
+        for (index, label) in
+            cases.iter().enumerate().flat_map(|(index, case)| case.labels.iter().map(move |label| (index, label)))
+        {
+            match label {
+                CaseLabel::Default(span) if default.replace(index).is_some() => {
+                    _ = self.error(*span, "a switch has only one default")
+                }
+                CaseLabel::Default(_) => {}
+                CaseLabel::Value(value) => {
+                    let value = self.value(value);
+                    // A var is tested as the type of the labels.
+                    subject = if subject.ty == TypeId::VAR { self.convert(subject, value.ty) } else { subject };
+                    labels.push((self.label(value, subject.ty), index));
+                }
+            }
+        }
+        if !matches!(self.out.types[subject.ty], Type::Int | Type::Char | Type::String | Type::Enum(_) | Type::Unknown)
+        {
+            let message =
+                format!("a switch works on an int, a char, a string or an enum, not on {}", self.describe(&subject));
+            subject = self.error(subject.span, message);
+        }
+        self.report_repeated_labels(&labels);
+        let mut cases: Vec<_> = cases
+            .iter()
+            .map(|case| (Vec::new(), self.inside(Enclosing::Switch, |checker| checker.block(&case.body))))
+            .collect();
+        if subject.ty == TypeId::STRING {
+            cases.iter_mut().enumerate().for_each(|(index, case)| case.0.push(index as i64));
+            subject = self.with(subject, |_, text| case_number(&text, &labels));
+        } else {
+            labels
+                .iter()
+                .for_each(|(label, index)| cases[*index].0.extend(label.as_constant().map(|word| word as i64)));
+        }
+        // No value of an enum is outside its members, so a switch that names them all always takes a case.
+        if let (Type::Enum(id), None) = (&self.out.types[subject.ty], default) {
+            let is_named = |member: &(String, i64)| cases.iter().any(|case| case.0.contains(&member.1));
+            default = cases.len().checked_sub(1).filter(|_| self.out.types.enums[*id].members.iter().all(is_named));
+        }
+        if subject.ty == TypeId::UNKNOWN {
+            default = default.or(cases.len().checked_sub(1));
+        }
+        Stmt::Switch { subject, cases, default }
+    }
+
+    fn label(&mut self, value: Expr, ty: TypeId) -> Expr {
+        let label = match (&value.kind, ty) {
+            (&ExprKind::Constant(byte), TypeId::STRING) if value.ty == TypeId::CHAR => {
+                Expr::text([byte as u8], value.span)
+            }
+            _ => self.convert(value, ty),
+        };
+        self.as_known(&label).unwrap_or_else(|| match label.ty {
+            TypeId::UNKNOWN => unknown(label.span),
+            _ => self.error_with_hint(
+                label.span,
+                "a label must be a constant",
+                "write a literal, an enum member or a const",
+            ),
+        })
+    }
+
+    fn report_repeated_labels(&mut self, labels: &[(Expr, usize)]) {
+        let mut seen = hashbrown::HashMap::new();
+        for (label, _) in labels.iter().filter(|label| label.0.ty != TypeId::UNKNOWN) {
+            let text = if let ExprKind::Text(text) = &label.kind { text.as_slice() } else { &[] };
+            if let Some(first) = seen.insert((label.as_constant(), text), label.span) {
+                self.report(Diagnostic::error(label.span, "this label stands twice").note(first, "first here"));
+            }
+        }
+    }
+}
+
+/// The number of the case whose label equals the text, or -1. Halving the labels keeps the tree shallow.
+fn case_number(text: &Expr, labels: &[(Expr, usize)]) -> Expr {
+    let span = text.span;
+    let number = |number: i64| Expr::constant(number as u64, TypeId::INT, span);
+    match labels {
+        [] => number(-1),
+        [(label, index)] => {
+            let is_equal = Expr::builtin(Builtin::Equal, vec![text.clone(), label.clone()], TypeId::BOOL, span);
+            Expr::conditional(is_equal, number(*index as i64), number(-1), span)
+        }
+        _ => {
+            let (first, second) = labels.split_at(labels.len() / 2);
+            let [first, second] = [first, second].map(|half| Box::new(case_number(text, half)));
+            Expr::new(ExprKind::Binary(crate::arith::Binary::Max, first, second), TypeId::INT, span)
+        }
+    }
+}

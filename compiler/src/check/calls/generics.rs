@@ -1,0 +1,252 @@
+//! Type parameters: binding them, deducing them from arguments, and the shape that a function has for them.
+//!
+//! A parameter that has no type, or `auto`, is one more type parameter, after those that were written.
+
+use std::rc::Rc;
+
+use crate::check::Checker;
+use crate::check::declarations::functions::{DeclaredId, Shape, Source};
+use crate::check::declarations::names::{ScopeId, Symbol};
+use crate::check::declarations::resolve::passing_of;
+use crate::source::Span;
+use crate::syntax::ast::{self, Name, TypeKind};
+use crate::typed::Expr;
+use crate::types::{Passing, Type, TypeId};
+
+/// The longest that the type arguments of one instance may be when spelled out. This stops endless expansion.
+const MAX_INSTANCE_NAME: usize = 1000;
+/// How many instances of generics a program may need.
+const MAX_INSTANCES: usize = 50_000;
+
+/// What the arguments say about one type parameter.
+#[derive(Clone, Copy)]
+enum Clue {
+    None,
+    /// From a value, which could be converted to something more general.
+    Loose(TypeId),
+    Firm(TypeId),
+}
+
+impl Clue {
+    fn ty(self) -> Option<TypeId> {
+        match self {
+            Self::None => None,
+            Self::Loose(ty) | Self::Firm(ty) => Some(ty),
+        }
+    }
+}
+
+struct Deduction<'d> {
+    names: &'d [Name],
+    clues: Vec<Clue>,
+}
+
+fn is_open(parameter: &ast::Parameter) -> bool {
+    parameter.ty.as_ref().is_none_or(|ty| ty.kind == TypeKind::Auto)
+}
+
+fn named_types(ty: &ast::Type, open: &[Name]) -> usize {
+    let count = |ty| named_types(ty, open);
+    match &ty.kind {
+        TypeKind::Auto => 0,
+        TypeKind::Path(path) if path.as_name().is_some_and(|name| open.iter().any(|n| n.text == name.text)) => 0,
+        TypeKind::Path(path) => {
+            1 + path
+                .segments
+                .iter()
+                .flat_map(|segment| segment.type_arguments.iter().flatten())
+                .map(count)
+                .sum::<usize>()
+        }
+        TypeKind::Signature { result, parameters } => parameters.iter().chain([&**result]).map(count).sum(),
+    }
+}
+
+impl Checker<'_> {
+    pub fn bind_type_parameters(&mut self, parent: ScopeId, names: &[Name], types: &[TypeId]) -> ScopeId {
+        let scope = self.new_scope(parent);
+        names.iter().zip(types).for_each(|(name, &ty)| self.define(scope, name, Symbol::Type(ty)));
+        self.scopes[scope].type_arguments = types.to_vec();
+        scope
+    }
+
+    /// `<A, B>` for an instance with these arguments, or `None` if it cannot be made.
+    pub fn instance_suffix(&mut self, arguments: &[TypeId], span: Span) -> Option<String> {
+        if arguments.is_empty() {
+            return Some(String::new());
+        }
+        let names: Vec<_> = arguments.iter().map(|&ty| self.type_name(ty)).collect();
+        let suffix = format!("<{}>", names.join(", "));
+        self.generic_instances += 1;
+        let message = if suffix.len() > MAX_INSTANCE_NAME {
+            format!("these type arguments take more than {MAX_INSTANCE_NAME} characters to spell")
+        } else if self.generic_instances > MAX_INSTANCES {
+            format!("the program needs more than {MAX_INSTANCES} instances of generics")
+        } else {
+            return (!arguments.contains(&TypeId::UNKNOWN)).then_some(suffix);
+        };
+        self.error_with_hint(span, message, "look for a generic that uses itself with ever larger types");
+        None
+    }
+
+    pub fn is_generic(&self, id: DeclaredId) -> bool {
+        let declared = &self.declared[id];
+        declared.ast().is_some_and(|ast| !ast.type_parameters.is_empty()) || declared.parameters().iter().any(is_open)
+    }
+
+    pub fn type_parameter_count(&self, id: DeclaredId) -> usize {
+        let declared = &self.declared[id];
+        let written = declared.ast().map_or(0, |ast| ast.type_parameters.len());
+        written + declared.parameters().iter().filter(|parameter| is_open(parameter)).count()
+    }
+
+    /// For each of a generic's first parameters, how many types it names that are not left open.
+    pub fn detail(&self, id: DeclaredId, count: usize) -> Vec<usize> {
+        let declared = &self.declared[id];
+        let names = declared.ast().map_or(&[][..], |ast| &ast.type_parameters);
+        let parameters = declared.parameters().iter().take(if self.is_generic(id) { count } else { 0 });
+        parameters.map(|parameter| parameter.ty.as_ref().map_or(0, |ty| named_types(ty, names))).collect()
+    }
+
+    /// The types of a function of the script's, for the given type arguments.
+    pub fn shape(&mut self, id: DeclaredId, arguments: &[TypeId]) -> Rc<Shape> {
+        let declared = self.declared[id].clone();
+        if let Some(shape) = declared.shape {
+            return shape;
+        }
+        let names = declared.ast().map_or(&[][..], |ast| &ast.type_parameters);
+        let scope =
+            if names.is_empty() { declared.scope } else { self.bind_type_parameters(declared.scope, names, arguments) };
+        // The signature of a plain function is wrong whoever looks at it first.
+        let owner = match declared.class {
+            _ if !arguments.is_empty() || matches!(declared.source, Source::Lambda(..)) => self.frame.id,
+            Some(class) => self.classes[class].owner,
+            None => self.out.main,
+        };
+        let asker = std::mem::replace(&mut self.frame.id, owner);
+        let mut open = arguments.iter().skip(names.len()).copied();
+        let mut parameters = Vec::new();
+        for parameter in declared.parameters() {
+            let written = parameter.ty.as_ref().and_then(|ty| self.resolve_or_auto(scope, ty));
+            let ty = written.or_else(|| open.next()).unwrap_or(TypeId::UNKNOWN);
+            parameters
+                .push((self.not_void(ty, parameter.span), parameter.ty.as_ref().map_or(Passing::Value, passing_of)));
+        }
+        let required = declared.parameters().iter().rposition(|p| p.default.is_none()).map_or(0, |last| last + 1);
+        if let Some(early) = declared.parameters()[..required].iter().find(|p| p.default.is_some()) {
+            self.error_with_hint(
+                early.span,
+                "a parameter with a default comes before one without",
+                "move it to the end",
+            );
+        }
+        let (result, returns_reference) = self.written_result(&declared, scope);
+        self.frame.id = asker;
+        let shape = Rc::new(Shape { parameters, required, result, returns_reference, scope });
+        if arguments.is_empty() {
+            self.declared[id].shape = Some(shape.clone());
+        }
+        shape
+    }
+
+    /// Whether two functions could not be told apart by a call.
+    pub fn same_parameters(&mut self, one: DeclaredId, other: DeclaredId) -> bool {
+        let is_plain = |id| self.declared[id].ast().is_some() && !self.is_generic(id);
+        if !is_plain(one) || !is_plain(other) {
+            return false;
+        }
+        let (one, other) = (self.shape(one, &[]), self.shape(other, &[]));
+        one.parameters.iter().map(|parameter| parameter.0).eq(other.parameters.iter().map(|parameter| parameter.0))
+    }
+
+    /// The type arguments of a call: those written, then those that the arguments imply.
+    pub fn deduce(&mut self, id: DeclaredId, written: &[TypeId], arguments: &[Expr]) -> Option<Vec<TypeId>> {
+        let declared = self.declared[id].clone();
+        let names = declared.ast().map_or(&[][..], |ast| &ast.type_parameters);
+        if written.len() > names.len() {
+            return None;
+        }
+        let mut deduction = Deduction { names, clues: written.iter().map(|&ty| Clue::Firm(ty)).collect() };
+        deduction.clues.resize(names.len(), Clue::None);
+        let mut open = Vec::new();
+        for (index, parameter) in declared.parameters().iter().enumerate() {
+            let is_place = parameter.ty.as_ref().is_some_and(|ty| passing_of(ty) == Passing::Reference);
+            let actual =
+                arguments.get(index).map(|argument| if is_place { argument.ty } else { argument.ty.as_read() });
+            match (&parameter.ty, actual.filter(|&ty| !self.is_unsettled(ty))) {
+                (_, actual) if is_open(parameter) => open.push(actual),
+                (Some(pattern), Some(actual)) => self.unify(&mut deduction, pattern, actual, is_place),
+                _ => {}
+            }
+        }
+        for (parameter, argument) in declared.parameters().iter().zip(arguments) {
+            parameter
+                .ty
+                .iter()
+                .for_each(|pattern| self.unify_result(&mut deduction, declared.scope, pattern, argument));
+        }
+        deduction.clues.iter().map(|clue| clue.ty()).chain(open).collect()
+    }
+
+    fn unify(&mut self, deduction: &mut Deduction<'_>, pattern: &ast::Type, actual: TypeId, is_firm: bool) {
+        let path = match (&pattern.kind, self.out.types[actual].clone()) {
+            (TypeKind::Path(path), _) => path,
+            (TypeKind::Signature { result, parameters }, Type::Function(signature)) => {
+                self.unify(deduction, result, signature.result, true);
+                return parameters
+                    .iter()
+                    .zip(signature.parameters)
+                    .for_each(|(p, a)| self.unify(deduction, p, a.0, true));
+            }
+            _ => return,
+        };
+        if let Some(index) = path.as_name().and_then(|name| deduction.names.iter().position(|n| n.text == name.text)) {
+            deduction.clues[index] = match deduction.clues[index] {
+                firm @ Clue::Firm(_) => firm,
+                _ if is_firm => Clue::Firm(actual),
+                Clue::Loose(earlier) => Clue::Loose(self.common_type(earlier, actual).unwrap_or(earlier)),
+                Clue::None => Clue::Loose(actual),
+            };
+            return;
+        }
+        let Some(ast::Segment { name, type_arguments: Some(patterns) }) = path.segments.last() else { return };
+        let types = &self.out.types;
+        let parts = match types[actual] {
+            Type::Array(part) | Type::Coroutine(part) => vec![part],
+            Type::Map(key, value) => vec![key, value],
+            Type::Shared(object) | Type::Weak(object) => {
+                types.class_of(object).map(|c| types.classes[c].value).into_iter().collect()
+            }
+            Type::Function(_) => vec![actual],
+            Type::Var if name.text == "array" => vec![actual],
+            Type::Object(class) | Type::Boxed(class) => {
+                self.complete(class);
+                let levels = self.out.types.lineage(class).map(|level| &self.classes[level]);
+                let mut named =
+                    levels.filter(|level| level.template.is_some_and(|t| self.templates[t].ast.name.text == name.text));
+                named.next().map(|level| level.arguments.clone()).unwrap_or_default()
+            }
+            _ => return,
+        };
+        patterns.iter().zip(parts).for_each(|(pattern, part)| self.unify(deduction, pattern, part, true));
+    }
+
+    /// Deduces `R` in `function<R(A)>` from what a lambda gives for an `A`.
+    fn unify_result(&mut self, deduction: &mut Deduction<'_>, scope: ScopeId, pattern: &ast::Type, argument: &Expr) {
+        let TypeKind::Path(path) = &pattern.kind else { return };
+        let first = path.segments.last().and_then(|last| last.type_arguments.as_ref()?.first());
+        let Some(ast::Type { kind: TypeKind::Signature { result, parameters }, .. }) = first else { return };
+        if !self.is_lambda(argument.ty) || deduction.clues.iter().all(|clue| clue.ty().is_some()) {
+            return;
+        }
+        for (pattern, ty) in parameters.iter().zip(self.only_parameters(argument.ty).unwrap_or_default()) {
+            self.unify(deduction, pattern, ty.0, false);
+        }
+        let known: Vec<_> = deduction.clues.iter().map(|clue| clue.ty().unwrap_or(TypeId::UNKNOWN)).collect();
+        let scope = self.bind_type_parameters(scope, deduction.names, &known);
+        let parameters: Vec<_> = parameters.iter().map(|ty| (self.resolve(scope, ty), passing_of(ty))).collect();
+        if let Some(gives) = self.result_for(argument.ty, &parameters, argument.span) {
+            self.unify(deduction, result, gives, false);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Calls: which function is meant, with which type arguments, and how each argument is converted.
+
+pub mod builtins;
+pub mod call;
+pub mod convert;
+pub mod float32_forms;
+pub mod generics;
+pub mod overloads;
+pub mod place_calls;
+pub mod tables;

@@ -1,0 +1,352 @@
+//! The tables behind calls whose target depends on a type that is known only at run time: overridden methods, function
+//! values, and methods of what a `var` holds.
+//!
+//! The whole program is known, so each table simply lists every type that can turn up. For a `var`, the call is checked
+//! once for each type that a `var` can hold, as if written by hand, and the types for which it is a mistake are left out.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::call::Receiver;
+use super::place_calls::PlaceCalls;
+use crate::arith::Binary;
+use crate::check::Checker;
+use crate::check::declarations::functions::{DeclaredId, Synthetic};
+use crate::check::declarations::names::{SCRIPT, Symbol};
+use crate::ir::{DispatchId, DispatchKind, FuncId, Purpose};
+use crate::source::Span;
+use crate::syntax::ast::{BinaryOperator, Name};
+use crate::typed::{Builtin, Callee, Dispatch, Expr, ExprKind};
+use crate::types::{ClassId, ClassKind, Field, Passing, Type, TypeId};
+
+/// A call on a `var`.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Selector {
+    name: String,
+    arguments: usize,
+    is_const: bool,
+    /// The caller drops the result, so a method that only computes one does not answer.
+    is_dropped: bool,
+}
+
+#[derive(Default)]
+pub struct Tables {
+    pub named_functions: HashMap<DeclaredId, ClassId>,
+    overrides: Vec<(DeclaredId, ClassId, DispatchId)>,
+    override_ids: HashMap<(DeclaredId, ClassId), DispatchId>,
+    selectors: Vec<(Selector, DispatchId)>,
+    adapters: HashMap<(TypeId, TypeId), FuncId>,
+    /// The types that a `var` can hold, in the order in which they were found.
+    dynamic: Vec<TypeId>,
+    dynamic_set: HashSet<TypeId>,
+    conversion_targets: Vec<TypeId>,
+    /// Some `var` starts as `{}`, which takes keys of any key type.
+    pub has_open_map: bool,
+    pub place_calls: PlaceCalls,
+    /// Which type has been tried for which table.
+    tried: HashSet<(DispatchId, TypeId)>,
+}
+
+impl Tables {
+    pub fn note_dynamic(&mut self, ty: TypeId) {
+        if !matches!(ty, TypeId::VAR | TypeId::UNKNOWN | TypeId::NULL) && self.dynamic_set.insert(ty) {
+            self.dynamic.push(ty);
+        }
+    }
+
+    /// The method whose overrides a table holds.
+    pub fn overridden(&self, table: DispatchId) -> Option<DeclaredId> {
+        self.overrides.iter().find(|known| known.2 == table).map(|known| known.0)
+    }
+
+    pub fn note_conversion_target(&mut self, ty: TypeId) {
+        if !self.conversion_targets.contains(&ty) {
+            self.conversion_targets.push(ty);
+        }
+    }
+}
+
+impl Checker<'_> {
+    fn new_table(
+        &mut self,
+        kind: DispatchKind,
+        what: String,
+        parameters: Vec<(TypeId, Passing)>,
+        result: TypeId,
+    ) -> DispatchId {
+        self.out.dispatches.push(Dispatch {
+            coroutines: Vec::new(),
+            uses: Vec::new(),
+            kind,
+            what,
+            parameters,
+            result,
+            returns_reference: false,
+            targets: Vec::new(),
+        })
+    }
+
+    /// The table for a call of a method on an object of type `this`, unless no class could override it.
+    pub fn override_table(&mut self, method: DeclaredId, function: FuncId, this: TypeId) -> Option<DispatchId> {
+        let class = self.class_behind(this)?;
+        let info = &self.out.types.classes[class];
+        if info.value == info.object || self.is_generic(method) {
+            return None;
+        }
+        if let Some(&table) = self.tables.override_ids.get(&(method, class)) {
+            return Some(table);
+        }
+        let made = &self.out.functions[function];
+        let (what, result, returns_reference) =
+            (format!("method '{}'", made.name), made.result, made.returns_reference);
+        let table = self.new_table(DispatchKind::Override, what, self.parameters_of(function), result);
+        self.out.dispatches[table].returns_reference = returns_reference;
+        self.tables.override_ids.insert((method, class), table);
+        self.tables.overrides.push((method, class, table));
+        Some(table)
+    }
+
+    /// The table that calls the values of a `function<>` type, or resumes those of a coroutine type.
+    pub fn callable_table(&mut self, ty: TypeId) -> DispatchId {
+        if let Some(known) = self.out.callables.iter().find(|known| known.0 == ty) {
+            return known.1;
+        }
+        let mut parameters = vec![(ty, Passing::ConstReference)];
+        let mut result = TypeId::BOOL;
+        if let Type::Function(signature) = &self.out.types[ty] {
+            parameters.extend(&signature.parameters);
+            result = signature.result;
+        }
+        let table = self.new_table(DispatchKind::Callable, self.type_name(ty), parameters, result);
+        self.out.callables.push((ty, table));
+        table
+    }
+
+    /// The function through which a lambda is called as a value of a `function<>` type.
+    pub fn adapter(&mut self, lambda: TypeId, ty: TypeId, span: Span) -> FuncId {
+        if let Some(&known) = self.tables.adapters.get(&(lambda, ty)) {
+            return known;
+        }
+        let table = self.callable_table(ty);
+        let Dispatch { parameters, result, .. } = &self.out.dispatches[table];
+        let (mut parameters, result) = (parameters.clone(), *result);
+        parameters[0].0 = lambda;
+        self.tables.adapters.insert((lambda, ty), self.out.functions.next_id());
+        self.out.dispatches[table].targets.push((lambda, self.out.functions.next_id()));
+        self.synthesize(glue(span), &parameters, |checker, mut arguments| {
+            let call = checker.call_value(arguments.remove(0), arguments);
+            match (result, call.ty) {
+                (TypeId::VOID, TypeId::VOID) => call,
+                (TypeId::VOID, _) => checker.with(call, |_, _| Expr::constant(0, TypeId::VOID, span)),
+                _ => checker.convert(call, result),
+            }
+        })
+    }
+
+    pub fn selector(&mut self, name: &str, arguments: usize, is_const: bool) -> DispatchId {
+        self.table_for(Selector { name: name.to_owned(), arguments, is_const, is_dropped: false })
+    }
+
+    fn table_for(&mut self, selector: Selector) -> DispatchId {
+        let Selector { ref name, arguments, is_const, is_dropped } = selector;
+        if let Some(known) = self.tables.selectors.iter().find(|known| known.0 == selector) {
+            return known.1;
+        }
+        let mut parameters = vec![(TypeId::VAR, Passing::Reference)];
+        parameters.resize(1 + arguments, (TypeId::VAR, Passing::Value));
+        let count = crate::check::counted(arguments, "argument");
+        let what = match name.as_str() {
+            "operator()" => format!("cannot be called with {count}"),
+            _ if is_const => format!("has no method '{name}' that takes {count} and leaves a const object as it is"),
+            _ if is_dropped => format!("has no method '{name}' that takes {count} and does more than give a result"),
+            _ => format!("has no method '{name}' that takes {count}"),
+        };
+        let table = self.new_table(DispatchKind::Dynamic, what, parameters, TypeId::VAR);
+        self.tables.selectors.push((selector, table));
+        table
+    }
+
+    pub fn dynamic_call(&mut self, object: Expr, name: &Name, arguments: Vec<Expr>) -> Expr {
+        let is_const = self.is_const(&object);
+        let is_dropped = self.frame.dropped_call == Some(name.span) && name.text != "operator()";
+        let table =
+            self.table_for(Selector { name: name.text.clone(), arguments: arguments.len(), is_const, is_dropped });
+        let converted = arguments.into_iter().map(|argument| self.convert(argument, TypeId::VAR));
+        let arguments = [object].into_iter().chain(converted).collect();
+        if !is_const && !is_dropped && self.may_return_reference(&name.text) {
+            return self.place_call(table, name, arguments);
+        }
+        Expr::new(ExprKind::Call(Callee::Dispatch(table), arguments, name.span), TypeId::VAR, name.span)
+    }
+
+    /// Notes the types that the host can put in a `var`, as a result, an argument or a global.
+    pub fn note_host_values(&mut self) {
+        let span = Span::default();
+        let (list, object) = (self.out.types.array(TypeId::VAR), self.map_of(TypeId::STRING, TypeId::VAR, span));
+        [TypeId::BOOL, TypeId::INT, TypeId::FLOAT, list, object]
+            .into_iter()
+            .for_each(|ty| self.tables.note_dynamic(ty));
+    }
+
+    /// Makes the class of the errors that the engine raises, once a script can catch one.
+    pub fn note_catch(&mut self, span: Span) {
+        if self.out.error_type.is_none() {
+            let class = self.add_class("Error".into(), ClassKind::Error, span, false, SCRIPT);
+            let fields =
+                [("message", TypeId::STRING), ("file", TypeId::STRING), ("line", TypeId::INT), ("column", TypeId::INT)];
+            let class = &mut self.out.types.classes[class];
+            class.fields = fields.map(|(name, ty)| Field::new(name, ty)).into();
+            self.out.error_type = Some(class.object);
+            self.tables.note_dynamic(class.object);
+        }
+    }
+
+    /// Adds to every table what the types known so far call for. That may need more types and tables.
+    pub fn extend_tables(&mut self) {
+        self.close_dynamic_types();
+        for (method, class, table) in self.tables.overrides.clone() {
+            for object in self.out.types.objects_under(class) {
+                if self.tables.tried.insert((table, object)) {
+                    self.add_override(method, table, object);
+                }
+            }
+        }
+        let dynamic = self.tables.dynamic.clone();
+        for (selector, table) in self.tables.selectors.clone() {
+            for &ty in &dynamic {
+                if self.might_respond(ty, &selector) && self.tables.tried.insert((table, ty)) {
+                    let thunk = self.dynamic_method(ty, &selector, table);
+                    self.out.dispatches[table].targets.push((ty, thunk));
+                }
+            }
+        }
+        self.extend_place_calls();
+        let targets = self.tables.conversion_targets.clone();
+        for target in targets.into_iter().flat_map(|target| self.out.types.reachable(target, false)).collect::<Vec<_>>()
+        {
+            let Type::Function(signature) = self.out.types[target].clone() else { continue };
+            for &ty in &dynamic {
+                let span =
+                    self.out.types.class_of(ty).map(|class| self.out.types.classes[class].span).unwrap_or_default();
+                if self.accepts(ty, &signature, span) {
+                    self.adapter(ty, target, span);
+                }
+            }
+        }
+    }
+
+    /// What lies in something that a `var` holds can be read into a `var` as well, and so can what is computed from it.
+    fn close_dynamic_types(&mut self) {
+        if !self.tables.dynamic.is_empty() {
+            [TypeId::BOOL, TypeId::INT, TypeId::FLOAT, TypeId::STRING]
+                .into_iter()
+                .for_each(|ty| self.tables.note_dynamic(ty));
+        }
+        let mut next = 0;
+        while let Some(&ty) = self.tables.dynamic.get(next) {
+            next += 1;
+            let types = &self.out.types;
+            let parts = match types[ty] {
+                Type::Shared(object) => {
+                    types.class_of(object).map(|class| types.objects_under(class)).unwrap_or_default()
+                }
+                Type::Object(class) if self.callables.contains_key(&class) => Vec::new(),
+                Type::Object(class) => [types.parts(ty), vec![types.classes[class].value]].concat(),
+                _ => types.parts(ty),
+            };
+            parts.into_iter().for_each(|part| self.tables.note_dynamic(part));
+            if self.tables.has_open_map && ty != TypeId::CHAR && !ty.is_storage() && self.unfit_for_key(ty).is_none() {
+                let map = self.out.types.intern(Type::Map(ty, TypeId::VAR));
+                self.tables.note_dynamic(map);
+            }
+        }
+        self.out.types.dynamic.clone_from(&self.tables.dynamic);
+    }
+
+    fn add_override(&mut self, method: DeclaredId, table: DispatchId, object: TypeId) {
+        let Some(ast) = self.declared[method].ast() else { return };
+        let Some(Symbol::Functions(set)) = self.methods(object, &ast.name.text) else { return };
+        let own = set.into_iter().find(|&own| self.same_parameters(own, method)).unwrap_or(method);
+        let functions = [method, own].map(|id| self.instantiate(id, Vec::new(), ast.name.span));
+        if let [Some(overridden), Some(function)] = functions {
+            self.instances[overridden].needs.push(function);
+            self.out.dispatches[table].targets.push((object, function));
+        }
+    }
+
+    /// A `var` is seen through its boxes and handles, so those types never answer a call themselves.
+    fn might_respond(&mut self, ty: TypeId, selector: &Selector) -> bool {
+        match (&self.out.types[ty], binary_operator(selector)) {
+            (Type::Boxed(_) | Type::Shared(_), _) => false,
+            (Type::Function(_), _) => selector.name == "operator()",
+            (Type::Object(_), _) if self.is_lambda(ty) => selector.name == "operator()",
+            (Type::Object(_) | Type::Array(_), Some(_)) => true,
+            _ => self.methods(ty, &selector.name).is_some() || self.has_method(ty, &selector.name),
+        }
+    }
+
+    fn dynamic_method(&mut self, ty: TypeId, selector: &Selector, table: DispatchId) -> FuncId {
+        let parameters = self.out.dispatches[table].parameters.clone();
+        let span = self.out.types.class_of(ty).map(|class| self.out.types.classes[class].span).unwrap_or_default();
+        self.synthesize(glue(span), &parameters, |checker, mut arguments| {
+            let held = arguments.remove(0);
+            if let ExprKind::Local(local) = held.kind {
+                checker.frame.locals[local].is_const = selector.is_const;
+            }
+            let object = checker.whole(held.wrap(ExprKind::Narrow, ty));
+            let takes_key = matches!(selector.name.as_str(), "contains" | "erase" | "get");
+            if takes_key
+                && checker.out.types[ty] == Type::Map(TypeId::STRING, TypeId::VAR)
+                && let Some(key) = arguments.first_mut()
+            {
+                *key = checker.key_for_open_map(object.clone(), key.clone());
+            }
+            let call = match (binary_operator(selector), arguments.pop()) {
+                (Some(operator), Some(operand)) => checker.typed_operator(operator, object, operand),
+                (_, last) => {
+                    arguments.extend(last);
+                    match selector.name.as_str() {
+                        "operator()" => checker.call_value(object, arguments),
+                        name => checker.method_call(object, &Name { text: name.into(), span }, &[], arguments),
+                    }
+                }
+            };
+            if selector.is_dropped && call.ty != TypeId::UNKNOWN {
+                checker.check_dropped(&call, span);
+            }
+            match call.ty {
+                TypeId::VOID => checker.with(call, |_, _| Expr::constant(0, TypeId::VAR, span)),
+                _ => checker.convert(call, TypeId::VAR),
+            }
+        })
+    }
+
+    /// An empty map in a `var` has no key of any type, so it is asked about a string instead.
+    fn key_for_open_map(&mut self, map: Expr, key: Expr) -> Expr {
+        let span = key.span;
+        let length = Expr::builtin(Builtin::Length, vec![map], TypeId::INT, span);
+        let is_empty = self.binary(Binary::Equal, length, Expr::constant(0, TypeId::INT, span), TypeId::BOOL);
+        Expr::conditional(is_empty, self.convert(Expr::text("", span), TypeId::VAR), key, span)
+    }
+
+    /// An operator whose left side has a known type. An ordering needs two of a kind, and the others need a method.
+    fn typed_operator(&mut self, operator: BinaryOperator, left: Expr, right: Expr) -> Expr {
+        let (name, span) = (format!("operator{}", operator.symbol()), left.span);
+        if name.contains(['<', '>']) && !name.contains("<<") && !name.contains(">>") {
+            let right = self.convert(right, left.ty);
+            return self.operate(operator, left, right, span);
+        }
+        match self.methods(left.ty, &name) {
+            Some(Symbol::Functions(set)) => self.call(&set, &[], Receiver::Object(left), vec![right], span),
+            _ => self.error(span, "no such operator"),
+        }
+    }
+}
+
+fn binary_operator(selector: &Selector) -> Option<BinaryOperator> {
+    let symbol = selector.name.strip_prefix("operator").filter(|_| selector.arguments == 1)?;
+    BinaryOperator::ON_VALUES.into_iter().find(|operator| operator.symbol() == symbol)
+}
+
+pub fn glue(span: Span) -> Synthetic<'static> {
+    Synthetic { name: "adapter", span, purpose: Purpose::Glue, scope: SCRIPT, class: None }
+}
