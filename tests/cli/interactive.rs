@@ -1,6 +1,6 @@
 //! The REPL and `--watch`.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 
 use crate::{abreast, abreast_in, command, folder_with};
 
@@ -79,4 +79,19 @@ fn a_reference_ends_with_its_entry() {
     let ended = abreast(&[], "auto a = [1, 2]; int i = 0;\nauto& r = a[i++]; r = 7;\nr = 8;\na\na.clear();\ni\n");
     assert_eq!(ended.output, "[7, 2]\n1\n");
     assert!(ended.errors.contains("a reference ends with the entry that declares it"), "{}", ended.errors);
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_stops_an_entry_and_keeps_the_state() {
+    let folder = folder_with(&[]);
+    let mut child = command(folder.path(), &[]).spawn().unwrap();
+    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    writeln!(input, "int x = 5;\n{{ print(x++); while (true) {{ }} }}").unwrap();
+    assert_eq!(output.next().unwrap().unwrap(), "5");
+    std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    writeln!(input, "x * 2").unwrap();
+    assert_eq!(output.next().unwrap().unwrap(), "10");
+    drop(input);
+    assert_eq!(child.wait_with_output().unwrap().stderr, b"interrupted\n");
 }

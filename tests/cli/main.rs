@@ -6,6 +6,7 @@ mod interactive;
 mod lanes;
 mod limits;
 mod streams;
+mod test_runner;
 
 use std::io::{Read, Write};
 use std::path::Path;

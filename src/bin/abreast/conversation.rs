@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use abreast::{Engine, Entry, ErrorKind, Limits, LoadError, Program, Script, Span};
+use abreast::{Engine, Entry, ErrorKind, Limit, Limits, LoadError, Program, Script, Span};
 
+use crate::interrupt::Interrupts;
 use crate::report;
 
 const NAME: &str = "<input>";
@@ -25,15 +26,16 @@ pub enum Reply {
 pub struct Conversation<'e> {
     engine: &'e Engine,
     script: Script,
+    interrupts: Interrupts,
     entries: Vec<Lines>,
     /// The names that they declare.
     names: BTreeSet<String>,
 }
 
 impl<'e> Conversation<'e> {
-    pub fn start(engine: &'e Engine, limits: Limits) -> Option<Self> {
-        let script = engine.compile(NAME, "").ok()?.start(limits).ok()?;
-        Some(Self { engine, script, entries: Vec::new(), names: BTreeSet::new() })
+    pub fn start(engine: &'e Engine, limits: Limits, interrupts: Interrupts) -> Option<Self> {
+        let script = engine.compile(NAME, "").ok()?.start(limits.cancelled_by(interrupts.canceller())).ok()?;
+        Some(Self { engine, script, interrupts, entries: Vec::new(), names: BTreeSet::new() })
     }
 
     pub fn classify(&self, text: &str) -> Entry {
@@ -96,13 +98,17 @@ impl<'e> Conversation<'e> {
         let warnings =
             program.warnings().iter().filter(|warning| warning.span.file.0 == 0 && warning.span.start >= offset);
         warnings.for_each(|warning| report::diagnostic(warning, program.sources()));
-        match self.script.extend(program, offset) {
+        match self.interrupts.stoppable(|| self.script.extend(program, offset)) {
             Ok(losses) => {
                 losses.iter().for_each(|loss| report::say(format_args!("warning: {loss}")));
                 let names = program.names();
                 self.names.difference(&names).for_each(|name| report::say(format_args!("warning: '{name}' is gone")));
                 (self.entries, self.names) = (entries, names);
                 Reply::Done
+            }
+            Err(error) if error.kind == ErrorKind::Limit(Limit::Cancelled) => {
+                report::say("interrupted");
+                Reply::Failed
             }
             Err(error) => match (report::run_error(&error, program.sources()), error.kind) {
                 (status, ErrorKind::Exit(_)) => Reply::Exit(status),

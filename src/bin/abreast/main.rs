@@ -2,11 +2,14 @@
 
 mod check;
 mod conversation;
+mod interrupt;
 mod options;
 mod repl;
 mod report;
 mod run;
+mod scripts;
 mod stats;
+mod test;
 mod watch;
 
 use std::io::Write;
@@ -36,6 +39,7 @@ fn main() -> ExitCode {
     ExitCode::from(match command {
         Command::Run(Run { file, arguments, settings }) => run::run(file.as_deref(), arguments, &settings),
         Command::Check(options) => check::check(&options),
+        Command::Test(options) => test::test(&options),
         Command::Explain(subject) => show(&subject, Tier::Auto, Program::explain),
         Command::Disasm { subject, ir: true } => show(&subject, Tier::Auto, Program::dump_ir),
         // The gates that other tiers put before loops would only be in the way.

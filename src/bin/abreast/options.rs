@@ -5,6 +5,7 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use abreast::{Engine, Limits, Pool};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
@@ -55,6 +56,8 @@ pub enum Command {
     Run(Run),
     /// Report every load error, warning and refused loop, without running
     Check(Check),
+    /// Run the functions named test_*, each from a fresh state
+    Test(Test),
     /// Show whether each loop runs on vector lanes, and what each parallel loop reads and writes
     Explain(Subject),
     /// Show the bytecode beside its source lines
@@ -80,6 +83,19 @@ pub struct Run {
 
 #[derive(Args)]
 pub struct Settings {
+    #[command(flatten)]
+    pub execution: Execution,
+    /// Afterwards, report on each parallel loop and on the lines that copied the most
+    #[arg(long)]
+    pub stats: bool,
+    /// Run again whenever the script or an import is saved
+    #[arg(long, requires = "file")]
+    pub watch: bool,
+}
+
+/// How scripts run, and what they may spend.
+#[derive(Args)]
+pub struct Execution {
     /// Workers, the calling thread included [default: every core]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroU16>,
@@ -89,18 +105,47 @@ pub struct Settings {
     /// Split every loop into the smallest tasks, and run them in a seeded random order
     #[arg(long, value_name = "SEED")]
     pub stress: Option<u64>,
-    /// Afterwards, report on each parallel loop and on the lines that copied the most
-    #[arg(long)]
-    pub stats: bool,
     /// The most memory that the script may take, such as 64M
     #[arg(long, value_name = "SIZE", value_parser = size)]
     pub memory_cap: Option<u64>,
     /// The longest that the script may run, such as 0.5
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
-    /// Run again whenever the script or an import is saved
-    #[arg(long, requires = "file")]
-    pub watch: bool,
+}
+
+impl Execution {
+    /// An engine whose scripts may use files, and get these `arguments` from `io::args`.
+    pub fn engine(&self, arguments: Vec<String>) -> Engine {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = self.threads.map_or_else(cores, |threads| threads.get().into());
+        let pool = self.stress.map_or_else(|| Pool::new(threads), |seed| Pool::with_stress(threads, seed));
+        let mut engine = crate::new_engine();
+        engine.grant_io(arguments).pool(pool).tier(self.tier.into());
+        engine
+    }
+
+    pub fn limits(&self) -> Limits {
+        let mut limits = Limits::new();
+        if let Some(bytes) = self.memory_cap {
+            limits = limits.memory_cap(bytes);
+        }
+        if let Some(timeout) = self.timeout {
+            limits = limits.timeout(timeout);
+        }
+        limits
+    }
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// Scripts, and folders to search for them
+    #[arg(default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Run only the tests whose names contain this
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+    #[command(flatten)]
+    pub execution: Execution,
 }
 
 #[derive(Args)]

@@ -7,17 +7,24 @@ use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
 use crate::conversation::{Conversation, Lines, Reply};
+use crate::interrupt::Interrupts;
 use crate::{RUN_FAILED, report};
 
 /// With piped input, the status says whether every entry worked.
 pub fn repl(engine: &Engine, limits: Limits) -> u8 {
     let mut engine = engine.clone();
     let engine = engine.interactive();
-    let (Some(mut conversation), Ok(mut editor)) = (Conversation::start(engine, limits), DefaultEditor::new()) else {
-        report::say("error: the REPL cannot start within these limits, or on this terminal");
+    let is_typed = std::io::stdin().is_terminal();
+    let Ok(mut editor) = DefaultEditor::new() else {
+        report::say("error: the REPL cannot start on this terminal");
         return RUN_FAILED;
     };
-    let is_typed = std::io::stdin().is_terminal();
+    // This comes after the editor, which has a handler of its own for Ctrl-C.
+    let interrupts = Interrupts::listen(is_typed);
+    let Some(mut conversation) = Conversation::start(engine, limits, interrupts) else {
+        report::say("error: the REPL cannot start within these limits");
+        return RUN_FAILED;
+    };
     let history = std::env::home_dir().map(|home| home.join(".abreast_history")).filter(|_| is_typed);
     // The REPL works as well with no history.
     history.iter().for_each(|path| _ = editor.load_history(path));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use abreast::{Engine, Entry, Limits, Pool, Program, SourceFile};
+use abreast::{Engine, Entry, Limits, Program, SourceFile};
 
 use crate::options::Settings;
 use crate::{load, repl, report, stats, watch};
@@ -12,13 +12,13 @@ const CODE: &str = "<code>";
 
 pub fn run(file: Option<&Path>, arguments: Vec<String>, settings: &Settings) -> u8 {
     let mut engine = engine(arguments, settings);
-    let Some(file) = file else { return repl::repl(&engine, limits(settings)) };
+    let Some(file) = file else { return repl::repl(&engine, settings.execution.limits()) };
     engine.run_once();
     if settings.watch {
         return watch::watch(&engine, file, settings);
     }
     match load(&engine, file) {
-        Ok(program) => run_program(&program, limits(settings), settings),
+        Ok(program) => run_program(&program, settings.execution.limits(), settings),
         Err(error) => report::load_error(&error),
     }
 }
@@ -39,26 +39,17 @@ pub fn run_code(code: &str, arguments: Vec<String>, settings: &Settings) -> u8 {
         _ => engine.compile(CODE, &code),
     };
     match compiled {
-        Ok(program) => run_program(&program, limits(settings), settings),
+        Ok(program) => run_program(&program, settings.execution.limits(), settings),
         Err(error) => report::load_error(&error),
     }
 }
 
 fn engine(arguments: Vec<String>, settings: &Settings) -> Engine {
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = settings.threads.map_or_else(cores, |threads| threads.get().into());
-    let pool = settings.stress.map_or_else(|| Pool::new(threads), |seed| Pool::with_stress(threads, seed));
-    let mut engine = crate::new_engine();
-    engine.grant_io(arguments).pool(pool).tier(settings.tier.into());
+    let mut engine = settings.execution.engine(arguments);
     if settings.stats {
         engine.keep_stats();
     }
     engine
-}
-
-pub fn limits(settings: &Settings) -> Limits {
-    let limits = settings.memory_cap.into_iter().fold(Limits::new(), Limits::memory_cap);
-    settings.timeout.into_iter().fold(limits, Limits::timeout)
 }
 
 pub fn run_program(program: &Program, limits: Limits, settings: &Settings) -> u8 {

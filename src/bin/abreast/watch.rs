@@ -28,7 +28,9 @@ pub fn watch(engine: &Engine, file: &Path, settings: &Settings) -> u8 {
                 canceller.cancel();
             });
             match loaded {
-                Ok(program) => run::run_program(&program, run::limits(settings).cancelled_by(&canceller), settings),
+                Ok(program) => {
+                    run::run_program(&program, settings.execution.limits().cancelled_by(&canceller), settings)
+                }
                 Err(error) => report::load_error(&error),
             };
             report::say(format_args!("waiting for {} to change", file.display()));
