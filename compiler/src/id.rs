@@ -9,6 +9,7 @@ pub trait Id: Copy {
 }
 
 /// Declares index types. Each prints as its prefix and its number.
+#[macro_export]
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
         $(#[$doc])*
@@ -33,7 +34,7 @@ macro_rules! ids {
         }
     )*};
 }
-pub(crate) use ids;
+pub use ids;
 
 /// A vector that only its own kind of index can reach into.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]

@@ -8,3 +8,5 @@ pub mod machine;
 pub mod native;
 pub mod operations;
 pub mod tier;
+#[cfg(all(feature = "native", target_arch = "x86_64"))]
+mod x86;

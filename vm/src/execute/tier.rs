@@ -17,6 +17,7 @@ use abreast_compiler::program::Program;
 use parking_lot::Mutex;
 
 use crate::execute::executable::Executable;
+use crate::execute::lanes::Vectors;
 use crate::execute::machine::Machine;
 use crate::execute::native::{Compiler, Entry};
 
@@ -102,13 +103,13 @@ impl NativeCode {
 }
 
 impl Executable {
-    fn compile(&self, unit: Unit) {
+    fn compile(&self, unit: Unit, vectors: Vectors) {
         let backend = &mut *self.native.backend.lock();
         // It counts as spent meanwhile, so that a compiler that panics is never used again.
         if self.native.candidate(unit).entry.get().is_some() || std::mem::replace(&mut backend.is_spent, true) {
             return;
         }
-        backend.compiler = backend.compiler.take().or_else(|| Compiler::new(self));
+        backend.compiler = backend.compiler.take().or_else(|| Compiler::new(self, vectors));
         // A fault in the code generator costs speed, and nothing else. Tests want to know of it.
         let attempt = catch_unwind(AssertUnwindSafe(|| backend.compiler.as_mut()?.compile(self, unit)));
         debug_assert!(attempt.is_ok(), "the code generator panicked");
@@ -181,7 +182,9 @@ impl Machine<'_> {
         let before = total.fetch_update(Relaxed, Relaxed, |total| (total < HOT).then_some(total + heat));
         match before {
             Ok(before) if before + heat < HOT => {}
-            Ok(_) if is_eager || is_stressed => stacker::grow(COMPILER_STACK, || self.executable.compile(unit)),
+            Ok(_) if is_eager || is_stressed => {
+                stacker::grow(COMPILER_STACK, || self.executable.compile(unit, self.shared.settings.vectors))
+            }
             Ok(_) => self.compile_meanwhile(unit),
             // Another thread is at it.
             Err(_) if is_eager => drop(self.executable.native.backend.lock()),
@@ -195,11 +198,12 @@ impl Machine<'_> {
         if !queue.has_thread {
             // The thread keeps the program only while it compiles one unit.
             let executable = std::sync::Arc::downgrade(&self.shared.executable);
+            let vectors = self.shared.settings.vectors;
             let work = move || {
                 while let Some(executable) = executable.upgrade()
                     && let Some(unit) = executable.next_unit()
                 {
-                    executable.compile(unit);
+                    executable.compile(unit, vectors);
                 }
             };
             let thread = std::thread::Builder::new().name("abreast-compiler".into()).stack_size(COMPILER_STACK);

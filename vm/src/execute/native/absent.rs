@@ -2,6 +2,7 @@
 
 use crate::control::error::Outcome;
 use crate::execute::executable::Executable;
+use crate::execute::lanes::Vectors;
 use crate::execute::machine::Machine;
 use crate::execute::tier::Unit;
 
@@ -13,7 +14,7 @@ pub enum Entry {}
 impl Compiler {
     pub const IS_BUILT_IN: bool = false;
 
-    pub fn new(_: &Executable) -> Option<Self> {
+    pub fn new(_: &Executable, _: Vectors) -> Option<Self> {
         None
     }
 

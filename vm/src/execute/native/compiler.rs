@@ -15,10 +15,12 @@ use super::context::Entry;
 use super::runtime_call::RuntimeCall;
 use super::{glue, translate};
 use crate::execute::executable::Executable;
+use crate::execute::lanes::Vectors;
 use crate::execute::tier::Unit;
 
 pub struct Compiler {
     links: Links,
+    vectors: Vectors,
     trampolines: HashMap<Vec<Type>, Symbol>,
     work: cranelift_codegen::Context,
     builder: FunctionBuilderContext,
@@ -78,7 +80,7 @@ impl Compiler {
     pub const IS_BUILT_IN: bool = true;
 
     /// `None` where generated code cannot run.
-    pub fn new(executable: &Executable) -> Option<Self> {
+    pub fn new(executable: &Executable, vectors: Vectors) -> Option<Self> {
         let links = Links {
             code: CodeMemory::new(executable.program.bytecode.instructions.len())?,
             saving_stub: Symbol::from_u32(0),
@@ -89,7 +91,7 @@ impl Compiler {
             unfilled: Vec::new(),
         };
         let (work, builder) = (cranelift_codegen::Context::new(), FunctionBuilderContext::new());
-        let mut compiler = Self { links, trampolines: HashMap::new(), work, builder };
+        let mut compiler = Self { links, vectors, trampolines: HashMap::new(), work, builder };
         let host = compiler.links.code.isa().default_call_conv();
         compiler.links.saving_stub = compiler.define(None, |builder, _| glue::saving_stub(builder, host))?;
         Some(compiler)
@@ -147,7 +149,11 @@ impl Compiler {
         builder.finalize(self.links.code.target_config());
         translate::remove_redundant_parameters(&mut self.work.func);
         let symbol = symbol.unwrap_or_else(|| declare(&mut self.links.code, &self.work.func.signature));
-        let outcome = self.links.code.define_function(symbol, &mut self.work);
+        let outcome = match self.vectors.has_avx2() {
+            #[cfg(target_arch = "x86_64")]
+            true => super::x86::define(&mut self.links.code, symbol, &self.work.func),
+            _ => self.links.code.define_function(symbol, &mut self.work),
+        };
         if let Err(cranelift_module::ModuleError::Compilation(error)) = &outcome {
             debug_assert!(false, "{error:?} in\n{}", self.work.func);
         }

@@ -1,4 +1,6 @@
-//! The native tier: machine code from the optimized IR, by way of Cranelift.
+//! The native tier: machine code from the optimized IR.
+//!
+//! `translate` writes Cranelift's IR. With AVX2, `x86` then chooses the instructions, and elsewhere Cranelift does.
 //!
 //! Generated code holds only fast paths. For all else it makes a *runtime call*, which runs the same
 //! out-of-line operation that the interpreter would. Two counters travel with it in registers: how many more calls may
@@ -11,6 +13,8 @@ mod elementary;
 mod glue;
 mod runtime_call;
 mod translate;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 pub use code::CodeMemory;
 pub use compiler::Compiler;

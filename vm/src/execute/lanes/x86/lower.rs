@@ -1,39 +1,46 @@
-//! Turns the vector IR's control flow and words into machine instructions.
+//! Turns the vector IR's words into machine instructions.
 //!
 //! A vector becomes one or more *parts*, each a 256-bit register. Four 32-bit lanes take the low half of one, and
 //! whatever is in its high half is never looked at.
 
 use abreast_compiler::id::Table;
 use abreast_compiler::vector::Plan;
-use abreast_compiler::vector::code::{self, Code, Id, IntOp, Layout, Node, Op, Type, Width};
+use abreast_compiler::vector::code::{self, Code, Id, IntOp, Layout, Op, Type, Width};
 use hashbrown::HashMap;
-use regalloc2::{RegClass, VReg};
 use smallvec::{SmallVec, smallvec};
 
-use super::Frame;
-use super::machine::{Block, Form, Function, Immediate, Inst, Kind, Memory, Source, VECTORS};
-use super::opcodes::*;
+use super::{Frame, Server};
+use crate::execute::x86::machine::{
+    Action, Block, BlockId, Class, Form, Function, Immediate, Inst, Kind, Memory, Source, Value,
+};
+use crate::execute::x86::opcodes::*;
+use crate::execute::x86::registers::{Convention, R14, R15, RAX};
 
 pub type Parts = SmallVec<[Source; 4]>;
+
+pub const WORKSPACE: Memory = Memory::at(Value::of(R15));
 
 /// A kernel with no more vector constants than this keeps them in registers, since a short loop is bound by its loads.
 const FEW_CONSTANTS: usize = 6;
 
 pub struct Lowering<'l> {
     pub code: &'l Code,
-    function: Function,
-    values: Table<Id, Parts>,
+    pub frame: Frame,
+    pub server: &'l Server,
+    pub function: Function,
+    pub current: BlockId,
+    pub values: Table<Id, Parts>,
     /// What has been computed on every path to here, and the order in which it was. A load is known only until the
     /// next store or loop, which `epoch` counts.
-    known: HashMap<(Kind, u32), VReg>,
-    learnt: Vec<(Kind, u32)>,
+    pub known: HashMap<(Form, u32), Value>,
+    pub learnt: Vec<(Form, u32)>,
     pub epoch: u32,
-    is_aside: bool,
     keeps_constants: bool,
-    /// For each loop around this point, the blocks that leave it.
-    leavers: Vec<Vec<usize>>,
-    /// Where the operands go of what the machine does for each lane.
-    pub operands_at: i32,
+    /// The block after each loop around this point.
+    pub loop_ends: Vec<BlockId>,
+    /// The block that starts the epilogue, and those that lead there for each reason to stop early.
+    pub end: BlockId,
+    pub exits: HashMap<code::Exit, BlockId>,
     /// Where each vector of indexes is put as soon as it is made, so that its lanes can be loaded one by one.
     pub index_homes: HashMap<Id, i32>,
 }
@@ -48,84 +55,78 @@ pub fn index_vectors(code: &Code) -> Vec<Id> {
     vectors
 }
 
-pub fn lower(Plan { code, epilogue, .. }: &Plan, frame: Frame) -> Function {
+pub fn lower(Plan { code, epilogue, .. }: &Plan, frame: Frame, server: &Server) -> Function {
     let is_vector_constant = |&id: &Id| code.insts[id].ty != Type::Word && code.constant(id).is_some();
+    let mut function = Function::new(Convention::SYSTEM_V, &[R14, R15]);
+    function.spill_area = Some(WORKSPACE.plus(frame.spills));
+    let [current, end] = [(); 2].map(|()| function.blocks.push(Block::default()));
     let mut lowering = Lowering {
         code,
-        function: Function::default(),
+        frame,
+        server,
+        function,
+        current,
         values: Table::filled(code.insts.len(), Parts::new()),
         known: HashMap::new(),
         learnt: Vec::new(),
         epoch: 0,
-        is_aside: false,
         keeps_constants: code.instructions().filter(is_vector_constant).count() <= FEW_CONSTANTS,
-        leavers: Vec::new(),
-        operands_at: frame.operands,
+        loop_ends: Vec::new(),
+        end,
+        exits: HashMap::new(),
         index_homes: index_vectors(code).into_iter().zip((frame.indexes..).step_by(8 * code.lanes as usize)).collect(),
     };
-    lowering.start_block();
+    lowering.begin();
     lowering.scope(&code.body);
-    let last = lowering.end_block(Kind::Jump, [].into_iter());
-    lowering.function.epilogue = lowering.join(&[last], [].into_iter());
+    lowering.jump(end, []);
     (lowering.code, lowering.values) = (epilogue, Table::filled(epilogue.insts.len(), Parts::new()));
     lowering.index_homes.clear();
-    lowering.nodes(&epilogue.body);
-    lowering.effect(Kind::Return);
-    lowering.function.remove_dead();
+    lowering.current = end;
+    lowering.scope(&epilogue.body);
+    lowering.finish();
     lowering.function
 }
 
 impl Lowering<'_> {
     // Instructions and registers.
 
-    fn register(&mut self, class: RegClass) -> VReg {
-        self.function.registers += 1;
-        VReg::new(self.function.registers - 1, class)
-    }
-
-    fn push(&mut self, kind: Kind, result: Option<VReg>) {
-        let current = self.function.blocks.len() - 1;
-        self.function.blocks[current].insts.push(Inst { kind, result });
+    fn push(&mut self, kind: Kind, result: Option<Value>) {
+        self.function.blocks[self.current].insts.push(Inst { kind, result });
     }
 
     pub fn effect(&mut self, kind: Kind) {
         self.push(kind, None);
     }
 
-    fn fresh(&mut self, kind: Kind, class: RegClass) -> VReg {
-        let result = self.register(class);
+    pub fn fresh(&mut self, kind: Kind, class: Class) -> Value {
+        let result = self.function.classes.push(class);
         self.push(kind, Some(result));
         result
     }
 
     /// An instruction's result, which may be there already.
-    pub fn compute(&mut self, form: Form, class: RegClass) -> VReg {
+    pub fn compute(&mut self, form: Form, class: Class) -> Value {
         let loads = matches!(form.rm, Source::Memory(_)) && form.opcode != LEA;
-        let key = (Kind::Plain(form), if loads { self.epoch } else { 0 });
+        let key = (form, if loads { self.epoch } else { 0 });
         if let Some(&known) = self.known.get(&key) {
             return known;
         }
-        let result = self.fresh(key.0, class);
+        let result = self.fresh(Kind::Plain(form), class);
         self.known.insert(key, result);
         self.learnt.push(key);
         result
     }
 
     /// A constant that is not kept is loaded anew for each use, so that it never takes a register for long.
-    pub fn in_register(&mut self, source: Source) -> VReg {
+    pub fn in_register(&mut self, source: Source) -> Value {
         match source {
             Source::Value(register) | Source::Register(register) => register,
-            _ => self.fresh(Kind::Plain(Form::new(VMOVUPS_LOAD, source)), VECTORS),
+            _ => self.fresh(Kind::Plain(Form::new(VMOVUPS_LOAD, source)), Class::Vector),
         }
     }
 
     pub fn constant(&mut self, bytes: [u8; 32]) -> Source {
-        let constants = &mut self.function.constants;
-        let number = constants.iter().position(|known| *known == bytes).unwrap_or_else(|| {
-            constants.push(bytes);
-            constants.len() - 1
-        });
-        Source::Constant(number as u32)
+        self.function.constant(&bytes)
     }
 
     /// A part whose lanes a function gives.
@@ -153,9 +154,9 @@ impl Lowering<'_> {
         }
     }
 
-    pub fn word(&mut self, id: Id) -> VReg {
+    pub fn word(&mut self, id: Id) -> Value {
         match self.code.insts[id].op {
-            Op::Constant(word) => self.fresh(Kind::Word(word), RegClass::Int),
+            Op::Constant(word) => self.fresh(Kind::Word(word), Class::Word),
             _ => self.in_register(self.values[id][0]),
         }
     }
@@ -169,16 +170,16 @@ impl Lowering<'_> {
         let inst = &self.code.insts[id];
         let is_small = |offset: &i32| offset.unsigned_abs() < 1 << 28;
         match (inst.op, &inst.args[..]) {
-            (Op::Workspace, _) => Memory { base: None, index: None, offset: 0 },
+            (Op::Workspace, _) => WORKSPACE,
             (Op::Int(IntOp::Add), &[base, last]) if let Some(offset) = self.small_constant(last).filter(is_small) => {
                 self.address(base).plus(offset)
             }
             (Op::Int(IntOp::Add), &[one, other]) if self.code.constant(other).is_none() => {
                 let (base, scaled) = if self.scaled(one).1 > 1 { (other, one) } else { (one, other) };
                 let (index, scale) = self.scaled(scaled);
-                Memory { base: Some(self.word(base)), index: Some((self.word(index), scale)), offset: 0 }
+                Memory { base: self.word(base), index: Some((self.word(index), scale)), offset: 0 }
             }
-            _ => Memory { base: Some(self.word(id)), index: None, offset: 0 },
+            _ => Memory { base: self.word(id), index: None, offset: 0 },
         }
     }
 
@@ -190,121 +191,22 @@ impl Lowering<'_> {
         }
     }
 
-    // Control flow.
-
-    fn start_block(&mut self) -> usize {
-        self.function.blocks.push(Block { is_aside: self.is_aside, ..Block::default() });
-        self.function.blocks.len() - 1
-    }
-
-    /// Ends the current block, and gives its number. Its successors are linked afterwards.
-    fn end_block(&mut self, kind: Kind, values: impl Iterator<Item = Id>) -> usize {
-        let mut args = Vec::new();
-        for value in values {
-            match self.code.insts[value].ty {
-                Type::Word => args.push(self.word(value)),
-                Type::Lanes(_) => args.extend(self.parts(value).into_iter().map(|part| self.in_register(part))),
-            }
-        }
-        self.effect(kind);
-        let current = self.function.blocks.len() - 1;
-        self.function.blocks[current].args = args;
-        current
-    }
-
-    fn link(&mut self, from: usize, to: usize) {
-        self.function.blocks[from].successors.push(regalloc2::Block::new(to));
-    }
-
-    /// Starts a block to which some others jump.
-    fn join(&mut self, sources: &[usize], parameters: impl Iterator<Item = Id>) -> usize {
-        let block = self.start_block();
-        sources.iter().for_each(|&from| self.link(from, block));
-        let parameters: Vec<_> = parameters.collect();
-        for &parameter in &parameters {
-            let (class, count) = match self.code.insts[parameter].ty {
-                Type::Word => (RegClass::Int, 1),
-                Type::Lanes(width) => (VECTORS, self.part_count(width)),
-            };
-            let registers: Vec<_> = (0..count).map(|_| self.register(class)).collect();
-            self.values[parameter] = registers.iter().copied().map(Source::Value).collect();
-            self.function.blocks[block].parameters.extend(registers);
-        }
-        parameters.into_iter().for_each(|parameter| self.put_indexes_home(parameter));
-        block
-    }
-
-    /// Lowers nodes whose results are not known afterwards.
-    fn scope(&mut self, nodes: &[Node]) {
-        let before = self.learnt.len();
-        self.nodes(nodes);
-        self.learnt.drain(before..).for_each(|key| _ = self.known.remove(&key));
-    }
-
-    fn nodes(&mut self, nodes: &[Node]) {
-        for node in nodes {
-            match node {
-                Node::Inst(id) => {
-                    self.values[*id] = self.instruction(*id);
-                    self.put_indexes_home(*id);
-                }
-                Node::Leave(values) => {
-                    let block = self.end_block(Kind::Jump, values.iter().copied());
-                    self.leavers.last_mut().expect("it is in a loop").push(block);
-                }
-                Node::Loop { parameters, body, results } => {
-                    let before = self.end_block(Kind::Jump, parameters.iter().map(|merge| merge.outer));
-                    let header = self.join(&[before], parameters.iter().map(|merge| merge.value));
-                    self.function.blocks[header].starts_loop = true;
-                    self.leavers.push(Vec::new());
-                    self.epoch += 1;
-                    self.scope(body);
-                    let latch = self.end_block(Kind::Jump, parameters.iter().map(|merge| merge.inner));
-                    self.link(latch, header);
-                    let leavers = self.leavers.pop().unwrap_or_default();
-                    self.join(&leavers, results.iter().copied());
-                }
-                Node::If { condition, expected, body, results } => {
-                    let (form, holds) = self.comparison(*condition);
-                    let test = self.end_block(
-                        Kind::Branch(form, if *expected { holds } else { holds.opposite() }),
-                        [].into_iter(),
-                    );
-                    let leaves = matches!(body.last(), Some(Node::Leave(_)));
-                    let was_aside = self.is_aside;
-                    let is_rare = leaves || self.code.is_rare(body);
-                    self.is_aside |= is_rare;
-                    self.join(&[test], [].into_iter());
-                    self.scope(body);
-                    let inner = (!leaves).then(|| self.end_block(Kind::Jump, results.iter().map(|merge| merge.inner)));
-                    self.is_aside = was_aside || !is_rare;
-                    self.join(&[test], [].into_iter());
-                    self.is_aside = was_aside;
-                    if let Some(inner) = inner {
-                        let outer = self.end_block(Kind::Jump, results.iter().map(|merge| merge.outer));
-                        self.join(&[inner, outer], results.iter().map(|merge| merge.value));
-                    }
-                }
-            }
-        }
-    }
-
-    fn instruction(&mut self, id: Id) -> Parts {
+    pub fn instruction(&mut self, id: Id) -> Parts {
         let inst = &self.code.insts[id];
         match (inst.op, inst.ty) {
-            (Op::Constant(_), Type::Lanes(width)) if self.keeps_constants && self.leavers.is_empty() => {
+            (Op::Constant(_), Type::Lanes(width)) if self.keeps_constants && self.loop_ends.is_empty() => {
                 let constant = self.parts(id)[0];
                 return smallvec![Source::Value(self.in_register(constant)); self.part_count(width)];
             }
             (Op::Constant(_) | Op::Steps(_), _) => {}
             (Op::Table(words), _) => {
                 let address = Kind::Word(words.as_ptr().expose_provenance() as u64);
-                return smallvec![Source::Value(self.fresh(address, RegClass::Int))];
+                return smallvec![Source::Value(self.fresh(address, Class::Word))];
             }
-            (Op::Poll, _) => self.effect(Kind::Poll),
+            (Op::Poll, _) => self.poll(),
             (Op::ExitIf(expected, exit), _) => {
-                let (form, holds) = self.comparison(inst.args[0]);
-                self.effect(Kind::ExitIf(form, if expected { holds } else { holds.opposite() }, exit));
+                let holds = self.test(inst.args[0], expected);
+                self.exit_if(holds, exit);
             }
             (Op::Store(access), _) => self.store(access, &inst.args),
             (Op::Load(access), ty) => return self.load(access, &inst.args, ty),
@@ -315,6 +217,13 @@ impl Lowering<'_> {
     }
 
     // Words.
+
+    /// Sets the flags by a word that is 0 or 1, and gives the condition under which it is as expected.
+    pub fn test(&mut self, id: Id, expected: bool) -> Condition {
+        let (form, holds) = self.comparison(id);
+        self.effect(Kind::Plain(form));
+        if expected { holds } else { holds.opposite() }
+    }
 
     /// What sets the flags for a word that is 0 or 1, and the condition that then says 1.
     fn comparison(&mut self, id: Id) -> (Form, Condition) {
@@ -341,30 +250,26 @@ impl Lowering<'_> {
         Form { reg: Some(self.word(left)), ..Form::new(CMP, Source::Value(self.word(right))) }
     }
 
-    fn choose(&mut self, (test, holds): (Form, Condition), yes: Id, no: Id) -> VReg {
+    fn choose(&mut self, (test, holds): (Form, Condition), yes: Id, no: Id) -> Value {
         let (yes, no) = (self.word(yes), self.word(no));
         // The moves that the allocator puts in between leave the flags alone.
         self.effect(Kind::Plain(test));
-        self.fresh(
-            Kind::Plain(Form { tied: Some(no), ..Form::new(CMOVO.on(holds), Source::Value(yes)) }),
-            RegClass::Int,
-        )
+        self.fresh(Kind::Plain(Form { tied: Some(no), ..Form::new(CMOVO.on(holds), Source::Value(yes)) }), Class::Word)
     }
 
-    fn word_instruction(&mut self, id: Id) -> VReg {
+    fn word_instruction(&mut self, id: Id) -> Value {
         use IntOp::*;
         let inst = &self.code.insts[id];
         let form = match (inst.op, &inst.args[..]) {
             (Op::Workspace | Op::Int(Add), _) if !self.is_large_sum(id) => {
                 Form::new(LEA, Source::Memory(self.address(id)))
             }
-            (Op::Int(Add), &[a, b]) => Form::new(
-                LEA,
-                Source::Memory(Memory { base: Some(self.word(a)), index: Some((self.word(b), 1)), offset: 0 }),
-            ),
+            (Op::Int(Add), &[a, b]) => {
+                Form::new(LEA, Source::Memory(Memory { base: self.word(a), index: Some((self.word(b), 1)), offset: 0 }))
+            }
             (Op::Any | Op::Int(Equal | Less | Below), _) => {
                 let (form, holds) = self.comparison(id);
-                return self.fresh(Kind::Set(form, holds), RegClass::Int);
+                return self.fresh(Kind::Set(form, holds), Class::Word);
             }
             (Op::Select, &[condition, yes, no]) => {
                 let test = self.comparison(condition);
@@ -375,8 +280,10 @@ impl Lowering<'_> {
                 return self.choose(test, a, b);
             }
             (Op::Int(Divide), &[a, b]) => {
-                let kind = Kind::Divide(self.word(a), self.word(b), self.register(RegClass::Int));
-                return self.fresh(kind, RegClass::Int);
+                let (operands, quotient) = ([self.word(a), self.word(b)], self.function.classes.push(Class::Word));
+                let action = Action::Divide { is_signed: true, is_wide: true };
+                self.effect(Kind::arithmetic(action, operands, (quotient, RAX)));
+                return quotient;
             }
             (Op::First, &[lanes]) => {
                 let (part, width) = (self.parts(lanes)[0], self.code.insts[lanes].ty.width());
@@ -386,7 +293,7 @@ impl Lowering<'_> {
             (Op::Int(op), &[a, b]) => self.word_form(op, a, b),
             (op, _) => unreachable!("{op:?} gives no word"),
         };
-        self.compute(form, RegClass::Int)
+        self.compute(form, Class::Word)
     }
 
     /// Whether it adds a constant that is too large for an address.

@@ -4,13 +4,12 @@
 //! processors. Where a window allows it, one load of 16 bytes for each lane and a transposition serve several fields.
 
 use abreast_compiler::vector::code::{Access, Cell, Id, Layout, Op, Type, Width};
-use regalloc2::RegClass;
 use smallvec::smallvec;
 
-use super::lower::{Lowering, Parts};
-use super::machine::{Form, Immediate, Kind, Memory, Source};
-use super::opcodes::*;
+use super::lower::{Lowering, Parts, WORKSPACE};
 use super::vectors::IN_ORDER;
+use crate::execute::x86::machine::{Class, Form, Immediate, Kind, Memory, Source};
+use crate::execute::x86::opcodes::*;
 
 /// In a shuffle of bytes, this gives 0.
 const NO_BYTE: u8 = 0x80;
@@ -24,20 +23,20 @@ impl Lowering<'_> {
             Layout::Stepped => {
                 let (mut base, stride) = (self.word(operands[0]), self.word(operands[1]));
                 for _ in 0..lane / 2 {
-                    let next = Memory { base: Some(base), index: Some((stride, 2)), offset: 0 };
-                    base = self.compute(Form::new(LEA, Source::Memory(next)), RegClass::Int);
+                    let next = Memory { base: base, index: Some((stride, 2)), offset: 0 };
+                    base = self.compute(Form::new(LEA, Source::Memory(next)), Class::Word);
                 }
-                Memory { base: Some(base), index: (lane % 2 == 1).then_some((stride, 1)), offset: 0 }
+                Memory { base: base, index: (lane % 2 == 1).then_some((stride, 1)), offset: 0 }
             }
             Layout::Indexed(scale) => {
                 let width = self.code.insts[operands[1]].ty.width();
-                let home = Memory { base: None, index: None, offset: self.index_homes[&operands[1]] };
+                let home = WORKSPACE.plus(self.index_homes[&operands[1]]);
                 let source = Source::Memory(home.plus((lane * width.bytes()) as i32));
                 let index =
-                    self.compute(Form::new(if width == Width::W64 { MOV_LOAD } else { MOVSXD }, source), RegClass::Int);
+                    self.compute(Form::new(if width == Width::W64 { MOV_LOAD } else { MOVSXD }, source), Class::Word);
                 match self.code.constant(operands[0]) {
-                    Some(0) if scale == 1 => Memory { base: Some(index), index: None, offset: 0 },
-                    _ => Memory { base: Some(self.word(operands[0])), index: Some((index, scale)), offset: 0 },
+                    Some(0) if scale == 1 => Memory { base: index, index: None, offset: 0 },
+                    _ => Memory { base: self.word(operands[0]), index: Some((index, scale)), offset: 0 },
                 }
             }
         }
@@ -47,7 +46,7 @@ impl Lowering<'_> {
     pub fn put_indexes_home(&mut self, id: Id) {
         let Some(&offset) = self.index_homes.get(&id) else { return };
         for (part, at) in self.parts(id).into_iter().zip((0..).step_by(32)) {
-            let (reg, home) = (Some(self.in_register(part)), Memory { base: None, index: None, offset: offset + at });
+            let (reg, home) = (Some(self.in_register(part)), WORKSPACE.plus(offset + at));
             // Nothing has been loaded from there that this would change.
             self.effect(Kind::Plain(Form { reg, ..Form::new(VMOVUPS_STORE, Source::Memory(home)) }));
         }
@@ -68,7 +67,7 @@ impl Lowering<'_> {
                 _ => MOV_LOAD,
             };
             let memory = self.address(operands[0]).plus(access.offset);
-            return smallvec![Source::Value(self.compute(Form::new(opcode, Source::Memory(memory)), RegClass::Int))];
+            return smallvec![Source::Value(self.compute(Form::new(opcode, Source::Memory(memory)), Class::Word))];
         };
         let by_part = self.lanes_by_part(width);
         let load_part = |lanes: std::ops::Range<u32>| match access.window {

@@ -1,12 +1,12 @@
 //! The instructions for operations on lanes.
 
 use abreast_compiler::vector::code::{Cell, Change, FloatOp, Id, IntOp, Layout, Op, Scalar, Width};
-use regalloc2::{RegClass, VReg};
 use smallvec::smallvec;
 
-use super::lower::{Lowering, Parts};
-use super::machine::{Form, Immediate, Kind, Memory, Source, VECTORS};
-use super::opcodes::*;
+use super::Request;
+use super::lower::{Lowering, Parts, WORKSPACE};
+use crate::execute::x86::machine::{Class, Form, Immediate, Source, Value};
+use crate::execute::x86::opcodes::*;
 
 /// Puts the 64-bit quarters of a register in order, after an instruction that has packed each half by itself.
 pub const IN_ORDER: u8 = 0b11_01_10_00;
@@ -22,7 +22,7 @@ fn by_float(width: Width, single: Opcode, double: Opcode) -> Opcode {
 
 impl Lowering<'_> {
     pub fn vector(&mut self, form: Form) -> Source {
-        Source::Value(self.compute(form, VECTORS))
+        Source::Value(self.compute(form, Class::Vector))
     }
 
     pub fn one(&mut self, opcode: Opcode, a: Source) -> Source {
@@ -58,7 +58,7 @@ impl Lowering<'_> {
     }
 
     /// One lane of a part. One of 32 bits is extended with zeros.
-    pub fn lane_as_word(&mut self, part: Source, width: Width, lane: u32) -> VReg {
+    pub fn lane_as_word(&mut self, part: Source, width: Width, lane: u32) -> Value {
         let in_half = 16 / width.bytes();
         let half = self.half(part, lane >= in_half);
         let reg = Some(self.in_register(half));
@@ -66,7 +66,7 @@ impl Lowering<'_> {
             0 => Form::new(by_float(width, VMOVD, VMOVQ_TO_WORD), Source::Result),
             lane => Form::new(by_float(width, VPEXTRD, VPEXTRQ), Source::Result).with_byte(lane as u8),
         };
-        self.compute(Form { reg, ..form }, RegClass::Int)
+        self.compute(Form { reg, ..form }, Class::Word)
     }
 
     pub fn vector_instruction(&mut self, id: Id, width: Width) -> Parts {
@@ -282,11 +282,11 @@ impl Lowering<'_> {
     /// Writes the operands side by side, and finds the results in the place of the last.
     fn lane_by_lane(&mut self, scalar: Scalar, operands: &[Id]) -> Parts {
         let parts: Vec<_> = operands.iter().flat_map(|&operand| self.parts(operand)).collect();
-        let start = Memory { base: None, index: None, offset: self.operands_at };
+        let start = WORKSPACE.plus(self.frame.operands);
         for (&part, offset) in parts.iter().zip((0..).step_by(32)) {
             self.write(VMOVUPS_STORE, part, start.plus(offset), Immediate::None);
         }
-        self.effect(Kind::Request(scalar));
+        self.request(Request::EachLane(scalar));
         let last = parts.len() - self.part_count(Width::W64)..parts.len();
         last.map(|part| self.one(VMOVUPS_LOAD, Source::Memory(start.plus(32 * part as i32)))).collect()
     }

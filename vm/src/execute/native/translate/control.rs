@@ -256,8 +256,7 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn is_negative(&mut self, value: Value) -> Value {
-        // A comparison with 0 would name the register twice, which the allocator may answer with a copy.
-        self.ins().icmp_imm_s(IntCC::SignedLessThanOrEqual, value, -1)
+        self.ins().icmp_imm_s(IntCC::SignedLessThan, value, 0)
     }
 
     pub(super) fn poll(&mut self) {

@@ -3,15 +3,15 @@
 use abreast_compiler::arith::{Binary, Unary};
 use abreast_compiler::ir::{self, Op};
 use cranelift_codegen::ir::condcodes::FloatCC;
-use cranelift_codegen::ir::types::{F32, F32X4, F64, F64X2, I32, I64};
-use cranelift_codegen::ir::{Endianness, InstBuilder, MemFlagsData, Type, Value};
+use cranelift_codegen::ir::types::{F32, F64, I32, I64};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
 use cranelift_module::Module;
 
 use super::runtime_calls::Frequency;
 use super::{Translator, type_of};
 use crate::execute::native::{elementary, glue};
 
-/// There, Cranelift makes branches of a float's `select`, `fmin` and `fmax`.
+/// It has no instruction for a minimum or a maximum by `arith`'s rule.
 const IS_X86: bool = cfg!(target_arch = "x86_64");
 
 fn condition_of(operation: Binary) -> Option<FloatCC> {
@@ -162,36 +162,15 @@ impl Translator<'_, '_> {
         let (args, ty) = (&self.function.insts[value].args, type_of(self.function, value));
         let (test, [then, otherwise]) = (&self.function.insts[args[0]], [1, 2].map(|at| self.get(args[at], ty)));
         let condition = self.get(args[0], I64);
-        let mask = match test.op {
-            _ if !IS_X86 => return self.ins().select(condition, then, otherwise),
+        match test.op {
             Op::Binary(Binary::FloatLess) if test.args[..] == [args[1], args[2]] => {
-                return self.first_if_beyond(true, then, otherwise);
+                self.first_if_beyond(true, then, otherwise)
             }
             Op::Binary(Binary::FloatLess) if test.args[..] == [args[2], args[1]] => {
-                return self.first_if_beyond(false, then, otherwise);
+                self.first_if_beyond(false, then, otherwise)
             }
-            Op::Binary(operation)
-                if let Some(holds) = condition_of(operation)
-                    && self.operand_width(args[0]).bits() <= ty.bits()
-                    && self.function.blocks[self.current].insts.contains(&args[0]) =>
-            {
-                // Only vectors are compared to a mask.
-                let vector = if ty == F32 { F32X4 } else { F64X2 };
-                let [x, y] = [0, 1].map(|at| self.float_operand(args[0], at, ty));
-                let [x, y] = [x, y].map(|scalar| self.ins().splat(vector, scalar));
-                let masks = self.ins().fcmp(holds, x, y);
-                let masks = self.ins().bitcast(vector, MemFlagsData::new().with_endianness(Endianness::Little), masks);
-                self.ins().extractlane(masks, 0)
-            }
-            _ => {
-                let ones = self.ins().ineg(condition);
-                let ones = if ty == F32 { self.ins().ireduce(I32, ones) } else { ones };
-                self.ins().bitcast(ty, MemFlagsData::new(), ones)
-            }
-        };
-        let difference = self.ins().bxor(then, otherwise);
-        let change = self.ins().band(difference, mask);
-        self.ins().bxor(otherwise, change)
+            _ => self.ins().select(condition, then, otherwise),
+        }
     }
 
     fn compare_floats(&mut self, condition: FloatCC, x: Value, y: Value) -> Value {

@@ -12,11 +12,7 @@ use cranelift_frontend::Variable;
 use hashbrown::{HashMap, HashSet};
 
 use super::Translator;
-use super::values::source_of;
 use crate::execute::native::glue::{TRUSTED, field};
-
-/// How many floats a loop may keep in registers from round to round before its constants go without.
-const FLOAT_REGISTERS: usize = 8;
 
 /// What is known inside the fast copy.
 #[derive(Default)]
@@ -33,8 +29,6 @@ pub struct Fast {
     /// In a strip, where the task's position is kept.
     pub position: Option<Value>,
     pub is_strip: bool,
-    /// The loop's own copies of the values that it uses and does not make.
-    pub copies: HashMap<ir::Value, Value>,
     /// The blocks that leave a strip early and are yet to be written, each with its edge.
     pub exits: Vec<(Block, BlockId, BlockId)>,
 }
@@ -95,52 +89,14 @@ impl Translator<'_, '_> {
         let in_header = &function.blocks[version.blocks[0]].insts;
         fast.checked.extend(version.tried.iter().filter(|value| !in_header.contains(value)));
         (self.refusal, self.is_trying) = (None, false);
-        self.copy_inputs(version, &mut fast);
+        self.read_steady_extents(version, &mut fast);
         (fast, rounds)
     }
 
-    /// Gives the loop a value of its own for each that it uses and does not make. The register allocator then decides
-    /// for the loop alone, whatever becomes of the original elsewhere.
-    fn copy_inputs(&mut self, version: &Version, fast: &mut Fast) {
-        let (function, blocks) = (self.function, version.blocks.iter().map(|&id| &self.function.blocks[id]));
-        let made = blocks.flat_map(|block| block.parameters.iter().chain(&block.insts)).copied();
-        let made: Vec<_> = made.filter(|value| !fast.done.contains(value)).collect();
-        let is_made: HashSet<_> = made.iter().copied().collect();
-        for &value in &made {
-            let (inst, mut operands) = (&function.insts[value], &function.insts[value].args[..]);
-            if version.steady.contains(&value) {
-                let array = inst.args[0];
-                operands = &operands[1..];
-                if !fast.extents.contains_key(&array) {
-                    let (length, data) = self.extent(value);
-                    fast.extents.insert(array, (self.copy_of(length), self.copy_of(data)));
-                }
-            }
-            for source in operands.iter().filter_map(|&operand| source_of(function, operand)) {
-                if !is_made.contains(&source) && !fast.copies.contains_key(&source) {
-                    let original = self.get(source, self.parameter_type(source));
-                    fast.copies.insert(source, self.copy_of(original));
-                }
-            }
+    fn read_steady_extents(&mut self, version: &Version, fast: &mut Fast) {
+        for &element in &version.steady {
+            fast.extents.entry(self.function.insts[element].args[0]).or_insert_with(|| self.extent(element));
         }
-        // Float constants get what is left of the registers that the loop's own work can spare.
-        let operands = made.iter().flat_map(|&value| function.insts[value].args.iter().copied());
-        let parameters = function.blocks[version.blocks[0]].parameters.iter();
-        let taken = fast.copies.keys().chain(parameters).filter(|&&value| function.is_float(value)).count();
-        let mut constants: Vec<_> = operands
-            .filter(|&operand| function.is_float(operand) && function.constant(operand).is_some_and(|word| word != 0))
-            .collect();
-        constants.sort_unstable();
-        constants.dedup();
-        for &constant in constants.iter().take(FLOAT_REGISTERS.saturating_sub(taken)) {
-            let original = self.get(constant, self.parameter_type(constant));
-            fast.copies.insert(constant, self.copy_of(original));
-        }
-    }
-
-    /// Cranelift has no instruction that only copies.
-    fn copy_of(&mut self, value: Value) -> Value {
-        self.ins().bor(value, value)
     }
 
     /// Leaves for the plain loop if there are none.

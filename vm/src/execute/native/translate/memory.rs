@@ -89,9 +89,22 @@ impl Translator<'_, '_> {
         if let Some(InstructionData::UnaryImm { imm, .. }) = self.definition(index) {
             return self.plus(data, imm.bits().wrapping_add(offset).wrapping_mul(stride.into()));
         }
-        let distance = self.times(index, stride.into());
+        let distance = self.scaled(index, stride);
         let address = self.ins().iadd(data, distance);
         self.plus(address, offset.wrapping_mul(stride.into()))
+    }
+
+    /// An index times a stride. An address can multiply by 8, and so can one addition before it.
+    fn scaled(&mut self, index: Value, stride: u32) -> Value {
+        let scale = 1 << stride.trailing_zeros().min(3);
+        let multiple = match stride / scale {
+            factor @ (2 | 3 | 5 | 9) => {
+                let rest = self.times(index, i64::from(factor - 1));
+                self.ins().iadd(index, rest)
+            }
+            factor => self.times(index, factor.into()),
+        };
+        self.times(multiple, scale.into())
     }
 
     pub(super) fn eight_bytes(&mut self, value: ir::Value) -> Value {

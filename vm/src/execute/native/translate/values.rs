@@ -92,14 +92,7 @@ impl Translator<'_, '_> {
 
     pub(super) fn get(&mut self, value: ir::Value, ty: Type) -> Value {
         let inst = &self.function.insts[value];
-        let copy = self.fast.as_ref().and_then(|fast| fast.copies.get(&value)).copied();
         let found = match (inst.op, self.homes[value]) {
-            (op, _)
-                if let Some(copy) = copy
-                    && (!op.is_leaf() || self.builder.func.dfg.value_type(copy) == ty) =>
-            {
-                copy
-            }
             (Op::Constant(word), _) if ty.is_float() => self.float_constant(f64::from_bits(word), ty),
             (Op::Constant(word), _) => self.constant(word as i64),
             (Op::Text(text), _) => self.constant(self.executable.texts[text].block().to_word() as i64),

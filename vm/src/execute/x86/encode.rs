@@ -1,9 +1,10 @@
 //! The bytes of one instruction, once its registers are known.
 
 use super::opcodes::Opcode;
+use super::registers::RSP;
 
-/// It holds the address of the workspace.
-pub const WORKSPACE: u8 = 15;
+/// The bytes of each prefix, outside VEX.
+const PREFIXES: [&[u8]; 5] = [&[], &[0x66], &[0xF3], &[0xF2], &[0xF0]];
 
 /// ModRM's `rm` operand.
 #[derive(Clone, Copy, Debug)]
@@ -19,8 +20,8 @@ pub enum Place {
 }
 
 impl Place {
-    pub fn in_workspace(offset: i32) -> Self {
-        Self::Memory { base: WORKSPACE, index: None, offset }
+    pub fn on_stack(offset: i32) -> Self {
+        Self::Memory { base: RSP.encoding(), index: None, offset }
     }
 }
 
@@ -42,6 +43,7 @@ pub fn encode(out: &mut Vec<u8>, opcode: Opcode, reg: u8, vvvv: u8, rm: Place) {
             out.extend([0xC4, (!high_bits & 7) << 5 | opcode.map, wide << 7 | last]);
         }
     } else {
+        out.extend(PREFIXES[usize::from(opcode.prefix)]);
         out.push(0x40 | wide << 3 | high_bits);
         if opcode.map == 1 {
             out.push(0x0F);
@@ -89,7 +91,7 @@ mod tests {
     #[test]
     fn each_opcode_is_the_instruction_that_it_is_named_for() {
         for &(name, opcode) in ALL {
-            let forms = [Place::Register(9), Place::in_workspace(64)].map(|rm| decoded(opcode, 10, 0, rm));
+            let forms = [Place::Register(9), Place::on_stack(64)].map(|rm| decoded(opcode, 10, 0, rm));
             let found = forms.iter().find(|form| !form.is_invalid()).map(|form| format!("{:?}", form.mnemonic()));
             assert_eq!(found.map(|found| found.to_uppercase()).as_deref(), name.split('_').next(), "{name}");
         }

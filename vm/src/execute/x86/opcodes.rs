@@ -1,4 +1,4 @@
-//! The x86-64 instructions that kernels use, each declared once. All have a ModRM byte.
+//! The x86-64 instructions that generated code uses, each declared once. All have a ModRM byte.
 
 /// The prefix and the opcode map, numbered as VEX numbers them. Map 0 is the one with no escape byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,7 +21,32 @@ impl Opcode {
         Self { is_long: false, ..self }
     }
 
-    /// `cmovcc` for a condition.
+    /// The same on 64 bits, or on 32.
+    pub const fn wide(self, is_wide: bool) -> Self {
+        Self { is_wide, ..self }
+    }
+
+    /// An operation on a double, for a single instead if that is asked for.
+    pub const fn single(self, is_single: bool) -> Self {
+        match self.prefix {
+            PF2 if is_single => Self { prefix: PF3, ..self },
+            P66 if is_single => Self { prefix: NONE, ..self },
+            _ => self,
+        }
+    }
+
+    /// Whether the value that the result starts as can change places with the other operand.
+    pub fn commutes(self) -> bool {
+        [ADD, AND, OR, XOR, IMUL].contains(&self.wide(true))
+    }
+
+    /// The same with an immediate of one byte instead of four.
+    pub fn for_byte_immediate(self) -> Option<Self> {
+        let has_one = !self.is_vex && self.map == 0 && [CMP_CONSTANT.byte, IMUL_CONSTANT.byte].contains(&self.byte);
+        has_one.then_some(Self { byte: self.byte + 2, ..self })
+    }
+
+    /// `cmovcc` or `setcc` for a condition.
     pub const fn on(self, condition: Condition) -> Self {
         Self { byte: self.byte + condition as u8, ..self }
     }
@@ -29,13 +54,17 @@ impl Opcode {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Condition {
-    Below = 2,
+    Overflow,
+    NoOverflow,
+    Below,
     AboveOrEqual,
     Equal,
     NotEqual,
     BelowOrEqual,
     Above,
-    Less = 12,
+    Parity = 10,
+    NoParity,
+    Less,
     GreaterOrEqual,
     LessOrEqual,
     Greater,
@@ -45,6 +74,10 @@ impl Condition {
     pub fn opposite(self) -> Self {
         use Condition::*;
         match self {
+            Overflow => NoOverflow,
+            NoOverflow => Overflow,
+            Parity => NoParity,
+            NoParity => Parity,
             Below => AboveOrEqual,
             AboveOrEqual => Below,
             Equal => NotEqual,
@@ -63,6 +96,7 @@ const NONE: u8 = 0;
 const P66: u8 = 1;
 const PF3: u8 = 2;
 const PF2: u8 = 3;
+const LOCK: u8 = 4;
 
 const fn legacy(map: u8, byte: u8) -> Opcode {
     Opcode { is_vex: false, prefix: NONE, map, byte, is_wide: true, is_long: false, extension: None }
@@ -73,8 +107,8 @@ const fn vex(prefix: u8, map: u8, byte: u8) -> Opcode {
 }
 
 impl Opcode {
-    const fn wide(self, is_wide: bool) -> Self {
-        Self { is_wide, ..self }
+    const fn prefixed(self, prefix: u8) -> Self {
+        Self { prefix, ..self }
     }
 
     const fn extended(self, extension: u8) -> Self {
@@ -97,16 +131,26 @@ opcodes! {
     MOV_STORE = legacy(0, 0x89);
     MOV_STORE32 = legacy(0, 0x89).wide(false);
     MOV_STORE8 = legacy(0, 0x88).wide(false);
+    MOV_STORE16 = legacy(0, 0x89).wide(false).prefixed(P66);
     MOV_CONSTANT = legacy(0, 0xC7).extended(0);
+    MOV_CONSTANT8 = legacy(0, 0xC6).wide(false).extended(0);
+    MOVSX = legacy(1, 0xBE);
+    MOVSX_16 = legacy(1, 0xBF);
+    MOVZX_16 = legacy(1, 0xB7);
     MOVSXD = legacy(0, 0x63);
     MOVZX = legacy(1, 0xB6);
     LEA = legacy(0, 0x8D);
+    ADD = legacy(0, 0x03);
     SUB = legacy(0, 0x2B);
     AND = legacy(0, 0x23);
     OR = legacy(0, 0x0B);
     XOR = legacy(0, 0x33);
     CMP = legacy(0, 0x3B);
     IMUL = legacy(1, 0xAF);
+    TEST = legacy(0, 0x85);
+    ADD_CONSTANT = legacy(0, 0x81).extended(0);
+    SUB_CONSTANT = legacy(0, 0x81).extended(5);
+    TEST_CONSTANT = legacy(0, 0xF7).extended(0);
     AND_CONSTANT = legacy(0, 0x81).extended(4);
     OR_CONSTANT = legacy(0, 0x81).extended(1);
     XOR_CONSTANT = legacy(0, 0x81).extended(6);
@@ -115,6 +159,18 @@ opcodes! {
     SHL = legacy(0, 0xC1).extended(4);
     SHR = legacy(0, 0xC1).extended(5);
     SAR = legacy(0, 0xC1).extended(7);
+    ROL = legacy(0, 0xC1).extended(0);
+    ROR = legacy(0, 0xC1).extended(1);
+    NOT = legacy(0, 0xF7).extended(2);
+    NEG = legacy(0, 0xF7).extended(3);
+    MUL = legacy(0, 0xF7).extended(4);
+    IMUL_WHOLE = legacy(0, 0xF7).extended(5);
+    DIV = legacy(0, 0xF7).extended(6);
+    POPCNT = legacy(1, 0xB8).prefixed(PF3);
+    TZCNT = legacy(1, 0xBC).prefixed(PF3);
+    LZCNT = legacy(1, 0xBD).prefixed(PF3);
+    XADD = legacy(1, 0xC1).prefixed(LOCK);
+    JMP = legacy(0, 0xFF).extended(4).wide(false);
     IDIV = legacy(0, 0xF7).extended(7);
     DEC = legacy(0, 0xFF).extended(1);
     CALL = legacy(0, 0xFF).extended(2).wide(false);
@@ -124,6 +180,22 @@ opcodes! {
     SHLX = vex(P66, 2, 0xF7).short().wide(true);
     SHRX = vex(PF2, 2, 0xF7).short().wide(true);
     SARX = vex(PF3, 2, 0xF7).short().wide(true);
+
+    VMOVSD_LOAD = vex(PF2, 1, 0x10).short();
+    VMOVSD_STORE = vex(PF2, 1, 0x11).short();
+    VSUBSD = vex(PF2, 1, 0x5C).short();
+    VDIVSD = vex(PF2, 1, 0x5E).short();
+    VMINSD = vex(PF2, 1, 0x5D).short();
+    VMAXSD = vex(PF2, 1, 0x5F).short();
+    VSQRTSD = vex(PF2, 1, 0x51).short();
+    VCMPSD = vex(PF2, 1, 0xC2).short();
+    VUCOMISD = vex(P66, 1, 0x2E).short();
+    VROUNDSS = vex(P66, 3, 0x0A).short();
+    VROUNDSD = vex(P66, 3, 0x0B).short();
+    VCVTSD2SS = vex(PF2, 1, 0x5A).short();
+    VCVTSS2SD = vex(PF3, 1, 0x5A).short();
+    VCVTSI2SD = vex(PF2, 1, 0x2A).short().wide(true);
+    VCVTTSD2SI = vex(PF2, 1, 0x2C).short().wide(true);
 
     VMOVUPS_LOAD = vex(NONE, 1, 0x10);
     VMOVUPS_STORE = vex(NONE, 1, 0x11);

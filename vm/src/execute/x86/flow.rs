@@ -1,0 +1,154 @@
+//! The order of a function's blocks, its loops, and a guess at how often each block runs.
+//!
+//! A block is *hot* if the entry leads to it through no cold block. Only cycles of hot blocks count as loops.
+
+use abreast_compiler::id::Table;
+use smallvec::SmallVec;
+
+use super::machine::{BlockId, Function};
+
+pub struct Flow {
+    /// The hot blocks in reverse postorder, and then the others. Each comes after one of its predecessors.
+    pub order: Vec<BlockId>,
+    pub predecessors: Table<BlockId, SmallVec<[BlockId; 2]>>,
+    pub is_hot: Table<BlockId, bool>,
+    pub rank: Table<BlockId, usize>,
+    /// The header of the innermost loop around each block, and for a header, that of the loop around its own.
+    innermost: Table<BlockId, Option<BlockId>>,
+    outer: Table<BlockId, Option<BlockId>>,
+    /// How likely a block is to run, if each loop had one round and each branch were a toss of a coin.
+    chance: Table<BlockId, f64>,
+}
+
+impl Flow {
+    pub fn new(function: &Function) -> Self {
+        let count = function.blocks.len();
+        let mut flow = Self {
+            order: Vec::new(),
+            predecessors: Table::filled(count, SmallVec::new()),
+            is_hot: Table::filled(count, false),
+            rank: Table::filled(count, 0),
+            innermost: Table::filled(count, None),
+            outer: Table::filled(count, None),
+            chance: Table::filled(count, 0.0),
+        };
+        flow.find_order(function);
+        for (rank, &block) in flow.order.iter().enumerate() {
+            flow.rank[block] = rank;
+            for edge in &function.blocks[block].edges {
+                flow.predecessors[edge.block].push(block);
+            }
+        }
+        flow.find_loops();
+        flow.guess_chances(function);
+        flow
+    }
+
+    pub fn is_header(&self, block: BlockId) -> bool {
+        self.innermost[block] == Some(block)
+    }
+
+    /// The headers of the loops around a block, from the innermost outward.
+    pub fn loops_around(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        std::iter::successors(self.innermost[block], |&header| self.outer[header])
+    }
+
+    /// The headers of the loops that an edge leaves.
+    pub fn loops_left(&self, from: BlockId, to: BlockId) -> impl Iterator<Item = BlockId> {
+        self.loops_around(from).take_while(move |&header| self.loops_around(to).all(|other| other != header))
+    }
+
+    pub fn is_back_edge(&self, from: BlockId, to: BlockId) -> bool {
+        self.is_hot[from] && self.rank[to] <= self.rank[from]
+    }
+
+    /// Whether a block of a loop runs in most of its rounds.
+    pub fn is_usual(&self, block: BlockId, header: BlockId) -> bool {
+        self.chance[block] > 0.5 * self.chance[header]
+    }
+
+    fn find_order(&mut self, function: &Function) {
+        let mut is_seen = Table::filled(function.blocks.len(), false);
+        self.append_from(function, Function::ENTRY, &mut is_seen, |block| !function.blocks[block].is_cold);
+        self.is_hot = is_seen.clone();
+        for at in 0..self.order.len() {
+            for edge in &function.blocks[self.order[at]].edges {
+                if !is_seen[edge.block] {
+                    self.append_from(function, edge.block, &mut is_seen, |_| true);
+                }
+            }
+        }
+    }
+
+    /// Appends the new blocks that one leads to, in reverse postorder. That puts a block's last successor right after it.
+    fn append_from(
+        &mut self,
+        function: &Function,
+        start: BlockId,
+        is_seen: &mut Table<BlockId, bool>,
+        is_wanted: impl Fn(BlockId) -> bool,
+    ) {
+        let first = self.order.len();
+        let mut stack = vec![(start, function.blocks[start].edges.iter())];
+        is_seen[start] = true;
+        while let Some((block, edges)) = stack.last_mut() {
+            match edges.next() {
+                Some(edge) if is_seen[edge.block] || !is_wanted(edge.block) => {}
+                Some(edge) => {
+                    is_seen[edge.block] = true;
+                    stack.push((edge.block, function.blocks[edge.block].edges.iter()));
+                }
+                None => {
+                    self.order.push(*block);
+                    stack.pop();
+                }
+            }
+        }
+        self.order[first..].reverse();
+    }
+
+    /// Inner loops are found first, since their headers come later.
+    fn find_loops(&mut self) {
+        let mut seen_for = Table::filled(self.rank.len(), None);
+        for &header in self.order.iter().rev() {
+            let latches = self.predecessors[header].iter().filter(|&&from| self.is_back_edge(from, header));
+            let mut pending: Vec<_> = latches.copied().collect();
+            if pending.is_empty() {
+                continue;
+            }
+            (self.innermost[header], seen_for[header]) = (Some(header), Some(header));
+            while let Some(block) = pending.pop() {
+                // Code that starts in the middle of a nest has loops with a second way in.
+                let is_outside = !self.is_hot[block] || self.rank[block] < self.rank[header];
+                if is_outside || seen_for[block].replace(header) == Some(header) {
+                    continue;
+                }
+                match self.innermost[block] {
+                    None => self.innermost[block] = Some(header),
+                    Some(inner) => _ = self.outer[inner].get_or_insert(header),
+                }
+                pending.extend(&self.predecessors[block]);
+            }
+        }
+    }
+
+    fn guess_chances(&mut self, function: &Function) {
+        self.chance[Function::ENTRY] = 1.0;
+        for at in 0..self.order.len() {
+            let block = self.order[at];
+            if let Some(header) = self.innermost[block] {
+                self.chance[block] = self.chance[block].min(self.chance[header]);
+            }
+            let targets = function.blocks[block].edges.iter().map(|edge| edge.block);
+            let ways =
+                targets.clone().filter(|&to| self.is_hot[to] && self.loops_left(block, to).next().is_none()).count();
+            for to in targets {
+                if self.is_hot[block] && self.is_hot[to] && !self.is_back_edge(block, to) {
+                    // Every loop ends some time.
+                    let left = self.loops_left(block, to).last();
+                    self.chance[to] += left.map_or(self.chance[block] / ways as f64, |header| self.chance[header]);
+                }
+            }
+        }
+    }
+}
