@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use abreast_compiler::interface::Interface;
 use abreast_compiler::{Findings, Options};
 use abreast_vm::host::{Bindings, Number};
-use abreast_vm::{DefaultFloats, Executable, Settings};
+use abreast_vm::{DefaultFloats, Settings};
 
 use crate::load::NoImports;
 use crate::{AsObject, AsStruct, Class, Description, Files, IntoFunction, LoadError, Loaded, Loader};
@@ -175,7 +175,8 @@ impl Engine {
 
     /// Declares what [`Self::export_bindings`] gave, so that scripts can be checked. Calling any of it raises.
     pub fn declare_bindings(&mut self, json: &str) -> Result<&mut Self, serde_json::Error> {
-        self.bindings.declare_only(serde_json::from_str::<Interface>(json.trim_start_matches('\u{feff}'))?);
+        let declared = serde_json::from_str::<Interface>(json.trim_start_matches('\u{feff}'))?;
+        self.bindings.declare_only(declared).map_err(<serde_json::Error as serde::de::Error>::custom)?;
         Ok(self)
     }
 }
@@ -220,15 +221,12 @@ impl Engine {
     }
 
     fn compile_loaded(&self, main: Loaded) -> Result<Program, LoadError> {
-        // Constants are folded with the same rounding that scripts run with.
-        let _floats = DefaultFloats::enter();
-        let program = abreast_compiler::compile(main, &*self.loader, self.bindings.interface(), self.options)?;
         let pool = self.pool.get_or_init(|| {
             Arc::new(Pool::new(std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1))))
         });
         let Self { tier, vectors, forces_lanes, keeps_stats, ends_on_error, .. } = *self;
         let settings = Settings { pool: pool.clone(), tier, vectors, forces_lanes, keeps_stats, ends_on_error };
-        Ok(Program::new(Executable::new(program, &self.bindings), settings))
+        Ok(Program::compile(main, &*self.loader, &self.bindings, self.options, settings)?)
     }
 }
 

@@ -44,9 +44,11 @@ mod sleep;
 mod stats;
 mod stress;
 mod sync;
+mod thread;
 mod turn;
 
 pub use job::Job;
 pub use pool::Pool;
 pub use stats::Stats;
+pub use thread::thread_number;
 pub use turn::Tick;

@@ -6,7 +6,7 @@ use abreast_vm::host::Bindings;
 
 pub fn bind(bindings: &mut Bindings) {
     bindings
-        .class::<Random>()
+        .generator_class()
         .pure_function("random", || Random::new(0))
         .pure_function("random", |seed: i64| Random::new(seed as u64))
         .function("random::seed", |random: &mut Random, seed: i64| *random = Random::new(seed as u64))

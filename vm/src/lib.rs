@@ -1,8 +1,20 @@
 //! Runs a compiled program.
 //!
-//! Script memory is untyped bytes whose meaning the compiler has proved. Raw access to it is confined to `memory`, whose
-//! `Address` and `Block` are made from words only where typed IR hands them over: in the interpreter, in `operations`, in the
-//! lanes, in native code's runtime calls and in `host`. Everything else works on those two types and the type table.
+//! The modules are layers. Each uses only those before it here, which `tests/layers.rs` checks:
+//!
+//! | Layer | Its job | Its calls upward |
+//! |---|---|---|
+//! | `memory` | pages, blocks and the memory cap | |
+//! | `value` | what the bytes mean: views, copies, drops, containers and `var`s | `Runner` |
+//! | `control` | errors and limits | |
+//! | `execute` | the machine and its tiers | `Regions`, `Statement`, `HostFunction` |
+//! | `region` | parallel statements | |
+//! | `host` | the binding API | |
+//! | `state` | a script's whole state: hashing, snapshots and reloads | |
+//! | `script` | `Program` and `Script` | |
+//!
+//! Script memory is untyped bytes whose meaning the compiler has proved. Every use of a bare address is `unsafe`, and
+//! safe code reads values through typed views. Nothing safe that this crate exports can break memory safety.
 
 #[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
 compile_error!("Abreast needs a 64-bit, little-endian target");
@@ -11,20 +23,14 @@ mod control;
 mod execute;
 pub mod host;
 mod memory;
-mod program;
 mod region;
 mod script;
 mod state;
 mod value;
 
-pub use control::error::{Error, ErrorKind, Limit, TraceEntry};
-pub use control::floats::DefaultFloats;
-pub use control::limits::{Canceller, Limits};
-pub use execute::executable::Executable;
-pub use execute::lanes::Vectors;
-pub use execute::tier::Tier;
-pub use program::Program;
+pub use control::{Canceller, DefaultFloats, Error, ErrorKind, Limit, Limits, TraceEntry};
+pub use execute::{Settings, Tier, Vectors};
 pub use region::RegionStats;
-pub use script::{Script, Settings, Stats};
-pub use state::{Loss, Snapshot};
+pub use script::{Program, Script, Snapshot, Stats};
+pub use state::Loss;
 pub use value::Random;

@@ -6,14 +6,10 @@ use abreast_compiler::diagnostic::Diagnostic;
 use abreast_compiler::program::{Frame, Program};
 use abreast_compiler::source::Position;
 
+use crate::value::Failure;
+
 /// How many calls a trace remembers.
 const LONGEST_TRACE: usize = 64;
-
-/// Says that an error is pending in the machine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stop;
-
-pub type Outcome<T = ()> = Result<T, Stop>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
@@ -46,8 +42,16 @@ pub enum Cause {
     Exit(i32),
     /// An earlier element of a parallel loop has failed.
     Overtaken,
-    /// A task stops between two elements, so that the rest can be shared out.
-    Paused,
+}
+
+impl From<Failure> for Cause {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Message(message) => Self::Message(message),
+            Failure::Fatal(message) => Self::Fatal(message),
+            Failure::OutOfMemory => Self::Limit(Limit::Memory),
+        }
+    }
 }
 
 pub struct Raised {
@@ -123,7 +127,7 @@ impl Error {
                 (ErrorKind::Uncaught, Box::new(Diagnostic { span, ..*diagnostic.clone() }))
             }
             Cause::Refusal(diagnostic) => (ErrorKind::Uncaught, diagnostic.clone()),
-            Cause::Thrown(_) | Cause::Overtaken | Cause::Paused => (ErrorKind::Uncaught, plain(&thrown)),
+            Cause::Thrown(_) | Cause::Overtaken => (ErrorKind::Uncaught, plain(&thrown)),
             Cause::Limit(limit) => (ErrorKind::Limit(*limit), plain(&limit.to_string())),
             Cause::Exit(status) => {
                 (ErrorKind::Exit(*status), plain(&format!("the script exited with status {status}")))

@@ -2,16 +2,17 @@
 //! script's results must not depend on that.
 
 use std::arch::asm;
+use std::marker::PhantomData;
 
 /// Keeps the thread in the default mode until it is dropped, and then gives it its own back.
-pub struct DefaultFloats(Option<u64>);
+pub struct DefaultFloats(Option<u64>, PhantomData<*const ()>);
 
 impl DefaultFloats {
     #[inline]
     pub fn enter() -> Self {
         let own = Some(mode()).filter(|mode| mode & CONTROL != DEFAULT);
         own.into_iter().for_each(|mode| set_mode(mode & !CONTROL | DEFAULT));
-        Self(own)
+        Self(own, PhantomData)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use crate::control::error::Limit;
+use crate::control::Limit;
 
 #[derive(Clone, Debug)]
 pub struct Limits {

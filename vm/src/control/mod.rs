@@ -1,5 +1,9 @@
-//! What stops a run: errors and limits.
+//! What stops a run or governs it: errors, limits, and the processor's floating-point mode.
 
-pub mod error;
-pub mod floats;
-pub mod limits;
+mod error;
+mod floats;
+mod limits;
+
+pub use self::error::{Cause, Error, ErrorKind, Limit, Raised, TraceEntry};
+pub use self::floats::DefaultFloats;
+pub use self::limits::{Canceller, Limits};

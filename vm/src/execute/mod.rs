@@ -1,12 +1,36 @@
 //! Runs script code: the interpreter, machine code and vector lanes, and the choice between them.
+//!
+//! A [`Machine`] is one thread's part in that. Its methods are all in this layer, and so is all that changes in it.
+//! Code calls up to the layers above in two places: through [`Regions`] and [`Statement`] for a parallel loop, and
+//! through [`HostFunction`] for a call of the host.
 
-pub mod executable;
-pub mod interpreter;
-pub mod lanes;
-pub mod machine;
+mod admission;
+mod errors;
+mod executable;
+mod holdings;
+mod host_calls;
+mod interpreter;
+mod lanes;
+mod machine;
 #[cfg_attr(not(feature = "native"), path = "native/absent.rs")]
-pub mod native;
-pub mod operations;
-pub mod tier;
+mod native;
+mod operands;
+mod operations;
+mod postponed;
+mod shared;
+mod task;
+mod tier;
 #[cfg(all(feature = "native", target_arch = "x86_64"))]
 mod x86;
+
+pub use self::admission::Use;
+pub use self::executable::Executable;
+pub use self::holdings::{Holdings, Registry};
+pub use self::host_calls::{HostFunction, RustClass};
+pub use self::lanes::Vectors;
+pub use self::machine::Machine;
+pub use self::operands::Operands;
+pub use self::postponed::Postponed;
+pub use self::shared::{Pending, Resources, Settings, Shared};
+pub use self::task::{Callee, Plan, Progress, Regions, Statement, Task};
+pub use self::tier::Tier;

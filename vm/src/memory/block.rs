@@ -1,9 +1,12 @@
 //! Counted blocks: sequences (strings, arrays and maps) and objects (boxes, and what handles lead to).
 //!
-//! A `Block` stands for the claim that it is null or alive, and of the kind that its user expects. Counts need atomic
-//! instructions only while a region runs on several threads. A constant has a negative count, which is never written.
+//! Counts need atomic instructions only while a region runs on several threads. A constant has a negative count, which
+//! is never written.
+//!
+//! # Safety
+//! Each `unsafe` method asks that the block be alive, and of the kind that the method is for. One that writes anything
+//! but a count also asks that no other thread be using the block.
 
-use std::alloc::Layout;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::atomic::{AtomicI64, AtomicU32};
 
@@ -91,21 +94,22 @@ pub enum Counting {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Block(Address);
 
-/// Reads or writes a field of a block's header.
+/// A field of a block's header.
 macro_rules! field {
     ($block:expr, $kind:ident . $($field:ident).+ $(= $value:expr)?) => {
-        // SAFETY: by the type's claim the block is alive and of this kind, and only its sole owner writes this field.
-        unsafe { (*$block.0.pointer().cast::<$kind>()).$($field).+ $(= $value)? }
+        (*$block.0.pointer().cast::<$kind>()).$($field).+ $(= $value)?
     };
 }
 
 impl Block {
-    /// # Safety
-    /// The word must be null or a block that typed code holds, and be used only as that code's types allow.
+    /// How many words the header of a sequence takes.
+    pub const SEQUENCE_WORDS: usize = SEQUENCE as usize / 8;
+    /// The room that gives a sequence's elements the largest alignment that a host's struct may have.
+    pub const ALIGNED_ROOM: u64 = ALIGNED_FROM;
+
     #[inline(always)]
-    pub unsafe fn from_word(word: u64) -> Self {
-        // SAFETY: the caller's claim covers the address.
-        Self(unsafe { Address::from_word(word) })
+    pub fn from_word(word: u64) -> Self {
+        Self(Address::from_word(word))
     }
 
     #[inline(always)]
@@ -115,7 +119,7 @@ impl Block {
 
     #[inline(always)]
     pub fn empty() -> Self {
-        Self(Address::from_pointer((&raw const EMPTY).cast_mut().cast()))
+        Self(Address::from_pointer((&raw const EMPTY).cast_mut()))
     }
 
     pub fn address(self) -> Address {
@@ -123,35 +127,71 @@ impl Block {
     }
 
     pub fn null() -> Self {
-        Self(Address::from_pointer(std::ptr::null_mut()))
+        Self(Address::NULL)
     }
 
     #[inline(always)]
     pub fn is_null(self) -> bool {
-        self.0.pointer().is_null()
+        self.0 == Address::NULL
     }
 
+    /// Where the fields of a box or an object are.
     #[inline(always)]
-    fn counters(&self) -> (&AtomicI64, &AtomicU32) {
-        let header = self.0.pointer().cast::<Header>();
-        // SAFETY: by the type's claim the block is alive, and both fields are atomics.
-        unsafe { (&(*header).count, &(*header).pins) }
+    pub fn payload(self) -> Address {
+        self.0.offset(OBJECT_HEADER_SIZE.into())
+    }
+
+    /// The box or object that has its fields at an address.
+    #[inline(always)]
+    pub fn around(payload: Address) -> Self {
+        Self(payload.offset(u64::from(OBJECT_HEADER_SIZE).wrapping_neg()))
+    }
+
+    /// An empty sequence with `room` bytes for `capacity` elements.
+    #[inline]
+    pub fn new_sequence(allocator: &mut Allocator, capacity: u64, room: u64) -> Option<Self> {
+        let is_aligned = room >= ALIGNED_FROM;
+        let bytes = Allocator::block_size(room.checked_add(SEQUENCE + if is_aligned { CACHE_LINE } else { 0 })?);
+        let start = allocator.allocate(bytes)?;
+        let data = start.offset(SEQUENCE).pointer();
+        let data = data.wrapping_add(if is_aligned { data.align_offset(CACHE_LINE as usize) } else { 0 });
+        let sequence = Sequence { header: Header::new(1, 0), length: 0, data, capacity, bytes };
+        // SAFETY: the allocation is new, aligned for the header, and larger than it.
+        unsafe { start.pointer().cast::<Sequence>().write(sequence) };
+        Some(Self(start))
+    }
+
+    /// An object of `size` bytes, whose fields are not initialized.
+    #[inline]
+    pub fn new_object(allocator: &mut Allocator, ty: TypeId, size: u32, made_at: u64) -> Option<Self> {
+        let start = allocator.allocate((OBJECT_HEADER_SIZE + size).into())?;
+        // SAFETY: the allocation is new, aligned for the header, and at least as large.
+        unsafe { start.pointer().cast::<Object>().write(Object { header: Header::new(1, ty.0), made_at }) };
+        Some(Self(start))
+    }
+}
+
+#[expect(unsafe_op_in_unsafe_fn, reason = "the contract is at the top of the file")]
+impl Block {
+    #[inline(always)]
+    unsafe fn counters(&self) -> (&AtomicI64, &AtomicU32) {
+        (&field!(self, Header.count), &field!(self, Header.pins))
     }
 
     /// Negative for a constant.
     #[inline(always)]
-    pub fn count(self) -> i64 {
+    pub unsafe fn count(self) -> i64 {
         self.counters().0.load(Acquire)
     }
 
     #[inline(always)]
-    pub fn is_unique(self) -> bool {
+    pub unsafe fn is_unique(self) -> bool {
         self.count() == 1
     }
 
     /// Adds to the count, unless the block is a constant, and gives the new one.
     #[inline(always)]
-    pub fn add_count(self, change: i64, counting: Counting) -> i64 {
+    pub unsafe fn add_count(self, change: i64, counting: Counting) -> i64 {
         let counter = self.counters().0;
         match (counter.load(Relaxed), counting) {
             (count, _) if count < 0 => count,
@@ -164,199 +204,113 @@ impl Block {
     }
 
     /// Adds one to the count of an object, unless it has died.
-    pub fn try_retain(self) -> bool {
+    pub unsafe fn try_retain(self) -> bool {
         self.counters().0.fetch_update(AcqRel, Acquire, |count| (count > 0).then_some(count + 1)).is_ok()
     }
 
     #[inline(always)]
-    pub fn pins(self) -> u32 {
+    pub unsafe fn pins(self) -> u32 {
         self.counters().1.load(Acquire)
     }
 
     /// Whether a walk over values may come to the block more than once.
     #[inline]
-    pub fn may_repeat(self) -> bool {
+    pub unsafe fn may_repeat(self) -> bool {
         self.count() != 1 || self.pins() > 0
     }
 
     /// Gives the new number. One that would overflow stays, and the block with it.
-    pub fn add_pins(self, change: i32) -> u32 {
+    pub unsafe fn add_pins(self, change: i32) -> u32 {
         let add = |pins: u32| (pins != u32::MAX).then(|| pins.wrapping_add_signed(change));
         self.counters().1.fetch_update(AcqRel, Acquire, add).map_or(u32::MAX, |old| old.wrapping_add_signed(change))
     }
 
     // Sequences.
 
-    /// An empty sequence with `room` bytes for `capacity` elements.
-    #[inline]
-    pub fn new_sequence(allocator: &mut Allocator, capacity: u64, room: u64) -> Option<Self> {
-        let bytes = room.checked_add(SEQUENCE + if room >= ALIGNED_FROM { CACHE_LINE } else { 0 })?;
-        let start = allocator.allocate(bytes)?;
-        let data = start.offset(SEQUENCE).pointer();
-        let data = data.wrapping_add(if room >= ALIGNED_FROM { data.align_offset(CACHE_LINE as usize) } else { 0 });
-        // SAFETY: the allocation is new, aligned for the header, and larger than it.
-        unsafe {
-            start.pointer().cast::<Sequence>().write(Sequence {
-                header: Header::new(1, 0),
-                length: 0,
-                data,
-                capacity,
-                bytes,
-            })
-        };
-        Some(Self(start))
-    }
-
-    /// How many words of room [`Self::lent`] needs.
-    pub const LENT_WORDS: usize = SEQUENCE as usize / 8;
-
-    /// A pinned array of elements that lie elsewhere.
-    ///
-    /// # Safety
-    /// The room and the elements must outlast every use of the block, and nothing may drop it.
+    /// Makes a pinned array of elements that lie elsewhere. The room for its header and the elements must outlast every
+    /// use of it, and nothing may drop it.
     pub unsafe fn lent(room: Address, data: *mut u8, length: u64) -> Self {
         let header = Header { pins: AtomicU32::new(1), ..Header::new(1, 0) };
-        // SAFETY: the caller vouches for the room.
-        unsafe {
-            room.pointer().cast::<Sequence>().write(Sequence { header, length, data, capacity: length, bytes: 0 })
-        };
+        room.pointer().cast::<Sequence>().write(Sequence { header, length, data, capacity: length, bytes: 0 });
+        Self(room)
+    }
+
+    /// Makes a string that is never counted, in room for its header and its text.
+    pub(super) unsafe fn constant(room: Address, text: &[u8]) -> Self {
+        let (header, length, data) = (Header::new(UNCOUNTED, 0), text.len() as u64, room.offset(SEQUENCE));
+        data.write_bytes(text);
+        let sequence = Sequence { header, length, data: data.pointer(), capacity: length, bytes: 0 };
+        room.pointer().cast::<Sequence>().write(sequence);
         Self(room)
     }
 
     /// Whether a sequence has been made by [`Self::lent`].
-    pub fn is_lent(self) -> bool {
+    pub unsafe fn is_lent(self) -> bool {
         self.count() > 0 && field!(self, Sequence.bytes) == 0u64
     }
 
-    /// The room that gives a sequence's elements the largest alignment that a host's struct may have.
-    pub const ALIGNED_ROOM: u64 = ALIGNED_FROM;
-
     /// Frees the memory, and leaves the elements alone.
     #[inline]
-    pub fn free_sequence(self, allocator: &mut Allocator) {
+    pub unsafe fn free_sequence(self, allocator: &mut Allocator) {
         allocator.free(self.0, field!(self, Sequence.bytes));
     }
 
     #[inline(always)]
-    pub fn length(self) -> u64 {
+    pub unsafe fn length(self) -> u64 {
         field!(self, Sequence.length)
     }
 
     #[inline(always)]
-    pub fn set_length(self, length: u64) {
+    pub unsafe fn set_length(self, length: u64) {
         field!(self, Sequence.length = length);
     }
 
     #[inline(always)]
-    pub fn capacity(self) -> u64 {
+    pub unsafe fn capacity(self) -> u64 {
         field!(self, Sequence.capacity)
     }
 
     #[inline(always)]
-    pub fn data(self) -> Address {
+    pub unsafe fn data(self) -> Address {
         Address::from_pointer(field!(self, Sequence.data))
     }
 
     #[inline(always)]
-    pub fn element(self, index: u64, stride: u32) -> Address {
+    pub unsafe fn element(self, index: u64, stride: u32) -> Address {
         self.data().offset(index * u64::from(stride))
     }
 
     /// A string's bytes. They must be let go before the string can change.
     #[inline]
-    pub fn bytes<'b>(self) -> &'b [u8] {
-        // SAFETY: by the type's claim this is a live string, whose first `length` bytes are initialized.
-        unsafe { std::slice::from_raw_parts(self.data().pointer(), self.length() as usize) }
+    pub unsafe fn bytes<'b>(self) -> &'b [u8] {
+        std::slice::from_raw_parts(self.data().pointer(), self.length() as usize)
     }
 
-    pub fn used(self) -> u64 {
+    pub unsafe fn used(self) -> u64 {
         field!(self, Header.extra).into()
     }
 
-    pub fn set_used(self, used: u64) {
+    pub unsafe fn set_used(self, used: u64) {
         field!(self, Header.extra = used as u32);
     }
 
     // Objects.
 
-    /// An object of `size` bytes, whose fields are not initialized.
     #[inline]
-    pub fn new_object(allocator: &mut Allocator, ty: TypeId, size: u32, made_at: u64) -> Option<Self> {
-        let start = allocator.allocate((OBJECT_HEADER_SIZE + size).into())?;
-        // SAFETY: the allocation is new, aligned for the header, and at least as large.
-        unsafe { start.pointer().cast::<Object>().write(Object { header: Header::new(1, ty.0), made_at }) };
-        Some(Self(start))
-    }
-
-    #[inline]
-    pub fn free_object(self, allocator: &mut Allocator, size: u32) {
+    pub unsafe fn free_object(self, allocator: &mut Allocator, size: u32) {
         allocator.free(self.0, (OBJECT_HEADER_SIZE + size).into());
     }
 
     #[inline(always)]
-    pub fn payload(self) -> Address {
-        self.0.offset(OBJECT_HEADER_SIZE.into())
-    }
-
-    /// The box or object that has its fields at an address.
-    #[inline(always)]
-    pub fn around(payload: Address) -> Self {
-        Self(payload.offset(u64::from(OBJECT_HEADER_SIZE).wrapping_neg()))
-    }
-
-    #[inline(always)]
-    pub fn object_type(self) -> TypeId {
+    pub unsafe fn object_type(self) -> TypeId {
         TypeId(field!(self, Header.extra))
     }
 
-    pub fn set_object_type(self, ty: TypeId) {
+    pub unsafe fn set_object_type(self, ty: TypeId) {
         field!(self, Header.extra = ty.0);
     }
 
-    pub fn made_at(self) -> u64 {
+    pub unsafe fn made_at(self) -> u64 {
         field!(self, Object.made_at)
-    }
-}
-
-/// A program's constant string, which lives as long as the program.
-pub struct Constant(Block);
-
-impl Constant {
-    pub fn new(text: &[u8]) -> Self {
-        let (length, layout) = (text.len() as u64, Self::layout(text.len() as u64));
-        // SAFETY: the layout is not empty, and has room for the header and the text, which are written before any use.
-        unsafe {
-            let start = std::alloc::alloc(layout);
-            if start.is_null() {
-                std::alloc::handle_alloc_error(layout);
-            }
-            let data = start.add(SEQUENCE as usize);
-            data.copy_from_nonoverlapping(text.as_ptr(), text.len());
-            start.cast::<Sequence>().write(Sequence {
-                header: Header::new(UNCOUNTED, 0),
-                length,
-                data,
-                capacity: length,
-                bytes: 0,
-            });
-            Self(Block(Address::from_pointer(start)))
-        }
-    }
-
-    fn layout(length: u64) -> Layout {
-        Layout::from_size_align((SEQUENCE + length) as usize, align_of::<Sequence>())
-            .unwrap_or(Layout::new::<Sequence>())
-    }
-
-    #[inline(always)]
-    pub fn block(&self) -> Block {
-        self.0
-    }
-}
-
-impl Drop for Constant {
-    fn drop(&mut self) {
-        // SAFETY: `new` allocated it with this layout, and every script that used it is gone.
-        unsafe { std::alloc::dealloc(self.0.0.pointer(), Self::layout(self.0.length())) }
     }
 }

@@ -8,15 +8,13 @@ use abreast_compiler::ir::{DispatchId, DispatchKind, FuncId};
 use abreast_compiler::region::{Form, Range, Space, chunk_length};
 use abreast_compiler::types::{Type, TypeId};
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::Run;
-use crate::Random;
-use crate::control::error::{Cause, Outcome, Stop};
-use crate::execute::machine::Machine;
-use crate::execute::operations::Operands;
-use crate::host::ScriptValue;
-use crate::memory::{Address, Block, Place};
-use crate::value::{held_by, word_of};
+use crate::control::Cause;
+use crate::execute::Machine;
+use crate::memory::{Address, Block};
+use crate::value::{Object, Outcome, Random, Sequence, Stop, Typed, Value};
 
 /// What the checks found out, beyond the compiler's verdict.
 #[derive(Default)]
@@ -30,13 +28,10 @@ pub struct Admitted {
     pub host_objects: Option<HashMap<usize, u64>>,
     /// The objects that captured `var`s lead to, which the body may read.
     pub readable: Vec<Block>,
-    /// For each captured generator, the number of its stream, and for each stream the statement's draw.
-    pub generators: Vec<(Address, usize)>,
-    pub draws: Vec<u64>,
 }
 
-impl Run<'_> {
-    pub(super) fn ranges(&self) -> &[Range] {
+impl<'r> Run<'r> {
+    pub(super) fn ranges(&self) -> &'r [Range] {
         if let Space::Arrays(ranges) = &self.region.space { ranges } else { &[] }
     }
 
@@ -46,106 +41,123 @@ impl Run<'_> {
     }
 
     /// Each array that the loop writes, with what it writes of an element.
-    pub(super) fn written(&self) -> impl Iterator<Item = (Place, &Written)> {
+    pub(super) fn written(&self) -> impl Iterator<Item = (Sequence<'r>, &Written)> {
         let first = if self.ranges().is_empty() { 3 } else { 0 };
         self.verdicts()
             .flat_map(|verdict| &verdict.written)
             .map(move |written| (self.arrays[(written.array.address - first) / 2], written))
     }
-}
 
-impl Machine<'_> {
-    pub(super) fn enter_region(&mut self, run: &mut Run<'_>, operands: Operands<'_>) -> Outcome {
-        if let Some(refusal) = &run.verdict.refusal {
-            return Err(self.refuse(Some(run), refusal));
+    /// Goes by the compiler's verdict, and by those on the callees that can be found now.
+    pub(super) fn judge(&mut self, machine: &mut Machine<'_>) -> Outcome {
+        if let Some(refusal) = &self.verdict.refusal {
+            return Err(self.refuse(machine, true, refusal));
         }
-        run.admitted.is_in_place = run.verdict.is_in_place;
-        if !run.verdict.calls.is_empty() {
-            self.judge_callees(run)?;
+        self.admitted.is_in_place = self.verdict.is_in_place;
+        if !self.verdict.calls.is_empty() {
+            self.judge_callees(machine)?;
         }
-        self.measure(run)?;
-        self.check_arrays_apart(run)?;
-        run.verdicts().try_for_each(|verdict| self.check_reads(run, verdict, None, true))?;
-        self.check_objects_distinct(run)?;
-        if self.types.cell.is_some() {
-            self.check_host_objects_distinct(run)?;
-        }
-        let outputs = run.region.outputs.iter().zip(&run.arrays[run.ranges().len()..]);
-        outputs.into_iter().try_for_each(|(output, &array)| self.check_shares_apart(run, output, array))?;
-        self.check_windows(run)?;
-        self.draw(run);
-        if self.executable.any_handle.is_some() || !self.executable.program.module.callables.is_empty() {
-            run.entered_at = self.shared.clock.fetch_add(1, Relaxed) + 1;
-        }
-        let element = match run.region.form {
-            Form::For => return Ok(()),
-            Form::Transform { result, .. } => result,
-            Form::Reduce { accumulator, .. } => {
-                run.unit = chunk_length(run.length);
-                accumulator
-            }
-        };
-        let results = operands.address(0).typed(self.types.find(&Type::Array(element)).unwrap_or(element));
-        let block = self.new_sequence(results, run.units())?;
-        if run.length > 0 {
-            block.set_length(run.units());
-        }
-        run.results = Some(results);
         Ok(())
     }
 
-    /// With no run, the refusal is of a callee that has just become known.
+    /// The checks that need the arrays.
+    pub(super) fn check(&mut self, machine: &mut Machine<'_>) -> Outcome {
+        self.check_ranges(machine)?;
+        self.check_arrays_apart(machine)?;
+        self.verdicts().try_for_each(|verdict| self.check_reads(machine, verdict, None, true))?;
+        self.check_objects_distinct(machine)?;
+        if self.types.cell.is_some() {
+            self.check_host_objects_distinct(machine)?;
+        }
+        let outputs = self.region.outputs.iter().zip(&self.arrays[self.ranges().len()..]);
+        outputs.into_iter().try_for_each(|(output, &array)| self.check_shares_apart(machine, output, array))?;
+        self.check_windows(machine)?;
+        self.draw(machine);
+        if self.executable().shapes.any_handle.is_some() || !self.executable().program.module.callables.is_empty() {
+            self.plan.entered_at = self.shared.clock.fetch_add(1, Relaxed) + 1;
+        }
+        Ok(())
+    }
+
+    /// Constructs the array of a transform's results, or of a reduction's chunks. Its elements are not initialized.
+    ///
+    /// # Safety
+    /// There must be room for it at the address.
+    pub(super) unsafe fn make_results(&mut self, machine: &mut Machine<'_>, address: Address) -> Outcome {
+        let element = match self.region.form {
+            Form::For => return Ok(()),
+            Form::Transform { result, .. } => result,
+            Form::Reduce { accumulator, .. } => {
+                self.plan.unit = chunk_length(self.plan.length);
+                accumulator
+            }
+        };
+        let results = address.typed(self.types.find(&Type::Array(element)).unwrap_or(element));
+        // SAFETY: the caller vouches for the room. The tasks construct every element, or else the join frees the block.
+        unsafe {
+            let block = machine.values().new_sequence(results, self.plan.units())?;
+            if self.plan.length > 0 {
+                block.set_length(self.plan.units());
+            }
+        }
+        self.results = Some(results);
+        Ok(())
+    }
+
+    /// A refusal that is not made on entry is of a callee that has just become known.
     #[cold]
-    pub(super) fn refuse(&mut self, run: Option<&Run<'_>>, refusal: &Refusal) -> Stop {
-        let diagnostic = refusal.diagnostic(run.map(|run| run.region.name.as_str()), &self.executable.program.sources);
-        self.raise(Cause::Refusal(Box::new(diagnostic)))
+    pub(super) fn refuse(&self, machine: &mut Machine<'_>, is_on_entry: bool, refusal: &Refusal) -> Stop {
+        let name = is_on_entry.then_some(self.region.name.as_str());
+        machine.raise(Cause::Refusal(Box::new(refusal.diagnostic(name, &self.executable().program.sources))))
     }
 
     #[cold]
-    pub(super) fn reject(&mut self, run: &Run<'_>, reason: impl std::fmt::Display) -> Stop {
-        self.fail(format!("{}: {reason}", run.region.name))
+    pub(super) fn reject(&self, machine: &mut Machine<'_>, reason: impl std::fmt::Display) -> Stop {
+        machine.fail(format!("{}: {reason}", self.region.name))
     }
 
     /// Judges each captured function value and `var` by what it holds, and those that it captures in turn.
-    fn judge_callees(&mut self, run: &mut Run<'_>) -> Outcome {
-        let (context, mut pending) = (self.executable.program.effects(), run.verdict.calls.clone());
+    fn judge_callees(&mut self, machine: &mut Machine<'_>) -> Outcome {
+        let (context, mut pending) = (self.executable().program.effects(), self.verdict.calls.clone());
         let mut judged = Vec::new();
         while let Some(call) = pending.pop() {
-            let Some((object, function)) = self.callee(run, &call.0, call.1.table) else { continue };
+            let Some((object, function)) = self.callee(&call.0, call.1.table) else { continue };
             // A function value may lead back to itself, by ever longer paths.
             if judged.contains(&(object, call.1.clone())) {
                 continue;
             }
-            let verdict = context.judge_on_entry(run.id, &call, function);
+            let verdict = context.judge_on_entry(self.id, &call, function);
             if let Some(refusal) = &verdict.refusal {
-                return Err(self.refuse(Some(run), refusal));
+                return Err(self.refuse(machine, true, refusal));
             }
             judged.push((object, call.1));
             pending.extend(verdict.calls.iter().cloned());
-            run.admitted.is_in_place |= verdict.is_in_place;
-            run.admitted.callees.push((object, function, verdict));
+            self.admitted.is_in_place |= verdict.is_in_place;
+            self.admitted.callees.push((object, function, verdict));
         }
         Ok(())
     }
 
-    fn callee(&self, run: &Run<'_>, path: &Path, table: DispatchId) -> Option<(Address, FuncId)> {
-        let place = self.locate(run, path, None)?;
-        let is_dynamic = self.executable.program.module.dispatches[table].kind == DispatchKind::Dynamic;
-        Some((
-            place.address,
-            self.executable.tables[table].get(if is_dynamic { self.unwrapped_type(place) } else { place.ty })?,
-        ))
+    fn callee(&self, path: &Path, table: DispatchId) -> Option<(Address, FuncId)> {
+        let place = self.locate(path, None)?;
+        let is_dynamic = self.executable().program.module.dispatches[table].kind == DispatchKind::Dynamic;
+        let ty = if is_dynamic { place.unwrapped_type() } else { place.ty() };
+        Some((place.address(), self.executable().tables[table].get(ty)?))
     }
 
-    /// Finds the arrays and the number of elements, and makes the written arrays unique.
-    fn measure(&mut self, run: &mut Run<'_>) -> Outcome {
-        let region = run.region;
+    /// Finds the arrays, and makes the written ones unique. For a counted loop, it also finds the number of elements.
+    pub(super) fn find_arrays<'m>(
+        &mut self,
+        machine: &mut Machine<'m>,
+        found: &mut SmallVec<[Sequence<'m>; 4]>,
+    ) -> Outcome {
+        let region = self.region;
         let ranges = match region.space {
             Space::Arrays(ref ranges) => ranges.as_slice(),
             Space::Counted { from, bound, step, is_upward, is_inclusive, subtracts } => {
-                let [from, bound, step] = [from, bound, step].map(|at| i128::from(run.arguments.word(at) as i64));
+                let [from, bound, step] = [from, bound, step].map(|at| i128::from(self.arguments.word(at) as i64));
                 let length = count(from, bound, if subtracts { -step } else { step }, is_upward, is_inclusive);
-                run.length = length.map_err(|reason| self.reject(run, reason))?;
+                self.plan.length = length.map_err(|reason| self.reject(machine, reason))?;
                 &[]
             }
         };
@@ -154,43 +166,53 @@ impl Machine<'_> {
             .map(|range| (&range.array, range.is_written))
             .chain(region.outputs.iter().map(|output| (&output.array, true)));
         for (index, (array, is_written)) in arrays.enumerate() {
-            let mut place = run.arguments.wide(array.address);
-            if array.ty == TypeId::VAR {
-                place = held_by(self.types, place);
-                if !matches!(self.types[place.ty], Type::Array(_)) {
-                    return Err(match index {
-                        _ if index >= ranges.len() => {
-                            self.reject(run, format_args!("'{}' takes index writes, and is not an array", array.name))
-                        }
-                        0 => self.reject(run, "the range is not an array"),
-                        _ => self.reject(run, format_args!("zipped array {} is not an array", index + 1)),
-                    });
-                }
-            }
+            // SAFETY: the region says that this argument is a wide place, and the views end with the run.
+            let value = unsafe { Value::new(machine.types, self.arguments.wide(array.address)) }.held();
+            let is_accepted = array.ty != TypeId::VAR || matches!(self.types[value.ty()], Type::Array(_));
+            let Some(sequence) = value.as_sequence().filter(|_| is_accepted) else {
+                return Err(match index {
+                    _ if index >= ranges.len() => {
+                        self.reject(machine, format_args!("'{}' takes index writes, and is not an array", array.name))
+                    }
+                    0 => self.reject(machine, "the range is not an array"),
+                    _ => self.reject(machine, format_args!("zipped array {} is not an array", index + 1)),
+                });
+            };
             if is_written {
-                self.unshare(place)?;
+                // SAFETY: the loop may write the array, and no view of its elements has been made yet.
+                unsafe { machine.values().unshare(value.place()) }?;
             }
-            run.arrays.push(place);
+            found.push(sequence);
         }
-        for (index, range) in ranges.iter().enumerate() {
-            let (length, number) = (run.arrays[index].address.block().length(), index + 1);
-            match range.aliases.iter().find(|&&earlier| run.arrays[earlier] == run.arrays[index]) {
-                _ if index == 0 => run.length = length,
-                _ if length != run.length => {
+        Ok(())
+    }
+
+    /// Zipped arrays must differ, and have one length, which is the number of elements.
+    fn check_ranges(&mut self, machine: &mut Machine<'_>) -> Outcome {
+        for (index, range) in self.ranges().iter().enumerate() {
+            let (length, number) = (self.arrays[index].length(), index + 1);
+            match range
+                .aliases
+                .iter()
+                .find(|&&earlier| self.arrays[earlier].value().place() == self.arrays[index].value().place())
+            {
+                _ if index == 0 => self.plan.length = length,
+                _ if length != self.plan.length => {
                     let reason = "zipped arrays must have the same length";
                     return Err(self.reject(
-                        run,
+                        machine,
                         format_args!(
                             "zipped array {number} has {length} elements, the range has {} ({reason})",
-                            run.length
+                            self.plan.length
                         ),
                     ));
                 }
-                Some(0) => return Err(self.reject(run, format_args!("zipped array {number} is the range itself"))),
+                Some(0) => return Err(self.reject(machine, format_args!("zipped array {number} is the range itself"))),
                 Some(earlier) => {
-                    return Err(
-                        self.reject(run, format_args!("zipped arrays {} and {number} are the same array", earlier + 1))
-                    );
+                    return Err(self.reject(
+                        machine,
+                        format_args!("zipped arrays {} and {number} are the same array", earlier + 1),
+                    ));
                 }
                 None => {}
             }
@@ -199,19 +221,19 @@ impl Machine<'_> {
     }
 
     /// No written array may be, hold or lie in another that the loop walks or writes.
-    fn check_arrays_apart(&mut self, run: &Run<'_>) -> Outcome {
-        let (ranges, outputs) = (run.ranges(), &run.region.outputs);
+    fn check_arrays_apart(&self, machine: &mut Machine<'_>) -> Outcome {
+        let (ranges, outputs) = (self.ranges(), &self.region.outputs);
         let is_written = |index: usize| ranges.get(index).is_none_or(|range| range.is_written);
         let name = |index: usize| {
             ranges.get(index).map_or_else(|| &outputs[index - ranges.len()].array.name, |range| &range.array.name)
         };
-        for (index, &array) in run.arrays.iter().enumerate().filter(|&(index, _)| is_written(index)) {
-            for (other_index, &other) in run.arrays.iter().enumerate().filter(|&(other_index, _)| other_index != index)
+        for (index, &array) in self.arrays.iter().enumerate().filter(|&(index, _)| is_written(index)) {
+            for (other_index, &other) in self.arrays.iter().enumerate().filter(|&(other_index, _)| other_index != index)
             {
-                if self.contains(array, other) || self.contains(other, array) {
+                if self.contains(array.value(), other.value()) || self.contains(other.value(), array.value()) {
                     let (name, other) = (name(index), name(other_index));
                     return Err(self.reject(
-                        run,
+                        machine,
                         format_args!(
                             "the loop also walks or writes '{other}', which overlaps '{name}', which the loop writes"
                         ),
@@ -224,117 +246,105 @@ impl Machine<'_> {
 
     /// `receiver` is the object of a callee that is judged when it is called.
     pub(super) fn check_reads(
-        &mut self,
-        run: &Run<'_>,
+        &self,
+        machine: &mut Machine<'_>,
         verdict: &Verdict,
-        receiver: Option<Place>,
+        receiver: Option<Value<'r>>,
         is_on_entry: bool,
     ) -> Outcome {
-        let is_written = |check: &&Check| {
-            run.written().any(|(array, written)| self.reads_from(run, check, receiver, array, written))
-        };
+        let is_written =
+            |check: &&Check| self.written().any(|(array, written)| self.reads_from(check, receiver, array, written));
         match verdict.checks.iter().find(is_written) {
-            Some(check) => Err(self.refuse(is_on_entry.then_some(run), &check.refusal)),
+            Some(check) => Err(self.refuse(machine, is_on_entry, &check.refusal)),
             None => Ok(()),
         }
     }
 
     /// No object may belong to two elements, or to an element and to all of them as a capture.
-    fn check_objects_distinct(&mut self, run: &mut Run<'_>) -> Outcome {
+    fn check_objects_distinct(&mut self, machine: &mut Machine<'_>) -> Outcome {
         let (types, mut objects) = (self.types, None::<HashMap<Block, u64>>);
-        if self.executable.any_handle.is_none() && self.executable.program.module.callables.is_empty() {
+        if self.executable().shapes.any_handle.is_none() && self.executable().program.module.callables.is_empty() {
             return Ok(());
         }
         let is_handle = |ty: TypeId| matches!(types[ty], Type::Shared(_) | Type::Weak(_) | Type::Coroutine(_));
         let may_hold =
             |element: TypeId| is_handle(element) || (element == TypeId::VAR && types.traits(element).has_links);
-        let arrays = run.arrays[..run.ranges().len()]
-            .iter()
-            .filter_map(|array| Some((array.address.block(), types.element_of(array.ty).filter(|&ty| may_hold(ty))?)));
-        let arrays: Vec<_> = arrays.collect();
-        for position in (0..run.length).take_while(|_| !arrays.is_empty() && !run.verdict.may_repeat_objects) {
-            for &(block, ty) in &arrays {
-                let element = block.element(position, types.size(ty));
-                let handle = if ty == TypeId::VAR { word_of(element) } else { element.typed(ty) };
-                let Some(object) = is_handle(handle.ty)
-                    .then(|| handle.address.block())
-                    .filter(|object| !object.is_null() && object.count() > 0)
-                else {
-                    continue;
-                };
+        let ranges = self.arrays[..self.ranges().len()].iter().copied();
+        let arrays: Vec<_> = ranges.filter(|array| may_hold(array.element_type())).collect();
+        for position in (0..self.plan.length).take_while(|_| !arrays.is_empty() && !self.verdict.may_repeat_objects) {
+            for array in &arrays {
+                let handle = array.get(position).map(Value::held).filter(|held| is_handle(held.ty()));
+                let Some(object) = handle.and_then(Value::target).map(Object::block) else { continue };
                 if let Some(first) = objects.get_or_insert_default().insert(object, position) {
-                    let (what, who) = if let Form::Reduce { .. } = run.region.form {
+                    let (what, who) = if let Form::Reduce { .. } = self.region.form {
                         ("input elements", "the step")
                     } else {
                         ("elements", "a body")
                     };
                     let reason = format!("an object {who} reaches through a handle element belongs to one element");
-                    return Err(
-                        self.reject(run, format_args!("{what} {first} and {position} hold the same object ({reason})"))
-                    );
+                    return Err(self.reject(
+                        machine,
+                        format_args!("{what} {first} and {position} hold the same object ({reason})"),
+                    ));
                 }
             }
         }
-        run.admitted.objects = objects;
+        self.admitted.objects = objects;
         let mut readable = Vec::new();
-        for verdict in run.verdicts() {
-            self.check_captured_objects(run, verdict, None, true)?;
+        for verdict in self.verdicts() {
+            self.check_captured_objects(machine, verdict, None, true)?;
             for check in &verdict.variables {
-                let handle = self
-                    .locate(run, &check.path, None)
-                    .map(|place| held_by(types, place))
-                    .filter(|held| matches!(types[held.ty], Type::Shared(_)));
-                let Some(object) = handle.map(|handle| handle.address.block()).filter(|object| !object.is_null())
-                else {
-                    continue;
-                };
-                let holds_written =
-                    run.written().any(|(array, _)| self.contains(crate::value::object_of(object), array));
-                if holds_written || run.admitted.objects.as_ref().is_some_and(|objects| objects.contains_key(&object)) {
-                    return Err(self.refuse(Some(run), &check.refusal));
+                let held = self.locate(&check.path, None).map(Value::held);
+                let handle = held.filter(|held| matches!(types[held.ty()], Type::Shared(_)));
+                let Some(object) = handle.and_then(Value::target) else { continue };
+                let holds_written = self.written().any(|(array, _)| self.contains(object.value(), array.value()));
+                let objects = self.admitted.objects.as_ref();
+                if holds_written || objects.is_some_and(|objects| objects.contains_key(&object.block())) {
+                    return Err(self.refuse(machine, true, &check.refusal));
                 }
-                readable.push(object);
+                readable.push(object.block());
             }
         }
-        run.admitted.readable = readable;
+        self.admitted.readable = readable;
         Ok(())
     }
 
     pub(super) fn check_captured_objects(
-        &mut self,
-        run: &Run<'_>,
+        &self,
+        machine: &mut Machine<'_>,
         verdict: &Verdict,
-        receiver: Option<Place>,
+        receiver: Option<Value<'r>>,
         is_on_entry: bool,
     ) -> Outcome {
-        let Some(objects) = &run.admitted.objects else { return Ok(()) };
+        let Some(objects) = &self.admitted.objects else { return Ok(()) };
         let is_held = |check: &&Check| {
-            self.locate(run, &check.path, receiver)
-                .is_some_and(|object| objects.contains_key(&Block::around(object.address)))
+            self.locate(&check.path, receiver)
+                .is_some_and(|object| objects.contains_key(&Block::around(object.address())))
         };
-        let is_written = |check: &&Check| self.reads_from_objects(run, check, receiver, objects.keys());
+        let is_written = |check: &&Check| self.reads_from_objects(check, receiver, objects.keys());
         match verdict.objects.iter().find(is_held).or_else(|| verdict.references.iter().find(is_written)) {
-            Some(check) => Err(self.refuse(is_on_entry.then_some(run), &check.refusal)),
+            Some(check) => Err(self.refuse(machine, is_on_entry, &check.refusal)),
             None => Ok(()),
         }
     }
 
     /// Takes one draw from each captured generator. In a nested loop, that is the outer element's stream.
-    fn draw(&mut self, run: &mut Run<'_>) {
-        if run.verdicts().all(|verdict| verdict.generators.is_empty()) {
+    fn draw(&mut self, machine: &mut Machine<'_>) {
+        if self.verdicts().all(|verdict| verdict.generators.is_empty()) {
             return;
         }
-        let paths = run.verdicts().flat_map(|verdict| &verdict.generators);
+        let paths = self.verdicts().flat_map(|verdict| &verdict.generators);
         let (generators, mut sources): (Vec<_>, Vec<_>) =
-            (paths.filter_map(|path| self.locate(run, path, None)).collect(), Vec::new());
-        for Place { address, .. } in generators {
-            let source = self.stream(address);
+            (paths.filter_map(|path| self.locate(path, None)).collect(), Vec::new());
+        for address in generators.into_iter().map(Value::address) {
+            let source = machine.stream(address);
             let stream = sources.iter().position(|&known| known == source).unwrap_or_else(|| {
-                run.admitted.draws.push(Random::at(source).draw());
+                // SAFETY: the verdict's path leads to a generator, which is this thread's to draw from.
+                self.plan.draws.push(unsafe { &mut *source.pointer().cast::<Random>() }.draw());
                 sources.push(source);
                 sources.len() - 1
             });
-            run.admitted.generators.push((address, stream));
+            self.plan.generators.push((address, stream));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! One parallel statement, in the order that it happens: the checks on entry, the tasks, and the join.
 //!
-//! One mechanism serves every form. Work is counted in *units*: elements, or a reduction's chunks. Scheduling never
-//! decides a result, since chunks, random streams and the first error are all functions of positions.
+//! One mechanism serves every form. Scheduling never decides a result, since chunks, random streams and the first error
+//! are all functions of positions.
 
 mod enter;
 mod guard;
@@ -16,61 +16,57 @@ mod undo;
 use std::sync::atomic::AtomicU64;
 
 use abreast_compiler::effects::Verdict;
-use abreast_compiler::ir::Op;
-use abreast_compiler::program::Program;
+use abreast_compiler::id::Table;
 use abreast_compiler::region::{Region, RegionId};
-use abreast_compiler::vector::KernelId;
-use parking_lot::Mutex;
+use abreast_compiler::types::{TypeId, Types};
+use hashbrown::HashMap;
+use parking_lot::{Mutex, RwLock};
 use smallvec::SmallVec;
 
-pub use self::stats::{RegionState, RegionStats};
-pub use self::task::Task;
+pub use self::stats::RegionStats;
 
 use self::enter::Admitted;
 use self::join::Leftovers;
-use crate::control::error::Outcome;
-use crate::execute::machine::Machine;
-use crate::execute::operations::Operands;
-use crate::memory::Place;
+use self::stats::RegionState;
+use crate::execute::{Executable, Machine, Operands, Plan, Regions, Shared};
+use crate::value::{Outcome, Place, Sequence, Value};
 
-/// What is worked out once about a region.
-pub struct RegionCode {
-    /// An element can fail in a way that a script could catch.
-    can_raise: bool,
-    has_task_of_chunks: bool,
-    /// The kernel that runs its units on lanes.
-    kernel: Option<KernelId>,
+/// What one script has learnt about its parallel statements.
+pub struct Statements {
+    states: Table<RegionId, RegionState>,
+    /// Which types can hold places of which others, as far as a check on entry has needed to know.
+    holds: RwLock<HashMap<(TypeId, TypeId), bool>>,
 }
 
-impl RegionCode {
-    pub fn new(program: &Program, region: RegionId) -> Self {
-        let element = &program.module.functions[program.module.regions[region].element];
-        Self {
-            has_task_of_chunks: program.module.regions[region].form.has_task_of_chunks(&program.module.types),
-            kernel: program.loops.of_regions.get(&region).copied(),
-            can_raise: element.placed().any(|value| element.can_raise(value) && element.insts[value].op != Op::Poll),
-        }
+impl Statements {
+    pub fn new(executable: &Executable) -> Self {
+        Self { states: executable.regions.iter().map(|_| RegionState::default()).collect(), holds: RwLock::default() }
+    }
+
+    /// The totals of those that have run.
+    pub fn stats(&self, executable: &Executable) -> Vec<RegionStats> {
+        self.states.entries().filter_map(|(id, state)| state.stats(executable, id)).collect()
     }
 }
 
 /// One execution of a statement, which all its tasks share.
-pub struct Run<'r> {
+struct Run<'r> {
+    statements: &'r Statements,
+    shared: &'r Shared,
+    types: &'r Types,
     id: RegionId,
     region: &'r Region,
     verdict: &'r Verdict,
+    /// Typed code has computed them, and what they point to lasts as long as the run.
     arguments: Operands<'r>,
-    /// How many elements there are, and how many make a unit.
-    length: u64,
-    unit: u64,
+    plan: Plan,
     /// The ranges, then the outputs. A `var` has been opened.
-    arrays: SmallVec<[Place; 4]>,
+    arrays: &'r [Sequence<'r>],
     admitted: Admitted,
     /// The array that a transform or a reduction constructs.
     results: Option<Place>,
     /// The run that this one is nested in, with the unit and the position there.
     outer: Option<(&'r Run<'r>, u64, u64)>,
-    /// The objects that were made since then are the body's own.
-    entered_at: u64,
     /// The units from this one on need not run.
     limit: AtomicU64,
     /// Every unit before this one has ended without failing.
@@ -78,39 +74,78 @@ pub struct Run<'r> {
     leftovers: Mutex<Option<Box<Leftovers>>>,
 }
 
-impl Run<'_> {
-    fn unit_of(&self, position: u64) -> u64 {
-        if self.unit == 1 { position } else { position / self.unit }
+impl<'r> Run<'r> {
+    fn executable(&self) -> &'r Executable {
+        &self.shared.executable
     }
 
-    fn units(&self) -> u64 {
-        if self.unit == 1 { self.length } else { self.length.div_ceil(self.unit) }
+    fn state(&self) -> &'r RegionState {
+        &self.statements.states[self.id]
+    }
+
+    /// # Safety
+    /// The place must be one that the statement's arguments or its verdict name, with the type that they give it.
+    unsafe fn view(&self, place: Place) -> Value<'r> {
+        // SAFETY: such a place lasts as long as the run, and the checks read only what no other element writes.
+        unsafe { Value::new(self.types, place) }
+    }
+
+    /// This run and those around it, each with the position that it is at.
+    fn lineage(&self, position: u64) -> impl Iterator<Item = (&Run<'_>, u64)> {
+        std::iter::successors(Some((self, position)), |(run, _)| run.outer.map(|(outer, _, at)| (outer, at)))
     }
 }
 
-impl Machine<'_> {
-    /// The operands are the address for a result, then the region's arguments.
-    pub fn parallel(&mut self, id: RegionId, operands: Operands<'_>) -> Outcome {
-        self.check_abort()?;
-        let program = &self.executable.program;
+impl Statements {
+    /// # Safety
+    /// As for [`Regions::run`].
+    unsafe fn run_within(
+        &self,
+        outer: Option<&Run<'_>>,
+        machine: &mut Machine<'_>,
+        id: RegionId,
+        operands: Operands<'_>,
+    ) -> Outcome {
+        let program = &machine.executable.program;
+        let mut arrays = SmallVec::new();
         let mut run = Run {
+            statements: self,
+            shared: machine.shared,
+            types: machine.types,
             id,
             region: &program.module.regions[id],
             verdict: &program.effects.verdicts[id],
             arguments: operands.from(1),
-            length: 0,
-            unit: 1,
-            arrays: SmallVec::new(),
+            plan: Plan::EMPTY,
+            arrays: &[],
             admitted: Admitted::default(),
             results: None,
-            outer: self.task.as_ref().map(Task::whereabouts),
-            entered_at: 0,
+            outer: outer.zip(machine.task()).map(|(outer, task)| (outer, task.unit(), task.position())),
             limit: AtomicU64::new(u64::MAX),
             finished: AtomicU64::new(0),
             leftovers: Mutex::new(None),
         };
-        self.enter_region(&mut run, operands)?;
-        self.run_tasks(&run);
-        self.join(&mut run)
+        run.judge(machine)?;
+        run.find_arrays(machine, &mut arrays)?;
+        run.arrays = &arrays;
+        run.check(machine)?;
+        // SAFETY: the first operand is room for the results.
+        unsafe { run.make_results(machine, operands.address(0)) }?;
+        run.run_tasks(machine);
+        run.join(machine)
+    }
+}
+
+impl Regions for Statements {
+    unsafe fn run(&self, machine: &mut Machine<'_>, id: RegionId, operands: Operands<'_>) -> Outcome {
+        // SAFETY: the caller vouches for the operands.
+        unsafe { self.run_within(None, machine, id, operands) }
+    }
+}
+
+impl Regions for Run<'_> {
+    unsafe fn run(&self, machine: &mut Machine<'_>, id: RegionId, operands: Operands<'_>) -> Outcome {
+        // SAFETY: the caller vouches for the operands.
+        unsafe { self.statements.run_within(Some(self), machine, id, operands) }
     }
 }

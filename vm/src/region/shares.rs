@@ -8,10 +8,8 @@ use abreast_compiler::region::{Output, Shape, Space};
 use abreast_compiler::types::Type;
 
 use super::Run;
-use crate::control::error::Outcome;
-use crate::execute::machine::Machine;
-use crate::memory::Place;
-use crate::value::held_by;
+use crate::execute::Machine;
+use crate::value::{Outcome, Sequence, Typed};
 
 #[derive(Clone, Copy)]
 pub struct Layout {
@@ -53,45 +51,51 @@ impl Run<'_> {
         let Space::Counted { step, subtracts, .. } = self.region.space else { return None };
         output.order.is_none().then(|| if subtracts { self.int(step).wrapping_neg() } else { self.int(step) })
     }
-}
 
-impl Machine<'_> {
-    fn int_in(&self, array: Place, index: u64) -> Option<i64> {
-        let block = array.address.block();
-        let ty = self.types.element_of(array.ty).filter(|_| index < block.length())?;
-        let element = held_by(self.types, block.element(index, self.types.size(ty)).typed(ty));
-        matches!(self.types[element.ty.as_read()], Type::Int | Type::Bool | Type::Char | Type::Enum(_))
-            .then(|| element.scalar(self.types) as i64)
+    fn int_in(&self, array: Sequence<'_>, index: u64) -> Option<i64> {
+        let element = array.get(index)?.held();
+        let is_integral =
+            matches!(self.types[element.ty().as_read()], Type::Int | Type::Bool | Type::Char | Type::Enum(_));
+        element.scalar().filter(|_| is_integral).map(|word| word as i64)
     }
 
     /// The key of the element at a position. An element without one raises before it can touch the output.
-    pub(super) fn key_at(&self, run: &Run<'_>, output: &Output, position: u64) -> Option<i64> {
-        let variable = match run.region.space {
+    pub(super) fn key_at(&self, output: &Output, position: u64) -> Option<i64> {
+        let variable = match self.region.space {
             Space::Counted { from, step, subtracts, .. } => {
-                let distance = (position as i64).wrapping_mul(run.int(step));
-                run.int(from).wrapping_add(if subtracts { distance.wrapping_neg() } else { distance })
+                let distance = (position as i64).wrapping_mul(self.int(step));
+                self.int(from).wrapping_add(if subtracts { distance.wrapping_neg() } else { distance })
             }
-            Space::Arrays(_) => self.int_in(run.arrays[output.indexed_by?], position)?,
+            Space::Arrays(_) => self.int_in(self.arrays[output.indexed_by?], position)?,
         };
         match output.order {
-            Some((order, ty)) => self.int_in(run.arguments.address(order).typed(ty), variable as u64),
+            Some((order, ty)) => {
+                // SAFETY: the region says that this argument is the address of such an array.
+                let order = unsafe { self.view(self.arguments.address(order).typed(ty)) };
+                self.int_in(order.as_sequence()?, variable as u64)
+            }
             None => Some(variable),
         }
     }
 
-    pub(super) fn check_shares_apart(&mut self, run: &Run<'_>, output: &Output, array: Place) -> Outcome {
-        let (name, layout) = (&output.array.name, run.layout(output));
+    pub(super) fn check_shares_apart(
+        &self,
+        machine: &mut Machine<'_>,
+        output: &Output,
+        array: Sequence<'_>,
+    ) -> Outcome {
+        let (name, layout) = (&output.array.name, self.layout(output));
         let length = layout.length;
-        if length < 1 && (output.shape == Shape::Row || run.length > 0) {
-            return Err(self.reject(run, format_args!("a row of '{name}' must have at least 1 slot, not {length}")));
+        if length < 1 && (output.shape == Shape::Row || self.plan.length > 0) {
+            return Err(self.reject(machine, format_args!("a row of '{name}' must have at least 1 slot, not {length}")));
         }
-        if run.length < 2 {
+        if self.plan.length < 2 {
             return Ok(());
         }
-        let [one, other] = match run.key_step(output) {
+        let [one, other] = match self.key_step(output) {
             Some(_) if output.shape == Shape::Slot => return Ok(()),
-            Some(_) => [0, run.length - 1].map(|position| self.key_at(run, output, position).unwrap_or(0)),
-            None => self.check_keys_distinct(run, output, array)?,
+            Some(_) => [0, self.plan.length - 1].map(|position| self.key_at(output, position).unwrap_or(0)),
+            None => self.check_keys_distinct(machine, output, array)?,
         };
         let (distance, slots) = (u128::from(one.abs_diff(other)), u128::from(length.unsigned_abs()));
         let reason = match output.shape {
@@ -105,27 +109,32 @@ impl Machine<'_> {
             }
             _ => return Ok(()),
         };
-        Err(self.reject(run, reason))
+        Err(self.reject(machine, reason))
     }
 
     /// Gives the least key and the greatest.
-    fn check_keys_distinct(&mut self, run: &Run<'_>, output: &Output, array: Place) -> Outcome<[i64; 2]> {
+    fn check_keys_distinct(
+        &self,
+        machine: &mut Machine<'_>,
+        output: &Output,
+        array: Sequence<'_>,
+    ) -> Outcome<[i64; 2]> {
         // A bit for each slot is quickest, unless there are far more slots than elements.
-        let slots = array.address.block().length().min(run.length.saturating_mul(64));
+        let slots = array.length().min(self.plan.length.saturating_mul(64));
         let (mut seen, mut others) = (vec![0u64; slots.div_ceil(64) as usize], hashbrown::HashSet::new());
         let (mut least, mut greatest) = (i64::MAX, i64::MIN);
-        for position in 0..run.length {
-            let Some(key) = self.key_at(run, output, position) else { continue };
+        for position in 0..self.plan.length {
+            let Some(key) = self.key_at(output, position) else { continue };
             (least, greatest) = (least.min(key), greatest.max(key));
             let is_new = match seen.get_mut((key as u64 / 64) as usize) {
                 Some(word) => std::mem::replace(word, *word | 1 << (key % 64)) & 1 << (key % 64) == 0,
                 None => others.insert(key),
             };
             if !is_new {
-                let first = (0..position).find(|&earlier| self.key_at(run, output, earlier) == Some(key)).unwrap_or(0);
+                let first = (0..position).find(|&earlier| self.key_at(output, earlier) == Some(key)).unwrap_or(0);
                 let name = &output.array.name;
                 return Err(self.reject(
-                    run,
+                    machine,
                     format_args!("elements {first} and {position} write '{name}' at the same index {key}"),
                 ));
             }
@@ -134,47 +143,41 @@ impl Machine<'_> {
     }
 
     /// No element may own a slot that all of them read.
-    pub(super) fn check_windows(&mut self, run: &Run<'_>) -> Outcome {
-        for read in run.verdicts().flat_map(|verdict| &verdict.window_reads) {
-            let output = &run.region.outputs[read.output];
-            let (layout, start) = (run.layout(output), i128::from(run.int(read.bounds)));
-            let window = start..start + i128::from(run.int(read.bounds + 1));
-            let mut keys = (0..run.length).filter_map(|position| self.key_at(run, output, position));
-            if !self.is_beside_shares(run, output, &window) && keys.any(|key| !layout.owned(key, &window).is_empty()) {
-                return Err(self.refuse(Some(run), &read.refusal));
+    pub(super) fn check_windows(&self, machine: &mut Machine<'_>) -> Outcome {
+        for read in self.verdicts().flat_map(|verdict| &verdict.window_reads) {
+            let output = &self.region.outputs[read.output];
+            let (layout, start) = (self.layout(output), i128::from(self.int(read.bounds)));
+            let window = start..start + i128::from(self.int(read.bounds + 1));
+            let mut keys = (0..self.plan.length).filter_map(|position| self.key_at(output, position));
+            if !self.is_beside_shares(output, &window) && keys.any(|key| !layout.owned(key, &window).is_empty()) {
+                return Err(self.refuse(machine, true, &read.refusal));
             }
         }
         Ok(())
     }
 
     /// The usual case, which takes no search: the slots lie before all the shares of a counted loop, or after them.
-    fn is_beside_shares(&self, run: &Run<'_>, output: &Output, slots: &Range<i128>) -> bool {
-        let layout = run.layout(output);
-        if run.key_step(output).is_none() || layout.is_column || run.length == 0 {
+    fn is_beside_shares(&self, output: &Output, slots: &Range<i128>) -> bool {
+        let layout = self.layout(output);
+        if self.key_step(output).is_none() || layout.is_column || self.plan.length == 0 {
             return false;
         }
-        let ends = [0, run.length - 1].map(|position| {
-            self.key_at(run, output, position)?.checked_mul(layout.stride)?.checked_add(layout.start).map(i128::from)
+        let ends = [0, self.plan.length - 1].map(|position| {
+            self.key_at(output, position)?.checked_mul(layout.stride)?.checked_add(layout.start).map(i128::from)
         });
         let [Some(one), Some(other)] = ends else { return false };
         slots.end <= one.min(other) || one.max(other) + i128::from(layout.length) <= slots.start
     }
 
     /// The slots of an output that some elements own, as stretches of neighbours, in the order of the elements.
-    pub(super) fn visit_slots(
-        &mut self,
-        run: &Run<'_>,
-        number: usize,
-        positions: Range<u64>,
-        mut visit: impl FnMut(&mut Self, Range<u64>),
-    ) {
-        let (output, array) = (&run.region.outputs[number], run.arrays[run.ranges().len() + number]);
-        let (mut layout, count) = (run.layout(output), positions.end.saturating_sub(positions.start));
-        let (around, whole) = (self.shares_around(run, array), 0..i128::from(array.address.block().length()));
+    pub(super) fn visit_slots(&self, number: usize, positions: Range<u64>, mut visit: impl FnMut(Range<u64>)) {
+        let (output, array) = (&self.region.outputs[number], self.arrays[self.ranges().len() + number]);
+        let (mut layout, count) = (self.layout(output), positions.end.saturating_sub(positions.start));
+        let (around, whole) = (self.shares_around(array), 0..i128::from(array.length()));
         // Shares that follow each other without a gap are one long share.
-        let is_gapless = run.key_step(output).and_then(|step| step.checked_mul(layout.stride)) == Some(layout.length);
+        let is_gapless = self.key_step(output).and_then(|step| step.checked_mul(layout.stride)) == Some(layout.length);
         let total = i64::try_from(count).ok().and_then(|count| count.checked_mul(layout.length));
-        let first = self.key_at(run, output, positions.start).map_or(0, |key| layout.first(key));
+        let first = self.key_at(output, positions.start).map_or(0, |key| layout.first(key));
         let mut together = 1;
         if let Some(total) = total.filter(|&total| first + i128::from(total) <= i64::MAX.into())
             && is_gapless
@@ -183,20 +186,19 @@ impl Machine<'_> {
             (layout.length, together) = (total, count.max(1));
         }
         for position in positions.step_by(together as usize) {
-            let Some(key) = self.key_at(run, output, position) else { continue };
-            visit_common((layout, key), &around, whole.clone(), &mut |slots| visit(self, slots));
+            let Some(key) = self.key_at(output, position) else { continue };
+            visit_common((layout, key), &around, whole.clone(), &mut visit);
         }
     }
 
     /// The shares of an array that the elements around an inner loop own, beyond which it may touch nothing.
-    fn shares_around(&self, run: &Run<'_>, array: Place) -> Vec<(Layout, i64)> {
+    fn shares_around(&self, array: Sequence<'_>) -> Vec<(Layout, i64)> {
         let mut shares = Vec::new();
-        for (outer, _, position) in std::iter::successors(run.outer, |(outer, ..)| outer.outer) {
+        for (outer, _, position) in std::iter::successors(self.outer, |(outer, ..)| outer.outer) {
             for (output, own) in outer.region.outputs.iter().zip(&outer.arrays[outer.ranges().len()..]) {
-                if own.address == array.address {
+                if own.value().address() == array.value().address() {
                     let nothing = (Layout { stride: 0, start: 0, length: 0, is_column: false }, 0);
-                    shares
-                        .push(self.key_at(outer, output, position).map_or(nothing, |key| (outer.layout(output), key)));
+                    shares.push(outer.key_at(output, position).map_or(nothing, |key| (outer.layout(output), key)));
                 }
             }
         }

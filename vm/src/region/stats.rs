@@ -10,9 +10,9 @@ use abreast_compiler::ir::FuncId;
 use abreast_compiler::region::RegionId;
 use abreast_compiler::source::Span;
 use hashbrown::HashMap;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
-use crate::execute::executable::Executable;
+use crate::execute::Executable;
 
 /// The totals over all the runs of one parallel statement.
 #[derive(Clone, Debug, Default)]
@@ -42,7 +42,7 @@ pub struct RegionState {
     cost: AtomicU64,
     totals: Mutex<RegionStats>,
     /// The verdicts on the callees that elements have called.
-    verdicts: Mutex<HashMap<FuncId, Arc<Verdict>>>,
+    verdicts: RwLock<HashMap<FuncId, Arc<Verdict>>>,
 }
 
 impl RegionState {
@@ -74,7 +74,10 @@ impl RegionState {
     }
 
     pub(super) fn verdict_on(&self, function: FuncId, judge: impl FnOnce() -> Verdict) -> Arc<Verdict> {
-        self.verdicts.lock().entry(function).or_insert_with(|| Arc::new(judge())).clone()
+        if let Some(known) = self.verdicts.read().get(&function) {
+            return known.clone();
+        }
+        self.verdicts.write().entry(function).or_insert_with(|| Arc::new(judge())).clone()
     }
 
     /// `None` if the statement has not run.

@@ -9,12 +9,11 @@ use abreast_compiler::ir::{FuncId, GlobalId};
 use abreast_compiler::types::TypeId;
 use hashbrown::{HashMap, HashSet};
 
-use super::Loss;
-use crate::control::error::Outcome;
-use crate::execute::machine::Machine;
-use crate::memory::{Address, Block, Place};
-use crate::script::Pending;
-use crate::{Error, Script};
+use super::{Instance, Loss};
+use crate::control::Error;
+use crate::execute::{Machine, Pending};
+use crate::memory::{Address, Block, Room};
+use crate::value::{Outcome, Place};
 
 /// A field that is blank, after the object that it lies in, and its initializer.
 type NewField = (Address, Place, FuncId);
@@ -57,7 +56,7 @@ impl Turns {
         }
         let needs = &machine.executable.program.module.needs;
         let mut missing = needs.globals_of(initializer);
-        missing.retain(|&global| !machine.is_defined(global));
+        missing.retain(|&global| !machine.shared.is_defined(global));
         let mut turn = Turn { waits: !missing.is_empty(), depth: 0 };
         self.missing.extend(missing);
         self.of.insert(initializer, turn);
@@ -70,9 +69,12 @@ impl Turns {
     }
 }
 
-impl Script {
+impl Instance {
     pub(super) fn settle(&mut self, arrival: &Arrival) -> Result<(), Error> {
-        self.with_machine(|machine| arrival.blanks.iter().try_for_each(|&place| machine.blank_whole(place)))?;
+        // SAFETY: the transfer has left each of these places zeroed.
+        self.with_machine(|machine| {
+            arrival.blanks.iter().try_for_each(|&place| unsafe { machine.blank_whole(place) })
+        })?;
         self.shared.unfinished = arrival.holders.iter().map(|holder| holder.0).collect();
         let turns = self.with_machine(|machine| Ok(Turns::new(machine, &arrival.new_fields)))?;
         let mut fields = arrival.new_fields.clone();
@@ -87,26 +89,29 @@ impl Script {
 
     fn initialize_fields(&mut self, fields: &[NewField]) -> Result<(), Error> {
         self.with_machine(|machine| {
-            fields.iter().try_for_each(|&(object, field, code)| machine.initialize_field(object, field, code))
+            // SAFETY: the field is blank, its block is held in place, and the code is its initializer.
+            fields
+                .iter()
+                .try_for_each(|&(object, field, code)| unsafe { initialize_field(machine, object, field, code) })
         })
     }
 
     pub(super) fn release_holders(&mut self, arrival: &Arrival) {
         self.shared.unfinished.clear();
-        self.release_silently(arrival.holders.iter().copied());
+        // SAFETY: the transfer took a count of each.
+        unsafe { self.release_silently(arrival.holders.iter().copied()) };
     }
 }
 
-impl Machine<'_> {
-    fn initialize_field(&mut self, object: Address, field: Place, initializer: FuncId) -> Outcome {
-        let types = self.types;
-        if types.is_scalar(field.ty) {
-            field.set_scalar(types, self.call(initializer, &[object.to_word()])?);
-            return Ok(());
-        }
-        let mut room = vec![0; types.size(field.ty).div_ceil(8) as usize];
-        let value = Address::of(&mut room);
-        self.call(initializer, &[value.to_word(), object.to_word()])?;
-        self.silently(|machine| machine.replace(field, value))
+#[expect(unsafe_op_in_unsafe_fn, reason = "it has the value layer's contract")]
+unsafe fn initialize_field(machine: &mut Machine<'_>, object: Address, field: Place, initializer: FuncId) -> Outcome {
+    let types = machine.types;
+    if types.is_scalar(field.ty) {
+        field.set_scalar(types, machine.call(initializer, &[object.to_word()])?);
+        return Ok(());
     }
+    let mut room = Room::new(types.size(field.ty));
+    let value = room.address();
+    machine.call(initializer, &[value.to_word(), object.to_word()])?;
+    machine.silently(|machine| machine.values().replace(field, value))
 }

@@ -1,16 +1,18 @@
 //! The hash of a state. A container goes in as the digest of its contents, so one that is shared is read once and how it
 //! is shared does not show. An object behind a handle goes in as its place in the order in which objects are first met.
 
+#![expect(unsafe_op_in_unsafe_fn, reason = "it only reads the values of a script that is at rest")]
+
 use std::rc::Rc;
 
 use abreast_compiler::types::{Type, TypeId};
 use hashbrown::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::control::error::Outcome;
-use crate::execute::machine::Machine;
-use crate::memory::{Address, Block, Place};
-use crate::value::{Parts, object_of, word_of};
+use super::frame::frame_parts;
+use crate::execute::Machine;
+use crate::memory::{Address, Block};
+use crate::value::{Outcome, Parts, Place, Typed, object_of, word_of};
 
 /// After so many bytes, a digest so far takes their place, and the limits are looked at.
 const BATCH: usize = 8 << 10;
@@ -30,9 +32,11 @@ struct Hasher<'h, 'm> {
     has_weak: bool,
 }
 
-impl Machine<'_> {
-    pub(super) fn hash_state(&mut self) -> Outcome<u64> {
-        let mut hasher = Hasher::new(self, HashMap::new());
+/// Every global must be defined.
+pub(super) fn hash_state(machine: &mut Machine<'_>) -> Outcome<u64> {
+    let mut hasher = Hasher::new(machine, HashMap::new());
+    // SAFETY: no script code runs meanwhile.
+    unsafe {
         let hash = hasher.state()?;
         if hasher.has_weak { Hasher::new(hasher.machine, hasher.numbers).state() } else { Ok(hash) }
     }
@@ -53,9 +57,9 @@ impl<'h, 'm> Hasher<'h, 'm> {
         }
     }
 
-    fn state(&mut self) -> Outcome<u64> {
+    unsafe fn state(&mut self) -> Outcome<u64> {
         for global in self.machine.executable.program.module.globals.ids() {
-            self.values(self.machine.global(global), 1)?;
+            self.values(self.machine.shared.global(global), 1)?;
         }
         self.pending_objects()?;
         // What the host holds counts only if it is not in the state anyway.
@@ -68,7 +72,7 @@ impl<'h, 'm> Hasher<'h, 'm> {
         Ok(self.take_digest())
     }
 
-    fn pending_objects(&mut self) -> Outcome {
+    unsafe fn pending_objects(&mut self) -> Outcome {
         while let Some(block) = self.pending.pop() {
             self.object(object_of(block))?;
         }
@@ -94,7 +98,7 @@ impl<'h, 'm> Hasher<'h, 'm> {
     }
 
     /// The flat parts of some values that lie side by side.
-    fn values(&mut self, first: Place, count: u64) -> Outcome {
+    unsafe fn values(&mut self, first: Place, count: u64) -> Outcome {
         let types = self.machine.types;
         let leaves = self.leaves.entry(first.ty).or_insert_with(|| types.leaves(first.ty).into()).clone();
         if leaves.is_empty() {
@@ -107,7 +111,7 @@ impl<'h, 'm> Hasher<'h, 'm> {
     }
 
     #[inline]
-    fn leaf(&mut self, address: Address, ty: TypeId) -> Outcome {
+    unsafe fn leaf(&mut self, address: Address, ty: TypeId) -> Outcome {
         let types = self.machine.types;
         let leaf = if ty == TypeId::VAR { word_of(address) } else { address.typed(ty) };
         if ty == TypeId::VAR {
@@ -124,7 +128,7 @@ impl<'h, 'm> Hasher<'h, 'm> {
         }
     }
 
-    fn block(&mut self, block: Block, ty: TypeId) -> Outcome {
+    unsafe fn block(&mut self, block: Block, ty: TypeId) -> Outcome {
         let word = match self.machine.types[ty] {
             _ if block.is_null() => 0,
             Type::Weak(_) => {
@@ -149,7 +153,7 @@ impl<'h, 'm> Hasher<'h, 'm> {
     }
 
     /// All empty containers have one digest, as they may be one block.
-    fn digest(&mut self, block: Block, ty: TypeId) -> Outcome<u64> {
+    unsafe fn digest(&mut self, block: Block, ty: TypeId) -> Outcome<u64> {
         let types = self.machine.types;
         if ty == TypeId::STRING {
             return Ok(xxh3_64(block.bytes()));
@@ -169,9 +173,9 @@ impl<'h, 'm> Hasher<'h, 'm> {
         Ok(digest)
     }
 
-    fn object(&mut self, object: Place) -> Outcome {
+    unsafe fn object(&mut self, object: Place) -> Outcome {
         self.word(object.ty.0.into())?;
-        match self.machine.executable.frame_parts(object) {
+        match frame_parts(self.machine.executable, object) {
             Some(Ok(parts)) => parts.into_iter().try_for_each(|part| self.values(part, 1)),
             Some(Err(message)) => Err(self.machine.fail(message)),
             None if Some(object.ty) == self.machine.types.cell => Ok(()),

@@ -8,7 +8,7 @@ use abreast_compiler::types::{ClassId, ClassKind, EnumId, Signature, Type, TypeI
 use hashbrown::{HashMap, HashSet};
 
 use super::Loss;
-use crate::execute::executable::Executable;
+use crate::execute::Executable;
 
 pub struct Matching {
     pub is_same_program: bool,
@@ -136,7 +136,7 @@ impl Matching {
     fn part_host_structs(&mut self, old: &Executable, new: &Executable) {
         let rust_type = |executable: &Executable, id: ClassId| {
             let class = &executable.program.module.types.classes[id];
-            class.fixed.and(class.host).map(|number| executable.host_classes[number].rust)
+            class.fixed.and(class.host).map(|number| executable.host_classes[number].rust.id)
         };
         for id in old.program.module.types.classes.ids() {
             self.classes[id].take_if(|found| {

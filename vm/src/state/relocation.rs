@@ -23,14 +23,18 @@ impl Relocation {
     }
 
     /// Writes every word, and gives the holders of those that point at something that has not been copied.
-    pub fn finish(&mut self) -> Vec<Block> {
+    ///
+    /// # Safety
+    /// The words must still be there.
+    pub unsafe fn finish(&mut self) -> Vec<Block> {
         let mut moves = self.moves.take().filter(|_| !self.pointers.is_empty()).unwrap_or_default();
         moves.sort_unstable_by_key(|&(start, length, _)| (start, length));
         let mut dangling = Vec::new();
         for &(word, target, holder) in &self.pointers {
             let candidate = moves[..moves.partition_point(|moved| moved.0 <= target)].last();
             let found = candidate.and_then(|&(start, length, new)| Some(new.offset(target.within(start, length + 1)?)));
-            word.write(found.unwrap_or(target).to_word());
+            // SAFETY: the caller vouches for the word.
+            unsafe { word.write(found.unwrap_or(target).to_word()) };
             let is_fixed = target.pointer().is_null() || target == Block::empty().address();
             dangling.extend((found.is_none() && !is_fixed).then_some(holder));
         }

@@ -3,21 +3,24 @@
 //! Each new block is zeroed before anything leads to it, and zeros can be dropped as any type. So after a failure at any
 //! point, the new script is simply dropped.
 
+#![expect(
+    unsafe_op_in_unsafe_fn,
+    reason = "it reads a script that is at rest, and fills in one that nothing else uses yet"
+)]
+
 use abreast_compiler::ir::coroutine::{DONE, STATE};
 use abreast_compiler::types::{ClassId, ClassKind, Type, TypeId, Types, VAR_PAYLOAD};
 use hashbrown::{HashMap, HashSet};
 
 use super::Loss;
 use super::arrival::Arrival;
+use super::frame::{coroutine_name, frame_parts};
 use super::matching::{Matching, retyped};
 use super::relocation::Relocation;
-use crate::control::error::Outcome;
-use crate::execute::executable::Sharing;
-use crate::execute::machine::Machine;
-use crate::host;
-use crate::memory::{Address, Block, Counting, Place};
-use crate::script::Shared;
-use crate::value::{MapLayout, object_of, word_of};
+use crate::execute::{Machine, Shared};
+use crate::memory::{Address, Block, Counting};
+use crate::value::cell::{self, HostObject};
+use crate::value::{MapLayout, Outcome, Place, Sharing, Typed, object_of, word_of};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum HostObjects {
@@ -39,7 +42,7 @@ pub struct Transfer<'t, 'm> {
     host_objects: HostObjects,
     stranded: &'t mut HashSet<Block>,
     copies: HashMap<Block, Block>,
-    clones: HashMap<usize, host::Shared>,
+    clones: HashMap<usize, HostObject>,
     counterparts: HashMap<TypeId, Option<TypeId>>,
     /// The types that the new program's `var`s can hold.
     dynamic: HashSet<TypeId>,
@@ -65,7 +68,7 @@ fn needs_host_object(types: &Types, ty: TypeId) -> bool {
 }
 
 impl<'t, 'm> Transfer<'t, 'm> {
-    pub fn run(
+    pub unsafe fn run(
         source: &'t Shared,
         machine: &'t mut Machine<'m>,
         matching: &'t Matching,
@@ -98,14 +101,13 @@ impl<'t, 'm> Transfer<'t, 'm> {
         Ok(transfer.arrival)
     }
 
-    fn roots(&mut self) -> Outcome {
-        for (id, global) in self.source.executable.program.module.globals.entries() {
+    unsafe fn roots(&mut self) -> Outcome {
+        for id in self.source.executable.program.module.globals.ids() {
             let Some((new, is_kept)) = self.matching.globals[id] else { continue };
-            let (from, to) =
-                (self.source.globals.offset(global.offset.into()).typed(global.ty), self.machine.global(new));
+            let (from, to) = (self.source.global(id), self.machine.shared.global(new));
             self.relocation.moved(from.address, self.old.size(from.ty).into(), to.address);
             if is_kept {
-                self.machine.set_defined(new, true);
+                self.machine.shared.set_defined(new, true);
                 self.value(from, to)?;
             }
         }
@@ -130,7 +132,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
     }
 
     /// Constructs a value at a zeroed place whose type fits.
-    fn value(&mut self, from: Place, to: Place) -> Outcome {
+    unsafe fn value(&mut self, from: Place, to: Place) -> Outcome {
         let new = self.machine.types;
         match (&self.old[from.ty], &new[to.ty]) {
             _ if self.matching.is_verbatim[from.ty] => {
@@ -162,11 +164,11 @@ impl<'t, 'm> Transfer<'t, 'm> {
         Ok(())
     }
 
-    fn member(&mut self, id: abreast_compiler::types::EnumId, from: Place, to: Place) {
+    unsafe fn member(&mut self, id: abreast_compiler::types::EnumId, from: Place, to: Place) {
         match self.matching.member(self.old, self.machine.types, id, from.address.read::<u64>() as i64) {
             Some(value) => to.address.write(value as u64),
             None => {
-                self.machine.blank(to);
+                to.blank(self.machine.types);
                 self.lose(format!(
                     "a member of the enum {} is gone, so its values are now the first",
                     self.old.name(from.ty)
@@ -175,7 +177,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
         }
     }
 
-    fn var(&mut self, held: Place, to: Address) -> Outcome {
+    unsafe fn var(&mut self, held: Place, to: Address) -> Outcome {
         let Some(ty) = self.counterpart(held.ty) else {
             self.lose(format!("a var that held a {} is now null, since that type is gone", self.old.name(held.ty)));
             return Ok(());
@@ -204,7 +206,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
         Ok(())
     }
 
-    fn fields(&mut self, class: ClassId, from: Place, to: Place) -> Outcome {
+    unsafe fn fields(&mut self, class: ClassId, from: Place, to: Place) -> Outcome {
         let (old, new) = (self.old, self.machine.types);
         let Some(found) = &self.matching.classes[class] else { return Ok(()) };
         if from.ty != old.classes[class].object {
@@ -231,8 +233,8 @@ impl<'t, 'm> Transfer<'t, 'm> {
         Ok(())
     }
 
-    fn new_object(&mut self, owner: Place, ty: TypeId) -> Outcome<Place> {
-        let object = self.machine.allocate(owner.address, ty)?;
+    unsafe fn new_object(&mut self, owner: Place, ty: TypeId) -> Outcome<Place> {
+        let object = self.machine.values().allocate(owner.address, ty)?;
         object.fill(0, self.machine.types.size(ty).into());
         if self
             .machine
@@ -246,7 +248,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
     }
 
     /// Has a zeroed place hold the copy of a block, which is made if this is the first that does.
-    fn link(&mut self, (block, ty): (Block, TypeId), to: Place) -> Outcome {
+    unsafe fn link(&mut self, (block, ty): (Block, TypeId), to: Place) -> Outcome {
         if block.is_null() || block == Block::empty() || (block.count() < 0 && self.matching.is_same_program) {
             to.address.set_block(block);
             return Ok(());
@@ -280,7 +282,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
     }
 
     /// The new type of an object, if a place can still hold it.
-    fn object_type(&mut self, block: Block, to: Place) -> Option<TypeId> {
+    unsafe fn object_type(&mut self, block: Block, to: Place) -> Option<TypeId> {
         let (old, new, ty) = (self.old, self.machine.types, block.object_type());
         if self.matching.is_same_program {
             return Some(ty);
@@ -296,12 +298,12 @@ impl<'t, 'm> Transfer<'t, 'm> {
             new.class_of(if let Type::Shared(object) | Type::Weak(object) = new[to.ty] { object } else { to.ty });
         let found = self.matching.classes[class].as_ref().map(|found| found.new);
         let suits = |found: ClassId| match new[to.ty] {
-            Type::Function(_) => self.machine.is_callable_as(new.classes[found].object, to.ty),
+            Type::Function(_) => self.machine.executable.shapes.is_callable_as(new.classes[found].object, to.ty),
             _ => wanted.is_none_or(|base| new.derives(found, base)),
         };
         let found = found.filter(|&found| suits(found) && !self.stranded.contains(&block));
         if found.is_none() {
-            let name = self.source.executable.coroutine_name(ty);
+            let name = coroutine_name(&self.source.executable, ty);
             match old.classes[class].kind {
                 ClassKind::Frame => self.lose(format!(
                     "a coroutine '{name}' is now null, since its code or a class that it uses has changed"
@@ -320,24 +322,24 @@ impl<'t, 'm> Transfer<'t, 'm> {
         found.map(|class| new.classes[class].object)
     }
 
-    fn cell(&mut self, cell: Address, to: Address) -> Outcome {
-        let object = match self.clones.get(&host::identity(cell)) {
-            _ if self.host_objects == HostObjects::Shared => host::shared(cell).clone(),
+    unsafe fn cell(&mut self, cell: Address, to: Address) -> Outcome {
+        let object = match self.clones.get(&cell::identity(cell)) {
+            _ if self.host_objects == HostObjects::Shared => cell::host_object(cell).clone(),
             Some(clone) => clone.clone(),
             None => self.machine.clone_host_object(cell).map_err(|message| self.machine.fail(message))?,
         };
-        self.clones.insert(host::identity(cell), object.clone());
-        self.machine.new_cell(to, object, 0)
+        self.clones.insert(cell::identity(cell), object.clone());
+        self.machine.values().new_cell(to, object, 0)
     }
 
-    fn new_sequence(&mut self, (block, ty): (Block, TypeId), to: Place) -> Outcome {
+    unsafe fn new_sequence(&mut self, (block, ty): (Block, TypeId), to: Place) -> Outcome {
         let (old, new) = (self.old, self.machine.types);
         if let Type::Map(..) = old[ty] {
             let (before, after) = (MapLayout::new(old, ty), MapLayout::new(new, to.ty));
-            let copy = after.skeleton(&mut self.machine.own.allocator, block, before);
+            let copy = after.skeleton(self.machine.allocator(), block, before);
             return copy.map(|copy| to.address.set_block(copy)).ok_or_else(|| self.machine.out_of_memory());
         }
-        let copy = self.machine.new_sequence(to, block.length())?;
+        let copy = self.machine.values().new_sequence(to, block.length())?;
         if block.length() > 0 {
             if old.element_of(ty).is_some_and(|element| !self.matching.is_verbatim[element]) {
                 copy.data().fill(0, block.length() * u64::from(self.machine.stride(to.ty)));
@@ -348,7 +350,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
     }
 
     /// Copies into a block, and keeps that in place if it has gained fields.
-    fn holding(&mut self, holder: (Block, TypeId), copy: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+    unsafe fn holding(&mut self, holder: (Block, TypeId), copy: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
         let known = self.arrival.new_fields.len();
         copy(self)?;
         if self.arrival.new_fields.len() > known {
@@ -358,7 +360,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
         Ok(())
     }
 
-    fn contents(&mut self, Pair { old: (from, ty), new: (to, new_ty) }: Pair) -> Outcome {
+    unsafe fn contents(&mut self, Pair { old: (from, ty), new: (to, new_ty) }: Pair) -> Outcome {
         let (old, new) = (self.old, self.machine.types);
         self.current = from;
         self.holding((to, new_ty), |transfer| match old[ty] {
@@ -405,13 +407,13 @@ impl<'t, 'm> Transfer<'t, 'm> {
         })
     }
 
-    fn part(&mut self, from: Place, to: Place) -> Outcome {
+    unsafe fn part(&mut self, from: Place, to: Place) -> Outcome {
         self.relocation.moved(from.address, self.old.size(from.ty).into(), to.address);
         self.value(from, to)
     }
 
-    fn object(&mut self, from: Place, to: Place) -> Outcome {
-        let parts = match self.source.executable.frame_parts(from) {
+    unsafe fn object(&mut self, from: Place, to: Place) -> Outcome {
+        let parts = match frame_parts(&self.source.executable, from) {
             None if Some(from.ty) == self.old.cell => return Ok(()),
             None => return self.part(from, to),
             Some(Ok(parts)) => parts,
@@ -421,7 +423,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
         let size = self.old.size(from.ty).into();
         to.address.copy_from(from.address, size);
         self.relocation.moved(from.address, size, to.address);
-        let places = self.machine.executable.frame_parts(to).and_then(Result::ok).unwrap_or_default();
+        let places = frame_parts(self.machine.executable, to).and_then(Result::ok).unwrap_or_default();
         let owned: Vec<_> =
             parts.into_iter().zip(places).filter(|(part, _)| !self.matching.is_verbatim[part.ty]).collect();
         owned.iter().for_each(|(_, place)| place.address.fill(0, self.machine.types.size(place.ty).into()));
@@ -438,7 +440,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
     }
 
     /// Fills in what only points at blocks, now that they all exist.
-    fn link_up(&mut self) {
+    unsafe fn link_up(&mut self) {
         for (block, to) in std::mem::take(&mut self.weak) {
             if let Some(&copy) = self.copies.get(&block)
                 && self.object_type(block, to).is_some()
@@ -447,7 +449,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
                 to.address.set_block(copy);
             }
         }
-        self.rekeyed.iter().for_each(|&(map, layout)| self.machine.rehash(map, layout));
+        self.rekeyed.iter().for_each(|&(map, layout)| layout.rehash(self.machine.types, map));
         let dangling = self.relocation.finish();
         // In the same program, what has not moved is one of its constants.
         self.stranded.extend(dangling.into_iter().filter(|_| !self.matching.is_same_program));

@@ -2,23 +2,10 @@
 
 use abreast_compiler::types::{Type, TypeId, Types};
 
-use super::MapLayout;
-use super::walk::{Parts, held_by};
-use crate::control::error::Outcome;
-use crate::execute::machine::Machine;
-use crate::host::identity;
-use crate::memory::{Address, Block, Place};
-
-/// The next place of a walk, from the innermost value that has one left.
-#[inline]
-pub fn advance(types: &Types, open: &mut Vec<Parts>) -> Option<Place> {
-    loop {
-        match open.last_mut()?.next(types) {
-            Some(place) => return Some(place),
-            None => open.pop(),
-        };
-    }
-}
+use super::cell::identity;
+use super::walk::{Parts, STEP_WEIGHT};
+use super::{MapLayout, Outcome, Place, Runner, Values, held_by};
+use crate::memory::{Address, Block};
 
 /// A number's value, exactly.
 #[derive(Clone, Copy)]
@@ -28,7 +15,7 @@ pub enum Number {
 }
 
 impl Number {
-    pub fn of(types: &Types, place: Place) -> Option<Self> {
+    pub unsafe fn of(types: &Types, place: Place) -> Option<Self> {
         match types[place.ty.as_read()] {
             Type::Int | Type::Char | Type::Enum(_) => Some(Self::Int(place.scalar(types) as i64)),
             Type::Float | Type::Float32 => Some(Self::Float(f64::from_bits(place.scalar(types)))),
@@ -51,43 +38,19 @@ enum Pair {
     ByKey(Parts, Block, TypeId),
 }
 
-impl Machine<'_> {
-    /// Keys hold no floats, containers of other things or handles, and no script code has a say.
-    #[inline]
-    pub(super) fn keys_equal(&self, key: Place, other: Address) -> bool {
-        let types = self.types;
-        let are_equal = |one: Place, other: Place| match one.ty {
-            TypeId::STRING => one.address.block().bytes() == other.address.block().bytes(),
-            ty => !types.is_scalar(ty) || one.scalar(types) == other.scalar(types),
-        };
-        let Some(mut fields) = Parts::of(types, key).map(|parts| vec![parts]) else {
-            return are_equal(key, other.typed(key.ty));
-        };
-        while let Some(field) = advance(types, &mut fields) {
-            if !are_equal(field, other.offset(field.address.to_word() - key.address.to_word()).typed(field.ty)) {
-                return false;
-            }
-            fields.extend(Parts::of(types, field));
-        }
-        true
+impl<R: Runner> Values<'_, R> {
+    pub unsafe fn equal(&mut self, one: Place, other: Place) -> Outcome<bool> {
+        self.with_walk_lease(self.shapes.has_equals_methods, |values, lease| values.equal_within(lease, one, other))
     }
 
-    pub fn equal(&mut self, one: Place, other: Place) -> Outcome<bool> {
-        self.with_walk_lease(self.executable.has_equals_methods, |machine, lease| {
-            machine.equal_within(lease, one, other)
-        })
-    }
-
-    fn equal_within(&mut self, lease: u64, one: Place, other: Place) -> Outcome<bool> {
-        /// How many comparisons pass between polls.
-        const STRETCH: u32 = 4096;
-        let (types, mut open, mut next, mut steps) = (self.types, Vec::new(), Some((one, other)), 0u32);
+    unsafe fn equal_within(&mut self, lease: u64, one: Place, other: Place) -> Outcome<bool> {
+        let (types, mut open, mut next) = (self.types, Vec::new(), Some((one, other)));
         while let Some((one, other)) = next {
-            steps = steps.wrapping_add(1);
-            if steps.is_multiple_of(STRETCH) {
-                self.poll()?;
+            self.runner.spend(STEP_WEIGHT)?;
+            if lease != 0 {
+                self.keep_entered(lease, one);
+                self.keep_entered(lease, other);
             }
-            [one, other].into_iter().filter(|_| lease != 0).for_each(|place| self.keep_entered(lease, place));
             if !self.equal_outside(one, other, &mut open)? {
                 return Ok(false);
             }
@@ -114,7 +77,7 @@ impl Machine<'_> {
     }
 
     /// Compares what two values are apart from their parts, and opens those.
-    fn equal_outside(&mut self, one: Place, other: Place, open: &mut Vec<Pair>) -> Outcome<bool> {
+    unsafe fn equal_outside(&mut self, one: Place, other: Place, open: &mut Vec<Pair>) -> Outcome<bool> {
         let types = self.types;
         let (a, b) = (held_by(types, one), held_by(types, other));
         let are_enums = matches!((&types[a.ty], &types[b.ty]), (Type::Enum(_), Type::Enum(_)));
@@ -153,8 +116,7 @@ impl Machine<'_> {
                     let mut boxes = [a, b].map(|object| Block::around(object.address).to_word());
                     let (first, is_boxed) = (Address::of(&mut boxes), class.value != class.object);
                     let operands = if is_boxed { [first, first.offset(8)] } else { [a.address, b.address] };
-                    self.check_abort()?;
-                    return self.call_back(method, &operands.map(Address::to_word)).map(|word| word != 0);
+                    return self.runner.call_method(method, &operands.map(Address::to_word)).map(|word| word != 0);
                 }
                 open.extend(
                     Parts::of(types, a).zip(Parts::of(types, b)).map(|(ones, others)| Pair::InOrder(ones, others)),
@@ -168,7 +130,7 @@ impl Machine<'_> {
 }
 
 /// Two values of one named function are equal, however they came to be.
-fn is_same_function(types: &Types, one: Block, other: Block) -> bool {
+unsafe fn is_same_function(types: &Types, one: Block, other: Block) -> bool {
     let captures_nothing =
         || types.class_of(one.object_type()).is_some_and(|class| types.classes[class].fields.is_empty());
     one == other

@@ -3,27 +3,15 @@
 use abreast_compiler::arith::Unary;
 use abreast_compiler::types::{Type, TypeId, VAR_PAYLOAD};
 
-use super::walk::{Parts, held_by, word_of};
-use crate::control::error::{Outcome, Stop};
-use crate::execute::machine::Machine;
-use crate::memory::{Address, Block, Place};
+use super::{Outcome, Parts, Place, Runner, Stop, Typed, Values, derives, held_by, word_of, wrap_scalar};
+use crate::memory::{Address, Block, Room};
 
-impl Machine<'_> {
-    /// Constructs a `var` that holds a scalar in register form.
-    pub fn wrap_scalar(&self, var: Address, ty: TypeId, word: u64) {
-        var.write(u64::from(ty.as_read().0));
-        var.offset(VAR_PAYLOAD.into()).write(if ty == TypeId::FLOAT32 {
-            Unary::PackFloat32.apply(word).unwrap_or(0)
-        } else {
-            word
-        });
-    }
-
+impl<R: Runner> Values<'_, R> {
     /// Constructs a `var` that holds a value, which it takes over even if it raises.
-    pub fn wrap(&mut self, var: Address, value: Place) -> Outcome {
+    pub unsafe fn wrap(&mut self, var: Address, value: Place) -> Outcome {
         let (types, word) = (self.types, var.offset(VAR_PAYLOAD.into()));
         match types[value.ty] {
-            _ if types.is_scalar(value.ty) => self.wrap_scalar(var, value.ty, value.scalar(types)),
+            _ if types.is_scalar(value.ty) => wrap_scalar(var, value.ty, value.scalar(types)),
             Type::Var => var.copy_from(value.address, types.size(value.ty).into()),
             Type::Object(_) => {
                 let payload = self.allocate(word, value.ty).inspect_err(|_| self.drop_value(value))?;
@@ -39,7 +27,8 @@ impl Machine<'_> {
     }
 
     /// Constructs a copy of a value as another type. The type of an object in a tree stands for the object itself.
-    pub fn convert(&mut self, result: Place, from: Place) -> Outcome {
+    #[inline(never)]
+    pub unsafe fn convert(&mut self, result: Place, from: Place) -> Outcome {
         let types = self.types;
         if from.ty == result.ty {
             self.copy_value(result.address, from);
@@ -56,11 +45,11 @@ impl Machine<'_> {
                 result.address.write(u64::from(boxed.0));
             }
             (_, Type::Var, None) if types.is_scalar(source.ty) => {
-                self.wrap_scalar(result.address, source.ty, source.scalar(types))
+                wrap_scalar(result.address, source.ty, source.scalar(types))
             }
             (_, Type::Var, None) => {
-                let mut copy = smallvec::SmallVec::<[u64; 8]>::from_elem(0, types.size(source.ty).div_ceil(8) as usize);
-                let copy = Address::of(&mut copy);
+                let mut copy = Room::new(types.size(source.ty));
+                let copy = copy.address();
                 self.copy_value(copy, source);
                 self.wrap(result.address, copy.typed(source.ty))?;
             }
@@ -74,11 +63,11 @@ impl Machine<'_> {
                 result.address.write(0u64)
             }
             (Type::Shared(_), &Type::Shared(base) | &Type::Weak(base), _) | (Type::Weak(_), &Type::Weak(base), _)
-                if source.address.block().is_null() || self.derives(source.address.block().object_type(), base) =>
+                if source.address.block().is_null() || derives(types, source.address.block().object_type(), base) =>
             {
                 self.copy_value(result.address, source.address.typed(result.ty));
             }
-            (Type::Object(_), Type::Function(_), _) if self.is_callable_as(source.ty, result.ty) => {
+            (Type::Object(_), Type::Function(_), _) if self.shapes.is_callable_as(source.ty, result.ty) => {
                 let payload = self.allocate(result.address, source.ty)?;
                 self.copy_value(payload, source);
             }
@@ -86,14 +75,14 @@ impl Machine<'_> {
                 result.address.set_block(Block::empty());
                 // Each level of this is one level of the result's type, whose depth is limited.
                 let outcome = stacker::maybe_grow(64 << 10, 1 << 20, || self.convert_parts(result, source));
-                outcome.inspect_err(|_| self.silently(|machine| machine.drop_value(result)))?;
+                outcome.inspect_err(|_| self.drop_silently(result))?;
             }
             _ => return Err(self.cannot_convert(source.ty, result.ty)),
         }
         Ok(())
     }
 
-    fn box_object(&mut self, result: Place, object: Place, block: Option<Block>) -> Outcome {
+    unsafe fn box_object(&mut self, result: Place, object: Place, block: Option<Block>) -> Outcome {
         match block {
             Some(block) => result.address.set_block(self.retain(block, result.ty)),
             None => {
@@ -104,25 +93,12 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Whether one object type is another or derives from it.
-    pub fn derives(&self, ty: TypeId, base: TypeId) -> bool {
-        self.types
-            .class_of(ty)
-            .zip(self.types.class_of(base))
-            .is_some_and(|(class, base)| self.types.derives(class, base))
-    }
-
-    pub fn is_callable_as(&self, lambda: TypeId, function: TypeId) -> bool {
-        let mut callables = self.executable.program.module.callables.iter();
-        callables.any(|&(ty, table)| ty == function && self.executable.tables[table].get(lambda).is_some())
-    }
-
     #[cold]
     fn cannot_convert(&mut self, from: TypeId, to: TypeId) -> Stop {
         self.fail(format!("cannot convert {} to {}", self.types.name(from), self.types.name(to)))
     }
 
-    fn convert_scalar(&mut self, source: Place, to: TypeId) -> Outcome<u64> {
+    unsafe fn convert_scalar(&mut self, source: Place, to: TypeId) -> Outcome<u64> {
         let from = source.ty.as_read();
         let is_integral = matches!(self.types[from], Type::Int | Type::Char | Type::Enum(_));
         let operation = match (from, to) {
@@ -139,7 +115,7 @@ impl Machine<'_> {
         operation.apply(source.scalar(self.types)).map_err(|fault| self.fault(fault))
     }
 
-    fn convert_parts(&mut self, result: Place, source: Place) -> Outcome {
+    unsafe fn convert_parts(&mut self, result: Place, source: Place) -> Outcome {
         let types = self.types;
         let Some(mut parts) = Parts::of(types, source) else { return Ok(()) };
         if let Type::Array(element) = types[result.ty] {
@@ -150,11 +126,11 @@ impl Machine<'_> {
             }
         } else if let Type::Map(key_type, value_type) = types[result.ty] {
             while let Some((key, value)) = parts.next(types).zip(parts.next(types)) {
-                self.with_converted(key, key_type, |machine, key| {
-                    let mut room = vec![0; types.size(value_type).div_ceil(8) as usize];
-                    let room = Address::of(&mut room);
-                    machine.convert(room.typed(value_type), value)?;
-                    machine.enter(result, key, room)
+                self.with_converted(key, key_type, |values, key| {
+                    let mut room = Room::new(types.size(value_type));
+                    let room = room.address();
+                    values.convert(room.typed(value_type), value)?;
+                    values.enter(result, key, room)
                 })?;
             }
         }
@@ -162,7 +138,7 @@ impl Machine<'_> {
     }
 
     /// Lends `then` a value as another type.
-    pub(super) fn with_converted<T>(
+    pub(super) unsafe fn with_converted<T>(
         &mut self,
         value: Place,
         ty: TypeId,
@@ -172,8 +148,8 @@ impl Machine<'_> {
         if held.ty == ty {
             return then(self, held.address);
         }
-        let mut room = smallvec::SmallVec::<[u64; 4]>::from_elem(0, self.types.size(ty).div_ceil(8) as usize);
-        let converted = Address::of(&mut room).typed(ty);
+        let mut room = Room::new(self.types.size(ty));
+        let converted = room.address().typed(ty);
         self.convert(converted, value)?;
         let outcome = then(self, converted.address);
         self.drop_value(converted);
@@ -181,13 +157,13 @@ impl Machine<'_> {
     }
 
     /// Stores what a `var` holds, which it takes over, if the place's own type allows that.
-    pub fn assign(&mut self, place: Place, var: Address) -> Outcome {
+    pub unsafe fn assign(&mut self, place: Place, var: Address) -> Outcome {
         let (types, held) = (self.types, word_of(var));
         let is_object = types.class_of(place.ty).is_some_and(|class| types.classes[class].value != place.ty);
         let value = held_by(types, var.typed(TypeId::VAR));
         let outcome = match types[place.ty] {
             Type::Var => return self.replace(place, var),
-            Type::Boxed(_) if self.derives(value.ty, place.ty) => return self.replace(place, held.address),
+            Type::Boxed(_) if derives(types, value.ty, place.ty) => return self.replace(place, held.address),
             _ if types.is_block(place.ty) && held.ty == place.ty => return self.replace(place, held.address),
             // An instance is exchanged with the new one in its box, so that the box drops the old one.
             Type::Object(_) if value.ty == place.ty => {
@@ -199,8 +175,8 @@ impl Machine<'_> {
                 types.name(place.ty)
             ))),
             _ => {
-                let mut room = smallvec::SmallVec::<[u64; 4]>::from_elem(0, types.size(place.ty).div_ceil(8) as usize);
-                let room = Address::of(&mut room);
+                let mut room = Room::new(types.size(place.ty));
+                let room = room.address();
                 self.convert(room.typed(place.ty), var.typed(TypeId::VAR)).and_then(|()| self.replace(place, room))
             }
         };

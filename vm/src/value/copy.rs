@@ -6,27 +6,23 @@
 use abreast_compiler::types::{Type, TypeId};
 use smallvec::SmallVec;
 
-use super::MapLayout;
-use super::walk::{Parts, object_of};
-use crate::control::error::{Cause, Limit, Outcome, Raised};
-use crate::execute::executable::Sharing;
-use crate::execute::machine::Machine;
-use crate::memory::{Address, Block, Place};
+use super::{Failure, MapLayout, Outcome, Parts, Place, Runner, Sharing, Typed, Values, object_of};
+use crate::memory::{Address, Block};
 
 /// New blocks whose bytes have been copied, and whose contents have no counts of their own yet.
 type Unadopted = SmallVec<[(Block, TypeId); 4]>;
 
-impl Machine<'_> {
+impl<R: Runner> Values<'_, R> {
     /// Constructs a copy.
     #[inline]
-    pub fn copy_value(&mut self, to: Address, from: Place) {
-        to.copy_from(from.address, self.executable.shapes[from.ty].size.into());
+    pub unsafe fn copy_value(&mut self, to: Address, from: Place) {
+        to.copy_from(from.address, self.shapes[from.ty].size.into());
         self.adopt(to.typed(from.ty));
     }
 
     /// Makes a value of its own out of a copy of another's bytes.
     #[inline]
-    pub fn adopt(&mut self, place: Place) {
+    pub unsafe fn adopt(&mut self, place: Place) {
         let mut unadopted = Unadopted::new();
         self.adopt_flat(place, &mut unadopted);
         self.adopt_blocks(unadopted);
@@ -34,22 +30,22 @@ impl Machine<'_> {
 
     /// The block for a copy. A flat instance's type stands for its box in a `var`.
     #[inline]
-    pub fn retain(&mut self, block: Block, ty: TypeId) -> Block {
+    pub unsafe fn retain(&mut self, block: Block, ty: TypeId) -> Block {
         if self.retain_quickly(block, ty) { block } else { self.retain_slowly(block, ty) }
     }
 
     /// Takes a count of a block that a copy simply shares, and tells whether it is one.
     #[inline(always)]
-    pub fn retain_quickly(&mut self, block: Block, ty: TypeId) -> bool {
+    pub unsafe fn retain_quickly(&mut self, block: Block, ty: TypeId) -> bool {
         block.is_null() || {
-            let sharing = self.executable.shapes[ty].sharing;
+            let sharing = self.shapes[ty].sharing;
             let is_shared = sharing == Sharing::Handle || (sharing == Sharing::Lazy && block.pins() == 0);
-            is_shared && block.add_count(1, self.counting) != 0
+            is_shared && block.add_count(1, self.counting()) != 0
         }
     }
 
     #[inline(never)]
-    pub fn retain_slowly(&mut self, block: Block, ty: TypeId) -> Block {
+    pub unsafe fn retain_slowly(&mut self, block: Block, ty: TypeId) -> Block {
         let mut unadopted = Unadopted::new();
         let copy = self.share(block, ty, &mut unadopted);
         self.adopt_blocks(unadopted);
@@ -57,43 +53,43 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    fn share(&mut self, block: Block, ty: TypeId, unadopted: &mut Unadopted) -> Block {
-        match self.executable.shapes[ty].sharing {
+    unsafe fn share(&mut self, block: Block, ty: TypeId, unadopted: &mut Unadopted) -> Block {
+        match self.shapes[ty].sharing {
             _ if block.is_null() => {}
             Sharing::Weak => _ = block.add_pins(1),
             Sharing::Lazy if block.pins() > 0 => return self.copy_at_once(block, ty, unadopted),
             Sharing::Eager if block.count() > 0 => return self.copy_at_once(block, ty, unadopted),
-            _ => _ = block.add_count(1, self.counting),
+            _ => _ = block.add_count(1, self.counting()),
         }
         block
     }
 
     #[cold]
-    fn copy_at_once(&mut self, block: Block, ty: TypeId, unadopted: &mut Unadopted) -> Block {
+    unsafe fn copy_at_once(&mut self, block: Block, ty: TypeId, unadopted: &mut Unadopted) -> Block {
         let copy = self.copy_bytes(block, ty, 0).inspect(|&copy| unadopted.push((copy, ty)));
         copy.unwrap_or_else(|| {
-            self.abort(Raised::new(Cause::Limit(Limit::Memory)));
+            self.runner.abort_with(Failure::OutOfMemory);
             if matches!(self.types[ty], Type::Array(_)) && block.is_lent() {
                 return Block::empty();
             }
-            block.add_count(1, self.counting);
+            block.add_count(1, self.counting());
             block
         })
     }
 
     #[inline]
-    fn adopt_flat(&mut self, place: Place, unadopted: &mut Unadopted) {
-        for leaf in self.executable.blocks_in(place) {
+    unsafe fn adopt_flat(&mut self, place: Place, unadopted: &mut Unadopted) {
+        for leaf in self.shapes.blocks_in(place) {
             leaf.address.set_block(self.share(leaf.address.block(), leaf.ty, unadopted));
         }
     }
 
     #[inline]
-    fn adopt_blocks(&mut self, mut unadopted: Unadopted) {
+    unsafe fn adopt_blocks(&mut self, mut unadopted: Unadopted) {
         while let Some((block, ty)) = unadopted.pop() {
             let types = self.types;
             match Parts::in_block(types, block, ty) {
-                Some(mut parts) if self.executable.shapes[ty].has_counted_parts => {
+                Some(mut parts) if self.shapes[ty].has_counted_parts => {
                     std::iter::from_fn(|| parts.next(types)).for_each(|part| self.adopt_flat(part, &mut unadopted));
                 }
                 None if ty != TypeId::STRING => self.adopt_flat(object_of(block), &mut unadopted),
@@ -103,16 +99,14 @@ impl Machine<'_> {
     }
 
     /// A new block with the same bytes, and for a sequence at least the given capacity.
-    pub(super) fn copy_bytes(&mut self, block: Block, ty: TypeId, capacity: u64) -> Option<Block> {
+    pub(super) unsafe fn copy_bytes(&mut self, block: Block, ty: TypeId, capacity: u64) -> Option<Block> {
         match self.types[ty] {
-            Type::Map(..) => MapLayout::new(self.types, ty).rebuilt(&mut self.own.allocator, block, capacity),
+            Type::Map(..) => MapLayout::new(self.types, ty).rebuilt(self.allocator(), block, capacity),
             Type::Array(_) | Type::String => {
                 let (stride, length) = (u64::from(self.stride(ty)), block.length());
-                let copy = Block::new_sequence(
-                    &mut self.own.allocator,
-                    capacity.max(length),
-                    capacity.max(length).checked_mul(stride)?.max(self.executable.shapes[ty].least_room),
-                )?;
+                let capacity = capacity.max(length);
+                let room = capacity.checked_mul(stride)?.max(self.shapes[ty].least_room);
+                let copy = Block::new_sequence(self.allocator(), capacity, room)?;
                 copy.data().copy_from(block.data(), length * stride);
                 copy.set_length(length);
                 Some(copy)
@@ -128,13 +122,13 @@ impl Machine<'_> {
 
     #[inline]
     pub fn new_object(&mut self, ty: TypeId) -> Option<Block> {
-        let made_at = self.task.as_ref().map_or(0, |task| task.entered_at());
-        Block::new_object(&mut self.own.allocator, ty, self.executable.shapes[ty].size, made_at)
+        let (size, made_at) = (self.shapes[ty].size, self.runner.entered_at());
+        Block::new_object(self.allocator(), ty, size, made_at)
     }
 
     /// Puts a box or handle at `owner`, and gives the address at which to construct its object.
     #[inline]
-    pub fn allocate(&mut self, owner: Address, ty: TypeId) -> Outcome<Address> {
+    pub unsafe fn allocate(&mut self, owner: Address, ty: TypeId) -> Outcome<Address> {
         let block = self.new_object(ty).ok_or_else(|| self.out_of_memory())?;
         owner.set_block(block);
         Ok(block.payload())
@@ -142,56 +136,32 @@ impl Machine<'_> {
 
     /// Makes the container at a place unique, so that it can be written. The empty block has nothing to write.
     #[inline]
-    pub fn unshare(&mut self, place: Place) -> Outcome<Block> {
+    pub unsafe fn unshare(&mut self, place: Place) -> Outcome<Block> {
         let block = place.address.block();
         if block.is_unique() || block == Block::empty() { Ok(block) } else { self.reallocate(place, 0) }
     }
 
-    /// The same for typed code, which cannot raise here.
-    #[cold]
-    pub fn unshare_or_abort(&mut self, place: Place) -> Block {
-        let pending = self.error.take();
-        let block = self.unshare(place).unwrap_or(Block::empty());
-        std::mem::replace(&mut self.error, pending).into_iter().for_each(|raised| self.abort(raised));
-        block
-    }
-
     /// Gives the container at a place a new, unique block with at least the given capacity.
-    pub(super) fn reallocate(&mut self, place: Place, capacity: u64) -> Outcome<Block> {
+    #[inline(never)]
+    pub(super) unsafe fn reallocate(&mut self, place: Place, capacity: u64) -> Outcome<Block> {
         let old = place.address.block();
-        if !self.shared.unfinished.is_empty() && self.shared.unfinished.contains(&old) {
-            let name = self.types.name(place.ty);
-            return Err(self.fail(format!(
-                "an initializer writes a value of type {name} while that is being given its new fields"
-            )));
+        if !old.is_unique() && old != Block::empty() {
+            self.runner.before_copy(place)?;
         }
-        self.spend(capacity.max(old.length()).saturating_mul(self.stride(place.ty).into()))?;
+        self.runner.spend(capacity.max(old.length()).saturating_mul(self.stride(place.ty).into()))?;
         let new = self.copy_bytes(old, place.ty, capacity).ok_or_else(|| self.out_of_memory())?;
         place.address.set_block(new);
         if old.is_unique() && self.types.element_of(place.ty).is_some() {
-            old.free_sequence(&mut self.own.allocator);
+            old.free_sequence(self.allocator());
         } else if old != Block::empty() {
-            self.count_copy(new, place.ty);
             self.adopt_blocks(Unadopted::from_iter([(new, place.ty)]));
             self.release(old, place.ty);
         }
         Ok(new)
     }
 
-    fn count_copy(&self, block: Block, ty: TypeId) {
-        if self.shared.settings.keeps_stats
-            && let Some(instruction) = self.current_instruction()
-        {
-            let bytes = self.types.element_of(ty).map_or_else(
-                || self.types.size(block.object_type()).into(),
-                |_| block.length() * u64::from(self.stride(ty)),
-            );
-            *self.shared.copies.lock().entry(instruction).or_default() += bytes;
-        }
-    }
-
     /// Moves a value in, and drops the one that was there. It takes the new value over even if it raises.
-    pub fn replace(&mut self, place: Place, new: Address) -> Outcome {
+    pub unsafe fn replace(&mut self, place: Place, new: Address) -> Outcome {
         let outcome = self.check_replaceable(place);
         if outcome.is_ok() {
             place.address.swap(new, self.types.size(place.ty).into());
@@ -201,7 +171,7 @@ impl Machine<'_> {
     }
 
     #[inline]
-    pub fn swap(&mut self, one: Place, other: Address) -> Outcome {
+    pub unsafe fn swap(&mut self, one: Place, other: Address) -> Outcome {
         if one.address != other {
             self.check_replaceable(one)?;
             self.check_replaceable(other.typed(one.ty))?;

@@ -9,13 +9,9 @@ use hashbrown::HashSet;
 
 use super::compare::Number;
 use super::format::{needs_number, number_text, padding, scalar_text};
-use super::walk::{Parts, held_by, object_of};
-use crate::control::error::{Cause, Outcome, Raised};
-use crate::execute::machine::Machine;
-use crate::memory::{Address, Block, Place};
-
-/// How many values are shown between polls.
-const STRETCH: u32 = 4096;
+use super::walk::{Parts, STEP_WEIGHT};
+use super::{Outcome, Place, Runner, Typed, Values, held_by, object_of};
+use crate::memory::{Address, Block};
 
 /// A value whose parts are being shown.
 struct Open {
@@ -35,72 +31,57 @@ struct Display {
     lease: u64,
 }
 
-impl Machine<'_> {
+impl<R: Runner> Values<'_, R> {
     /// Appends a value's display text to the string at an address.
     #[inline]
-    pub fn append(&mut self, string: Address, value: Place) -> Outcome {
+    pub unsafe fn append(&mut self, string: Address, value: Place) -> Outcome {
         match value.ty {
             TypeId::STRING => self.append_bytes(string, value.address.block().bytes()),
             TypeId::CHAR => self.append_bytes(string, &[value.address.read()]),
             ty if self.types.is_scalar(ty) => self.append_scalar(string, value),
-            _ => self.with_text(value, false, |machine, text| machine.append_bytes(string, text)),
+            _ => self.with_text(value, false, |values, text| values.append_bytes(string, text)),
         }
     }
 
-    fn append_scalar(&mut self, string: Address, value: Place) -> Outcome {
-        let mut text = std::mem::take(&mut self.own.scratch.text);
+    unsafe fn append_scalar(&mut self, string: Address, value: Place) -> Outcome {
+        let mut text = std::mem::take(&mut self.store().text);
         text.clear();
         scalar_text(self.types, value.ty, value.scalar(self.types), &mut text);
         let outcome = self.append_bytes(string, &text);
-        self.own.scratch.text = text;
+        self.store().text = text;
         outcome
     }
 
-    pub fn append_formatted(&mut self, string: Address, value: Place, spec: &FormatSpec) -> Outcome {
+    pub unsafe fn append_formatted(&mut self, string: Address, value: Place, spec: &FormatSpec) -> Outcome {
         let held = held_by(self.types, value);
         // A char or an enum is a number only if the spec asks for one.
         let is_plain_number = matches!(held.ty.as_read(), TypeId::INT | TypeId::FLOAT | TypeId::FLOAT32);
         let number = Number::of(self.types, held).filter(|_| is_plain_number || needs_number(spec));
-        self.with_text(value, false, |machine, plain| {
+        self.with_text(value, false, |values, plain| {
             let mut digits = Vec::new();
             let text = match number.map(|number| number_text(number, spec, plain, &mut digits)) {
                 Some(Some(())) => &digits,
                 None if !needs_number(spec) => plain,
-                _ => return Err(machine.fail(format!("this format does not suit {}", machine.types.name(held.ty)))),
+                _ => return Err(values.fail(format!("this format does not suit {}", values.types.name(held.ty)))),
             };
             let [before, after] = padding(text, spec, number.is_some());
             [before.as_bytes(), text, after.as_bytes()]
                 .into_iter()
-                .try_for_each(|piece| machine.append_bytes(string, piece))
+                .try_for_each(|piece| values.append_bytes(string, piece))
         })
     }
 
     /// A value as it would be shown inside another.
-    pub fn quoted_text(&mut self, value: Place) -> Outcome<String> {
+    pub unsafe fn quoted_text(&mut self, value: Place) -> Outcome<String> {
         self.with_text(value, true, |_, text| Ok(String::from_utf8_lossy(text).into_owned()))
     }
 
-    /// The display text of what an error threw.
-    pub fn thrown_text(&mut self, raised: &Raised) -> String {
-        let Cause::Thrown(mut words) = raised.cause else { return String::new() };
-        let (pending, value) = (self.error.take(), Address::of(&mut words).typed(TypeId::VAR));
-        let text = self.with_text(value, false, |_, text| Ok(String::from_utf8_lossy(text).into_owned()));
-        std::mem::replace(&mut self.error, pending).into_iter().for_each(|error| self.discard(error));
-        text.unwrap_or_else(|_| {
-            format!("a thrown {} that could not be shown", self.types.name(held_by(self.types, value).ty))
-        })
+    /// A value as `print` would show it.
+    pub unsafe fn display_text(&mut self, value: Place) -> Outcome<String> {
+        self.with_text(value, false, |_, text| Ok(String::from_utf8_lossy(text).into_owned()))
     }
 
-    /// The text of an error that can be caught.
-    pub fn error_text(&mut self, raised: &Raised) -> String {
-        match &raised.cause {
-            Cause::Message(message) => message.clone(),
-            Cause::Refusal(diagnostic) => diagnostic.message.clone(),
-            _ => self.thrown_text(raised),
-        }
-    }
-
-    fn with_text<T>(
+    unsafe fn with_text<T>(
         &mut self,
         value: Place,
         is_quoted: bool,
@@ -108,29 +89,24 @@ impl Machine<'_> {
     ) -> Outcome<T> {
         let mut string = [Block::empty().to_word()];
         let string = Address::of(&mut string);
-        let shown = self.with_walk_lease(self.executable.has_display_methods, |machine, lease| {
-            machine.show_all(
-                &mut Display { string, open: Vec::new(), on_path: HashSet::new(), lease },
-                value,
-                is_quoted,
-            )
+        let shown = self.with_walk_lease(self.shapes.has_display_methods, |values, lease| {
+            values.show_all(&mut Display { string, open: Vec::new(), on_path: HashSet::new(), lease }, value, is_quoted)
         });
         let outcome = shown.and_then(|()| then(self, string.block().bytes()));
         self.release(string.block(), TypeId::STRING);
         outcome
     }
 
-    fn show_all(&mut self, display: &mut Display, value: Place, is_quoted: bool) -> Outcome {
-        let (types, string, mut steps) = (self.types, display.string, 0u32);
+    unsafe fn show_all(&mut self, display: &mut Display, value: Place, is_quoted: bool) -> Outcome {
+        let (types, string) = (self.types, display.string);
         self.show(display, value, is_quoted)?;
         while let Some(open) = display.open.last_mut() {
-            steps = steps.wrapping_add(1);
-            if steps.is_multiple_of(STRETCH) {
-                self.poll()?;
-            }
+            self.runner.spend(STEP_WEIGHT)?;
             let Some(part) = open.parts.next(types) else {
                 self.append_bytes(string, open.closing)?;
-                display.open.pop().and_then(|open| open.object).map(|object| display.on_path.remove(&object));
+                if let Some(object) = display.open.pop().and_then(|open| open.object) {
+                    display.on_path.remove(&object);
+                }
                 continue;
             };
             let is_value = matches!(open.parts, Parts::Entries { .. }) && open.shown % 2 == 1;
@@ -155,7 +131,7 @@ impl Machine<'_> {
     }
 
     /// Shows a value that has no parts, or opens one that has.
-    fn show(&mut self, display: &mut Display, value: Place, is_quoted: bool) -> Outcome {
+    unsafe fn show(&mut self, display: &mut Display, value: Place, is_quoted: bool) -> Outcome {
         let (types, string) = (self.types, display.string);
         let is_dynamic = value.ty == TypeId::VAR || display.open.last().is_some_and(|open| open.is_dynamic);
         let mut object = None;
@@ -168,10 +144,10 @@ impl Machine<'_> {
                     .append_bytes(string, if block.is_null() || block.count() == 0 { b"null" } else { b"<cycle>" });
             }
             if is_dynamic {
-                self.check_may_follow(block, false)?;
+                self.runner.check_may_follow(block, false)?;
             }
             (object, value) = (Some(block), object_of(block));
-            if let Some(handle) = self.executable.any_handle {
+            if let Some(handle) = self.shapes.any_handle {
                 self.keep(display.lease, block, handle, false);
             }
         }
@@ -206,18 +182,22 @@ impl Machine<'_> {
         self.append_bytes(string, opening)
     }
 
-    fn show_by_method(&mut self, string: Address, method: abreast_compiler::ir::FuncId, object: Address) -> Outcome {
+    unsafe fn show_by_method(
+        &mut self,
+        string: Address,
+        method: abreast_compiler::ir::FuncId,
+        object: Address,
+    ) -> Outcome {
         let mut result = [0];
         let text = Address::of(&mut result);
-        self.check_abort()?;
-        self.call_back(method, &[text.to_word(), object.to_word()])?;
+        self.runner.call_method(method, &[text.to_word(), object.to_word()])?;
         let outcome = self.append_bytes(string, text.block().bytes());
         self.release(text.block(), TypeId::STRING);
         outcome
     }
 
     /// Text inside another value is shown as a literal that means it.
-    fn append_quoted(&mut self, string: Address, text: &[u8], quote: u8) -> Outcome {
+    unsafe fn append_quoted(&mut self, string: Address, text: &[u8], quote: u8) -> Outcome {
         let is_special = |byte: u8| {
             byte == quote || byte == b'\\' || byte.is_ascii_control() || (quote == b'\'' && !byte.is_ascii())
         };

@@ -4,11 +4,8 @@
 use abreast_compiler::ir::FuncId;
 use abreast_compiler::types::{ClassId, ClassKind, Type, TypeId};
 
-use super::walk::Parts;
-use crate::control::error::{Cause, Raised};
-use crate::execute::executable::Sharing;
-use crate::execute::machine::Machine;
-use crate::memory::{Address, Block, Counting, Place};
+use super::{Parts, Place, Runner, Sharing, Typed, Values, object_of};
+use crate::memory::{Address, Block, Counting};
 
 /// A coroutine drops its locals by running, which nests. This deep, a coroutine among them waits until that has ended.
 const MOST_ABANDONING: u32 = 256;
@@ -24,9 +21,9 @@ pub enum Work {
     Free(Block, TypeId),
 }
 
-impl Machine<'_> {
+impl<R: Runner> Values<'_, R> {
     #[inline]
-    pub fn drop_value(&mut self, place: Place) {
+    pub unsafe fn drop_value(&mut self, place: Place) {
         if self.types.traits(place.ty).is_counted {
             self.run_drops(Work::Value(place));
         }
@@ -34,36 +31,37 @@ impl Machine<'_> {
 
     /// Drops a block. A flat instance's type stands for its box in a `var`.
     #[inline]
-    pub fn release(&mut self, block: Block, ty: TypeId) {
+    pub unsafe fn release(&mut self, block: Block, ty: TypeId) {
         if !self.release_quickly(block, ty) {
             self.release_slowly(block, ty);
         }
     }
 
-    pub fn release_slowly(&mut self, block: Block, ty: TypeId) {
+    pub unsafe fn release_slowly(&mut self, block: Block, ty: TypeId) {
         self.run_drops(Work::Release(block, ty));
     }
 
     /// Does what needs no walk, and tells whether that was all.
     #[inline(always)]
-    pub fn release_quickly(&mut self, block: Block, ty: TypeId) -> bool {
+    pub unsafe fn release_quickly(&mut self, block: Block, ty: TypeId) -> bool {
         if block.is_null() {
             return true;
         }
         let count = block.count();
         if ty == TypeId::STRING && count > 0 && block.pins() == 0 {
-            if count == 1 || block.add_count(-1, self.counting) == 0 {
-                block.free_sequence(&mut self.own.allocator);
+            if count == 1 || block.add_count(-1, self.counting()) == 0 {
+                block.free_sequence(self.allocator());
             }
             return true;
         }
-        let is_plain = self.counting == Counting::Plain && !self.executable.deaths_are_visible;
+        let is_plain = self.counting() == Counting::Plain && !self.shapes.deaths_are_visible;
         count < 0 || (count > 1 && is_plain && block.add_count(-1, Counting::Plain) > 0)
     }
 
-    fn run_drops(&mut self, first: Work) {
+    #[inline(never)]
+    unsafe fn run_drops(&mut self, first: Work) {
         // A destructor may drop things itself, so it finds an empty list.
-        let mut pending = std::mem::take(&mut self.own.scratch.drops);
+        let mut pending = std::mem::take(&mut self.store().drops);
         let mut next = Some(first);
         while let Some(work) = next {
             match work {
@@ -78,14 +76,14 @@ impl Machine<'_> {
             }
             next = pending.pop();
         }
-        self.own.scratch.drops = pending;
+        self.store().drops = pending;
     }
 
     /// Goes on for as long as the parts hold nothing whose drop could be noticed, or that holds anything in turn.
-    fn drop_parts(&mut self, mut parts: Parts, block: Block, pending: &mut Vec<Work>) {
+    unsafe fn drop_parts(&mut self, mut parts: Parts, block: Block, pending: &mut Vec<Work>) {
         let types = self.types;
         while let Some(part) = parts.next(types) {
-            let shape = &self.executable.shapes[part.ty];
+            let shape = &self.shapes[part.ty];
             let is_leaf = |&(_, ty): &(u32, TypeId)| match types[ty] {
                 Type::Array(element) => !types.traits(element).is_counted,
                 _ => ty == TypeId::STRING,
@@ -97,56 +95,57 @@ impl Machine<'_> {
             let leaves = shape.counted.iter().map(|&(offset, ty)| (part.address.offset(offset.into()).block(), ty));
             leaves.filter(|leaf| !leaf.0.is_null()).for_each(|(leaf, ty)| self.release_step(leaf, ty, pending));
         }
-        block.free_sequence(&mut self.own.allocator);
+        block.free_sequence(self.allocator());
     }
 
     /// Lists what a value holds. Unless it has a destructor, its own bytes are not needed afterwards.
     #[inline]
-    fn open_value(&mut self, place: Place, pending: &mut Vec<Work>) {
-        let shape = &self.executable.shapes[place.ty];
+    unsafe fn open_value(&mut self, place: Place, pending: &mut Vec<Work>) {
+        let shape = &self.shapes[place.ty];
         if shape.is_destructed
             && let Type::Object(class) = self.types[place.ty]
         {
             return pending.push(Work::Level(place.address, class));
         }
-        for leaf in self.executable.blocks_in(place).filter(|leaf| !leaf.address.block().is_null()) {
+        for leaf in self.shapes.blocks_in(place).filter(|leaf| !leaf.address.block().is_null()) {
             pending.push(Work::Release(leaf.address.block(), leaf.ty));
         }
     }
 
     #[inline]
-    fn release_step(&mut self, block: Block, ty: TypeId, pending: &mut Vec<Work>) {
-        let (types, sharing) = (self.types, self.executable.shapes[ty].sharing);
+    unsafe fn release_step(&mut self, block: Block, ty: TypeId, pending: &mut Vec<Work>) {
+        let (types, sharing) = (self.types, self.shapes[ty].sharing);
         if sharing == Sharing::Weak {
             return self.let_go_weakly(block);
         }
-        if block.count() < 0 || self.postpone_release(block, ty) {
+        if block.count() < 0 || (self.shapes.deaths_are_visible && self.runner.postpone_release(block, ty)) {
             return;
         }
-        if self.abandoning >= MOST_ABANDONING && matches!(types[ty], Type::Coroutine(_)) {
-            return self.own.scratch.coroutines.push((block, ty));
+        if self.store().abandoning >= MOST_ABANDONING && matches!(types[ty], Type::Coroutine(_)) {
+            return self.store().coroutines.push((block, ty));
         }
         // The last weak handle may go on another thread, or with the object's own fields, so this holds one meanwhile.
         let is_watched = sharing == Sharing::Handle && block.pins() > 0;
         if is_watched {
             block.add_pins(1);
         }
-        if block.add_count(-1, self.counting) != 0 {
-            return if is_watched {
-                self.let_go_weakly(block)
-            };
+        if block.add_count(-1, self.counting()) != 0 {
+            if is_watched {
+                self.let_go_weakly(block);
+            }
+            return;
         }
         match types[ty] {
             // A lease still leads into it, and will drop it.
             _ if sharing != Sharing::Handle && block.pins() > 0 => {}
-            Type::String => block.free_sequence(&mut self.own.allocator),
-            Type::Array(element) if !types.traits(element).is_counted => block.free_sequence(&mut self.own.allocator),
+            Type::String => block.free_sequence(self.allocator()),
+            Type::Array(element) if !types.traits(element).is_counted => block.free_sequence(self.allocator()),
             Type::Array(_) | Type::Map(..) => {
                 pending.extend(Parts::in_block(types, block, ty).map(|parts| Work::Parts(parts, block)))
             }
             _ => {
-                let object = super::walk::object_of(block);
-                let shape = &self.executable.shapes[object.ty];
+                let object = object_of(block);
+                let shape = &self.shapes[object.ty];
                 if Some(object.ty) == types.cell {
                     self.empty_cell(object.address);
                 }
@@ -157,38 +156,31 @@ impl Machine<'_> {
                     pending.extend([Work::Free(block, object.ty), Work::Value(object)]);
                 } else {
                     self.open_value(object, pending);
-                    block.free_object(&mut self.own.allocator, shape.size);
+                    block.free_object(self.allocator(), shape.size);
                 }
             }
         }
     }
 
     /// An object's memory goes with its last handle of either kind.
-    fn let_go_weakly(&mut self, block: Block) {
+    unsafe fn let_go_weakly(&mut self, block: Block) {
         let is_dead = block.count() == 0;
         if block.add_pins(-1) == 0 && (is_dead || block.count() == 0) {
-            block.free_object(&mut self.own.allocator, self.types.size(block.object_type()));
+            let size = self.types.size(block.object_type());
+            block.free_object(self.allocator(), size);
         }
     }
 
-    fn destruct(&mut self, object: Address, id: ClassId, pending: &mut Vec<Work>) {
+    unsafe fn destruct(&mut self, object: Address, id: ClassId, pending: &mut Vec<Work>) {
         let (types, class) = (self.types, &self.types.classes[id]);
         if class.value != class.object {
             // From here on, an overridden method must not find the fields that are gone.
             Block::around(object).set_object_type(class.object);
         }
-        if let Some(destructor) = class.hooks.destructor.filter(|_| class.kind == ClassKind::Frame || !self.is_ending())
-        {
-            let (is_silent, unwinding) = (self.is_ending(), self.error.take());
-            let was_silent = std::mem::replace(&mut self.is_silent, is_silent);
-            // Only a frame's is called silently: that is how its locals are dropped.
-            if class.kind == ClassKind::Frame {
-                self.abandon(destructor, object, pending);
-            } else {
-                _ = self.call_back(destructor, &[object.to_word()]);
-            }
-            self.is_silent = was_silent;
-            std::mem::replace(&mut self.error, unwinding).into_iter().for_each(|raised| self.leave_destructor(raised));
+        match class.hooks.destructor {
+            Some(destructor) if class.kind == ClassKind::Frame => self.abandon(destructor, object, pending),
+            Some(destructor) => self.runner.call_destructor(destructor, object, class.kind),
+            None => {}
         }
         pending.extend(class.base.map(|base| Work::Level(object, base)));
         let own = &class.fields[class.base.map_or(0, |base| types.classes[base].fields.len())..];
@@ -196,23 +188,12 @@ impl Machine<'_> {
     }
 
     /// Has a coroutine drop its locals, and lists those that had to wait.
-    fn abandon(&mut self, destructor: FuncId, frame: Address, pending: &mut Vec<Work>) {
-        let earlier = self.own.scratch.coroutines.len();
-        self.abandoning += 1;
-        _ = self.call(destructor, &[frame.to_word()]);
-        self.abandoning -= 1;
-        let waiting = self.own.scratch.coroutines.drain(earlier..).rev();
+    unsafe fn abandon(&mut self, destructor: FuncId, frame: Address, pending: &mut Vec<Work>) {
+        let earlier = self.store().coroutines.len();
+        self.store().abandoning += 1;
+        self.runner.call_destructor(destructor, frame, ClassKind::Frame);
+        self.store().abandoning -= 1;
+        let waiting = self.store().coroutines.drain(earlier..).rev();
         pending.extend(waiting.map(|(block, ty)| Work::Release(block, ty)));
-    }
-
-    /// An error that leaves a destructor ends the run.
-    #[cold]
-    fn leave_destructor(&mut self, mut raised: Box<Raised>) {
-        if raised.can_be_caught() {
-            let message = format!("an error left a destructor: {}", self.error_text(&raised));
-            let cause = std::mem::replace(&mut raised.cause, Cause::Fatal(message));
-            self.discard(Raised::new(cause));
-        }
-        self.abort(raised);
     }
 }

@@ -8,57 +8,41 @@ use abreast_compiler::syntax::ast::BinaryOperator;
 use abreast_compiler::types::{ClassKind, Type, TypeId};
 
 use super::compare::Number;
-use super::walk::{held_by, object_of, word_of};
-use crate::control::error::{Outcome, Stop};
-use crate::execute::machine::Machine;
-use crate::memory::{Address, Block, Place};
+use super::{Outcome, Place, Runner, Typed, Values, held_by, object_of, word_of, wrap_scalar};
+use crate::memory::{Address, Block};
 
-impl Machine<'_> {
+impl<R: Runner> Values<'_, R> {
     /// What a place holds, seen through a `var`, a box and a handle.
-    pub fn unwrap(&mut self, place: Place, lease: u64, access: Access) -> Outcome<Place> {
+    pub unsafe fn unwrap(&mut self, place: Place, lease: u64, access: Access) -> Outcome<Place> {
         let inner = if place.ty == TypeId::VAR { word_of(place.address) } else { place };
         match self.types[inner.ty] {
             Type::Object(_) if place.ty != TypeId::VAR => Ok(inner),
-            Type::Object(_) | Type::Boxed(_) => self.pin(lease, inner, access).map(object_of),
+            Type::Object(_) | Type::Boxed(_) => Ok(object_of(self.pin(lease, inner, access)?)),
             Type::Shared(_) if inner.address.block().is_null() => Err(self.null_use()),
             Type::Shared(_) => {
-                self.check_may_follow(inner.address.block(), access == Access::Write)?;
-                self.pin(lease, inner, access).map(object_of)
+                self.runner.check_may_follow(inner.address.block(), access == Access::Write)?;
+                Ok(object_of(self.pin(lease, inner, access)?))
             }
             _ => Ok(inner),
         }
     }
 
-    pub fn unwrapped_type(&self, place: Place) -> TypeId {
-        let held = held_by(self.types, place);
-        match self.types[held.ty] {
-            Type::Shared(_) if held.address.block().is_null() => TypeId::NULL,
-            Type::Shared(_) => held.address.block().object_type(),
-            _ => held.ty,
-        }
-    }
-
-    #[cold]
-    pub fn null_use(&mut self) -> Stop {
-        self.fail("cannot use null: the handle, function or coroutine is not set")
-    }
-
-    pub fn dynamic_index(&mut self, place: Place, key: Address, lease: u64, access: Access) -> Outcome<Place> {
+    pub unsafe fn dynamic_index(&mut self, place: Place, key: Address, lease: u64, access: Access) -> Outcome<Place> {
         if access == Access::Write && place.ty == TypeId::VAR {
             self.take_key_type(place.address, word_of(key).ty);
         }
         let (container, key) = (self.unwrap(place, lease, access)?, key.typed(TypeId::VAR));
         match (self.types[container.ty].clone(), self.types.element_of(container.ty)) {
-            (Type::Map(key_type, value), _) => self.with_converted(key, key_type, |machine, key| {
+            (Type::Map(key_type, value), _) => self.with_converted(key, key_type, |values, key| {
                 if access == Access::Write
-                    && machine.lookup(container.address.block(), container.ty, key).is_none()
-                    && machine.has_plain_default(value)
+                    && values.lookup(container.address.block(), container.ty, key).is_none()
+                    && values.has_plain_default(value)
                 {
-                    let room = machine.add_entry(container, key)?;
-                    machine.blank(room);
+                    let room = values.add_entry(container, key)?;
+                    room.blank(values.types);
                 }
-                let block = machine.pin(lease, container, access)?;
-                machine.find(block, container.ty, key)
+                let block = values.pin(lease, container, access)?;
+                values.find(block, container.ty, key)
             }),
             (_, Some(element)) => {
                 let index = self.with_converted(key, TypeId::INT, |_, index| Ok(index.read::<u64>()))?;
@@ -73,7 +57,7 @@ impl Machine<'_> {
     }
 
     /// The `{}` in a `var` is a map from strings, until its first key turns out to be of another type.
-    fn take_key_type(&mut self, var: Address, key: TypeId) {
+    unsafe fn take_key_type(&mut self, var: Address, key: TypeId) {
         let held = word_of(var);
         if matches!(key, TypeId::STRING | TypeId::CHAR) || self.types[held.ty] != Type::Map(TypeId::STRING, TypeId::VAR)
         {
@@ -95,18 +79,7 @@ impl Machine<'_> {
         self.types.class_of(ty).is_none()
     }
 
-    /// Constructs the default of a type that is not a class.
-    pub fn blank(&self, place: Place) {
-        match self.types[place.ty] {
-            Type::String | Type::Array(_) | Type::Map(..) => place.address.set_block(Block::empty()),
-            Type::Enum(id) => {
-                place.address.write(self.types.enums[id].members.first().map_or(0, |member| member.1 as u64))
-            }
-            _ => place.address.fill(0, self.types.size(place.ty).into()),
-        }
-    }
-
-    pub fn dynamic_field(&mut self, place: Place, name: &[u8], lease: u64, access: Access) -> Outcome<Place> {
+    pub unsafe fn dynamic_field(&mut self, place: Place, name: &[u8], lease: u64, access: Access) -> Outcome<Place> {
         let (types, object) = (self.types, self.unwrap(place, lease, access)?);
         let class = types
             .class_of(object.ty)
@@ -123,7 +96,7 @@ impl Machine<'_> {
         }
     }
 
-    pub fn truth(&mut self, var: Address) -> Outcome<bool> {
+    pub unsafe fn truth(&mut self, var: Address) -> Outcome<bool> {
         let held = word_of(var);
         match held.ty {
             TypeId::NULL => Ok(false),
@@ -140,7 +113,7 @@ impl Machine<'_> {
         }
     }
 
-    pub fn operate_on_one(&mut self, result: Address, symbol: &[u8], operand: Address) -> Outcome {
+    pub unsafe fn operate_on_one(&mut self, result: Address, symbol: &[u8], operand: Address) -> Outcome {
         let held = word_of(operand);
         let (operation, ty) = match (Number::of(self.types, held), symbol) {
             (Some(Number::Int(_)), b"-") => (Unary::Negate, TypeId::INT),
@@ -155,12 +128,12 @@ impl Machine<'_> {
             }
         };
         let word = operation.apply(held.scalar(self.types)).map_err(|fault| self.fault(fault))?;
-        self.wrap_scalar(result, ty, word);
+        wrap_scalar(result, ty, word);
         Ok(())
     }
 
-    pub fn operate(&mut self, result: Address, symbol: &[u8], operands: [Address; 2]) -> Outcome {
-        let (types, [left, right]) = (self.types, operands.map(word_of));
+    pub unsafe fn operate(&mut self, result: Address, symbol: &[u8], operands: [Address; 2]) -> Outcome {
+        let (types, [left, right]) = (self.types, operands.map(|var| word_of(var)));
         let operator = BinaryOperator::ON_VALUES.into_iter().find(|operator| operator.symbol().as_bytes() == symbol);
         if operator == Some(BinaryOperator::Add) && (left.ty == TypeId::STRING || right.ty == TypeId::STRING) {
             let string = word_of(result).address;
@@ -203,7 +176,7 @@ impl Machine<'_> {
         };
         let word = if is_reversed { operation.apply(b, a) } else { operation.apply(a, b) }
             .map_err(|fault| self.fault(fault))?;
-        self.wrap_scalar(result, if operation.is_comparison() { TypeId::BOOL } else { ty }, word);
+        wrap_scalar(result, if operation.is_comparison() { TypeId::BOOL } else { ty }, word);
         Ok(())
     }
 }

@@ -6,11 +6,8 @@
 use abreast_compiler::ir::{Access, Ownership};
 use abreast_compiler::types::{Type, TypeId};
 
-use crate::control::error::Outcome;
-use crate::execute::executable::Sharing;
-use crate::execute::machine::Machine;
-use crate::memory::{Block, Place};
-use crate::value::word_of;
+use super::{Outcome, Place, Runner, Sharing, Values, word_of};
+use crate::memory::Block;
 
 const PINNED: &str = "cannot resize or replace a container while a reference into it is alive";
 
@@ -30,10 +27,10 @@ pub struct Leases {
     free: Vec<u64>,
 }
 
-impl Machine<'_> {
+impl<R: Runner> Values<'_, R> {
     pub fn open_lease(&mut self, ownership: u64) -> u64 {
         let known = [Ownership::Own, Ownership::AsJudged].into_iter().find(|&known| known as u64 == ownership);
-        let leases = &mut self.own.leases;
+        let leases = &mut self.store().leases;
         let lease = leases.free.pop().unwrap_or_else(|| {
             leases.held.push(Vec::new());
             leases.ownership.push(Ownership::Unknown);
@@ -44,43 +41,42 @@ impl Machine<'_> {
     }
 
     /// Whether no other thread can be reading a container of this type that the lease leads into.
-    fn is_own(&self, lease: u64, container: TypeId) -> bool {
-        match self.own.leases.ownership[lease as usize - 1] {
-            _ if self.task.is_none() => true,
+    fn is_own(&mut self, lease: u64, container: TypeId) -> bool {
+        match self.store().leases.ownership[lease as usize - 1] {
             Ownership::Own => true,
-            Ownership::AsJudged => self.leases_only_its_own(container),
-            Ownership::Unknown => false,
+            Ownership::AsJudged => self.runner.owns_leased(container, true),
+            Ownership::Unknown => self.runner.owns_leased(container, false),
         }
     }
 
     /// Opens the container or handle at a place, for a reference. A flat instance's type stands for its box in a `var`.
-    pub fn pin(&mut self, lease: u64, place: Place, access: Access) -> Outcome<Block> {
+    pub unsafe fn pin(&mut self, lease: u64, place: Place, access: Access) -> Outcome<Block> {
         // Where other threads may be reading the place, a reader takes a share instead of a copy.
         let must_not_write = access == Access::Read && (lease == 0 || !self.is_own(lease, place.ty));
-        let is_written = self.executable.shapes[place.ty].sharing != Sharing::Handle && !must_not_write;
+        let is_written = self.shapes[place.ty].sharing != Sharing::Handle && !must_not_write;
         let block = if is_written { self.unshare(place)? } else { place.address.block() };
         self.keep(lease, block, place.ty, is_written);
         Ok(block)
     }
 
     /// Keeps a block alive, and as it is: by a share if it can be shared and need not be pinned, and else by a pin.
-    pub fn keep(&mut self, lease: u64, block: Block, ty: TypeId, must_pin: bool) {
+    pub unsafe fn keep(&mut self, lease: u64, block: Block, ty: TypeId, must_pin: bool) {
         // The empty block is not the reference's alone. Nothing lies in it, so it needs no pin.
         if lease == 0 || block.is_null() || block.count() <= 0 {
             return;
         }
-        let sharing = self.executable.shapes[ty].sharing;
+        let sharing = self.shapes[ty].sharing;
         let is_pinned = sharing != Sharing::Handle && (must_pin || block.pins() > 0 || sharing == Sharing::Eager);
         if is_pinned {
             _ = block.add_pins(1)
         } else {
-            _ = block.add_count(1, self.counting)
+            _ = block.add_count(1, self.counting())
         }
-        self.own.leases.held[lease as usize - 1].push(Held { block, ty, is_pinned });
+        self.store().leases.held[lease as usize - 1].push(Held { block, ty, is_pinned });
     }
 
     /// Runs a walk over values with a lease for the blocks that it enters, if it may call methods that could change them.
-    pub fn with_walk_lease<T>(&mut self, may_call: bool, walk: impl FnOnce(&mut Self, u64) -> T) -> T {
+    pub unsafe fn with_walk_lease<T>(&mut self, may_call: bool, walk: impl FnOnce(&mut Self, u64) -> T) -> T {
         let lease = if may_call { self.open_lease(Ownership::Unknown as u64) } else { 0 };
         let result = walk(self, lease);
         self.close_lease(lease);
@@ -89,7 +85,7 @@ impl Machine<'_> {
 
     /// Keeps the array, map or box at a place that a walk enters.
     #[inline]
-    pub fn keep_entered(&mut self, lease: u64, place: Place) {
+    pub unsafe fn keep_entered(&mut self, lease: u64, place: Place) {
         let leaf = if place.ty == TypeId::VAR { word_of(place.address) } else { place };
         let is_entered = match self.types[leaf.ty] {
             Type::Object(_) => place.ty == TypeId::VAR,
@@ -102,20 +98,20 @@ impl Machine<'_> {
 
     pub fn merge_lease(&mut self, to: u64, from: u64) {
         if to != 0 && from != 0 {
-            let moved = std::mem::take(&mut self.own.leases.held[from as usize - 1]);
-            self.own.leases.held[to as usize - 1].extend(moved);
+            let moved = std::mem::take(&mut self.store().leases.held[from as usize - 1]);
+            self.store().leases.held[to as usize - 1].extend(moved);
         }
     }
 
     /// Gives up all but what only the lease keeps alive, since the reference's last use is still to come.
-    pub fn loosen_lease(&mut self, lease: u64) {
+    pub unsafe fn loosen_lease(&mut self, lease: u64) {
         let Some(index) = (lease as usize).checked_sub(1) else { return };
-        let mut held = std::mem::take(&mut self.own.leases.held[index]);
+        let mut held = std::mem::take(&mut self.store().leases.held[index]);
         held.retain_mut(|Held { block, ty, is_pinned }| {
             if std::mem::take(is_pinned) {
                 // A temporary may have let go of the block while it was pinned, which leaves it to the lease.
                 let is_orphan = block.add_pins(-1) == 0 && block.count() == 0;
-                return is_orphan && block.add_count(1, self.counting) > 0;
+                return is_orphan && block.add_count(1, self.counting()) > 0;
             }
             let is_last = block.is_unique();
             if !is_last {
@@ -123,33 +119,25 @@ impl Machine<'_> {
             }
             is_last
         });
-        self.own.leases.held[index] = held;
+        self.store().leases.held[index] = held;
     }
 
-    pub fn close_lease(&mut self, lease: u64) {
+    pub unsafe fn close_lease(&mut self, lease: u64) {
         let Some(index) = (lease as usize).checked_sub(1) else { return };
         self.loosen_lease(lease);
-        while let Some(Held { block, ty, .. }) = self.own.leases.held[index].pop() {
+        while let Some(Held { block, ty, .. }) = self.store().leases.held[index].pop() {
             self.release(block, ty);
         }
-        self.own.leases.free.push(lease);
+        self.store().leases.free.push(lease);
     }
 
     /// Raises if a reference leads into the block.
     #[inline]
-    pub fn check_unpinned(&mut self, block: Block) -> Outcome {
+    pub unsafe fn check_unpinned(&mut self, block: Block) -> Outcome {
         if block.is_null() || block.pins() == 0 { Ok(()) } else { Err(self.fail(PINNED)) }
     }
 
-    /// Whether a reference leads into a container of the value. Any deeper one has pinned all those around it.
-    pub fn is_pinned(&self, place: Place) -> bool {
-        self.executable.blocks_in(place).any(|leaf| {
-            let is_pinnable = self.types.is_container(leaf.ty) || matches!(self.types[leaf.ty], Type::Object(_));
-            is_pinnable && !leaf.address.block().is_null() && leaf.address.block().pins() > 0
-        })
-    }
-
-    pub fn check_replaceable(&mut self, place: Place) -> Outcome {
-        if self.is_pinned(place) { Err(self.fail(PINNED)) } else { Ok(()) }
+    pub unsafe fn check_replaceable(&mut self, place: Place) -> Outcome {
+        if self.shapes.is_pinned(place) { Err(self.fail(PINNED)) } else { Ok(()) }
     }
 }

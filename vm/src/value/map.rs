@@ -3,25 +3,16 @@
 //! An entry is a hash, a key and a value. Erasing one zeroes its hash and leaves its number in the table, until the map
 //! is next rebuilt. If the first entry is erased, the word after its hash counts entries from there on that are too.
 
-use std::hash::{BuildHasher, Hasher};
-use std::sync::LazyLock;
-use std::sync::atomic::Ordering::Relaxed;
-
 use abreast_compiler::types::{Type, TypeId, Types};
-use hashbrown::DefaultHashBuilder;
 
-use super::walk::Parts;
-use crate::control::error::Outcome;
-use crate::execute::machine::Machine;
-use crate::memory::{Address, Allocator, Block, Place};
+use super::keys::{hash_key, is_key};
+use super::{Outcome, Place, Runner, Typed, Values};
+use crate::memory::{Address, Allocator, Block, Room};
 
 const HASH: u32 = 8;
 const VACANT: u32 = u32::MAX;
 const LEAST_CAPACITY: u64 = 4;
 const MOST_CAPACITY: u64 = 1 << 31;
-
-/// No order that a script can see depends on a hash, so the seed may differ from run to run.
-static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
 
 #[derive(Clone, Copy)]
 pub struct MapLayout {
@@ -45,46 +36,46 @@ impl MapLayout {
     }
 
     #[inline]
-    fn hash(self, block: Block, entry: u64) -> u64 {
+    unsafe fn hash(self, block: Block, entry: u64) -> u64 {
         block.element(entry, self.stride).read()
     }
 
     #[inline]
-    pub fn key(self, block: Block, entry: u64) -> Place {
+    pub unsafe fn key(self, block: Block, entry: u64) -> Place {
         block.element(entry, self.stride).offset(HASH.into()).typed(self.key)
     }
 
     #[inline]
-    pub fn value(self, block: Block, entry: u64) -> Place {
+    pub unsafe fn value(self, block: Block, entry: u64) -> Place {
         block.element(entry, self.stride).offset(self.value_offset.into()).typed(self.value)
     }
 
     /// The first entry from the cursor on that has not been erased.
-    pub fn next_entry(self, block: Block, cursor: u64) -> Option<u64> {
+    pub unsafe fn next_entry(self, block: Block, cursor: u64) -> Option<u64> {
         let skipped = if cursor == 0 { self.erased_count(block).map_or(0, |count| count.read()) } else { 0 };
         (cursor + skipped..block.used()).find(|&entry| self.hash(block, entry) != 0)
     }
 
     /// Where the count of the erased entries at the start is, if there are any. It may be too low.
-    fn erased_count(self, block: Block) -> Option<Address> {
+    unsafe fn erased_count(self, block: Block) -> Option<Address> {
         let has_one = block.used() > 0 && self.hash(block, 0) == 0 && self.stride > HASH;
         has_one.then(|| block.data().offset(HASH.into()))
     }
 
     /// The cells of the table in which an entry with this hash may be, in order. At least half of all are vacant.
     #[inline]
-    fn cells(self, block: Block, hash: u64) -> impl Iterator<Item = Address> {
+    unsafe fn cells(self, block: Block, hash: u64) -> impl Iterator<Item = Address> {
         let (table, mask) = (block.element(block.capacity(), self.stride), 2 * block.capacity() - 1);
         (hash >> 1..).map(move |cell| table.offset((cell & mask) * 4))
     }
 
-    fn link(self, block: Block, entry: u64) {
+    unsafe fn link(self, block: Block, entry: u64) {
         let vacant = self.cells(block, self.hash(block, entry)).find(|cell| cell.read::<u32>() == VACANT);
         vacant.into_iter().for_each(|cell| cell.write(entry as u32));
     }
 
     /// A new block with the same entries in the same places, for this layout. Its keys and values are all zeros.
-    pub fn skeleton(self, allocator: &mut Allocator, old: Block, old_layout: Self) -> Option<Block> {
+    pub unsafe fn skeleton(self, allocator: &mut Allocator, old: Block, old_layout: Self) -> Option<Block> {
         let capacity = old.capacity();
         let new = Block::new_sequence(allocator, capacity, capacity * u64::from(self.stride + 8))?;
         new.data().fill(0, old.used() * u64::from(self.stride));
@@ -96,13 +87,13 @@ impl MapLayout {
     }
 
     /// Erases an entry that has no key or value yet.
-    pub fn forget(self, block: Block, entry: u64) {
+    pub unsafe fn forget(self, block: Block, entry: u64) {
         block.element(entry, self.stride).fill(0, self.stride.into());
         block.set_length(block.length() - 1);
     }
 
     /// A new block with the bytes of the entries that have not been erased, and room for at least `capacity`.
-    pub fn rebuilt(self, allocator: &mut Allocator, old: Block, capacity: u64) -> Option<Block> {
+    pub unsafe fn rebuilt(self, allocator: &mut Allocator, old: Block, capacity: u64) -> Option<Block> {
         let capacity = Some(capacity.max(old.length()).max(LEAST_CAPACITY).next_power_of_two())
             .filter(|&capacity| capacity <= MOST_CAPACITY)?;
         let new = Block::new_sequence(allocator, capacity, capacity * u64::from(self.stride + 8))?;
@@ -115,102 +106,51 @@ impl MapLayout {
         new.set_used(old.length());
         Some(new)
     }
-}
-
-/// Most keys are so short that their two ends cover them, which is quicker than a call.
-#[inline(always)]
-fn same_bytes(one: &[u8], other: &[u8]) -> bool {
-    match one.len() {
-        length if length != other.len() => false,
-        length @ 1..4 => [0, length / 2, length - 1].iter().all(|&at| one[at] == other[at]),
-        length @ 4..=16 => {
-            let step = if length > 8 { 4 } else { 0 };
-            [0, step, length - 4 - step, length - 4]
-                .iter()
-                .fold(true, |is_same, &at| is_same & (one[at..at + 4] == other[at..at + 4]))
-        }
-        _ => one == other,
-    }
-}
-
-impl Machine<'_> {
-    /// Never 0.
-    #[inline(always)]
-    pub fn hash_key(&self, key: Place) -> u64 {
-        let mut hasher = HASHER.build_hasher();
-        match key.ty {
-            TypeId::STRING => hasher.write(key.address.block().bytes()),
-            TypeId::INT => hasher.write_u64(key.address.read()),
-            _ => return self.hash_parts(key),
-        }
-        hasher.finish() | 1
-    }
-
-    fn hash_parts(&self, key: Place) -> u64 {
-        let (types, mut hasher) = (self.types, HASHER.build_hasher());
-        let (mut open, mut next) = (Vec::<Parts>::new(), Some(key));
-        while let Some(place) = next {
-            match place.ty {
-                TypeId::STRING => hasher.write(place.address.block().bytes()),
-                ty if types.is_scalar(ty) => hasher.write_u64(place.scalar(types)),
-                _ => open.extend(Parts::of(types, place)),
-            }
-            next = super::compare::advance(types, &mut open);
-        }
-        hasher.finish() | 1
-    }
 
     /// Mends a map's table after its keys have changed in place, as long as they still differ.
-    pub fn rehash(&self, block: Block, layout: MapLayout) {
-        block.element(block.capacity(), layout.stride).fill(u8::MAX, block.capacity() * 8);
-        for entry in (0..block.used()).filter(|&entry| layout.hash(block, entry) != 0) {
-            block.element(entry, layout.stride).write(self.hash_key(layout.key(block, entry)));
-            layout.link(block, entry);
+    pub unsafe fn rehash(self, types: &Types, block: Block) {
+        block.element(block.capacity(), self.stride).fill(u8::MAX, block.capacity() * 8);
+        for entry in (0..block.used()).filter(|&entry| self.hash(block, entry) != 0) {
+            block.element(entry, self.stride).write(hash_key(types, self.key(block, entry)));
+            self.link(block, entry);
         }
     }
 
     #[inline(always)]
-    fn is_key(&self, found: Place, key: Address) -> bool {
-        match found.ty {
-            TypeId::STRING => same_bytes(found.address.block().bytes(), key.block().bytes()),
-            TypeId::INT => found.address.read::<u64>() == key.read::<u64>(),
-            _ => self.keys_equal(found, key),
-        }
-    }
-
-    #[inline(always)]
-    fn find_hashed(&self, block: Block, layout: MapLayout, key: Address, hash: u64) -> Option<u64> {
-        for cell in layout.cells(block, hash) {
+    unsafe fn find_hashed(self, types: &Types, block: Block, key: Address, hash: u64) -> Option<u64> {
+        for cell in self.cells(block, hash) {
             let entry = Some(cell.read::<u32>()).filter(|&entry| entry != VACANT)?.into();
-            if layout.hash(block, entry) == hash && self.is_key(layout.key(block, entry), key) {
+            if self.hash(block, entry) == hash && is_key(types, self.key(block, entry), key) {
                 return Some(entry);
             }
         }
         None
     }
+}
 
+impl<R: Runner> Values<'_, R> {
     #[inline(always)]
-    pub(super) fn find_entry(&self, block: Block, layout: MapLayout, key: Address) -> Option<u64> {
+    pub(super) unsafe fn find_entry(&mut self, block: Block, layout: MapLayout, key: Address) -> Option<u64> {
         if block.length() == 0 {
             return None;
         }
         // `m[k] = m.get(k, 0) + 1` asks for one key again and again. The guess may be from any map, since it is checked.
-        let guess = self.own.scratch.last_entry.load(Relaxed);
-        if guess < block.used() && layout.hash(block, guess) != 0 && self.is_key(layout.key(block, guess), key) {
+        let guess = self.store().last_entry;
+        if guess < block.used() && layout.hash(block, guess) != 0 && is_key(self.types, layout.key(block, guess), key) {
             return Some(guess);
         }
-        let entry = self.find_hashed(block, layout, key, self.hash_key(key.typed(layout.key)))?;
-        self.own.scratch.last_entry.store(entry, Relaxed);
+        let entry = layout.find_hashed(self.types, block, key, hash_key(self.types, key.typed(layout.key)))?;
+        self.store().last_entry = entry;
         Some(entry)
     }
 
     #[inline(always)]
-    pub fn lookup(&self, block: Block, map: TypeId, key: Address) -> Option<Place> {
+    pub unsafe fn lookup(&mut self, block: Block, map: TypeId, key: Address) -> Option<Place> {
         let layout = MapLayout::new(self.types, map);
         self.find_entry(block, layout, key).map(|entry| layout.value(block, entry))
     }
 
-    pub fn find(&mut self, block: Block, map: TypeId, key: Address) -> Outcome<Place> {
+    pub unsafe fn find(&mut self, block: Block, map: TypeId, key: Address) -> Outcome<Place> {
         match self.lookup(block, map, key) {
             Some(value) => Ok(value),
             None => {
@@ -221,24 +161,24 @@ impl Machine<'_> {
     }
 
     /// Adds an entry for a key that the map does not have, and gives the place at which to construct its value.
-    pub fn add_entry(&mut self, map: Place, key: Address) -> Outcome<Place> {
+    pub unsafe fn add_entry(&mut self, map: Place, key: Address) -> Outcome<Place> {
         let (layout, mut block) = (MapLayout::new(self.types, map.ty), map.address.block());
         self.check_unpinned(block)?;
         if !block.is_unique() || block.used() == block.capacity() {
             block = self.reallocate(map, block.length() + block.length() / 2 + 1)?;
         }
         let (entry, key) = (block.used(), key.typed(layout.key));
-        block.element(entry, layout.stride).write(self.hash_key(key));
+        block.element(entry, layout.stride).write(hash_key(self.types, key));
         self.copy_value(layout.key(block, entry).address, key);
         layout.link(block, entry);
-        self.own.scratch.last_entry.store(entry, Relaxed);
+        self.store().last_entry = entry;
         block.set_used(entry + 1);
         block.set_length(block.length() + 1);
         Ok(layout.value(block, entry))
     }
 
     /// Takes the value over, and gives it to the map unless that has the key already.
-    pub fn enter(&mut self, map: Place, key: Address, value: Address) -> Outcome {
+    pub unsafe fn enter(&mut self, map: Place, key: Address, value: Address) -> Outcome {
         let (layout, is_present) =
             (MapLayout::new(self.types, map.ty), self.lookup(map.address.block(), map.ty, key).is_some());
         let outcome = if is_present { self.unshare(map).map(|_| None) } else { self.add_entry(map, key).map(Some) };
@@ -249,7 +189,7 @@ impl Machine<'_> {
         outcome.map(|_| ())
     }
 
-    pub fn erase(&mut self, map: Place, key: Address) -> Outcome<bool> {
+    pub unsafe fn erase(&mut self, map: Place, key: Address) -> Outcome<bool> {
         let (layout, mut block) = (MapLayout::new(self.types, map.ty), map.address.block());
         let Some(mut entry) = self.find_entry(block, layout, key) else { return Ok(false) };
         self.check_unpinned(block)?;
@@ -259,8 +199,8 @@ impl Machine<'_> {
             entry = self.find_entry(block, layout, key).unwrap_or(entry);
         }
         // A destructor may use the map, so the entry leaves it before it is dropped.
-        let mut taken = smallvec::SmallVec::<[u64; 8]>::from_elem(0, layout.stride as usize / 8);
-        let taken = Address::of(&mut taken);
+        let mut room = Room::new(layout.stride);
+        let taken = room.address();
         taken.swap(block.element(entry, layout.stride), layout.stride.into());
         block.set_length(block.length() - 1);
         if let Some(count) = layout.erased_count(block) {

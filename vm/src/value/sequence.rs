@@ -2,29 +2,28 @@
 
 use abreast_compiler::types::TypeId;
 
-use crate::control::error::Outcome;
-use crate::execute::machine::Machine;
-use crate::memory::{Address, Block, Place};
+use super::{Outcome, Place, Runner, Typed, Values};
+use crate::memory::{Address, Block, Room};
 
 /// The least room, in bytes, that a growing sequence gets.
 const LEAST_ROOM: u64 = 16;
 
-impl Machine<'_> {
+impl<R: Runner> Values<'_, R> {
     /// The size of an array's or a string's elements, or of a map's values.
     #[inline]
-    pub fn stride(&self, ty: TypeId) -> u32 {
-        self.types.element_of(ty).map_or(0, |element| self.types.size(element))
+    pub(super) fn stride(&self, ty: TypeId) -> u32 {
+        self.shapes[ty].stride
     }
 
     /// The block of the sequence at a place: unique, not pinned, and with room for so many more elements.
     #[inline]
-    pub fn make_room(&mut self, place: Place, more: u64) -> Outcome<Block> {
+    pub unsafe fn make_room(&mut self, place: Place, more: u64) -> Outcome<Block> {
         let block = place.address.block();
         self.check_unpinned(block)?;
         if block.is_unique() && more <= block.capacity() - block.length() { Ok(block) } else { self.grow(place, more) }
     }
 
-    fn grow(&mut self, place: Place, more: u64) -> Outcome<Block> {
+    unsafe fn grow(&mut self, place: Place, more: u64) -> Outcome<Block> {
         let length = place.address.block().length();
         let least = if more == 0 { 0 } else { (2 * length).max(LEAST_ROOM.div_ceil(self.stride(place.ty).into())) };
         self.reallocate(place, length.saturating_add(more).max(least))
@@ -39,22 +38,22 @@ impl Machine<'_> {
     }
 
     /// Constructs an empty array or string with room for exactly so many elements.
-    pub fn new_sequence(&mut self, result: Place, capacity: u64) -> Outcome<Block> {
+    pub unsafe fn new_sequence(&mut self, result: Place, capacity: u64) -> Outcome<Block> {
         result.address.set_block(Block::empty());
         if capacity == 0 { Ok(Block::empty()) } else { self.reallocate(result, capacity) }
     }
 
     /// Gives an empty string a block.
     #[inline(always)]
-    fn first_room(&mut self, string: Address, capacity: u64) -> Outcome<Block> {
-        self.spend(capacity)?;
-        let room = capacity.max(self.executable.shapes[TypeId::STRING].least_room);
-        let block = Block::new_sequence(&mut self.own.allocator, capacity, room).ok_or_else(|| self.out_of_memory())?;
+    unsafe fn first_room(&mut self, string: Address, capacity: u64) -> Outcome<Block> {
+        self.runner.spend(capacity)?;
+        let room = capacity.max(self.shapes[TypeId::STRING].least_room);
+        let block = Block::new_sequence(self.allocator(), capacity, room).ok_or_else(|| self.out_of_memory())?;
         string.set_block(block);
         Ok(block)
     }
 
-    pub fn new_string(&mut self, result: Address, text: &[u8]) -> Outcome {
+    pub unsafe fn new_string(&mut self, result: Address, text: &[u8]) -> Outcome {
         result.set_block(Block::empty());
         if !text.is_empty() {
             let block = self.first_room(result, text.len() as u64)?;
@@ -64,7 +63,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub fn fill(&mut self, result: Place, count: u64, value: Address) -> Outcome {
+    pub unsafe fn fill(&mut self, result: Place, count: u64, value: Address) -> Outcome {
         let (count, stride) = (self.size_of(count)?, self.stride(result.ty));
         let (block, element) =
             (self.new_sequence(result, count)?, self.types.element_of(result.ty).unwrap_or(TypeId::VOID));
@@ -87,7 +86,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub fn reserve(&mut self, array: Place, capacity: u64) -> Outcome {
+    pub unsafe fn reserve(&mut self, array: Place, capacity: u64) -> Outcome {
         let (capacity, block) = (self.size_of(capacity)?, array.address.block());
         if capacity > block.length() && (capacity > block.capacity() || !block.is_unique()) {
             self.check_unpinned(block)?;
@@ -98,12 +97,12 @@ impl Machine<'_> {
     }
 
     /// Room for an element at an index, which may be the length.
-    pub fn insert(&mut self, array: Place, index: u64) -> Outcome<Address> {
+    pub unsafe fn insert(&mut self, array: Place, index: u64) -> Outcome<Address> {
         let (length, stride) = (array.address.block().length(), self.stride(array.ty));
         if index > length {
             return Err(self.out_of_bounds(index, length));
         }
-        self.spend((length - index) * u64::from(stride))?;
+        self.runner.spend((length - index) * u64::from(stride))?;
         let block = self.make_room(array, 1)?;
         block.element(index + 1, stride).copy_from(block.element(index, stride), (length - index) * u64::from(stride));
         block.set_length(length + 1);
@@ -111,7 +110,7 @@ impl Machine<'_> {
     }
 
     /// Takes an element out, and gives its address, just beyond the end.
-    pub fn remove(&mut self, array: Place, index: Option<u64>) -> Outcome<Address> {
+    pub unsafe fn remove(&mut self, array: Place, index: Option<u64>) -> Outcome<Address> {
         let (length, stride) = (array.address.block().length(), self.stride(array.ty));
         match index {
             Some(index) if index >= length => return Err(self.out_of_bounds(index, length)),
@@ -120,9 +119,9 @@ impl Machine<'_> {
         }
         let (block, last) = (self.make_room(array, 0)?, length - 1);
         if let Some(index) = index.filter(|&index| index != last) {
-            self.spend((last - index) * u64::from(stride))?;
-            let mut taken = smallvec::SmallVec::<[u64; 8]>::from_elem(0, stride.div_ceil(8) as usize);
-            let taken = Address::of(&mut taken);
+            self.runner.spend((last - index) * u64::from(stride))?;
+            let mut room = Room::new(stride);
+            let taken = room.address();
             taken.copy_from(block.element(index, stride), stride.into());
             block
                 .element(index, stride)
@@ -133,7 +132,7 @@ impl Machine<'_> {
         Ok(block.element(last, stride))
     }
 
-    pub fn truncate(&mut self, array: Place, length: u64) -> Outcome {
+    pub unsafe fn truncate(&mut self, array: Place, length: u64) -> Outcome {
         let (length, block) = (self.size_of(length)?, array.address.block());
         let Some(extra) = block.length().checked_sub(length).filter(|&extra| extra > 0) else { return Ok(()) };
         self.check_unpinned(block)?;
@@ -158,7 +157,7 @@ impl Machine<'_> {
 
     /// The text may be the string's own only if something else holds that too.
     #[inline(always)]
-    pub fn append_bytes(&mut self, string: Address, text: &[u8]) -> Outcome {
+    pub unsafe fn append_bytes(&mut self, string: Address, text: &[u8]) -> Outcome {
         if !text.is_empty() {
             let block = match string.block() == Block::empty() {
                 true => self.first_room(string, (text.len() as u64).max(LEAST_ROOM))?,

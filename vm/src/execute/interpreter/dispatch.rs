@@ -2,26 +2,28 @@
 
 use abreast_compiler::arith::{Binary, Unary};
 use abreast_compiler::bytecode::{Instruction, List, Narrow, Offset, Reg};
-use abreast_compiler::ir::{DispatchId, FuncId, Primitive};
+use abreast_compiler::ir::{FuncId, Primitive};
 use abreast_compiler::types::TypeId;
 use smallvec::SmallVec;
 
 use super::Top;
 use super::stack::has_native_stack;
-use crate::control::error::{Outcome, Stop};
+use crate::execute::Operands;
 use crate::execute::machine::Machine;
-use crate::execute::operations::Operands;
-use crate::execute::tier::SAMPLE_HEAT;
 use crate::memory::{Address, Block};
+use crate::value::{Outcome, Stop, Typed};
 
 /// Each loop round and call takes one unit of the fuel that lasts until the next poll. An operation that is left to the
 /// machine takes this many.
 const SLOW_COST: i32 = 8;
 
 impl Machine<'_> {
-    /// Runs a function whose arguments are in the frame. No frame may start after `last_frame`.
+    /// Runs a function whose arguments are in the frame.
+    ///
+    /// # Safety
+    /// The arguments must be what its typed code expects, and any frame that starts by `last_frame` must fit its segment.
     #[inline(never)]
-    pub(super) fn interpret(&mut self, function: FuncId, frame: Address, last_frame: Address) -> Outcome<u64> {
+    pub(super) unsafe fn interpret(&mut self, function: FuncId, frame: Address, last_frame: Address) -> Outcome<u64> {
         let depth_left = self.depth_left;
         self.depth_left = depth_left.saturating_sub(1);
         // SAFETY: the verifier has checked that every register lies in its function's frame, that every jump stays in its
@@ -148,7 +150,7 @@ impl Machine<'_> {
                     ($block:expr, $index:expr, $stride:expr) => {{
                         let (block, index) = (block!($block), word!($index));
                         if index >= block.length() {
-                            self.out_of_bounds(index, block.length());
+                            self.values().out_of_bounds(index, block.length());
                             break 'raise;
                         }
                         block.element(index, $stride)
@@ -194,15 +196,19 @@ impl Machine<'_> {
                 macro_rules! retain {
                     ($block:expr, $ty:expr) => {{
                         let block = $block;
-                        if self.retain_quickly(block, $ty) { block } else { slow!(self.retain_slowly(block, $ty)) }
-                            .to_word()
+                        if self.values().retain_quickly(block, $ty) {
+                            block
+                        } else {
+                            slow!(self.values().retain_slowly(block, $ty))
+                        }
+                        .to_word()
                     }};
                 }
                 macro_rules! object {
                     ($handle:expr) => {{
                         let handle = $handle;
                         if handle.is_null() {
-                            self.null_use();
+                            self.values().null_use();
                             break 'raise;
                         }
                         handle.payload().to_word()
@@ -418,7 +424,7 @@ impl Machine<'_> {
                     }
                     I::Index { to, base, index, length, stride } => {
                         if word!(index) >= length.into() {
-                            self.out_of_bounds(word!(index), length.into());
+                            self.values().out_of_bounds(word!(index), length.into());
                             break 'raise;
                         }
                         word!(to) = word!(base) + word!(index) * u64::from(stride);
@@ -440,14 +446,14 @@ impl Machine<'_> {
                         word!(to) = if place.address.block().is_unique() {
                             place.address.block()
                         } else {
-                            or_raise!(slow!(self.unshare(place)))
+                            or_raise!(slow!(self.values().unshare(place)))
                         }
                         .to_word();
                     }
                     I::Retain { to, block, ty } => word!(to) = retain!(block!(block), ty),
                     I::Release { block, ty } => {
-                        if !self.release_quickly(block!(block), ty) {
-                            slow!(self.release_slowly(block!(block), ty));
+                        if !self.values().release_quickly(block!(block), ty) {
+                            slow!(self.values().release_slowly(block!(block), ty));
                         }
                     }
                     I::RetainVar { to, held, word } => {
@@ -456,8 +462,8 @@ impl Machine<'_> {
                     }
                     I::ReleaseVar { held, word } => {
                         let ty = TypeId(word!(held) as u32);
-                        if !self.types.is_scalar(ty) && !self.release_quickly(block!(word), ty) {
-                            slow!(self.release_slowly(block!(word), ty));
+                        if !self.types.is_scalar(ty) && !self.values().release_quickly(block!(word), ty) {
+                            slow!(self.values().release_slowly(block!(word), ty));
                         }
                     }
                     I::Push { to, array, stride, ty } => {
@@ -470,18 +476,18 @@ impl Machine<'_> {
                         };
                     }
                     I::Allocate { to, owner, ty } => {
-                        word!(to) = or_raise!(self.allocate(address!(owner), ty)).to_word()
+                        word!(to) = or_raise!(self.values().allocate(address!(owner), ty)).to_word()
                     }
                     I::CopyValue { target, source, ty } => {
-                        slow!(self.copy_value(address!(target), address!(source).typed(ty)))
+                        slow!(self.values().copy_value(address!(target), address!(source).typed(ty)))
                     }
                     I::MoveValue { target, source, size } => address!(target).copy_from(address!(source), size.into()),
                     I::Replace { target, source, ty } => {
-                        or_raise!(slow!(self.replace(address!(target).typed(ty), address!(source))))
+                        or_raise!(slow!(self.values().replace(address!(target).typed(ty), address!(source))))
                     }
-                    I::Drop { target, ty } => slow!(self.drop_value(address!(target).typed(ty))),
+                    I::Drop { target, ty } => slow!(self.values().drop_value(address!(target).typed(ty))),
                     I::CheckGlobal { global } => or_raise!(self.check_global(global)),
-                    I::DefineGlobal { global } => self.set_defined(global, true),
+                    I::DefineGlobal { global } => self.shared.set_defined(global, true),
 
                     I::Call { to, first, second, third, frame: distance, function } => {
                         enter!(function, distance, to, [first, second, third])
@@ -593,36 +599,6 @@ impl Machine<'_> {
                 .filter(|call| !call.is_null())?;
             frame = frame.sub(call_site(at).1);
             self.depth_left += 1;
-        }
-    }
-
-    /// A call at which a poll is due, or that is too deep, or that needs a new segment or another tier.
-    #[cold]
-    pub fn call_afresh(&mut self, function: FuncId, arguments: Operands<'_>, is_due: bool) -> Outcome<u64> {
-        let arguments = SmallVec::<[u64; 8]>::from_slice(arguments.words());
-        if is_due {
-            self.poll().inspect_err(|_| self.drop_arguments(function, &arguments))?;
-            self.native_function(function, SAMPLE_HEAT);
-        }
-        self.call(function, &arguments)
-    }
-
-    /// Judges a call that a parallel body makes through a table.
-    #[inline(never)]
-    pub fn admit_or_drop(&mut self, table: DispatchId, function: FuncId, arguments: Operands<'_>) -> Outcome {
-        self.admit_call(table, function, arguments).inspect_err(|_| self.drop_arguments(function, arguments.words()))
-    }
-
-    /// Drops what a function would have taken over, had it been entered.
-    #[cold]
-    pub(super) fn drop_arguments(&mut self, function: FuncId, arguments: &[u64]) {
-        let function = &self.executable.program.module.functions[function];
-        let values = function.blocks[abreast_compiler::ir::Function::ENTRY].parameters.iter().zip(&function.parameters);
-        for ((&value, _), &word) in
-            values.zip(arguments).filter(|((_, parameter), _)| parameter.role == abreast_compiler::ir::Role::Owned)
-        {
-            // SAFETY: the caller's typed code passed the address of a value of the parameter's type.
-            self.drop_value(unsafe { Address::from_word(word) }.typed(function.insts[value].ty));
         }
     }
 

@@ -3,12 +3,15 @@
 //! Frames hold slots whose addresses are in use, so the stack never moves: it grows by whole segments.
 
 use abreast_compiler::bytecode::Instruction;
-use abreast_compiler::ir::FuncId;
+use abreast_compiler::ir::{DispatchId, FuncId};
+use smallvec::SmallVec;
 
-use crate::control::error::{Cause, Limit, Outcome};
+use crate::control::{Cause, Limit};
+use crate::execute::Operands;
 use crate::execute::machine::Machine;
-use crate::execute::tier::CALL_HEAT;
+use crate::execute::tier::{CALL_HEAT, SAMPLE_HEAT};
 use crate::memory::{Address, Allocator};
+use crate::value::{Outcome, Typed};
 
 /// The words in the first segment, beyond what the largest frame needs. Each further one has twice as many.
 const FIRST_SEGMENT: usize = 1 << 10;
@@ -109,7 +112,7 @@ impl Machine<'_> {
             if stack.words() + words > LARGEST_STACK {
                 return Err(self.raise(Cause::Limit(Limit::CallDepth)));
             }
-            if !self.own.allocator.charge(words as u64 * 8) {
+            if !self.own.store.allocator.charge(words as u64 * 8) {
                 return Err(self.out_of_memory());
             }
             stack.segments.push(vec![0; words]);
@@ -130,10 +133,16 @@ impl Machine<'_> {
             }
         }
     }
+}
 
-    /// Runs a function, and gives its scalar result. The arguments are what its typed code expects.
+#[expect(unsafe_op_in_unsafe_fn, reason = "each of these passes on the arguments that its caller vouches for")]
+impl Machine<'_> {
+    /// Runs a function, and gives its scalar result.
+    ///
+    /// # Safety
+    /// The arguments must be what its typed code expects. The same goes for the other ways to call.
     #[inline]
-    pub fn call(&mut self, function: FuncId, arguments: &[u64]) -> Outcome<u64> {
+    pub unsafe fn call(&mut self, function: FuncId, arguments: &[u64]) -> Outcome<u64> {
         match self.native_function(function, CALL_HEAT) {
             Some(entry) if self.depth_left > 0 => entry.run(self, self.depth_left, arguments),
             _ => self.call_interpreted(function, arguments),
@@ -143,10 +152,10 @@ impl Machine<'_> {
     /// A call for which generated code has no room left. What it has used counts like the interpreter's own frames.
     #[cfg(feature = "native")]
     #[cold]
-    pub fn call_deeper(&mut self, function: FuncId, arguments: &[u64]) -> Outcome<u64> {
+    pub unsafe fn call_deeper(&mut self, function: FuncId, arguments: &[u64]) -> Outcome<u64> {
         let admitted = match self.poll() {
             Ok(()) if self.own.stack.words() > LARGEST_STACK => Err(self.raise(Cause::Limit(Limit::CallDepth))),
-            Ok(()) if !self.own.allocator.charge(NATIVE_ROOM as u64) => Err(self.out_of_memory()),
+            Ok(()) if !self.own.store.allocator.charge(NATIVE_ROOM as u64) => Err(self.out_of_memory()),
             polled => polled,
         };
         admitted.inspect_err(|_| self.drop_arguments(function, arguments))?;
@@ -157,11 +166,11 @@ impl Machine<'_> {
             self.call_interpreted(function, arguments)
         };
         self.own.stack.native_words -= NATIVE_ROOM / 8;
-        self.own.allocator.refund(NATIVE_ROOM as u64);
+        self.own.store.allocator.refund(NATIVE_ROOM as u64);
         outcome
     }
 
-    fn call_interpreted(&mut self, function: FuncId, arguments: &[u64]) -> Outcome<u64> {
+    unsafe fn call_interpreted(&mut self, function: FuncId, arguments: &[u64]) -> Outcome<u64> {
         let (top, in_use) = (self.top, self.own.stack.in_use);
         let frame = match self.free_frame().zip(self.last_frame()) {
             _ if self.depth_left == 0 && !self.is_silent => Err(self.raise(Cause::Limit(Limit::CallDepth))),
@@ -174,5 +183,44 @@ impl Machine<'_> {
         let outcome = stacker::maybe_grow(NATIVE_MARGIN, NATIVE_SEGMENT, || self.interpret(function, frame, last));
         (self.top, self.own.stack.in_use) = (top, in_use);
         outcome
+    }
+
+    /// A call at which a poll is due, or that is too deep, or that needs a new segment or another tier.
+    #[cold]
+    pub(in crate::execute) unsafe fn call_afresh(
+        &mut self,
+        function: FuncId,
+        arguments: Operands<'_>,
+        is_due: bool,
+    ) -> Outcome<u64> {
+        let arguments = SmallVec::<[u64; 8]>::from_slice(arguments.words());
+        if is_due {
+            self.poll().inspect_err(|_| self.drop_arguments(function, &arguments))?;
+            self.native_function(function, SAMPLE_HEAT);
+        }
+        self.call(function, &arguments)
+    }
+
+    /// Judges a call that a parallel body makes through a table.
+    #[inline(never)]
+    pub(in crate::execute) unsafe fn admit_or_drop(
+        &mut self,
+        table: DispatchId,
+        function: FuncId,
+        arguments: Operands<'_>,
+    ) -> Outcome {
+        self.admit_call(table, function, arguments).inspect_err(|_| self.drop_arguments(function, arguments.words()))
+    }
+
+    /// Drops what a function would have taken over, had it been entered.
+    #[cold]
+    unsafe fn drop_arguments(&mut self, function: FuncId, arguments: &[u64]) {
+        let function = &self.executable.program.module.functions[function];
+        let values = function.blocks[abreast_compiler::ir::Function::ENTRY].parameters.iter().zip(&function.parameters);
+        for ((&value, _), &word) in
+            values.zip(arguments).filter(|((_, parameter), _)| parameter.role == abreast_compiler::ir::Role::Owned)
+        {
+            self.values().drop_value(Address::from_word(word).typed(function.insts[value].ty));
+        }
     }
 }

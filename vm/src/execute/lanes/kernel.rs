@@ -10,9 +10,9 @@ use parking_lot::Mutex;
 
 use super::Compiled;
 use super::version::Version;
+use crate::execute::Settings;
 use crate::execute::machine::Machine;
 use crate::execute::tier::Tier;
-use crate::script::Settings;
 
 /// How many instructions a loop must have run, or be about to, for its kernel to be worth making.
 const HOT: u64 = 200_000;

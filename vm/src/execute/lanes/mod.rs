@@ -94,7 +94,8 @@ struct Gate<'g> {
 
 impl Gate<'_> {
     fn word(&self, at: usize) -> i64 {
-        self.words.offset(8 * at as u64).read::<u64>() as i64
+        // SAFETY: the gate's typed code has filled in as many words as its kernel has.
+        unsafe { self.words.offset(8 * at as u64).read::<u64>() as i64 }
     }
 
     fn all_words(&self) -> Vec<u64> {
@@ -133,8 +134,11 @@ impl Gate<'_> {
 impl Machine<'_> {
     /// Runs some of a loop's rounds, and gives the bound for those that follow as scalars. It never raises: whatever
     /// stops it, the scalar loop finds at its next poll.
+    ///
+    /// # Safety
+    /// The words must be those that the kernel's gate has filled in.
     #[inline]
-    pub fn run_lanes(&mut self, words: Address, id: KernelId) -> u64 {
+    pub unsafe fn run_lanes(&mut self, words: Address, id: KernelId) -> u64 {
         let kernels = &self.executable.program.loops.kernels;
         let gate = Gate { id, kernel: &kernels[id], words };
         let mut lanes = self.own.lanes.take().unwrap_or_else(|| {

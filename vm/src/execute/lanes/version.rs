@@ -6,8 +6,8 @@ use abreast_compiler::vector::{Assumptions, Cause, KernelId, MOST_ROUNDS, Plan, 
 
 use super::interpreter::{self, Column};
 use super::{CYCLES_BETWEEN_POLLS, Compiled, Entry, Poll};
+use crate::execute::Settings;
 use crate::memory::Address;
-use crate::script::Settings;
 
 static ALL_ZEROS: [u8; ZEROS_SIZE as usize] = [0; _];
 const CYCLES_OF_A_TRIAL: f32 = 40_000.0;

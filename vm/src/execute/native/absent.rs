@@ -1,10 +1,10 @@
 //! What stands for the native tier in a build without it: a compiler that cannot be made.
 
-use crate::control::error::Outcome;
 use crate::execute::executable::Executable;
 use crate::execute::lanes::Vectors;
 use crate::execute::machine::Machine;
 use crate::execute::tier::Unit;
+use crate::value::Outcome;
 
 pub enum Compiler {}
 
@@ -24,7 +24,7 @@ impl Compiler {
 }
 
 impl Entry {
-    pub fn run(self, _: &mut Machine<'_>, _: u32, _: &[u64]) -> Outcome<u64> {
+    pub unsafe fn run(self, _: &mut Machine<'_>, _: u32, _: &[u64]) -> Outcome<u64> {
         match self {}
     }
 }

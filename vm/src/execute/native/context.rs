@@ -6,11 +6,11 @@ use std::any::Any;
 use std::mem::MaybeUninit;
 
 use super::runtime_call::RuntimeCall;
-use crate::control::error::{Outcome, Stop};
 use crate::execute::interpreter::{NATIVE_FLOOR, NATIVE_ROOM, with_native_stack};
 use crate::execute::lanes::Shortcut;
 use crate::execute::machine::Machine;
 use crate::memory::{Address, Counting};
+use crate::value::{Outcome, Stop};
 
 /// How many loop rounds and calls pass between polls.
 pub const FUEL: i64 = 4096;
@@ -63,22 +63,30 @@ impl Entry {
         Self { trampoline: unsafe { std::mem::transmute::<*const u8, Trampoline>(trampoline) }, code: code.addr() }
     }
 
-    /// The arguments are what the function's typed code expects, or for a loop, the address of the interpreter's frame.
+    /// # Safety
+    /// The arguments must be what the function's typed code expects, or for a loop, the address of the interpreter's frame.
     #[inline]
-    pub fn run(self, machine: &mut Machine<'_>, depth_left: u32, arguments: &[u64]) -> Outcome<u64> {
+    pub unsafe fn run(self, machine: &mut Machine<'_>, depth_left: u32, arguments: &[u64]) -> Outcome<u64> {
         let before = (machine.top, machine.depth_left);
         let outcome = with_native_stack(
             #[inline(always)]
-            |left| self.run_here(machine, depth_left, arguments, left),
+            // SAFETY: the caller vouches for the arguments.
+            |left| unsafe { self.run_here(machine, depth_left, arguments, left) },
         );
         (machine.top, machine.depth_left) = before;
         outcome
     }
 
     #[inline(always)]
-    fn run_here(self, machine: &mut Machine<'_>, depth_left: u32, arguments: &[u64], stack: usize) -> Outcome<u64> {
+    unsafe fn run_here(
+        self,
+        machine: &mut Machine<'_>,
+        depth_left: u32,
+        arguments: &[u64],
+        stack: usize,
+    ) -> Outcome<u64> {
         let mut no_position = 0;
-        let is_watched = machine.executable.deaths_are_visible && machine.task.is_some();
+        let is_watched = machine.executable.shapes.deaths_are_visible && machine.task.is_some();
         let (position, is_interrupted) = match &mut machine.task {
             Some(task) => (&raw mut task.position, &raw const task.is_interrupted),
             None => (&raw mut no_position, std::ptr::from_ref(&false)),
@@ -88,7 +96,11 @@ impl Entry {
             depth_left: depth_left.into(),
             stack_floor: (&raw const no_position).addr() - stack.saturating_sub(NATIVE_FLOOR).min(NATIVE_ROOM),
             globals: machine.globals,
-            plain_counts_above: if machine.counting == Counting::Plain && !is_watched { 0 } else { i64::MAX },
+            plain_counts_above: if machine.own.store.counting() == Counting::Plain && !is_watched {
+                0
+            } else {
+                i64::MAX
+            },
             is_in_task: machine.task.is_some().into(),
             shortcuts: machine.own.shortcuts.first(),
             position,

@@ -4,7 +4,6 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::memory::Address;
 use abreast_compiler::ir::Primitive::{
     Allocate, Append, Enter, EntryKey, EntryValue, Find, Lookup, NextEntry, Reserve, RunLanes,
 };
@@ -13,10 +12,12 @@ use abreast_compiler::types::TypeId;
 use abreast_compiler::vector::KernelId;
 
 use super::context::{Context, FUEL, RAISED};
-use crate::control::error::{Cause, Outcome, Raised, Stop};
+use crate::control::{Cause, Raised};
+use crate::execute::Operands;
 use crate::execute::interpreter::Top;
 use crate::execute::machine::Machine;
-use crate::execute::operations::Operands;
+use crate::memory::Address;
+use crate::value::{Outcome, Stop, Typed};
 
 /// The fuel that a runtime call counts as.
 const COST: i64 = 32;
@@ -49,7 +50,8 @@ pub fn server(work: Work) -> Server {
                 $(Work::Perform($kind) => {
                     unsafe extern "C" fn special(context: *mut Context<'_>, call: *const RuntimeCall) {
                         let work = |machine: &mut Machine<'_>, call: &RuntimeCall, operands: Operands<'_>, _| match call.work {
-                            Work::Perform(op @ $kind) => machine.perform(op, call.ty, operands),
+                            // SAFETY: the operands are the instruction's.
+                            Work::Perform(op @ $kind) => unsafe { machine.perform(op, call.ty, operands) },
                             _ => unreachable!("a server is sent only its own kind of runtime call"),
                         };
                         // SAFETY: the caller's claim is that of `serve`.
@@ -84,16 +86,17 @@ pub fn server(work: Work) -> Server {
 /// # Safety
 /// The context must be that of the calling code, and hold the operands that typed code computed for the runtime call.
 pub unsafe extern "C" fn serve(context: *mut Context<'_>, call: *const RuntimeCall) {
-    let work = |machine: &mut Machine<'_>, call: &RuntimeCall, operands: Operands<'_>, stack_floor| match call.work {
-        Work::Perform(op) => machine.perform(op, call.ty, operands),
-        Work::Enter(function) if (&raw const operands).addr() < stack_floor => {
-            machine.call_deeper(function, operands.words())
-        }
-        Work::Enter(function) => machine.call_afresh(function, operands, true),
-        Work::Trace => Err(Stop),
-    };
-    // SAFETY: the caller vouches for both.
-    unsafe { run(context, call, work) }
+    // SAFETY: the caller vouches for both, and so for the operands.
+    unsafe {
+        run(context, call, |machine, call, operands, stack_floor| match call.work {
+            Work::Perform(op) => machine.perform(op, call.ty, operands),
+            Work::Enter(function) if (&raw const operands).addr() < stack_floor => {
+                machine.call_deeper(function, operands.words())
+            }
+            Work::Enter(function) => machine.call_afresh(function, operands, true),
+            Work::Trace => Err(Stop),
+        })
+    }
 }
 
 /// `work` is given the stack's floor as well. The caller's claim is that of [`serve`].
@@ -139,46 +142,47 @@ fn fail(machine: &mut Machine<'_>, context: &mut Context<'_>, call: &RuntimeCall
     context.fuel = RAISED;
 }
 
+#[expect(unsafe_op_in_unsafe_fn, reason = "generated code has computed the operands for just this instruction")]
 impl Machine<'_> {
     /// The operands are the instruction's own, but that an element's are its index and the length.
     #[inline(always)]
-    fn perform(&mut self, op: Op, ty: TypeId, operands: Operands<'_>) -> Outcome<u64> {
+    unsafe fn perform(&mut self, op: Op, ty: TypeId, operands: Operands<'_>) -> Outcome<u64> {
         let (word, address, block) = (|at| operands.word(at), |at| operands.address(at), |at| operands.block(at));
         let (place, nothing) = (|at| address(at).typed(ty), |()| 0);
         match op {
             Op::Unary(operation) => operation.apply(word(0)).map_err(|fault| self.fault(fault)),
             Op::Binary(operation) => operation.apply(word(0), word(1)).map_err(|fault| self.fault(fault)),
-            Op::Element { .. } | Op::Index { .. } => Err(self.out_of_bounds(word(0), word(1))),
-            Op::Deref => Err(self.null_use()),
+            Op::Element { .. } | Op::Index { .. } => Err(self.values().out_of_bounds(word(0), word(1))),
+            Op::Deref => Err(self.values().null_use()),
             Op::CheckRow(name) => Err(self.leaves_row(name)),
             Op::CheckGlobal(global) => self.check_global(global).map(nothing),
             Op::Stream => Ok(self.stream(address(0)).to_word()),
             Op::Unshare => Ok(self.unshare_or_abort(place(0)).to_word()),
-            Op::UnshareBox => self.unshare(place(0)).map(|block| block.to_word()),
-            Op::Retain => Ok(self.retain(block(0), ty).to_word()),
+            Op::UnshareBox => self.values().unshare(place(0)).map(|block| block.to_word()),
+            Op::Retain => Ok(self.values().retain(block(0), ty).to_word()),
             Op::Release => {
-                self.release(block(0), ty);
+                self.values().release(block(0), ty);
                 Ok(0)
             }
             Op::RetainVar | Op::ReleaseVar if self.types.is_scalar(operands.ty(0)) => Ok(word(1)),
-            Op::RetainVar => Ok(self.retain(block(1), operands.ty(0)).to_word()),
+            Op::RetainVar => Ok(self.values().retain(block(1), operands.ty(0)).to_word()),
             Op::ReleaseVar => {
-                self.release(block(1), operands.ty(0));
+                self.values().release(block(1), operands.ty(0));
                 Ok(0)
             }
             Op::Poll => self.poll().map(nothing),
             Op::Advance => self.advance(word(0)).and_then(|()| self.poll()).map(nothing),
             Op::Copy => {
-                self.copy_value(address(0), place(1));
+                self.values().copy_value(address(0), place(1));
                 Ok(0)
             }
             Op::Move => {
                 address(0).copy_from(address(1), self.types.size(ty).into());
                 Ok(0)
             }
-            Op::Replace => self.replace(place(0), address(1)).map(nothing),
+            Op::Replace => self.values().replace(place(0), address(1)).map(nothing),
             Op::Drop => {
-                self.drop_value(place(0));
+                self.values().drop_value(place(0));
                 Ok(0)
             }
             Op::Dispatch(table) => self.check_dispatch(table, operands).map(nothing),
@@ -186,9 +190,9 @@ impl Machine<'_> {
             Op::Primitive(primitive @ (Lookup | Find | Enter | NextEntry | EntryKey | EntryValue)) => {
                 self.map_primitive(primitive, ty, operands)
             }
-            Op::Primitive(Append) => self.append(address(0), place(1)).map(nothing),
-            Op::Primitive(Allocate) => self.allocate(address(0), ty).map(Address::to_word),
-            Op::Primitive(Reserve) => self.reserve(place(0), word(1)).map(nothing),
+            Op::Primitive(Append) => self.values().append(address(0), place(1)).map(nothing),
+            Op::Primitive(Allocate) => self.values().allocate(address(0), ty).map(Address::to_word),
+            Op::Primitive(Reserve) => self.values().reserve(place(0), word(1)).map(nothing),
             Op::Primitive(RunLanes) => Ok(self.run_lanes(address(0), KernelId(word(1) as u32))),
             Op::Primitive(primitive) => self.primitive(primitive, ty, operands),
             Op::Parallel(region) => self.parallel(region, operands).map(nothing),
@@ -197,7 +201,7 @@ impl Machine<'_> {
     }
 
     /// Raises unless the table has a function for the type, which may be called here.
-    fn check_dispatch(&mut self, table: DispatchId, operands: Operands<'_>) -> Outcome {
+    unsafe fn check_dispatch(&mut self, table: DispatchId, operands: Operands<'_>) -> Outcome {
         let ty = operands.ty(0);
         let function = self.executable.tables[table].get(ty).ok_or_else(|| self.no_target(table, ty))?;
         self.admit_or_drop(table, function, operands.from(1))

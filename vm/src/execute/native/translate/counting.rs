@@ -8,9 +8,9 @@ use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, Value};
 
 use super::Translator;
 use super::runtime_calls::{Frequency, Ways};
-use crate::execute::executable::Sharing;
 use crate::execute::native::glue::{TRUSTED, field};
 use crate::memory::offsets::{COUNT, PINS};
+use crate::value::Sharing;
 
 impl Translator<'_, '_> {
     pub(super) fn unshare(&mut self, value: ir::Value) -> Value {

@@ -7,12 +7,12 @@ use std::ptr::NonNull;
 use abreast_compiler::interface::{HostField, HostKind, HostType, Interface};
 use abreast_compiler::types::{Type, TypeId};
 
-use super::values::{key_of, type_of, word_of};
-use super::{Fallible, FromScript, IntoScript, ScriptType, Slot, View};
-use crate::control::error::Outcome;
-use crate::execute::machine::Machine;
-use crate::memory::{Address, Place};
-use crate::value::held_by;
+use super::values::{key_of, number_type, type_of, word_of};
+use crate::execute::{Executable, Machine};
+use crate::host::dynamic::Scalars;
+use crate::host::{Fallible, FromScript, IntoScript, ScriptType, Slot, View};
+use crate::memory::Address;
+use crate::value::{Outcome, Place, Typed};
 
 /// The most that a struct's alignment may be.
 pub(crate) const LARGEST_ALIGNMENT: usize = 64;
@@ -126,8 +126,6 @@ impl<T: Copy + Default + Send + Sync + 'static> Description<T> {
     }
 }
 
-pub(super) type Scalars = Vec<(usize, unsafe fn(*const u8) -> Option<u64>)>;
-
 /// Passes by value a struct of another crate's that the host has described.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Described<T>(pub T);
@@ -140,22 +138,23 @@ impl<T: Copy + Send + Sync + 'static> ScriptType for Described<T> {
 
 impl<T: Copy + Send + Sync + 'static> IntoScript for Described<T> {
     fn into_script(self, mut slot: Slot<'_>) -> Fallible {
-        let ty = slot.call.machine(|machine| machine.executable.plain_type::<T>());
+        let ty = slot.call.machine(|machine| plain_type::<T>(machine.executable));
         let (ty, mut value) = (ty.ok_or_else(undeclared::<T>)?, self.0);
-        // SAFETY: the value is alive, and is read as the class that has its layout.
-        let value = unsafe { Address::from_word((&raw mut value).expose_provenance() as u64) }.typed(ty);
+        let value = Address::from_pointer(&raw mut value).typed(ty);
         if slot.place.ty == ty {
-            slot.place.address.copy_from(value.address, size_of::<T>() as u64);
+            // SAFETY: the slot's class has this type's layout, and needs no drop.
+            unsafe { slot.place.address.copy_from(value.address, size_of::<T>() as u64) };
             return Ok(());
         }
-        slot.set(|machine, var| machine.wrap(var, value))
+        // SAFETY: the value is alive, and is read as the class that has its layout.
+        unsafe { slot.set(|machine, var| machine.values().wrap(var, value)) }
     }
 }
 
 impl<T: Copy + Send + Sync + 'static> FromScript for Described<T> {
     fn from_script(view: View<'_>) -> Fallible<Self> {
         let (place, ty) =
-            view.call.machine(|machine| (held_by(machine.types, view.place), machine.executable.plain_type::<T>()));
+            view.call.machine(|machine| (view.value().held().place(), plain_type::<T>(machine.executable)));
         if Some(place.ty) != ty {
             return Err(view.is_not(any::type_name::<T>()));
         }
@@ -186,36 +185,45 @@ impl<T: Plain> FromScript for T {
     }
 }
 
-impl Machine<'_> {
-    /// Whether a type is an array whose elements are `T`s, byte for byte.
-    #[inline]
-    pub(super) fn is_array_of<T: Any>(&self, ty: TypeId) -> bool {
-        matches!(self.types[ty], Type::Array(element) if Some(element) == self.executable.plain_type::<T>())
-    }
+/// The type whose values have the bytes of a `T`.
+#[inline]
+fn plain_type<T: Any>(executable: &Executable) -> Option<TypeId> {
+    let number = number_type(any::TypeId::of::<T>()).and_then(|number| number.plain());
+    number.or_else(|| executable.host_class::<T>().filter(|class| !class.is_object).map(|class| class.ty))
+}
 
-    /// The elements of an array of `T`s.
-    pub(super) fn plain_slice<T: Any>(&mut self, array: Place) -> Outcome<NonNull<[T]>> {
-        if !self.is_array_of::<T>(array.ty) {
-            return Err(self.fail(format!("{} is no slice of {}", self.types.name(array.ty), any::type_name::<T>())));
-        }
-        let block = array.address.block();
-        self.spend(block.length() * size_of::<T>() as u64)?;
-        // A block of such elements is aligned for them, and the empty one is not.
-        let data = NonNull::new(block.data().pointer().cast()).filter(|_| block.length() > 0);
-        Ok(NonNull::slice_from_raw_parts(data.unwrap_or(NonNull::dangling()), block.length() as usize))
+/// Whether a type is an array whose elements are `T`s, byte for byte.
+#[inline]
+pub fn is_array_of<T: Any>(executable: &Executable, ty: TypeId) -> bool {
+    matches!(executable.program.module.types[ty], Type::Array(element) if Some(element) == plain_type::<T>(executable))
+}
+
+/// The elements of an array of `T`s.
+///
+/// # Safety
+/// The place must hold a value of its type.
+pub unsafe fn plain_slice<T: Any>(machine: &mut Machine<'_>, array: Place) -> Outcome<NonNull<[T]>> {
+    if !is_array_of::<T>(machine.executable, array.ty) {
+        return Err(machine.fail(format!("{} is no slice of {}", machine.types.name(array.ty), any::type_name::<T>())));
     }
+    // SAFETY: the place holds an array.
+    let (data, length) = unsafe { (array.address.block().data(), array.address.block().length()) };
+    machine.spend(length * size_of::<T>() as u64)?;
+    // A block of such elements is aligned for them, and the empty one is not.
+    let data = NonNull::new(data.pointer().cast()).filter(|_| length > 0);
+    Ok(NonNull::slice_from_raw_parts(data.unwrap_or(NonNull::dangling()), length as usize))
 }
 
 impl Slot<'_> {
     /// Fills a blank array of just these elements in one copy, and tells whether it is one.
     pub(super) fn set_plain_array<T: Copy + 'static>(&mut self, items: &[T]) -> Fallible<bool> {
         let place = self.place;
-        Ok(self.call.halting(|machine| {
-            let is_blank = machine.is_array_of::<T>(place.ty) && place.address.block().capacity() == 0;
+        // SAFETY: the slot holds a value. If that is a blank array of `T`s, its new block has room for the items.
+        Ok(self.call.halting(|machine| unsafe {
+            let is_blank = is_array_of::<T>(machine.executable, place.ty) && place.address.block().capacity() == 0;
             if is_blank && !items.is_empty() {
-                let block = machine.new_sequence(place, items.len() as u64)?;
-                // SAFETY: the new block has room for so many elements, with this layout.
-                unsafe { block.data().pointer().cast::<T>().copy_from_nonoverlapping(items.as_ptr(), items.len()) };
+                let block = machine.values().new_sequence(place, items.len() as u64)?;
+                block.data().pointer().cast::<T>().copy_from_nonoverlapping(items.as_ptr(), items.len());
                 block.set_length(items.len() as u64);
             }
             Ok(is_blank)

@@ -8,9 +8,8 @@ use abreast_runtime::{Job, Tick};
 use parking_lot::Mutex;
 
 use super::{Call, Halt};
-use crate::DefaultFloats;
-use crate::control::error::Cause;
-use crate::execute::machine::Machine;
+use crate::control::{Cause, DefaultFloats};
+use crate::execute::Machine;
 
 const PART_NANOS: f64 = 50_000.0;
 

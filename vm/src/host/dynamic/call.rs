@@ -8,13 +8,14 @@ use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use abreast_compiler::types::TypeId;
+use abreast_compiler::types::{TypeId, Types};
+use parking_lot::{RwLockReadGuard, RwLockWriteGuard};
 
-use super::object::Lock;
-use crate::control::error::{Cause, Outcome, Stop};
-use crate::execute::machine::Machine;
-use crate::execute::operations::Operands;
-use crate::memory::{Address, Place};
+use crate::control::Cause;
+use crate::execute::{Machine, Operands, Vectors};
+use crate::memory::Address;
+use crate::value::cell::Contents;
+use crate::value::{Outcome, Place, Stop, Typed};
 
 /// What conversions give. The script sees an error as one that it can catch.
 pub type Fallible<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -26,20 +27,25 @@ pub struct Call<'c> {
     is_busy: Cell<bool>,
     operands: Operands<'c>,
     types: &'c [TypeId],
+    program_types: &'c Types,
     next: Cell<usize>,
     /// The first memory that the host may write, which most calls have no more of.
     written: Cell<Option<(Address, Address)>>,
+    /// The host has a [`View`](super::View) as a parameter, which may lead anywhere through handles.
+    is_viewing: Cell<bool>,
     loans: ManuallyDrop<RefCell<Vec<Loan>>>,
     borrow: PhantomData<&'c mut ()>,
 }
 
 /// Something that a parameter needs until the call ends.
-pub(super) enum Loan {
+pub(in crate::host) enum Loan {
     /// Script memory that the host may write.
     Written(Range<Address>),
-    Locked(#[expect(dead_code, reason = "it is held to be dropped")] Lock),
     /// An aligned copy, which may have to go back.
     Copied(#[expect(dead_code, reason = "it is held to be dropped")] Box<dyn Any>),
+    /// Locks on objects of the host's.
+    Reading(#[expect(dead_code, reason = "it is held to be dropped")] RwLockReadGuard<'static, Contents>),
+    Writing(#[expect(dead_code, reason = "it is held to be dropped")] RwLockWriteGuard<'static, Contents>),
 }
 
 impl Drop for Call<'_> {
@@ -72,14 +78,17 @@ impl<'c> Call<'c> {
     /// `types` has the type of each operand.
     #[inline]
     pub(crate) fn new(machine: &'c mut Machine<'_>, operands: Operands<'c>, types: &'c [TypeId]) -> Self {
+        let program_types = machine.types;
         let (machine, loans) = (NonNull::from(machine).cast(), ManuallyDrop::default());
         Self {
             machine,
             is_busy: Cell::new(false),
             operands,
             types,
+            program_types,
             next: Cell::new(0),
             written: Cell::new(None),
+            is_viewing: Cell::new(false),
             loans,
             borrow: PhantomData,
         }
@@ -101,6 +110,11 @@ impl<'c> Call<'c> {
         result
     }
 
+    #[inline]
+    pub(crate) fn types(&self) -> &'c Types {
+        self.program_types
+    }
+
     pub(crate) fn halting<T>(&self, work: impl FnOnce(&mut Machine<'_>) -> Outcome<T>) -> Result<T, Halt> {
         self.machine(work).map_err(|_| Halt(()))
     }
@@ -109,7 +123,7 @@ impl<'c> Call<'c> {
     #[cold]
     pub(crate) fn fail(&self, error: impl std::fmt::Display) -> Stop {
         let message = error.to_string();
-        self.machine(|machine| if machine.error.is_some() { Stop } else { machine.fail(message) })
+        self.machine(|machine| if machine.has_error() { Stop } else { machine.fail(message) })
     }
 
     #[inline]
@@ -133,9 +147,13 @@ impl<'c> Call<'c> {
     }
 
     /// The function is taken to go through all of it.
+    ///
+    /// # Safety
+    /// The next operand must be a string that is held for the call.
     #[inline]
-    pub(crate) fn next_text(&self) -> Outcome<&[u8]> {
-        let text = self.next_address().block().bytes();
+    pub(crate) unsafe fn next_text(&self) -> Outcome<&[u8]> {
+        // SAFETY: the caller vouches for the operand.
+        let text = unsafe { self.next_address().block().bytes() };
         self.machine(|machine| machine.spend(text.len() as u64))?;
         Ok(text)
     }
@@ -151,17 +169,13 @@ impl<'c> Call<'c> {
         self.operands.wide(self.take(2))
     }
 
-    pub(super) fn operand(&self, at: usize) -> Address {
-        self.operands.address(at)
-    }
-
-    pub(super) fn keep(&self, loan: Loan) {
+    pub(in crate::host) fn keep(&self, loan: Loan) {
         self.loans.borrow_mut().push(loan);
     }
 
     /// Claims script memory for a `&mut`. Two references may be one place, but two of those may not.
     #[inline]
-    pub(super) fn claim(&self, start: Address, bytes: u64) -> Outcome {
+    pub(in crate::host) fn claim(&self, start: Address, bytes: u64) -> Outcome {
         match self.written.get() {
             Some((first, end)) => return self.claim_more(first..end, start..start.offset(bytes)),
             None => self.written.set(Some((start, start.offset(bytes)))),
@@ -181,8 +195,16 @@ impl<'c> Call<'c> {
     }
 
     /// Whether the host holds a `&mut` into the script's memory.
-    pub(super) fn is_writing(&self) -> bool {
+    pub(in crate::host) fn is_writing(&self) -> bool {
         self.written.get().is_some()
+    }
+
+    pub(in crate::host) fn start_viewing(&self) {
+        self.is_viewing.set(true);
+    }
+
+    pub(in crate::host) fn is_viewing(&self) -> bool {
+        self.is_viewing.get()
     }
 
     /// Fails if the script has been cancelled or has passed its deadline.
@@ -193,10 +215,10 @@ impl<'c> Call<'c> {
     /// Fails unless the script could have so many more bytes. A function asks before it builds a large result.
     pub fn expect_bytes(&self, bytes: u64) -> Result<(), Halt> {
         self.halting(|machine| {
-            if !machine.own.allocator.charge(bytes) {
+            if !machine.allocator().charge(bytes) {
                 return Err(machine.out_of_memory());
             }
-            machine.own.allocator.refund(bytes);
+            machine.allocator().refund(bytes);
             // What the cap allows, the system may still refuse.
             let is_there = usize::try_from(bytes)
                 .is_ok_and(|bytes| bytes < 1 << 24 || Vec::<u8>::new().try_reserve_exact(bytes).is_ok());
@@ -236,11 +258,11 @@ impl<'c> Call<'c> {
 
     /// Whether the call comes from a parallel body, however many threads run that.
     pub fn is_in_parallel_body(&self) -> bool {
-        self.machine(|machine| machine.task.is_some())
+        self.machine(|machine| machine.task().is_some())
     }
 
     /// The vector instructions that kernels may use.
-    pub fn vectors(&self) -> crate::Vectors {
+    pub fn vectors(&self) -> Vectors {
         self.machine(|machine| machine.shared.settings.vectors)
     }
 

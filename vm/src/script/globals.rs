@@ -2,17 +2,20 @@
 
 use std::ptr::NonNull;
 
-use super::{Arguments, Call, Caller, FromScript, Function, IntoScript, Output, Slot, View};
-use crate::control::error::{Error, Outcome};
-use crate::execute::executable::Executable;
-use crate::memory::{Address, Place};
-use crate::script::Script;
+use super::Script;
+use crate::control::Error;
+use crate::execute::Executable;
+use crate::host::{
+    Arguments, Call, Caller, FromScript, Function, IntoScript, Output, Slot, View, is_array_of, plain_slice,
+};
+use crate::memory::Room;
+use crate::value::{Outcome, Place, Typed};
 
 impl Caller for Script {
     #[inline]
     fn enter<T>(&mut self, work: impl FnOnce(&Call<'_>, &Executable) -> Outcome<T>) -> Result<T, Error> {
-        self.check_ready()?;
-        self.with_machine(|machine| {
+        self.0.check_ready()?;
+        self.0.with_machine(|machine| {
             let executable = machine.executable;
             work(&Call::inward(machine), executable)
         })
@@ -32,7 +35,7 @@ impl Script {
         is_written: bool,
         work: impl FnOnce(&Call<'_>, Place) -> Outcome<T>,
     ) -> Result<T, Error> {
-        let globals = &self.executable().program.module.globals;
+        let globals = &self.0.executable().program.module.globals;
         let id = match globals.entries().find(|(_, global)| global.name == name) {
             None => return Err(Error::usage(format!("the script has no global '{name}'"))),
             Some((_, global)) if is_written && global.is_const => {
@@ -40,35 +43,43 @@ impl Script {
             }
             Some((id, _)) => id,
         };
-        self.enter(|call, _| work(call, call.machine(|machine| machine.check_global(id).map(|()| machine.global(id)))?))
+        self.enter(|call, _| {
+            work(call, call.machine(|machine| machine.check_global(id).map(|()| machine.shared.global(id)))?)
+        })
     }
 
     /// A copy of a global.
     pub fn get<T: FromScript>(&mut self, name: &str) -> Result<T, Error> {
         self.with_global(name, false, |call, place| {
-            T::from_script(View::new(call, place)).map_err(|error| call.fail(format!("global '{name}': {error}")))
+            // SAFETY: the global holds a value, and no script code runs meanwhile.
+            T::from_script(unsafe { View::new(call, place) })
+                .map_err(|error| call.fail(format!("global '{name}': {error}")))
         })
     }
 
     /// Gives a global a new value. If that does not fit, the global stays as it is.
     pub fn set<T: IntoScript>(&mut self, name: &str, value: T) -> Result<(), Error> {
         self.with_global(name, true, |call, place| {
-            let mut room = vec![0; call.machine(|machine| machine.types.size(place.ty)).div_ceil(8) as usize];
-            let new = Address::of(&mut room).typed(place.ty);
-            Slot::construct(call, new, |slot| {
-                value.into_script(slot).map_err(|error| format!("global '{name}': {error}").into())
-            })?;
-            call.machine(|machine| machine.replace(place, new.address))
+            let mut room = Room::new(call.types().size(place.ty));
+            let new = room.address().typed(place.ty);
+            let fill =
+                |slot: Slot<'_>| value.into_script(slot).map_err(|error| format!("global '{name}': {error}").into());
+            // SAFETY: there is room for the new value, and the global holds one to be replaced.
+            unsafe {
+                Slot::construct(call, new, fill)?;
+                call.machine(|machine| machine.values().replace(place, new.address))
+            }
         })
     }
 
     fn elements<T: Copy + 'static>(&mut self, name: &str, is_written: bool) -> Result<NonNull<[T]>, Error> {
         self.with_global(name, is_written, |call, array| {
-            call.machine(|machine| {
-                if is_written && machine.is_array_of::<T>(array.ty) {
-                    machine.unshare(array)?;
+            // SAFETY: the global holds a value.
+            call.machine(|machine| unsafe {
+                if is_written && is_array_of::<T>(machine.executable, array.ty) {
+                    machine.values().unshare(array)?;
                 }
-                machine.plain_slice(array)
+                plain_slice(machine, array)
             })
         })
     }

@@ -6,25 +6,36 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use abreast_compiler::interface::{HostClass, HostEffect, HostKind, HostType, Member, MemberKind};
-use abreast_compiler::types::Passing;
+use abreast_compiler::types::{Passing, TypeId};
 
-use super::convert::{Closure, Declared, Erased};
-use super::object::Shared;
-use super::plain::Scalars;
+use super::closure::Erased;
+use super::parameter::Declared;
 use super::values::key_of;
-use super::{Bindings, Call, Description, IntoFunction, Object};
+use crate::execute::{HostFunction, Machine, Operands, RustClass};
+use crate::host::dynamic::{Scalars, host_function};
+use crate::host::{Bindings, Call, Closure, Description, IntoFunction, Object};
+use crate::value::{Outcome, ParallelRules};
 
-/// What the machine needs of a Rust type that scripts have a class for.
-#[derive(Clone)]
-pub(crate) struct RustClass {
-    pub rust: any::TypeId,
-    pub clone: Option<fn(&dyn Any) -> Shared>,
-    pub(super) scalars: Scalars,
+/// A member that some parallel bodies may not call, or none if it is serial.
+struct Guarded {
+    member: Arc<dyn HostFunction>,
+    is_serial: bool,
+    /// Which operand is the object's cell, unless it is serial.
+    receiver: usize,
+    refusal: String,
 }
 
-impl RustClass {
-    pub(super) fn unbound() -> Self {
-        Self { rust: any::TypeId::of::<Self>(), clone: None, scalars: Scalars::new() }
+impl HostFunction for Guarded {
+    unsafe fn call(&self, machine: &mut Machine<'_>, operands: Operands<'_>, types: &[TypeId]) -> Outcome<u64> {
+        // SAFETY: the operands are those of the member, which takes the object first.
+        unsafe {
+            if machine.task().is_some()
+                && (self.is_serial || !machine.may_use_host_object(operands.address(self.receiver), true))
+            {
+                return Err(machine.fail(&self.refusal));
+            }
+            self.member.call(machine, operands, types)
+        }
     }
 }
 
@@ -67,15 +78,19 @@ impl Bindings {
         kind: HostKind,
         scalars: Scalars,
     ) -> Class<'_, T, Kind> {
-        let number = self.classes.iter().position(|class| class.rust == any::TypeId::of::<T>()).unwrap_or_else(|| {
+        let wanted = std::mem::discriminant(&kind);
+        let number = self.classes.iter().position(|class| class.id == any::TypeId::of::<T>()).unwrap_or_else(|| {
             Arc::make_mut(&mut self.interface).classes.push(HostClass {
                 name: name.to_owned(),
                 key: key_of::<T>(),
                 kind,
             });
-            self.classes.push(RustClass { rust: any::TypeId::of::<T>(), clone: None, scalars });
+            self.classes.push(RustClass { id: any::TypeId::of::<T>(), clone: None });
+            self.scalars.push(scalars);
             self.classes.len() - 1
         });
+        let first = std::mem::discriminant(&self.interface.classes[number].kind);
+        assert!(first == wanted, "'{name}' is declared both as a struct and as an object");
         Class { bindings: self, number, kind: PhantomData }
     }
 
@@ -85,8 +100,8 @@ impl Bindings {
         description: &Description<T>,
     ) -> Class<'_, T, AsStruct> {
         let scalars = |key: &str| {
-            let mut classes = self.interface.classes.iter().zip(&self.classes);
-            classes.find(|(class, _)| class.key == key).map(|(_, class)| class.scalars.clone()).unwrap_or_default()
+            let mut classes = self.interface.classes.iter().zip(&self.scalars);
+            classes.find(|(class, _)| class.key == key).map(|(_, scalars)| scalars.clone()).unwrap_or_default()
         };
         let (kind, scalars) = description.declare(&self.interface, scalars);
         let mut class = self.add_class(&description.name, kind, scalars);
@@ -96,7 +111,7 @@ impl Bindings {
             Ok(0)
         };
         let erased =
-            Erased { parameters: Vec::new(), result: HostType::Class(key_of::<T>()), function: Arc::new(default) };
+            Erased { parameters: Vec::new(), result: HostType::Class(key_of::<T>()), function: host_function(default) };
         class.member("default", MemberKind::Default, HostEffect::Pure, erased);
         class
     }
@@ -136,13 +151,8 @@ impl<T: Any + Send + Sync, Kind> Class<'_, T, Kind> {
             ),
         };
         if is_serial || (is_written && matches!(self.bindings.interface.classes[self.number].kind, HostKind::Object)) {
-            let (receiver, function) = (erased.result_operands(), erased.function);
-            erased.function = Arc::new(move |call: &Call<'_>| {
-                let is_refused = call.machine(|machine| {
-                    machine.task.is_some() && (is_serial || !machine.may_use_host_object(call.operand(receiver), true))
-                });
-                if is_refused { Err(call.fail(&refusal)) } else { function(call) }
-            });
+            let receiver = erased.result_operands();
+            erased.function = Arc::new(Guarded { member: erased.function, is_serial, receiver, refusal });
         }
         self.member(name, kind, HostEffect::Parallel, erased)
     }
@@ -178,15 +188,20 @@ impl<T: Any + Send + Sync> Class<'_, T, AsObject> {
     where
         F: Closure<Signature, Gives: Constructed<T, Marker>>,
     {
-        let function = move |call: &Call<'_>| {
+        let parameters = F::parameters();
+        let declared = parameters.clone();
+        let function = host_function(move |call| {
             let owner = call.next_address();
-            let object = Object::new(constructor.apply(call)?.finish().map_err(|error| call.fail(error))?);
+            // SAFETY: the function is declared with just these parameters.
+            let made = unsafe { constructor.apply(call, &declared) }?;
+            let object = Object::new(made.finish().map_err(|error| call.fail(error))?).into_shared();
             call.machine(|machine| {
-                let made_at = machine.task.as_ref().map_or(0, |task| task.entered_at());
-                machine.new_cell(owner, object.into_shared(), made_at).map(|()| 0)
+                let made_at = machine.entered_at();
+                // SAFETY: the first operand is room for a handle to a cell.
+                unsafe { machine.values().new_cell(owner, object, made_at) }.map(|()| 0)
             })
-        };
-        let erased = Erased { parameters: F::parameters(), result: HostType::Cell, function: Arc::new(function) };
+        });
+        let erased = Erased { parameters, result: HostType::Cell, function };
         self.member("new", MemberKind::Constructor, effect, erased)
     }
 

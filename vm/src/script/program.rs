@@ -4,22 +4,39 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use abreast_compiler::diagnostic::Diagnostic;
-use abreast_compiler::source::Sources;
+use abreast_compiler::source::{Loaded, Loader, Sources};
 use abreast_compiler::types::ClassKind;
+use abreast_compiler::{Options, Rejected};
 
-use crate::{Error, Executable, Limits, Script, Settings};
+use super::Script;
+use crate::control::{DefaultFloats, Error, Limits};
+use crate::execute::{Executable, Settings};
+use crate::host::Bindings;
+use crate::state::Instance;
 
 /// A script that has been checked and compiled. Copies are cheap, and share their machine code.
 #[derive(Clone)]
 pub struct Program {
-    pub(crate) executable: Arc<Executable>,
-    pub(crate) settings: Settings,
+    pub(super) executable: Arc<Executable>,
+    pub(super) settings: Settings,
 }
 
 impl Program {
+    /// The machine trusts its program, so it takes none but those that it has had compiled itself.
     #[doc(hidden)]
-    pub fn new(executable: Executable, settings: Settings) -> Self {
-        Self { executable: Arc::new(executable), settings }
+    pub fn compile(
+        main: Loaded,
+        loader: &dyn Loader,
+        bindings: &Bindings,
+        options: Options,
+        settings: Settings,
+    ) -> Result<Self, Rejected> {
+        // Constants are folded with the same rounding that scripts run with.
+        let _floats = DefaultFloats::enter();
+        let program = abreast_compiler::compile(main, loader, bindings.interface(), options)?;
+        // SAFETY: the program has just been compiled against these bindings.
+        let executable = unsafe { Executable::new(program, bindings.functions.clone(), &bindings.classes) };
+        Ok(Self { executable: Arc::new(executable), settings })
     }
 
     /// Runs the top-level statements, and gives the script with its globals as they left them.
@@ -30,7 +47,7 @@ impl Program {
 
     /// A script whose top-level statements wait for [`Script::run`].
     pub fn instantiate(&self, limits: Limits) -> Script {
-        Script::new(self.executable.clone(), self.settings.clone(), limits.afresh())
+        Script(Instance::new(self.executable.clone(), self.settings.clone(), limits.afresh()))
     }
 
     /// The files that the spans of its diagnostics lead into.

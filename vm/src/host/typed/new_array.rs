@@ -6,11 +6,11 @@ use std::mem::MaybeUninit;
 use abreast_compiler::interface::HostType;
 use abreast_compiler::types::Passing;
 
-use super::convert::Declared;
+use super::parameter::Declared;
+use super::plain::is_array_of;
 use super::values::type_of;
-use super::{Call, Halt, Number, Parameter};
-use crate::control::error::Outcome;
-use crate::memory::Place;
+use crate::host::{Call, Halt, Number, Parameter};
+use crate::value::{Outcome, Place};
 
 /// A parameter that scripts see as an `array<T>&`, which gets a new value.
 pub struct NewArray<'a, T> {
@@ -26,7 +26,7 @@ impl<T: Number> Parameter for NewArray<'_, T> {
         Declared::Operand(HostType::Array(Box::new(type_of::<T>())), Passing::Reference)
     }
 
-    fn take<'a>(call: &'a Call<'a>) -> Outcome<NewArray<'a, T>> {
+    unsafe fn take<'a>(call: &'a Call<'a>, _: &Declared) -> Outcome<NewArray<'a, T>> {
         Ok(NewArray { call, place: call.next_place(), element: PhantomData })
     }
 }
@@ -43,12 +43,13 @@ impl<'a, T: Number + Default> NewArray<'a, T> {
         write: impl Fn(usize, &mut Writer<'_, T>) -> R + Sync,
     ) -> Result<Vec<R>, Halt> {
         let total = lengths.iter().fold(0usize, |total, &length| total.saturating_add(length));
-        let block = self.call.halting(|machine| {
+        // SAFETY: the parameter is an array that may be written, and one with no room needs no drop.
+        let block = self.call.halting(|machine| unsafe {
             machine.poll()?;
-            if self.place.address.block().capacity() > 0 || !machine.is_array_of::<T>(self.place.ty) {
+            if self.place.address.block().capacity() > 0 || !is_array_of::<T>(machine.executable, self.place.ty) {
                 return Err(machine.fail("a kernel writes only a new array"));
             }
-            machine.new_sequence(self.place, total as u64)
+            machine.values().new_sequence(self.place, total as u64)
         })?;
         // SAFETY: the block is new, and has aligned room for so many numbers. Nothing else reaches them meanwhile.
         let mut rest = unsafe { std::slice::from_raw_parts_mut(block.data().pointer().cast(), total) };
@@ -63,7 +64,8 @@ impl<'a, T: Number + Default> NewArray<'a, T> {
             _ => self.call.map_parts(writers, run)?,
         };
         if total > 0 {
-            block.set_length(total as u64);
+            // SAFETY: every part has been written to its end.
+            unsafe { block.set_length(total as u64) };
         }
         Ok(results)
     }

@@ -1,28 +1,23 @@
 //! What the host keeps of a script: its functions by name, its function values and its coroutines.
-//!
-//! A held value stays in a table of the script's, and the host has only its number. So a handle may go to any thread and
-//! outlive the script, and the value is dropped by the script's next call after the last handle has gone.
 
-use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use abreast_compiler::interface::HostType;
 use abreast_compiler::ir::coroutine::VALUE;
 use abreast_compiler::ir::{Export, FuncId};
 use abreast_compiler::types::{Passing, Type, TypeId};
-use parking_lot::Mutex;
 
+use super::arguments::{can_call, fits};
 use super::invoke::invoke;
-use super::{Arguments, Call, Fallible, FromScript, Output, ScriptType, View};
-use crate::control::error::{Error, Outcome};
-use crate::execute::executable::Executable;
-use crate::execute::machine::Machine;
+use crate::control::Error;
+use crate::execute::{Executable, Holdings, Registry};
+use crate::host::{Arguments, Call, Fallible, FromScript, Output, ScriptType, View};
 use crate::memory::Block;
-use crate::value::held_by;
+use crate::value::{Outcome, Typed};
 
-/// A way into a script: the `Script` itself, or the [`Reentry`] of a host function that it is calling.
+/// A way into a script: the `Script` itself, or the [`Reentry`] of a host function that it is calling. It is sealed.
 pub trait Caller {
     #[doc(hidden)]
     fn enter<T>(&mut self, work: impl FnOnce(&Call<'_>, &Executable) -> Outcome<T>) -> Result<T, Error>;
@@ -37,6 +32,9 @@ impl Caller for Reentry<'_> {
             return Err(Error::usage(
                 "a host function that writes one of its arguments cannot call back into the script",
             ));
+        }
+        if self.0.is_viewing() {
+            return Err(Error::usage("a host function that takes a view cannot call back into the script"));
         }
         self.0.machine(|machine| {
             let executable = machine.executable;
@@ -92,7 +90,7 @@ impl<A: Arguments, R: Output> Function<A, R> {
                 .filter(|(_, export)| *module.functions[export.function].name == **name)
         };
         let fitting =
-            named().filter(|(_, export)| executable.can_call::<A, R>(&export.signature, |at| export.writes[at]));
+            named().filter(|(_, export)| can_call::<A, R>(executable, &export.signature, |at| export.writes[at]));
         let converted = |export: &Export| {
             A::declare()
                 .iter()
@@ -128,7 +126,9 @@ impl<A: Arguments, R: Output> Function<A, R> {
         let mut mismatch = None;
         let result = caller.enter(|call, executable| match self.find(executable) {
             Ok(export) => {
-                invoke::<A, R>(call, executable, (export.function, &export.signature), None, arguments).map(Some)
+                // SAFETY: `find` has checked the signature.
+                unsafe { invoke::<A, R>(call, executable, (export.function, &export.signature), None, arguments) }
+                    .map(Some)
             }
             Err(error) => {
                 mismatch = Some(Box::new(error));
@@ -156,21 +156,7 @@ impl<A, R> std::fmt::Debug for Function<A, R> {
     }
 }
 
-/// The values that the host holds of one script. A block is null if a reload could not keep it.
-#[derive(Default)]
-pub(crate) struct Holdings {
-    pub values: Mutex<BTreeMap<u64, (Block, TypeId)>>,
-    pub registry: Arc<Registry>,
-}
-
-/// What a script and the handles to its values share.
-#[derive(Debug, Default)]
-pub(crate) struct Registry {
-    issued: AtomicU64,
-    has_dropped: AtomicBool,
-    dropped: Mutex<Vec<u64>>,
-}
-
+/// The number of a value in the script's [`Holdings`].
 #[derive(Debug)]
 struct Token {
     number: u64,
@@ -179,21 +165,22 @@ struct Token {
 
 impl Drop for Token {
     fn drop(&mut self) {
-        self.registry.dropped.lock().push(self.number);
-        self.registry.has_dropped.store(true, Relaxed);
+        self.registry.let_go(self.number);
     }
 }
 
 impl Token {
-    /// Holds the value if `fits` accepts its type.
-    fn hold(view: View<'_>, wanted: &str, fits: impl FnOnce(&Executable, &Type) -> bool) -> Fallible<Arc<Self>> {
+    /// Holds the value if `suits` accepts its type.
+    fn hold(view: View<'_>, wanted: &str, suits: impl FnOnce(&Executable, &Type) -> bool) -> Fallible<Arc<Self>> {
         let token = view.call.machine(|machine| {
-            let place = held_by(machine.types, view.place);
-            let block = fits(machine.executable, &machine.types[place.ty]).then(|| place.address.block());
-            let block = machine.retain(block.filter(|block| !block.is_null())?, place.ty);
+            let value =
+                Some(view.value().held()).filter(|value| suits(machine.executable, &machine.types[value.ty()]))?;
+            let object = value.target()?.block();
+            // SAFETY: the object is alive, and the value is a handle of this type to it.
+            let block = unsafe { machine.values().retain(object, value.ty()) };
             let Holdings { values, registry } = &machine.shared.holdings;
-            let number = registry.issued.fetch_add(1, Relaxed);
-            values.lock().insert(number, (block, place.ty));
+            let number = registry.issue();
+            values.lock().insert(number, (block, value.ty()));
             Some(Self { number, registry: registry.clone() })
         });
         token.map(Arc::new).ok_or_else(|| {
@@ -212,40 +199,14 @@ impl Token {
                 holdings.values.lock().get(&self.number).copied().filter(|(block, _)| !block.is_null()).and_then(
                     |(block, ty)| {
                         let table = executable.program.module.callables.iter().find(|known| known.0 == ty)?.1;
-                        Some((block, ty, executable.tables[table].get(block.object_type())?))
+                        // SAFETY: the table has a count of the object.
+                        Some((block, ty, executable.tables[table].get(unsafe { block.object_type() })?))
                     },
                 );
             found.ok_or_else(|| {
                 machine.fail("this value is gone: a reload could not keep it, or it is newer than a restored snapshot")
             })
         })
-    }
-}
-
-impl Machine<'_> {
-    #[inline(always)]
-    pub(crate) fn has_dropped(&self) -> bool {
-        self.shared.holdings.registry.has_dropped.load(Relaxed)
-    }
-
-    /// Drops the values that the host has let go of.
-    #[inline(always)]
-    pub(crate) fn release_dropped(&mut self) {
-        if self.has_dropped() {
-            self.release_listed();
-        }
-    }
-
-    #[cold]
-    fn release_listed(&mut self) {
-        let holdings = &self.shared.holdings;
-        if holdings.registry.has_dropped.swap(false, Relaxed) {
-            let dropped = std::mem::take(&mut *holdings.registry.dropped.lock());
-            for number in dropped {
-                let held = holdings.values.lock().remove(&number);
-                held.into_iter().for_each(|(block, ty)| self.release(block, ty));
-            }
-        }
     }
 }
 
@@ -260,8 +221,8 @@ impl<A: Arguments, R: Output> ScriptType for Callback<A, R> {
 
 impl<A: Arguments, R: Output> FromScript for Callback<A, R> {
     fn from_script(view: View<'_>) -> Fallible<Self> {
-        let fits = |executable: &Executable, ty: &Type| matches!(ty, Type::Function(signature) if executable.can_call::<A, R>(signature, |at| signature.parameters[at].1 == Passing::Reference));
-        Token::hold(view, "a function", fits).map(|token| Self(token, PhantomData))
+        let suits = |executable: &Executable, ty: &Type| matches!(ty, Type::Function(signature) if can_call::<A, R>(executable, signature, |at| signature.parameters[at].1 == Passing::Reference));
+        Token::hold(view, "a function", suits).map(|token| Self(token, PhantomData))
     }
 }
 
@@ -273,7 +234,8 @@ impl<A: Arguments, R: Output> Callback<A, R> {
             let Type::Function(signature) = &executable.program.module.types[ty] else {
                 return Err(call.fail("this is no function"));
             };
-            invoke::<A, R>(call, executable, (function, signature), Some(block.payload()), arguments)
+            // SAFETY: the signature was checked when the value was taken, and a reload keeps only a value whose type fits.
+            unsafe { invoke::<A, R>(call, executable, (function, signature), Some(block.payload()), arguments) }
         })
     }
 }
@@ -289,8 +251,8 @@ impl<T: Output> ScriptType for Coroutine<T> {
 
 impl<T: Output> FromScript for Coroutine<T> {
     fn from_script(view: View<'_>) -> Fallible<Self> {
-        let fits = |executable: &Executable, ty: &Type| matches!(*ty, Type::Coroutine(yields) if executable.fits(&T::declare(), yields));
-        Token::hold(view, "a coroutine", fits).map(|token| Self(token, PhantomData))
+        let suits = |executable: &Executable, ty: &Type| matches!(*ty, Type::Coroutine(yields) if fits(executable, &T::declare(), yields));
+        Token::hold(view, "a coroutine", suits).map(|token| Self(token, PhantomData))
     }
 }
 
@@ -299,11 +261,14 @@ impl<T: Output> Coroutine<T> {
     pub fn resume(&self, caller: &mut impl Caller) -> Result<Option<T>, Error> {
         caller.enter(|call, executable| {
             let (block, ty, function) = self.0.find(call)?;
-            let has_yielded = call.machine(|machine| machine.call_back(function, &[block.payload().to_word()]))? != 0;
+            // SAFETY: the function resumes this class of frame.
+            let has_yielded =
+                call.machine(|machine| unsafe { machine.call_back(function, &[block.payload().to_word()]) })? != 0;
             let (true, &Type::Coroutine(yields)) = (has_yielded, &executable.program.module.types[ty]) else {
                 return Ok(None);
             };
-            let value = View::new(call, block.payload().offset(VALUE.into()).typed(yields));
+            // SAFETY: the frame holds what it has just yielded, until it is resumed again.
+            let value = unsafe { View::new(call, block.payload().offset(VALUE.into()).typed(yields)) };
             T::from_view(value).map(Some).map_err(|error| call.fail(error))
         })
     }

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, Hash};
 use abreast_compiler::interface::HostType;
 use abreast_compiler::types::TypeId;
 
-use super::{Contents, Fallible, Slot, View};
+use crate::host::{Contents, Fallible, Slot, View};
 
 /// A Rust type that has a type in scripts.
 pub trait ScriptType {
@@ -16,14 +16,15 @@ pub trait ScriptType {
 
     /// For a number, its type, which spares each call from working that out.
     #[doc(hidden)]
-    const NUMBER: Option<TypeId> = None;
+    const NUMBER: Option<WordType> = None;
 }
 
-/// The type of a value that is passed as a word.
-#[inline]
-pub(super) fn scalar_type<T: ScriptType>() -> Option<TypeId> {
-    T::NUMBER.or_else(|| T::declare().plain().filter(|&ty| ty <= TypeId::UINT8))
-}
+/// The type of a scalar. A host cannot name this, so it cannot override the shortcuts that go by words.
+#[derive(Clone, Copy)]
+pub struct WordType(pub(super) TypeId);
+
+/// Keeps a host from adding a [`Number`].
+pub trait Sealed {}
 
 /// A value that can be given to a script.
 pub trait IntoScript: ScriptType + Sized {
@@ -33,7 +34,7 @@ pub trait IntoScript: ScriptType + Sized {
     /// Its word, if it is a scalar of just this type.
     #[doc(hidden)]
     #[inline]
-    fn to_word(&self, _ty: TypeId) -> Option<u64> {
+    fn to_word(&self, _ty: WordType) -> Option<u64> {
         None
     }
 
@@ -51,13 +52,13 @@ pub trait FromScript: ScriptType + Sized {
 
     #[doc(hidden)]
     #[inline]
-    fn from_word(_word: u64, _ty: TypeId) -> Option<Self> {
+    fn from_word(_word: u64, _ty: WordType) -> Option<Self> {
         None
     }
 }
 
 /// A scalar.
-pub trait Number: Copy + Send + Sync + 'static {
+pub trait Number: Sealed + Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const TYPE: HostType;
     #[doc(hidden)]
@@ -89,6 +90,8 @@ macro_rules! numbers {
         }
 
         $(
+            impl Sealed for $ty {}
+
             impl Number for $ty {
                 const TYPE: HostType = HostType::$host;
 
@@ -99,7 +102,7 @@ macro_rules! numbers {
             }
 
             impl ScriptType for $ty {
-                const NUMBER: Option<TypeId> = Some(TypeId::$id);
+                const NUMBER: Option<WordType> = Some(WordType(TypeId::$id));
 
                 fn declare() -> HostType {
                     Self::TYPE
@@ -112,7 +115,7 @@ macro_rules! numbers {
                 }
 
                 #[inline]
-                fn to_word(&self, ty: TypeId) -> Option<u64> {
+                fn to_word(&self, WordType(ty): WordType) -> Option<u64> {
                     (ty == TypeId::$id || ty == TypeId::$id.as_read()).then(|| self.word())
                 }
 
@@ -134,7 +137,7 @@ macro_rules! numbers {
                 }
 
                 #[inline]
-                fn from_word(word: u64, ty: TypeId) -> Option<Self> {
+                fn from_word(word: u64, WordType(ty): WordType) -> Option<Self> {
                     (ty == TypeId::$id).then(|| $from(word))
                 }
             }
@@ -189,7 +192,7 @@ impl FromScript for String {
     fn from_script(view: View<'_>) -> Fallible<Self> {
         match view.contents()? {
             Contents::Enum(name) => Ok(name),
-            _ => Ok(super::convert::utf8(&Bytes::<Vec<u8>>::from_script(view)?.0)?.to_owned()),
+            _ => Ok(super::parameter::utf8(&Bytes::<Vec<u8>>::from_script(view)?.0)?.to_owned()),
         }
     }
 }

@@ -1,0 +1,189 @@
+//! What all the threads that run one script have in common, and what each keeps to itself.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::time::Instant;
+
+use abreast_compiler::ir::GlobalId;
+use abreast_compiler::source::FileId;
+use abreast_runtime::Pool;
+use crossbeam_utils::CachePadded;
+use hashbrown::{HashMap, HashSet};
+use parking_lot::Mutex;
+
+use super::interpreter::Stack;
+use super::lanes::{Lanes, Shortcuts, Vectors};
+use super::{Executable, Holdings, Regions, Tier};
+use crate::control::{DefaultFloats, Limits};
+use crate::memory::{Address, Allocator, Block, Counting, Heap};
+use crate::value::{Place, Store, Typed};
+
+#[derive(Clone)]
+pub struct Settings {
+    pub pool: Arc<Pool>,
+    pub tier: Tier,
+    pub vectors: Vectors,
+    /// Every loop that can runs on lanes at once, however short it is and whichever is faster.
+    pub forces_lanes: bool,
+    /// Measure each parallel loop, and each copy that a write causes.
+    pub keeps_stats: bool,
+    /// The host will drop the script after an uncaught error, so a failed loop's writes need not be put back for it.
+    pub ends_on_error: bool,
+}
+
+/// What a run of the top level is to do. It never gives a global a second first value.
+pub enum Pending {
+    Everything,
+    /// Every global, and the statements of each file from an offset on.
+    From(Vec<u32>),
+    /// These globals alone.
+    Globals(HashSet<GlobalId>),
+}
+
+/// What a thread keeps from one task to the next.
+pub struct Resources {
+    pub(super) store: Store,
+    pub(super) stack: Stack,
+    pub(super) sampling_phase: u32,
+    /// The bytes that out-of-line operations have gone through since one of them last looked at the limits.
+    pub(super) bytes_handled: u64,
+    pub(super) lanes: Option<Box<Lanes>>,
+    pub(super) shortcuts: Shortcuts,
+}
+
+/// The resources of helpers that have no task at the moment.
+type Shelf = CachePadded<Mutex<Vec<Box<Resources>>>>;
+
+pub struct Shared {
+    pub executable: Arc<Executable>,
+    pub settings: Settings,
+    pub limits: Limits,
+    pub deadline: Option<Instant>,
+    pub regions: Arc<dyn Regions>,
+    /// Counts entries of regions, so that a body can tell the objects that it made.
+    pub clock: CachePadded<AtomicU64>,
+    /// How many of the loops that are running have had an element fail. While none has, no poll need look at each.
+    pub failed_runs: CachePadded<AtomicU64>,
+    /// The bytes copied on behalf of each instruction, if stats are kept.
+    pub copies: Mutex<HashMap<u32, u64>>,
+    pub holdings: Holdings,
+    /// What host functions keep for this script, and for those that take its state.
+    pub attachments: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
+    pub pending: Pending,
+    /// The blocks whose new fields a reload is filling in. A write would go to a copy, whose own would stay blank.
+    pub unfinished: HashSet<Block>,
+    pub heap: Arc<Heap>,
+    /// One for each thread, so that no two meet at a lock, and each finds its own memory again.
+    shelves: Box<[Shelf]>,
+    globals: Address,
+    /// The memory that `globals` leads to.
+    _globals: Vec<u64>,
+}
+
+impl Shared {
+    /// For a script of which no global is defined yet.
+    pub fn new(
+        executable: Arc<Executable>,
+        settings: Settings,
+        limits: Limits,
+        regions: Arc<dyn Regions>,
+        heap: Heap,
+    ) -> Self {
+        let mut globals = vec![0; executable.globals_words()];
+        Self {
+            shelves: (0..settings.pool.threads()).map(|_| Shelf::default()).collect(),
+            executable,
+            settings,
+            limits,
+            deadline: None,
+            regions,
+            clock: CachePadded::default(),
+            failed_runs: CachePadded::default(),
+            copies: Mutex::default(),
+            holdings: Holdings::default(),
+            attachments: Arc::default(),
+            pending: Pending::Everything,
+            unfinished: HashSet::new(),
+            heap: Arc::new(heap),
+            globals: Address::in_vector(&mut globals),
+            _globals: globals,
+        }
+    }
+
+    /// Whether this run of the top level is to run the statement at an offset.
+    pub fn is_pending(&self, file: FileId, offset: u32) -> bool {
+        match &self.pending {
+            Pending::Everything => true,
+            Pending::From(firsts) => offset >= firsts[file.0 as usize],
+            Pending::Globals(_) => false,
+        }
+    }
+
+    /// Whether this run of the top level is to give the global its first value.
+    pub fn is_due(&self, global: GlobalId) -> bool {
+        let is_wanted = !matches!(&self.pending, Pending::Globals(wanted) if !wanted.contains(&global));
+        is_wanted && !self.is_defined(global)
+    }
+
+    /// Where the globals start.
+    #[inline(always)]
+    pub fn globals(&self) -> Address {
+        self.globals
+    }
+
+    pub fn global(&self, global: GlobalId) -> Place {
+        let global = &self.executable.program.module.globals[global];
+        self.globals.offset(global.offset.into()).typed(global.ty)
+    }
+
+    fn flag(&self, global: GlobalId) -> Address {
+        assert!(self.executable.program.module.globals.get(global).is_some());
+        self.globals.offset(self.executable.flag_offset(global))
+    }
+
+    pub fn is_defined(&self, global: GlobalId) -> bool {
+        // SAFETY: each global has a flag, which is only written while no other thread runs.
+        unsafe { self.flag(global).read::<u8>() != 0 }
+    }
+
+    /// # Safety
+    /// No other thread may be running the script, and a global that is said to be defined must hold a value.
+    pub unsafe fn set_defined(&self, global: GlobalId, is_defined: bool) {
+        // SAFETY: each global has a flag.
+        unsafe { self.flag(global).write(u8::from(is_defined)) };
+    }
+
+    pub fn new_resources(&self, counting: Counting) -> Box<Resources> {
+        Box::new(Resources {
+            store: Store::new(Allocator::new(self.heap.clone()), counting),
+            stack: Stack::default(),
+            sampling_phase: 0,
+            bytes_handled: 0,
+            lanes: None,
+            shortcuts: Shortcuts::new(self.executable.kernels.len()),
+        })
+    }
+
+    /// Lends the work the resources for a task of the pool.
+    pub(super) fn with_resources<T>(&self, work: impl FnOnce(&mut Resources) -> T) -> T {
+        let (_floats, shelf) =
+            (DefaultFloats::enter(), &self.shelves[abreast_runtime::thread_number() % self.shelves.len()]);
+        let spare = shelf.lock().pop();
+        let mut resources = spare.unwrap_or_else(|| self.new_resources(Counting::Atomic));
+        let result = work(&mut resources);
+        resources.store.allocator.rest();
+        shelf.lock().push(resources);
+        result
+    }
+
+    /// The bytes that the script's values take. `own` are the calling thread's resources.
+    pub fn live_bytes(&mut self, own: &mut Resources) -> u64 {
+        let spare = self.shelves.iter_mut().flat_map(|shelf| shelf.get_mut()).map(|resources| &mut **resources);
+        for resources in spare.chain([own]) {
+            resources.stack.shrink(&mut resources.store.allocator);
+            resources.store.allocator.settle();
+        }
+        self.heap.live_bytes()
+    }
+}

@@ -1,0 +1,121 @@
+//! What the host has declared, and the functions and classes that stand behind those declarations.
+
+use std::sync::Arc;
+
+use abreast_compiler::arith::Unary;
+use abreast_compiler::id::Table;
+use abreast_compiler::interface::{self, HostEffect, HostId, HostType, Interface, Operation};
+use abreast_compiler::syntax::LibraryModule;
+use abreast_compiler::types::{Passing, TypeId};
+
+use super::{Call, declared};
+use crate::execute::{HostFunction, Machine, Operands, RustClass};
+use crate::value::Outcome;
+
+/// The offset of each scalar in a struct, and a function that reads it.
+pub type Scalars = Vec<(usize, unsafe fn(*const u8) -> Option<u64>)>;
+
+/// What scripts can use of their host. Copies are cheap, and a change to one leaves the others alone.
+#[derive(Clone, Default)]
+pub struct Bindings {
+    pub(in crate::host) interface: Arc<Interface>,
+    pub(crate) functions: Table<HostId, Arc<dyn HostFunction>>,
+    /// These have one item for each class of the interface.
+    pub(crate) classes: Vec<RustClass>,
+    pub(in crate::host) scalars: Vec<Scalars>,
+}
+
+/// The closure is only ever called with the operands that its declaration asks for.
+pub fn host_function(closure: impl Fn(&Call<'_>) -> Outcome<u64> + Send + Sync + 'static) -> Arc<dyn HostFunction> {
+    struct Bound<F>(F);
+    impl<F: Fn(&Call<'_>) -> Outcome<u64> + Send + Sync> HostFunction for Bound<F> {
+        unsafe fn call(&self, machine: &mut Machine<'_>, operands: Operands<'_>, types: &[TypeId]) -> Outcome<u64> {
+            self.0(&Call::new(machine, operands, types))
+        }
+    }
+    Arc::new(Bound(closure))
+}
+
+impl Bindings {
+    pub fn interface(&self) -> &Arc<Interface> {
+        &self.interface
+    }
+
+    /// A function takes the place of one that no call could tell from it.
+    pub(in crate::host) fn add(&mut self, new: interface::HostFunction, function: Arc<dyn HostFunction>) -> &mut Self {
+        let declared = &mut Arc::make_mut(&mut self.interface).functions;
+        let is_same = |old: &interface::HostFunction| {
+            (&old.name, &old.member) == (&new.name, &new.member)
+                && old
+                    .parameters
+                    .iter()
+                    .map(|parameter| &parameter.0)
+                    .eq(new.parameters.iter().map(|parameter| &parameter.0))
+                && (old.result == HostType::Any) == (new.result == HostType::Any)
+        };
+        match declared.ids().find(|&id| is_same(&declared[id])) {
+            Some(id) => (declared[id], self.functions[id]) = (new, function),
+            None => _ = (declared.push(new), self.functions.push(function)),
+        }
+        self
+    }
+
+    /// Declares what another host has bound, so that scripts can be checked against it. Calling any of it raises.
+    ///
+    /// It is an error, and nothing is declared, if no host could have bound it.
+    pub fn declare_only(&mut self, mut declared: Interface) -> Result<&mut Self, String> {
+        declared::make_harmless(&mut declared)?;
+        for function in declared.functions.into_vec() {
+            self.add(function, host_function(|call| Err(call.fail("this function is declared, and not bound"))));
+        }
+        for _ in &declared.classes {
+            self.classes.push(RustClass { id: std::any::TypeId::of::<RustClass>(), clone: None });
+            self.scalars.push(Scalars::new());
+        }
+        let interface = Arc::make_mut(&mut self.interface);
+        interface.classes.extend(declared.classes);
+        interface.constants.extend(declared.constants);
+        Ok(self)
+    }
+
+    /// Names an instruction, so that a call costs no more than an operator does. All its operands have one type.
+    ///
+    /// # Panics
+    /// If the instruction does not take and give these types.
+    pub fn operation(&mut self, name: &str, operation: Operation, operand: HostType, result: HostType) -> &mut Self {
+        assert!(has_types(operation, &operand, &result), "'{name}' is declared with the wrong types");
+        let parameters = vec![(operand, Passing::Value); if let Operation::Unary(_) = operation { 1 } else { 2 }];
+        let declaration = interface::HostFunction {
+            name: name.to_owned(),
+            parameters,
+            result,
+            effect: HostEffect::Pure,
+            operation: Some(operation),
+            member: None,
+        };
+        let apply = move |call: &Call<'_>| {
+            let result = match operation {
+                Operation::Unary(operation) => operation.apply(call.next_word()),
+                Operation::Binary(operation) => operation.apply(call.next_word(), call.next_word()),
+            };
+            result.map_err(|fault| call.machine(|machine| machine.fault(fault)))
+        };
+        self.add(declaration, host_function(apply))
+    }
+
+    /// Adds library code that is written in Abreast.
+    pub fn module(&mut self, module: LibraryModule) -> &mut Self {
+        Arc::make_mut(&mut self.interface).modules.push(module);
+        self
+    }
+}
+
+fn has_types(operation: Operation, operand: &HostType, result: &HostType) -> bool {
+    let (takes_floats, is_test) = match operation {
+        Operation::Unary(unary) => (unary.takes_float(), matches!(unary, Unary::IsNan | Unary::IsInf)),
+        Operation::Binary(binary) => (binary.takes_floats(), binary.is_comparison()),
+    };
+    let suits =
+        if takes_floats { matches!(operand, HostType::Float | HostType::Float32) } else { *operand == HostType::Int };
+    suits && result == if is_test { &HostType::Bool } else { operand }
+}

@@ -1,0 +1,95 @@
+//! Checks an interface that came as data. The compiler trusts layouts and constants, so they must be possible ones.
+
+use abreast_compiler::interface::{HostClass, HostConstant, HostField, HostKind, HostType, Interface};
+use abreast_compiler::types::MAX_SIZE;
+
+/// Also gives its classes keys of their own, so that none can be taken for a Rust type of this host's.
+pub fn make_harmless(declared: &mut Interface) -> Result<(), String> {
+    if let Some(constant) = declared.constants.iter().find(|constant| !is_possible(constant)) {
+        return Err(format!("the constant '{}' is no number of its type", constant.name));
+    }
+    for (number, class) in declared.classes.iter().enumerate() {
+        if class.name.contains(' ') || !has_possible_layout(class, &declared.classes[..number]) {
+            return Err(format!("the class '{}' has a name or a layout that no host could give it", class.name));
+        }
+    }
+    let keys: Vec<_> = declared.classes.iter().map(|class| class.key.clone()).collect();
+    let rename = |key: &mut String| {
+        if keys.contains(key) {
+            key.insert_str(0, "declared ");
+        }
+    };
+    for class in &mut declared.classes {
+        rename(&mut class.key);
+        if let HostKind::Struct { fields, .. } = &mut class.kind {
+            fields.iter_mut().for_each(|field| rename_in(&mut field.ty, &rename));
+        }
+    }
+    for function in declared.functions.iter_mut() {
+        function.operation = None;
+        function.parameters.iter_mut().for_each(|parameter| rename_in(&mut parameter.0, &rename));
+        rename_in(&mut function.result, &rename);
+        if let Some(member) = &mut function.member {
+            rename(&mut member.class);
+        }
+    }
+    Ok(())
+}
+
+fn rename_in(ty: &mut HostType, rename: &dyn Fn(&mut String)) {
+    match ty {
+        HostType::Class(key) => rename(key),
+        HostType::Array(inner) | HostType::Coroutine(inner) => rename_in(inner, rename),
+        HostType::Map(key, value) => [key, value].into_iter().for_each(|part| rename_in(part, rename)),
+        HostType::Function(parameters, result) => {
+            parameters.iter_mut().chain([&mut **result]).for_each(|part| rename_in(part, rename));
+        }
+        _ => {}
+    }
+}
+
+fn is_possible(&HostConstant { ref ty, word, .. }: &HostConstant) -> bool {
+    match ty {
+        HostType::Int | HostType::Float => true,
+        HostType::Bool => word <= 1,
+        HostType::Uint8 => u8::try_from(word).is_ok(),
+        HostType::Uint32 => u32::try_from(word).is_ok(),
+        HostType::Int32 => i32::try_from(word as i64).is_ok(),
+        HostType::Float32 => f64::from_bits(word).is_nan() || f64::from(f64::from_bits(word) as f32).to_bits() == word,
+        _ => false,
+    }
+}
+
+/// Each field must be a number or an earlier struct, aligned, inside the struct and apart from the others.
+fn has_possible_layout(class: &HostClass, earlier: &[HostClass]) -> bool {
+    let (size, align, fields) = match &class.kind {
+        HostKind::Object => return true,
+        HostKind::Opaque { .. } => return false,
+        HostKind::Struct { size, align, fields, .. } => (*size, *align, fields),
+    };
+    let span = |field: &HostField| {
+        let (own_size, own_align) = layout_of(&field.ty, earlier)?;
+        let end = field.offset.checked_add(own_size).filter(|&end| end <= size)?;
+        (field.offset.is_multiple_of(own_align) && own_align <= align).then_some((field.offset, end))
+    };
+    let Some(mut spans) = fields.iter().map(span).collect::<Option<Vec<_>>>() else { return false };
+    spans.sort_unstable();
+    (1..=MAX_SIZE).contains(&size)
+        && align.is_power_of_two()
+        && size.is_multiple_of(align)
+        && spans.windows(2).all(|pair| pair[0].1 <= pair[1].0)
+}
+
+/// The size and the alignment.
+fn layout_of(ty: &HostType, classes: &[HostClass]) -> Option<(u32, u32)> {
+    match ty {
+        HostType::Bool | HostType::Uint8 => Some((1, 1)),
+        HostType::Int32 | HostType::Uint32 | HostType::Float32 => Some((4, 4)),
+        HostType::Int | HostType::Float => Some((8, 8)),
+        HostType::Class(key) => match classes.iter().find(|class| class.key == *key || class.name == *key)?.kind {
+            HostKind::Struct { size, align, .. } => Some((size, align)),
+            _ => None,
+        },
+        _ => None,
+    }
+}

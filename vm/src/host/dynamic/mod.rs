@@ -1,0 +1,16 @@
+//! The host's side of a script, with no Rust types in it: declarations as data, one call, and values of any type.
+
+mod bindings;
+mod call;
+mod declared;
+mod parts;
+mod slot;
+mod view;
+
+pub use self::bindings::Bindings;
+pub use self::call::{Call, Fallible, Halt};
+pub use self::slot::{Expected, Slot};
+pub use self::view::{Contents, Items, View};
+
+pub(super) use self::bindings::{Scalars, host_function};
+pub(super) use self::call::Loan;

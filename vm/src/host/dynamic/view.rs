@@ -1,0 +1,160 @@
+//! Reading a script value of any type.
+
+use abreast_compiler::types::{ClassKind, Type, TypeId, Types};
+
+use super::slot::is_sealed;
+use super::{Call, Halt};
+use crate::value::{ParallelRules, Parts, Place, Value, hash_key};
+
+/// A value that a host function may look into for as long as it runs.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub(in crate::host) call: &'a Call<'a>,
+    place: Place,
+    /// It was reached through a `var`, so no verdict has looked at its handles.
+    is_dynamic: bool,
+}
+
+/// What a value is, seen through any `var` or box.
+pub enum Contents<'a> {
+    /// Also a handle that is not set, or has expired.
+    Null,
+    Bool(bool),
+    Char(u8),
+    Int(i64),
+    Float(f64),
+    Float32(f32),
+    /// The member's name.
+    Enum(String),
+    String(&'a [u8]),
+    Array(Items<'a>),
+    /// Keys and values in turn.
+    Map(Items<'a>),
+    /// The names of its fields, and the fields.
+    Instance(Vec<String>, Items<'a>),
+    /// A number that is the same for two handles exactly if they have one object, and that object.
+    Handle(u64, View<'a>),
+    /// A function, a coroutine or a host's value.
+    Opaque,
+}
+
+pub struct Items<'a> {
+    outer: View<'a>,
+    parts: Parts,
+}
+
+impl<'a> Iterator for Items<'a> {
+    type Item = View<'a>;
+
+    fn next(&mut self) -> Option<View<'a>> {
+        // SAFETY: these are the parts of a value that is being viewed.
+        let place = unsafe { self.parts.next(self.outer.call.types()) }?;
+        Some(View { place, ..self.outer })
+    }
+}
+
+pub(in crate::host) fn has_compound_keys(types: &Types, ty: TypeId) -> bool {
+    matches!(types[ty], Type::Map(key, _) if types.class_of(key).is_some())
+}
+
+impl<'a> View<'a> {
+    /// # Safety
+    /// The place must hold a value of its type, which stays as it is while the view or any made from it is in use.
+    pub(crate) unsafe fn new(call: &'a Call<'a>, place: Place) -> Self {
+        Self { call, place, is_dynamic: false }
+    }
+
+    pub(in crate::host) fn value(self) -> Value<'a> {
+        // SAFETY: whoever made the view has vouched for the value.
+        unsafe { Value::new(self.call.types(), self.place) }
+    }
+
+    /// The view of what it holds, seen through any `var` or box.
+    fn held(self) -> Self {
+        Self { place: self.value().held().place(), is_dynamic: self.is_dynamic || self.place.ty == TypeId::VAR, ..self }
+    }
+
+    fn items(self) -> Option<Items<'a>> {
+        // SAFETY: whoever made the view has vouched for the value.
+        unsafe { Parts::of(self.call.types(), self.place) }.map(|parts| Items { outer: self, parts })
+    }
+
+    fn is_sealed(self) -> bool {
+        let class = self.call.types().class_of(self.place.ty).map(|class| &self.call.types().classes[class]);
+        class.is_some_and(|class| self.call.machine(|machine| is_sealed(machine.executable, class)))
+    }
+
+    /// The call that it is part of.
+    pub fn call(self) -> &'a Call<'a> {
+        self.call
+    }
+
+    /// The name of its type, or for a `var` or a base, of what it holds.
+    pub fn type_name(self) -> String {
+        self.call.types().name(self.held().place.ty.as_read())
+    }
+
+    /// Equal for two keys that a map takes to be equal. It differs from one process to the next.
+    pub fn key_hash(self) -> u64 {
+        // SAFETY: whoever made the view has vouched for the value.
+        unsafe { hash_key(self.call.types(), self.place) }
+    }
+
+    /// The error for a value that is not what was wanted.
+    pub fn is_not(self, wanted: &str) -> Box<dyn std::error::Error> {
+        format!("expected {wanted}, but found {}", self.type_name()).into()
+    }
+
+    /// The fields of an instance of one of the library's sealed classes, which [`Self::contents`] does not show.
+    pub fn sealed_fields(self) -> Option<Items<'a>> {
+        Some(self.held()).filter(|held| held.is_sealed())?.items()
+    }
+
+    /// Whether it is a map whose keys are instances.
+    pub fn has_compound_keys(self) -> bool {
+        has_compound_keys(self.call.types(), self.held().place.ty)
+    }
+
+    /// Fails if a parallel body may not follow the handle.
+    pub fn contents(self) -> Result<Contents<'a>, Halt> {
+        let (types, held) = (self.call.types(), self.held());
+        let (value, ty) = (held.value(), held.place.ty);
+        let word = value.scalar().unwrap_or(0);
+        Ok(match (&types[ty.as_read()], held.items()) {
+            (Type::Null, _) => Contents::Null,
+            (Type::Bool, _) => Contents::Bool(word != 0),
+            (Type::Char, _) => Contents::Char(word as u8),
+            (Type::Int, _) => Contents::Int(word as i64),
+            (Type::Float, _) => Contents::Float(f64::from_bits(word)),
+            (Type::Float32, _) => Contents::Float32(f64::from_bits(word) as f32),
+            // SAFETY: the value is alive, and showing an enum runs no script code.
+            (Type::Enum(_), _) => {
+                Contents::Enum(self.call.halting(|machine| unsafe { machine.values().quoted_text(held.place) })?)
+            }
+            (Type::String, _) => Contents::String(value.text().unwrap_or_default()),
+            (Type::Array(_), Some(items)) => Contents::Array(items),
+            (Type::Map(..), Some(items)) => Contents::Map(items),
+            (&Type::Object(class), Some(items))
+                if matches!(types.classes[class].kind, ClassKind::Script | ClassKind::Error) && !held.is_sealed() =>
+            {
+                Contents::Instance(types.classes[class].fields.iter().map(|field| field.name.clone()).collect(), items)
+            }
+            (Type::Shared(_) | Type::Weak(_), _) => held.follow()?,
+            (Type::Function(_) | Type::Coroutine(_), _) if value.target().is_none() => Contents::Null,
+            _ => Contents::Opaque,
+        })
+    }
+
+    fn follow(self) -> Result<Contents<'a>, Halt> {
+        let Some(object) = self.value().target() else { return Ok(Contents::Null) };
+        let may_meet_a_write = self.call.is_viewing() && self.call.is_writing();
+        self.call.halting(|machine| {
+            if may_meet_a_write {
+                return Err(machine.fail("a host function that writes one of its arguments cannot follow a handle"));
+            }
+            // SAFETY: the object is alive.
+            if self.is_dynamic { unsafe { machine.check_may_follow(object.block(), false) } } else { Ok(()) }
+        })?;
+        Ok(Contents::Handle(object.block().to_word(), Self { place: object.value().place(), ..self }))
+    }
+}

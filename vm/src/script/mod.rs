@@ -1,0 +1,120 @@
+//! The public face of the machine: a compiled program, and one running script with the calls that its host makes.
+
+mod globals;
+mod program;
+
+use std::sync::Arc;
+
+use abreast_compiler::ir::Global;
+use abreast_compiler::source::{SourceFile, Span};
+use hashbrown::HashMap;
+use parking_lot::Mutex;
+
+pub use self::program::Program;
+use crate::control::Error;
+use crate::region::RegionStats;
+use crate::state::{Instance, Loss};
+
+#[derive(Clone, Debug, Default)]
+pub struct Stats {
+    pub regions: Vec<RegionStats>,
+    /// Where writes had to copy a container first, and how many bytes: the most first.
+    pub copies: Vec<(Span, u64)>,
+}
+
+/// A running script: its globals and its memory, which no other script shares.
+pub struct Script(Instance);
+
+/// A copy of a script's state. Clones are cheap, and it may go to any thread.
+#[derive(Clone)]
+pub struct Snapshot(Arc<Mutex<Instance>>);
+
+impl Script {
+    /// Runs the top-level statements, from a state in which no global is defined.
+    pub fn run(&mut self) -> Result<(), Error> {
+        self.0.run()
+    }
+
+    /// Drops the globals, last first, running their destructors.
+    pub fn finish(&mut self) -> Result<(), Error> {
+        self.0.finish()
+    }
+
+    /// The bytes that the script's values take.
+    pub fn live_bytes(&mut self) -> u64 {
+        self.0.live_bytes()
+    }
+
+    /// Drops every global without running destructors, and gives the bytes that are still alive: those of cycles.
+    pub fn leaked_bytes(mut self) -> u64 {
+        self.0.drop_roots();
+        self.live_bytes()
+    }
+
+    pub fn stats(&self) -> Stats {
+        let program = &self.0.shared.executable.program;
+        let mut lines: HashMap<_, (Span, u64)> = HashMap::new();
+        for (&instruction, &bytes) in self.0.shared.copies.lock().iter() {
+            let origin = program.bytecode.origins[instruction as usize];
+            let Some(frame) = program.frames(origin.function, origin.site).next() else { continue };
+            let line =
+                lines.entry((frame.span.file, program.sources.position(frame.span).line)).or_insert((frame.span, 0));
+            *line = (line.0.min(frame.span), line.1 + bytes);
+        }
+        let mut copies: Vec<_> = lines.into_values().collect();
+        copies.sort_by_key(|&(span, bytes)| (std::cmp::Reverse(bytes), span));
+        Stats { regions: self.0.statements.stats(self.0.executable()), copies }
+    }
+
+    /// Copies the globals and all that they reach, and the values that the host holds. It does not count against the
+    /// memory cap. Host objects are cloned, and one that cannot be is an error.
+    pub fn snapshot(&mut self) -> Result<Snapshot, Error> {
+        Ok(Snapshot(Arc::new(Mutex::new(self.0.snapshot()?))))
+    }
+
+    /// Goes back to a snapshot of this program. No destructor runs, and on an error nothing changes.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        self.0.restore(&snapshot.0.lock())
+    }
+
+    /// A number for the state, which depends on its values alone: not on addresses, threads, tiers or machines.
+    /// It does not look into host objects, or at the fields of a host's struct that scripts cannot see.
+    pub fn hash(&mut self) -> Result<u64, Error> {
+        self.0.hash()
+    }
+
+    /// Goes on with a new version of the program, and tells what could not be kept. On an error nothing changes.
+    ///
+    /// Globals that are not `const`, fields and enum members are kept by name and type. What is new is initialized, and
+    /// so is every constant. No other top-level statement runs.
+    pub fn reload(&mut self, program: &Program) -> Result<Vec<Loss>, Error> {
+        let pending_from = vec![u32::MAX; program.sources().files().len()];
+        self.0.migrate(&program.executable, &program.settings, pending_from, &|global| !global.is_const)
+    }
+
+    /// Reloads a program whose main file has gained text from the byte `offset` on, and runs that text with any file
+    /// that it is the first to import. Constants are kept too. A REPL is built on this, with `Engine::interactive`.
+    pub fn extend(&mut self, program: &Program, offset: u32) -> Result<Vec<Loss>, Error> {
+        let (old, new) = (self.0.executable().program.sources.files(), program.sources().files());
+        let first_pending = |(number, file): (usize, &SourceFile)| match number {
+            0 => offset,
+            _ if old.iter().any(|known| known.name == file.name) => u32::MAX,
+            _ => 0,
+        };
+        let pending_from: Vec<_> = new.iter().enumerate().map(first_pending).collect();
+        let is_old = |global: &Global| global.span.start < pending_from[global.span.file.0 as usize];
+        self.0.migrate(&program.executable, &program.settings, pending_from.clone(), &is_old)
+    }
+}
+
+impl std::fmt::Debug for Script {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Script").finish_non_exhaustive()
+    }
+}
+
+impl std::fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Snapshot").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,150 @@
+//! What is worked out once about each type of a program, so that copying and dropping need not look into it again.
+
+use abreast_compiler::id::Table;
+use abreast_compiler::ir::Module;
+use abreast_compiler::types::{ClassKind, Type, TypeId, Types};
+use hashbrown::HashSet;
+
+use super::{Place, Typed, word_of};
+use crate::memory::Block;
+
+pub struct Shapes {
+    all: Table<TypeId, Shape>,
+    /// A script could tell when an object dies, so a parallel loop must put that off until after its join.
+    pub deaths_are_visible: bool,
+    /// Showing a value, or comparing two, can run script code.
+    pub has_display_methods: bool,
+    pub has_equals_methods: bool,
+    /// The type of some `shared_ptr`. An object knows its own type, so any of them serves to let go of one.
+    pub any_handle: Option<TypeId>,
+    /// Each class of lambda, with each function type that it can be called as.
+    callables: HashSet<(TypeId, TypeId)>,
+}
+
+impl Shapes {
+    pub fn new(module: &Module) -> Self {
+        let types = &module.types;
+        let has_destructors =
+            types.classes.iter().any(|class| class.kind == ClassKind::Script && class.hooks.destructor.is_some());
+        let has_weak_handles = types.ids().any(|ty| matches!(types[ty], Type::Weak(_)));
+        let callables = module.callables.iter().flat_map(|&(function, table)| {
+            module.dispatches[table].targets.iter().map(move |target| (target.0, function))
+        });
+        Self {
+            all: types.ids().map(|ty| Shape::new(types, ty)).collect(),
+            deaths_are_visible: has_destructors || has_weak_handles || types.cell.is_some(),
+            has_display_methods: types.classes.iter().any(|class| class.hooks.display.is_some()),
+            has_equals_methods: types.classes.iter().any(|class| class.hooks.equals.is_some()),
+            any_handle: types.ids().find(|&ty| matches!(types[ty], Type::Shared(_))),
+            callables: callables.collect(),
+        }
+    }
+
+    pub fn is_callable_as(&self, lambda: TypeId, function: TypeId) -> bool {
+        self.callables.contains(&(lambda, function))
+    }
+
+    /// The places of the blocks in the flat part of a value, those that its `var`s hold included. Some may be null.
+    #[inline(always)]
+    pub unsafe fn blocks_in(&self, place: Place) -> impl Iterator<Item = Place> {
+        self[place.ty].counted.iter().filter_map(move |&(offset, ty)| {
+            let address = place.address.offset(offset.into());
+            if ty != TypeId::VAR {
+                return Some(address.typed(ty));
+            }
+            Some(word_of(address)).filter(|word| !self[word.ty].is_scalar)
+        })
+    }
+
+    /// Whether a reference leads into a container of the value. Any deeper one has pinned all those around it.
+    pub unsafe fn is_pinned(&self, place: Place) -> bool {
+        self.blocks_in(place).any(|leaf| {
+            let (block, is_container) =
+                (leaf.address.block(), matches!(self[leaf.ty].sharing, Sharing::Lazy | Sharing::Eager));
+            is_container && !block.is_null() && block.pins() > 0
+        })
+    }
+}
+
+impl std::ops::Index<TypeId> for Shapes {
+    type Output = Shape;
+
+    #[inline(always)]
+    fn index(&self, ty: TypeId) -> &Shape {
+        &self.all[ty]
+    }
+}
+
+/// How a block of some type is counted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    /// Copies share it until one is written.
+    Lazy,
+    /// Each copy has its own, because its instances have destructors.
+    Eager,
+    Handle,
+    Weak,
+}
+
+/// What copying and dropping need to know about a type.
+pub struct Shape {
+    pub size: u32,
+    pub is_scalar: bool,
+    /// The size of an array's or a string's elements, or of a map's values.
+    pub stride: u32,
+    /// For a flat instance, this is about the box that holds it in a `var`.
+    pub sharing: Sharing,
+    /// The blocks and `var`s in the flat part of a value.
+    pub counted: Vec<(u32, TypeId)>,
+    /// An instance in the flat part has a destructor.
+    pub is_destructed: bool,
+    /// For an array or a map, its elements or its keys hold blocks.
+    pub has_counted_parts: bool,
+    /// The type of an array of these, if the program has one.
+    pub array: Option<TypeId>,
+    /// The least room for an array's elements, which is more if Rust needs them aligned to more than a word.
+    pub least_room: u64,
+}
+
+impl Shape {
+    fn new(types: &Types, ty: TypeId) -> Self {
+        let traits = types.traits(ty);
+        let sharing = match types[ty] {
+            Type::Weak(_) => Sharing::Weak,
+            _ if types.is_handle(ty) => Sharing::Handle,
+            _ if traits.has_destructor => Sharing::Eager,
+            _ => Sharing::Lazy,
+        };
+        let leaves = if traits.is_counted { types.leaves(ty) } else { Vec::new() };
+        let counted = leaves.into_iter().filter(|leaf| types.traits(leaf.1).is_counted).collect();
+        Self {
+            size: types.size(ty),
+            is_scalar: types.is_scalar(ty),
+            stride: types.element_of(ty).map_or(0, |element| types.size(element)),
+            sharing,
+            counted,
+            has_counted_parts: types.element_of(ty).is_some()
+                && types.parts(ty).into_iter().any(|part| types.traits(part).is_counted),
+            least_room: match types.element_of(ty).and_then(|element| types.classes[types.class_of(element)?].fixed) {
+                Some(fixed) if fixed.align > 8 => Block::ALIGNED_ROOM,
+                _ => 0,
+            },
+            array: types.find(&Type::Array(ty)),
+            is_destructed: traits.has_destructor && is_destructed(types, ty),
+        }
+    }
+}
+
+fn is_destructed(types: &Types, ty: TypeId) -> bool {
+    let Type::Object(class) = types[ty] else { return false };
+    types.lineage(class).any(|level| types.classes[level].hooks.destructor.is_some())
+        || types.classes[class]
+            .fields
+            .iter()
+            .any(|field| types.traits(field.ty).has_destructor && is_destructed(types, field.ty))
+}
+
+/// Whether one object type is another or derives from it.
+pub fn derives(types: &Types, ty: TypeId, base: TypeId) -> bool {
+    types.class_of(ty).zip(types.class_of(base)).is_some_and(|(class, base)| types.derives(class, base))
+}
