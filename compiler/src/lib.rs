@@ -26,7 +26,7 @@ pub mod vector;
 use std::sync::Arc;
 
 pub use self::explain::{dump_kernels, explain};
-pub use self::optimize::{Version, versions};
+pub use self::optimize::{Plans, Version, plan_loops};
 
 use self::bytecode::Bytecode;
 use self::diagnostic::Diagnostic;

@@ -146,6 +146,8 @@ pub struct Block {
     pub insts: Vec<Value>,
     pub exit: Exit,
     pub on_error: Option<BlockId>,
+    /// It is known to run seldom.
+    pub is_rare: bool,
 }
 
 impl Block {

@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 
 use super::edit::{Leaves, Replacements};
 use super::frame::room_for;
-use super::memory::slot_of;
+use super::places::slot_of;
 use super::split;
 use crate::arith::Binary;
 use crate::id::Table;

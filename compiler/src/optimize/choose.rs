@@ -67,7 +67,7 @@ fn harmless_operand(function: &Function, value: Value) -> Option<usize> {
 }
 
 /// Whether the instruction takes a few cycles at most, and is harmless whatever its operands are.
-fn is_cheap(function: &Function, value: Value) -> bool {
+pub fn is_cheap(function: &Function, value: Value) -> bool {
     use Unary::*;
     let is_quick = match function.insts[value].op {
         Op::Select => true,

@@ -110,7 +110,7 @@ fn hoist_from(
             let is_invariant = can_run_early(function, memory.types(), value, &checked)
                 && !function.can_raise(value)
                 && inst.args.iter().all(|&arg| inside[arg] != Some(found.header))
-                && memory.knowledge(function, value).is_none_or(|knowledge| !clobbers.undoes(knowledge));
+                && memory.knowledge(function, value).is_none_or(|knowledge| !clobbers.undoes(&knowledge));
             if is_invariant {
                 unshares |= inst.op == Op::Unshare;
                 inside[value] = None;

@@ -190,7 +190,8 @@ fn copy_in(
             copied.parameters.iter().map(|&value| value_of(value)).collect(),
             copied.insts.iter().map(|&value| value_of(value)).collect(),
         );
-        function.blocks.push(Block { parameters, insts, exit, on_error: copied.on_error.map(block_of).or(handler) });
+        let on_error = copied.on_error.map(block_of).or(handler);
+        function.blocks.push(Block { parameters, insts, exit, on_error, is_rare: copied.is_rare });
     }
     let entry = block_of(Function::ENTRY);
     std::mem::take(&mut function.blocks[entry].parameters)

@@ -5,13 +5,16 @@
 
 mod arrays;
 mod choose;
+mod conjoin;
 mod dead;
 mod devirtualize;
 mod edit;
 mod frame;
 mod hoist;
 mod inline;
+mod lines;
 mod memory;
+mod places;
 mod probe;
 mod promote;
 mod propagate;
@@ -26,7 +29,8 @@ mod unroll;
 mod version;
 
 pub use self::edit::Replacements;
-pub use self::version::{Version, versions};
+pub use self::places::Locator;
+pub use self::version::{Plans, Version, plan_loops};
 
 use crate::effects::callees_first;
 use crate::id::Table;
@@ -168,7 +172,7 @@ fn polish(function: &mut Function, context: Context<'_>) {
     dead::remove_dead(function);
     tidy::tidy(function);
     context.verify(function, "narrowing");
-    while choose::choose(function, &context.module.types) {
+    while choose::choose(function, &context.module.types) || conjoin::conjoin(function, &context.module.types) {
         tidy::tidy(function);
         simplify::simplify(function, context);
         dead::remove_dead(function);

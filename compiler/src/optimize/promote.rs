@@ -7,7 +7,8 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Context;
 use super::edit::{Leaves, Replacements};
-use super::memory::{exposed_slots, may_write_argument, slot_of};
+use super::memory::may_write_argument;
+use super::places::{exposed_slots, slot_of};
 use crate::id::Table;
 use crate::ir::flow::Flow;
 use crate::ir::{BlockId, Function, Op, SlotId, Value};

@@ -49,7 +49,7 @@ pub fn simplify(function: &mut Function, context: Context<'_>) {
         simplifier.flow.dominated[Function::ENTRY].iter().map(|&block| (block, Vec::new())).collect();
     while let Some((block, mut remembered)) = pending.pop() {
         let clobbers = if is_handler[block] { Clobbers::total() } else { simplifier.clobbers_before(block) };
-        remembered.retain(|entry: &Remembered| !clobbers.undoes(entry.knowledge));
+        remembered.retain(|entry: &Remembered| !clobbers.undoes(&entry.knowledge));
         simplifier.block(block, &mut remembered);
         pending.extend(simplifier.flow.dominated[block].iter().rev().map(|&next| (next, remembered.clone())));
     }
@@ -143,7 +143,7 @@ impl Simplifier<'_> {
         let mut clobbers = Clobbers::default();
         self.memory.add(&mut clobbers, self.function, value);
         if !op.only_reads() {
-            remembered.retain(|entry| !clobbers.undoes(entry.knowledge));
+            remembered.retain(|entry| !clobbers.undoes(&entry.knowledge));
         }
         let entry = match (op, self.memory.knowledge(self.function, value)) {
             (Op::Store, _) => Remembered {

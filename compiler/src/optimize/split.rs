@@ -2,7 +2,7 @@
 //! registers. Larger ones, and drops that run a destructor, are left to the machine.
 
 use super::edit::Leaves;
-use super::memory::slot_of;
+use super::places::slot_of;
 use crate::ir::{Access, BlockId, Function, Inst, Module, Op, Operand, Primitive, Site, Slot, Value};
 use crate::types::{Type, TypeId, Types, VAR_PAYLOAD};
 

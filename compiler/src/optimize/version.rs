@@ -6,12 +6,13 @@
 
 use super::Context;
 use super::hoist::can_run_early;
+use super::lines::{Forwarded, Lines};
 use super::memory::{Clobbers, Knowledge, Memory};
 use crate::arith::{Binary, Unary};
 use crate::id::Table;
 use crate::ir::flow::{Flow, Loop};
 use crate::ir::{BlockId, Exit, Function, Inst, Module, Op, Value};
-use crate::loops::{Counted, defined_inside};
+use crate::loops::{Counted, Ranges, defined_inside};
 
 /// A loop with more instructions has only its plain version.
 const LARGEST: usize = 800;
@@ -27,10 +28,14 @@ pub struct Version {
     pub steady: Vec<Value>,
     /// Loads of a fixed address that only the loop's stores to that very address change, one for each address.
     pub carried: Vec<Value>,
+    /// The loads that read what the round before has stored.
+    pub forwarded: Vec<Forwarded>,
     /// Its bound is the same in every round.
     pub counted: Option<Counted>,
     /// What the guard tries for the counter's first and last value, in order. The fast version leaves out their checks.
     pub tried: Vec<Value>,
+    /// For each of those two values, the accesses whose bounds follow from what else is known or tried.
+    pub implied: [Vec<Value>; 2],
     /// It is counted, and nothing in it can give a poll anything to do. So one poll can serve many rounds.
     pub is_quiet: bool,
 }
@@ -47,18 +52,36 @@ enum Course {
     Unknown,
 }
 
-pub fn versions(module: &Module, function: &Function, flow: &Flow) -> Vec<Version> {
-    let loops = flow.loops();
+/// What machine code may do for a function's loops.
+#[derive(Default)]
+pub struct Plans {
+    pub versions: Vec<Version>,
+    /// For each loop, outer ones first: its blocks, and the accesses to arrays whose length and elements' address it
+    /// leaves as they are. An access is listed only for the outermost such loop.
+    pub steady: Vec<(Vec<BlockId>, Vec<Value>)>,
+}
+
+pub fn plan_loops(module: &Module, function: &Function, flow: &Flow, ranges: &Ranges) -> Plans {
+    let (loops, mut plans) = (flow.loops(), Plans::default());
     if loops.is_empty() {
-        return Vec::new();
+        return plans;
     }
     let context = Context { module, known: &Table::filled(module.functions.len(), None), tables: &Default::default() };
     let (memory, mut is_header) = (Memory::new(function, context), Table::filled(function.blocks.len(), false));
+    let mut is_listed = Table::filled(function.insts.len(), false);
     for found in &loops {
         is_header[found.header] = true;
     }
-    let innermost = loops.iter().filter(|found| !found.blocks[1..].iter().any(|&block| is_header[block]));
-    innermost.filter_map(|found| Planner::new(function, flow, &memory, found).plan()).collect()
+    for found in loops.iter().rev() {
+        let planner = Planner::new(function, flow, &memory, found);
+        let mut steady = planner.steady();
+        steady.retain(|&access| !std::mem::replace(&mut is_listed[access], true));
+        plans.steady.push((found.blocks.clone(), steady));
+        if !found.blocks[1..].iter().any(|&block| is_header[block]) {
+            plans.versions.extend(planner.plan(ranges));
+        }
+    }
+    plans
 }
 
 struct Planner<'p> {
@@ -80,16 +103,26 @@ impl<'p> Planner<'p> {
         Self { function, flow, memory, found, left, courses }
     }
 
-    fn plan(mut self) -> Option<Version> {
+    fn plan(mut self, ranges: &Ranges) -> Option<Version> {
         let function = self.function;
         // Beside a call or an allocation, a few checks cost nothing that could be measured.
-        if self.left.len() > LARGEST || self.clobbers(|_| true).undoes(Knowledge::State) {
+        if self.left.len() > LARGEST || self.clobbers(|_| true).undoes(&Knowledge::State) {
             return None;
         }
         let invariant = self.take_invariant();
         let (steady, carried) = (self.steady(), self.carried());
         let counted = Counted::of(function, self.found).filter(|counted| self.is_fixed(counted.bound));
         let tried = counted.as_ref().map_or(Vec::new(), |counted| self.tried(counted.counter, &steady));
+        let lines = counted
+            .as_ref()
+            .map(|counted| Lines::new(function, self.found, counted, &tried, |value| self.is_fixed(value)));
+        let implied = lines.as_ref().map(|lines| lines.implied(ranges)).unwrap_or_default();
+        let is_only_writer = |Forwarded { load, store }: Forwarded| {
+            let others = self.clobbers(|value| value != store);
+            self.memory.knowledge(function, load).is_some_and(|knowledge| !others.undoes(&knowledge))
+        };
+        let mut forwarded = lines.map(|lines| lines.forwarded(self.flow, self.memory.types())).unwrap_or_default();
+        forwarded.retain(|&pair| is_only_writer(pair));
         let is_quiet = counted.is_some() && self.left.iter().all(|&value| is_quiet(function.insts[value].op));
         let is_check = |&&value: &&Value| function.can_raise(value) || function.insts[value].op == Op::Unshare;
         let saved = invariant.iter().chain(&tried).filter(is_check).count() + carried.len() + usize::from(is_quiet);
@@ -98,8 +131,10 @@ impl<'p> Planner<'p> {
             invariant,
             steady,
             carried,
+            forwarded,
             counted,
             tried,
+            implied,
             is_quiet,
         })
     }
@@ -140,7 +175,7 @@ impl<'p> Planner<'p> {
                 };
                 if is_safe
                     && inst.args.iter().all(|&operand| self.is_fixed(operand))
-                    && self.memory.knowledge(function, value).is_none_or(|knowledge| !clobbers.undoes(knowledge))
+                    && self.memory.knowledge(function, value).is_none_or(|knowledge| !clobbers.undoes(&knowledge))
                 {
                     self.courses[value] = Course::Fixed;
                     invariant.push(value);
@@ -158,7 +193,7 @@ impl<'p> Planner<'p> {
         let (function, clobbers) = (self.function, self.clobbers(|_| true));
         let is_steady = |&value: &Value| match &function.insts[value] {
             Inst { op: Op::Element { .. }, args, .. } if self.is_fixed(args[0]) && self.is_sequence(args[0]) => {
-                !clobbers.undoes(Knowledge::Shape(function.insts[args[0]].ty))
+                self.memory.knowledge(function, value).is_some_and(|knowledge| !clobbers.undoes(&knowledge))
             }
             _ => false,
         };
@@ -187,7 +222,7 @@ impl<'p> Planner<'p> {
             let others = self.clobbers(|value| !is_own(value));
             can_run_early(function, types, load, &checked)
                 && self.left.iter().all(|&value| !is_own(value) || function.insts[value].ty == ty)
-                && self.memory.knowledge(function, load).is_some_and(|knowledge| !others.undoes(knowledge))
+                && self.memory.knowledge(function, load).is_some_and(|knowledge| !others.undoes(&knowledge))
         });
         loads
     }

@@ -78,7 +78,7 @@ fn best_shape(subject: Subject<'_>, register_bytes: u32, most_rounds: u64) -> Re
     }
     let mut lanes = (register_bytes / best.narrowest.bytes()).max(register_bytes / 4);
     // The rounds after the last whole batch run as scalars, which should be few beside the others.
-    let is_short = |lanes: u32| best.cost * (lanes as f32) < SHORT_BATCH && u64::from(32 * lanes) <= most_rounds;
+    let is_short = |lanes: u32| best.cost * (lanes as f32) < SHORT_BATCH && u64::from(64 * lanes) <= most_rounds;
     while is_short(lanes) && lanes * best.narrowest.bytes() < 4 * register_bytes && lanes < 32 {
         lanes *= 2;
     }

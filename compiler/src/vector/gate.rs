@@ -290,13 +290,22 @@ fn add_gate(function: &mut Function, types: &crate::types::Types, id: KernelId, 
         let may_change = types.is_scalar(ty) && ty != TypeId::ADDRESS;
         updated.push(if may_change { gate.add(call, Op::Load, &[place], ty) } else { old });
     }
+    // These two change nothing, but show the analysis of ranges that neither end has moved outward.
+    let (further, nearer) = if counted.step > 0 { (Binary::Max, Binary::Min) } else { (Binary::Min, Binary::Max) };
+    let reached = &mut updated[kernel.counter_word - 1];
+    *reached = gate.add(call, Op::Binary(further), &[*reached, counter], TypeId::INT);
+    let given_stop = match counted.test {
+        Test::NotAt => given_stop,
+        _ => gate.add(call, Op::Binary(nearer), &[given_stop, counted.bound], TypeId::INT),
+    };
     gate.function.blocks[call].exit = Exit::Jump(with_stop(&updated, given_stop));
     gate.function.blocks[ready].exit = Exit::Jump(Edge { block: counted.header, args: chosen });
 
     let leave = gate.stop_header_at(counted, stop, after);
     let condition = gate.add(after, Op::Binary(Binary::Equal), &[stop, counted.bound], TypeId::BOOL);
-    gate.function.blocks[after].exit =
-        Exit::Branch { condition, then: leave, otherwise: Edge { block: test, args: parameters } };
+    let exit = Exit::Jump(Edge { block: test, args: parameters });
+    let again = gate.function.blocks.push(Block { exit, is_rare: true, ..Block::default() });
+    gate.function.blocks[after].exit = Exit::Branch { condition, then: leave, otherwise: again.into() };
 }
 
 impl Gate<'_> {

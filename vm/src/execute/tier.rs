@@ -182,7 +182,8 @@ impl Machine<'_> {
         let before = total.fetch_update(Relaxed, Relaxed, |total| (total < HOT).then_some(total + heat));
         match before {
             Ok(before) if before + heat < HOT => {}
-            Ok(_) if is_eager || is_stressed => {
+            // In a parallel loop no core is idle, so a thread of its own would only have to wait its turn.
+            Ok(_) if is_eager || is_stressed || self.task.is_some() => {
                 stacker::grow(COMPILER_STACK, || self.executable.compile(unit, self.shared.settings.vectors))
             }
             Ok(_) => self.compile_meanwhile(unit),

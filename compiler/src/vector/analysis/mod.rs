@@ -7,7 +7,7 @@ mod totals;
 mod widths;
 
 pub use self::divergence::Divergence;
-pub use self::places::Places;
+pub use self::places::{Places, private_slot};
 pub use self::stores::{Rivals, Stores, Touch, Update};
 pub use self::totals::{Passing, Totals};
 pub use self::widths::{Widths, signed_width};
@@ -27,7 +27,7 @@ impl Analysis {
     pub fn new(types: &Types, kernel: &Kernel, round: &Round, assumptions: &Assumptions) -> Result<Self, Obstacle> {
         let totals = Totals::new(round, types)?;
         let divergence = Divergence::new(round, &totals, assumptions);
-        let stores = Stores::new(kernel, round, &divergence)?;
+        let stores = Stores::new(types, kernel, round, &divergence)?;
         let widths = Widths::new(types, kernel, round, &totals, assumptions);
         Ok(Self { totals, divergence, stores, widths })
     }

@@ -11,12 +11,12 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::{Divergence, Places};
+use super::{Divergence, Places, private_slot};
 use crate::arith::{Binary, Unary};
 use crate::id::{Table, ids};
 use crate::ir::{Function, Op, Value};
 use crate::loops::Affine;
-use crate::types::TypeId;
+use crate::types::{TypeId, Types};
 use crate::vector::round::Round;
 use crate::vector::{Cause, Kernel, Obstacle};
 
@@ -125,8 +125,8 @@ fn find_updates(round: &Round, divergence: &Divergence) -> Vec<Update> {
         for run in function.blocks[block].insts.split_inclusive(|&value| function.insts[value].op == Op::Store) {
             let update = run.last().and_then(|&last| Update::of(function, &uses, last));
             let is_scattered = |update: &Update| {
-                let (address, places) = (function.insts[update.store].args[0], Places::new(function, function));
-                divergence.varies(address) && !divergence.is_line(address) && places.private_slot(address).is_none()
+                let address = function.insts[update.store].args[0];
+                divergence.varies(address) && !divergence.is_line(address) && private_slot(function, address).is_none()
             };
             updates.extend(update.filter(|update| run.contains(&update.load) && is_scattered(update)));
         }
@@ -140,9 +140,10 @@ impl Stores {
         self.updates.iter().any(|update| [update.load, update.operation, update.result, update.store].contains(&value))
     }
 
-    pub fn new(kernel: &Kernel, round: &Round, divergence: &Divergence) -> Result<Self, Obstacle> {
+    pub fn new(types: &Types, kernel: &Kernel, round: &Round, divergence: &Divergence) -> Result<Self, Obstacle> {
         let function = &round.function;
-        let facts = &Facts { kernel, round, function, divergence, places: Places::new(function, &kernel.source) };
+        let facts =
+            &Facts { kernel, round, function, divergence, places: Places::new(function, &kernel.source, types) };
         let mut own = Self {
             updates: if kernel.region.is_none() { find_updates(round, divergence) } else { Vec::new() },
             cells: Table::default(),
@@ -167,7 +168,7 @@ impl Stores {
     /// All accesses in their order, but those of the slots that each round has to itself.
     fn collect_accesses(&mut self, facts: &Facts<'_>) -> Result<Vec<Access>, Obstacle> {
         let (round, function, mut accesses) = (facts.round, facts.function, Vec::new());
-        let is_private = |address: &Value| facts.places.private_slot(*address).is_some();
+        let is_private = |address: &Value| private_slot(function, *address).is_some();
         for (block, value) in round.instructions() {
             let inst = &function.insts[value];
             match inst.op {
@@ -208,7 +209,7 @@ impl Stores {
             let other = access.touch;
             if function.insts[store.value].ty != function.insts[other.value].ty
                 || self.are_updates_alike(function, store.value, other.value)
-                || !places.may_be_same(store.address, other.address)
+                || !places.may_be_same(store.address, other.address, function.insts[store.value].ty)
             {
                 continue;
             }

@@ -8,7 +8,7 @@ use super::values::{Held, float_width};
 use crate::id::Id as _;
 use crate::ir::{Function, Op, Value};
 use crate::types::TypeId;
-use crate::vector::analysis::Places;
+use crate::vector::analysis::private_slot;
 use crate::vector::code::{Access, Cell, Change, Id, Ids, IntOp, Layout, Op as VectorOp, Type, Width};
 use crate::vector::workspace::{LOG_END, LOG_LIMIT, LOG_START, SINK, ZEROS, ZEROS_SIZE};
 use crate::vector::{Cause, Reason};
@@ -98,7 +98,7 @@ impl Emitter<'_> {
         let (known, bytes) = (self.known_neighbours(record), access.cell.bytes() as i32);
         let covers =
             |start: i32| (0..WINDOW as i32).contains(&(access.offset - start)) && (access.offset - start) % bytes == 0;
-        let is_private = Places::new(self.function, self.function).private_slot(address).is_some();
+        let is_private = private_slot(self.function, address).is_some();
         let start = match self.get(record) {
             _ if is_private || access.is_contiguous() => return None,
             Held::Lanes(_) | Held::Pointers { .. } if access.offset < field as i32 => return None,
@@ -175,7 +175,7 @@ impl Emitter<'_> {
         if let Held::Word(_) = address {
             return self.refuse(value, Cause::Dependence);
         }
-        let is_private = Places::new(self.function, self.function).private_slot(inst.args[0]).is_some();
+        let is_private = private_slot(self.function, inst.args[0]).is_some();
         let old = self.build.effect(VectorOp::Load(access), &operands, ty);
         if is_private && let Held::Strided { .. } = address {
             let blended = self.blend(self.active, new, old);

@@ -195,10 +195,11 @@ impl Emitter<'_> {
         let goes_on = self.build.int(IntOp::Less, done, self.rounds);
         self.build.open(false);
         if !may_bail {
-            self.save_progress(done, &nexts);
+            self.save_progress(self.rounds, &nexts);
         }
         let asked = self.shared(workspace::ROUNDS);
-        let (left, lanes) = (self.build.int(IntOp::Subtract, asked, done), self.build.word(self.build.lanes().into()));
+        let (left, lanes) =
+            (self.build.int(IntOp::Subtract, asked, self.rounds), self.build.word(self.build.lanes().into()));
         self.require_below(left, lanes, Reason::CutShort);
         self.build.push(Node::Leave(Vec::new()));
         let body = self.build.close();

@@ -31,7 +31,7 @@ pub(super) fn hoist(cut: &mut Cut<'_>, kernel: &Kernel, assumptions: &Assumption
     // First all that the addresses of stores need, and then the loads that none of those stores can reach.
     for moves_numbers in [false, true] {
         let function = &cut.function;
-        let places = Places::new(function, &kernel.source);
+        let places = Places::new(function, &kernel.source, &cut.module.types);
         let stores: Vec<_> = function.placed().filter(|&value| function.insts[value].op == Op::Store).collect();
         let mut moved = Vec::new();
         for &value in flow.order.iter().flat_map(|&block| &function.blocks[block].insts) {

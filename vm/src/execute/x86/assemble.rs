@@ -83,7 +83,7 @@ pub fn assemble(function: &Function, flow: &Flow, allocated: &Allocated) -> Code
     let order = assembler.layout(function, flow);
     let mut starts = Table::filled(allocated.blocks.len(), 0);
     for (at, &block) in order.iter().enumerate() {
-        if function.blocks.get(block).is_some() && flow.is_header(block) {
+        if function.blocks.get(block).is_some() && flow.is_hot[block] && flow.is_header(block) {
             assembler.align(if allocated.has_wide_vectors { Code::ALIGNMENT } else { Code::ALIGNMENT / 2 });
         }
         starts[block] = assembler.bytes.len();

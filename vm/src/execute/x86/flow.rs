@@ -1,6 +1,7 @@
 //! The order of a function's blocks, its loops, and a guess at how often each block runs.
 //!
-//! A block is *hot* if the entry leads to it through no cold block. Only cycles of hot blocks count as loops.
+//! The blocks fall into *parts*, each all hot or all cold. The first is all that the entry leads to through no cold
+//! block. Only a cycle within one part counts as a loop.
 
 use abreast_compiler::id::Table;
 use smallvec::SmallVec;
@@ -8,11 +9,13 @@ use smallvec::SmallVec;
 use super::machine::{BlockId, Function};
 
 pub struct Flow {
-    /// The hot blocks in reverse postorder, and then the others. Each comes after one of its predecessors.
+    /// Part by part, each in reverse postorder. Each block comes after one of its predecessors.
     pub order: Vec<BlockId>,
     pub predecessors: Table<BlockId, SmallVec<[BlockId; 2]>>,
     pub is_hot: Table<BlockId, bool>,
-    pub rank: Table<BlockId, usize>,
+    /// The first block of each block's part.
+    part: Table<BlockId, BlockId>,
+    rank: Table<BlockId, usize>,
     /// The header of the innermost loop around each block, and for a header, that of the loop around its own.
     innermost: Table<BlockId, Option<BlockId>>,
     outer: Table<BlockId, Option<BlockId>>,
@@ -26,7 +29,8 @@ impl Flow {
         let mut flow = Self {
             order: Vec::new(),
             predecessors: Table::filled(count, SmallVec::new()),
-            is_hot: Table::filled(count, false),
+            is_hot: function.blocks.iter().map(|block| !block.is_cold).collect(),
+            part: Table::filled(count, Function::ENTRY),
             rank: Table::filled(count, 0),
             innermost: Table::filled(count, None),
             outer: Table::filled(count, None),
@@ -59,7 +63,7 @@ impl Flow {
     }
 
     pub fn is_back_edge(&self, from: BlockId, to: BlockId) -> bool {
-        self.is_hot[from] && self.rank[to] <= self.rank[from]
+        self.part[from] == self.part[to] && self.rank[to] <= self.rank[from]
     }
 
     /// Whether a block of a loop runs in most of its rounds.
@@ -68,37 +72,32 @@ impl Flow {
     }
 
     fn find_order(&mut self, function: &Function) {
-        let mut is_seen = Table::filled(function.blocks.len(), false);
-        self.append_from(function, Function::ENTRY, &mut is_seen, |block| !function.blocks[block].is_cold);
-        self.is_hot = is_seen.clone();
-        for at in 0..self.order.len() {
-            for edge in &function.blocks[self.order[at]].edges {
+        let (mut is_seen, mut done) = (Table::filled(function.blocks.len(), false), 0);
+        self.append_part(function, Function::ENTRY, &mut is_seen);
+        while let Some(&block) = self.order.get(done) {
+            for edge in &function.blocks[block].edges {
                 if !is_seen[edge.block] {
-                    self.append_from(function, edge.block, &mut is_seen, |_| true);
+                    self.append_part(function, edge.block, &mut is_seen);
                 }
             }
+            done += 1;
         }
     }
 
-    /// Appends the new blocks that one leads to, in reverse postorder. That puts a block's last successor right after it.
-    fn append_from(
-        &mut self,
-        function: &Function,
-        start: BlockId,
-        is_seen: &mut Table<BlockId, bool>,
-        is_wanted: impl Fn(BlockId) -> bool,
-    ) {
+    /// Reverse postorder puts a block's last successor right after it.
+    fn append_part(&mut self, function: &Function, start: BlockId, is_seen: &mut Table<BlockId, bool>) {
         let first = self.order.len();
         let mut stack = vec![(start, function.blocks[start].edges.iter())];
         is_seen[start] = true;
         while let Some((block, edges)) = stack.last_mut() {
             match edges.next() {
-                Some(edge) if is_seen[edge.block] || !is_wanted(edge.block) => {}
+                Some(edge) if is_seen[edge.block] || self.is_hot[edge.block] != self.is_hot[start] => {}
                 Some(edge) => {
                     is_seen[edge.block] = true;
                     stack.push((edge.block, function.blocks[edge.block].edges.iter()));
                 }
                 None => {
+                    self.part[*block] = start;
                     self.order.push(*block);
                     stack.pop();
                 }
@@ -119,7 +118,7 @@ impl Flow {
             (self.innermost[header], seen_for[header]) = (Some(header), Some(header));
             while let Some(block) = pending.pop() {
                 // Code that starts in the middle of a nest has loops with a second way in.
-                let is_outside = !self.is_hot[block] || self.rank[block] < self.rank[header];
+                let is_outside = self.part[block] != self.part[header] || self.rank[block] < self.rank[header];
                 if is_outside || seen_for[block].replace(header) == Some(header) {
                     continue;
                 }
@@ -133,17 +132,21 @@ impl Flow {
     }
 
     fn guess_chances(&mut self, function: &Function) {
-        self.chance[Function::ENTRY] = 1.0;
         for at in 0..self.order.len() {
             let block = self.order[at];
+            if self.part[block] == block {
+                self.chance[block] = 1.0;
+            }
             if let Some(header) = self.innermost[block] {
                 self.chance[block] = self.chance[block].min(self.chance[header]);
             }
             let targets = function.blocks[block].edges.iter().map(|edge| edge.block);
-            let ways =
-                targets.clone().filter(|&to| self.is_hot[to] && self.loops_left(block, to).next().is_none()).count();
+            let ways = targets
+                .clone()
+                .filter(|&to| self.part[to] == self.part[block] && self.loops_left(block, to).next().is_none())
+                .count();
             for to in targets {
-                if self.is_hot[block] && self.is_hot[to] && !self.is_back_edge(block, to) {
+                if self.part[to] == self.part[block] && !self.is_back_edge(block, to) {
                     // Every loop ends some time.
                     let left = self.loops_left(block, to).last();
                     self.chance[to] += left.map_or(self.chance[block] / ways as f64, |header| self.chance[header]);

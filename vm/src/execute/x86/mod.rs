@@ -6,8 +6,9 @@
 //!
 //! | | |
 //! |---|---|
-//! | `prune` | removes the instructions whose results nothing uses |
 //! | `flow` | orders the blocks, and finds the loops and the rare paths |
+//! | `prune` | removes the instructions whose results nothing uses |
+//! | `fold` | makes loads operands of the instructions that use them |
 //! | `allocate` | gives each value a register or a spill slot |
 //! | `assemble` | lays out the blocks, and adds the prologue |
 
@@ -15,6 +16,7 @@ mod allocate;
 mod assemble;
 mod encode;
 mod flow;
+mod fold;
 pub mod machine;
 pub mod opcodes;
 mod prune;
@@ -28,6 +30,7 @@ use self::machine::Function;
 pub fn generate(mut function: Function) -> Code {
     let flow = Flow::new(&function);
     prune::prune(&mut function, &flow);
+    fold::fold_loads(&mut function, &flow);
     let allocated = allocate::allocate(&function, &flow);
     assemble::assemble(&function, &flow, &allocated)
 }

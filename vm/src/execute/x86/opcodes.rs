@@ -35,9 +35,11 @@ impl Opcode {
         }
     }
 
-    /// Whether the value that the result starts as can change places with the other operand.
+    /// Whether its two operands can change places.
     pub fn commutes(self) -> bool {
-        [ADD, AND, OR, XOR, IMUL].contains(&self.wide(true))
+        let on_floats = [VADDSS, VADDSD, VADDPS, VADDPD, VMULSS, VMULSD, VMULPS, VMULPD];
+        let on_lanes = [VPADDW, VPADDD, VPADDQ, VPMULLW, VPMULLD, VPAND, VPOR, VPXOR];
+        [ADD, AND, OR, XOR, IMUL].contains(&self.wide(true)) || on_floats.contains(&self) || on_lanes.contains(&self)
     }
 
     /// The same with an immediate of one byte instead of four.

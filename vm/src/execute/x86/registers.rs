@@ -35,7 +35,7 @@ impl Register {
 }
 
 /// A set of registers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Registers(u32);
 
 impl Registers {

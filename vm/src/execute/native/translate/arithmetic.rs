@@ -58,7 +58,10 @@ impl Translator<'_, '_> {
         match operation {
             Add | Subtract | Multiply if is_checked => self.checked(value, operation, a, b),
             // A guard can tell that an index lies between its first and last value only if it does not wrap around.
-            WrapAdd | WrapSubtract | WrapMultiply if let Some(refusal) = self.refusal.filter(|_| self.is_trying) => {
+            WrapAdd | WrapSubtract | WrapMultiply
+                if let Some(refusal) =
+                    self.refusal.filter(|_| self.tried.is_some() && self.may_overflow(value, operation)) =>
+            {
                 self.overflowing(value, operation, a, b, |translator, wraps| translator.leave_if(wraps, refusal))
             }
             Divide | Remainder => self.divide(value, operation, a, b),
@@ -164,7 +167,10 @@ impl Translator<'_, '_> {
         let args = &self.function.insts[value].args;
         match (self.function.constant(args[1]), self.function.constant(args[2])) {
             (Some(1), Some(0)) => condition,
-            (Some(0), Some(1)) => self.ins().bxor_imm_u(condition, 1),
+            (Some(0), Some(1)) => {
+                let fails = self.negated(condition);
+                self.ins().uextend(I64, fails)
+            }
             _ => self.ins().select(condition, then, otherwise),
         }
     }

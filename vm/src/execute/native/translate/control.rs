@@ -127,7 +127,7 @@ impl Translator<'_, '_> {
         self.ins().brif(is_unexpected, other.0, &other.1, likely.0, &likely.1);
     }
 
-    fn negated(&mut self, condition: Value) -> Value {
+    pub(super) fn negated(&mut self, condition: Value) -> Value {
         match self.definition(condition) {
             Some(InstructionData::Unary { opcode: Opcode::Uextend, arg }) => self.negated(arg),
             Some(InstructionData::IntCompare { cond, args: [a, b], .. }) => self.ins().icmp(cond.complement(), a, b),

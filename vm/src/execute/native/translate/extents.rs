@@ -1,10 +1,8 @@
 //! Reads an array's length and the address of its elements once before a loop that cannot change them, instead of at
 //! each access. The optimizer leaves this to generated code, since the interpreter would gain nothing by it.
 
-use abreast_compiler::id::Table;
-use abreast_compiler::ir::flow::{Flow, Loop};
-use abreast_compiler::ir::{self, BlockId, Function, Op};
-use abreast_compiler::types::Types;
+use abreast_compiler::Plans;
+use abreast_compiler::ir::{self, BlockId, Function};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, Value};
 use cranelift_frontend::{FunctionBuilder, Variable};
@@ -32,43 +30,25 @@ pub struct Extents {
 }
 
 impl Extents {
-    pub fn new(builder: &mut FunctionBuilder<'_>, types: &Types, function: &Function, flow: &Flow) -> Self {
-        let (mut extents, mut inside) = (Self::default(), Table::filled(function.insts.len(), None));
-        // Outer loops first, so that an array is read as seldom as can be.
-        for found in flow.loops().iter().rev().filter(|found| keeps_extents(types, function, found)) {
-            let (blocks, mut own) = (found.blocks.iter().map(|&id| &function.blocks[id]), Vec::<Extent>::new());
-            let defined = blocks.clone().flat_map(|block| block.parameters.iter().chain(&block.insts));
-            defined.for_each(|&value| inside[value] = Some(found.header));
-            for &value in blocks.flat_map(|block| &block.insts) {
-                let inst = &function.insts[value];
-                if let Op::Element { .. } = inst.op
-                    && let array = inst.args[0]
-                    && inside[array] != Some(found.header)
-                    // The word of a `var` is an array only after a test, which may be inside the loop.
-                    && types.element_of(function.insts[array].ty).is_some()
-                    && !extents.of_element.contains_key(&value)
-                {
-                    let at = own.iter().position(|known| known.array == array).unwrap_or_else(|| {
-                        own.push(Extent { array, length: builder.declare_var(I64), data: builder.declare_var(I64) });
-                        own.len() - 1
-                    });
-                    extents.of_element.insert(value, own[at]);
-                }
+    pub fn new(builder: &mut FunctionBuilder<'_>, function: &Function, plans: &Plans) -> Self {
+        let mut extents = Self::default();
+        for (blocks, accesses) in plans.steady.iter().filter(|steady| !steady.1.is_empty()) {
+            let mut own = Vec::<Extent>::new();
+            for &access in accesses {
+                let array = function.insts[access].args[0];
+                let at = own.iter().position(|known| known.array == array).unwrap_or_else(|| {
+                    own.push(Extent { array, length: builder.declare_var(I64), data: builder.declare_var(I64) });
+                    own.len() - 1
+                });
+                extents.of_element.insert(access, own[at]);
             }
-            found.blocks.iter().for_each(|&block| extents.in_use.entry(block).or_default().extend(&own));
-            extents.of_loop.extend((!own.is_empty()).then_some((found.header, own)));
+            for &block in blocks {
+                extents.in_use.entry(block).or_default().extend(&own);
+            }
+            extents.of_loop.insert(blocks[0], own);
         }
         extents
     }
-}
-
-/// Whether the loop leaves the length and the elements' address of every block as they are.
-fn keeps_extents(types: &Types, function: &Function, found: &Loop) -> bool {
-    found.blocks.iter().flat_map(|&block| &function.blocks[block].insts).all(|&value| match function.insts[value].op {
-        Op::Store | Op::Unshare | Op::UnshareBox | Op::Retain | Op::RetainVar | Op::Stream => true,
-        Op::Release | Op::ReleaseVar => !types.has_destructors(),
-        op => op.only_reads(),
-    })
 }
 
 impl Translator<'_, '_> {

@@ -24,6 +24,8 @@ pub struct Fast {
     pub checked: HashSet<ir::Value>,
     /// What is at each address that the loop carries.
     pub carried: HashMap<ir::Value, Variable>,
+    /// What a store hands to a load of the next round, for each of the two.
+    pub forwarded: HashMap<ir::Value, Variable>,
     /// The length and the elements' address of each array that stays the same.
     pub extents: HashMap<ir::Value, (Value, Value)>,
     /// In a strip, where the task's position is kept.
@@ -31,6 +33,13 @@ pub struct Fast {
     pub is_strip: bool,
     /// The blocks that leave a strip early and are yet to be written, each with its edge.
     pub exits: Vec<(Block, BlockId, BlockId)>,
+}
+
+/// What is known while a guard tries a round.
+pub struct Tried {
+    /// The ranges of the loop's own values. Any other is as it is at the start of the loop's body.
+    pub ranges: HashMap<ir::Value, Interval>,
+    pub body: BlockId,
 }
 
 /// The rounds that the guard has let through.
@@ -72,25 +81,44 @@ impl Translator<'_, '_> {
             fast.position = Some(self.read_context(field!(position)));
         }
         if let (Some(counted), Some(rounds)) = (&version.counted, &rounds) {
-            self.is_trying = true;
-            // An index that is a rising counter, and is not negative, need only be tried at its last value.
-            let is_natural = counted.step > 0 && self.ranges.of(counted.counter).low >= 0;
-            let is_own_index = |value: ir::Value| {
-                matches!(function.insts[value].op, Op::Element { .. })
-                    && function.insts[value].args[1] == counted.counter
-            };
-            for (end, is_implied) in [(rounds.first, is_natural), (rounds.last, false)] {
-                self.define(counted.counter, end);
-                for &value in version.tried.iter().filter(|&&value| !(is_implied && is_own_index(value))) {
-                    self.translate(value);
-                }
+            self.try_round(version, counted, rounds.last, &version.implied[1]);
+            self.try_round(version, counted, rounds.first, &version.implied[0]);
+            for forwarded in &version.forwarded {
+                let element = function.insts[forwarded.load].args[0];
+                self.translate(element);
+                let (variable, word) =
+                    (self.builder.declare_var(self.parameter_type(forwarded.load)), self.load(forwarded.load));
+                self.builder.def_var(variable, word);
+                fast.forwarded.extend([(forwarded.load, variable), (forwarded.store, variable)]);
             }
         }
         let in_header = &function.blocks[version.blocks[0]].insts;
         fast.checked.extend(version.tried.iter().filter(|value| !in_header.contains(value)));
-        (self.refusal, self.is_trying) = (None, false);
+        (self.refusal, self.tried) = (None, None);
         self.read_steady_extents(version, &mut fast);
         (fast, rounds)
+    }
+
+    /// Makes the checks of the round that has one value of the counter.
+    fn try_round(&mut self, version: &Version, counted: &Counted, counter: Value, implied: &[ir::Value]) {
+        // The header's test has passed, but none of those inside the loop have been made.
+        let mut ranges: HashMap<_, _> = version.invariant.iter().map(|&value| (value, Interval::ANY)).collect();
+        let in_header = &self.function.blocks[counted.header].insts;
+        ranges.extend(in_header.iter().map(|&value| (value, Interval::ANY)));
+        self.tried = Some(Tried { ranges, body: counted.body.block });
+        self.define(counted.counter, counter);
+        for &value in version.tried.iter().filter(|value| !implied.contains(value)) {
+            self.translate(value);
+            let range = match self.function.insts[value].op {
+                Op::Binary(operation) => {
+                    Interval::of_binary(operation, self.operand_range(value, 0), self.operand_range(value, 1))
+                }
+                _ => Interval::ANY,
+            };
+            if let Some(tried) = &mut self.tried {
+                tried.ranges.insert(value, if range.is_within(Interval::ANY) { range } else { Interval::ANY });
+            }
+        }
     }
 
     fn read_steady_extents(&mut self, version: &Version, fast: &mut Fast) {

@@ -15,7 +15,8 @@ use crate::memory::offsets::{CAPACITY, DATA, LENGTH};
 impl Translator<'_, '_> {
     /// The variable that holds what is at the address that the instruction loads or stores, if the loop has one.
     fn carrier(&self, value: ir::Value) -> Option<Variable> {
-        self.fast.as_ref()?.carried.get(&self.function.insts[value].args[0]).copied()
+        let fast = self.fast.as_ref()?;
+        fast.carried.get(&self.function.insts[value].args[0]).or(fast.forwarded.get(&value)).copied()
     }
 
     pub(super) fn load(&mut self, value: ir::Value) -> Value {

@@ -32,7 +32,7 @@ use abreast_compiler::ir::{self, BlockId, FuncId, Function, Op, Primitive, Site}
 use abreast_compiler::loops::Ranges;
 use abreast_compiler::types::{TypeId, Types};
 use cranelift_codegen::ir::types::{F32, F64, I64};
-use cranelift_codegen::ir::{Block, FuncRef, StackSlotData, StackSlotKind, Type, Value};
+use cranelift_codegen::ir::{Block, FuncRef, StackSlot, StackSlotData, StackSlotKind, Type, Value};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, Variable};
 use hashbrown::HashMap;
 
@@ -40,7 +40,7 @@ pub use self::loop_entry::{LoopPlan, from_loop};
 pub use self::parameters::remove_redundant_parameters;
 
 use self::extents::Extents;
-use self::guard::Fast;
+use self::guard::{Fast, Tried};
 use self::odds::Odds;
 use self::runtime_calls::Frequency;
 use self::values::Home;
@@ -92,7 +92,9 @@ struct Translator<'t, 'f> {
     /// In a guard, where a failed check goes.
     refusal: Option<Block>,
     /// That guard is trying the counter's first or last value.
-    is_trying: bool,
+    tried: Option<Tried>,
+    /// Where the code counts how often the guard of the running loop has failed.
+    failures: Option<StackSlot>,
     fast: Option<Fast>,
 }
 
@@ -154,15 +156,17 @@ impl<'t, 'f> Translator<'t, 'f> {
         let (function, code, fuel) = (&module.functions[id], bytecode.functions[id], builder.declare_var(I64));
         builder.def_var(fuel, parameters[0]);
         let flow = Flow::new(function);
+        let ranges = Ranges::new(function, &flow, &module.types);
+        let plans = abreast_compiler::plan_loops(module, function, &flow, &ranges);
         let mut translator = Self {
-            extents: Extents::new(builder, &module.types, function, &flow),
+            extents: Extents::new(builder, function, &plans),
             builder,
             links,
             executable,
             types: &module.types,
             function,
             odds: Odds::new(module, function, &flow),
-            ranges: Ranges::new(function, &flow, &module.types),
+            ranges,
             versions: HashMap::new(),
             back_edges: HashMap::new(),
             is_fallback: Table::filled(function.blocks.len(), false),
@@ -183,14 +187,15 @@ impl<'t, 'f> Translator<'t, 'f> {
             instruction: code.start,
             is_cold: false,
             refusal: None,
-            is_trying: false,
+            tried: None,
+            failures: None,
             fast: None,
         };
         for test in bytecode.repeated_tests_of(id) {
             let header = &function.blocks[test.header];
             header.parameters.iter().chain(&header.insts).for_each(|&value| translator.allow_redefinition(value));
         }
-        translator.plan_versions();
+        translator.plan_versions(plans.versions);
         translator
     }
 

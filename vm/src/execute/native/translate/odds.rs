@@ -20,7 +20,8 @@ impl Odds {
         while let Some(id) = pending.pop() {
             let block = &function.blocks[id];
             if !std::mem::replace(&mut is_reached[id], true) {
-                odds.is_cold[id] = matches!(block.exit, Exit::Unwind | Exit::Unreachable)
+                odds.is_cold[id] = block.is_rare
+                    || matches!(block.exit, Exit::Unwind | Exit::Unreachable)
                     || (is_fallback(module, function, block) && is_one_of_several(function, flow, id));
                 pending.extend(block.exit.edges().iter().map(|edge| edge.block));
             }

@@ -17,18 +17,17 @@ use abreast_compiler::ir::{self, BlockId};
 use abreast_compiler::loops::Counted;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{Block, InstBuilder, Value};
-use cranelift_frontend::Variable;
+use cranelift_codegen::ir::{Block, InstBuilder, StackSlotData, StackSlotKind, Value};
 
 use super::Translator;
 use super::guard::{Rounds, block_arguments};
 use super::values::{is_derived, source_of};
+use crate::execute::native::glue::TRUSTED;
 
 impl Translator<'_, '_> {
     /// Plans the function's loops. What one of them makes and later code uses will then be made in two places.
-    pub(super) fn plan_versions(&mut self) {
+    pub(super) fn plan_versions(&mut self, mut versions: Vec<Version>) {
         let function = self.function;
-        let mut versions = abreast_compiler::versions(&self.executable.program.module, function, &self.flow);
         // After a repeated test, the plain loop runs its header once more.
         versions.retain(|version| {
             let only_reads =
@@ -58,11 +57,11 @@ impl Translator<'_, '_> {
     /// Writes all but the plain loop's own blocks, which come next.
     pub(super) fn fast_version(&mut self, version: &Version) {
         let header = version.blocks[0];
-        let (entry, failures) = (self.block(header), self.builder.declare_var(I64));
+        let entry = self.block(header);
         let [guard, plain, retry] = [(); 3].map(|()| self.block_like(header));
         (self.current, self.is_cold) = (header, self.odds.is_cold(header));
         let arguments = self.enter(entry, header);
-        self.reset(failures);
+        self.reset_failures();
         self.jump(guard, &arguments);
 
         let (arguments, refusal) = (self.enter(guard, header), self.cold_block());
@@ -72,7 +71,7 @@ impl Translator<'_, '_> {
         match (&version.counted, rounds) {
             (Some(counted), Some(rounds)) if version.is_quiet => {
                 let arguments = self.strip(version, counted, &rounds, &arguments);
-                self.reset(failures);
+                self.reset_failures();
                 self.jump(plain, &arguments);
             }
             _ => {
@@ -89,9 +88,10 @@ impl Translator<'_, '_> {
         self.aside(refusal, |translator| translator.jump(plain, &arguments));
 
         self.builder.set_cold_block(retry);
-        let (arguments, before) = (self.enter(retry, header), self.builder.use_var(failures));
+        let (arguments, failures) = (self.enter(retry, header), self.failures());
+        let before = self.read(failures, 0);
         let after = self.ins().iadd_imm_s(before, 1);
-        self.builder.def_var(failures, after);
+        self.ins().store(TRUSTED, after, failures, 0);
         let waits = self.ins().band(before, after);
         self.is_cold = true;
         self.escape_if(waits, |translator| translator.jump(plain, &arguments));
@@ -106,9 +106,16 @@ impl Translator<'_, '_> {
         self.builder.block_params(block)[..self.function.blocks[like].parameters.len()].to_vec()
     }
 
-    fn reset(&mut self, variable: Variable) {
-        let zero = self.constant(0);
-        self.builder.def_var(variable, zero);
+    /// Only innermost loops have guards, so one count serves them all. It is rarely read, and so gets no register.
+    fn failures(&mut self) -> Value {
+        let word = StackSlotData::new(StackSlotKind::ExplicitSlot, 8, 3);
+        let slot = *self.failures.get_or_insert_with(|| self.builder.create_sized_stack_slot(word));
+        self.ins().stack_addr(I64, slot, 0)
+    }
+
+    fn reset_failures(&mut self) {
+        let (zero, failures) = (self.constant(0), self.failures());
+        self.ins().store(TRUSTED, zero, failures, 0);
     }
 
     /// Writes a loop whose only test is at its end, and goes on after it. Gives the header's arguments there.

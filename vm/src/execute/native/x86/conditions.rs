@@ -4,8 +4,11 @@ use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::{self, InstructionData, Opcode as Operation, ValueDef};
 
 use super::Selector;
-use crate::execute::x86::machine::{Form, Source};
+use crate::execute::x86::machine::{Form, Source, Value};
 use crate::execute::x86::opcodes::*;
+
+/// How many levels of `&&` and `||` over floats are worked out as masks.
+const MOST_COMPARISONS: u32 = 6;
 
 fn of_ints(code: IntCC) -> Condition {
     match code {
@@ -70,6 +73,10 @@ impl Selector<'_> {
                 let (form, holds) = self.truth(inner);
                 (form, holds.opposite())
             }
+            Some(InstructionData::Binary { .. }) if self.compares_floats(value, MOST_COMPARISONS) => {
+                let mask = self.joint_mask(value, false);
+                self.test_mask(mask)
+            }
             Some(InstructionData::Binary { opcode: Operation::Band, args: [bits, mask] })
                 if self.use_counts[self.original(value)] == 1 =>
             {
@@ -85,6 +92,45 @@ impl Selector<'_> {
                 Condition::NotEqual,
             ),
         }
+    }
+
+    /// Whether a value only joins comparisons of floats, at most some levels deep.
+    fn compares_floats(&self, value: ir::Value, depth: u32) -> bool {
+        match self.near_definition(value) {
+            Some(InstructionData::FloatCompare { .. }) => true,
+            Some(InstructionData::Binary { opcode: Operation::Bxor, args: [inner, one] })
+                if self.bits(one) == Some(1) =>
+            {
+                depth > 0 && self.compares_floats(inner, depth - 1)
+            }
+            Some(InstructionData::Binary { opcode: Operation::Band | Operation::Bor | Operation::Bxor, args }) => {
+                depth > 0 && args.iter().all(|&operand| self.compares_floats(operand, depth - 1))
+            }
+            _ => false,
+        }
+    }
+
+    /// The same value or its opposite, as a mask in the low 32 bits of a vector register.
+    fn joint_mask(&mut self, value: ir::Value, is_negated: bool) -> Value {
+        let (opcode, [left, right], negates) = match self.definition(value) {
+            Some(InstructionData::FloatCompare { cond, args: [left, right], .. }) => {
+                return self.float_mask(if is_negated { cond.complement() } else { cond }, left, right);
+            }
+            Some(InstructionData::Binary { opcode, args }) => match (opcode, is_negated) {
+                (Operation::Bxor, _) if self.bits(args[1]).is_some() => return self.joint_mask(args[0], !is_negated),
+                (Operation::Bxor, _) => (VPXOR, args, [is_negated, false]),
+                (Operation::Band, false) | (Operation::Bor, true) => (VPAND, args, [is_negated; 2]),
+                _ => (VPOR, args, [is_negated; 2]),
+            },
+            _ => unreachable!("it joins comparisons"),
+        };
+        let (left, right) = (self.joint_mask(left, negates[0]), self.joint_mask(right, negates[1]));
+        self.float(Form::new(opcode.short(), Source::Register(right)).with_vvvv(left))
+    }
+
+    fn test_mask(&mut self, mask: Value) -> (Form, Condition) {
+        let word = self.word(Form::new(VMOVD, Source::Result).with_reg(mask));
+        (Form::new(CMP_CONSTANT, Source::Value(word)).with_int(0), Condition::NotEqual)
     }
 
     fn is_comparison(&self, value: ir::Value) -> bool {
@@ -127,8 +173,7 @@ impl Selector<'_> {
             // No one flag tells equal from NaN.
             _ => {
                 let mask = self.float_mask(code, left, right);
-                let word = self.word(Form::new(VMOVD, Source::Result).with_reg(mask));
-                return (Form::new(CMP_CONSTANT, Source::Value(word)).with_int(0), Condition::NotEqual);
+                return self.test_mask(mask);
             }
         };
         (Form::new(VUCOMISD.single(!self.is_wide(left)), self.operand(right)).with_reg(self.value(left)), holds)

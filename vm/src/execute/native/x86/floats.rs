@@ -81,8 +81,7 @@ impl Selector<'_> {
 
     /// The opcode is that for doubles.
     fn on_two(&mut self, opcode: Opcode, left: ir::Value, right: ir::Value) -> Form {
-        let is_in_memory = |value| self.bits(value).is_some() || self.pending_load(value).is_some();
-        let swaps = [VADDSD, VMULSD].contains(&opcode) && is_in_memory(left) && !is_in_memory(right);
+        let swaps = opcode.commutes() && self.bits(left).is_some();
         let (left, right) = if swaps { (right, left) } else { (left, right) };
         Form::new(opcode.single(!self.is_wide(left)), self.operand(right)).with_vvvv(self.value(left))
     }

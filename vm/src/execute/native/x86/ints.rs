@@ -77,7 +77,11 @@ impl Selector<'_> {
     }
 
     fn add(&mut self, result: ir::Value, left: ir::Value, right: ir::Value) -> Form {
-        let is_in_memory = self.pending_load(left).is_some() || self.pending_load(right).is_some();
+        let is_loaded = |term| {
+            self.use_counts[term] == 1
+                && self.near_definition(term).is_some_and(|data| data.opcode() == Operation::Load)
+        };
+        let is_in_memory = is_loaded(left) || is_loaded(right);
         let address = match (self.bits(right), self.immediate(right)) {
             (_, Some(offset)) => Memory::at(self.value(left)).plus(offset),
             (None, _) if !is_in_memory => self.sum([left, right]),
@@ -100,9 +104,6 @@ impl Selector<'_> {
             Some(int) => {
                 Form::new(with_immediate.wide(is_wide), Source::Result).tied_to(self.value(left)).with_int(int)
             }
-            None if opcode.commutes() && self.pending_load(left).is_some() => {
-                Form::new(opcode.wide(is_wide), self.operand(left)).tied_to(self.value(right))
-            }
             None => Form::new(opcode.wide(is_wide), self.operand(right)).tied_to(self.value(left)),
         }
     }
@@ -120,13 +121,9 @@ impl Selector<'_> {
 
     /// `left` if it compares so with `right`, and otherwise that.
     fn extreme(&mut self, code: IntCC, left: ir::Value, right: ir::Value) -> Form {
-        // Each is read twice, and memory must be read only once.
-        let loads = std::mem::take(&mut self.fresh_loads);
         let (comparison, holds) = self.compare_ints(code, left, right);
         self.effect(comparison);
-        let form = self.choose(holds, left, right);
-        self.fresh_loads = loads;
-        form
+        self.choose(holds, left, right)
     }
 
     fn choose(&mut self, holds: Condition, then: ir::Value, otherwise: ir::Value) -> Form {

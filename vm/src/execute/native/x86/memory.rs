@@ -109,23 +109,7 @@ impl Selector<'_> {
             Operation::Sload32 => sign_extension(32),
             _ => unreachable!("no instruction is chosen for {operation}"),
         };
-        self.fresh_loads.push(result);
         Kind::Plain(Form::new(opcode, Source::Memory(self.place(address, offset))))
-    }
-
-    /// Where a value is loaded from, if its only use can just as well do that itself.
-    pub(super) fn unread_memory(&mut self, value: ir::Value) -> Option<Memory> {
-        let (address, offset) = self.pending_load(value)?;
-        Some(self.place(address, offset))
-    }
-
-    pub(super) fn pending_load(&self, value: ir::Value) -> Option<(ir::Value, i32)> {
-        let value = self.graph.resolve_aliases(value);
-        let InstructionData::Load { opcode: Operation::Load, arg, offset, .. } = self.definition(value)? else {
-            return None;
-        };
-        let is_foldable = self.use_counts[value] == 1 && self.graph.value_type(value).bits() >= 32;
-        (is_foldable && self.fresh_loads.contains(&value)).then_some((arg, offset.into()))
     }
 
     pub(super) fn store(&mut self, operation: Operation, value: ir::Value, address: ir::Value, offset: i32) {

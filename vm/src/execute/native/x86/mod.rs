@@ -42,8 +42,6 @@ struct Selector<'s> {
     /// The first block of the chain of blocks with one predecessor that each lies in.
     chains: SecondaryMap<ir::Block, Option<ir::Block>>,
     slots: SecondaryMap<StackSlot, i32>,
-    /// The loads since the last store or call of this block.
-    fresh_loads: Vec<ir::Value>,
     source_block: ir::Block,
     current: BlockId,
 }
@@ -78,7 +76,6 @@ fn select(source: &ir::Function) -> Function {
         use_counts: SecondaryMap::new(),
         chains: SecondaryMap::new(),
         slots: SecondaryMap::new(),
-        fresh_loads: Vec::new(),
         source_block: entry,
         current: Function::ENTRY,
     };
@@ -123,7 +120,6 @@ impl<'s> Selector<'s> {
 
     fn block(&mut self, block: ir::Block) {
         (self.source_block, self.current) = (block, block_of(block));
-        self.fresh_loads.clear();
         if self.current != Function::ENTRY {
             let parameters = self.graph.block_params(block).iter().map(|&parameter| self.name(parameter)).collect();
             let is_cold = self.source.layout.is_cold(block);
@@ -131,10 +127,6 @@ impl<'s> Selector<'s> {
         }
         for inst in self.source.layout.block_insts(block) {
             self.instruction(inst);
-            let operation = self.graph.insts[inst].opcode();
-            if operation.can_store() || operation.is_call() {
-                self.fresh_loads.clear();
-            }
         }
     }
 
@@ -297,7 +289,7 @@ impl<'s> Selector<'s> {
         if let Some(bits) = self.bits(value) {
             return self.function.constant(&bits.to_le_bytes());
         }
-        self.unread_memory(value).map_or_else(|| Source::Value(self.value(value)), Source::Memory)
+        Source::Value(self.value(value))
     }
 
     fn fresh(&mut self, kind: Kind, class: Class) -> Value {

@@ -5,7 +5,7 @@ use abreast_compiler::id::Table;
 use super::uses::{AFTER_LOOP, Distance, NEXT_ROUND};
 use super::{Allocator, Start, State};
 use crate::execute::x86::flow::Flow;
-use crate::execute::x86::machine::{Function, Kind, Value};
+use crate::execute::x86::machine::{BlockId, Function, Kind, Value};
 use crate::execute::x86::registers::{Convention, Register, Registers};
 
 /// How many partners of partners are asked for their registers.
@@ -15,7 +15,7 @@ const MOST_PARTNERS: usize = 8;
 pub fn hints(function: &Function, flow: &Flow) -> (Table<Value, Option<Value>>, Table<Value, Option<Register>>) {
     let (mut partners, mut wishes) =
         (Table::filled(function.classes.len(), None), Table::filled(function.classes.len(), None));
-    for &id in flow.order.iter().take_while(|&&id| flow.is_hot[id]) {
+    for &id in flow.order.iter().filter(|&&id| flow.is_hot[id]) {
         for inst in &function.blocks[id].insts {
             match &inst.kind {
                 Kind::Plain(form) | Kind::Flagged(form) if let Some(tied) = form.tied => partners[tied] = inst.result,
@@ -30,7 +30,7 @@ pub fn hints(function: &Function, flow: &Flow) -> (Table<Value, Option<Value>>, 
     }
     // The copy on the way back to a loop's header is the one that matters most.
     let mut goes_back = Table::filled(function.classes.len(), false);
-    for &id in flow.order.iter().take_while(|&&id| flow.is_hot[id]) {
+    for &id in flow.order.iter().filter(|&&id| flow.is_hot[id]) {
         for edge in function.blocks[id].edges.iter().filter(|edge| flow.is_hot[edge.block]) {
             for (&argument, &parameter) in edge.args.iter().zip(&function.blocks[edge.block].parameters) {
                 if !goes_back[argument] {
@@ -96,16 +96,27 @@ impl Allocator<'_> {
 
     /// Tells the next walk that the loops around this point have no room for a value.
     pub(super) fn note_eviction(&mut self, value: Value) {
+        let registers = self.function.classes[value].registers();
         for header in self.flow.loops_around(self.current) {
-            let holds = self.entries[header].as_ref().is_some_and(|entry| entry.register_of(value).is_some());
-            if holds && !self.function.blocks[header].parameters.contains(&value) {
-                let is_used = self.uses.distance(header, value) < AFTER_LOOP;
-                let start =
-                    if is_used && !self.flow.is_usual(self.current, header) { Start::Saved } else { Start::InMemory };
-                let known = self.advice.starts.entry((header, value)).or_insert(start);
-                *known = start.max(*known);
+            let mut residents =
+                self.entries[header].as_ref().map_or(Vec::new(), |entry| self.residents(header, entry, registers));
+            if !residents.contains(&value) {
+                continue;
             }
+            if self.uses.distance(header, value) < AFTER_LOOP && !self.flow.is_usual(self.current, header) {
+                self.advice.starts.entry((header, value)).or_insert(Start::Saved);
+                continue;
+            }
+            self.advice.starts.insert((header, value), Start::InMemory);
+            residents.retain(|&resident| self.advice.starts.get(&(header, resident)) != Some(&Start::InMemory));
+            self.advice.room.insert((header, registers), residents.len());
         }
+    }
+
+    /// The values from outside a loop that it starts with, in some of the registers.
+    pub(super) fn residents(&self, header: BlockId, entry: &State, registers: Registers) -> Vec<Value> {
+        let held = entry.in_use.intersection(registers).iter().map(|register| entry.value_in(register));
+        held.filter(|value| !self.function.blocks[header].parameters.contains(value)).collect()
     }
 
     /// Where the innermost loop around this point expects its values.

@@ -4,6 +4,7 @@ use super::moves::Move;
 use super::uses::{AFTER_LOOP, NEVER};
 use super::{Allocator, Location, Start, State};
 use crate::execute::x86::machine::{BlockId, Edge, Value};
+use crate::execute::x86::registers::Registers;
 
 impl Allocator<'_> {
     /// Emits the edge's moves, and leaves the state as it is.
@@ -89,6 +90,16 @@ impl Allocator<'_> {
         homeless.sort_by_key(|&value| (!parameters.contains(&value), self.uses.distance(to, value)));
         for value in homeless {
             self.house(to, value, &mut entry);
+        }
+        for registers in [Registers::GENERAL, Registers::VECTOR] {
+            let Some(&room) = self.advice.room.get(&(to, registers)) else { continue };
+            let mut residents = self.residents(to, &entry, registers);
+            residents.sort_by_key(|&value| self.uses.distance(to, value));
+            for register in
+                residents.iter().skip(room).filter_map(|&value| entry.register_of(value)).collect::<Vec<_>>()
+            {
+                entry.free(register);
+            }
         }
         for register in entry.in_use.iter() {
             self.wishes[entry.value_in(register)] = Some(register);

@@ -24,7 +24,7 @@ use super::machine::{Block, BlockId, Class, Edge, Exit, Function, Inst, Kind, Va
 use super::registers::{Register, Registers};
 
 /// A later walk only refines the one before, so each of them gives right code.
-const MOST_WALKS: usize = 3;
+const MOST_WALKS: usize = 4;
 
 /// The same blocks on registers alone, and after them, a block of moves for each branch's edge that needs one.
 pub struct Allocated {
@@ -52,6 +52,8 @@ enum Start {
 #[derive(Clone, Default, PartialEq)]
 struct Advice {
     starts: HashMap<(BlockId, Value), Start>,
+    /// How many such values a loop can keep in some registers, if it has had to evict any for good.
+    room: HashMap<(BlockId, Registers), usize>,
     /// The values that have had to move out of the way of an instruction, and the registers that it overwrites.
     shuns: HashMap<Value, Registers>,
 }
@@ -140,7 +142,7 @@ impl Allocator<'_> {
         for edge in &block.edges {
             self.follow(edge);
             let direct = Edge::from(edge.block);
-            if block.exit == Exit::Jump || self.insts.is_empty() {
+            if self.insts.is_empty() || self.can_move_early(block, edge) {
                 insts.append(&mut self.insts);
                 edges.push(direct);
             } else {
@@ -153,6 +155,21 @@ impl Allocator<'_> {
         self.blocks[id] = Block { insts, exit: block.exit, edges, ..Block::default() };
         for &(value, _) in &self.uses.at_end[id] {
             self.next_use[value] = NEVER;
+        }
+    }
+
+    /// Whether the moves of an edge can come before the end of their block. That saves a loop one jump in each round.
+    fn can_move_early(&self, block: &Block, edge: &Edge) -> bool {
+        let goes_back = |edge: &Edge| self.flow.is_back_edge(self.current, edge.block);
+        let is_unseen = |inst: &Inst| {
+            inst.result.and_then(Value::register).is_some_and(|register| !self.state.in_use.contains(register))
+        };
+        match (block.exit, &block.edges[..]) {
+            (Exit::Jump, _) => true,
+            (Exit::Branch(_), [one, other]) => {
+                goes_back(edge) && goes_back(one) != goes_back(other) && self.insts.iter().all(is_unseen)
+            }
+            _ => false,
         }
     }
 
