@@ -19,8 +19,19 @@ pub struct Flow {
     /// The entry block is its own.
     pub dominator: Table<BlockId, BlockId>,
     pub dominated: Table<BlockId, SmallVec<[BlockId; 2]>>,
-    /// The numbers that a walk of the dominator tree gives a block and its last descendant.
-    extent: Table<BlockId, (u32, u32)>,
+    pub dominance: Dominance,
+}
+
+/// The numbers that a walk of the dominator tree gives each block and its last descendant.
+#[derive(Clone)]
+pub struct Dominance(Table<BlockId, (u32, u32)>);
+
+impl Dominance {
+    /// See [`Flow::dominates`].
+    pub fn holds(&self, above: BlockId, block: BlockId) -> bool {
+        let (first, last) = self.0[above];
+        (first..=last).contains(&self.0[block].0)
+    }
 }
 
 /// A natural loop.
@@ -39,7 +50,7 @@ impl Flow {
             predecessors: Table::filled(count, SmallVec::new()),
             dominator: Table::filled(count, Function::ENTRY),
             dominated: Table::filled(count, SmallVec::new()),
-            extent: Table::filled(count, (0, 0)),
+            dominance: Dominance(Table::filled(count, (0, 0))),
         };
         for (rank, &block) in flow.order.iter().enumerate() {
             flow.rank[block] = rank as u32;
@@ -58,8 +69,7 @@ impl Flow {
 
     /// Whether every path to `block` runs all of `above` first, or the two are one.
     pub fn dominates(&self, above: BlockId, block: BlockId) -> bool {
-        let (first, last) = self.extent[above];
-        (first..=last).contains(&self.extent[block].0)
+        self.dominance.holds(above, block)
     }
 
     /// The loops, each before those around it.
@@ -128,12 +138,12 @@ impl Flow {
             sizes[self.dominator[block]] += sizes[block];
         }
         let mut next_free = Table::filled(self.rank.len(), 1);
-        self.extent[Function::ENTRY] = (0, sizes[Function::ENTRY] - 1);
+        self.dominance.0[Function::ENTRY] = (0, sizes[Function::ENTRY] - 1);
         for &block in &self.order[1..] {
             let parent = self.dominator[block];
             let first = next_free[parent];
             self.dominated[parent].push(block);
-            self.extent[block] = (first, first + sizes[block] - 1);
+            self.dominance.0[block] = (first, first + sizes[block] - 1);
             next_free[parent] += sizes[block];
             next_free[block] = first + 1;
         }

@@ -1,5 +1,6 @@
 //! Counted loops: those whose header compares a counter with a bound, and whose every round adds one constant to it.
 
+use super::Interval;
 use crate::arith::Binary;
 use crate::ir::flow::Loop;
 use crate::ir::{BlockId, Edge, Exit, Function, Op, Value};
@@ -54,6 +55,16 @@ impl Counted {
             let (header, condition, body, exit) = (found.header, *condition, body.clone(), exit.clone());
             nears_bound.then_some(Self { header, counter, step, test, bound, condition, stays_if_true, body, exit })
         })
+    }
+
+    /// The values that the counter has in the rounds from a first value up to a bound, if there are any.
+    pub fn span(&self, first: Interval, bound: Interval) -> Interval {
+        let gap = i128::from(self.test != Test::BelowOrAt);
+        if self.step > 0 {
+            Interval::new(first.low, (bound.high - gap).max(first.low))
+        } else {
+            Interval::new((bound.low + gap).min(first.high), first.high)
+        }
     }
 }
 

@@ -1,18 +1,22 @@
-//! How large each int can be, from constants, narrow types, arithmetic and the tests that lead to a block.
+//! How large each int can be, from constants, narrow types, arithmetic, and the tests and accesses that lead to a block.
 //!
 //! The analysis starts by hoping that loops change nothing. A bound that a round does move is widened as far as it
 //! can go, and once nothing moves, one more pass takes back what the tests rule out. In
 //! `for (int i = 0; i < 10; i++)`, the counter is first 0, then anything from 0 up, and at last 0 to 10.
 
+use hashbrown::HashMap;
+
 use super::Interval;
 use crate::arith::{Binary, Unary};
 use crate::id::Table;
-use crate::ir::flow::Flow;
+use crate::ir::flow::{Dominance, Flow};
 use crate::ir::{BlockId, Exit, Function, Op, Value};
 use crate::types::{Type, TypeId, Types};
 
 /// How many of the innermost tests are consulted.
 const MOST_TESTS: usize = 12;
+/// How many accesses by one index are remembered.
+const MOST_ACCESSES: usize = 8;
 /// After this many passes, whatever a loop carries may be anything.
 const MOST_PASSES: usize = 8;
 /// No block has more elements than there are bytes to address.
@@ -25,6 +29,16 @@ struct Fact {
     more: Value,
     gap: i128,
     outer: Option<usize>,
+}
+
+/// A block, and how many of its instructions have run.
+type Point = (BlockId, usize);
+
+/// An access that has raised unless its index was at most `highest`, and not negative.
+#[derive(Clone, Copy)]
+struct Access {
+    point: Point,
+    highest: i128,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,6 +55,8 @@ pub struct Ranges {
     unchecked: Table<Value, Interval>,
     facts: Vec<Fact>,
     innermost: Table<BlockId, Option<usize>>,
+    accesses: HashMap<Value, Vec<Access>>,
+    dominance: Dominance,
 }
 
 impl Ranges {
@@ -55,8 +71,11 @@ impl Ranges {
             unchecked: Table::filled(function.insts.len(), Interval::ANY),
             facts: Vec::new(),
             innermost: Table::filled(function.blocks.len(), None),
+            accesses: HashMap::new(),
+            dominance: flow.dominance.clone(),
         };
         ranges.gather_facts(function, flow);
+        ranges.gather_accesses(function, flow);
         let mut run = |pass| ranges.pass(function, flow, types, &assumed, pass);
         if run(Pass::First) {
             if (0..MOST_PASSES).all(|_| run(Pass::Widening)) {
@@ -79,7 +98,18 @@ impl Ranges {
 
     /// What the value can be in a block, given the tests that lead there.
     pub fn at(&self, value: Value, block: BlockId) -> Interval {
+        self.at_point(value, (block, 0))
+    }
+
+    fn at_point(&self, value: Value, (block, position): Point) -> Interval {
         let mut range = self.of(value);
+        for &Access { point, highest } in self.accesses.get(&value).into_iter().flatten() {
+            let has_run = if point.0 == block { point.1 < position } else { self.dominance.holds(point.0, block) };
+            if has_run {
+                range.low = 0.clamp(range.low, range.high);
+                range.high = highest.clamp(range.low, range.high);
+            }
+        }
         for fact in self.facts_at(block) {
             if fact.more == value {
                 range.low = (self.of(fact.less).low + fact.gap).clamp(range.low, range.high);
@@ -117,6 +147,22 @@ impl Ranges {
         }
     }
 
+    fn gather_accesses(&mut self, function: &Function, flow: &Flow) {
+        for &block in &flow.order {
+            for (position, &value) in function.blocks[block].insts.iter().enumerate() {
+                let length = match function.insts[value].op {
+                    Op::Element { checked: true } => LENGTHS.high,
+                    Op::Index { length } => length.into(),
+                    _ => continue,
+                };
+                let accesses = self.accesses.entry(function.insts[value].args[1]).or_default();
+                if accesses.len() < MOST_ACCESSES {
+                    accesses.push(Access { point: (block, position), highest: length - 1 });
+                }
+            }
+        }
+    }
+
     /// Tells whether anything that a loop carries has changed.
     fn pass(
         &mut self,
@@ -143,8 +189,8 @@ impl Ranges {
                 is_changed |= is_header && (pass == Pass::First || range != self.ranges[parameter]);
                 (self.unchecked[parameter], self.ranges[parameter]) = (arriving, range);
             }
-            for &value in &block.insts {
-                let (unchecked, range) = self.instruction(function, types, value, id);
+            for (position, &value) in block.insts.iter().enumerate() {
+                let (unchecked, range) = self.instruction(function, types, value, (id, position));
                 (self.unchecked[value], self.ranges[value]) = (unchecked, range.intersection(assumed(value)));
             }
         }
@@ -157,16 +203,16 @@ impl Ranges {
             flow.predecessors[block].iter().filter(|&&from| pass != Pass::First || flow.rank[from] < flow.rank[block]);
         let arguments = sources.flat_map(|&from| {
             let edges = function.blocks[from].exit.edges().into_iter().filter(move |edge| edge.block == block);
-            edges.map(move |edge| self.at(edge.args[at], from))
+            edges.map(move |edge| self.at_point(edge.args[at], (from, usize::MAX)))
         });
         arguments.reduce(Interval::union)
     }
 
     /// The result before the instruction's check or wrapping, and after.
-    fn instruction(&self, function: &Function, types: &Types, value: Value, block: BlockId) -> (Interval, Interval) {
+    fn instruction(&self, function: &Function, types: &Types, value: Value, point: Point) -> (Interval, Interval) {
         use Binary::*;
         let inst = &function.insts[value];
-        let operand = |at: usize| self.at(inst.args[at], block);
+        let operand = |at: usize| self.at_point(inst.args[at], point);
         let range = match inst.op {
             _ if inst.ty.is_float() || inst.op.gives_address() => Interval::ANY,
             Op::Constant(word) => Interval::only(word as i64),

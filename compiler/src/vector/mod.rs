@@ -27,6 +27,7 @@ mod obstacle;
 mod print;
 mod prune;
 mod round;
+mod verify;
 pub mod workspace;
 
 use std::sync::Arc;

@@ -123,6 +123,9 @@ pub fn emit(subject: Subject<'_>, lanes: u32, narrowest: Width) -> Result<Plan, 
     let Emitter { build, reasons, workspace_size, remarks, obstacle, .. } = emitter;
     obstacle.map_or(Ok(()), Err)?;
     let epilogue = build.finish();
+    for code in [&code, &epilogue] {
+        debug_assert_eq!(super::verify::verify(code), Ok(()), "in {code}");
+    }
     let (cost, scalar_cost, has_inner_loops) = (cost::of_code(&code), cost::of_round(round), !round.loops.is_empty());
     Ok(Plan {
         code,

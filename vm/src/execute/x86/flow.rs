@@ -137,8 +137,8 @@ impl Flow {
             if self.part[block] == block {
                 self.chance[block] = 1.0;
             }
-            if let Some(header) = self.innermost[block] {
-                self.chance[block] = self.chance[block].min(self.chance[header]);
+            if let Some(header) = self.innermost[block].filter(|&header| self.chance[header] < self.chance[block]) {
+                self.chance[block] = self.chance[header];
             }
             let targets = function.blocks[block].edges.iter().map(|edge| edge.block);
             let ways = targets

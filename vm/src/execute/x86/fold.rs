@@ -1,9 +1,9 @@
-//! Has an instruction read its operand from memory itself, where the load before it serves nothing else.
+//! Makes one instruction of two: of a load and its only use, and of a step and the test of its result against zero.
 
 use abreast_compiler::id::Table;
 
 use super::flow::Flow;
-use super::machine::{Form, Function, Inst, Kind, Memory, Source, Value};
+use super::machine::{Block, Exit, Form, Function, Inst, Kind, Memory, Source, Value};
 use super::opcodes::*;
 
 /// A load whose memory has not been written since.
@@ -16,7 +16,7 @@ struct Load {
     is_widening: bool,
 }
 
-pub fn fold_loads(function: &mut Function, flow: &Flow) {
+pub fn fold(function: &mut Function, flow: &Flow) {
     let mut uses = Table::filled(function.classes.len(), 0);
     for block in flow.order.iter().map(|&id| &function.blocks[id]) {
         let arguments = block.edges.iter().flat_map(|edge| edge.args.iter().copied());
@@ -41,7 +41,30 @@ pub fn fold_loads(function: &mut Function, flow: &Flow) {
         }
         let mut is_folded = is_folded.into_iter();
         insts.retain(|_| is_folded.next() == Some(false));
+        fold_test(&mut function.blocks[id]);
     }
+}
+
+fn fold_test(block: &mut Block) -> Option<()> {
+    let (Exit::Branch(holds), [.., step, test]) = (block.exit, &mut block.insts[..]) else { return None };
+    let (Kind::Plain(form), Kind::Plain(comparison)) = (&step.kind, &test.kind) else { return None };
+    let holds = match holds {
+        _ if *comparison != Form::new(CMP_CONSTANT, Source::Value(step.result?)).with_int(0) => return None,
+        Condition::Less => Condition::Sign,
+        Condition::GreaterOrEqual => Condition::NoSign,
+        Condition::Equal | Condition::NotEqual => holds,
+        _ => return None,
+    };
+    step.kind = Kind::Flagged(match form.rm {
+        Source::Memory(Memory { base, index: None, offset }) if form.opcode == LEA => {
+            Form::new(ADD_CONSTANT, Source::Result).tied_to(base).with_int(offset)
+        }
+        _ if [ADD, SUB, AND, OR, XOR, AND_CONSTANT].contains(&form.opcode) => *form,
+        _ => return None,
+    });
+    block.insts.pop();
+    block.exit = Exit::Branch(holds);
+    Some(())
 }
 
 fn may_write(inst: &Inst) -> bool {

@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `flow` | orders the blocks, and finds the loops and the rare paths |
 //! | `prune` | removes the instructions whose results nothing uses |
-//! | `fold` | makes loads operands of the instructions that use them |
+//! | `fold` | makes one instruction of two, such as a load and its use |
 //! | `allocate` | gives each value a register or a spill slot |
 //! | `assemble` | lays out the blocks, and adds the prologue |
 
@@ -30,7 +30,7 @@ use self::machine::Function;
 pub fn generate(mut function: Function) -> Code {
     let flow = Flow::new(&function);
     prune::prune(&mut function, &flow);
-    fold::fold_loads(&mut function, &flow);
+    fold::fold(&mut function, &flow);
     let allocated = allocate::allocate(&function, &flow);
     assemble::assemble(&function, &flow, &allocated)
 }

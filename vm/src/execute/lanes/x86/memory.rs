@@ -23,10 +23,10 @@ impl Lowering<'_> {
             Layout::Stepped => {
                 let (mut base, stride) = (self.word(operands[0]), self.word(operands[1]));
                 for _ in 0..lane / 2 {
-                    let next = Memory { base: base, index: Some((stride, 2)), offset: 0 };
+                    let next = Memory { base, index: Some((stride, 2)), offset: 0 };
                     base = self.compute(Form::new(LEA, Source::Memory(next)), Class::Word);
                 }
-                Memory { base: base, index: (lane % 2 == 1).then_some((stride, 1)), offset: 0 }
+                Memory { base, index: (lane % 2 == 1).then_some((stride, 1)), offset: 0 }
             }
             Layout::Indexed(scale) => {
                 let width = self.code.insts[operands[1]].ty.width();

@@ -13,7 +13,7 @@ impl Translator<'_, '_> {
         match self.function.constant(operand) {
             Some(word) => Interval::only(word as i64),
             None if let Some(tried) = &self.tried => {
-                tried.ranges.get(&operand).copied().unwrap_or_else(|| self.ranges.at(operand, tried.body))
+                tried.ranges.get(&operand).copied().unwrap_or_else(|| self.ranges.at(operand, tried.header))
             }
             None if self.refusal.is_some() => Interval::ANY,
             None => self.ranges.at(operand, self.current),

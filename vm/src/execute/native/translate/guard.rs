@@ -37,9 +37,9 @@ pub struct Fast {
 
 /// What is known while a guard tries a round.
 pub struct Tried {
-    /// The ranges of the loop's own values. Any other is as it is at the start of the loop's body.
+    /// The ranges of the loop's own values. Any other is as it is at the start of the header.
     pub ranges: HashMap<ir::Value, Interval>,
-    pub body: BlockId,
+    pub header: BlockId,
 }
 
 /// The rounds that the guard has let through.
@@ -101,11 +101,16 @@ impl Translator<'_, '_> {
 
     /// Makes the checks of the round that has one value of the counter.
     fn try_round(&mut self, version: &Version, counted: &Counted, counter: Value, implied: &[ir::Value]) {
-        // The header's test has passed, but none of those inside the loop have been made.
+        // The ranges inside the loop rest on tests that have not been made. That goes for the counter's too.
         let mut ranges: HashMap<_, _> = version.invariant.iter().map(|&value| (value, Interval::ANY)).collect();
         let in_header = &self.function.blocks[counted.header].insts;
         ranges.extend(in_header.iter().map(|&value| (value, Interval::ANY)));
-        self.tried = Some(Tried { ranges, body: counted.body.block });
+        let bound = match self.function.insts[counted.bound].op {
+            Op::Length => self.ranges.of(counted.bound),
+            _ => ranges.get(&counted.bound).copied().unwrap_or_else(|| self.ranges.at(counted.bound, counted.header)),
+        };
+        ranges.insert(counted.counter, counted.span(self.ranges.of(counted.counter), bound));
+        self.tried = Some(Tried { ranges, header: counted.header });
         self.define(counted.counter, counter);
         for &value in version.tried.iter().filter(|value| !implied.contains(value)) {
             self.translate(value);

@@ -67,11 +67,14 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn element(&mut self, value: ir::Value) -> Value {
-        let ((length, data), index) = (self.extent(value), self.operand(value, 1));
+        let index = self.operand(value, 1);
         if self.needs_check(value) {
+            let (length, _) = self.extent(value);
             let is_outside = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, length);
-            self.raise_if(is_outside, value, &[index, length]);
+            // Each use reads the extent anew, so that it can be an operand in memory.
+            self.raise_with_if(is_outside, value, |translator| vec![index, translator.extent(value).0]);
         }
+        let (_, data) = self.extent(value);
         self.element_at(value, data, index)
     }
 

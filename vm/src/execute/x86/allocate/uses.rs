@@ -45,7 +45,7 @@ impl Uses {
                 if !std::mem::take(&mut is_stale[id]) {
                     continue;
                 }
-                uses.at_end[id] = uses.from_successors(function, flow, id);
+                uses.at_end[id] = uses.after(function, flow, id);
                 let length = function.blocks[id].insts.len() as Distance;
                 let passing = uses.at_end[id].iter().filter(|entry| homes[entry.0] != Some(id));
                 let live = nearest(
@@ -69,7 +69,7 @@ impl Uses {
     }
 
     /// An argument is needed when its parameter is.
-    fn from_successors(&self, function: &Function, flow: &Flow, from: BlockId) -> Live {
+    fn after(&self, function: &Function, flow: &Flow, from: BlockId) -> Live {
         let mut live = Live::new();
         for edge in &function.blocks[from].edges {
             let (length, parameters) = (length_of(flow, from, edge.block), &function.blocks[edge.block].parameters);
