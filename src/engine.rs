@@ -4,7 +4,7 @@ use std::any::Any;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use abreast_compiler::interface::Interface;
+use abreast_compiler::interface::{Interface, Library};
 use abreast_compiler::{Findings, Options};
 use abreast_vm::host::{Bindings, Number};
 use abreast_vm::{DefaultFloats, Settings};
@@ -17,6 +17,7 @@ use crate::{Entry, Plain, Pool, Program, Tier, Vectors};
 #[derive(Clone)]
 pub struct Engine {
     bindings: Bindings,
+
     pub(crate) loader: Arc<dyn Loader + Send + Sync>,
     /// Made when it is first needed, and shared with clones.
     pool: Arc<OnceLock<Arc<Pool>>>,
@@ -40,6 +41,7 @@ impl Engine {
     pub fn new() -> Self {
         Self {
             bindings: abreast_stdlib::library(),
+
             loader: Arc::new(NoImports),
             pool: Arc::default(),
             tier: Tier::Auto,
@@ -167,6 +169,12 @@ impl Engine {
         self.bindings.object(name)
     }
 
+    /// All that scripts can name without declaring it, for tools that work with the compiler itself.
+    #[doc(hidden)]
+    pub fn library(&self) -> &Library {
+        self.bindings.library()
+    }
+
     /// The host's bindings as JSON, for `abreast check --bindings` of the same version.
     pub fn export_bindings(&self) -> String {
         let added = self.bindings.interface().beyond(Self::new().grant_io(Vec::new()).bindings.interface());
@@ -212,12 +220,12 @@ impl Engine {
     /// For a console: how far the `text` that has been typed has come, after the `earlier` program.
     pub fn classify(&self, name: &str, earlier: &str, text: &str) -> Entry {
         let program = named(name, &format!("{earlier}\n{text}"));
-        Entry::of(text, program, &*self.loader, &self.bindings.interface().modules)
+        Entry::of(text, program, &*self.loader, self.library())
     }
 
     fn check_loaded(&self, main: Loaded) -> Result<Findings, LoadError> {
         let _floats = DefaultFloats::enter();
-        Ok(abreast_compiler::check(main, &*self.loader, self.bindings.interface(), self.options)?)
+        Ok(abreast_compiler::check(main, &*self.loader, self.library(), self.options)?)
     }
 
     fn compile_loaded(&self, main: Loaded) -> Result<Program, LoadError> {

@@ -50,7 +50,7 @@ mod load;
 mod watch;
 
 pub use abreast_compiler::Findings;
-pub use abreast_compiler::diagnostic::{Diagnostic, Note, Severity};
+pub use abreast_compiler::diagnostic::{Code, Diagnostic, Note, Severity};
 pub use abreast_compiler::source::{FileId, Loaded, Loader, Position, SourceFile, Sources, Span};
 /// Lets scripts use a struct of numbers, bools and other such structs in place, with the layout that Rust gave it.
 ///

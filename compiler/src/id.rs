@@ -90,6 +90,10 @@ impl<I: Id, T> Table<I, T> {
         self.items.iter_mut()
     }
 
+    pub fn truncate(&mut self, length: usize) {
+        self.items.truncate(length);
+    }
+
     pub fn into_vec(self) -> Vec<T> {
         self.items
     }
@@ -121,4 +125,13 @@ impl<I: Id, T> IndexMut<I> for Table<I, T> {
     fn index_mut(&mut self, id: I) -> &mut T {
         &mut self.items[id.index()]
     }
+}
+
+// Every stage names these, so they stand below all stages.
+ids! {
+    FuncId "f";
+    GlobalId "g";
+    DispatchId "table";
+    /// A function of the host's, by its place in the interface.
+    HostId "host";
 }

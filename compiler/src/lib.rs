@@ -7,15 +7,19 @@ pub mod bytecode;
 mod check;
 pub mod diagnostic;
 pub mod effects;
+mod elaborate;
 mod explain;
 pub mod id;
+pub mod index;
 pub mod interface;
 pub mod ir;
+mod lints;
 pub mod loops;
 mod lower;
 mod optimize;
 pub mod program;
 pub mod region;
+mod resolve;
 pub mod source;
 mod stack;
 pub mod syntax;
@@ -23,19 +27,20 @@ mod typed;
 pub mod types;
 pub mod vector;
 
-use std::sync::Arc;
-
-pub use self::explain::{dump_kernels, explain};
+pub use self::explain::{disassemble, dump_ir, dump_kernels, explain};
 pub use self::optimize::{Plans, Version, plan_loops};
 
 use self::bytecode::Bytecode;
 use self::diagnostic::Diagnostic;
 use self::effects::{Context, Effects, Loans};
 use self::id::Table;
-use self::interface::Interface;
+use self::index::Index;
+use self::interface::{Interface, Library};
 use self::ir::{FuncId, Module};
 use self::program::Program;
-use self::source::{Loaded, Loader, Sources};
+use self::source::{Loaded, Loader, Sources, Span};
+use self::syntax::Unit;
+use self::typed::Checked;
 use self::vector::Survey;
 
 #[derive(Clone, Copy, Debug)]
@@ -68,15 +73,19 @@ pub struct Findings {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn compile(
-    main: Loaded,
-    loader: &dyn Loader,
-    interface: &Arc<Interface>,
-    options: Options,
-) -> Result<Program, Rejected> {
+/// What an editor needs to know about a program, whether or not it loads.
+pub struct Indexed {
+    pub sources: Sources,
+    pub unit: Unit,
+    pub index: Index,
+}
+
+pub fn compile(main: Loaded, loader: &dyn Loader, library: &Library, options: Options) -> Result<Program, Rejected> {
+    let interface = library.interface();
     let ((module, effects, bytecode, loops), Findings { sources, diagnostics: warnings }) =
-        run_passes(|sources, diagnostics| {
-            let (mut module, effects, loans) = analyze(main, loader, interface, options, sources, diagnostics)?;
+        run_passes(library, |sources, diagnostics| {
+            let checked = check_text(main, loader, library, sources, diagnostics)?;
+            let (mut module, effects, loans) = analyze(checked, interface, options, sources, diagnostics)?;
             let (bytecode, loops) = generate(&mut module, &loans, interface, options, diagnostics)?;
             Some((module, effects, bytecode, loops))
         })?;
@@ -84,10 +93,12 @@ pub fn compile(
 }
 
 /// Finds all that [`compile`] would report. It generates code only to see whether a huge function fits its frame.
-pub fn check(main: Loaded, loader: &dyn Loader, interface: &Interface, options: Options) -> Result<Findings, Rejected> {
-    let (refusals, mut findings) = run_passes(|sources, diagnostics| {
-        let (mut module, effects, loans) = analyze(main, loader, interface, options, sources, diagnostics)?;
-        if lower::may_exceed_frames(&module) {
+pub fn check(main: Loaded, loader: &dyn Loader, library: &Library, options: Options) -> Result<Findings, Rejected> {
+    let interface = library.interface();
+    let (refusals, mut findings) = run_passes(library, |sources, diagnostics| {
+        let checked = check_text(main, loader, library, sources, diagnostics)?;
+        let (mut module, effects, loans) = analyze(checked, interface, options, sources, diagnostics)?;
+        if bytecode::may_exceed_frames(&module) {
             generate(&mut module, &loans, interface, options, diagnostics)?;
         }
         Some(Context { module: &module, interface, sources, effects: &effects }.refusals())
@@ -96,24 +107,51 @@ pub fn check(main: Loaded, loader: &dyn Loader, interface: &Interface, options: 
     Ok(findings)
 }
 
-/// From text to IR with its effects.
-fn analyze(
+/// Finds what each name means. `place_cursor` says where the caller wants to know what else could be named.
+pub fn index(
     main: Loaded,
     loader: &dyn Loader,
-    interface: &Interface,
-    options: Options,
+    library: &Library,
+    place_cursor: impl FnOnce(&Sources) -> Option<Span>,
+) -> Indexed {
+    stack::with_room_to_compile(|| {
+        let mut sources = library.sources();
+        let unit = syntax::load(main, loader, library, &mut sources, &mut Vec::new());
+        let recorder = check::Recorder::new(place_cursor(&sources));
+        let index = check::check(resolve::resolve(&unit, library), &sources, Some(recorder)).index.unwrap_or_default();
+        Indexed { sources, unit, index }
+    })
+}
+
+/// From text to a typed tree that has no errors.
+fn check_text(
+    main: Loaded,
+    loader: &dyn Loader,
+    library: &Library,
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Checked> {
+    let unit = syntax::load(main, loader, library, sources, diagnostics);
+    diagnostics.extend(library.errors.iter().cloned());
+    if unit.damage.is_total() || !library.errors.is_empty() {
+        return None;
+    }
+    let names = resolve::resolve(&unit, library);
+    let check::Outcome { program, diagnostics: found, .. } = check::check(names, sources, None);
+    passed(diagnostics, found.into_iter().filter(|found| !unit.damage.explains(found, sources)))?;
+    diagnostics.extend(lints::lint(&unit, &program));
+    Some(program)
+}
+
+/// From there to IR with its effects.
+fn analyze(
+    mut checked: Checked,
+    interface: &Interface,
+    options: Options,
+    sources: &Sources,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<(Module, Effects, Table<FuncId, Loans>)> {
-    let unit =
-        syntax::load(main, loader, &interface.visible_modules(), &interface.classes_text(), sources, diagnostics);
-    let undeclared =
-        interface.undeclared_class().map(|name| format!("the host uses the type {name}, which it has not declared"));
-    passed(diagnostics, undeclared.map(|message| Diagnostic::error(Default::default(), message)))?;
-    let (mut checked, found) = check::check(&unit, interface, sources);
-    passed(diagnostics, found)?;
-    // Each stage's memory serves the next.
-    drop(unit);
+    elaborate::elaborate(&mut checked, interface);
     effects::find_outputs(&mut checked, interface, sources);
     let lowered = lower::lower(&checked, interface, sources, options.is_interactive);
     let module = lowered.map_err(|error| diagnostics.push(error)).ok()?;
@@ -141,9 +179,10 @@ fn generate(
 
 /// The passes give nothing if they have reported an error.
 fn run_passes<T>(
+    library: &Library,
     passes: impl FnOnce(&mut Sources, &mut Vec<Diagnostic>) -> Option<T>,
 ) -> Result<(T, Findings), Rejected> {
-    let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
+    let (mut sources, mut diagnostics) = (library.sources(), Vec::new());
     let result = stack::with_room_to_compile(|| passes(&mut sources, &mut diagnostics));
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     diagnostics.dedup();

@@ -11,7 +11,7 @@ use crate::interface::Interface;
 use crate::ir::{FuncId, Module, Op, Purpose, Site};
 use crate::region::RegionId;
 use crate::source::{Sources, Span};
-use crate::vector::Survey;
+use crate::vector::{Assumptions, KernelId, Obstacle, Plan, Survey, Target, vectorize};
 
 pub struct Program {
     pub sources: Sources,
@@ -34,6 +34,11 @@ pub struct Frame {
 impl Program {
     pub fn effects(&self) -> Context<'_> {
         Context { module: &self.module, interface: &self.interface, sources: &self.sources, effects: &self.effects }
+    }
+
+    /// The kernel for one of its loops.
+    pub fn vectorize(&self, id: KernelId, assumptions: &Assumptions, target: Target) -> Result<Plan, Obstacle> {
+        vectorize(&self.module, &self.interface, &self.loops, id, assumptions, target)
     }
 
     /// The calls that a site in a function stands for, innermost first, as far as the script wrote them.

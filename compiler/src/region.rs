@@ -13,8 +13,7 @@
 //! `task(start, end, results, distance, length, arguments...)`. Those are the chunks from `start` to `end`, which begin
 //! `distance` elements apart and have `length` each.
 
-use crate::id::ids;
-use crate::ir::FuncId;
+use crate::id::{FuncId, ids};
 use crate::source::Span;
 use crate::types::{TypeId, Types};
 

@@ -1,8 +1,22 @@
 //! Source files, spans into them, and the loader that serves imports.
 
-/// A file's position in its program's [`Sources`].
+use std::sync::{Arc, OnceLock};
+
+/// A script's position in its program's [`Sources`], or a file of the library's, which has one id in every program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(pub u32);
+
+impl FileId {
+    const FIRST_OF_LIBRARY: u32 = 1 << 30;
+
+    pub(crate) fn of_library(number: usize) -> Self {
+        Self(Self::FIRST_OF_LIBRARY + number as u32)
+    }
+
+    pub fn is_library(self) -> bool {
+        self.0 >= Self::FIRST_OF_LIBRARY
+    }
+}
 
 /// A range of bytes in one file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -16,6 +30,11 @@ impl Span {
     /// From the start of this span to the end of `last`.
     pub fn to(self, last: Span) -> Span {
         Span { end: last.end.max(self.start), ..self }
+    }
+
+    /// Whether all of `inner` lies in this span.
+    pub fn contains(self, inner: Span) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
     }
 
     pub fn range(self) -> std::ops::Range<usize> {
@@ -48,16 +67,26 @@ pub struct SourceFile {
 
 impl SourceFile {
     pub fn new(name: impl Into<String>, text: &str) -> Self {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
+        Self::verbatim(name.into(), text, false)
+    }
+
+    fn verbatim(name: String, text: String, is_library: bool) -> Self {
         let after_newlines = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
         let line_starts = std::iter::once(0).chain(after_newlines).collect();
-        Self { name: name.into(), text, is_library: false, line_starts }
+        Self { name, text, is_library, line_starts }
     }
 
     pub fn position(&self, offset: u32) -> Position {
         let line = self.line_starts.partition_point(|&start| start <= offset);
         let before = self.text.get(self.line_starts[line - 1] as usize..offset as usize).unwrap_or("");
         Position { line: line as u32, column: before.chars().count() as u32 + 1 }
+    }
+
+    /// The byte at which a line starts, if the file has that line.
+    pub fn line_start(&self, line: u32) -> Option<u32> {
+        self.line_starts.get((line as usize).checked_sub(1)?).copied()
     }
 
     /// The text of a line, without its end.
@@ -67,22 +96,43 @@ impl SourceFile {
     }
 }
 
+/// A file of the library. Its lines are counted only if something asks for a position in it.
+#[derive(Debug)]
+pub(crate) struct LibraryFile {
+    pub name: &'static str,
+    pub text: &'static str,
+    pub counted: OnceLock<SourceFile>,
+}
+
 /// Every file of one program.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<SourceFile>,
+    library: Arc<[LibraryFile]>,
 }
 
 impl Sources {
+    pub(crate) fn with_library(library: Arc<[LibraryFile]>) -> Self {
+        Self { files: Vec::new(), library }
+    }
+
     pub fn add(&mut self, file: SourceFile) -> FileId {
         self.files.push(file);
         FileId(self.files.len() as u32 - 1)
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {
-        &self.files[id.0 as usize]
+        match self.library_file(id) {
+            Some(file) => file.counted.get_or_init(|| SourceFile::verbatim(file.name.into(), file.text.into(), true)),
+            None => &self.files[id.0 as usize],
+        }
     }
 
+    fn library_file(&self, id: FileId) -> Option<&LibraryFile> {
+        Some(&self.library[id.0.checked_sub(FileId::FIRST_OF_LIBRARY)? as usize])
+    }
+
+    /// The scripts, in the order of their ids. The main one is the first.
     pub fn files(&self) -> &[SourceFile] {
         &self.files
     }
@@ -92,11 +142,20 @@ impl Sources {
     }
 
     pub fn text(&self, span: Span) -> &str {
-        self.file(span.file).text.get(span.range()).unwrap_or("")
+        let text = self.library_file(span.file).map_or_else(|| self.file(span.file).text.as_str(), |file| file.text);
+        text.get(span.range()).unwrap_or("")
+    }
+
+    /// A short quotation of the source, for messages.
+    pub(crate) fn quote(&self, span: Span) -> String {
+        const LONGEST: usize = 40;
+        let text = self.text(span);
+        let line: String = text.chars().take_while(|&character| character != '\n').take(LONGEST).collect();
+        if line.len() < text.len() { format!("'{line}...'") } else { format!("'{line}'") }
     }
 
     pub fn is_library(&self, span: Span) -> bool {
-        self.file(span.file).is_library
+        span.file.is_library()
     }
 }
 

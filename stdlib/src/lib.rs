@@ -1,6 +1,6 @@
 //! The library. Its Rust half goes through the binding API that hosts use, and its other half is Abreast, in `ab/`.
 //!
-//! A module of Abreast is parsed only if a script mentions one of its names, so a short script starts at once.
+//! A declaration in Abreast is parsed only if a script needs it, so a short script starts at once.
 #![deny(unsafe_code)]
 
 mod bits;
@@ -31,53 +31,49 @@ pub use console::{buffer_output, flush};
 pub use input::decoded;
 pub use json::Serde;
 
-/// A module in `ab/`, with the names that call for it.
+/// A module in `ab/`.
 macro_rules! module {
-    ($name:literal: $($trigger:ident)*) => {
-        LibraryModule {
-            name: concat!("<library>/", $name, ".ab"),
-            text: include_str!(concat!("../ab/", $name, ".ab")),
-            triggers: &[$(stringify!($trigger)),*],
-        }
+    ($name:literal) => {
+        LibraryModule { name: concat!("<library>/", $name, ".ab"), text: include_str!(concat!("../ab/", $name, ".ab")) }
     };
 }
 
 const MODULES: &[LibraryModule] = &[
-    module!("core":),
-    module!("basics": assert range swap to_string),
-    module!("array_read": front back contains index_of join slice),
-    module!("array_write": append fill remove_if resize reverse swap_remove),
-    module!("array_apply": map filter any all),
-    module!("array_summary": sum min max count find_index),
-    module!("array_fold": reduce scan),
-    module!("nature": nature),
-    module!("sort": sort sort_by comes_before),
-    module!("map": get values remove_if),
-    module!("set": set),
-    module!("deque": deque),
-    module!("heap": heap),
-    module!("char": is_digit is_alpha is_space is_upper is_lower),
-    module!("regex": regex),
-    module!("parallel": parallel_transform parallel_reduce observe),
-    module!("select": parallel_tabulate parallel_filter parallel_flat_map),
-    module!("group": Group parallel_group_runs parallel_group_by),
-    module!("histogram": parallel_histogram),
-    module!("parallel_sort": parallel_sort),
-    module!("parallel_scan": parallel_scan parallel_states),
-    module!("bits": bits),
-    module!("aggregate": parallel_aggregate monoid),
-    module!("char_set": CharSet),
-    module!("monoid": monoid Tally Pair),
-    module!("monoid_text": monoid),
-    module!("monoid_integer": Integer),
-    module!("monoid_check": monoid),
-    module!("math": abs min max clamp lerp),
-    module!("vec": vec2 vec3 vec4),
-    module!("math_extra": gcd sign smoothstep leading_zeros trailing_zeros),
-    module!("ivec": ivec2 ivec3),
-    module!("quat": quat),
-    module!("mat4": mat4),
-    module!("random": shuffle pick next_normal),
+    module!("core"),
+    module!("basics"),
+    module!("array_read"),
+    module!("array_write"),
+    module!("array_apply"),
+    module!("array_summary"),
+    module!("array_fold"),
+    module!("nature"),
+    module!("sort"),
+    module!("map"),
+    module!("set"),
+    module!("deque"),
+    module!("heap"),
+    module!("char"),
+    module!("regex"),
+    module!("parallel"),
+    module!("select"),
+    module!("group"),
+    module!("histogram"),
+    module!("parallel_sort"),
+    module!("parallel_scan"),
+    module!("bits"),
+    module!("aggregate"),
+    module!("char_set"),
+    module!("monoid"),
+    module!("monoid_text"),
+    module!("monoid_integer"),
+    module!("monoid_check"),
+    module!("math"),
+    module!("vec"),
+    module!("math_extra"),
+    module!("ivec"),
+    module!("quat"),
+    module!("mat4"),
+    module!("random"),
 ];
 
 /// The library, less everything that reaches a file, the clock or entropy.
@@ -106,7 +102,7 @@ pub fn grant_io(bindings: &mut Bindings, arguments: Vec<String>) {
     file::bind(bindings);
     folders::bind(bindings);
     readers::bind(bindings);
-    bindings.module(module!("io": lines csv)).module(module!("io_file": file));
+    bindings.module(module!("io")).module(module!("io_file"));
 }
 
 /// The lengths of the parts, of about `size` items each, in which a kernel takes its input. There is at least one.

@@ -1,6 +1,7 @@
 //! `random`. The generator itself is the machine's, since parallel loops give each element a stream of it.
 
 use abreast_compiler::interface::HostEffect::Draw;
+use abreast_compiler::interface::LanguageItem;
 use abreast_vm::Random;
 use abreast_vm::host::Bindings;
 
@@ -18,7 +19,10 @@ pub fn bind(bindings: &mut Bindings) {
         .bind("random::next_float", Draw, |random: &mut Random, low: f64, high: f64| {
             low + random.next_float() * (high - low)
         })
-        .bind("random::next_bool", Draw, |random: &mut Random| random.draw() >> 63 == 1);
+        .bind("random::next_bool", Draw, |random: &mut Random| random.draw() >> 63 == 1)
+        .mark("random::next_int", LanguageItem::DrawInt)
+        .mark("random::next_float", LanguageItem::DrawFloat)
+        .mark("random::next_bool", LanguageItem::DrawBool);
 }
 
 pub fn bind_entropy(bindings: &mut Bindings) {

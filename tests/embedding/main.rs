@@ -3,6 +3,7 @@
 mod bindings;
 mod costs;
 mod faults;
+mod front_end;
 mod lending;
 mod objects;
 mod reload;

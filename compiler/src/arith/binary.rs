@@ -1,9 +1,9 @@
 //! Operations on two words. `>` and `>=` are `<` and `<=` with their operands exchanged.
 
+use super::BinaryOperator as Operator;
 use super::Fault;
 use super::elementary::scalar;
 use super::unary::single_word;
-use crate::syntax::ast::BinaryOperator as Operator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Binary {

@@ -5,9 +5,11 @@
 
 mod binary;
 pub mod elementary;
+mod operator;
 mod unary;
 
 pub use binary::{Binary, float_max, float_min};
+pub use operator::{BinaryOperator, UnaryOperator};
 pub use unary::Unary;
 
 /// Why an operation has no result.

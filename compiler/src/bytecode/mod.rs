@@ -3,8 +3,8 @@
 //! A frame is a run of registers: the parameters, then the slots, then those that hold values. After it come the word
 //! for a callee's return address and that callee's frame, into which the caller puts the arguments.
 
-mod disasm;
 mod emit;
+mod frames;
 mod instructions;
 mod leaves;
 mod loops;
@@ -12,11 +12,11 @@ mod registers;
 mod select;
 mod verify;
 
-pub use disasm::disassemble;
-pub use instructions::{Instruction, List, Narrow, Offset, Reg};
+pub(crate) use frames::may_exceed_frames;
+pub use instructions::{Immediate, Instruction, List, Narrow, Offset, Reg};
 pub use loops::{LoopStart, RepeatedTest};
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{self, Diagnostic};
 use crate::id::Table;
 use crate::interface::Interface;
 use crate::ir::{FuncId, Module, Site};
@@ -69,15 +69,18 @@ pub fn generate(module: &Module, interface: &Interface) -> Result<Bytecode, Diag
         let code = if function.is_present() { emit::emit(&mut bytecode, module, id) } else { Some(Code::default()) };
         let code = code.ok_or_else(|| {
             let message = format!("the locals of '{}' take more than {} bytes", function.name, MAX_FRAME * 8);
-            Diagnostic::error(function.span, message).hint("keep bulk data in arrays, or split the function")
+            diagnostic::Code::LimitExceeded
+                .error(function.span, message)
+                .hint("keep bulk data in arrays, or split the function")
         })?;
         bytecode.largest_frame = bytecode.largest_frame.max(code.registers);
         bytecode.functions.push(code);
     }
     if module.globals_size() > MAX_GLOBALS {
-        return Err(Diagnostic::error(Default::default(), format!("the globals take more than {MAX_GLOBALS} bytes")));
+        return Err(diagnostic::Code::LimitExceeded
+            .error(Default::default(), format!("the globals take more than {MAX_GLOBALS} bytes")));
     }
     verify::verify(&bytecode, module, interface.functions.len())
-        .map_err(|fault| Diagnostic::error(Default::default(), format!("internal error: {fault}")))?;
+        .map_err(|fault| diagnostic::Code::Internal.error(Default::default(), format!("internal error: {fault}")))?;
     Ok(bytecode)
 }

@@ -13,15 +13,12 @@
 use hashbrown::HashSet;
 
 use super::Checker;
-use super::declarations::classes::TemplateId;
-use super::declarations::declare::VariableId;
-use super::declarations::functions::{DeclaredId, Source};
-use super::declarations::names::Symbol;
+use crate::check::declarations::lookup::Wanted;
 use crate::diagnostic::Diagnostic;
-use crate::id::{Id, Table};
-use crate::ir::{FuncId, Purpose};
+use crate::id::{FuncId, Id, Table};
+use crate::resolve::{DeclaredId, Source, Symbol, TemplateId, VariableId};
 use crate::source::Span;
-use crate::typed::Checked;
+use crate::typed::{Checked, Purpose};
 use crate::types::{ClassId, TypeId};
 
 /// What the check of the program has left out.
@@ -33,28 +30,28 @@ struct Coverage {
 }
 
 impl Checker<'_> {
-    /// Gives the program's tree, and the errors in the code that is no part of it.
-    pub fn check_unused_code(mut self, is_settled: Table<FuncId, bool>) -> (Checked, Vec<Diagnostic>) {
+    /// If there is such code, gives the program's tree as it was before, and the errors in that code.
+    pub fn check_unused_code(&mut self, is_settled: Table<FuncId, bool>) -> Option<(Checked, Vec<Diagnostic>)> {
         let mut coverage = self.coverage(is_settled);
-        let generic_classes: Vec<_> = self.templates.ids().filter(|&id| self.is_own_generic_class(id)).collect();
-        if generic_classes.is_empty() && !self.declared.ids().any(|id| self.has_unchecked_code(id, &coverage)) {
-            return (self.out, Vec::new());
+        let generic_classes: Vec<_> = self.names.templates.ids().filter(|&id| self.is_own_generic_class(id)).collect();
+        if generic_classes.is_empty() && !self.names.functions.ids().any(|id| self.has_unchecked_code(id, &coverage)) {
+            return None;
         }
 
         let program = self.out.clone();
         self.is_checking_unused = true;
         let root = self.new_function("unused code".into(), Span::default(), Purpose::Glue, Span::default());
         self.frame.id = root;
-        let first_variable = self.variables.len();
+        let first_variable = self.names.variables.len();
         for template in generic_classes {
             self.open_class(template);
         }
-        for variable in first_variable..self.variables.len() {
+        for variable in first_variable..self.names.variables.len() {
             self.define_static(VariableId::new(variable));
         }
         // A body may declare more lambdas.
         let mut next = 0;
-        while next < self.declared.len() {
+        while next < self.names.functions.len() {
             self.check_declared(DeclaredId::new(next), &mut coverage);
             next += 1;
         }
@@ -63,12 +60,12 @@ impl Checker<'_> {
         self.infer_writes();
         let mut errors = self.reported(vec![root]);
         errors.retain(Diagnostic::is_error);
-        (program, errors)
+        Some((program, errors))
     }
 
     fn coverage(&self, is_settled: Table<FuncId, bool>) -> Coverage {
         let mut spans = HashSet::new();
-        for (id, instance) in self.instances.entries().filter(|(_, instance)| instance.declared.is_some()) {
+        for (id, instance) in self.instances.all.entries().filter(|(_, instance)| instance.declared.is_some()) {
             let parts = instance.defaults.iter().flatten().copied().chain([id]);
             spans.extend(parts.filter(|&part| is_settled[part]).map(|part| self.out.functions[part].span));
         }
@@ -76,7 +73,7 @@ impl Checker<'_> {
     }
 
     fn is_own_generic_class(&self, template: TemplateId) -> bool {
-        let ast = self.templates[template].ast;
+        let ast = self.names.templates[template].ast;
         !ast.type_parameters.is_empty() && !self.sources.is_library(ast.span)
     }
 
@@ -100,11 +97,11 @@ impl Checker<'_> {
         }
     }
 
-    fn open_instance(&mut self, template: TemplateId) -> ClassId {
-        let ast = self.templates[template].ast;
+    pub fn open_instance(&mut self, template: TemplateId) -> ClassId {
+        let ast = self.names.templates[template].ast;
         let names: Vec<_> = ast.type_parameters.iter().map(|name| name.text.as_str()).collect();
         let arguments = vec![TypeId::UNKNOWN; names.len()];
-        let class = match self.class_instances.get(&(template, arguments.clone())) {
+        let class = match self.classes.instances.get(&(template, arguments.clone())) {
             Some(&class) => class,
             None => self.new_class_instance(template, arguments, &format!("<{}>", names.join(", ")), ast.name.span),
         };
@@ -114,7 +111,7 @@ impl Checker<'_> {
 
     /// The base of an open class whose type arguments are not known, as in `class Stack<T> : List<T>`.
     pub fn open_base(&mut self, class: ClassId, path: &crate::syntax::ast::Path) -> Option<TypeId> {
-        match self.resolve_path(self.classes[class].scope, path, true)? {
+        match self.resolve_path(self.classes[class].scope, path, Wanted::Type)? {
             Symbol::Class(template) if self.is_own_generic_class(template) => {
                 let base = self.open_instance(template);
                 Some(self.out.types.classes[base].value)
@@ -126,16 +123,16 @@ impl Checker<'_> {
     /// In `class Logged<T> : T`, any name might be inherited.
     fn has_unknown_base(&self, class: ClassId) -> bool {
         let top = self.out.types.root_of(class);
-        self.classes[top].template.is_some_and(|template| self.templates[template].ast.base.is_some())
+        self.classes[top].template.is_some_and(|template| self.names.templates[template].ast.base.is_some())
     }
 
     fn has_unchecked_code(&self, id: DeclaredId, coverage: &Coverage) -> bool {
-        let (declared, span) = (&self.declared[id], self.declared_span(id));
+        let (declared, span) = (&self.names.functions[id], self.declared_span(id));
         let is_wanted = match declared.source {
             Source::Host(_) => false,
             _ if self.sources.is_library(span) => false,
             // A lambda in a function that was only tried is declared again when that is checked here.
-            Source::Lambda(_, class) => coverage.is_settled.get(self.callables[&class].parent) != Some(&false),
+            Source::Lambda(_, class) => coverage.is_settled.get(self.out.lambdas[&class].parent) != Some(&false),
             // An unused method need not work for the types of any one instance.
             Source::Script(_) => declared.class.is_none_or(|class| {
                 self.classes[class].arguments.is_empty() || (self.is_open_class(class) && !self.has_unknown_base(class))
@@ -151,7 +148,7 @@ impl Checker<'_> {
         }
         let span = self.declared_span(id);
         let key = (id, vec![TypeId::UNKNOWN; self.type_parameter_count(id)]);
-        let function = match self.function_instances.get(&key) {
+        let function = match self.instances.made.get(&key) {
             Some(&function) => function,
             None => self.new_instance(key, span),
         };
@@ -160,7 +157,7 @@ impl Checker<'_> {
             self.check_body(function);
         }
         let types = self.parameters_of(function);
-        let written = self.declared[id].parameters();
+        let written = self.names.functions[id].parameters();
         for (index, (parameter, &ty)) in written.iter().zip(&types[types.len() - written.len()..]).enumerate() {
             if parameter.default.as_ref().is_some_and(|default| coverage.spans.insert(default.span)) {
                 self.default_argument(function, index, ty, span);

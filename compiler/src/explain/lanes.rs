@@ -7,7 +7,7 @@ use crate::ir::{FuncId, Op, Purpose, Site};
 use crate::program::Program;
 use crate::region::RegionId;
 use crate::source::Span;
-use crate::vector::{Assumptions, Cause, KernelId, Obstacle, Plan, Target, vectorize};
+use crate::vector::{Assumptions, Cause, KernelId, Obstacle, Plan, Target};
 
 pub fn place(program: &Program, span: Span) -> String {
     format!("{}:{}", program.sources.file(span.file).name, program.sources.position(span))
@@ -16,7 +16,7 @@ pub fn place(program: &Program, span: Span) -> String {
 /// The vector IR of each loop that has any.
 pub fn dump_kernels(program: &Program, target: Target) -> String {
     let dump = |(id, kernel): (KernelId, &crate::vector::Kernel)| {
-        let plan = vectorize(program, id, &Assumptions::new(), target).ok()?;
+        let plan = program.vectorize(id, &Assumptions::new(), target).ok()?;
         Some(format!("\n{id:?} at {}, {}and then, {}", place(program, kernel.site.span), plan.code, plan.epilogue))
     };
     program.loops.kernels.entries().filter_map(dump).collect()
@@ -29,7 +29,7 @@ pub struct Loops<'p> {
 
 impl<'p> Loops<'p> {
     pub fn new(program: &'p Program, target: Target) -> Self {
-        let plans = program.loops.kernels.ids().map(|id| vectorize(program, id, &Assumptions::new(), target));
+        let plans = program.loops.kernels.ids().map(|id| program.vectorize(id, &Assumptions::new(), target));
         Self { program, plans: plans.collect() }
     }
 

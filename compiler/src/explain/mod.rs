@@ -1,6 +1,9 @@
 //! What the compiler has concluded about each parallel statement and each loop, for people to read.
 
+mod disassembly;
 mod lanes;
+
+pub use self::disassembly::{disassemble, dump_ir};
 
 pub use self::lanes::dump_kernels;
 

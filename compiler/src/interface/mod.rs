@@ -3,21 +3,28 @@
 //! Names are paths such as `math::sqrt`. A function in the namespace of a class, or of `string`, `array` or `map`, is
 //! also a method of that type if its first parameter is the type. One that is named like a class constructs it.
 //!
-//! The host's structs and objects become classes of Abreast, whose text `source` writes. So they have what any class
-//! has, and the checker knows only their layout and how to hand one to a host function.
+//! The host's structs and objects become classes of Abreast, whose syntax trees `classes` builds. So they have what any
+//! class has, and the checker knows only their layout and how to hand one to a host function.
+//!
+//! A [`Library`] is an interface with the table of its names. It is made once, and serves any number of programs.
 
-mod source;
+mod built_in;
+mod classes;
+mod items;
+mod library;
+mod spelling;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::built_in::{BuiltIn, CELL, Former, Intrinsic};
+pub use self::items::{Attributes, LanguageItem};
+pub use self::library::Library;
+pub(crate) use self::library::{Declaration, INTERNAL_NAMESPACE, NamespaceId};
 use crate::arith::{Binary, Unary};
-use crate::id::{Table, ids};
+pub use crate::id::HostId;
+use crate::id::Table;
 use crate::syntax::LibraryModule;
 use crate::types::{Passing, TypeId};
-
-ids! {
-    HostId "host";
-}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Interface {
@@ -27,19 +34,16 @@ pub struct Interface {
     /// The part of the library that is written in Abreast.
     #[serde(skip)]
     pub modules: Vec<LibraryModule>,
+    /// The functions of the library's Rust half that are language items.
+    #[serde(skip)]
+    pub items: Vec<(HostId, LanguageItem)>,
 }
 
 impl Interface {
-    /// The library's modules, less each class whose name the host has taken for something of its own.
-    pub fn visible_modules(&self) -> Vec<LibraryModule> {
-        let is_taken = |name: &str| {
-            self.functions.iter().any(|function| function.name == name)
-                || self.classes.iter().any(|class| class.name == name)
-                || self.constants.iter().any(|constant| constant.name == name)
-        };
-        let is_hidden =
-            |module: &LibraryModule| matches!(module.triggers, [name] if is_taken(name) && module.is_class(name));
-        self.modules.iter().filter(|module| !is_hidden(module)).copied().collect()
+    pub fn item(&self, function: HostId) -> Option<LanguageItem> {
+        // A host may have bound a function of its own in the place of the library's.
+        let is_draw = self.functions[function].effect == HostEffect::Draw;
+        self.items.iter().find(|marked| marked.0 == function && is_draw).map(|marked| marked.1)
     }
 
     /// The class that a [`HostType::Class`] means.
@@ -59,7 +63,7 @@ impl Interface {
             functions: added(self.functions.iter(), base.functions.iter().as_slice()),
             classes: added(self.classes.iter(), &base.classes),
             constants: added(self.constants.iter(), &base.constants),
-            modules: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -80,12 +84,6 @@ impl Interface {
         Some(&self.class(&function.member.as_ref()?.class)?.name)
     }
 }
-
-/// The class that holds a host's object, in the namespace `builtin`. Scripts cannot name it.
-pub const CELL: &str = "HostObject";
-/// A property `x` is read by the method with the first prefix, and written by the one with the second.
-pub const GETTER: &str = "get__";
-pub const SETTER: &str = "set__";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum HostType {

@@ -20,11 +20,13 @@ mod verify;
 use smallvec::SmallVec;
 
 pub use self::needs::{Need, Needs};
+pub use crate::id::{DispatchId, FuncId, GlobalId};
+pub use crate::typed::{DispatchKind, Global, Purpose};
 pub use fingerprint::fingerprint;
-pub use module::{Dispatch, DispatchId, DispatchKind, Export, FuncId, Global, GlobalId, Module, Note, NoteId, TextId};
+pub use module::{Dispatch, Export, Module, Note, NoteId, TextId};
 pub use op::{Access, Op};
 pub use primitive::{Operand, Ownership, Primitive};
-pub use print::dump;
+
 pub use verify::verify;
 
 use crate::id::{Table, ids};
@@ -204,26 +206,6 @@ pub struct Parameter {
 impl Parameter {
     /// The name of one that holds the type of the place that the parameter before it addresses.
     pub const PLACE_TYPE: &str = "(type)";
-}
-
-/// What a function is to the script, for messages.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Purpose {
-    #[default]
-    Function,
-    Constructor(String),
-    FieldInitializer(String),
-    Destructor(String),
-    /// It calls a `less`, `op`, `key` or `weight_fn`, which may only look at its arguments.
-    Observer,
-    /// The library asks what sort of function it has been given. See `optimize::probe`.
-    Probe,
-    /// A probe hands it the function's result, to keep that in sight.
-    Sink,
-    /// The library keeps a rare case in it, out of the way of a hot loop.
-    Rare,
-    /// The compiler made it, so traces leave it out.
-    Glue,
 }
 
 #[derive(Clone, Debug, Default)]

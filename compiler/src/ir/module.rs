@@ -1,40 +1,16 @@
 //! A whole program in the IR: its functions, and the tables that their instructions refer to.
 
 use super::Function;
-use crate::id::{Table, ids};
-use crate::interface::HostId;
+use crate::id::{DispatchId, FuncId, GlobalId, HostId, Table, ids};
 use crate::region::{Region, RegionId};
 use crate::source::Span;
 use crate::syntax::format::FormatSpec;
+use crate::typed::{DispatchKind, Global};
 use crate::types::{Signature, TypeId, Types};
 
 ids! {
-    FuncId "f";
-    GlobalId "g";
     TextId "text";
-    DispatchId "table";
     NoteId "note";
-}
-
-#[derive(Clone, Debug)]
-pub struct Global {
-    pub name: String,
-    pub ty: TypeId,
-    /// From the start of the script's globals.
-    pub offset: u32,
-    pub is_const: bool,
-    pub span: Span,
-}
-
-/// How much is known about the function that a dispatch will pick.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DispatchKind {
-    /// An overridden method: every override is judged.
-    Override,
-    /// A function value or a coroutine, by the type of the object that is its first parameter after any result.
-    Callable,
-    /// A method or an operator of whatever a `var` holds, which is its first parameter after any result.
-    Dynamic,
 }
 
 /// Functions with one signature, each for a type.

@@ -1,25 +1,11 @@
 //! The IR as text. Constants and the addresses of slots and globals are written where they are used.
 
-use std::fmt::{Display, Formatter, Result, Write};
+use std::fmt::{Display, Formatter, Result};
 
 use super::flow::Flow;
 use super::{Edge, Exit, Function, Module, Op, Value};
-use crate::program::Program;
-use crate::types::TypeId;
 
-/// The optimized IR of the functions that the script wrote, and of every parallel loop's task.
-pub fn dump(program: &Program) -> String {
-    let (module, mut text) = (&program.module, String::new());
-    for (id, function) in module.functions.entries().filter(|(_, function)| function.is_present()) {
-        let is_task = module.regions.iter().any(|region| region.task == id);
-        let is_element = module.regions.iter().any(|region| region.element == id);
-        if is_task || !(is_element || program.sources.is_library(function.span)) {
-            let gap = if text.is_empty() { "" } else { "\n" };
-            _ = write!(text, "{gap}{}", function.display(module));
-        }
-    }
-    text
-}
+use crate::types::TypeId;
 
 impl Function {
     pub fn display<'p>(&'p self, module: &'p Module) -> impl Display + 'p {

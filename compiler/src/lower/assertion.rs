@@ -3,6 +3,7 @@
 //! If no script could tell whether the message was made, it is made only once the condition has failed.
 
 use super::Lowerer;
+use crate::interface::LanguageItem;
 use crate::ir::{Exit, Op};
 use crate::typed::{Callee, Expr, ExprKind};
 use crate::types::TypeId;
@@ -12,7 +13,7 @@ impl<'p> Lowerer<'p> {
     pub(super) fn lazy_assertion(&mut self, expr: &'p Expr) -> bool {
         let ExprKind::Call(Callee::Function(id), arguments, name) = &expr.kind else { return false };
         let (function, [condition, message]) = (&self.program.functions[*id], &arguments[..]) else { return false };
-        if function.name != "assert" || !self.sources.is_library(function.span) || !self.is_silent(message) {
+        if function.item != Some(LanguageItem::Assert) || !self.is_silent(message) {
             return false;
         }
         let [holds, fails] = [self.new_block(), self.new_block()];

@@ -4,7 +4,17 @@
 //! depth of a tree, so later stages may recurse over it freely.
 
 use super::format::FormatSpec;
-use crate::source::Span;
+pub use crate::arith::{BinaryOperator, UnaryOperator};
+use crate::id::HostId;
+use crate::source::{FileId, Span};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct File {
+    pub id: FileId,
+    pub items: Vec<Item>,
+    /// Every comment, with its `//` or its `/*` and `*/`, in order.
+    pub comments: Vec<Span>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Name {
@@ -27,6 +37,11 @@ pub struct Segment {
 }
 
 impl Path {
+    /// The name of its last segment.
+    pub fn last_name(&self) -> &Name {
+        &self.segments[self.segments.len() - 1].name
+    }
+
     /// The name, if the path is one name and nothing more.
     pub fn as_name(&self) -> Option<&Name> {
         match self.segments.as_slice() {
@@ -120,6 +135,8 @@ pub enum ExprKind {
         arguments: Vec<Expr>,
     },
     Lambda(Box<Lambda>),
+    /// A function of the host's, as a callee. No text spells this: only the members of the host's classes have it.
+    Host(HostId),
     /// Stands for text that did not parse, which has been reported.
     Error,
 }
@@ -128,103 +145,6 @@ pub enum ExprKind {
 pub enum TemplatePart {
     Text(Vec<u8>),
     Value(Expr, Option<FormatSpec>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum UnaryOperator {
-    Negate,
-    Plus,
-    Not,
-    BitNot,
-    Dereference,
-    PreIncrement,
-    PreDecrement,
-    PostIncrement,
-    PostDecrement,
-}
-
-impl UnaryOperator {
-    pub fn symbol(self) -> &'static str {
-        match self {
-            Self::Negate => "-",
-            Self::Plus => "+",
-            Self::Not => "!",
-            Self::BitNot => "~",
-            Self::Dereference => "*",
-            Self::PreIncrement | Self::PostIncrement => "++",
-            Self::PreDecrement | Self::PostDecrement => "--",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum BinaryOperator {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    ShiftLeft,
-    ShiftRight,
-    BitAnd,
-    BitOr,
-    BitXor,
-    Equal,
-    NotEqual,
-    Less,
-    LessEqual,
-    Greater,
-    GreaterEqual,
-    And,
-    Or,
-    Coalesce,
-}
-
-impl BinaryOperator {
-    /// Those whose meaning for a `var` depends on what it holds: all but equality and the ones that may skip an operand.
-    pub const ON_VALUES: [Self; 14] = {
-        use BinaryOperator::*;
-        [
-            Add,
-            Subtract,
-            Multiply,
-            Divide,
-            Remainder,
-            ShiftLeft,
-            ShiftRight,
-            BitAnd,
-            BitOr,
-            BitXor,
-            Less,
-            LessEqual,
-            Greater,
-            GreaterEqual,
-        ]
-    };
-
-    pub fn symbol(self) -> &'static str {
-        match self {
-            Self::Add => "+",
-            Self::Subtract => "-",
-            Self::Multiply => "*",
-            Self::Divide => "/",
-            Self::Remainder => "%",
-            Self::ShiftLeft => "<<",
-            Self::ShiftRight => ">>",
-            Self::BitAnd => "&",
-            Self::BitOr => "|",
-            Self::BitXor => "^",
-            Self::Equal => "==",
-            Self::NotEqual => "!=",
-            Self::Less => "<",
-            Self::LessEqual => "<=",
-            Self::Greater => ">",
-            Self::GreaterEqual => ">=",
-            Self::And => "&&",
-            Self::Or => "||",
-            Self::Coalesce => "??",
-        }
-    }
 }
 
 /// A lambda in any spelling. The arrow spellings capture by reference by default.
@@ -280,6 +200,7 @@ pub struct Stmt {
 pub enum StmtKind {
     Expr(Expr),
     Declaration(Declaration),
+    Using(Box<Using>),
     /// A lone `;` is an empty block.
     Block(Block),
     /// The `if` and each `else if` is one arm.
@@ -404,12 +325,13 @@ pub enum Item {
     Class(ClassDecl),
     Enum(EnumDecl),
     Namespace(NamespaceDecl),
-    /// Loading replaces these, so none is left in a whole program.
+
     Import(Import),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FunctionDecl {
+    pub attributes: Vec<Attribute>,
     pub kind: FunctionKind,
     /// A constructor's is its class's name, and a destructor's is that after a `~`.
     pub name: Name,
@@ -437,6 +359,38 @@ pub enum FunctionKind {
     Operator,
     Constructor,
     Destructor,
+    /// These two read and write a property of a host's object, and have that property's name.
+    Getter,
+    Setter,
+}
+
+impl FunctionDecl {
+    /// A function with none of the optional parts.
+    pub fn plain(kind: FunctionKind, name: Name, parameters: Vec<Parameter>, body: Block, span: Span) -> Self {
+        Self {
+            attributes: Vec::new(),
+            kind,
+            name,
+            type_parameters: Vec::new(),
+            parameters,
+            result: None,
+            initializers: Vec::new(),
+            body,
+            is_coroutine: false,
+            is_static: false,
+            is_const: false,
+            is_override: false,
+            access: Access::Public,
+            span,
+        }
+    }
+}
+
+/// `[[name]]` or `[[name(argument)]]`, before a function or a class.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attribute {
+    pub name: Name,
+    pub argument: Option<Name>,
 }
 
 /// `super(arguments)`, `Base(arguments)` or `field(value)`.
@@ -457,12 +411,16 @@ pub enum Access {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ClassDecl {
+    pub attributes: Vec<Attribute>,
     pub name: Name,
     pub type_parameters: Vec<Name>,
     pub base: Option<Path>,
     pub fields: Vec<FieldDecl>,
     /// Methods, operators, constructors and the destructor, in source order.
     pub methods: Vec<FunctionDecl>,
+    pub usings: Vec<Using>,
+    /// Some member did not parse.
+    pub has_errors: bool,
     pub span: Span,
 }
 
@@ -496,5 +454,20 @@ pub struct NamespaceDecl {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Import {
     pub path: String,
+    /// The name after `as`.
+    pub alias: Option<Name>,
+    /// The file that the path led to, unless it could not be imported.
+    pub file: Option<FileId>,
+    /// Of the keyword and the path.
     pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Using {
+    /// `using math::vec3;`
+    Name(Path),
+    /// `using namespace math;`
+    Namespace(Path),
+    /// `using Grid = array<array<float>>;`
+    Alias(Name, Type),
 }

@@ -1,9 +1,9 @@
 //! How far the text that has been typed at a console has come.
 
-use super::names::DeclaredNames;
-use super::{LibraryModule, brackets, lexer, load, parser};
-use crate::diagnostic::{Diagnostic, Note};
-use crate::source::{FileId, Loaded, Loader, SourceFile};
+use super::names::KnownNames;
+use super::{brackets, lexer, load, parser};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::{FileId, Loaded, Loader, SourceFile, Sources};
 
 /// What some lines typed at a console amount to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,44 +24,50 @@ pub enum Entry {
 }
 
 impl Entry {
-    /// `program` ends with the text. Its declarations, and those that it imports or mentions, tell which names are generic.
+    /// `program` ends with the text. Its declarations, with those that it imports and the library's, tell which names are generic.
     #[doc(hidden)]
-    pub fn of(text: &str, program: Loaded, loader: &dyn Loader, library: &[LibraryModule]) -> Self {
-        let sources = load::gather(program, loader, library);
-        let (lex, mut names) = (|text| lexer::lex(FileId(0), text, &mut Vec::new()), DeclaredNames::default());
-        for file in sources.files() {
-            lex(&file.text).iter().for_each(|tokens| names.collect(tokens, &file.text));
-        }
-        let end = lex(text).and_then(|tokens| Some(tokens.list.last()?.span.end as usize)).unwrap_or(text.len());
+    pub fn of(text: &str, program: Loaded, loader: &dyn Loader, library: &dyn KnownNames) -> Self {
+        let mut sources = Sources::default();
+        let files = load::gather(program, loader, &mut sources);
+        let names = load::declared_names(&files, &sources, library);
+        let tokens = lexer::lex(FileId(0), text, 0, &mut Vec::new()).filter(|tokens| !tokens.is_garbled);
+        let end = tokens.and_then(|tokens| Some(tokens.list.last()?.span.end as usize)).unwrap_or(text.len());
         let parses = |before, after| errors(&format!("{before}{}{after}", &text[..end]), &names).is_empty();
         let found = errors(text, &names);
-        match () {
-            () if parses("(", ");") && parses("f([", "]);") => Self::Expression { end },
-            () if found.is_empty() => Self::Statements { unended: None, may_go_on: parses("", " else {}") },
-            // A `;` would stand for the body that a header is waiting for.
-            () if parses("", " {}") => Self::Unfinished,
-            () if parses("", ";") => Self::Statements { unended: Some(end), may_go_on: false },
-            () if found.iter().min_by_key(|error| error.span).is_some_and(|first| is_open(first, end)) => {
-                Self::Unfinished
-            }
-            () if found.iter().all(|error| error.message.ends_with("the end of the file")) => Self::Unfinished,
-            () => Self::Broken,
+        if parses("(", ");") && parses("f([", "]);") {
+            return Self::Expression { end };
+        }
+        let Some(first) = found.iter().min_by_key(|error| error.span) else {
+            return Self::Statements { unended: None, may_go_on: parses("", " else {}") };
+        };
+        // This comes first, since a `;` would stand for the body that a header is waiting for.
+        if parses("", " {}") {
+            Self::Unfinished
+        } else if parses("", ";") {
+            Self::Statements { unended: Some(end), may_go_on: false }
+        } else if is_open(first, end) || found.iter().all(|error| error.code == Code::UnexpectedEnd) {
+            Self::Unfinished
+        } else {
+            Self::Broken
         }
     }
 }
 
-fn errors(text: &str, names: &DeclaredNames<'_>) -> Vec<Diagnostic> {
+fn errors(text: &str, names: &dyn KnownNames) -> Vec<Diagnostic> {
     let (file, mut found) = (SourceFile::new("", text), Vec::new());
-    let tokens = lexer::lex(FileId(0), &file.text, &mut found);
-    if let Some(tokens) = tokens.and_then(|tokens| brackets::pair(tokens, &file, &mut found)) {
-        parser::FileParser::new(names).parse(&tokens, &file.text, &mut found);
+    let tokens = lexer::lex(FileId(0), &file.text, 0, &mut found);
+    if let Some(tokens) = tokens.and_then(|tokens| brackets::pair(tokens, &file.text, &mut found)) {
+        found.extend(parser::FileParser::new(names).parse(&tokens, &file.text).errors);
     }
     found
 }
 
 /// Whether the error is a bracket, a template or a comment that can still be closed. The tokens go up to `end`.
 fn is_open(error: &Diagnostic, end: usize) -> bool {
-    let is_overdue = |note: &Note| note.message.starts_with("expected") && (note.span.end as usize) < end;
-    let spans_lines = !["this string", "this char"].iter().any(|what| error.message.starts_with(what));
-    error.message.ends_with("is never closed") && spans_lines && !error.notes.iter().any(is_overdue)
+    match error.code {
+        Code::UnclosedText | Code::UnclosedBrace => true,
+        // Its note says by where the closer was due.
+        Code::UnclosedBracket => error.notes.iter().all(|due| due.span.end as usize >= end),
+        _ => false,
+    }
 }

@@ -13,3 +13,6 @@ pub const MAX_EXPRESSION_DEPTH: usize = 1_000;
 
 /// How many syntax errors are reported for one file. Past this it is hardly a script at all.
 pub const MAX_ERRORS: usize = 100;
+
+/// How many `using`s one block may have. Elsewhere it bounds the `using namespace`s of a scope, and its `using`s of one name.
+pub const MAX_USINGS: usize = 200;

@@ -1,141 +1,98 @@
-//! Gathers a whole program: the main file, what it imports, and the library modules that it mentions.
+//! Gathers a whole program: the main file and what it imports.
 //!
 //! Imports are found among the tokens, because no file can be parsed until the generic names of all are known.
 
-use std::collections::{HashMap, HashSet};
+use hashbrown::HashMap;
 
-use super::ast::{Item, StmtKind};
+use super::ast::{File, Item};
+use super::damage::Damage;
 use super::limits::{MAX_NESTING, MAX_SOURCE_BYTES};
-use super::names::DeclaredNames;
+use super::names::{DeclaredNames, KnownNames};
 use super::parser::FileParser;
 use super::token::{TokenKind, Tokens, Value};
 use super::{brackets, lexer};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::source::{FileId, Loaded, Loader, SourceFile, Sources, Span};
 
-/// Library code written in Abreast, which costs a script nothing unless it is mentioned.
-#[derive(Clone, Copy, Debug)]
-pub struct LibraryModule {
-    pub name: &'static str,
-    pub text: &'static str,
-    /// The module is loaded if one of these is an identifier in a script or in another loaded module.
-    /// One that has none is always loaded.
-    pub triggers: &'static [&'static str],
-}
-
-impl LibraryModule {
-    /// Whether all that it offers is one class with this name, outside every namespace.
-    pub fn is_class(&self, name: &str) -> bool {
-        let declares = |line: &str| line.strip_prefix("class ").is_some_and(|rest| rest.starts_with(name));
-        self.triggers == [name] && self.text.lines().any(declares)
-    }
-}
-
-/// A whole program.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// The scripts of one program.
+#[derive(Clone, Debug, Default)]
 pub struct Unit {
-    /// The items of the loaded library modules, in the order in which the modules were offered.
-    pub library: Vec<Item>,
-    /// The main file's items. The first import of a file is replaced by that file's items, and later ones by nothing.
-    pub items: Vec<Item>,
+    /// In the order of their ids, so the main file is the first. Their imports form no cycle.
+    pub files: Vec<File>,
+    pub damage: Damage,
 }
 
-/// Reads and parses a program. If an error is reported, parts of the program may be missing from the result.
+/// Reads and parses a program into empty `sources`. `library` has the names that the scripts do not declare themselves.
 pub fn load(
     main: Loaded,
     loader: &dyn Loader,
-    library: &[LibraryModule],
-    host_classes: &str,
+    library: &dyn KnownNames,
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Unit {
-    let first_diagnostic = diagnostics.len();
-    let mut reader = Reader::new(loader, sources, diagnostics);
-    let main = reader.read_script(main);
-    let host = (!host_classes.is_empty()).then(|| reader.read_module("the host's bindings", host_classes));
-    let modules = reader.read_library(library).into_iter().chain(host);
-    let Reader { files, first_imports, .. } = reader;
-
-    let mut names = DeclaredNames::default();
-    for (file, tokens) in &files {
-        names.collect(tokens, &sources.file(*file).text);
+    let mut reader = Reader::new(loader, sources);
+    reader.read_script(main);
+    let Reader { files: all_tokens, imported, mut errors, lacks_file, .. } = reader;
+    let names = declared_names(&all_tokens, sources, library);
+    let (parser, mut unit) = (FileParser::new(&names), Unit::default());
+    unit.damage.is_total = lacks_file;
+    for (number, (tokens, source)) in all_tokens.iter().zip(sources.files()).enumerate() {
+        let mut file = File { id: FileId(number as u32), ..File::default() };
+        if let Some(tokens) = tokens {
+            let parsed = parser.parse(tokens, &source.text);
+            (file.items, file.comments) = (parsed.items, tokens.comments.clone());
+            errors.extend(parsed.errors);
+            parsed.skipped.iter().for_each(|&span| unit.damage.skip(sources.text(span)));
+        }
+        unit.damage.is_total |= tokens.as_ref().is_none_or(|tokens| tokens.is_garbled);
+        for item in &mut file.items {
+            if let Item::Import(import) = item {
+                import.file = imported.get(&import.span).copied();
+            }
+        }
+        unit.files.push(file);
     }
-    let (parser, mut parsed) = (FileParser::new(&names), HashMap::new());
-    for (file, tokens) in &files {
-        parsed.insert(*file, parser.parse(tokens, &sources.file(*file).text, diagnostics));
-    }
-    diagnostics[first_diagnostic..].sort_by_key(|diagnostic| diagnostic.span);
-
-    let mut unit = Unit::default();
-    for module in modules {
-        splice(module, &mut parsed, &first_imports, &mut unit.library);
-    }
-    splice(main, &mut parsed, &first_imports, &mut unit.items);
-    if !diagnostics.iter().any(Diagnostic::is_error) {
-        diagnostics.extend(uncalled_main(&unit.items, &files, sources));
-    }
+    errors.sort_by_key(|error| error.span);
+    unit.damage.errors = errors.iter().map(|error| error.span).collect();
+    diagnostics.extend(errors);
     unit
 }
 
-/// The warning for a script that only declares things, among them a `main` that it never mentions again.
-fn uncalled_main(items: &[Item], files: &[(FileId, Tokens)], sources: &Sources) -> Option<Diagnostic> {
-    let mut main = None;
-    for item in items {
-        match item {
-            Item::Function(function) if function.name.text == "main" => main = Some(function.name.span),
-            Item::Statement(statement) if !matches!(statement.kind, StmtKind::Declaration(_)) => return None,
-            _ => {}
-        }
-    }
-    let main = main?;
-    let mut identifiers =
-        files.iter().flat_map(|(_, tokens)| &tokens.list).filter(|token| token.kind == TokenKind::Identifier);
-    if identifiers.any(|token| token.span != main && sources.text(token.span) == "main") {
-        return None;
-    }
-    let warning = Diagnostic::warning(main, "nothing calls 'main'");
-    Some(warning.hint("a script runs its top-level statements, so end it with 'main();'"))
-}
-
-/// Only the files of a program, whose declarations decide how it is parsed.
-pub(super) fn gather(main: Loaded, loader: &dyn Loader, library: &[LibraryModule]) -> Sources {
-    let (mut sources, mut ignored) = (Sources::default(), Vec::new());
-    let mut reader = Reader::new(loader, &mut sources, &mut ignored);
+/// The tokens of a program's files, which are added to `sources`.
+pub(super) fn gather(main: Loaded, loader: &dyn Loader, sources: &mut Sources) -> Vec<Option<Tokens>> {
+    let mut reader = Reader::new(loader, sources);
     reader.read_script(main);
-    reader.read_library(library);
-    sources
+    reader.files
 }
 
-fn splice(
-    file: FileId,
-    parsed: &mut HashMap<FileId, Vec<Item>>,
-    first_imports: &HashMap<Span, FileId>,
-    items: &mut Vec<Item>,
-) {
-    for item in parsed.remove(&file).unwrap_or_default() {
-        match item {
-            Item::Import(import) => {
-                if let Some(&imported) = first_imports.get(&import.span) {
-                    splice(imported, parsed, first_imports, items);
-                }
-            }
-            item => items.push(item),
+pub(super) fn declared_names<'t>(
+    files: &[Option<Tokens>],
+    sources: &'t Sources,
+    library: &'t dyn KnownNames,
+) -> DeclaredNames<'t> {
+    let mut names = DeclaredNames::new(library);
+    for (tokens, source) in files.iter().zip(sources.files()) {
+        if let Some(tokens) = tokens {
+            names.collect(tokens, &source.text);
         }
     }
+    names
 }
 
 struct Reader<'a> {
     loader: &'a dyn Loader,
     sources: &'a mut Sources,
-    diagnostics: &'a mut Vec<Diagnostic>,
-    /// The files that are fit to parse.
-    files: Vec<(FileId, Tokens)>,
-    /// The identities of the scripts that have been read.
-    reached: HashSet<String>,
+    errors: Vec<Diagnostic>,
+    /// The tokens of each file, if it is fit to parse.
+    files: Vec<Option<Tokens>>,
+    /// The files that have been read, by their identities.
+    reached: HashMap<String, FileId>,
     /// The scripts whose imports are being read, the main file first.
     chain: Vec<Importer>,
-    /// For each import that was the first to reach a file, that file.
-    first_imports: HashMap<Span, FileId>,
+    /// The file that each import leads to.
+    imported: HashMap<Span, FileId>,
+    /// Some import has failed.
+    lacks_file: bool,
 }
 
 struct Importer {
@@ -146,86 +103,63 @@ struct Importer {
 }
 
 impl<'a> Reader<'a> {
-    fn new(loader: &'a dyn Loader, sources: &'a mut Sources, diagnostics: &'a mut Vec<Diagnostic>) -> Self {
-        let (files, reached, chain, first_imports) = Default::default();
-        Self { loader, sources, diagnostics, files, reached, chain, first_imports }
+    fn new(loader: &'a dyn Loader, sources: &'a mut Sources) -> Self {
+        let (errors, files, reached, chain, imported) = Default::default();
+        Self { loader, sources, errors, files, reached, chain, imported, lacks_file: false }
     }
 
     fn read_script(&mut self, script: Loaded) -> FileId {
-        self.reached.insert(script.identity.clone());
-        let (file, tokens) = self.tokenize(&script.name, &script.text, false);
+        let Loaded { name, identity, text } = script;
+        let (file, tokens) = self.tokenize(&name, text);
+        self.reached.insert(identity.clone(), file);
         let imports = tokens.as_ref().map(imports).unwrap_or_default();
-        self.files.extend(tokens.map(|tokens| (file, tokens)));
+        self.files.push(tokens);
         for (path, import) in imports {
-            self.chain.push(Importer { name: script.name.clone(), identity: script.identity.clone(), import });
-            if let Err(error) = self.follow(&script.name, &path, import) {
-                let outer = self.chain.iter().rev().skip(1);
-                self.diagnostics.push(outer.fold(error, |error, outer| error.note(outer.import, "imported from here")));
+            self.chain.push(Importer { name: name.clone(), identity: identity.clone(), import });
+            match self.follow(&name, &path, import) {
+                Ok(imported) => _ = self.imported.insert(import, imported),
+                Err(error) => {
+                    let outer = self.chain.iter().rev().skip(1);
+                    self.errors.push(outer.fold(error, |error, outer| error.note(outer.import, "imported from here")));
+                    self.lacks_file = true;
+                }
             }
             self.chain.pop();
         }
         file
     }
 
-    fn follow(&mut self, importer: &str, path: &str, import: Span) -> Result<(), Diagnostic> {
-        let refuse = |cause: String| Diagnostic::error(import, format!("cannot import \"{path}\": {cause}"));
+    fn follow(&mut self, importer: &str, path: &str, import: Span) -> Result<FileId, Diagnostic> {
+        let refuse = |cause: String| Code::FailedImport.error(import, format!("cannot import \"{path}\": {cause}"));
         let script = self.loader.load(importer, path).map_err(refuse)?;
         if let Some(start) = self.chain.iter().position(|outer| outer.identity == script.identity) {
             let cycle: Vec<&str> = self.chain[start..].iter().map(|outer| outer.name.as_str()).collect();
-            return Err(refuse(format!("the imports form a cycle: {} -> {}", cycle.join(" -> "), cycle[0]))
-                .hint("all files share one global scope, so remove this import"));
+            return Err(refuse(format!("the imports form a cycle: {} -> {}", cycle.join(" -> "), cycle[0])).hint(
+                "move what both files need into a third; files that are imported without 'as' see each other anyway",
+            ));
         }
-        if !self.reached.contains(&script.identity) {
-            if self.chain.len() > MAX_NESTING {
-                return Err(refuse(format!("imports are nested more than {MAX_NESTING} deep")));
+        match self.reached.get(&script.identity) {
+            Some(&file) => Ok(file),
+            None if self.chain.len() > MAX_NESTING => {
+                Err(refuse(format!("imports are nested more than {MAX_NESTING} deep")))
             }
-            let file = self.read_script(script);
-            self.first_imports.insert(import, file);
+            None => Ok(self.read_script(script)),
         }
-        Ok(())
     }
 
-    /// Reads the modules that are mentioned, then those that they mention, and so on.
-    fn read_library(&mut self, library: &[LibraryModule]) -> Vec<FileId> {
-        let mut loaded = vec![None; library.len()];
-        let mut searched = 0;
-        while let Some((file, tokens)) = self.files.get(searched) {
-            searched += 1;
-            let text = &self.sources.file(*file).text;
-            let identifiers = tokens.list.iter().filter(|token| token.kind == TokenKind::Identifier);
-            let words: HashSet<&str> = identifiers.map(|token| &text[token.span.range()]).collect();
-            let is_mentioned = |module: &LibraryModule| {
-                module.triggers.is_empty() || module.triggers.iter().any(|trigger| words.contains(trigger))
-            };
-            let wanted: Vec<usize> =
-                (0..library.len()).filter(|&index| loaded[index].is_none() && is_mentioned(&library[index])).collect();
-            for index in wanted {
-                loaded[index] = Some(self.read_module(library[index].name, library[index].text));
-            }
-        }
-        loaded.into_iter().flatten().collect()
-    }
-
-    fn read_module(&mut self, name: &str, text: &str) -> FileId {
-        let (file, tokens) = self.tokenize(name, text, true);
-        self.files.extend(tokens.map(|tokens| (file, tokens)));
-        file
-    }
-
-    fn tokenize(&mut self, name: &str, text: &str, is_library: bool) -> (FileId, Option<Tokens>) {
+    fn tokenize(&mut self, name: &str, text: String) -> (FileId, Option<Tokens>) {
         let is_too_large = text.len() > MAX_SOURCE_BYTES;
-        let mut source = SourceFile::new(name, if is_too_large { "" } else { text });
-        source.is_library = is_library;
-        let file = self.sources.add(source);
+        let file = self.sources.add(SourceFile::new(name, if is_too_large { "" } else { &text }));
+        drop(text);
         if is_too_large {
             let message = format!("this file is larger than the limit of {} MiB", MAX_SOURCE_BYTES >> 20);
-            let error = Diagnostic::error(Span { file, start: 0, end: 0 }, message);
-            self.diagnostics.push(error.hint("keep large data in a file of its own, and read it with 'io::'"));
+            let error = Code::LimitExceeded.error(Span { file, start: 0, end: 0 }, message);
+            self.errors.push(error.hint("keep large data in a file of its own, and read it with 'io::'"));
             return (file, None);
         }
-        let source = self.sources.file(file);
-        let tokens = lexer::lex(file, &source.text, self.diagnostics);
-        (file, tokens.and_then(|tokens| brackets::pair(tokens, source, self.diagnostics)))
+        let text = &self.sources.file(file).text;
+        let tokens = lexer::lex(file, text, 0, &mut self.errors);
+        (file, tokens.and_then(|tokens| brackets::pair(tokens, text, &mut self.errors)))
     }
 }
 

@@ -3,18 +3,28 @@
 //! [`load`] drives it. Each file is cut into tokens (`lexer`) and has its brackets paired (`brackets`). Once every
 //! file's tokens are known, so are the program's generic names (`names`), and each file is parsed (`parser`).
 //!
-//! Every stage takes time in proportion to its input, and reports what is wrong without stopping at the first fault.
+//! Every stage takes time in proportion to its input. Broken text is normal input: it is reported, a tree is built
+//! around it, and `damage` keeps later stages from reporting it again.
 
 pub mod ast;
 mod brackets;
+mod comments;
+mod damage;
 mod entry;
 pub mod format;
 mod lexer;
 pub mod limits;
 mod load;
 mod names;
+pub(crate) mod outline;
 mod parser;
+pub(crate) mod spelling;
 mod token;
 
-pub use entry::Entry;
-pub use load::{LibraryModule, Unit, load};
+pub use self::comments::{comments, documentation};
+pub use self::damage::Damage;
+pub use self::entry::Entry;
+pub use self::load::{Unit, load};
+pub use self::names::KnownNames;
+pub use self::outline::LibraryModule;
+pub(crate) use self::parser::FileParser;

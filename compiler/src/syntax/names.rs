@@ -7,27 +7,37 @@ use hashbrown::HashSet;
 
 use super::token::{TokenKind, Tokens};
 
-const BUILT_IN_GENERICS: [&str; 8] =
-    ["array", "map", "shared_ptr", "weak_ptr", "function", "coroutine", "cast", "from_json"];
+/// What some declarations tell the parser. Each question is about any scope at all.
+pub trait KnownNames {
+    fn is_generic(&self, name: &str) -> bool;
+    fn is_type(&self, name: &str) -> bool;
+    /// Whether the name stands somewhere as a variable, a field or a parameter would.
+    fn is_variable(&self, name: &str) -> bool;
+}
 
-const BUILT_IN_TYPES: [&str; 13] =
-    ["Self", "random", "int", "float", "bool", "char", "string", "var", "void", "float32", "int32", "uint32", "uint8"];
-
-#[derive(Default)]
+/// The names in a program's scripts, and through `library`, all the others.
 pub struct DeclaredNames<'t> {
+    library: &'t dyn KnownNames,
     generics: HashSet<&'t str>,
     types: HashSet<&'t str>,
-    /// The names that stand somewhere as a variable, a field or a parameter would.
     variables: HashSet<&'t str>,
 }
 
 impl<'t> DeclaredNames<'t> {
+    pub fn new(library: &'t dyn KnownNames) -> Self {
+        Self { library, generics: HashSet::new(), types: HashSet::new(), variables: HashSet::new() }
+    }
+
     pub fn collect(&mut self, tokens: &Tokens, text: &'t str) {
         for (before, pair) in tokens.list.windows(2).enumerate() {
             if pair[1].kind != TokenKind::Identifier {
                 continue;
             }
             let (name, next) = (&text[pair[1].span.range()], before + 2);
+            if tokens.kind(next) == TokenKind::Equal && &text[pair[0].span.range()] == "using" {
+                self.types.insert(name);
+                continue;
+            }
             let is_generic = match pair[0].kind {
                 TokenKind::Class | TokenKind::Enum => {
                     self.types.insert(name);
@@ -57,17 +67,19 @@ impl<'t> DeclaredNames<'t> {
             at += 2;
         }
     }
+}
 
-    pub fn is_variable(&self, name: &str) -> bool {
-        self.variables.contains(name)
+impl KnownNames for DeclaredNames<'_> {
+    fn is_generic(&self, name: &str) -> bool {
+        self.generics.contains(name) || self.library.is_generic(name)
     }
 
-    pub fn is_generic(&self, name: &str) -> bool {
-        BUILT_IN_GENERICS.contains(&name) || self.generics.contains(name)
+    fn is_type(&self, name: &str) -> bool {
+        name == "Self" || self.types.contains(name) || self.library.is_type(name)
     }
 
-    pub fn is_type(&self, name: &str) -> bool {
-        BUILT_IN_TYPES.contains(&name) || self.types.contains(name)
+    fn is_variable(&self, name: &str) -> bool {
+        self.variables.contains(name) || self.library.is_variable(name)
     }
 }
 

@@ -134,6 +134,9 @@ pub enum Value {
 pub struct Tokens {
     pub list: Vec<Token>,
     pub values: Vec<Value>,
+    pub comments: Vec<Span>,
+    /// A string, a comment or a brace was left open. Where it ends is a guess, so any further error may be an echo.
+    pub is_garbled: bool,
 }
 
 impl Tokens {

@@ -2,15 +2,18 @@
 //!
 //! Every name is resolved, every generic instantiated, every overload chosen and every conversion written out.
 
+mod kinds;
 mod questions;
 pub mod visit;
 
+pub use self::kinds::{DispatchKind, Global, Purpose};
 pub use self::questions::{inserts, is_plain_data, is_same};
 
+use hashbrown::HashMap;
+
 use crate::arith::{Binary, Unary};
-use crate::id::{Table, ids};
-use crate::interface::HostId;
-use crate::ir::{DispatchId, DispatchKind, FuncId, Global, GlobalId, Purpose};
+use crate::id::{DispatchId, FuncId, GlobalId, HostId, Table, ids};
+use crate::interface::LanguageItem;
 use crate::region::Shape;
 use crate::source::Span;
 use crate::syntax::ast::{BinaryOperator, UnaryOperator};
@@ -35,6 +38,16 @@ pub struct Checked {
     pub callables: Vec<(TypeId, DispatchId)>,
     /// The functions that the host can call by name.
     pub exports: Vec<FuncId>,
+    /// The classes of the lambdas, and of the named functions that are used as values.
+    pub lambdas: HashMap<ClassId, Lambda>,
+}
+
+#[derive(Clone, Default)]
+pub struct Lambda {
+    /// The function in which it is written.
+    pub parent: FuncId,
+    /// The local of that function behind each of its captures.
+    pub sources: Vec<LocalId>,
 }
 
 #[derive(Clone)]
@@ -63,6 +76,7 @@ pub struct Function {
     pub name: String,
     pub span: Span,
     pub purpose: Purpose,
+    pub item: Option<LanguageItem>,
     /// `this`, or a lambda's captures, comes first.
     pub parameters: Vec<LocalId>,
     pub result: TypeId,
@@ -379,6 +393,23 @@ pub struct Range {
 }
 
 impl Checked {
+    /// The class and the captures of the lambda whose body a function is.
+    pub fn lambda_of(&self, function: &Function) -> Option<(ClassId, &Lambda)> {
+        let class = self.types.class_of(function.locals[*function.parameters.first()?].ty)?;
+        Some((class, self.lambdas.get(&class)?))
+    }
+
+    /// Whether a place lies in a `const` field. That does not reach through a handle.
+    pub fn has_const_field(&self, place: &Expr) -> bool {
+        let is_const_field = |step: &Expr| match &step.kind {
+            ExprKind::Field(object, index) => {
+                self.types.class_of(object.ty).is_some_and(|class| self.types.classes[class].fields[*index].is_const)
+            }
+            _ => false,
+        };
+        place.path().take_while(|step| !matches!(step.kind, ExprKind::Deref(_))).any(is_const_field)
+    }
+
     pub fn returns_reference(&self, callee: Callee) -> bool {
         match callee {
             Callee::Function(function) => self.functions[function].returns_reference,

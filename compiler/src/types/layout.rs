@@ -1,7 +1,7 @@
 //! The one place that decides sizes and offsets, and what copying or dropping a type involves.
 
 use super::{ClassId, ClassKind, Type, TypeId, Types};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::id::Table;
 
 /// The largest flat instance, in bytes.
@@ -146,8 +146,8 @@ impl Types {
                 } else {
                     let (name, span) = (&self.classes[inner].name, self.classes[id].span);
                     let field = &self.classes[id].fields[index].name;
-                    let error =
-                        Diagnostic::error(span, format!("class '{name}' contains itself through field '{field}'"));
+                    let error = Code::InvalidType
+                        .error(span, format!("class '{name}' contains itself through field '{field}'"));
                     errors.push(error.hint(format!("hold it in an array<{name}> or a shared_ptr<{name}>")));
                 }
             }
@@ -160,13 +160,13 @@ impl Types {
         if size > MAX_SIZE {
             let class = &self.classes[id];
             let message = format!("an instance of '{}' takes more than {MAX_SIZE} bytes", class.name);
-            errors.push(Diagnostic::error(class.span, message).hint("keep bulk data in an array"));
+            errors.push(Code::LimitExceeded.error(class.span, message).hint("keep bulk data in an array"));
             size = 0;
         }
         if depth == MAX_DEPTH + 1 {
             let class = &self.classes[id];
             let message = format!("instances lie more than {MAX_DEPTH} deep in '{}'", class.name);
-            errors.push(Diagnostic::error(class.span, message).hint("hold an inner one in a shared_ptr"));
+            errors.push(Code::LimitExceeded.error(class.span, message).hint("hold an inner one in a shared_ptr"));
         }
         // Even an empty instance takes a byte, so that two places never have one address.
         let size = (size + opaque_size).max(1).next_multiple_of(align);

@@ -10,9 +10,7 @@ use hashbrown::HashMap;
 
 pub use layout::{Layout, MAX_SIZE, OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, Traits, VAR_PAYLOAD};
 
-use crate::id::{Table, ids};
-use crate::interface::HostId;
-use crate::ir::FuncId;
+use crate::id::{FuncId, HostId, Table, ids};
 use crate::source::Span;
 
 ids! {

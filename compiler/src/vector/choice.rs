@@ -1,11 +1,13 @@
 //! Chooses whether a loop runs on lanes, and in batches of what shape.
 
+use super::Survey;
 use super::analysis::Analysis;
 use super::code::{Cell, Node, Op, Width};
 use super::emit::{Subject, emit};
 use super::round::Round;
 use super::{Assumptions, Cause, KernelId, Obstacle, Plan};
-use crate::program::Program;
+use crate::interface::Interface;
+use crate::ir::Module;
 
 /// What will run the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,9 +35,16 @@ const SHORT_BATCH: f32 = 10.0;
 /// Costs are estimated for 32-byte registers. Half-size ones double the arithmetic, but not the work for each lane.
 const HALF_REGISTER_COST: f32 = 1.6;
 
-pub fn vectorize(program: &Program, id: KernelId, assumptions: &Assumptions, target: Target) -> Result<Plan, Obstacle> {
-    let (kernel, types) = (&program.loops.kernels[id], &program.module.types);
-    let round = &Round::cut(&program.module, &program.interface, kernel, assumptions)?;
+pub fn vectorize(
+    module: &Module,
+    interface: &Interface,
+    loops: &Survey,
+    id: KernelId,
+    assumptions: &Assumptions,
+    target: Target,
+) -> Result<Plan, Obstacle> {
+    let (kernel, types) = (&loops.kernels[id], &module.types);
+    let round = &Round::cut(module, interface, kernel, assumptions)?;
     let analysis = &Analysis::new(types, kernel, round, assumptions)?;
     let subject = Subject { types, round, analysis, assumptions };
     let whole = |cause| Obstacle { cause, site: kernel.site };
@@ -47,9 +56,11 @@ pub fn vectorize(program: &Program, id: KernelId, assumptions: &Assumptions, tar
         }
     };
     let is_sure_win = |inner: KernelId| {
-        let is_long = program.loops.kernels[inner].rounds.is_none_or(|rounds| rounds >= LONG_LOOP)
+        let is_long = loops.kernels[inner].rounds.is_none_or(|rounds| rounds >= LONG_LOOP)
             && !assumptions.short_loops.contains(&inner);
-        is_long && vectorize(program, inner, &Assumptions::new(), target).is_ok_and(|plan| plan.is_sure_win())
+        is_long
+            && vectorize(module, interface, loops, inner, &Assumptions::new(), target)
+                .is_ok_and(|plan| plan.is_sure_win())
     };
     let weight_on_lanes = || kernel.inner.iter().filter(|inner| is_sure_win(inner.0)).map(|inner| inner.1).sum::<u64>();
     if plan.has_scattered_inner_loop() && 2 * weight_on_lanes() > kernel.weight {

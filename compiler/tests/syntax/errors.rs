@@ -83,7 +83,7 @@ fn parsing_goes_on_after_an_error() {
     let places: Vec<_> =
         outcome.diagnostics.iter().map(|error| outcome.sources.position(error.span).to_string()).collect();
     assert_eq!(places, ["1:9", "3:6", "4:14", "4:21", "6:8", "7:9", "7:11"]);
-    assert_eq!(outcome.unit.items.len(), 5);
+    assert_eq!(outcome.unit.files[0].items.len(), 5);
 }
 
 #[test]
@@ -95,4 +95,13 @@ fn indentation_finds_the_unclosed_brace() {
 #[test]
 fn foreign_keywords_are_free_as_names() {
     items("class fn { } fn let; int and = 1; let = fn(); and = and + 1;");
+}
+
+#[test]
+fn what_follows_an_unclosed_brace_or_string_is_still_in_the_tree() {
+    for broken in ["if (a) {", "print(\"a);", "g(a, [1,"] {
+        let outcome = load_text(&format!("void f() {{\n    {broken}\n\nvoid h() {{ }}\nclass C {{ }}\n"));
+        assert!(!outcome.errors().is_empty());
+        assert_eq!(outcome.unit.files[0].items.len(), 3, "{broken}");
+    }
 }

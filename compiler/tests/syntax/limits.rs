@@ -119,7 +119,7 @@ proptest! {
         gap in prop::sample::select(&["", " ", "\n"][..]),
     ) {
         let outcome = load_text(&fragments.join(gap));
-        let has_gap = format!("{:?}", outcome.unit).contains("Error");
+        let has_gap = format!("{:?}", outcome.unit.files).contains("Error");
         prop_assert!(!outcome.errors().is_empty() || !has_gap);
     }
 }

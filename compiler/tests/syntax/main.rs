@@ -9,9 +9,10 @@ mod loading;
 mod show;
 
 use abreast_compiler::diagnostic::Diagnostic;
+use abreast_compiler::interface::Library;
 use abreast_compiler::source::{Loaded, Loader, Sources};
 use abreast_compiler::syntax::ast::{Item, StmtKind};
-use abreast_compiler::syntax::{LibraryModule, Unit, load};
+use abreast_compiler::syntax::{Unit, load};
 
 /// Files by name. The first is the main one.
 struct Files<'a>(&'a [(&'a str, &'a str)]);
@@ -40,21 +41,27 @@ impl Outcome {
     }
 }
 
-fn load_files(files: &[(&str, &str)], library: &[LibraryModule]) -> Outcome {
+fn load_files(files: &[(&str, &str)]) -> Outcome {
     let (loader, mut sources, mut diagnostics) = (Files(files), Sources::default(), Vec::new());
-    let unit = load(loader.load("", files[0].0).unwrap(), &loader, library, "", &mut sources, &mut diagnostics);
+    let unit = load(
+        loader.load("", files[0].0).unwrap(),
+        &loader,
+        &Library::new(Default::default()),
+        &mut sources,
+        &mut diagnostics,
+    );
     Outcome { unit, sources, diagnostics }
 }
 
 fn load_text(text: &str) -> Outcome {
-    load_files(&[("main.ab", text)], &[])
+    load_files(&[("main.ab", text)])
 }
 
 #[track_caller]
 fn items(text: &str) -> Vec<Item> {
     let outcome = load_text(text);
     assert_eq!(outcome.errors(), [""; 0], "in {text:.200}");
-    outcome.unit.items
+    outcome.unit.files.into_iter().next().unwrap().items
 }
 
 /// The last item, which must be a statement.

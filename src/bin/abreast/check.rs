@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use abreast::{Diagnostic, Engine, Files, Findings, LoadError, Sources, Span};
+use abreast::{Code, Diagnostic, Engine, Files, Findings, LoadError, Sources, Span};
 use serde_json::{Value, json};
 
 use crate::options::{Check, Format};
@@ -30,7 +30,7 @@ pub fn check(options: &Check) -> u8 {
             }
             Err(error) => {
                 findings.push(json!({
-                    "severity": "error", "message": error.to_string(), "file": file.to_string_lossy(), "hint": null, "notes": [],
+                    "severity": "error", "code": Code::FailedImport.name(), "message": error.to_string(), "file": file.to_string_lossy(), "hint": null, "notes": [],
                     "line": 1, "column": 1, "end_line": 1, "end_column": 1,
                 }));
                 status = report::load_error(&error);
@@ -63,6 +63,7 @@ fn finding(diagnostic: &Diagnostic, sources: &Sources) -> Value {
     };
     let mut finding = located(&diagnostic.message, diagnostic.span);
     finding["severity"] = json!(if diagnostic.is_error() { "error" } else { "warning" });
+    finding["code"] = json!(diagnostic.code.name());
     finding["hint"] = json!(diagnostic.hint);
     finding["notes"] = diagnostic.notes.iter().map(|note| located(&note.message, note.span)).collect();
     finding

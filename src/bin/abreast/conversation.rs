@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use abreast::{Engine, Entry, ErrorKind, Limit, Limits, LoadError, Program, Script, Span};
+use abreast::{Code, Engine, Entry, ErrorKind, Limit, Limits, LoadError, Program, Script, Span};
 
 use crate::interrupt::Interrupts;
 use crate::report;
@@ -85,7 +85,7 @@ impl<'e> Conversation<'e> {
             };
             let LoadError::Rejected { diagnostics, .. } = &error else { return Err(error) };
             let is_earlier = |span: &Span| span.file.0 == 0 && span.start < starts[starts.len() - 1];
-            let clashes = diagnostics.iter().filter(|found| found.message.contains("already declared"));
+            let clashes = diagnostics.iter().filter(|found| found.code == Code::DuplicateName);
             let firsts = clashes.flat_map(|found| &found.notes).map(|note| note.span);
             let broken = diagnostics.iter().filter(|found| found.is_error() && entries.len() <= self.entries.len());
             let Some(first) = firsts.chain(broken.map(|found| found.span)).find(is_earlier) else { return Err(error) };

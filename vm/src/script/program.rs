@@ -33,7 +33,7 @@ impl Program {
     ) -> Result<Self, Rejected> {
         // Constants are folded with the same rounding that scripts run with.
         let _floats = DefaultFloats::enter();
-        let program = abreast_compiler::compile(main, loader, bindings.interface(), options)?;
+        let program = abreast_compiler::compile(main, loader, bindings.library(), options)?;
         // SAFETY: the program has just been compiled against these bindings.
         let executable = unsafe { Executable::new(program, bindings.functions.clone(), &bindings.classes) };
         Ok(Self { executable: Arc::new(executable), settings })
@@ -90,13 +90,13 @@ impl Program {
 
     /// The bytecode, beside its source lines.
     pub fn disassemble(&self) -> String {
-        abreast_compiler::bytecode::disassemble(&self.executable.program)
+        abreast_compiler::disassemble(&self.executable.program)
     }
 
     /// The optimized IR, from which both the bytecode and machine code are made, and then the vector IR. Their form may change in any release.
     pub fn dump_ir(&self) -> String {
         let program = &self.executable.program;
-        abreast_compiler::ir::dump(program) + &abreast_compiler::dump_kernels(program, self.settings.target())
+        abreast_compiler::dump_ir(program) + &abreast_compiler::dump_kernels(program, self.settings.target())
     }
 }
 

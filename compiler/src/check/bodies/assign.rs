@@ -2,6 +2,8 @@
 
 use super::operators::method_name;
 use crate::check::{Checker, any_unknown, unknown};
+use crate::diagnostic::Code;
+use crate::interface::LanguageItem;
 use crate::source::Span;
 use crate::syntax::ast::{self, BinaryOperator};
 use crate::typed::{Builtin, Callee, Expr, ExprKind, Update};
@@ -17,10 +19,13 @@ impl<'a> Checker<'a> {
         }
         let quoted = self.quote(target.span);
         match self.as_known(target.root()) {
-            Some(_) => self.error(target.span, format!("{quoted} is a constant, and cannot be written")),
+            Some(_) => {
+                self.error(Code::NotWritable, target.span, format!("{quoted} is a constant, and cannot be written"))
+            }
             None => {
                 let hint = "write a variable, a field or an element; a function gives a place only if it returns T&";
                 self.error_with_hint(
+                    Code::NotWritable,
                     target.span,
                     format!("{quoted} is a temporary, so writing it would change nothing"),
                     hint,
@@ -47,13 +52,10 @@ impl<'a> Checker<'a> {
     fn store_packed(&mut self, target: &Expr, operands: &[Expr]) -> Option<Expr> {
         let ExprKind::Call(Callee::Function(function), arguments, _) = &target.kind else { return None };
         let (function, [object, index]) = (&self.out.functions[*function], &arguments[..]) else { return None };
-        if !function.name.ends_with("operator[]") || !self.sources.is_library(function.span) {
+        if function.item != Some(LanguageItem::PackedElement) {
             return None;
         }
-        let setter = ast::Name { text: "store_element".into(), span: target.span };
-        if !self.has_method(object.ty, &setter.text) {
-            return None;
-        }
+        let setter = self.marked_method(object.ty, LanguageItem::StoreElement, target.span)?;
         let is_lasting = self.check_target(object);
         let arguments = [index].into_iter().chain(operands).cloned().collect();
         let stored = self.method_call(object.clone(), &setter, &[], arguments);
@@ -79,7 +81,11 @@ impl<'a> Checker<'a> {
             matches!(self.out.types[target.ty.as_read()], Type::Int | Type::Char | Type::Float | Type::Float32);
         if !is_number && !matches!(target.ty, TypeId::VAR | TypeId::UNKNOWN) {
             let symbol = operator.symbol().repeat(2);
-            return self.error(span, format!("'{symbol}' cannot be applied to {}", self.describe(&target)));
+            return self.error(
+                Code::InvalidOperands,
+                span,
+                format!("'{symbol}' cannot be applied to {}", self.describe(&target)),
+            );
         }
         self.update(operator, target, Expr::constant(1, TypeId::INT, span), gives_old, span)
     }

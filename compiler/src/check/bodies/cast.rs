@@ -2,6 +2,7 @@
 
 use crate::arith::{Binary, Unary};
 use crate::check::Checker;
+use crate::diagnostic::Code;
 use crate::source::Span;
 use crate::typed::{Builtin, Expr, ExprKind};
 use crate::types::{EnumId, Type, TypeId};
@@ -10,7 +11,7 @@ impl Checker<'_> {
     /// A cast that the script spells. It gives a copy, and writing that is a mistake.
     pub fn written_cast(&mut self, expr: Expr, to: TypeId, span: Span) -> Expr {
         if self.is_lasting(&expr) && to != TypeId::VAR && !self.sources.is_library(span) {
-            self.copying_casts.insert(span);
+            self.findings.copying_casts.insert(span);
         }
         self.cast(expr, to, span)
     }
@@ -38,7 +39,11 @@ impl Checker<'_> {
                 Expr::builtin(Builtin::Downcast, vec![expr], to, span)
             }
             _ if self.conversion_cost(&expr, to).is_some() => self.convert(expr, to),
-            _ => self.error(span, format!("cannot cast {} to {}", self.describe(&expr), self.type_name(to))),
+            _ => self.error(
+                Code::TypeMismatch,
+                span,
+                format!("cannot cast {} to {}", self.describe(&expr), self.type_name(to)),
+            ),
         };
         Expr { span, ..self.as_temporary(cast) }
     }

@@ -1,14 +1,15 @@
 //! Construction: default values, `T(arguments)`, `new`, and what a constructor does before its body.
 
 use crate::check::calls::call::Receiver;
-use crate::check::declarations::functions::{Synthetic, this_name};
-use crate::check::declarations::names::Symbol;
+use crate::check::declarations::functions::Synthetic;
 use crate::check::{Checker, any_unknown, counted, unknown};
-use crate::ir::{FuncId, Purpose};
+use crate::diagnostic::Code;
+use crate::id::FuncId;
+use crate::interface::LanguageItem;
+use crate::resolve::{Entry, Symbol, this_name};
 use crate::source::Span;
 use crate::syntax::ast::{self, Initializer};
-
-use crate::typed::{Builtin, Callee, Expr, ExprKind, Stmt, is_plain_data};
+use crate::typed::{Builtin, Callee, Expr, ExprKind, Purpose, Stmt, is_plain_data};
 use crate::types::{ClassId, ClassKind, Passing, Type, TypeId};
 
 impl<'a> Checker<'a> {
@@ -24,6 +25,7 @@ impl<'a> Checker<'a> {
             (Some(ty), None) => self.construct(ty, Vec::new(), name.span),
             (None, Some(Initializer::Value(value))) => match self.value(value) {
                 null if null.ty == TypeId::NULL => self.error_with_hint(
+                    Code::CannotInfer,
                     null.span,
                     "null does not say which type is meant",
                     "write the type instead of auto",
@@ -31,6 +33,7 @@ impl<'a> Checker<'a> {
                 value => value,
             },
             (None, _) => self.error_with_hint(
+                Code::CannotInfer,
                 name.span,
                 format!("nothing says what type '{}' has", name.text),
                 "write = and a value",
@@ -43,7 +46,7 @@ impl<'a> Checker<'a> {
         if let Some(class) = self.out.types.class_of(ty) {
             self.complete(class);
             let constructors = self.classes[class].constructors.clone();
-            if self.is_lambda(ty) || (!constructors.is_empty() && self.viable(&constructors, &[], &[]).is_empty()) {
+            if self.is_lambda(ty) || (!constructors.is_empty() && !self.is_viable(&constructors, &[])) {
                 return None;
             }
         }
@@ -59,7 +62,7 @@ impl<'a> Checker<'a> {
             (Type::Object(_) | Type::Boxed(_), [same]) if same.ty == ty => self.as_temporary(arguments.remove(0)),
             (Type::Object(class), _) => self.construct_object(class, arguments, span),
             (Type::Boxed(class), _) => self.construct_object(class, arguments, span).wrap(ExprKind::Allocate, ty),
-            (Type::Void, _) => self.error(span, "there is no value of type void"),
+            (Type::Void, _) => self.error(Code::InvalidType, span, "there is no value of type void"),
             (Type::Enum(id), []) => {
                 let first = self.out.types.enums[id].members.first().map_or(0, |member| member.1);
                 Expr::constant(first as u64, ty, span)
@@ -73,6 +76,7 @@ impl<'a> Checker<'a> {
             }
             (_, [_]) => self.cast(arguments.remove(0), ty, span),
             _ => self.error(
+                Code::InvalidConstruction,
                 span,
                 format!("{} cannot be made from {}", self.type_name(ty), counted(arguments.len(), "argument")),
             ),
@@ -85,7 +89,7 @@ impl<'a> Checker<'a> {
             Some(value) => self.convert(value, element),
             // Each instance is constructed by itself, since that may run any code.
             None if self.out.types.class_of(element).is_some() => {
-                return self.call_library("array_of_defaults", &[element], vec![count], span);
+                return self.call_item(LanguageItem::ArrayOfDefaults, &[element], vec![count], span);
             }
             None => self.construct(element, Vec::new(), span),
         };
@@ -98,7 +102,11 @@ impl<'a> Checker<'a> {
             return unknown(span);
         }
         let Some(class) = self.out.types.class_of(ty) else {
-            return self.error(path.span, format!("new makes an instance of a class, not {}", self.type_name(ty)));
+            return self.error(
+                Code::InvalidConstruction,
+                path.span,
+                format!("new makes an instance of a class, not {}", self.type_name(ty)),
+            );
         };
         let object = match arguments.as_slice() {
             [same] if same.ty == ty && !self.out.types.binds_wide(ty) => arguments.remove(0),
@@ -114,11 +122,15 @@ impl<'a> Checker<'a> {
         let constructors = self.classes[class].constructors.clone();
         let info = &self.out.types.classes[class];
         let (object, name) = (info.object, info.name.clone());
+        // The member that did not parse may be a constructor or a field.
+        if self.written_class(object).is_some_and(|ast| ast.has_errors) {
+            return unknown(span);
+        }
         if !constructors.is_empty() {
             return self.call(&constructors, &[], Receiver::None, arguments, span);
         }
         if info.kind != ClassKind::Script {
-            return self.error(span, format!("a script cannot construct {name}"));
+            return self.error(Code::InvalidConstruction, span, format!("a script cannot construct {name}"));
         }
         if !arguments.is_empty() {
             return self.fill_fields(class, arguments, span);
@@ -146,7 +158,12 @@ impl<'a> Checker<'a> {
                 counted(total - skipped, "field"),
                 arguments.len()
             );
-            return self.error_with_hint(span, message, "give it a constructor that takes these arguments");
+            return self.error_with_hint(
+                Code::InvalidConstruction,
+                span,
+                message,
+                "give it a constructor that takes these arguments",
+            );
         }
         let inherited = self.inherited_fields(class);
         let mut own = arguments.split_off(arguments.len().min(inherited - skipped)).into_iter();
@@ -236,7 +253,11 @@ impl<'a> Checker<'a> {
             if let Some(at) = self.initialized_part(class, &initializer.target)
                 && written[at].replace(initializer).is_some()
             {
-                self.error(initializer.span, format!("{} is initialized twice", self.quote(initializer.target.span)));
+                self.error(
+                    Code::InvalidConstruction,
+                    initializer.span,
+                    format!("{} is initialized twice", self.quote(initializer.target.span)),
+                );
             }
         }
         self.frame.ready_fields = Some(0);
@@ -263,19 +284,26 @@ impl<'a> Checker<'a> {
 
     /// 0 if an initializer names the base, and 1 more than a field's place among the class's own.
     fn initialized_part(&mut self, class: ClassId, target: &ast::Path) -> Option<usize> {
-        let name = &target.segments.last()?.name.text;
-        let base = self.out.types.classes[class].base.and_then(|base| self.classes[base].template);
-        match self.member(self.classes[class].scope, name) {
-            Some(Symbol::Field(owner, index)) if owner == class => {
-                return Some(1 + index - self.inherited_fields(class));
-            }
-            _ if base.is_some_and(|base| name == "super" || self.templates[base].ast.name.text == *name) => {
+        let (name, scope, info) = (target.last_name(), self.classes[class].scope, &self.out.types.classes[class]);
+        let (object, base) = (info.object, info.base.map(|base| self.out.types.classes[base].value));
+        if let Some(Symbol::Field(owner, index)) = self.member(scope, &name.text)
+            && owner == class
+        {
+            self.record_member(object, name);
+            return Some(1 + index - self.inherited_fields(class));
+        }
+        if let Some(base) = base {
+            let is_its_name = self.written_class(base).is_some_and(|ast| ast.name.text == name.text);
+            if name.text == "super" || is_its_name || self.trial(|checker| checker.path_type(scope, target)).0 == base {
+                let span = self.written_class(base).map_or(name.span, |ast| ast.name.span);
+                if is_its_name {
+                    self.record(name, &Entry { symbol: Symbol::Type(base), span });
+                }
                 return Some(0);
             }
-            _ => {}
         }
-        let class = &self.out.types.classes[class].name;
-        self.error(target.span, format!("'{name}' is neither the base of '{class}' nor one of its own fields"));
+        let message = format!("'{name}' is neither the base of '{}' nor one of its own fields", self.type_name(object));
+        self.error(Code::UnknownMember, target.span, message);
         None
     }
 }

@@ -1,9 +1,10 @@
 //! Expressions: the dispatch on their kinds, literals and names.
 
 use crate::arith::Binary;
-use crate::check::declarations::functions::this_name;
-use crate::check::declarations::names::Symbol;
+use crate::check::declarations::lookup::Wanted;
 use crate::check::{Checker, any_unknown, unknown};
+use crate::diagnostic::Code;
+use crate::resolve::{Symbol, this_name};
 use crate::source::Span;
 use crate::stack::with_room;
 use crate::syntax::ast::{self, TemplatePart};
@@ -46,11 +47,12 @@ impl<'a> Checker<'a> {
             }
             Ast::Member { object, name, .. } => {
                 let object = self.receiver(object);
+                self.record_member(object.ty, name);
                 self.member_value(object, name)
             }
             Ast::New { class, arguments } => self.new_expr(class, arguments, span),
             Ast::Lambda(lambda) => self.lambda(lambda),
-            Ast::Error => unknown(span),
+            Ast::Host(_) | Ast::Error => unknown(span),
         };
         Expr { span, ..checked }
     }
@@ -195,7 +197,7 @@ impl<'a> Checker<'a> {
             _ => return,
         };
         let message = format!("this format needs {needs}, but {} is {}", self.quote(value.span), self.describe(value));
-        self.error(value.span, message);
+        self.error(Code::InvalidFormat, value.span, message);
     }
 
     /// The object of the method being checked.
@@ -206,22 +208,26 @@ impl<'a> Checker<'a> {
 
     fn this_value(&mut self, span: Span) -> Expr {
         if self.frame.ready_fields.is_some() {
-            return self.error(span, "'this' cannot be used until all its fields are initialized");
+            return self.error(Code::MissingObject, span, "'this' cannot be used until all its fields are initialized");
         }
         match self.this_object(span) {
             Some(_) if self.frame.class.is_some_and(|class| self.is_open_class(class)) => unknown(span),
             Some(object) => self.whole(object),
             None if self.frame.class.is_some() => self.error_with_hint(
+                Code::MissingObject,
                 span,
                 "there is no 'this' here",
                 "a static method has none, and a lambda needs [this]",
             ),
-            None => self.error(span, "'this' stands only in a method"),
+            None => self.error(Code::MissingObject, span, "'this' stands only in a method"),
         }
     }
 
     pub fn local_value(&mut self, path: &ast::Path) -> Option<Expr> {
-        let local = self.frame.find(&path.as_name()?.text)?;
+        let name = path.as_name()?;
+        let local = self.frame.find(&name.text)?;
+        self.offer_scope(name, self.frame.scope);
+        self.record_local(name, local);
         Some(match self.frame.constants.get(&local) {
             Some(constant) => Expr { span: path.span, ..constant.clone() },
             None => self.frame.read(local, path.span),
@@ -237,7 +243,7 @@ impl<'a> Checker<'a> {
         {
             return property;
         }
-        match self.resolve_path(self.frame.scope, path, false) {
+        match self.resolve_path(self.frame.scope, path, Wanted::Anything) {
             Some(symbol) => self.symbol_value(symbol, path.span),
             None => unknown(path.span),
         }
@@ -248,21 +254,22 @@ impl<'a> Checker<'a> {
             Symbol::Variable(id) => return self.variable(id, span),
             Symbol::Constant(word, ty) => return Expr::constant(word, ty, span),
             Symbol::Field(owner, index) => return self.own_field_value(owner, index, span),
-            Symbol::Functions(set) if !set.iter().any(|&id| self.declared[id].has_this()) => {
+            Symbol::Functions(set) if !self.needs_object(&set) => {
                 let set = self.without_float32_form(set);
                 return self.named_function(set, span);
             }
-            Symbol::Functions(_) | Symbol::Special(_) => {
+            Symbol::Functions(_) | Symbol::Intrinsic(_) => {
                 ("can only be called", "call it, or wrap the call in a lambda")
             }
             Symbol::TopLevelReference => {
                 ("is a reference, which only the top level can use, after its declaration", "pass it as an argument")
             }
             Symbol::Namespace(_) => ("is a namespace, not a value", "name one of its members"),
-            Symbol::Type(_) | Symbol::Class(_) | Symbol::TypeFormer(_) => {
+            Symbol::Ambiguous(_) => ("is ambiguous", "write it with its namespace"),
+            Symbol::Type(_) | Symbol::Class(_) | Symbol::Enum(_) | Symbol::Alias(_) | Symbol::TypeFormer(_) => {
                 ("is a type, not a value", "construct one with ()")
             }
         };
-        self.error_with_hint(span, format!("{} {what}", self.quote(span)), hint)
+        self.error_with_hint(Code::WrongKindOfName, span, format!("{} {what}", self.quote(span)), hint)
     }
 }

@@ -1,12 +1,11 @@
 //! The state of one function while its body is checked: its locals, its scopes and what surrounds a statement.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use crate::check::Checker;
-use crate::check::declarations::names::ScopeId;
-use crate::diagnostic::Diagnostic;
-use crate::id::Table;
-use crate::ir::FuncId;
+use crate::check::findings::Trial;
+use crate::id::{FuncId, Table};
+use crate::resolve::{ScopeId, duplicate};
 use crate::source::Span;
 use crate::syntax::ast::Name;
 use crate::typed::{Expr, ExprKind, Local, LocalId};
@@ -29,9 +28,7 @@ pub struct Frame {
     pub locals: Table<LocalId, Local>,
     /// The value of each `const` local that has a constant one.
     pub constants: HashMap<LocalId, Expr>,
-    /// What each name means, innermost last, with the depth of the block that declared it.
-    visible: HashMap<String, Vec<(LocalId, usize)>>,
-    blocks: Vec<Vec<String>>,
+    pub visible: Visible,
     /// `None` until the first `return` decides it.
     pub result: Option<TypeId>,
     pub returns_reference: bool,
@@ -45,19 +42,46 @@ pub struct Frame {
     pub dropped_call: Option<Span>,
     /// While fields are being initialized, how many have their values.
     pub ready_fields: Option<usize>,
+    /// The divisions of constant ints that dropped a fraction.
+    pub inexact_divisions: HashSet<Span>,
+    /// What the trial that is under way has found.
+    pub trial: Option<Trial>,
+    /// A converting constructor's argument is being matched, which may not use another.
+    pub is_converting: bool,
+    /// How many bodies and declarations wait for the one being checked.
+    pub nesting: usize,
+}
+
+/// The locals that can be named.
+#[derive(Default)]
+pub struct Visible {
+    /// What each name means, innermost last, with the depth of the block that declared it.
+    meanings: HashMap<String, Vec<(LocalId, usize)>>,
+    /// In the order of their declarations.
+    locals: Vec<LocalId>,
+    /// How many blocks are open.
+    depth: usize,
+    /// How many `using`s the innermost block has had.
+    usings: usize,
 }
 
 impl Frame {
     pub fn new(id: FuncId, scope: ScopeId, class: Option<ClassId>) -> Self {
-        Self { id, scope, class, blocks: vec![Vec::new()], ..Self::default() }
+        Self { id, scope, class, ..Self::default() }
     }
 
     pub fn find(&self, name: &str) -> Option<LocalId> {
-        self.visible.get(name)?.last().map(|&(local, _)| local)
+        self.visible.meanings.get(name)?.last().map(|&(local, _)| local)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.blocks.iter().flatten().map(String::as_str)
+        self.visible.locals.iter().map(|&local| self.locals[local].name.as_str())
+    }
+
+    /// Counts a `using`, and tells how many its block has now had.
+    pub fn count_using(&mut self) -> usize {
+        self.visible.usings += 1;
+        self.visible.usings
     }
 
     /// A local that no name leads to.
@@ -86,29 +110,30 @@ impl Frame {
 impl Checker<'_> {
     /// Lets a name lead to a local until the current block ends.
     pub fn name_local(&mut self, local: LocalId, name: &Name) {
-        let frame = &mut self.frame;
-        frame.locals[local].name.clone_from(&name.text);
-        let depth = frame.blocks.len();
-        frame.blocks[depth - 1].push(name.text.clone());
-        let meanings = frame.visible.entry_ref(&name.text).or_default();
-        let rival = meanings.last().filter(|meaning| meaning.1 == depth).map(|meaning| frame.locals[meaning.0].span);
-        meanings.push((local, depth));
+        let Frame { locals, visible, .. } = &mut self.frame;
+        locals[local].name.clone_from(&name.text);
+        visible.locals.push(local);
+        let meanings = visible.meanings.entry_ref(&name.text).or_default();
+        let rival = meanings.last().filter(|meaning| meaning.1 == visible.depth).map(|meaning| locals[meaning.0].span);
+        meanings.push((local, visible.depth));
         if let Some(first) = rival {
-            self.report_duplicate(name, first);
+            self.report(duplicate(name, first));
         }
-    }
-
-    pub fn report_duplicate(&mut self, name: &Name, first: Span) {
-        let error = Diagnostic::error(name.span, format!("'{}' is already declared", name.text));
-        self.report(error.note(first, "first declared here").hint("give one of them another name"));
+        self.record_local(name, local);
     }
 
     pub fn in_block<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        self.frame.blocks.push(Vec::new());
+        let Frame { scope, visible, .. } = &mut self.frame;
+        let (outer_scope, outer_locals, outer_usings) =
+            (*scope, visible.locals.len(), std::mem::take(&mut visible.usings));
+        visible.depth += 1;
         let result = check(self);
-        for name in self.frame.blocks.pop().unwrap_or_default() {
-            self.frame.visible.get_mut(&name).and_then(Vec::pop);
+        let Frame { scope, visible, locals, .. } = &mut self.frame;
+        for local in visible.locals.drain(outer_locals..) {
+            visible.meanings.get_mut(&locals[local].name).and_then(Vec::pop);
         }
+        (*scope, visible.usings) = (outer_scope, outer_usings);
+        visible.depth -= 1;
         result
     }
 
@@ -121,12 +146,9 @@ impl Checker<'_> {
 
     /// Runs `check` with another function's frame, and gives that frame back.
     pub fn in_frame<T>(&mut self, frame: Frame, check: impl FnOnce(&mut Self) -> T) -> (T, Frame) {
+        let frame = Frame { nesting: self.frame.nesting + 1, ..frame };
         let outer = std::mem::replace(&mut self.frame, frame);
-        let was_converting = std::mem::take(&mut self.is_converting);
-        self.nesting += 1;
         let result = check(self);
-        self.nesting -= 1;
-        self.is_converting = was_converting;
         (result, std::mem::replace(&mut self.frame, outer))
     }
 

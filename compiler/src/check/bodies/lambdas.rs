@@ -1,21 +1,18 @@
 //! Lambdas, and named functions used as values. Each is a class of its own, whose fields are what it captures.
 
-use super::free_names::free_names;
 use crate::check::Checker;
-use crate::check::declarations::functions::{Declared, DeclaredId, Source, this_name};
-use crate::check::declarations::names::{LIBRARY, Symbol};
-use crate::ir::FuncId;
+use crate::check::declarations::lookup::Wanted;
+use crate::diagnostic::Code;
+use crate::resolve::{Declared, LIBRARY, Overloads, Source, Symbol, free_names, this_name};
 use crate::source::Span;
 use crate::syntax::ast::{self, CaptureMode, Name, StmtKind};
-use crate::typed::{Expr, ExprKind, Local, LocalId, Stmt};
+use crate::typed::{Expr, ExprKind, Lambda, Local, LocalId, Stmt};
 use crate::types::{ClassId, ClassKind, Field, Passing, Signature, Type, TypeId};
 
 #[derive(Default)]
 pub struct Callable {
     /// The lambda itself, or the overloads of the name.
-    pub functions: Vec<DeclaredId>,
-    /// The function in which the lambda is written.
-    pub parent: FuncId,
+    pub functions: Overloads,
     pub captures: Vec<Capture>,
     /// The constants of that function which it names.
     constants: Vec<(Name, Expr)>,
@@ -45,8 +42,14 @@ impl<'a> Checker<'a> {
         let class = self.add_class("lambda".into(), ClassKind::Lambda, lambda.span, false, self.frame.scope);
         self.out.types.classes[class].home = Some(self.home());
         let declared =
-            self.declared.push(Declared::new(Source::Lambda(lambda, class), self.frame.scope, self.frame.class));
-        let mut callable = Callable { functions: vec![declared], parent: self.frame.id, ..Callable::default() };
+            self.names.functions.push(Declared::new(Source::Lambda(lambda, class), self.frame.scope, self.frame.class));
+        let mut callable = Callable { functions: Overloads::from_iter([declared]), ..Callable::default() };
+        for capture in &lambda.captures {
+            if let Some(local) = self.frame.find(&capture.name.text) {
+                self.record_local(&capture.name, local);
+            }
+        }
+        self.offer_enclosing_locals(lambda.span);
         for name in free_names(lambda) {
             self.capture(lambda, name, &mut callable);
         }
@@ -61,6 +64,8 @@ impl<'a> Checker<'a> {
             taken.push((*source, local.passing));
         }
         self.out.types.classes[class].constants = callable.constants.iter().map(spelling).collect();
+        let sources = callable.captures.iter().map(|capture| capture.source).collect();
+        self.out.lambdas.insert(class, Lambda { parent: self.frame.id, sources });
         self.callables.insert(class, callable);
         // Its mistakes are found even if nothing calls it.
         if !self.is_generic(declared)
@@ -76,24 +81,22 @@ impl<'a> Checker<'a> {
     }
 
     fn home(&self) -> String {
-        let scopes = std::iter::successors(Some(self.frame.scope), |&scope| self.scopes[scope].parent);
-        let mut types: Vec<_> = scopes.flat_map(|scope| &self.scopes[scope].type_arguments).copied().collect();
+        let scopes = std::iter::successors(Some(self.frame.scope), |&scope| self.names.scopes[scope].parent);
+        let mut types: Vec<_> = scopes.flat_map(|scope| &self.names.scopes[scope].type_arguments).copied().collect();
         let instance = self.instances[self.frame.id].declared.as_ref();
         if let Some((_, shape)) = instance.filter(|instance| self.is_generic(instance.0)) {
             types.extend(shape.parameters.iter().map(|parameter| parameter.0));
         }
         let types: Vec<_> = types.into_iter().map(|ty| self.type_name(ty)).collect();
-        format!("{} {} {types:?}", self.scopes[self.frame.scope].prefix, self.out.functions[self.frame.id].name)
+        format!("{} {} {types:?}", self.names.scopes[self.frame.scope].prefix, self.out.functions[self.frame.id].name)
     }
 
     fn capture(&mut self, lambda: &ast::Lambda, mut name: Name, callable: &mut Callable) {
         let listed = |text: &str| lambda.captures.iter().find(|capture| capture.name.text == text);
         if self.frame.find(&name.text).is_none() {
-            match self.lookup(self.frame.scope, &name.text, false) {
+            match self.lookup(self.frame.scope, &name.text, Wanted::Anything).map(|entry| entry.symbol) {
                 Some(Symbol::Field(..)) if listed(&name.text).is_none() => name = this_name(name.span),
-                Some(Symbol::Functions(set)) if set.iter().any(|&id| self.declared[id].has_this()) => {
-                    name = this_name(name.span)
-                }
+                Some(Symbol::Functions(set)) if self.needs_object(&set) => name = this_name(name.span),
                 found if listed(&name.text).is_some() => {
                     let hint = if let Some(Symbol::Variable(_)) = found {
                         "globals are always read live: leave it out"
@@ -101,6 +104,7 @@ impl<'a> Checker<'a> {
                         "capture a local, or this"
                     };
                     self.error_with_hint(
+                        Code::InvalidCapture,
                         name.span,
                         format!("'{}' is not a local, so it cannot be captured", name.text),
                         hint,
@@ -111,7 +115,7 @@ impl<'a> Checker<'a> {
         }
         let Some(source) = self.frame.find(&name.text) else { return };
         if let Some(constant) = self.frame.constants.get(&source) {
-            return callable.constants.push((name, constant.clone()));
+            return callable.constants.push((Name { span: self.frame.locals[source].span, ..name }, constant.clone()));
         }
         if callable.captures.iter().any(|capture| capture.source == source) {
             return;
@@ -119,9 +123,18 @@ impl<'a> Checker<'a> {
         let mode = listed(&name.text).map(|capture| capture.mode).or(lambda.default_capture);
         if mode.is_none() {
             let message = format!("the lambda uses '{}' without capturing it", name.text);
-            self.error_with_hint(name.span, message, format!("write [{}], [=] or [&]", name.text));
+            self.error_with_hint(
+                Code::InvalidCapture,
+                name.span,
+                message,
+                format!("write [{}], [=] or [&]", name.text),
+            );
         } else if name.text == "this" && self.frame.ready_fields.is_some() {
-            self.error(name.span, "'this' cannot be captured until all its fields are initialized");
+            self.error(
+                Code::InvalidCapture,
+                name.span,
+                "'this' cannot be captured until all its fields are initialized",
+            );
         }
         let is_copied_capture = self.out.functions[self.frame.id].captures.contains(&source);
         let original = &mut self.frame.locals[source];
@@ -177,50 +190,54 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub fn named_function(&mut self, set: Vec<DeclaredId>, span: Span) -> Expr {
-        let class = self.tables.named_functions.get(&set[0]).copied().unwrap_or_else(|| {
-            let class = self.add_class(
-                format!("function {}", self.declared_name(set[0])),
-                ClassKind::Lambda,
-                span,
-                false,
-                LIBRARY,
-            );
-            self.tables.named_functions.insert(set[0], class);
+    pub fn named_function(&mut self, set: Overloads, span: Span) -> Expr {
+        let class = self.tables.named_functions.get(&*set).copied().unwrap_or_else(|| {
+            let name = format!("function {}", self.declared_name(set[0]));
+            let class = self.add_class(name, ClassKind::Lambda, span, false, LIBRARY);
+            self.tables.named_functions.insert(set.to_vec(), class);
+            self.out.lambdas.insert(class, Lambda::default());
             self.callables.insert(class, Callable { functions: set, ..Callable::default() });
             class
         });
         Expr::new(ExprKind::Lambda(Vec::new()), self.out.types.classes[class].object, span)
     }
 
-    fn functions_of(&self, ty: TypeId) -> Option<Vec<DeclaredId>> {
+    fn functions_of(&self, ty: TypeId) -> Option<Overloads> {
         Some(self.callables.get(&self.out.types.class_of(ty)?)?.functions.clone())
     }
 
-    /// Places of the given types, to try a call with.
-    fn stand_ins(&mut self, parameters: &[(TypeId, Passing)], span: Span) -> Vec<Expr> {
+    /// The arguments that a call of the functions would get from places of the given types. Only a trial may ask.
+    fn stand_ins(&mut self, set: &Overloads, parameters: &[(TypeId, Passing)], span: Span) -> Vec<Expr> {
         let stand_in = |&(ty, passing): &(TypeId, Passing)| {
             let local = self.frame.hidden(ty, passing, span);
             self.frame.read(local, span)
         };
-        parameters.iter().map(stand_in).collect()
+        let places = parameters.iter().map(stand_in).collect();
+        self.format_if_wanted(set, places, false, span)
     }
 
     /// Whether a value of the type can become a function value with this signature.
     pub fn accepts(&mut self, ty: TypeId, signature: &Signature, span: Span) -> bool {
         let Some(set) = self.functions_of(ty) else { return false };
-        let arguments = self.stand_ins(&signature.parameters, span);
-        let arguments = self.format_if_wanted(&set, arguments, false, span);
-        !self.viable(&set, &[], &arguments).is_empty()
+        let (is_viable, _) = self.trial(|checker| {
+            let arguments = checker.stand_ins(&set, &signature.parameters, span);
+            checker.is_viable(&set, &arguments)
+        });
+        is_viable
     }
 
     /// What a lambda gives for arguments of these types.
     pub fn result_for(&mut self, ty: TypeId, parameters: &[(TypeId, Passing)], span: Span) -> Option<TypeId> {
-        let signature = Signature { parameters: parameters.to_vec(), result: TypeId::VOID };
-        self.accepts(ty, &signature, span).then(|| {
-            let arguments = self.stand_ins(parameters, span);
-            self.call_value(Expr::new(ExprKind::Lambda(Vec::new()), ty, span), arguments).ty
-        })
+        let set = self.functions_of(ty)?;
+        let (result, trial) = self.trial(|checker| {
+            let arguments = checker.stand_ins(&set, parameters, span);
+            checker.is_viable(&set, &arguments).then(|| checker.result_of_call(&set, &arguments, span))
+        });
+        // The result may be unknown because of a mistake, so whoever gets it needs the function that gave it.
+        if result.is_some() {
+            self.adopt(trial);
+        }
+        result
     }
 
     /// The parameters of a callable value, if it has only one list of them.
@@ -228,8 +245,8 @@ impl<'a> Checker<'a> {
         if let Type::Function(signature) = &self.out.types[ty] {
             return Some(signature.parameters.clone());
         }
-        match *self.functions_of(ty)? {
-            [only] if !self.is_generic(only) && !matches!(self.declared[only].source, Source::Host(_)) => {
+        match self.functions_of(ty)?[..] {
+            [only] if !self.is_generic(only) && !matches!(self.names.functions[only].source, Source::Host(_)) => {
                 Some(self.shape(only, &[]).parameters.clone())
             }
             _ => None,

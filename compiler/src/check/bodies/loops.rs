@@ -4,7 +4,9 @@ use super::assign::assign;
 use super::frame::Enclosing;
 use crate::arith::Binary;
 use crate::check::Checker;
-use crate::check::declarations::resolve::passing_of;
+use crate::diagnostic::Code;
+use crate::interface::LanguageItem;
+use crate::resolve::passing_of;
 use crate::source::Span;
 use crate::syntax::ast::{self, Name, Pattern};
 use crate::typed::{Callee, Each, Expr, ExprKind, LocalId, Loop, Stmt};
@@ -59,14 +61,21 @@ impl<'a> Checker<'a> {
                 let range = match (ty, pattern) {
                     (Type::Unknown, _) => range,
                     (Type::Map(..), _) => checker.error_with_hint(
+                        Code::InvalidLoop,
                         binding.span,
                         "a loop over a map has a key and a value",
                         "write auto [key, value]",
                     ),
-                    (_, Pattern::Entry(..)) => {
-                        checker.error(binding.span, format!("[key, value] needs a map, but {quoted} is {is}"))
-                    }
-                    _ => checker.error(range.span, format!("a loop cannot walk {quoted}, which is {is}")),
+                    (_, Pattern::Entry(..)) => checker.error(
+                        Code::InvalidLoop,
+                        binding.span,
+                        format!("[key, value] needs a map, but {quoted} is {is}"),
+                    ),
+                    _ => checker.error(
+                        Code::InvalidLoop,
+                        range.span,
+                        format!("a loop cannot walk {quoted}, which is {is}"),
+                    ),
                 };
                 checker.each(header, range)
             }
@@ -75,25 +84,26 @@ impl<'a> Checker<'a> {
 
     /// A container that is a class of the library's gives a loop an array to walk. Any other range stays as it is.
     fn elements_of(&mut self, binding: &ast::Binding, range: Expr) -> Expr {
-        if !self.is_library_class(range.ty) || !self.has_method(range.ty, "to_array") {
-            return range;
-        }
-        if self.range_passing(binding, &range) != Passing::Reference {
-            return self.call_named(&range, "to_array");
-        }
-        if self.has_method(range.ty, "elements_in_place") {
-            return self.call_named(&range, "elements_in_place");
-        }
-        let message = format!("a loop cannot write the elements of {}", self.describe(&range));
-        self.error_with_hint(binding.span, message, "write const auto&")
+        let Some(to_read) = self.marked_method(range.ty, LanguageItem::Elements, range.span) else { return range };
+        let method = match self.range_passing(binding, &range) {
+            Passing::Reference => self.marked_method(range.ty, LanguageItem::ElementsInPlace, range.span),
+            _ => Some(to_read),
+        };
+        let Some(method) = method else {
+            let message = format!("a loop cannot write the elements of {}", self.describe(&range));
+            return self.error_with_hint(Code::InvalidLoop, binding.span, message, "write const auto&");
+        };
+        self.method_call(range, &method, &[], Vec::new())
     }
 
     /// The size, if an expression is a call of the library's `range`. A loop over that counts, and makes no array.
     pub fn size_of_range(&mut self, range: &Expr) -> Option<Expr> {
         let ExprKind::Call(Callee::Function(function), arguments, name) = &range.kind else { return None };
-        let function = &self.out.functions[*function];
-        let is_range = function.name == "range" && self.sources.is_library(function.span) && arguments.len() == 1;
-        is_range.then(|| Expr { span: range.span, ..self.call_library("range_size", &[], arguments.clone(), *name) })
+        let is_range = self.out.functions[*function].item == Some(LanguageItem::Range);
+        is_range.then(|| Expr {
+            span: range.span,
+            ..self.call_item(LanguageItem::RangeSize, &[], arguments.clone(), *name)
+        })
     }
 
     fn count_each(&mut self, header: &'a ast::RangeLoop, name: &Name, size: Expr, span: Span) -> Stmt {

@@ -1,8 +1,8 @@
 //! Places inside values: fields, elements and objects, and what a reference may be bound to.
 
-use crate::check::declarations::names::Symbol;
 use crate::check::{Checker, any_unknown, unknown};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Code;
+use crate::resolve::Symbol;
 use crate::source::Span;
 use crate::syntax::ast::Name;
 use crate::typed::{Expr, ExprKind};
@@ -45,6 +45,7 @@ impl Checker<'_> {
             Some(symbol) => self.symbol_value(symbol, name.span),
             None if let Some(property) = self.property(&object, name) => property,
             None if self.has_method(object.ty, &name.text) => self.error_with_hint(
+                Code::WrongKindOfName,
                 name.span,
                 format!("'{}' is a method", name.text),
                 format!("write {}()", name.text),
@@ -54,7 +55,8 @@ impl Checker<'_> {
     }
 
     pub fn report_no_member(&mut self, object: &Expr, name: &Name, what: &str) -> Expr {
-        let error = Diagnostic::error(name.span, format!("{} has no {what} '{}'", self.describe(object), name.text));
+        let error =
+            Code::UnknownMember.error(name.span, format!("{} has no {what} '{}'", self.describe(object), name.text));
         let error = match (&self.out.types[object.ty], name.text.as_str()) {
             (Type::Unknown, _) => return unknown(name.span),
             (Type::Weak(_), _) => error.hint("call .lock() to get a shared_ptr"),
@@ -66,11 +68,7 @@ impl Checker<'_> {
             _ => {
                 let levels = self.class_behind(object.ty).into_iter().flat_map(|class| self.out.types.lineage(class));
                 let scopes = levels.map(|level| self.classes[level].scope).chain(self.method_namespace(object.ty));
-                self.suggest(
-                    error,
-                    &name.text,
-                    scopes.flat_map(|scope| self.scopes[scope].symbols.keys()).map(String::as_str),
-                )
+                self.suggest(error, &name.text, scopes.flat_map(|scope| self.names.names_in(scope)))
             }
         };
         self.report(error)
@@ -92,12 +90,22 @@ impl Checker<'_> {
         match this.filter(has_field) {
             _ if self.frame.ready_fields.is_some_and(|ready| index >= ready) => {
                 let message = format!("field {} is used before it is initialized", self.quote(span));
-                self.error_with_hint(span, message, "fields are initialized in the order of their declarations")
+                self.error_with_hint(
+                    Code::MissingObject,
+                    span,
+                    message,
+                    "fields are initialized in the order of their declarations",
+                )
             }
             Some(this) => self.field(this, owner, index, span),
             None => {
                 let message = format!("field {} needs an object", self.quote(span));
-                self.error_with_hint(span, message, "a static method has none, and a lambda needs [this]")
+                self.error_with_hint(
+                    Code::MissingObject,
+                    span,
+                    message,
+                    "a static method has none, and a lambda needs [this]",
+                )
             }
         }
     }
@@ -126,6 +134,7 @@ impl Checker<'_> {
             }
             _ => {
                 return self.error(
+                    Code::InvalidOperands,
                     span,
                     format!("{} is {}, which cannot be indexed", self.quote(object.span), self.describe(&object)),
                 );
@@ -168,28 +177,16 @@ impl Checker<'_> {
             }
             return place;
         };
-        self.error_with_hint(place.span, message, hint)
+        self.error_with_hint(Code::InvalidReference, place.span, message, hint)
     }
 
     /// Whether a place lies in something `const`. That does not reach through a handle.
     pub fn is_const(&self, place: &Expr) -> bool {
-        self.has_const_field(place)
+        self.out.has_const_field(place)
             || match place.owner().kind {
                 ExprKind::Local(local) => self.frame.locals[local].is_const,
                 ExprKind::Global(global) => self.out.globals[global].is_const,
                 _ => false,
             }
-    }
-
-    pub fn has_const_field(&self, place: &Expr) -> bool {
-        let mut steps = place.path().take_while(|step| !matches!(step.kind, ExprKind::Deref(_)));
-        steps.any(|step| match &step.kind {
-            ExprKind::Field(object, index) => self
-                .out
-                .types
-                .class_of(object.ty)
-                .is_some_and(|class| self.out.types.classes[class].fields[*index].is_const),
-            _ => false,
-        })
     }
 }

@@ -3,9 +3,9 @@
 pub mod assign;
 pub mod cast;
 pub mod construct;
+pub mod dropped;
 pub mod expr;
 pub mod frame;
-pub mod free_names;
 pub mod lambdas;
 pub mod loops;
 pub mod members;

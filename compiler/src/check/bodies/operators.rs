@@ -1,9 +1,10 @@
 //! Unary and binary operators, and the folding of constant ones.
 
 use crate::arith::{Binary, Unary};
-use crate::check::declarations::names::Symbol;
 use crate::check::{Checker, any_unknown, unknown};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Code;
+use crate::interface::LanguageItem;
+use crate::resolve::Symbol;
 use crate::source::Span;
 use crate::syntax::ast::{self, BinaryOperator as Operator, Name, UnaryOperator};
 use crate::typed::{Builtin, Expr, ExprKind};
@@ -83,9 +84,18 @@ impl<'a> Checker<'a> {
             (Dereference, _)
                 if self.sources.text(Span { start: span.start.saturating_sub(1), ..span }).starts_with("**") =>
             {
-                self.error_with_hint(span, "there is no '**'", "write math::pow(a, b), or 1 << n for a power of two")
+                self.error_with_hint(
+                    Code::UnsupportedSyntax,
+                    span,
+                    "there is no '**'",
+                    "write math::pow(a, b), or 1 << n for a power of two",
+                )
             }
-            _ => self.error(span, format!("'{}' cannot be applied to {}", operator.symbol(), self.describe(&value))),
+            _ => self.error(
+                Code::InvalidOperands,
+                span,
+                format!("'{}' cannot be applied to {}", operator.symbol(), self.describe(&value)),
+            ),
         }
     }
 
@@ -139,12 +149,18 @@ impl<'a> Checker<'a> {
             self.dynamic_binary(operator, left, right, span)
         } else if is_comparison(operator) {
             self.compare(operator, left, right, span)
-        } else if operator == Operator::Multiply && self.is_library_class(b) && self.out.types.is_scalar(a) {
+        } else if operator == Operator::Multiply && self.is_scaled_from_left(b) && self.out.types.is_scalar(a) {
             self.with(left, |checker, scale| checker.method_call(right, &method_name("*", span), &[], vec![scale]))
         } else {
             self.report_operands(operator, &left, &right, span)
         };
         Expr { span, ..result }
+    }
+
+    /// Whether `2.0 * v` means `v * 2.0`, as it does for the library's vectors and for the host's classes.
+    fn is_scaled_from_left(&self, ty: TypeId) -> bool {
+        let is_hosts = self.out.types.class_of(ty).is_some_and(|class| self.out.types.classes[class].host.is_some());
+        is_hosts || self.class_item(ty) == Some(LanguageItem::Vector)
     }
 
     pub fn is_library_class(&self, ty: TypeId) -> bool {
@@ -176,7 +192,7 @@ impl<'a> Checker<'a> {
             (operator, ty, left.as_constant(), right.as_constant())
             && Binary::Remainder.apply(a, b) != Ok(0)
         {
-            self.inexact_divisions.insert(left.span.to(right.span));
+            self.frame.inexact_divisions.insert(left.span.to(right.span));
         }
         let Some(operation) = Binary::of(operator, ty.is_float()) else { return unknown(left.span) };
         match ty {
@@ -194,7 +210,7 @@ impl<'a> Checker<'a> {
         let tested = if left.ty == TypeId::NULL { right } else { left };
         if !self.can_be_null(tested.ty) {
             let message = format!("{} is {}, which is never null", self.quote(tested.span), self.describe(&tested));
-            return self.error(tested.span, message);
+            return self.error(Code::InvalidOperands, tested.span, message);
         }
         self.compare_with_null(if operator == Operator::Equal { Binary::Equal } else { Binary::NotEqual }, tested)
     }
@@ -221,7 +237,7 @@ impl<'a> Checker<'a> {
         self.out.types.class_of(owner.ty)?;
         let name = method_name(symbol, left.span).text;
         let Symbol::Functions(set) = self.methods(owner.ty, &name)? else { return None };
-        let appends_text = right.ty == TypeId::STRING && self.viable(&set, &[], std::slice::from_ref(right)).is_empty();
+        let appends_text = right.ty == TypeId::STRING && !self.is_viable(&set, std::slice::from_ref(right));
         (!appends_text).then_some(name)
     }
 
@@ -263,8 +279,9 @@ impl<'a> Checker<'a> {
                 let order = Expr::builtin(Builtin::Order, vec![left, right], TypeId::INT, span);
                 self.arithmetic(operator, order, Expr::constant(0, TypeId::INT, span), TypeId::INT)
             }
-            (_, Type::Array(_)) => self
-                .by_less(operator, left, right, |checker, a, b| checker.call_library("is_less", &[], vec![a, b], span)),
+            (_, Type::Array(_)) => self.by_less(operator, left, right, |checker, a, b| {
+                checker.call_item(LanguageItem::IsLess, &[], vec![a, b], span)
+            }),
             _ => self.report_operands(operator, &left, &right, span),
         }
     }
@@ -278,7 +295,7 @@ impl<'a> Checker<'a> {
 
     fn report_operands(&mut self, operator: Operator, left: &Expr, right: &Expr, span: Span) -> Expr {
         let symbol = operator.symbol();
-        let error = Diagnostic::error(
+        let error = Code::InvalidOperands.error(
             span,
             format!("'{symbol}' cannot be applied to {} and {}", self.describe(left), self.describe(right)),
         );

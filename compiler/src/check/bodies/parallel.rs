@@ -3,10 +3,12 @@
 use super::assign::assign;
 use super::frame::Enclosing;
 use crate::check::calls::builtins::take;
-use crate::check::declarations::functions::Source;
+use crate::check::findings::StepInPlace;
 use crate::check::{Checker, any_unknown, unknown};
-use crate::diagnostic::Diagnostic;
-use crate::ir::FuncId;
+use crate::diagnostic::Code;
+use crate::id::FuncId;
+use crate::interface::LanguageItem;
+use crate::resolve::Source;
 use crate::source::Span;
 use crate::syntax::ast::{self, BinaryOperator, Pattern, StmtKind, UnaryOperator};
 use crate::typed::{Callee, Expr, ExprKind, Form, LocalId, Parallel, Range, Space, Stmt};
@@ -30,10 +32,11 @@ impl<'a> Checker<'a> {
         ty: TypeId,
         span: Span,
     ) -> Expr {
-        let parent = |&function: &FuncId| match self.declared[self.instances[function].declared.as_ref()?.0].source {
-            Source::Lambda(_, class) => Some(self.callables[&class].parent),
-            _ => None,
-        };
+        let parent =
+            |&function: &FuncId| match self.names.functions[self.instances[function].declared.as_ref()?.0].source {
+                Source::Lambda(_, class) => Some(self.out.lambdas[&class].parent),
+                _ => None,
+            };
         let outermost = std::iter::successors(Some(self.frame.id), parent).last().unwrap_or(self.frame.id);
         let function = &self.out.functions[outermost].name;
         let name = match form {
@@ -57,12 +60,18 @@ impl<'a> Checker<'a> {
             _ => None,
         };
         let Some((written, declarator)) = declared else {
-            return self.error_with_hint(span, "a counted parallel_for declares one int variable", COUNTED_SHAPE);
+            return self.error_with_hint(
+                Code::InvalidParallelLoop,
+                span,
+                "a counted parallel_for declares one int variable",
+                COUNTED_SHAPE,
+            );
         };
         let ty = self.resolve_or_auto(self.frame.scope, written);
         let mut from = self.initial_value(ty, declarator);
         if !matches!(from.ty, TypeId::INT | TypeId::UNKNOWN) {
             from = self.error_with_hint(
+                Code::InvalidParallelLoop,
                 declarator.span,
                 "the variable of a counted parallel_for is an int",
                 COUNTED_SHAPE,
@@ -71,7 +80,12 @@ impl<'a> Checker<'a> {
         let (bound, is_upward, is_inclusive) = self.counted_bound(header.condition.as_ref(), &declarator.name, span);
         let (step, subtracts) = self.counted_step(&header.steps, &declarator.name, span);
         if step.as_constant().is_some_and(|step| step != 0 && ((step as i64 > 0) != subtracts) != is_upward) {
-            self.error_with_hint(step.span, "this step leads away from the bound", COUNTED_SHAPE);
+            self.error_with_hint(
+                Code::InvalidParallelLoop,
+                step.span,
+                "this step leads away from the bound",
+                COUNTED_SHAPE,
+            );
         }
         let variable = self.frame.hidden(TypeId::INT, Passing::Value, declarator.name.span);
         let body = self.inside(Enclosing::Parallel, |checker| {
@@ -97,7 +111,7 @@ impl<'a> Checker<'a> {
             ..
         }) = condition.map(|condition| &condition.kind)
             && is_named(left, variable)
-            && !super::free_names::mentions(right, &variable.text)
+            && !crate::resolve::mentions(right, &variable.text)
         {
             return (
                 self.expr_as(right, TypeId::INT),
@@ -106,7 +120,16 @@ impl<'a> Checker<'a> {
             );
         }
         let message = "a counted parallel_for compares its variable with a bound";
-        (self.error_with_hint(condition.map_or(span, |condition| condition.span), message, COUNTED_SHAPE), true, false)
+        (
+            self.error_with_hint(
+                Code::InvalidParallelLoop,
+                condition.map_or(span, |condition| condition.span),
+                message,
+                COUNTED_SHAPE,
+            ),
+            true,
+            false,
+        )
     }
 
     fn counted_step(&mut self, steps: &'a [ast::Expr], variable: &ast::Name, span: Span) -> (Expr, bool) {
@@ -131,7 +154,15 @@ impl<'a> Checker<'a> {
             _ => {}
         }
         let message = "a counted parallel_for steps its variable by a constant or a name";
-        (self.error_with_hint(steps.first().map_or(span, |step| step.span), message, COUNTED_SHAPE), false)
+        (
+            self.error_with_hint(
+                Code::InvalidParallelLoop,
+                steps.first().map_or(span, |step| step.span),
+                message,
+                COUNTED_SHAPE,
+            ),
+            false,
+        )
     }
 
     fn parallel_range(&mut self, range: Expr) -> Expr {
@@ -141,7 +172,12 @@ impl<'a> Checker<'a> {
         }
         let message =
             format!("a parallel loop walks an array, but {} is {}", self.quote(range.span), self.describe(&range));
-        self.error_with_hint(range.span, message, "to count, write parallel_for (int i = 0; i < n; i++)")
+        self.error_with_hint(
+            Code::InvalidParallelLoop,
+            range.span,
+            message,
+            "to count, write parallel_for (int i = 0; i < n; i++)",
+        )
     }
 
     pub fn range_parallel(&mut self, header: &'a ast::RangeLoop, span: Span) -> Expr {
@@ -168,7 +204,12 @@ impl<'a> Checker<'a> {
             for (binding, array) in header.bindings.iter().zip(arrays) {
                 let (Pattern::Name(name) | Pattern::Entry(_, name)) = &binding.pattern;
                 if let Pattern::Entry(..) = binding.pattern {
-                    checker.error_with_hint(binding.span, "a parallel loop walks arrays, not maps", "walk m.keys()");
+                    checker.error_with_hint(
+                        Code::InvalidParallelLoop,
+                        binding.span,
+                        "a parallel loop walks arrays, not maps",
+                        "walk m.keys()",
+                    );
                 }
                 let (element, variable) = checker.bind_element(binding, name, &array, &mut body);
                 ranges.push(Range { array, element, variable });
@@ -215,9 +256,9 @@ impl<'a> Checker<'a> {
                 let Some(weight) = weight else { return checker.transform_region(array, function, span) };
                 checker.with_callback(weight, |checker, weight| {
                     let (space, first, element) = checker.each_of(array.clone());
-                    let weight = checker.call_library("observe", &[], vec![weight, element], span);
+                    let weight = checker.call_item(LanguageItem::Observe, &[], vec![weight, element], span);
                     let weight = checker.convert(weight, TypeId::FLOAT);
-                    let body = vec![Stmt::Expr(checker.call_library("check_weight", &[], vec![weight], span))];
+                    let body = vec![Stmt::Expr(checker.call_item(LanguageItem::CheckWeight, &[], vec![weight], span))];
                     let weights = checker.parallel(Form::Weights, space, body, first, TypeId::VOID, span);
                     checker.with(weights, |checker, _| checker.transform_region(array, function, span))
                 })
@@ -234,7 +275,12 @@ impl<'a> Checker<'a> {
         let result = self.call_value(function, vec![element]);
         let result = self.settle(result);
         if result.ty == TypeId::VOID {
-            return self.error_with_hint(span, "this function must give a value for each element", "use parallel_for");
+            return self.error_with_hint(
+                Code::InvalidParallelLoop,
+                span,
+                "this function must give a value for each element",
+                "use parallel_for",
+            );
         }
         let ty = self.array_of(result.ty, span);
         self.parallel(Form::Transform, space, vec![Stmt::Return(Some(result))], first, ty, span)
@@ -250,16 +296,15 @@ impl<'a> Checker<'a> {
         if any_unknown([&array, &init]) {
             return unknown(span);
         }
-        let constant = init.as_constant().map(|_| init.clone());
+
         self.with(array, |checker, array| {
             checker.with(init, |checker, init| {
                 checker.with_callback(step, |checker, step| {
                     checker.with_callback(combine, |checker, combine| {
-                        constant.iter().for_each(|constant| checker.note_identity(constant, &combine));
                         let test = checker.test_of_init(&init, &combine, span);
                         checker.with(test, |checker, _| {
                             let chunks = checker.reduce_region(array, init.clone(), step, span);
-                            checker.call_library("combine_chunks", &[], vec![chunks, init, combine], span)
+                            checker.call_item(LanguageItem::CombineChunks, &[], vec![chunks, init, combine], span)
                         })
                     })
                 })
@@ -272,7 +317,7 @@ impl<'a> Checker<'a> {
         if init.ty != TypeId::INT && !init.ty.is_float() {
             return Expr::constant(0, TypeId::INT, span);
         }
-        self.call_library("check_init", &[], vec![init.clone(), combine.clone()], span)
+        self.call_item(LanguageItem::CheckInit, &[], vec![init.clone(), combine.clone()], span)
     }
 
     fn reduce_region(&mut self, array: Expr, init: Expr, step: Expr, span: Span) -> Expr {
@@ -285,15 +330,15 @@ impl<'a> Checker<'a> {
 
     /// The result of a step that works in place is dropped, so one that never writes its accumulator does nothing.
     pub fn report_lost_steps(&mut self) {
-        for (user, span, step, at) in std::mem::take(&mut self.steps_in_place) {
+        for StepInPlace { user, span, step, position } in std::mem::take(&mut self.findings.steps_in_place) {
             let step = &self.out.functions[step];
-            if step.body.is_some() && step.parameters.get(at).is_some_and(|&own| !step.locals[own].is_written) {
+            if step.body.is_some() && step.parameters.get(position).is_some_and(|&own| !step.locals[own].is_written) {
                 let name = if self.sources.is_library(span) { "the step".to_owned() } else { self.quote(span) };
                 let message = format!(
                     "{name} takes its accumulator as a reference and never writes it, so its result would be lost"
                 );
-                let error = Diagnostic::error(span, message).hint("remove the &, or write the accumulator");
-                self.diagnostics.push((user, error));
+                let error = Code::LostResult.error(span, message).hint("remove the &, or write the accumulator");
+                self.findings.diagnostics.push((user, error));
             }
         }
     }
@@ -316,7 +361,12 @@ impl<'a> Checker<'a> {
                     if let Callee::Function(step) = *callee
                         && call.ty != TypeId::VOID
                     {
-                        self.steps_in_place.push((self.frame.id, span, step, at));
+                        self.findings.steps_in_place.push(StepInPlace {
+                            user: self.frame.id,
+                            span,
+                            step,
+                            position: at,
+                        });
                     }
                     return call;
                 }
@@ -326,11 +376,16 @@ impl<'a> Checker<'a> {
         }
         if call.ty == TypeId::VOID {
             let hint = "return the new accumulator, or declare the first parameter as a reference";
-            return self.error_with_hint(span, "this step neither returns its accumulator nor can write it", hint);
+            return self.error_with_hint(
+                Code::InvalidParallelLoop,
+                span,
+                "this step neither returns its accumulator nor can write it",
+                hint,
+            );
         }
         if call.ty.is_float() && accumulator.ty == TypeId::INT {
             let message = "the accumulator is an int, as its first value is, but the step gives a float";
-            return self.error_with_hint(span, message, "start from 0.0");
+            return self.error_with_hint(Code::InvalidParallelLoop, span, message, "start from 0.0");
         }
         let ty = accumulator.ty;
         assign(accumulator, self.convert(call, ty))

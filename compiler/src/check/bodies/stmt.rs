@@ -1,9 +1,10 @@
 //! Statements other than loops.
 
 use super::frame::Enclosing;
-use crate::check::declarations::resolve::passing_of;
 use crate::check::{Checker, unknown};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Code;
+use crate::interface::LanguageItem;
+use crate::resolve::passing_of;
 use crate::source::Span;
 use crate::stack::with_room;
 use crate::syntax::ast::{self, CaseLabel, Initializer, Name, StmtKind};
@@ -24,7 +25,12 @@ impl<'a> Checker<'a> {
     pub fn statement(&mut self, statement: &'a ast::Stmt, out: &mut Vec<Stmt>) {
         let span = statement.span;
         let checked = match &statement.kind {
-            StmtKind::Error => return,
+            // It may have been a `return`, so none is missed, and no result is inferred without it.
+            StmtKind::Error => {
+                self.frame.result.get_or_insert(TypeId::UNKNOWN);
+                Stmt::Throw(unknown(span), span)
+            }
+            StmtKind::Using(using) => return self.using_statement(using, span),
             StmtKind::Declaration(declaration) => {
                 return out.extend(
                     declaration.declarators.iter().map(|declarator| self.declaration(&declaration.ty, declarator)),
@@ -50,7 +56,9 @@ impl<'a> Checker<'a> {
             StmtKind::Throw(Some(value)) => Stmt::Throw(self.expr_as(value, TypeId::VAR), span),
             StmtKind::Throw(None) => match self.frame.caught.last() {
                 Some(&caught) => Stmt::Throw(self.frame.read(caught, span), span),
-                None => Stmt::Throw(self.error(span, "'throw;' stands only in a catch"), span),
+                None => {
+                    Stmt::Throw(self.error(Code::MisplacedStatement, span, "'throw;' stands only in a catch"), span)
+                }
             },
             StmtKind::Try { body, binding, handler } => self.try_statement(body, binding.as_ref(), handler, span),
         };
@@ -73,7 +81,7 @@ impl<'a> Checker<'a> {
             _ if expr.ty == TypeId::UNKNOWN => {}
             (Some(name), _) => self.check_dropped(&expr, name),
             (_, ast::ExprKind::Binary { operator: ast::BinaryOperator::Equal, .. }) => {
-                self.warn(spelled.span, "this comparison has no effect", "write = to assign");
+                self.warn(Code::LostResult, spelled.span, "this comparison has no effect", "write = to assign");
             }
             _ => {}
         }
@@ -84,9 +92,12 @@ impl<'a> Checker<'a> {
         let ty = self.resolve_or_auto(self.frame.scope, written);
         let value = match (passing_of(written), &declarator.initializer) {
             (Passing::Reference, Some(Initializer::Value(place))) => self.argument(place),
-            (Passing::Reference, _) => {
-                self.error_with_hint(declarator.span, "a reference must be bound to a place", "write = and the place")
-            }
+            (Passing::Reference, _) => self.error_with_hint(
+                Code::InvalidReference,
+                declarator.span,
+                "a reference must be bound to a place",
+                "write = and the place",
+            ),
             _ => self.initial_value(ty, declarator),
         };
         self.declare(written, ty, &declarator.name, value).1
@@ -125,17 +136,21 @@ impl<'a> Checker<'a> {
             None if is_break => "'break' stands only in a loop or a switch",
             None => "'continue' stands only in a loop",
         };
-        Stmt::Expr(self.error(span, message))
+        Stmt::Expr(self.error(Code::MisplacedStatement, span, message))
     }
 
     fn return_statement(&mut self, value: Option<&'a ast::Expr>, span: Span) -> Stmt {
         let is_in_body = self.frame.enclosing.contains(&Enclosing::Parallel);
         let value = match (value, self.frame.result) {
             (None, _) if is_in_body => return Stmt::Return(None),
-            _ if self.frame.id == self.out.main && !is_in_body => {
-                self.error_with_hint(span, "'return' stands only in a function", "to end the script, call io::exit(0)")
-            }
+            _ if self.frame.id == self.out.main && !is_in_body => self.error_with_hint(
+                Code::MisplacedStatement,
+                span,
+                "'return' stands only in a function",
+                "to end the script, call io::exit(0)",
+            ),
             (Some(_), _) if is_in_body => self.error_with_hint(
+                Code::InvalidParallelLoop,
                 span,
                 "a parallel_for body has nothing to return a value to",
                 "store it in the element, or in out[i]",
@@ -144,7 +159,11 @@ impl<'a> Checker<'a> {
                 self.frame.result.get_or_insert(TypeId::VOID);
                 return Stmt::Return(None);
             }
-            (None, Some(ty)) => self.error(span, format!("this return needs a value of type {}", self.type_name(ty))),
+            (None, Some(ty)) => self.error(
+                Code::InvalidReturn,
+                span,
+                format!("this return needs a value of type {}", self.type_name(ty)),
+            ),
             (Some(place), result) if self.frame.returns_reference => {
                 let place = self.argument(place);
                 self.bind_result(place, result)
@@ -155,7 +174,7 @@ impl<'a> Checker<'a> {
                 match (*self.frame.result.get_or_insert(value.ty), value.ty) {
                     (TypeId::VOID, TypeId::VOID) => return Stmt::Block(vec![Stmt::Expr(value), Stmt::Return(None)]),
                     (TypeId::VOID, ty) if ty != TypeId::UNKNOWN => {
-                        self.error(value.span, "nothing can be returned here")
+                        self.error(Code::InvalidReturn, value.span, "nothing can be returned here")
                     }
                     _ => value,
                 }
@@ -174,15 +193,20 @@ impl<'a> Checker<'a> {
     fn yield_statement(&mut self, value: Option<&'a ast::Expr>, span: Span) -> Stmt {
         let value = match (value, self.frame.yields) {
             (_, None) => Some(self.error_with_hint(
+                Code::MisplacedStatement,
                 span,
                 "'yield' stands only in a coroutine",
                 "declare it as coroutine T name()",
             )),
             (None, Some(TypeId::VOID | TypeId::UNKNOWN)) => None,
-            (None, Some(ty)) => {
-                Some(self.error(span, format!("this yield needs a value of type {}", self.type_name(ty))))
+            (None, Some(ty)) => Some(self.error(
+                Code::InvalidReturn,
+                span,
+                format!("this yield needs a value of type {}", self.type_name(ty)),
+            )),
+            (Some(_), Some(TypeId::VOID)) => {
+                Some(self.error(Code::InvalidReturn, span, "a coroutine void yields no value"))
             }
-            (Some(_), Some(TypeId::VOID)) => Some(self.error(span, "a coroutine void yields no value")),
             (Some(value), Some(ty)) => Some(self.expr_as(value, ty)),
         };
         Stmt::Yield(value, span)
@@ -199,8 +223,8 @@ impl<'a> Checker<'a> {
         let body = self.block(body);
         self.frame.try_depth -= 1;
         self.note_catch(span);
-        // The test of a reduction's `init` runs no parallel statement.
-        self.out.catches_errors |= self.out.functions[self.frame.id].name != "builtin::check_init";
+
+        self.out.catches_errors |= self.out.functions[self.frame.id].item != Some(LanguageItem::CheckInit);
         let caught = self.frame.hidden(TypeId::VAR, Passing::Value, binding.map_or(span, |name| name.span));
         self.frame.caught.push(caught);
         let handler = self.in_block(|checker| {
@@ -220,7 +244,7 @@ impl<'a> Checker<'a> {
         {
             match label {
                 CaseLabel::Default(span) if default.replace(index).is_some() => {
-                    _ = self.error(*span, "a switch has only one default")
+                    _ = self.error(Code::InvalidSwitch, *span, "a switch has only one default")
                 }
                 CaseLabel::Default(_) => {}
                 CaseLabel::Value(value) => {
@@ -235,7 +259,7 @@ impl<'a> Checker<'a> {
         {
             let message =
                 format!("a switch works on an int, a char, a string or an enum, not on {}", self.describe(&subject));
-            subject = self.error(subject.span, message);
+            subject = self.error(Code::InvalidSwitch, subject.span, message);
         }
         self.report_repeated_labels(&labels);
         let mut cases: Vec<_> = cases
@@ -271,6 +295,7 @@ impl<'a> Checker<'a> {
         self.as_known(&label).unwrap_or_else(|| match label.ty {
             TypeId::UNKNOWN => unknown(label.span),
             _ => self.error_with_hint(
+                Code::NotConstant,
                 label.span,
                 "a label must be a constant",
                 "write a literal, an enum member or a const",
@@ -283,7 +308,7 @@ impl<'a> Checker<'a> {
         for (label, _) in labels.iter().filter(|label| label.0.ty != TypeId::UNKNOWN) {
             let text = if let ExprKind::Text(text) = &label.kind { text.as_slice() } else { &[] };
             if let Some(first) = seen.insert((label.as_constant(), text), label.span) {
-                self.report(Diagnostic::error(label.span, "this label stands twice").note(first, "first here"));
+                self.report(Code::InvalidSwitch.error(label.span, "this label stands twice").note(first, "first here"));
             }
         }
     }

@@ -2,53 +2,21 @@
 //! functions whose types no signature can spell.
 
 use crate::arith::Binary;
-use crate::check::declarations::functions::{DeclaredId, Source};
 use crate::check::{Checker, any_unknown, counted, unknown};
-use crate::interface::HostType;
+use crate::diagnostic::Code;
+use crate::interface::{HostType, Intrinsic, LanguageItem};
+use crate::resolve::{DeclaredId, Source};
 use crate::source::Span;
 use crate::syntax::ast::Name;
 use crate::syntax::format::{FormatPiece, parse_format};
 use crate::typed::{Builtin, Callee, Expr, ExprKind};
 use crate::types::{Passing, Type, TypeId};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Special {
-    Cast,
-    Swap,
-    Transform,
-    Reduce,
-    /// `fail(message)` raises an error of the engine's.
-    Fail,
-    /// `take(place)` moves out of a place that nothing will read again.
-    Take,
-    /// `fold(accumulator, f, x)` is one step of a fold, whether `f` returns the accumulator or writes it.
-    Fold,
-    /// `truncate(xs, n)` drops all but the first `n` elements.
-    Truncate,
-    /// `eight_bytes(text, at)` is the bytes from there on as an int, the first one lowest. Past the end they are 0.
-    EightBytes,
-    /// `array_for(x)` is an empty array of the type of `x`, which is not evaluated.
-    ArrayFor,
-    /// `tabulate(n, f)` is a transform of the ints below `n`, which take no memory.
-    Tabulate,
-}
-
-impl Special {
-    /// Only the library can name what is in `builtin::`.
-    pub const ALL: &[(&str, Self)] = &[
-        ("cast", Self::Cast),
-        ("swap", Self::Swap),
-        ("parallel_transform", Self::Transform),
-        ("parallel_reduce", Self::Reduce),
-        ("builtin::fail", Self::Fail),
-        ("builtin::take", Self::Take),
-        ("builtin::fold", Self::Fold),
-        ("builtin::truncate", Self::Truncate),
-        ("builtin::eight_bytes", Self::EightBytes),
-        ("builtin::array_for", Self::ArrayFor),
-        ("builtin::tabulate", Self::Tabulate),
-    ];
-}
+/// Each name that [`Checker::builtin_method`] knows for some type.
+pub const METHOD_NAMES: &[&str] = &[
+    "size", "length", "empty", "clear", "push", "insert", "pop", "remove", "reserve", "contains", "erase", "lock",
+    "expired", "next", "value", "done",
+];
 
 pub enum Method {
     Plain(Builtin, Vec<TypeId>, TypeId),
@@ -86,6 +54,7 @@ impl Checker<'_> {
         let wanted = if let Method::Plain(_, parameters, _) = &method { parameters.len() } else { 0 };
         if wanted != arguments.len() {
             return self.error(
+                Code::ArgumentCount,
                 span,
                 format!("'{}' takes {}, not {}", name.text, counted(wanted, "argument"), arguments.len()),
             );
@@ -109,43 +78,41 @@ impl Checker<'_> {
         }
     }
 
-    pub fn special_call(&mut self, special: Special, written: &[TypeId], arguments: Vec<Expr>, span: Span) -> Expr {
+    pub fn intrinsic_call(
+        &mut self,
+        intrinsic: Intrinsic,
+        written: &[TypeId],
+        arguments: Vec<Expr>,
+        span: Span,
+    ) -> Expr {
         if any_unknown(&arguments) || written.contains(&TypeId::UNKNOWN) {
             return unknown(span);
         }
         let count = arguments.len();
         let mut arguments = arguments.into_iter();
         let mut next = || arguments.next().unwrap_or_else(|| unknown(span));
-        let usage = match (special, written, count) {
-            (Special::Cast, &[to], 1) => return self.written_cast(next(), to, span),
-            (Special::Swap, [], 2) => return self.swap(next(), next(), span),
-            (Special::Transform, [], 2 | 3) => return self.transform(next(), next(), (count == 3).then(next), span),
-            (Special::Reduce, [], 4) => return self.reduce([next(), next(), next(), next()], span),
-            (Special::Fold, [], 3) => return self.fold_step(next(), next(), next()),
-            (Special::Fail, [], 1) => return Expr::builtin(Builtin::Fail, vec![next()], TypeId::VOID, span),
-            (Special::Truncate, [], 2) => {
-                return Expr::builtin(Builtin::Truncate, vec![next(), next()], TypeId::VOID, span);
+        match (intrinsic, written, count) {
+            (Intrinsic::Cast, &[to], 1) => self.written_cast(next(), to, span),
+            (Intrinsic::Swap, [], 2) => self.swap(next(), next(), span),
+            (Intrinsic::Transform, [], 2 | 3) => self.transform(next(), next(), (count == 3).then(next), span),
+            (Intrinsic::Reduce, [], 4) => self.reduce([next(), next(), next(), next()], span),
+            (Intrinsic::Fold, [], 3) => self.fold_step(next(), next(), next()),
+            (Intrinsic::Fail, [], 1) => Expr::builtin(Builtin::Fail, vec![next()], TypeId::VOID, span),
+            (Intrinsic::Truncate, [], 2) => Expr::builtin(Builtin::Truncate, vec![next(), next()], TypeId::VOID, span),
+            (Intrinsic::EightBytes, [], 2) => {
+                Expr::builtin(Builtin::EightBytes, vec![next(), next()], TypeId::INT, span)
             }
-            (Special::EightBytes, [], 2) => {
-                return Expr::builtin(Builtin::EightBytes, vec![next(), next()], TypeId::INT, span);
-            }
-            (Special::ArrayFor, [], 1) => {
+            (Intrinsic::ArrayFor, [], 1) => {
                 let element = self.settle(next()).ty;
-                return Expr::new(ExprKind::List(Vec::new()), self.array_of(element, span), span);
+                Expr::new(ExprKind::List(Vec::new()), self.array_of(element, span), span)
             }
-            (Special::Tabulate, [], 2) => return self.tabulate(next(), next(), span),
-            (Special::Take, [], 1) => return take(next()),
-            (Special::Cast, ..) => "cast<T>(x)",
-            (Special::Swap, ..) => "swap(a, b)",
-            (Special::Transform, ..) => "parallel_transform(xs, f) or parallel_transform(xs, f, weight)",
-            (Special::Reduce, ..) => "parallel_reduce(xs, init, step, combine)",
-            _ => "the arguments that the compiler expects",
-        };
-        self.error_with_hint(
-            span,
-            format!("{} has the wrong number of arguments", self.quote(span)),
-            format!("write {usage}"),
-        )
+            (Intrinsic::Tabulate, [], 2) => self.tabulate(next(), next(), span),
+            (Intrinsic::Take, [], 1) => take(next()),
+            _ => {
+                let message = format!("{} has the wrong number of arguments", self.quote(span));
+                self.error_with_hint(Code::ArgumentCount, span, message, format!("write {}", intrinsic.usage()))
+            }
+        }
     }
 
     fn swap(&mut self, one: Expr, other: Expr, span: Span) -> Expr {
@@ -159,9 +126,9 @@ impl Checker<'_> {
             if any_unknown(&places) {
                 return unknown(span);
             }
-            return self.call_library("exchange", &[], places, span);
+            return self.call_item(LanguageItem::Exchange, &[], places, span);
         }
-        self.call_library("exchange", &[], vec![one, other], span)
+        self.call_item(LanguageItem::Exchange, &[], vec![one, other], span)
     }
 
     /// Makes one string of the arguments, if the function takes them as `print` does.
@@ -172,7 +139,7 @@ impl Checker<'_> {
         is_literal: bool,
         span: Span,
     ) -> Vec<Expr> {
-        let Source::Host(host) = self.declared[set[0]].source else { return arguments };
+        let Source::Host(host) = self.names.functions[set[0]].source else { return arguments };
         let host = &self.interface.functions[host];
         if host.parameters.first().is_none_or(|parameter| parameter.0 != HostType::Formatted) {
             return arguments;
@@ -181,10 +148,11 @@ impl Checker<'_> {
         let pieces = match values.as_slice() {
             [Expr { kind: ExprKind::Text(text), span, .. }, _, ..] if is_literal => match parse_format(text) {
                 Ok(pieces) => pieces,
-                Err(message) => return vec![self.error(*span, message)],
+                Err(message) => return vec![self.error(Code::InvalidFormat, *span, message)],
             },
             [first, _, ..] if host.result == HostType::String => {
                 return vec![self.error_with_hint(
+                    Code::InvalidFormat,
                     first.span,
                     "a format must be a string literal",
                     "use a template string",
@@ -192,6 +160,7 @@ impl Checker<'_> {
             }
             [Expr { kind: ExprKind::Text(text), span, .. }, _, ..] if text.windows(2).any(|pair| pair == b"{}") => {
                 self.warn(
+                    Code::InvalidFormat,
                     *span,
                     "only a string literal is a format, so these values are joined",
                     "use a template string",
@@ -214,6 +183,7 @@ impl Checker<'_> {
             let message =
                 format!("the format has {} for {}", counted(holes, "place"), counted(values.len() - 1, "value"));
             return vec![self.error_with_hint(
+                Code::InvalidFormat,
                 values[0].span,
                 message,
                 "write one {} for each value, and {{ for a brace",
@@ -237,10 +207,12 @@ impl Checker<'_> {
         for piece in pieces {
             match piece {
                 FormatPiece::Text(text) => parts.push((Expr::text(text, span), None)),
-                FormatPiece::Value(_) => return self.error_with_hint(format, "the format mixes {} with {0}", HINT),
+                FormatPiece::Value(_) => {
+                    return self.error_with_hint(Code::InvalidFormat, format, "the format mixes {} with {0}", HINT);
+                }
                 FormatPiece::Numbered(number, _) if number >= values.len() => {
                     let message = format!("the format names {{{number}}}, but has {}", counted(values.len(), "value"));
-                    return self.error_with_hint(format, message, HINT);
+                    return self.error_with_hint(Code::InvalidFormat, format, message, HINT);
                 }
                 FormatPiece::Numbered(number, spec) => {
                     is_named[number] = true;
@@ -250,6 +222,7 @@ impl Checker<'_> {
         }
         if let Some(number) = is_named.iter().position(|is_named| !is_named) {
             return self.error_with_hint(
+                Code::InvalidFormat,
                 values[number].span,
                 format!("the format has no {{{number}}} for this value"),
                 HINT,

@@ -1,13 +1,16 @@
 //! Calls of functions, methods and values.
 
 use super::overloads::Candidate;
-use crate::check::declarations::functions::{DeclaredId, Source, Synthetic};
-use crate::check::declarations::names::{LIBRARY, ScopeId, Symbol};
+use crate::check::declarations::functions::Synthetic;
+use crate::check::declarations::lookup::Wanted;
 use crate::check::{Checker, counted, unknown};
-use crate::ir::{FuncId, Purpose};
+use crate::diagnostic::Code;
+use crate::id::FuncId;
+use crate::interface::LanguageItem;
+use crate::resolve::{DeclaredId, Overloads, ScopeId, Source, Symbol};
 use crate::source::Span;
 use crate::syntax::ast::{self, Name};
-use crate::typed::{Callee, Expr, ExprKind};
+use crate::typed::{Callee, Expr, ExprKind, Purpose};
 use crate::types::{Passing, Type, TypeId};
 
 /// What a method or a lambda is called on.
@@ -24,8 +27,13 @@ impl<'a> Checker<'a> {
         let callable = match &callee.kind {
             ast::ExprKind::Member { object, name, type_arguments } => {
                 let (object, written) = (self.receiver(object), self.type_arguments(type_arguments.as_deref()));
+                self.record_member(object.ty, name);
                 let arguments = self.arguments(arguments);
                 return self.method_call(object, name, &written, arguments);
+            }
+            &ast::ExprKind::Host(host) => {
+                let arguments = self.arguments(arguments);
+                return self.forward_to_host(host, arguments, span);
             }
             ast::ExprKind::Path(path) => match self.local_value(path) {
                 Some(local) => local,
@@ -42,7 +50,7 @@ impl<'a> Checker<'a> {
     }
 
     fn path_call(&mut self, path: &'a ast::Path, spelled: &'a [ast::Expr], span: Span) -> Expr {
-        let symbol = self.resolve_path(self.frame.scope, path, false);
+        let symbol = self.resolve_path(self.frame.scope, path, Wanted::Anything);
         let arguments = self.arguments(spelled);
         let (Some(symbol), Some(last)) = (symbol, path.segments.last()) else { return unknown(span) };
         if symbol.is_type() {
@@ -51,13 +59,13 @@ impl<'a> Checker<'a> {
         }
         let written = self.type_arguments(last.type_arguments.as_deref());
         match symbol {
-            Symbol::Special(special) => self.special_call(special, &written, arguments, span),
+            Symbol::Intrinsic(intrinsic) => self.intrinsic_call(intrinsic, &written, arguments, span),
             Symbol::Functions(set) => {
                 let set = self.overloads_for(set, spelled, &arguments);
                 let is_literal = spelled.first().is_some_and(|first| matches!(first.kind, ast::ExprKind::String(_)));
                 let arguments = self.format_if_wanted(&set, arguments, is_literal, span);
                 let this = self.this_object(path.span).filter(|_| self.frame.ready_fields.is_none());
-                let receiver = match this.filter(|_| set.iter().any(|&id| self.declared[id].has_this())) {
+                let receiver = match this.filter(|_| self.needs_object(&set)) {
                     Some(this) if path.segments.len() == 1 => Receiver::Object(this),
                     Some(this) => Receiver::Exact(this),
                     None => Receiver::None,
@@ -71,6 +79,12 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Whether any of the functions is called on an object.
+    pub fn needs_object(&self, set: &[DeclaredId]) -> bool {
+        let functions = &self.names.functions;
+        functions[set[0]].class.is_some() && set.iter().any(|&id| functions[id].has_this())
+    }
+
     /// The library namespace that holds a type's methods.
     pub fn method_namespace(&self, ty: TypeId) -> Option<ScopeId> {
         let types = &self.out.types;
@@ -81,7 +95,7 @@ impl<'a> Checker<'a> {
             Type::Char => "char",
             _ => &types.classes[self.class_behind(ty).filter(|&class| self.classes[class].template.is_none())?].name,
         };
-        name.split("::").try_fold(LIBRARY, |scope, part| self.scopes[scope].namespaces.get(part).copied())
+        self.names.library_namespace(name)
     }
 
     /// The methods that the script's class, or the library, gives a type under one name.
@@ -102,7 +116,7 @@ impl<'a> Checker<'a> {
             return self.builtin_method_call(method, object, arguments, name);
         }
         match self.methods(object.ty, &name.text) {
-            Some(Symbol::Functions(set)) if self.declared[set[0]].class.is_some() => {
+            Some(Symbol::Functions(set)) if self.names.functions[set[0]].class.is_some() => {
                 self.call(&set, written, Receiver::Object(object), arguments, name.span)
             }
             Some(Symbol::Functions(set)) => {
@@ -125,7 +139,11 @@ impl<'a> Checker<'a> {
             Type::Unknown => callable,
             Type::Function(signature) if signature.parameters.len() != arguments.len() => {
                 let wanted = counted(signature.parameters.len(), "argument");
-                self.error(span, format!("{} takes {wanted}, not {}", self.quote(span), arguments.len()))
+                self.error(
+                    Code::ArgumentCount,
+                    span,
+                    format!("{} takes {wanted}, not {}", self.quote(span), arguments.len()),
+                )
             }
             Type::Function(signature) => {
                 let table = self.callable_table(callable.ty);
@@ -140,15 +158,21 @@ impl<'a> Checker<'a> {
             _ if callable.ty == TypeId::VAR || self.has_method(callable.ty, &operator.text) => {
                 self.method_call(callable, &operator, &[], arguments)
             }
-            _ => self
-                .error(span, format!("{} is {}, which cannot be called", self.quote(span), self.describe(&callable))),
+            _ => self.error(
+                Code::NotCallable,
+                span,
+                format!("{} is {}, which cannot be called", self.quote(span), self.describe(&callable)),
+            ),
         }
     }
 
-    pub fn call_library(&mut self, name: &str, written: &[TypeId], arguments: Vec<Expr>, span: Span) -> Expr {
-        match self.library_functions("builtin", name) {
+    /// Calls a function of the library that is marked for the compiler to call.
+    pub fn call_item(&mut self, item: LanguageItem, written: &[TypeId], arguments: Vec<Expr>, span: Span) -> Expr {
+        match self.names.item(item) {
             Some(set) => self.call(&set, written, Receiver::None, arguments, span),
-            None => self.error(span, "this needs the standard library, which the host has left out"),
+            None => {
+                self.error(Code::InvalidBindings, span, "this needs the standard library, which the host has left out")
+            }
         }
     }
 
@@ -164,7 +188,7 @@ impl<'a> Checker<'a> {
     /// Calls the best of a set of overloads. `span` is the called name's.
     pub fn call(
         &mut self,
-        set: &[DeclaredId],
+        set: &Overloads,
         written: &[TypeId],
         receiver: Receiver,
         arguments: Vec<Expr>,
@@ -175,8 +199,9 @@ impl<'a> Checker<'a> {
         else {
             return unknown(span);
         };
+        self.record_choice(span, id);
         let mut arguments = self.pass(arguments, &parameters);
-        let declared = self.declared[id].clone();
+        let declared = self.names.functions[id];
         if let Source::Host(host) = declared.source {
             return self.host_call(host, written, arguments, span);
         }
@@ -205,9 +230,22 @@ impl<'a> Checker<'a> {
         Expr::new(ExprKind::Call(callee, arguments, span), result, span)
     }
 
+    /// What such a call would give, found without making it.
+    pub fn result_of_call(&mut self, set: &Overloads, arguments: &[Expr], span: Span) -> TypeId {
+        let Some(Candidate { declared, type_arguments, .. }) = self.choose(set, &[], arguments, span) else {
+            return TypeId::UNKNOWN;
+        };
+        if let Source::Host(host) = self.names.functions[declared].source {
+            return self.host_type(&self.interface.functions[host].result).unwrap_or(TypeId::UNKNOWN);
+        }
+        let Some(function) = self.instantiate(declared, type_arguments, span) else { return TypeId::UNKNOWN };
+        self.need(function);
+        self.result_of(function, span)
+    }
+
     /// The object of a method, or for a coroutine the handle to it.
     fn this_argument(&mut self, method: DeclaredId, receiver: Receiver, span: Span) -> Option<Expr> {
-        let (name, declared) = (self.declared_name(method), &self.declared[method]);
+        let (name, declared) = (self.declared_name(method), &self.names.functions[method]);
         let (owner, is_coroutine) = (declared.class?, declared.ast()?.is_coroutine);
         let object = match receiver {
             Receiver::Object(object) | Receiver::Exact(object) => Some(self.object_of(object)),
@@ -225,7 +263,7 @@ impl<'a> Checker<'a> {
                 ),
                 None => (format!("method '{name}' needs an object"), "call it on one, or declare it static"),
             };
-        self.error_with_hint(span, message, hint);
+        self.error_with_hint(Code::MissingObject, span, message, hint);
         None
     }
 
@@ -238,10 +276,10 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Expr {
         let Some((id, shape)) = self.instances[function].declared.clone() else { return unknown(span) };
-        let (class, written) = (self.declared[id].class, &self.declared[id].parameters()[index]);
+        let (class, written) = (self.names.functions[id].class, &self.names.functions[id].parameters()[index]);
         let Some(default) = &written.default else { return unknown(span) };
         if passing == Passing::Reference {
-            return self.error(default.span, "a reference parameter cannot have a default");
+            return self.error(Code::InvalidReference, default.span, "a reference parameter cannot have a default");
         }
         let thunk = self.instances[function].defaults[index].unwrap_or_else(|| {
             // Known before its body is checked, since a default may call the function that it belongs to.

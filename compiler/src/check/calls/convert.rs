@@ -2,9 +2,9 @@
 //!
 //! An array or map literal is *unsettled* until it is converted: its elements still have their own types.
 
-use crate::arith::Unary;
+use crate::arith::{Binary, Unary};
 use crate::check::{Checker, unknown};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Code;
 use crate::typed::{Builtin, Expr, ExprKind};
 use crate::types::{Type, TypeId};
 
@@ -76,7 +76,7 @@ impl Checker<'_> {
             (Type::Shared(a), Type::Weak(b)) if self.is_subtype(a, b) => Conversion::Downgrade,
             (_, Type::Function(signature)) if self.accepts(from, &signature, expr.span) => Conversion::ToFunction,
             _ if self.is_subtype(from, to) => Conversion::Upcast,
-            _ if !self.is_converting && self.converts_by_constructor(expr, to) => Conversion::Constructor,
+            _ if !self.frame.is_converting && self.converts_by_constructor(expr, to) => Conversion::Constructor,
             _ => return None,
         })
     }
@@ -85,12 +85,14 @@ impl Checker<'_> {
     fn converts_by_constructor(&mut self, expr: &Expr, to: TypeId) -> bool {
         let Some(class) = self.out.types.class_of(to) else { return false };
         self.complete(class);
-        let mut constructors = self.classes[class].constructors.clone();
-        constructors
-            .retain(|&id| !self.sources.is_library(self.declared_span(id)) && self.declared[id].ast().is_some());
-        self.is_converting = true;
-        let converts = !self.viable(&constructors, &[], std::slice::from_ref(expr)).is_empty();
-        self.is_converting = false;
+        // Those of the library's and the host's classes are all explicit.
+        let constructors = self.classes[class].constructors.clone();
+        if constructors.first().is_none_or(|&first| self.names.functions[first].is_library()) {
+            return false;
+        }
+        self.frame.is_converting = true;
+        let converts = self.is_viable(&constructors, std::slice::from_ref(expr));
+        self.frame.is_converting = false;
         converts
     }
 
@@ -136,7 +138,12 @@ impl Checker<'_> {
         {
             if self.is_unsettled(to) {
                 let hint = "write the type that it goes into, as in array<int> xs = [];";
-                return self.error_with_hint(span, "nothing says what this empty literal holds", hint);
+                return self.error_with_hint(
+                    Code::CannotInfer,
+                    span,
+                    "nothing says what this empty literal holds",
+                    hint,
+                );
             }
             let converted = std::mem::take(items).into_iter().zip(types.iter().cycle());
             *items = converted.map(|(item, &ty)| self.convert(item, ty)).collect();
@@ -205,13 +212,27 @@ impl Checker<'_> {
         }
     }
 
+    pub fn warn_of_int_division(&mut self, expr: &Expr, to: TypeId) {
+        let divides = matches!(expr.kind, ExprKind::Binary(Binary::Divide, ..))
+            || self.frame.inexact_divisions.contains(&expr.span);
+        if divides && expr.ty == TypeId::INT && to.is_float() {
+            let hint = "make one side a float, or write cast<float>(a / b) if this is meant";
+            self.warn(
+                Code::IntegerDivision,
+                expr.span,
+                "this division of ints drops its fraction before it becomes a float",
+                hint,
+            );
+        }
+    }
+
     fn report_mismatch(&mut self, expr: &Expr, to: TypeId) -> Expr {
         let (quoted, wanted) = (self.quote(expr.span), self.type_name(to));
         if expr.ty == TypeId::VOID {
-            return self.error(expr.span, format!("{quoted} gives no value"));
+            return self.error(Code::TypeMismatch, expr.span, format!("{quoted} gives no value"));
         }
         let error =
-            Diagnostic::error(expr.span, format!("{quoted} is {}, but {wanted} is needed", self.describe(expr)));
+            Code::TypeMismatch.error(expr.span, format!("{quoted} is {}, but {wanted} is needed", self.describe(expr)));
         let hint = match (&self.out.types[expr.ty.as_read()], &self.out.types[to.as_read()]) {
             (Type::Float | Type::Float32, Type::Int) => "write cast<int>(x), which drops the fraction".into(),
             (Type::Bool, Type::Int) | (Type::Int, Type::Char | Type::Enum(_)) => format!("write cast<{wanted}>(x)"),
@@ -219,6 +240,7 @@ impl Checker<'_> {
                 let message =
                     format!("the function that is passed here gives {}, but bool is needed", self.describe(expr));
                 return self.error_with_hint(
+                    Code::TypeMismatch,
                     expr.span,
                     message,
                     "give the answer to a question, such as a < b or x != 0",

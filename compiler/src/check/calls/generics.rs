@@ -5,16 +5,16 @@
 use std::rc::Rc;
 
 use crate::check::Checker;
-use crate::check::declarations::functions::{DeclaredId, Shape, Source};
-use crate::check::declarations::names::{ScopeId, Symbol};
-use crate::check::declarations::resolve::passing_of;
+use crate::check::declarations::functions::Shape;
+use crate::diagnostic::Code;
+use crate::resolve::{Declared, DeclaredId, ScopeId, Source, Symbol, passing_of};
 use crate::source::Span;
 use crate::syntax::ast::{self, Name, TypeKind};
 use crate::typed::Expr;
 use crate::types::{Passing, Type, TypeId};
 
 /// The longest that the type arguments of one instance may be when spelled out. This stops endless expansion.
-const MAX_INSTANCE_NAME: usize = 1000;
+pub const MAX_TYPE_NAME: usize = 1000;
 /// How many instances of generics a program may need.
 const MAX_INSTANCES: usize = 50_000;
 
@@ -41,6 +41,11 @@ struct Deduction<'d> {
     clues: Vec<Clue>,
 }
 
+/// How many arguments a call must have.
+pub fn required_count(parameters: &[ast::Parameter]) -> usize {
+    parameters.iter().rposition(|parameter| parameter.default.is_none()).map_or(0, |last| last + 1)
+}
+
 fn is_open(parameter: &ast::Parameter) -> bool {
     parameter.ty.as_ref().is_none_or(|ty| ty.kind == TypeKind::Auto)
 }
@@ -62,11 +67,11 @@ fn named_types(ty: &ast::Type, open: &[Name]) -> usize {
     }
 }
 
-impl Checker<'_> {
-    pub fn bind_type_parameters(&mut self, parent: ScopeId, names: &[Name], types: &[TypeId]) -> ScopeId {
-        let scope = self.new_scope(parent);
+impl<'a> Checker<'a> {
+    pub fn bind_type_parameters(&mut self, parent: ScopeId, names: &'a [Name], types: &[TypeId]) -> ScopeId {
+        let scope = self.names.new_scope(parent);
         names.iter().zip(types).for_each(|(name, &ty)| self.define(scope, name, Symbol::Type(ty)));
-        self.scopes[scope].type_arguments = types.to_vec();
+        self.names.scopes[scope].type_arguments = types.to_vec();
         scope
     }
 
@@ -77,53 +82,66 @@ impl Checker<'_> {
         }
         let names: Vec<_> = arguments.iter().map(|&ty| self.type_name(ty)).collect();
         let suffix = format!("<{}>", names.join(", "));
-        self.generic_instances += 1;
-        let message = if suffix.len() > MAX_INSTANCE_NAME {
-            format!("these type arguments take more than {MAX_INSTANCE_NAME} characters to spell")
-        } else if self.generic_instances > MAX_INSTANCES {
+        self.instances.generic_count += 1;
+        let message = if suffix.len() > MAX_TYPE_NAME {
+            format!("these type arguments take more than {MAX_TYPE_NAME} characters to spell")
+        } else if self.instances.generic_count > MAX_INSTANCES {
             format!("the program needs more than {MAX_INSTANCES} instances of generics")
         } else {
             return (!arguments.contains(&TypeId::UNKNOWN)).then_some(suffix);
         };
-        self.error_with_hint(span, message, "look for a generic that uses itself with ever larger types");
+        self.error_with_hint(
+            Code::LimitExceeded,
+            span,
+            message,
+            "look for a generic that uses itself with ever larger types",
+        );
         None
     }
 
     pub fn is_generic(&self, id: DeclaredId) -> bool {
-        let declared = &self.declared[id];
+        let declared = &self.names.functions[id];
         declared.ast().is_some_and(|ast| !ast.type_parameters.is_empty()) || declared.parameters().iter().any(is_open)
     }
 
     pub fn type_parameter_count(&self, id: DeclaredId) -> usize {
-        let declared = &self.declared[id];
+        let declared = &self.names.functions[id];
         let written = declared.ast().map_or(0, |ast| ast.type_parameters.len());
         written + declared.parameters().iter().filter(|parameter| is_open(parameter)).count()
     }
 
     /// For each of a generic's first parameters, how many types it names that are not left open.
     pub fn detail(&self, id: DeclaredId, count: usize) -> Vec<usize> {
-        let declared = &self.declared[id];
-        let names = declared.ast().map_or(&[][..], |ast| &ast.type_parameters);
+        let declared = &self.names.functions[id];
+        let names = declared.type_parameters();
         let parameters = declared.parameters().iter().take(if self.is_generic(id) { count } else { 0 });
         parameters.map(|parameter| parameter.ty.as_ref().map_or(0, |ty| named_types(ty, names))).collect()
     }
 
     /// The types of a function of the script's, for the given type arguments.
     pub fn shape(&mut self, id: DeclaredId, arguments: &[TypeId]) -> Rc<Shape> {
-        let declared = self.declared[id].clone();
-        if let Some(shape) = declared.shape {
-            return shape;
+        let declared = self.names.functions[id];
+        if !arguments.is_empty() {
+            return self.new_shape(declared, arguments);
         }
-        let names = declared.ast().map_or(&[][..], |ast| &ast.type_parameters);
+        if let Some(known) = self.instances.shapes.get(&id) {
+            return known.clone();
+        }
+        // The signature of a plain function is wrong whoever looks at it first.
+        let owner = match (declared.source, declared.class) {
+            (Source::Lambda(..), _) => self.frame.id,
+            (_, Some(class)) => self.classes[class].owner,
+            (_, None) => self.out.main,
+        };
+        let shape = self.on_behalf_of(owner, |checker| checker.new_shape(declared, &[]));
+        self.instances.shapes.insert(id, shape.clone());
+        shape
+    }
+
+    fn new_shape(&mut self, declared: Declared<'a>, arguments: &[TypeId]) -> Rc<Shape> {
+        let names = declared.type_parameters();
         let scope =
             if names.is_empty() { declared.scope } else { self.bind_type_parameters(declared.scope, names, arguments) };
-        // The signature of a plain function is wrong whoever looks at it first.
-        let owner = match declared.class {
-            _ if !arguments.is_empty() || matches!(declared.source, Source::Lambda(..)) => self.frame.id,
-            Some(class) => self.classes[class].owner,
-            None => self.out.main,
-        };
-        let asker = std::mem::replace(&mut self.frame.id, owner);
         let mut open = arguments.iter().skip(names.len()).copied();
         let mut parameters = Vec::new();
         for parameter in declared.parameters() {
@@ -132,37 +150,19 @@ impl Checker<'_> {
             parameters
                 .push((self.not_void(ty, parameter.span), parameter.ty.as_ref().map_or(Passing::Value, passing_of)));
         }
-        let required = declared.parameters().iter().rposition(|p| p.default.is_none()).map_or(0, |last| last + 1);
-        if let Some(early) = declared.parameters()[..required].iter().find(|p| p.default.is_some()) {
-            self.error_with_hint(
-                early.span,
-                "a parameter with a default comes before one without",
-                "move it to the end",
-            );
+        let required = required_count(declared.parameters());
+        if let Some(early) = declared.parameters()[..required].iter().find(|parameter| parameter.default.is_some()) {
+            let message = "a parameter with a default comes before one without";
+            self.error_with_hint(Code::InvalidDeclaration, early.span, message, "move it to the end");
         }
         let (result, returns_reference) = self.written_result(&declared, scope);
-        self.frame.id = asker;
-        let shape = Rc::new(Shape { parameters, required, result, returns_reference, scope });
-        if arguments.is_empty() {
-            self.declared[id].shape = Some(shape.clone());
-        }
-        shape
-    }
-
-    /// Whether two functions could not be told apart by a call.
-    pub fn same_parameters(&mut self, one: DeclaredId, other: DeclaredId) -> bool {
-        let is_plain = |id| self.declared[id].ast().is_some() && !self.is_generic(id);
-        if !is_plain(one) || !is_plain(other) {
-            return false;
-        }
-        let (one, other) = (self.shape(one, &[]), self.shape(other, &[]));
-        one.parameters.iter().map(|parameter| parameter.0).eq(other.parameters.iter().map(|parameter| parameter.0))
+        Rc::new(Shape { parameters, result, returns_reference, scope })
     }
 
     /// The type arguments of a call: those written, then those that the arguments imply.
     pub fn deduce(&mut self, id: DeclaredId, written: &[TypeId], arguments: &[Expr]) -> Option<Vec<TypeId>> {
-        let declared = self.declared[id].clone();
-        let names = declared.ast().map_or(&[][..], |ast| &ast.type_parameters);
+        let declared = self.names.functions[id];
+        let names = declared.type_parameters();
         if written.len() > names.len() {
             return None;
         }
@@ -180,15 +180,14 @@ impl Checker<'_> {
             }
         }
         for (parameter, argument) in declared.parameters().iter().zip(arguments) {
-            parameter
-                .ty
-                .iter()
-                .for_each(|pattern| self.unify_result(&mut deduction, declared.scope, pattern, argument));
+            if let Some(pattern) = &parameter.ty {
+                self.unify_result(&mut deduction, declared.scope, pattern, argument);
+            }
         }
         deduction.clues.iter().map(|clue| clue.ty()).chain(open).collect()
     }
 
-    fn unify(&mut self, deduction: &mut Deduction<'_>, pattern: &ast::Type, actual: TypeId, is_firm: bool) {
+    fn unify(&mut self, deduction: &mut Deduction<'a>, pattern: &ast::Type, actual: TypeId, is_firm: bool) {
         let path = match (&pattern.kind, self.out.types[actual].clone()) {
             (TypeKind::Path(path), _) => path,
             (TypeKind::Signature { result, parameters }, Type::Function(signature)) => {
@@ -222,8 +221,8 @@ impl Checker<'_> {
             Type::Object(class) | Type::Boxed(class) => {
                 self.complete(class);
                 let levels = self.out.types.lineage(class).map(|level| &self.classes[level]);
-                let mut named =
-                    levels.filter(|level| level.template.is_some_and(|t| self.templates[t].ast.name.text == name.text));
+                let mut named = levels
+                    .filter(|level| level.template.is_some_and(|t| self.names.templates[t].ast.name.text == name.text));
                 named.next().map(|level| level.arguments.clone()).unwrap_or_default()
             }
             _ => return,
@@ -232,7 +231,7 @@ impl Checker<'_> {
     }
 
     /// Deduces `R` in `function<R(A)>` from what a lambda gives for an `A`.
-    fn unify_result(&mut self, deduction: &mut Deduction<'_>, scope: ScopeId, pattern: &ast::Type, argument: &Expr) {
+    fn unify_result(&mut self, deduction: &mut Deduction<'a>, scope: ScopeId, pattern: &ast::Type, argument: &Expr) {
         let TypeKind::Path(path) = &pattern.kind else { return };
         let first = path.segments.last().and_then(|last| last.type_arguments.as_ref()?.first());
         let Some(ast::Type { kind: TypeKind::Signature { result, parameters }, .. }) = first else { return };

@@ -5,6 +5,8 @@ pub mod call;
 pub mod convert;
 pub mod float32_forms;
 pub mod generics;
+pub mod mismatch;
+pub mod overload_index;
 pub mod overloads;
 pub mod place_calls;
 pub mod tables;

@@ -17,8 +17,8 @@ use super::tables::glue;
 use crate::arith::Binary;
 use crate::check::Checker;
 use crate::check::bodies::assign::assign;
-use crate::check::declarations::resolve::passing_of;
-use crate::ir::{DispatchId, FuncId};
+use crate::id::{DispatchId, FuncId};
+use crate::resolve::passing_of;
 use crate::syntax::ast::Name;
 use crate::typed::{Builtin, Callee, Expr, ExprKind, Stmt};
 use crate::types::{Passing, TypeId};
@@ -45,14 +45,14 @@ struct Chooser {
 impl Checker<'_> {
     pub fn may_return_reference(&mut self, method: &str) -> bool {
         let known = &mut self.tables.place_calls;
-        for template in self.templates.iter().skip(known.classes_seen) {
+        for template in self.names.templates.iter().skip(known.classes_seen) {
             for method in &template.ast.methods {
                 if method.result.as_ref().is_some_and(|result| passing_of(result) == Passing::Reference) {
                     known.names.insert(method.name.text.clone());
                 }
             }
         }
-        known.classes_seen = self.templates.len();
+        known.classes_seen = self.names.templates.len();
         known.names.contains(method)
     }
 

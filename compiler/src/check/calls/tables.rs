@@ -10,12 +10,13 @@ use super::call::Receiver;
 use super::place_calls::PlaceCalls;
 use crate::arith::Binary;
 use crate::check::Checker;
-use crate::check::declarations::functions::{DeclaredId, Synthetic};
-use crate::check::declarations::names::{SCRIPT, Symbol};
-use crate::ir::{DispatchId, DispatchKind, FuncId, Purpose};
+use crate::check::declarations::functions::Synthetic;
+use crate::diagnostic::Code;
+use crate::id::{DispatchId, FuncId};
+use crate::resolve::{DeclaredId, SCRIPT, Symbol};
 use crate::source::Span;
 use crate::syntax::ast::{BinaryOperator, Name};
-use crate::typed::{Builtin, Callee, Dispatch, Expr, ExprKind};
+use crate::typed::{Builtin, Callee, Dispatch, DispatchKind, Expr, ExprKind, Purpose};
 use crate::types::{ClassId, ClassKind, Field, Passing, Type, TypeId};
 
 /// A call on a `var`.
@@ -30,7 +31,7 @@ struct Selector {
 
 #[derive(Default)]
 pub struct Tables {
-    pub named_functions: HashMap<DeclaredId, ClassId>,
+    pub named_functions: HashMap<Vec<DeclaredId>, ClassId>,
     overrides: Vec<(DeclaredId, ClassId, DispatchId)>,
     override_ids: HashMap<(DeclaredId, ClassId), DispatchId>,
     selectors: Vec<(Selector, DispatchId)>,
@@ -263,9 +264,9 @@ impl Checker<'_> {
     }
 
     fn add_override(&mut self, method: DeclaredId, table: DispatchId, object: TypeId) {
-        let Some(ast) = self.declared[method].ast() else { return };
+        let Some(ast) = self.names.functions[method].ast() else { return };
         let Some(Symbol::Functions(set)) = self.methods(object, &ast.name.text) else { return };
-        let own = set.into_iter().find(|&own| self.same_parameters(own, method)).unwrap_or(method);
+        let own = self.with_same_parameters(&set, method).unwrap_or(method);
         let functions = [method, own].map(|id| self.instantiate(id, Vec::new(), ast.name.span));
         if let [Some(overridden), Some(function)] = functions {
             self.instances[overridden].needs.push(function);
@@ -337,7 +338,7 @@ impl Checker<'_> {
         }
         match self.methods(left.ty, &name) {
             Some(Symbol::Functions(set)) => self.call(&set, &[], Receiver::Object(left), vec![right], span),
-            _ => self.error(span, "no such operator"),
+            _ => self.error(Code::InvalidOperands, span, "no such operator"),
         }
     }
 }

@@ -2,31 +2,24 @@
 //!
 //! A class gets its id when it is first named, and its members when they are first needed.
 
-use super::functions::{Declared, DeclaredId, Source};
-use super::names::{ScopeId, Symbol};
-use crate::check::Checker;
-use crate::id::ids;
-use crate::interface::HostKind;
-use crate::ir::{FuncId, Purpose};
-use crate::source::Span;
-use crate::syntax::ast::{self, Access, FunctionKind, Name};
-use crate::typed::Expr;
-use crate::types::{ClassId, ClassKind, Field, TypeId};
+use hashbrown::{HashMap, HashSet};
 
-ids! {
-    TemplateId "template";
-}
+use crate::check::Checker;
+use crate::check::declarations::lookup::Wanted;
+use crate::diagnostic::Code;
+use crate::id::{FuncId, Table};
+use crate::interface::{Attributes, HostKind, LanguageItem};
+use crate::resolve::{
+    Declared, DeclaredId, DeclaredUsing, Entry, Overloads, ScopeId, Source, Symbol, Template, TemplateId, UsingId,
+    Variable, duplicate,
+};
+use crate::source::Span;
+use crate::syntax::ast::{self, Access, FunctionKind, Name, TypeKind, Using};
+use crate::typed::{Expr, Purpose};
+use crate::types::{ClassId, ClassKind, Field, TypeId};
 
 /// How many bases a class may have above it.
 const MAX_INHERITANCE_DEPTH: usize = 100;
-
-/// A class as written, which may be generic.
-pub struct Template<'a> {
-    pub ast: &'a ast::ClassDecl,
-    pub scope: ScopeId,
-    /// Which top-level statement initializes its static fields.
-    pub position: Option<usize>,
-}
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Progress {
@@ -34,6 +27,31 @@ enum Progress {
     Named,
     FindingBase,
     Complete,
+}
+
+/// What the checker keeps about the classes beside the type table.
+#[derive(Default)]
+pub struct Classes<'a> {
+    pub all: Table<ClassId, ClassState<'a>>,
+    pub instances: HashMap<(TemplateId, Vec<TypeId>), ClassId>,
+    /// Those that some class derives from.
+    bases: HashSet<TemplateId>,
+    /// Which top-level statement initializes the static fields of each.
+    pub positions: HashMap<TemplateId, usize>,
+}
+
+impl<'a> std::ops::Index<ClassId> for Classes<'a> {
+    type Output = ClassState<'a>;
+
+    fn index(&self, class: ClassId) -> &ClassState<'a> {
+        &self.all[class]
+    }
+}
+
+impl<'a> std::ops::IndexMut<ClassId> for Classes<'a> {
+    fn index_mut(&mut self, class: ClassId) -> &mut ClassState<'a> {
+        &mut self.all[class]
+    }
 }
 
 #[derive(Default)]
@@ -47,9 +65,12 @@ pub struct ClassState<'a> {
     pub owner: FuncId,
     /// One for each field that the class itself declares.
     pub fields: Vec<OwnField<'a>>,
-    pub constructors: Vec<DeclaredId>,
+    pub constructors: Overloads,
     pub destructor: Option<DeclaredId>,
     pub methods: Vec<DeclaredId>,
+    usings: Vec<UsingId>,
+    /// The getters and setters of a host's object.
+    pub accessors: Vec<DeclaredId>,
     /// What constructs it from nothing, if it has no constructor.
     pub default_constructor: Option<FuncId>,
 }
@@ -62,24 +83,46 @@ pub struct OwnField<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn declare_class(&mut self, scope: ScopeId, class: &'a ast::ClassDecl) {
-        let template = self.templates.push(Template { ast: class, scope, position: None });
-        self.define(scope, &class.name, Symbol::Class(template));
-        self.base_names.extend(class.base.iter().filter_map(|base| base.segments.last()).map(|last| &*last.name.text));
+    /// Finds the classes that others derive from. A class must know that when it gets its type, so this comes first.
+    pub fn find_bases(&mut self) {
+        for template in self.names.templates.ids() {
+            let Template { ast, scope, .. } = self.names.templates[template];
+            if let Some(base) = ast.base.as_ref().and_then(|path| self.template_named(scope, path)) {
+                self.classes.bases.insert(base);
+            }
+        }
+    }
+
+    /// The class that a path names, through any aliases, found without making an instance of it.
+    fn template_named(&mut self, mut scope: ScopeId, mut path: &'a ast::Path) -> Option<TemplateId> {
+        for _ in 0..MAX_INHERITANCE_DEPTH {
+            match self.trial(|checker| checker.resolve_path(scope, path, Wanted::Type)).0? {
+                Symbol::Class(template) => return Some(template),
+                Symbol::Alias(alias) => {
+                    let DeclaredUsing { ast: Using::Alias(_, ty), scope: home, .. } = self.names.usings[alias] else {
+                        break;
+                    };
+                    let TypeKind::Path(target) = &ty.kind else { break };
+                    (scope, path) = (home, target);
+                }
+                _ => break,
+            }
+        }
+        None
     }
 
     pub fn add_class(&mut self, name: String, kind: ClassKind, span: Span, is_boxed: bool, around: ScopeId) -> ClassId {
-        let scope = self.new_scope(around);
-        self.scopes[scope].prefix = format!("{name}::");
+        let scope = self.names.new_scope(around);
+        self.names.scopes[scope].prefix = format!("{name}::");
         let class = self.out.types.add_class(name, kind, span, is_boxed);
-        self.scopes[scope].class = Some(class);
-        self.classes.push(ClassState { scope, owner: self.frame.id, ..ClassState::default() })
+        self.names.scopes[scope].class = Some(class);
+        self.classes.all.push(ClassState { scope, owner: self.frame.id, ..ClassState::default() })
     }
 
     /// The type of a class's values, for the given type arguments.
     pub fn instantiate_class(&mut self, template: TemplateId, arguments: Vec<TypeId>, span: Span) -> TypeId {
         let key = (template, arguments);
-        let class = match self.class_instances.get(&key) {
+        let class = match self.classes.instances.get(&key) {
             Some(&class) if !self.is_open_class(class) => class,
             _ => {
                 let Some(suffix) = self.instance_suffix(&key.1, span) else { return TypeId::UNKNOWN };
@@ -104,26 +147,31 @@ impl<'a> Checker<'a> {
         suffix: &str,
         span: Span,
     ) -> ClassId {
-        let Template { ast, scope, .. } = self.templates[template];
-        let name = format!("{}{}{suffix}", self.scopes[scope].prefix, ast.name.text);
-        let is_library = self.sources.is_library(ast.span);
-        let host = self.interface.classes.iter().position(|host| is_library && host.name == name);
+        let Template { ast, scope, host } = self.names.templates[template];
+        let name = format!("{}{}{suffix}", self.names.scopes[scope].prefix, ast.name.text);
         let is_object = host.is_some_and(|host| matches!(self.interface.classes[host].kind, HostKind::Object));
-        let is_base = self.base_names.contains(&*ast.name.text) && (!is_library || is_object);
+        let is_base = self.classes.bases.contains(&template) && (is_object || !self.sources.is_library(ast.span));
         let around = self.bind_type_parameters(scope, &ast.type_parameters, &arguments);
         let class = self.add_class(name, ClassKind::Script, ast.name.span, is_base || ast.base.is_some(), around);
         self.out.types.classes[class].host = host;
         let value = self.out.types.classes[class].value;
-        for text in ["Self", &ast.name.text] {
-            self.define(around, &Name { text: text.to_owned(), span: ast.name.span }, Symbol::Type(value));
-        }
+        let itself = Entry { symbol: Symbol::Type(value), span: ast.name.span };
+        self.define(around, &ast.name, itself.symbol.clone());
+        self.names.scopes[around].symbols.insert("Self", itself);
         let owner = match arguments.is_empty() {
             true => self.out.main,
             false => self.new_function(String::new(), ast.name.span, Purpose::Glue, span),
         };
         let state = &mut self.classes[class];
         (state.template, state.arguments, state.owner) = (Some(template), arguments.clone(), owner);
-        self.class_instances.insert((template, arguments), class);
+        self.classes.instances.insert((template, arguments), class);
+        for using in &ast.usings {
+            let id = self.names.usings.push(DeclaredUsing { ast: using, scope: around, class: Some(class) });
+            self.classes[class].usings.push(id);
+            if let Err(error) = self.names.add_using(around, id) {
+                self.findings.diagnostics.push((owner, error));
+            }
+        }
         class
     }
 
@@ -132,22 +180,33 @@ impl<'a> Checker<'a> {
         let state = &mut self.classes[class];
         let (Progress::Named, Some(template)) = (state.progress, state.template) else { return };
         state.progress = Progress::FindingBase;
-        let (ast, scope) = (self.templates[template].ast, state.scope);
-        let asker = std::mem::replace(&mut self.frame.id, state.owner);
+        let (ast, owner) = (self.names.templates[template].ast, state.owner);
+        self.on_behalf_of(owner, |checker| checker.declare_members(class, ast));
+    }
+
+    fn declare_members(&mut self, class: ClassId, ast: &'a ast::ClassDecl) {
         if let Some(base) = &ast.base {
             self.set_base(class, base);
         }
         self.classes[class].progress = Progress::Complete;
         for field in &ast.fields {
             if field.is_static {
-                self.declare_variables(scope, &field.declaration, Some((class, field.access)));
+                self.declare_static_fields(class, field);
             } else {
                 self.declare_fields(class, field);
             }
         }
         ast.methods.iter().for_each(|method| self.declare_method(class, method));
+        self.classes[class].usings.clone().into_iter().for_each(|using| self.check_using(using));
         self.fix_layout(class);
-        self.frame.id = asker;
+    }
+
+    fn declare_static_fields(&mut self, class: ClassId, field: &'a ast::FieldDecl) {
+        let (scope, member) = (self.classes[class].scope, Some((class, field.access)));
+        for declarator in &field.declaration.declarators {
+            let variable = self.names.variables.push(Variable { ty: &field.declaration.ty, declarator, scope, member });
+            self.define(scope, &declarator.name, Symbol::Variable(variable));
+        }
     }
 
     fn set_base(&mut self, class: ClassId, path: &ast::Path) {
@@ -160,6 +219,7 @@ impl<'a> Checker<'a> {
             if ty != TypeId::UNKNOWN {
                 let message = format!("{} cannot be a base", self.quote(path.span));
                 self.error_with_hint(
+                    Code::InvalidBase,
                     path.span,
                     message,
                     "a base is one of the script's classes or of the host's objects, named as it is declared",
@@ -167,18 +227,22 @@ impl<'a> Checker<'a> {
             }
             return;
         };
-        self.nesting += 1;
-        if self.nesting <= 2 * MAX_INHERITANCE_DEPTH {
+        self.frame.nesting += 1;
+        if self.frame.nesting <= 2 * MAX_INHERITANCE_DEPTH {
             self.complete(base);
         }
-        self.nesting -= 1;
+        self.frame.nesting -= 1;
         let name = &self.out.types.classes[class].name;
         if self.classes[base].progress == Progress::FindingBase {
-            self.error(path.span, format!("class '{name}' derives from itself"));
+            self.error(Code::InvalidBase, path.span, format!("class '{name}' derives from itself"));
         } else if self.classes[base].progress == Progress::Named
             || self.out.types.lineage(base).count() > MAX_INHERITANCE_DEPTH
         {
-            self.error(path.span, format!("class '{name}' has more than {MAX_INHERITANCE_DEPTH} bases above it"));
+            self.error(
+                Code::LimitExceeded,
+                path.span,
+                format!("class '{name}' has more than {MAX_INHERITANCE_DEPTH} bases above it"),
+            );
         } else {
             let inherited = self.out.types.classes[base].fields.clone();
             let class = &mut self.out.types.classes[class];
@@ -192,7 +256,7 @@ impl<'a> Checker<'a> {
         for declarator in &field.declaration.declarators {
             let name = &declarator.name;
             if let Some(Symbol::Field(owner, index)) = self.member(scope, &name.text) {
-                self.report_duplicate(name, self.own_field(owner, index).declarator.name.span);
+                self.report(duplicate(name, self.own_field(owner, index).declarator.name.span));
                 continue;
             }
             let fields = &mut self.out.types.classes[class].fields;
@@ -206,21 +270,22 @@ impl<'a> Checker<'a> {
 
     fn declare_method(&mut self, class: ClassId, method: &'a ast::FunctionDecl) {
         let scope = self.classes[class].scope;
-        let declared = self.declared.push(Declared::new(Source::Script(method), scope, Some(class)));
+        let declared = self.names.functions.push(Declared::new(Source::Script(method), scope, Some(class)));
         match method.kind {
             FunctionKind::Constructor => self.classes[class].constructors.push(declared),
             FunctionKind::Destructor => {
                 if let Some(first) = self.classes[class].destructor.replace(declared) {
-                    self.report_duplicate(&method.name, self.declared_span(first));
+                    self.report(duplicate(&method.name, self.declared_span(first)));
                 }
             }
+            FunctionKind::Getter | FunctionKind::Setter => self.classes[class].accessors.push(declared),
             FunctionKind::Named | FunctionKind::Operator => {
                 if let Some(symbol @ ("!=" | ">" | "<=" | ">=")) = method.name.text.strip_prefix("operator") {
                     let message = format!("'{symbol}' follows from operator== and operator<, and is not written");
-                    self.error_with_hint(method.name.span, message, "remove this method");
+                    self.error_with_hint(Code::InvalidDeclaration, method.name.span, message, "remove this method");
                 }
                 self.classes[class].methods.push(declared);
-                self.define(scope, &method.name, Symbol::Functions(vec![declared]));
+                self.define(scope, &method.name, Symbol::Functions(Overloads::from_iter([declared])));
             }
         }
     }
@@ -235,18 +300,41 @@ impl<'a> Checker<'a> {
         &self.classes[class].fields[index - self.inherited_fields(class)]
     }
 
+    /// The language item that the library has marked the class of a type as.
+    pub fn class_item(&self, ty: TypeId) -> Option<LanguageItem> {
+        Attributes::of(&self.written_class(ty)?.attributes).item
+    }
+
+    /// The name of the method that the library has marked as `item`, in the class of a type. It has the given span.
+    pub fn marked_method(&self, ty: TypeId, item: LanguageItem, span: Span) -> Option<Name> {
+        let mut methods = self.written_class(ty).filter(|ast| ast.span.file.is_library())?.methods.iter();
+        let method = methods.find(|method| Attributes::of(&method.attributes).item == Some(item))?;
+        Some(Name { text: method.name.text.clone(), span })
+    }
+
+    pub fn written_class(&self, ty: TypeId) -> Option<&'a ast::ClassDecl> {
+        Some(self.names.templates[self.classes[self.out.types.class_of(ty)?].template?].ast)
+    }
+
+    /// Whether code in the class `from` may use a member of `owner`.
+    pub fn may_access(&self, from: Option<ClassId>, owner: ClassId, access: Access) -> bool {
+        match access {
+            Access::Public => true,
+            Access::Protected => from.is_some_and(|from| self.out.types.derives(from, owner)),
+            Access::Private => from.is_some_and(|from| self.classes[from].template == self.classes[owner].template),
+        }
+    }
+
     pub fn check_access(&mut self, owner: ClassId, access: Access, name: &str, span: Span) {
-        let from = self.frame.class;
-        let (is_allowed, word) = match access {
-            Access::Public => return,
-            Access::Protected => (from.is_some_and(|from| self.out.types.derives(from, owner)), "protected"),
-            Access::Private => {
-                (from.is_some_and(|from| self.classes[from].template == self.classes[owner].template), "private")
-            }
-        };
-        if !is_allowed {
+        if !self.may_access(self.frame.class, owner, access) {
+            let word = if access == Access::Private { "private" } else { "protected" };
             let message = format!("'{name}' is {word} in class '{}'", self.out.types.classes[owner].name);
-            self.error_with_hint(span, message, "use it through a public method, or move it before the label");
+            self.error_with_hint(
+                Code::Inaccessible,
+                span,
+                message,
+                "use it through a public method, or move it before the label",
+            );
         }
     }
 }

@@ -2,49 +2,53 @@
 
 use std::rc::Rc;
 
-use super::names::ScopeId;
-use super::resolve::passing_of;
+use hashbrown::HashMap;
+
 use crate::check::Checker;
 use crate::check::bodies::frame::Frame;
-use crate::id::ids;
-use crate::interface::HostId;
-use crate::ir::{FuncId, Purpose};
+use crate::diagnostic::Code;
+use crate::id::{FuncId, Table};
+use crate::interface::{Attributes, LanguageItem};
+use crate::resolve::{Declared, DeclaredId, ScopeId, Source, passing_of, this_name};
 use crate::source::Span;
-use crate::syntax::ast::{self, FunctionKind, Name};
+use crate::syntax::ast::{self, FunctionKind};
 use crate::typed::visit::falls_through;
-use crate::typed::{Coroutine, Expr, Function, LocalId, Stmt};
+use crate::typed::{Coroutine, Expr, Function, LocalId, Purpose, Stmt};
 use crate::types::{ClassId, ClassKind, Passing, Type, TypeId};
-
-ids! {
-    DeclaredId "declared";
-}
 
 /// How many inferred results, default arguments and field initializers may be waiting for each other.
 pub const MAX_NESTING: usize = 100;
 
-#[derive(Clone, Copy)]
-pub enum Source<'a> {
-    Script(&'a ast::FunctionDecl),
-    /// A lambda, with the class of its captures.
-    Lambda(&'a ast::Lambda, ClassId),
-    Host(HostId),
+/// What the checker keeps about the functions beside their trees.
+#[derive(Default)]
+pub struct Instances {
+    pub all: Table<FuncId, Instance>,
+    /// By their declarations and their type arguments.
+    pub made: HashMap<(DeclaredId, Vec<TypeId>), FuncId>,
+    /// Those of the declarations that are not generic, once they are known.
+    pub shapes: HashMap<DeclaredId, Rc<Shape>>,
+    /// How many instances of generic functions and classes have been made.
+    pub generic_count: usize,
 }
 
-/// A function as written, which may be generic.
-#[derive(Clone)]
-pub struct Declared<'a> {
-    pub source: Source<'a>,
-    pub scope: ScopeId,
-    pub class: Option<ClassId>,
-    /// Kept once it is known, if the function is not generic.
-    pub shape: Option<Rc<Shape>>,
+impl std::ops::Index<FuncId> for Instances {
+    type Output = Instance;
+
+    fn index(&self, function: FuncId) -> &Instance {
+        &self.all[function]
+    }
+}
+
+impl std::ops::IndexMut<FuncId> for Instances {
+    fn index_mut(&mut self, function: FuncId) -> &mut Instance {
+        &mut self.all[function]
+    }
 }
 
 /// The types of a function for given type arguments, without its `this`.
 pub struct Shape {
     pub parameters: Vec<(TypeId, Passing)>,
-    /// How many parameters have no default.
-    pub required: usize,
+
     /// `None` if the body decides.
     pub result: Option<TypeId>,
     pub returns_reference: bool,
@@ -82,71 +86,42 @@ pub struct Synthetic<'n> {
     pub class: Option<ClassId>,
 }
 
-impl<'a> Declared<'a> {
-    pub fn new(source: Source<'a>, scope: ScopeId, class: Option<ClassId>) -> Self {
-        Self { source, scope, class, shape: None }
-    }
-
-    pub fn ast(&self) -> Option<&'a ast::FunctionDecl> {
-        if let Source::Script(ast) = self.source { Some(ast) } else { None }
-    }
-
-    pub fn parameters(&self) -> &'a [ast::Parameter] {
-        match self.source {
-            Source::Script(function) => &function.parameters,
-            Source::Lambda(lambda, _) => &lambda.parameters,
-            Source::Host(_) => &[],
-        }
-    }
-
-    /// Whether it is called on an object.
-    pub fn has_this(&self) -> bool {
-        self.class.is_some() && self.ast().is_some_and(|ast| !ast.is_static && ast.kind != FunctionKind::Constructor)
-    }
-}
-
 impl<'a> Checker<'a> {
     pub fn new_function(&mut self, name: String, span: Span, purpose: Purpose, needed_at: Span) -> FuncId {
-        let origin = match self.instances.get(self.frame.id) {
+        let origin = match self.instances.all.get(self.frame.id) {
             Some(asker) if self.sources.is_library(needed_at) => asker.origin,
             _ => needed_at,
         };
         let (defaults, needs) = (Vec::new(), Vec::new());
-        self.instances.push(Instance { declared: None, stage: Stage::Done, origin, is_root: false, defaults, needs });
+        self.instances.all.push(Instance {
+            declared: None,
+            stage: Stage::Done,
+            origin,
+            is_root: false,
+            defaults,
+            needs,
+        });
         self.out.functions.push(Function { name, span, purpose, result: TypeId::VOID, ..Function::default() })
     }
 
-    /// Records that the function being checked depends on another.
-    pub fn need(&mut self, function: FuncId) -> FuncId {
-        let needs = &mut self.instances[self.frame.id].needs;
-        if needs.last() != Some(&function) {
-            needs.push(function);
-        }
-        function
-    }
-
     pub fn declared_name(&self, id: DeclaredId) -> String {
-        let declared = &self.declared[id];
+        let declared = &self.names.functions[id];
         match declared.source {
             Source::Script(ast) if ast.kind == FunctionKind::Constructor => ast.name.text.clone(),
-            Source::Script(ast) => format!("{}{}", self.scopes[declared.scope].prefix, ast.name.text),
+            Source::Script(ast) => format!("{}{}", self.names.scopes[declared.scope].prefix, ast.name.text),
             Source::Lambda(..) => "lambda".into(),
             Source::Host(host) => self.interface.functions[host].name.clone(),
         }
     }
 
     pub fn declared_span(&self, id: DeclaredId) -> Span {
-        match self.declared[id].source {
-            Source::Script(ast) => ast.name.span,
-            Source::Lambda(lambda, _) => lambda.span,
-            Source::Host(_) => Span::default(),
-        }
+        self.names.functions[id].span()
     }
 
     /// The function for a declaration and its type arguments. Its body is checked later, unless its result needs it.
     pub fn instantiate(&mut self, id: DeclaredId, arguments: Vec<TypeId>, span: Span) -> Option<FuncId> {
         let key = (id, arguments);
-        if let Some(&function) = self.function_instances.get(&key).filter(|_| !key.1.contains(&TypeId::UNKNOWN)) {
+        if let Some(&function) = self.instances.made.get(&key).filter(|_| !key.1.contains(&TypeId::UNKNOWN)) {
             return Some(function);
         }
         self.instance_suffix(&key.1, span)?;
@@ -154,23 +129,11 @@ impl<'a> Checker<'a> {
     }
 
     pub fn new_instance(&mut self, key: (DeclaredId, Vec<TypeId>), span: Span) -> FuncId {
-        let id = key.0;
-        let shape = self.shape(id, &key.1);
-        let declared = self.declared[id].clone();
-        let class_name = || declared.class.map(|class| self.out.types.classes[class].name.clone()).unwrap_or_default();
-        let name = self.declared_name(id);
-        let purpose = match declared.ast().map(|ast| ast.kind) {
-            Some(FunctionKind::Constructor) => Purpose::Constructor(class_name()),
-            Some(FunctionKind::Destructor) => Purpose::Destructor(class_name()),
-            _ if !self.sources.is_library(self.declared_span(id)) => Purpose::Function,
-            _ if name == "builtin::observe" => Purpose::Observer,
-            _ if name == "builtin::nature" => Purpose::Probe,
-            _ if name == "builtin::sink" => Purpose::Sink,
-            _ if name.ends_with("_slowly") => Purpose::Rare,
-            _ => Purpose::Function,
-        };
-        let function = self.new_function(name, self.declared_span(id), purpose, span);
-        self.function_instances.insert(key, function);
+        let (id, declared) = (key.0, self.names.functions[key.0]);
+        let function = self.new_function(self.declared_name(id), declared.span(), self.purpose_of(declared), span);
+        self.out.functions[function].item = declared.item();
+        let shape = self.on_behalf_of(function, |checker| checker.shape(id, &key.1));
+        self.instances.made.insert(key, function);
         let mut frame = Frame::new(function, shape.scope, declared.class);
         let parameters = self.parameter_locals(&declared, &shape, &mut frame);
         let made = &mut self.out.functions[function];
@@ -183,6 +146,21 @@ impl<'a> Checker<'a> {
             self.on_behalf_of(function, |checker| checker.need_class(class));
         }
         function
+    }
+
+    fn purpose_of(&self, declared: Declared<'a>) -> Purpose {
+        let Some(ast) = declared.ast() else { return Purpose::Function };
+        let class_name = || declared.class.map(|class| self.out.types.classes[class].name.clone()).unwrap_or_default();
+        let attributes = Attributes::of(&ast.attributes);
+        match (ast.kind, attributes.item) {
+            (FunctionKind::Constructor, _) => Purpose::Constructor(class_name()),
+            (FunctionKind::Destructor, _) => Purpose::Destructor(class_name()),
+            (_, Some(LanguageItem::Observe)) => Purpose::Observer,
+            (_, Some(LanguageItem::Probe)) => Purpose::Probe,
+            (_, Some(LanguageItem::Sink)) => Purpose::Sink,
+            _ if attributes.is_cold => Purpose::Rare,
+            _ => Purpose::Function,
+        }
     }
 
     fn parameter_locals(&mut self, declared: &Declared<'a>, shape: &Shape, frame: &mut Frame) -> Vec<LocalId> {
@@ -221,7 +199,7 @@ impl<'a> Checker<'a> {
         let name = &self.out.functions[function].name;
         let message = match instance.stage {
             _ if !is_inferred => return self.out.functions[function].result,
-            Stage::Waiting if self.nesting >= MAX_NESTING => {
+            Stage::Waiting if self.frame.nesting >= MAX_NESTING => {
                 format!("the result of '{name}' is inferred through more than {MAX_NESTING} other functions")
             }
             Stage::Checking
@@ -236,14 +214,14 @@ impl<'a> Checker<'a> {
                 return self.out.functions[function].result;
             }
         };
-        self.error_with_hint(span, message, "write its result type").ty
+        self.error_with_hint(Code::LimitExceeded, span, message, "write its result type").ty
     }
 
     pub fn check_body(&mut self, function: FuncId) {
         let instance = &mut self.instances[function];
         let (Stage::Waiting, Some((id, shape))) = (instance.stage, instance.declared.clone()) else { return };
         instance.stage = Stage::Checking;
-        let declared = self.declared[id].clone();
+        let declared = self.names.functions[id];
         let mut frame = Frame::new(function, shape.scope, declared.class);
         frame.locals = self.out.functions[function].locals.clone();
         (frame.result, frame.returns_reference) = (shape.result, shape.returns_reference);
@@ -284,7 +262,7 @@ impl<'a> Checker<'a> {
                 Some(Type::Coroutine(_)) => "return one, or to yield, declare it as coroutine T name()",
                 _ => "add a return or a throw at the end",
             };
-            self.error_with_hint(span, message, hint);
+            self.error_with_hint(Code::InvalidReturn, span, message, hint);
         }
         body
     }
@@ -304,7 +282,12 @@ impl<'a> Checker<'a> {
             self.frame.yields = Some(yields);
             for parameter in ast.parameters.iter().filter(|p| p.ty.as_ref().is_some_and(|ty| ty.is_reference)) {
                 let message = format!("a coroutine takes '{}' by value", parameter.name.text);
-                self.error_with_hint(parameter.span, message, "remove the &, or pass a shared_ptr");
+                self.error_with_hint(
+                    Code::InvalidReference,
+                    parameter.span,
+                    message,
+                    "remove the &, or pass a shared_ptr",
+                );
             }
             let frame =
                 self.add_class(self.type_name(result), ClassKind::Frame, ast.name.span, false, self.frame.scope);
@@ -330,11 +313,16 @@ impl<'a> Checker<'a> {
         }
         let arguments = locals.iter().map(|&local| frame.read(local, span)).collect();
         let (value, frame) = self.in_frame(frame, |checker| {
-            if checker.nesting <= MAX_NESTING {
+            if checker.frame.nesting <= MAX_NESTING {
                 return body(checker, arguments);
             }
             let message = format!("defaults and initializers need each other more than {MAX_NESTING} deep here");
-            checker.error_with_hint(span, message, "look for a generic whose default uses itself with other types")
+            checker.error_with_hint(
+                Code::LimitExceeded,
+                span,
+                message,
+                "look for a generic whose default uses itself with other types",
+            )
         });
         let made = &mut self.out.functions[function];
         (made.parameters, made.locals, made.result) = (locals, frame.locals, value.ty);
@@ -367,8 +355,4 @@ impl<'a> Checker<'a> {
         };
         written.map_or((None, false), |ty| (self.resolve_or_auto(scope, ty), passing_of(ty) == Passing::Reference))
     }
-}
-
-pub fn this_name(span: Span) -> Name {
-    Name { text: "this".into(), span }
 }

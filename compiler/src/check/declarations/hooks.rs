@@ -3,12 +3,11 @@
 use hashbrown::HashSet;
 
 use super::functions::Synthetic;
-use super::names::Symbol;
 use crate::check::Checker;
 use crate::check::calls::call::Receiver;
 use crate::check::calls::tables::glue;
-use crate::id::Table;
-use crate::ir::FuncId;
+use crate::id::{FuncId, Table};
+use crate::resolve::Symbol;
 use crate::typed::visit::{Node, walk};
 use crate::typed::{Builtin, Expr, ExprKind};
 use crate::types::{ClassId, Passing, TypeId};
@@ -32,7 +31,7 @@ impl Checker<'_> {
             &[(object, Passing::Reference)]
         };
         let others = vec![Expr::new(ExprKind::Unfinished, value, span); parameters.len() - 1];
-        if self.viable(&set, &[], &others).is_empty() {
+        if !self.is_viable(&set, &others) {
             return None;
         }
         let function =

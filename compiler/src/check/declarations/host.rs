@@ -1,13 +1,13 @@
 //! The host's part of a program: its declarations, calls of its functions, its properties, and what it may call.
 
-use super::functions::{Declared, Source};
-use super::names::{LIBRARY, Symbol};
-use crate::check::Checker;
 use crate::check::calls::call::Receiver;
-use crate::check::unknown;
-use crate::interface::{CELL, GETTER, HostId, HostKind, HostType, MemberKind, Operation, SETTER};
+use crate::check::{Checker, unknown};
+use crate::diagnostic::Code;
+use crate::id::HostId;
+use crate::interface::{CELL, HostKind, HostType, Library, MemberKind, Operation};
+use crate::resolve::{Declared, DeclaredId, Entry, LIBRARY, Overloads, Source, Symbol};
 use crate::source::Span;
-use crate::syntax::ast::Name;
+use crate::syntax::ast::{FunctionKind, Name};
 use crate::typed::visit::Node;
 use crate::typed::{Callee, Expr, ExprKind};
 use crate::types::{ClassId, ClassKind, FixedLayout, Passing, Signature, Type, TypeId};
@@ -15,46 +15,35 @@ use crate::types::{ClassId, ClassKind, FixedLayout, Passing, Signature, Type, Ty
 /// The size of what a cell holds: a wide pointer.
 const CELL_SIZE: u32 = 16;
 
-impl Checker<'_> {
-    pub fn declare_interface(&mut self) {
-        let interface = self.interface;
-        for host in &interface.classes {
+impl<'a> Checker<'a> {
+    /// The machine knows these classes whether or not a script names them.
+    pub fn declare_opaque_classes(&mut self) {
+        for host in &self.interface.classes {
             match host.kind {
                 HostKind::Opaque { size, is_generator } => {
-                    let ty = self.declare_opaque(&host.name, ClassKind::Opaque, size);
-                    self.out.generator = self.out.generator.or(is_generator.then_some(ty));
+                    let class = self.declare_opaque(&host.name, ClassKind::Opaque, size);
+                    self.out.generator =
+                        self.out.generator.or(is_generator.then_some(self.out.types.classes[class].value));
                 }
                 HostKind::Object if self.out.types.cell.is_none() => {
-                    let cell = self.declare_opaque(&format!("builtin::{CELL}"), ClassKind::Cell, CELL_SIZE);
-                    self.out.types.cell = Some(cell);
+                    let cell = self.declare_opaque(CELL, ClassKind::Cell, CELL_SIZE);
+                    self.out.types.cell = Some(self.out.types.classes[cell].value);
                 }
                 _ => {}
             }
         }
-        for constant in &interface.constants {
-            let ty = self.host_type(&constant.ty).unwrap_or(TypeId::UNKNOWN);
-            self.define_in_library(&constant.name, Symbol::Constant(constant.word, ty));
-        }
-        for (id, function) in interface.functions.entries() {
-            let member = function.member.as_ref().map(|_| format!("builtin::member{}", id.0));
-            let path = member.as_ref().unwrap_or(&function.name);
-            let (scope, name) = self.home_of(path);
-            let declared = self.declared.push(Declared::new(Source::Host(id), scope, None));
-            match self.member(scope, name) {
-                Some(Symbol::Type(ty)) if let Some(class) = self.out.types.class_of(ty) => {
-                    self.classes[class].constructors.push(declared);
-                }
-                _ => self.define_in_library(path, Symbol::Functions(vec![declared])),
-            }
-        }
     }
 
-    fn declare_opaque(&mut self, name: &str, kind: ClassKind, size: u32) -> TypeId {
-        let class = self.add_class(name.to_owned(), kind, Span::default(), false, LIBRARY);
+    fn declare_opaque(&mut self, path: &'a str, kind: ClassKind, size: u32) -> ClassId {
+        let class = self.add_class(path.to_owned(), kind, Span::default(), false, LIBRARY);
         self.out.types.classes[class].opaque_size = size.next_multiple_of(8);
-        let ty = self.out.types.classes[class].value;
-        self.define_in_library(name, Symbol::Type(ty));
-        ty
+        let Some((scope, name)) = self.names.library_home(path) else { return class };
+        if let Some(Symbol::Functions(constructors)) = self.member(scope, name) {
+            self.classes[class].constructors = constructors;
+        }
+        let symbol = Symbol::Type(self.out.types.classes[class].value);
+        self.names.scopes[scope].symbols.insert(name, Entry { symbol, span: Library::nowhere() });
+        class
     }
 
     /// Gives a class that stands for a struct of the host's the layout of that.
@@ -74,7 +63,7 @@ impl Checker<'_> {
         if !class.fields.iter().map(|field| (&field.name, Some(field.ty))).eq(declared) {
             let (span, message) =
                 (class.span, format!("the host's '{}' has other fields than the library's", host.name));
-            self.error(span, message);
+            self.error(Code::InvalidBindings, span, message);
             return;
         }
         class.fields.iter_mut().zip(fields).for_each(|(own, field)| own.offset = field.offset);
@@ -94,8 +83,8 @@ impl Checker<'_> {
                 Type::Function(Signature { parameters, result: self.host_type(result)?.as_read() })
             }
             HostType::Class(key) => {
-                let (scope, name) = self.home_of(self.interface.class(key).map_or(key, |class| &class.name));
-                return Some(match self.member(scope, name) {
+                let home = self.names.library_home(self.interface.class(key).map_or(key, |class| &class.name));
+                return Some(match home.and_then(|(scope, name)| self.member(scope, name)) {
                     Some(Symbol::Type(ty)) => ty,
                     Some(Symbol::Class(template)) => self.instantiate_class(template, Vec::new(), Span::default()),
                     _ => TypeId::UNKNOWN,
@@ -104,6 +93,12 @@ impl Checker<'_> {
             _ => return ty.plain(),
         };
         Some(self.out.types.intern(ty))
+    }
+
+    /// What a member of a host's class does: it calls a function that has no name.
+    pub fn forward_to_host(&mut self, host: HostId, arguments: Vec<Expr>, span: Span) -> Expr {
+        let declared = self.names.functions.push(Declared::new(Source::Host(host), LIBRARY, None));
+        self.call(&Overloads::from_iter([declared]), &[], Receiver::None, arguments, span)
     }
 
     pub fn host_call(&mut self, host: HostId, written: &[TypeId], arguments: Vec<Expr>, span: Span) -> Expr {
@@ -132,28 +127,39 @@ impl Checker<'_> {
         self.object_of(instance).wrap(|object| ExprKind::Field(object, 0), handle).wrap(ExprKind::Deref, cell)
     }
 
+    /// The getter or the setters of a property of a host's object.
+    fn accessors(&mut self, ty: TypeId, name: &str, kind: FunctionKind) -> Option<Overloads> {
+        let class = self.class_behind(ty)?;
+        self.complete(class);
+        let all = self.classes[self.out.types.root_of(class)].accessors.iter().copied();
+        let is_wanted = |&id: &DeclaredId| {
+            self.names.functions[id].ast().is_some_and(|ast| ast.kind == kind && ast.name.text == name)
+        };
+        Some(all.filter(is_wanted).collect::<Overloads>()).filter(|set| !set.is_empty())
+    }
+
     /// Reads a property of a host's object, if it has one of that name.
     pub fn property(&mut self, object: &Expr, name: &Name) -> Option<Expr> {
-        let getter = Name { text: format!("{GETTER}{}", name.text), span: name.span };
-        let Some(Symbol::Functions(mut set)) = self.methods(object.ty, &getter.text) else { return None };
-        set.retain(|&id| self.sources.is_library(self.declared_span(id)));
-        (!set.is_empty()).then(|| self.call(&set, &[], Receiver::Exact(object.clone()), Vec::new(), name.span))
+        let getters = self.accessors(object.ty, &name.text, FunctionKind::Getter)?;
+        self.record(name, &Entry { symbol: Symbol::Functions(getters.clone()), span: Library::nowhere() });
+        Some(self.call(&getters, &[], Receiver::Exact(object.clone()), Vec::new(), name.span))
     }
 
     /// If the target of an assignment is a property, stores what `value` makes of a read of it.
     pub fn store_property(&mut self, target: &Expr, value: impl FnOnce(&mut Self, Expr) -> Expr) -> Option<Expr> {
         let ExprKind::Call(Callee::Function(function), arguments, span) = &target.kind else { return None };
-        let getter = Some(&self.out.functions[*function]).filter(|getter| self.sources.is_library(getter.span))?;
-        let name = Name { text: getter.name.rsplit_once(&format!("::{GETTER}"))?.1.to_owned(), span: *span };
-        let (object, setter) =
-            (arguments.first()?.clone(), Name { text: format!("{SETTER}{}", name.text), span: *span });
-        if !self.has_method(object.ty, &setter.text) {
-            return Some(self.error(target.span, format!("the property '{}' can only be read", name.text)));
+        let getter = self.names.functions[self.instances[*function].declared.as_ref()?.0].ast()?;
+        if getter.kind != FunctionKind::Getter {
+            return None;
         }
+        let (object, name) = (arguments.first()?.clone(), Name { text: getter.name.text.clone(), span: *span });
+        let Some(setters) = self.accessors(object.ty, &name.text, FunctionKind::Setter) else {
+            return Some(self.error(Code::NotWritable, target.span, format!("the property '{name}' can only be read")));
+        };
         let store = |checker: &mut Self, object: Expr| {
             let current = checker.property(&object, &name).unwrap_or_else(|| unknown(*span));
             let value = value(checker, current);
-            checker.method_call(object, &setter, &[], vec![value])
+            checker.call(&setters, &[], Receiver::Exact(object), vec![value], *span)
         };
         let mut runs_code = false;
         Node::Expr(&object).walk(&mut |node| {
@@ -167,9 +173,10 @@ impl Checker<'_> {
     /// Lists the functions that the host can call by name.
     pub fn export_functions(&mut self) {
         let is_exported = |instance: &super::functions::Instance| {
-            instance.is_root && instance.declared.as_ref().is_some_and(|(id, _)| self.declared[*id].class.is_none())
+            instance.is_root
+                && instance.declared.as_ref().is_some_and(|(id, _)| self.names.functions[*id].class.is_none())
         };
-        let exported = self.instances.entries().filter(|(_, instance)| is_exported(instance)).map(|entry| entry.0);
+        let exported = self.instances.all.entries().filter(|(_, instance)| is_exported(instance)).map(|entry| entry.0);
         self.out.exports = exported.filter(|&id| !self.out.functions[id].returns_reference).collect();
     }
 }

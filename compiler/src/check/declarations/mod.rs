@@ -2,9 +2,14 @@
 
 pub mod classes;
 pub mod constants;
-pub mod declare;
+pub mod enums;
 pub mod functions;
+pub mod globals;
 pub mod hooks;
 pub mod host;
-pub mod names;
-pub mod resolve;
+pub mod keys;
+pub mod lookup;
+pub mod missing;
+pub mod overrides;
+pub mod types;
+pub mod usings;

@@ -15,7 +15,7 @@ use super::summaries::analyze::Analysis;
 use super::summaries::catalog::FactSet;
 use super::summaries::path::{Path, Root};
 use super::summaries::summary::{Fact, Kind};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::id::Table;
 use crate::ir::flow::Flow;
 use crate::ir::{Access, BlockId, Exit, Function, Note, Op, Role, Value};
@@ -308,7 +308,7 @@ impl Analysis<'_> {
                 during,
                 |_, written| matches!(&*held, [path] if must_cover(written, path) || must_cover(path, written)),
             )?;
-            let warning = Diagnostic::warning(
+            let warning = Code::DisturbedReference.warning(
                 write,
                 format!("'{name}' will not see this write: a const reference keeps the value that it was bound to"),
             );
@@ -349,7 +349,8 @@ impl Analysis<'_> {
             });
         let diagnostic = name.filter(|_| is_costly).and_then(|(name, declared)| {
             if let Some(suspended) = during.yields {
-                let error = Diagnostic::error(declared, format!("the reference '{name}' is alive across a yield"));
+                let error =
+                    Code::InvalidReference.error(declared, format!("the reference '{name}' is alive across a yield"));
                 return Some(
                     error.note(suspended, "anything may change here").hint("copy the value, or keep an index"),
                 );
@@ -358,10 +359,8 @@ impl Analysis<'_> {
             let write = self.sure_write(during, |op, written| {
                 op != Op::Store && pins.iter().any(|pin| !is_handle(&pin.0) && must_cover(written, &pin.0))
             })?;
-            let warning = Diagnostic::warning(
-                write,
-                format!("this will raise, because the reference '{name}' leads into the container"),
-            );
+            let warning = Code::DisturbedReference
+                .warning(write, format!("this will raise, because the reference '{name}' leads into the container"));
             Some(
                 warning
                     .note(declared, "bound here, and still alive")

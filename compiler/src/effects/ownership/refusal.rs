@@ -1,7 +1,7 @@
 //! The text of every refusal that the effects give: what the body does, where, through which calls, and the way out.
 
 use super::admit::Written;
-use crate::diagnostic::{Diagnostic, Note};
+use crate::diagnostic::{Code, Diagnostic, Note};
 use crate::effects::Context;
 use crate::effects::summaries::path::{Path, Root, Step};
 use crate::effects::summaries::summary::{Kind, Witness};
@@ -48,7 +48,7 @@ impl Refusal {
     pub fn diagnostic(&self, statement: Option<&str>, sources: &Sources) -> Diagnostic {
         Diagnostic {
             notes: self.calls.clone(),
-            ..Diagnostic::error(self.span, self.text(statement, sources)).hint(&self.hint)
+            ..Code::RefusedLoop.error(self.span, self.text(statement, sources)).hint(&self.hint)
         }
     }
 }

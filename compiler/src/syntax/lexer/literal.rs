@@ -3,6 +3,7 @@
 //! A malformed literal is reported and still gives a token, so that the statement around it parses.
 
 use super::{Lexer, is_word_character};
+use crate::diagnostic::Code;
 use crate::syntax::token::{TokenKind, Value};
 
 /// A message and its hint.
@@ -21,7 +22,7 @@ impl Lexer<'_> {
             }
         };
         let value = value.unwrap_or_else(|(message, hint)| {
-            self.error(start, message, hint);
+            self.error(Code::InvalidLiteral, start, message, hint);
             Value::Int(0)
         });
         self.push_value(TokenKind::Literal, start, value);
@@ -57,7 +58,7 @@ impl Lexer<'_> {
         };
         if bytes.len() != 1 && self.errors.len() == errors_before {
             let message = format!("a char holds exactly one byte, and this has {}", bytes.len());
-            self.error(start, message, "write a string in double quotes");
+            self.error(Code::InvalidLiteral, start, message, "write a string in double quotes");
         }
         self.push_value(TokenKind::Literal, start, Value::Char(bytes.first().copied().unwrap_or(0)));
     }
@@ -66,10 +67,7 @@ impl Lexer<'_> {
     fn quoted(&mut self, quote: u8) -> Option<Vec<u8>> {
         self.at += 1;
         let bytes = self.unescape_until(|rest| rest[0] == quote || rest[0] == b'\n');
-        self.rest().as_bytes().starts_with(&[quote]).then(|| {
-            self.at += 1;
-            bytes
-        })
+        self.expect(quote.into()).map(|()| bytes)
     }
 
     /// Reads until `is_end` accepts the rest of the text, or none is left.
@@ -101,17 +99,19 @@ impl Lexer<'_> {
             '\\' | '"' | '\'' | '`' | '$' => bytes.push(letter as u8),
             'x' => match self.byte_escape() {
                 Some(byte) => bytes.push(byte),
-                None => self.error(start, "'\\x' needs two hex digits", "write it like '\\x0a'"),
+                None => self.error(Code::InvalidLiteral, start, "'\\x' needs two hex digits", "write it like '\\x0a'"),
             },
             'u' => match self.unicode_escape() {
                 Some(character) => bytes.extend(character.encode_utf8(&mut [0; 4]).bytes()),
                 None => self.error(
+                    Code::InvalidLiteral,
                     start,
                     "invalid '\\u' escape",
                     "write a code point in hex, like '\\u{e9}': at most 10FFFF, and no surrogate",
                 ),
             },
             _ => self.error(
+                Code::InvalidLiteral,
                 start,
                 format!("unknown escape: {letter:?} after a backslash"),
                 r#"the escapes are \n \r \t \0 \\ \" \' \xNN and \u{...}; write '\\' for a backslash"#,
@@ -125,10 +125,16 @@ impl Lexer<'_> {
         u8::from_str_radix(digits, 16).ok()
     }
 
+    /// Steps over a character, if that is the next.
+    fn expect(&mut self, character: char) -> Option<()> {
+        self.at = self.text.len() - self.rest().strip_prefix(character)?.len();
+        Some(())
+    }
+
     fn unicode_escape(&mut self) -> Option<char> {
-        self.rest().starts_with('{').then(|| self.at += 1)?;
+        self.expect('{')?;
         let digits = self.take_while(|digit| digit.is_ascii_hexdigit());
-        self.rest().starts_with('}').then(|| self.at += 1)?;
+        self.expect('}')?;
         char::from_u32(u32::from_str_radix(digits, 16).ok()?)
     }
 }

@@ -8,16 +8,16 @@ mod literal;
 use super::format::FormatSpec;
 use super::limits::MAX_ERRORS;
 use super::token::{Token, TokenKind, Tokens, Value};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::source::{FileId, Span};
 
-/// Gives nothing if a string, comment or template is left open, since the rest of the file would be misread.
-pub fn lex(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Tokens> {
-    let mut lexer =
-        Lexer { file, text, at: 0, tokens: Tokens::default(), holes: Vec::new(), errors: Vec::new(), is_lost: false };
+/// Reads `text` from the byte `start` on. Gives nothing if it has so many errors that it is hardly a script.
+pub fn lex(file: FileId, text: &str, start: usize, diagnostics: &mut Vec<Diagnostic>) -> Option<Tokens> {
+    let mut lexer = Lexer { file, text, at: start, tokens: Tokens::default(), holes: Vec::new(), errors: Vec::new() };
     lexer.run();
+    let is_script = lexer.errors.len() < MAX_ERRORS;
     diagnostics.append(&mut lexer.errors);
-    (!lexer.is_lost).then_some(lexer.tokens)
+    is_script.then_some(lexer.tokens)
 }
 
 struct Lexer<'t> {
@@ -27,7 +27,6 @@ struct Lexer<'t> {
     tokens: Tokens,
     holes: Vec<Hole>,
     errors: Vec<Diagnostic>,
-    is_lost: bool,
 }
 
 /// An open `${`.
@@ -43,17 +42,16 @@ struct Hole {
 
 impl<'t> Lexer<'t> {
     fn run(&mut self) {
-        if self.text.starts_with("#!") {
-            self.skip_line();
+        if self.rest().starts_with("#!") {
+            self.line_comment();
         }
         while let Some(first) = self.rest().chars().next() {
             self.step(first);
             if self.errors.len() >= MAX_ERRORS {
-                self.is_lost = true;
                 return;
             }
         }
-        if let Some(hole) = self.holes.first().filter(|_| !self.is_lost) {
+        if let Some(hole) = self.holes.first().filter(|_| !self.tokens.is_garbled) {
             self.unclosed(hole.start, "${", "end the expression with '}'");
         }
         // An error at the end of the file is best shown just after the last token.
@@ -65,7 +63,7 @@ impl<'t> Lexer<'t> {
         let start = self.at;
         match self.rest().as_bytes() {
             [b' ' | b'\t'..=b'\r', ..] => self.at += 1,
-            [b'/', b'/', ..] => self.skip_line(),
+            [b'/', b'/', ..] => self.line_comment(),
             [b'/', b'*', ..] => self.block_comment(),
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => self.number(),
             [b'"', ..] => self.string(),
@@ -88,14 +86,22 @@ impl<'t> Lexer<'t> {
         }
     }
 
+    fn line_comment(&mut self) {
+        let start = self.at;
+        self.skip_line();
+        self.tokens.comments.push(self.span_from(start));
+    }
+
     fn block_comment(&mut self) {
+        let start = self.at;
         match self.rest()[2..].find("*/") {
             Some(length) => self.at += length + 4,
             None => {
-                self.unclosed(self.at, "/*", "end the comment with '*/'");
+                self.unclosed(start, "/*", "end the comment with '*/'");
                 self.at = self.text.len();
             }
         }
+        self.tokens.comments.push(self.span_from(start));
     }
 
     fn directive(&mut self) {
@@ -107,7 +113,7 @@ impl<'t> Lexer<'t> {
             "pragma" | "if" | "ifdef" | "ifndef" | "else" | "endif" => ("there is no preprocessor", "remove this line"),
             _ => ("unexpected character '#'", "a comment starts with '//'"),
         };
-        self.error(start, message, hint);
+        self.error(Code::InvalidCharacter, start, message, hint);
         self.skip_line();
     }
 
@@ -120,7 +126,7 @@ impl<'t> Lexer<'t> {
             _ if character.is_whitespace() => "use an ordinary space",
             _ => "remove it, or put it in a string",
         };
-        self.error(start, format!("unexpected character {character:?}"), hint);
+        self.error(Code::InvalidCharacter, start, format!("unexpected character {character:?}"), hint);
         self.push(TokenKind::Invalid, start);
     }
 
@@ -132,7 +138,7 @@ impl<'t> Lexer<'t> {
             self.push_value(TokenKind::TemplateText, start, Value::Bytes(bytes));
         }
         match self.rest().as_bytes() {
-            [] if self.is_lost => {}
+            [] if self.tokens.is_garbled => {}
             [] => {
                 let outermost = self.holes.first().map_or(template_start, |hole| hole.template_start);
                 self.unclosed(outermost, "`", "end each '${' with '}', and the template string with a backtick");
@@ -170,7 +176,7 @@ impl<'t> Lexer<'t> {
         self.at += 1;
         let text = self.take_while(|character| !matches!(character, '}' | '`' | '\n'));
         let spec = FormatSpec::parse(text).unwrap_or_else(|message| {
-            self.errors.push(Diagnostic::error(self.span_from(start), message));
+            self.errors.push(Code::InvalidFormat.error(self.span_from(start), message));
             FormatSpec::default()
         });
         self.push_value(TokenKind::HoleSpec, start, Value::Spec(spec));
@@ -218,23 +224,23 @@ impl<'t> Lexer<'t> {
         Span { file: self.file, start: start as u32, end: self.at as u32 }
     }
 
-    fn error(&mut self, start: usize, message: impl Into<String>, hint: impl Into<String>) {
+    fn error(&mut self, code: Code, start: usize, message: impl Into<String>, hint: impl Into<String>) {
         if self.errors.len() < MAX_ERRORS {
-            self.errors.push(Diagnostic::error(self.span_from(start), message).hint(hint));
+            self.errors.push(code.error(self.span_from(start), message).hint(hint));
         }
     }
 
     fn unclosed(&mut self, start: usize, opener: &str, hint: &str) {
-        let what = match opener {
-            "/*" => "comment",
-            "\"" => "string",
-            "'" => "char",
-            "`" => "template string",
-            _ => "'${'",
+        let (code, what) = match opener {
+            "\"" => (Code::UnclosedString, "string"),
+            "'" => (Code::UnclosedString, "char"),
+            "/*" => (Code::UnclosedText, "comment"),
+            "`" => (Code::UnclosedText, "template string"),
+            _ => (Code::UnclosedText, "'${'"),
         };
         let span = Span { end: (start + opener.len()) as u32, ..self.span_from(start) };
-        self.errors.push(Diagnostic::error(span, format!("this {what} is never closed")).hint(hint));
-        self.is_lost = true;
+        self.errors.push(code.error(span, format!("this {what} is never closed")).hint(hint));
+        self.tokens.is_garbled = true;
     }
 }
 

@@ -3,52 +3,77 @@
 use chumsky::prelude::{Parser, choice};
 
 use super::combinators::{
-    Grammar, Rule, State, at, branch, flag, name, optional_after, read, repeat_to_end, semicolon, token,
+    Grammar, Rule, at, branch, flag, name, optional_after, read, repeat_to_end, semicolon, token,
 };
 use super::errors::Expected;
-use super::function::{constructor, destructor, function, type_parameters};
+use super::function::{attributes, constructor, destructor, function, type_parameters};
 use super::habits::{Advice, refuse_habits};
+use super::item::misplaced_attribute;
 use super::lookahead::Lookahead;
-use super::stmt::Code;
-use crate::diagnostic::Diagnostic;
-use crate::syntax::ast::{Access, ClassDecl, Declaration, FieldDecl, FunctionDecl, FunctionKind, Name};
+use super::stmt::Rules;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::syntax::ast::{Access, ClassDecl, Declaration, FieldDecl, FunctionDecl, FunctionKind, Name, Using};
 use crate::syntax::token::TokenKind;
 
 enum Member {
     Label(Access),
     Field(Declaration),
     Method(Box<FunctionDecl>),
-    /// A stray `;`, or a member that did not parse.
-    Nothing,
+    Using(Using),
+    StraySemicolon,
+    /// It did not parse.
+    Failed,
 }
 
-pub fn class<'t>(code: &Code<'t>) -> Rule<'t, ClassDecl> {
-    let members = repeat_to_end(flag(at(TokenKind::Static)).then(member(code)).or_skip(|_| (false, Member::Nothing)));
+pub fn class<'t>(rules: &Rules<'t>) -> Rule<'t, ClassDecl> {
+    let marked = attributes().then(flag(at(TokenKind::Static))).then(member(rules));
+    let members = repeat_to_end(marked.or_skip(|_| ((Vec::new(), false), Member::Failed)));
     token(TokenKind::Class)
         .ignore_then(name("a name for the class"))
         .then(type_parameters())
-        .then(optional_after(TokenKind::Colon, code.types.type_path.clone()))
+        .then(optional_after(TokenKind::Colon, rules.types.type_path.clone()))
         .then(members.inside(TokenKind::LeftBrace))
         .checked_node(|(((name, type_parameters), base), members), span, state| {
-            let mut class = ClassDecl { name, type_parameters, base, fields: Vec::new(), methods: Vec::new(), span };
+            let mut class = ClassDecl {
+                attributes: Vec::new(),
+                name,
+                type_parameters,
+                base,
+                fields: Vec::new(),
+                methods: Vec::new(),
+                usings: Vec::new(),
+                has_errors: false,
+                span,
+            };
             let mut access = Access::Public;
-            for (is_static, member) in members {
+            for ((attributes, is_static), member) in members {
+                if let Some(first) = attributes.first().filter(|_| !matches!(member, Member::Method(_))) {
+                    state.report(misplaced_attribute(first.name.span));
+                }
                 match member {
                     Member::Label(label) => access = label,
                     Member::Field(declaration) => class.fields.push(FieldDecl { declaration, is_static, access }),
                     Member::Method(method) => {
-                        let method = FunctionDecl { is_static, access, ..*method };
-                        check_method(&method, &class.name, state);
-                        class.methods.push(method);
+                        let method = FunctionDecl { attributes, is_static, access, ..*method };
+                        match fault_of(&method, &class.name) {
+                            None => class.methods.push(method),
+                            Some(error) => {
+                                state.report(error);
+                                state.skipped.push(method.span);
+                                class.has_errors = true;
+                            }
+                        }
                     }
-                    Member::Nothing => {}
+                    Member::Using(using) => class.usings.push(using),
+                    Member::StraySemicolon => {}
+                    Member::Failed => class.has_errors = true,
                 }
             }
             class
         })
 }
 
-fn member<'t>(code: &Code<'t>) -> Rule<'t, Member> {
+fn member<'t>(rules: &Rules<'t>) -> Rule<'t, Member> {
     const NESTED: Advice = Advice {
         message: "a class or enum cannot be declared inside a class",
         hint: "move it to the top level or a namespace",
@@ -61,20 +86,21 @@ fn member<'t>(code: &Code<'t>) -> Rule<'t, Member> {
         _ => Err(Expected::Construct("a field or a method")),
     });
     let method = |method| Member::Method(Box::new(method));
-    let field = code.declaration().then_ignore(semicolon()).map(Member::Field);
-    let typed = branch(Lookahead::starts_function, function(code).map(method), field);
-    let named = branch(|ahead, at| ahead.kind(at + 1) == TokenKind::LeftParen, constructor(code).map(method), typed);
+    let field = rules.declaration().then_ignore(semicolon()).map(Member::Field);
+    let typed = branch(Lookahead::starts_function, function(rules).map(method), field);
+    let named = branch(|ahead, at| ahead.kind(at + 1) == TokenKind::LeftParen, constructor(rules).map(method), typed);
     let other = choice((
-        destructor(code).map(method),
-        token(TokenKind::Semicolon).map(|_| Member::Nothing),
+        destructor(rules).map(method),
+        token(TokenKind::Semicolon).map(|_| Member::StraySemicolon),
         label.then_ignore(token(TokenKind::Colon)).map(Member::Label),
     ));
     let starts_with_type =
         |ahead: &Lookahead, at| matches!(ahead.kind(at), TokenKind::Identifier | TokenKind::Auto | TokenKind::Const);
-    branch(starts_with_type, refuse_habits().ignore_then(named), other)
+    let named = branch(Lookahead::starts_using, rules.using().map(Member::Using), refuse_habits().ignore_then(named));
+    branch(starts_with_type, named, other)
 }
 
-fn check_method(method: &FunctionDecl, class: &Name, state: &mut State) {
+fn fault_of(method: &FunctionDecl, class: &Name) -> Option<Diagnostic> {
     let (name, class) = (&method.name.text, &class.text);
     let (message, hint) = match method.kind {
         FunctionKind::Constructor if name != class => (
@@ -87,7 +113,7 @@ fn check_method(method: &FunctionDecl, class: &Name, state: &mut State) {
         FunctionKind::Constructor | FunctionKind::Destructor | FunctionKind::Operator if method.is_static => {
             (format!("'{name}' needs an object, so it cannot be static"), "remove 'static'".into())
         }
-        _ => return,
+        _ => return None,
     };
-    state.report(Diagnostic::error(method.name.span, message).hint(hint));
+    Some(Code::InvalidDeclaration.error(method.name.span, message).hint(hint))
 }

@@ -28,11 +28,13 @@ pub struct State<'t> {
     pub heights: Heights,
     /// The faults that did not stop their rule.
     pub errors: Vec<Diagnostic>,
+    /// The text that is missing from the tree because of an error.
+    pub skipped: Vec<Span>,
 }
 
 impl<'t> State<'t> {
     pub fn new(ahead: Lookahead<'t>) -> Self {
-        Self { ahead, heights: Heights::default(), errors: Vec::new() }
+        Self { ahead, heights: Heights::default(), errors: Vec::new(), skipped: Vec::new() }
     }
 
     pub fn report(&mut self, error: Diagnostic) {
@@ -100,10 +102,23 @@ pub trait Grammar<'t, Output: 't>: Parser<'t, Input<'t>, Output, Extra<'t>> + Cl
         branch(|ahead, at| ahead.kind(at).is_closer(), empty().map(|()| Vec::new()), elements).inside(opener)
     }
 
-    /// If the rule fails, reports that, skips what it was to read, and gives `fallback` of the skipped span.
+    /// If the rule fails, reports that, skips the statement, member or item, and gives `fallback` of the skipped span.
     fn or_skip(self, fallback: fn(Span) -> Output) -> Rule<'t, Output> {
-        let skip = read(|state, at| Ok(((), state.ahead.recovery_point(at) - at)));
-        self.recover_with(via_parser(skip.node(move |(), span| fallback(span)))).boxed()
+        self.or_skip_to(Lookahead::recovery_point, fallback)
+    }
+
+    /// The same, for a rule that should have read all that is left of the bracket that it lies in.
+    fn or_skip_rest(self, fallback: fn(Span) -> Output) -> Rule<'t, Output> {
+        self.or_skip_to(|ahead, at| ahead.siblings(at).last().map_or(at, |last| ahead.after(last)), fallback)
+    }
+
+    fn or_skip_to(self, end: fn(&Lookahead<'t>, usize) -> usize, fallback: fn(Span) -> Output) -> Rule<'t, Output> {
+        let skip = read(move |state, at| Ok(((), end(&state.ahead, at) - at)));
+        let stand_in = skip.checked_node(move |(), span, state| {
+            state.skipped.push(span);
+            fallback(span)
+        });
+        self.recover_with(via_parser(stand_in)).boxed()
     }
 }
 
@@ -141,21 +156,28 @@ pub fn name<'t>(what: &'static str) -> impl Grammar<'t, Name> {
     })
 }
 
-/// A `;`. One that is missing at the end of a line is reported and taken as read.
+/// A `;`. One that is missing at the end of a line or of a block is reported and taken as read.
 pub fn semicolon<'t>() -> impl Grammar<'t, ()> {
     read(|state, at| {
         let expected = Expected::Token(TokenKind::Semicolon);
-        match state.ahead.kind(at) {
-            TokenKind::Semicolon => Ok(((), 1)),
-            next if (next == TokenKind::Identifier || next.is_keyword()) && state.ahead.starts_line(at) => {
-                if let Some(error) = (Mismatch { at, expected }).explain(&state.ahead) {
-                    state.report(error);
-                }
-                Ok(((), 0))
-            }
-            _ => Err(expected),
+        let is_forgotten = match state.ahead.kind(at) {
+            TokenKind::Semicolon => return Ok(((), 1)),
+            TokenKind::RightBrace | TokenKind::End => true,
+            next => (next == TokenKind::Identifier || next.is_keyword()) && state.ahead.starts_line(at),
+        };
+        if !is_forgotten {
+            return Err(expected);
         }
+        if let Some(error) = (Mismatch { at, expected }).explain(&state.ahead) {
+            state.report(error);
+        }
+        Ok(((), 0))
     })
+}
+
+/// Takes nothing, and fails unless a `kind` is next.
+pub fn before<'t>(kind: TokenKind) -> impl Grammar<'t, ()> {
+    read(move |state, at| if state.ahead.kind(at) == kind { Ok(((), 0)) } else { Err(Expected::Token(kind)) })
 }
 
 /// Always fails, saying that `what` was expected.

@@ -10,7 +10,7 @@ use chumsky::util::MaybeRef;
 use super::combinators::Input;
 use super::habits::{self, Advice};
 use super::lookahead::Lookahead;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::syntax::limits::MAX_NESTING;
 use crate::syntax::token::{Token, TokenKind, Value};
@@ -77,18 +77,20 @@ impl Mismatch {
             return None;
         }
         let found = describe(ahead, self.at);
+        let code = if kind == TokenKind::End { Code::UnexpectedEnd } else { Code::UnexpectedToken };
         let wanted = match self.expected {
             Expected::SomethingElse(advice) => return Some(advice.at(span)),
             Expected::LessNesting => {
-                let error = Diagnostic::error(span, format!("this is nested more than {MAX_NESTING} levels deep"));
+                let error =
+                    Code::LimitExceeded.error(span, format!("this is nested more than {MAX_NESTING} levels deep"));
                 return Some(error.hint("move the inner parts into variables or functions"));
             }
-            Expected::Nothing => return Some(Diagnostic::error(span, format!("unexpected {found}"))),
+            Expected::Nothing => return Some(code.error(span, format!("unexpected {found}"))),
             Expected::Token(kind) => format!("'{}'", kind.spelling()),
             Expected::CommaOr(kind) => format!("',' or '{}'", kind.spelling()),
             Expected::Name(what) | Expected::Construct(what) => what.to_owned(),
         };
-        let error = Diagnostic::error(span, format!("expected {wanted}, found {found}"));
+        let error = code.error(span, format!("expected {wanted}, found {found}"));
         Some(match (habits::hint(ahead, self), self.expected) {
             (Some(hint), _) => error.hint(hint),
             (None, Expected::Token(TokenKind::Semicolon)) => {

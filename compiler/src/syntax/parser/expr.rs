@@ -8,7 +8,7 @@ use super::lambda::{arrow_lambda, bracket_lambda};
 use super::lookahead::Lookahead;
 use super::operators::{Infix, Suffix, fold_chain, fold_operand, infix_at, prefix_at};
 use super::ty::Types;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Code;
 use crate::source::Span;
 use crate::syntax::ast::{Block, Expr, ExprKind, TemplatePart, UnaryOperator};
 use crate::syntax::token::{TokenKind, Value};
@@ -103,7 +103,7 @@ fn literal(state: &mut State, at: usize) -> Result<(ExprKind, usize), Expected> 
         (_, Some(Value::LeastIntMagnitude)) => {
             let message = format!("'{}' is too large for an int", state.ahead.text(at));
             let hint = format!("the largest int is {}; add '.0' for a float", i64::MAX);
-            state.report(Diagnostic::error(state.ahead.get(at).span, message).hint(hint));
+            state.report(Code::InvalidLiteral.error(state.ahead.get(at).span, message).hint(hint));
             ExprKind::Error
         }
         _ => return Err(Expected::Nothing),

@@ -8,29 +8,28 @@ use super::expr::arguments;
 use super::habits::Advice;
 use super::lookahead::Lookahead;
 use super::operators::{Infix, infix_at};
-use super::stmt::Code;
+use super::stmt::Rules;
 use super::ty::Types;
-use crate::diagnostic::Diagnostic;
-use crate::source::Span;
+use crate::diagnostic::Code;
 use crate::syntax::ast::{
-    Access, Block, Expr, FunctionDecl, FunctionKind, MemberInitializer, Name, Parameter, Type, TypeKind,
+    Attribute, Expr, FunctionDecl, FunctionKind, MemberInitializer, Name, Parameter, Type, TypeKind,
 };
 use crate::syntax::token::TokenKind;
 
 /// A free function, a method or an operator.
-pub fn function<'t>(code: &Code<'t>) -> Rule<'t, FunctionDecl> {
+pub fn function<'t>(rules: &Rules<'t>) -> Rule<'t, FunctionDecl> {
     let title = branch(
         at(TokenKind::Operator),
         read(operator_name).map(|name| (FunctionKind::Operator, name)),
         name("a name").map(|name| (FunctionKind::Named, name)),
     );
     let head =
-        flag(Lookahead::starts_coroutine).then(code.types.ty.clone()).then(title).then(type_parameters()).boxed();
-    head.then(parameters(code)).then(trailer(code)).then(code.block.clone()).checked_node(
+        flag(Lookahead::starts_coroutine).then(rules.types.ty.clone()).then(title).then(type_parameters()).boxed();
+    head.then(parameters(rules)).then(trailer(rules)).then(rules.block.clone()).checked_node(
         |(((head, parameters), trailer), body), span, state| {
             let (((is_coroutine, leading), (kind, name)), type_parameters) = head;
             if let Some(trailing) = trailer.result.as_ref().filter(|_| leading.kind != TypeKind::Auto) {
-                let error = Diagnostic::error(trailing.span, "this function has two result types");
+                let error = Code::InvalidDeclaration.error(trailing.span, "this function has two result types");
                 state.report(error.hint("write 'auto' before the name, or remove the '->' and its type"));
             }
             FunctionDecl {
@@ -39,35 +38,35 @@ pub fn function<'t>(code: &Code<'t>) -> Rule<'t, FunctionDecl> {
                 is_coroutine,
                 is_const: trailer.is_const,
                 is_override: trailer.is_override,
-                ..plain(kind, name, parameters, body, span)
+                ..FunctionDecl::plain(kind, name, parameters, body, span)
             }
         },
     )
 }
 
-pub fn constructor<'t>(code: &Code<'t>) -> Rule<'t, FunctionDecl> {
-    let initializer = (code.types.type_path.clone())
-        .then(arguments(&code.expr))
+pub fn constructor<'t>(rules: &Rules<'t>) -> Rule<'t, FunctionDecl> {
+    let initializer = (rules.types.type_path.clone())
+        .then(arguments(&rules.expr))
         .node(|(target, arguments), span| MemberInitializer { target, arguments, span });
     name("a name")
-        .then(parameters(code))
+        .then(parameters(rules))
         .then(optional_after(TokenKind::Colon, initializer.one_or_more()))
-        .then(code.block.clone())
+        .then(rules.block.clone())
         .node(|(((name, parameters), initializers), body), span| FunctionDecl {
             initializers: initializers.unwrap_or_default(),
-            ..plain(FunctionKind::Constructor, name, parameters, body, span)
+            ..FunctionDecl::plain(FunctionKind::Constructor, name, parameters, body, span)
         })
 }
 
-pub fn destructor<'t>(code: &Code<'t>) -> Rule<'t, FunctionDecl> {
+pub fn destructor<'t>(rules: &Rules<'t>) -> Rule<'t, FunctionDecl> {
     token(TokenKind::Tilde)
         .ignore_then(name("the name of the class"))
         .node(|class, span| Name { text: format!("~{}", class.text), span })
         .then_ignore(token(TokenKind::LeftParen).then(token(TokenKind::RightParen)))
         // A derived class's destructor does not replace its base's, but C++ lets it say `override`.
         .then_ignore(flag(is_override))
-        .then(code.block.clone())
-        .node(|(name, body), span| plain(FunctionKind::Destructor, name, Vec::new(), body, span))
+        .then(rules.block.clone())
+        .node(|(name, body), span| FunctionDecl::plain(FunctionKind::Destructor, name, Vec::new(), body, span))
 }
 
 /// `<T, U>`, or nothing.
@@ -83,8 +82,8 @@ pub fn parameter<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>) -> Rule<'t, Param
         .node(|((ty, name), default), span| Parameter { ty: Some(ty), name, default, span })
 }
 
-fn parameters<'t>(code: &Code<'t>) -> Rule<'t, Vec<Parameter>> {
-    parameter(&code.types, &code.expr).list_inside(TokenKind::LeftParen)
+fn parameters<'t>(rules: &Rules<'t>) -> Rule<'t, Vec<Parameter>> {
+    parameter(&rules.types, &rules.expr).list_inside(TokenKind::LeftParen)
 }
 
 /// What stands between the parameters and the body.
@@ -95,9 +94,9 @@ struct Trailer {
 }
 
 /// `const` may stand on either side of `-> T`.
-fn trailer<'t>(code: &Code<'t>) -> Rule<'t, Trailer> {
+fn trailer<'t>(rules: &Rules<'t>) -> Rule<'t, Trailer> {
     flag(at(TokenKind::Const))
-        .then(optional(at(TokenKind::Arrow), token(TokenKind::Arrow).ignore_then(code.types.ty.clone())))
+        .then(optional(at(TokenKind::Arrow), token(TokenKind::Arrow).ignore_then(rules.types.ty.clone())))
         .then(flag(at(TokenKind::Const)))
         .then(flag(is_override))
         .map(|(((before, result), after), is_override)| Trailer { result, is_const: before || after, is_override })
@@ -125,21 +124,10 @@ fn operator_name(State { ahead, .. }: &mut State, at: usize) -> Result<(Name, us
     Ok((Name { text, span: ahead.get(at).span.to(ahead.get(at + length).span) }, length + 1))
 }
 
-/// A function with none of the optional parts.
-fn plain(kind: FunctionKind, name: Name, parameters: Vec<Parameter>, body: Block, span: Span) -> FunctionDecl {
-    FunctionDecl {
-        kind,
-        name,
-        type_parameters: Vec::new(),
-        parameters,
-        result: None,
-        initializers: Vec::new(),
-        body,
-        is_coroutine: false,
-        is_static: false,
-        is_const: false,
-        is_override: false,
-        access: Access::Public,
-        span,
-    }
+/// `[[a, b(c)]]`, or nothing.
+pub fn attributes<'t>() -> Rule<'t, Vec<Attribute>> {
+    let argument = optional(at(TokenKind::LeftParen), name("a name").inside(TokenKind::LeftParen));
+    let attribute = name("an attribute").then(argument).map(|(name, argument)| Attribute { name, argument });
+    let list = attribute.list_inside(TokenKind::LeftBracket).inside(TokenKind::LeftBracket);
+    optional(Lookahead::starts_attributes, list).map(Option::unwrap_or_default).boxed()
 }

@@ -6,7 +6,7 @@
 use super::combinators::{Grammar, read};
 use super::errors::{Expected, Mismatch};
 use super::lookahead::Lookahead;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::syntax::token::{TokenKind, Value};
 
@@ -18,7 +18,7 @@ pub struct Advice {
 
 impl Advice {
     pub fn at(&self, span: Span) -> Diagnostic {
-        Diagnostic::error(span, self.message).hint(self.hint)
+        Code::UnsupportedSyntax.error(span, self.message).hint(self.hint)
     }
 }
 
@@ -71,7 +71,7 @@ fn foreign_keyword(ahead: &Lookahead, at: usize) -> Option<&'static Advice> {
             advice!("a function is not declared with a keyword", FUNCTION_HINT)
         }
         "template" => advice!("there is no 'template'", "write 'class Box<T> { }' or 'T first<T>(array<T> xs) { }'"),
-        "using" | "typedef" => advice!("there is no 'using' or 'typedef'", "write each name in full"),
+        "typedef" => advice!("there is no 'typedef'", "write 'using Name = type;'"),
         "virtual" => advice!("there is no 'virtual'", "remove it: every method can be overridden"),
         "inline" | "explicit" => advice!("there is no 'inline' or 'explicit'", "remove it"),
         "constexpr" => advice!("there is no 'constexpr'", "write 'const'"),

@@ -4,62 +4,79 @@ use chumsky::prelude::{Parser, choice, recursive};
 
 use super::class::class;
 use super::combinators::{
-    Grammar, Rule, at, branch, flag, name, optional_after, read, repeat_to_end, semicolon, token,
+    Grammar, Rule, at, branch, flag, name, optional, optional_after, read, repeat_to_end, semicolon, token,
 };
 use super::errors::Expected;
-use super::function::function;
+use super::function::{attributes, function};
 use super::habits::refuse_habits;
-use super::lookahead::Lookahead;
-use super::stmt::{Code, failed};
-use crate::diagnostic::Diagnostic;
+
+use super::stmt::{Rules, failed};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::syntax::ast::{EnumDecl, EnumMember, FunctionKind, Import, Item, NamespaceDecl};
 use crate::syntax::token::{TokenKind, Value};
 
 pub fn file<'t>() -> Rule<'t, Vec<Item>> {
-    let item = branch(at(TokenKind::Import), import(), item(&Code::new()));
+    let item = branch(at(TokenKind::Import), import(), item(&Rules::new()));
     repeat_to_end(item.or_skip(failed_item)).then_ignore(token(TokenKind::End)).boxed()
 }
 
 /// Anything that a namespace may hold: all but an import.
-fn item<'t>(code: &Code<'t>) -> Rule<'t, Item> {
+fn item<'t>(rules: &Rules<'t>) -> Rule<'t, Item> {
     recursive(|item| {
         let namespace = token(TokenKind::Namespace)
             .ignore_then(name("a name for the namespace"))
             .then(repeat_to_end(item.or_skip(failed_item)).inside(TokenKind::LeftBrace))
             .node(|(name, items), span| NamespaceDecl { name, items, span });
         let braced =
-            choice((class(code).map(Item::Class), enumeration(code).map(Item::Enum), namespace.map(Item::Namespace)));
-        branch(
+            choice((class(rules).map(Item::Class), enumeration(rules).map(Item::Enum), namespace.map(Item::Namespace)));
+        let bare = branch(
             |ahead, at| matches!(ahead.kind(at), TokenKind::Class | TokenKind::Enum | TokenKind::Namespace),
             braced.then_ignore(flag(at(TokenKind::Semicolon))),
-            branch(Lookahead::starts_function, free_function(code), code.statement.clone().map(Item::Statement)),
-        )
+            branch(
+                |ahead, at| ahead.starts_function(at) && !ahead.starts_using(at),
+                free_function(rules),
+                rules.statement.clone().map(Item::Statement),
+            ),
+        );
+        attributes().then(bare).checked_node(|(attributes, mut item), span, state| {
+            match &mut item {
+                Item::Function(function) => function.attributes = attributes,
+                Item::Class(class) => class.attributes = attributes,
+                _ if attributes.is_empty() => {}
+                _ => state.report(misplaced_attribute(span)),
+            }
+            item
+        })
     })
     .boxed()
+}
+
+pub fn misplaced_attribute(span: Span) -> Diagnostic {
+    Code::InvalidDeclaration.error(span, "only a function or a class can have an attribute")
 }
 
 fn failed_item(span: Span) -> Item {
     Item::Statement(failed(span))
 }
 
-fn free_function<'t>(code: &Code<'t>) -> Rule<'t, Item> {
-    refuse_habits().ignore_then(function(code)).checked_node(|function, _, state| {
+fn free_function<'t>(rules: &Rules<'t>) -> Rule<'t, Item> {
+    refuse_habits().ignore_then(function(rules)).checked_node(|function, _, state| {
         let span = function.name.span;
         if function.kind == FunctionKind::Operator {
-            let error = Diagnostic::error(span, "an operator must be a method");
+            let error = Code::InvalidDeclaration.error(span, "an operator must be a method");
             state.report(error.hint("move it into the class of its left operand, which becomes 'this'"));
         } else if function.is_const || function.is_override {
-            let error = Diagnostic::error(span, "only a method can be 'const' or 'override'");
+            let error = Code::InvalidDeclaration.error(span, "only a method can be 'const' or 'override'");
             state.report(error.hint("remove the word after the parameters"));
         }
         Item::Function(Box::new(function))
     })
 }
 
-fn enumeration<'t>(code: &Code<'t>) -> Rule<'t, EnumDecl> {
+fn enumeration<'t>(rules: &Rules<'t>) -> Rule<'t, EnumDecl> {
     let member = name("a name for the member")
-        .then(optional_after(TokenKind::Equal, code.expr.clone()))
+        .then(optional_after(TokenKind::Equal, rules.expr.clone()))
         .map(|(name, value)| EnumMember { name, value });
     token(TokenKind::Enum)
         // Every enum is scoped, so C++'s `enum class` means the same.
@@ -74,6 +91,12 @@ fn import<'t>() -> Rule<'t, Item> {
         Some(Value::Bytes(path)) => Ok((String::from_utf8_lossy(path).into_owned(), 1)),
         _ => Err(Expected::Construct("a path in double quotes")),
     });
-    let import = token(TokenKind::Import).ignore_then(path).node(|path, span| Item::Import(Import { path, span }));
-    import.then_ignore(semicolon()).boxed()
+    let alias = token(TokenKind::Identifier).ignore_then(name("a name for the module"));
+    token(TokenKind::Import)
+        .ignore_then(path)
+        .node(|path, span| Import { path, alias: None, file: None, span })
+        .then(optional(|ahead, at| ahead.is_word(at, "as"), alias))
+        .then_ignore(semicolon())
+        .map(|(import, alias)| Item::Import(Import { alias, ..import }))
+        .boxed()
 }

@@ -6,7 +6,7 @@ use super::combinators::{Grammar, Rule, at, branch, name, optional, optional_aft
 use super::function::parameter;
 use super::lookahead::Lookahead;
 use super::ty::Types;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Code;
 use crate::syntax::ast::{Block, Capture, CaptureMode, Expr, ExprKind, Lambda, Name, Parameter, Stmt, StmtKind};
 use crate::syntax::token::TokenKind;
 
@@ -69,7 +69,8 @@ fn captures<'t>() -> Rule<'t, (Option<CaptureMode>, Vec<Capture>)> {
                 Some(name) => captures.push(Capture { name, mode }),
                 None if index == 0 => default = Some(mode),
                 None => state.report(
-                    Diagnostic::error(span, "a default capture must come first, and only once")
+                    Code::InvalidDeclaration
+                        .error(span, "a default capture must come first, and only once")
                         .hint("write it as in '[=, &total]'"),
                 ),
             }

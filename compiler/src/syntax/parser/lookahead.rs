@@ -5,13 +5,13 @@
 
 use std::ops::Deref;
 
-use crate::syntax::names::DeclaredNames;
+use crate::syntax::names::KnownNames;
 use crate::syntax::token::{TokenKind, Tokens, Value};
 
 pub struct Lookahead<'t> {
     tokens: &'t Tokens,
     text: &'t str,
-    pub names: &'t DeclaredNames<'t>,
+    pub names: &'t dyn KnownNames,
     ends: Vec<Ends>,
 }
 
@@ -33,7 +33,7 @@ impl Deref for Lookahead<'_> {
 }
 
 impl<'t> Lookahead<'t> {
-    pub fn new(tokens: &'t Tokens, text: &'t str, names: &'t DeclaredNames<'t>) -> Self {
+    pub fn new(tokens: &'t Tokens, text: &'t str, names: &'t dyn KnownNames) -> Self {
         let mut ahead = Self { tokens, text, names, ends: vec![Ends::default(); tokens.list.len()] };
         for at in (0..tokens.list.len()).rev() {
             if matches!(tokens.kind(at), TokenKind::Identifier | TokenKind::Auto | TokenKind::Const) {
@@ -111,11 +111,17 @@ impl<'t> Lookahead<'t> {
 
     /// In an expression, whether the `<` at `at` opens type arguments rather than compares.
     pub fn opens_type_arguments(&self, at: usize) -> bool {
-        self.type_arguments_end(at).is_some_and(|end| {
-            matches!(self.kind(end), TokenKind::LeftParen | TokenKind::ColonColon)
-                && self.names.is_generic(self.text(at - 1))
-                && (!self.names.is_variable(self.text(at - 1)) || self.lists_types(at + 1))
-        })
+        let Some(end) = self.type_arguments_end(at) else { return false };
+        if !matches!(self.kind(end), TokenKind::LeftParen | TokenKind::ColonColon) {
+            return false;
+        }
+        let name = self.text(at - 1);
+        if self.names.is_generic(name) {
+            return !self.names.is_variable(name) || self.lists_types(at + 1);
+        }
+        // The methods of the library's classes are not among the known names.
+        let is_member = at >= 2 && self.kind(at - 2) == TokenKind::Dot;
+        is_member && !self.names.is_variable(name) && self.lists_types(at + 1)
     }
 
     /// Whether each of the would-be type arguments from `at` on ends in the name of a type.
@@ -183,6 +189,23 @@ impl<'t> Lookahead<'t> {
             }
             _ => false,
         }
+    }
+
+    /// `using` is no keyword, so a script may still have a variable or a class of that name.
+    pub fn starts_using(&self, at: usize) -> bool {
+        self.is_word(at, "using")
+            && match self.kind(at + 1) {
+                TokenKind::Namespace => true,
+                TokenKind::Identifier => !self.names.is_type("using"),
+                _ => false,
+            }
+    }
+
+    /// Tells `[[cold]] void f()` from an array of arrays, which no word can follow.
+    pub fn starts_attributes(&self, at: usize) -> bool {
+        use TokenKind::{Auto, Class, Const, Identifier, LeftBracket, Static};
+        [at, at + 1, at + 2].map(|at| self.kind(at)) == [LeftBracket, LeftBracket, Identifier]
+            && matches!(self.kind(self.after(at)), Identifier | Auto | Const | Class | Static)
     }
 
     pub fn starts_arrow_lambda(&self, at: usize) -> bool {

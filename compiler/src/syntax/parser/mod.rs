@@ -24,32 +24,38 @@ use self::combinators::{Rule, State};
 use self::lookahead::Lookahead;
 use super::ast::Item;
 use super::limits::MAX_ERRORS;
-use super::names::DeclaredNames;
+use super::names::KnownNames;
 use super::token::Tokens;
 use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+
+pub struct Parsed {
+    pub items: Vec<Item>,
+    pub errors: Vec<Diagnostic>,
+    /// The text that is missing from the items because of those errors.
+    pub skipped: Vec<Span>,
+}
 
 /// Building the grammar costs as much as parsing a short file, so one serves all the files of a program.
 pub struct FileParser<'t> {
     grammar: Rule<'t, Vec<Item>>,
-    names: &'t DeclaredNames<'t>,
+    names: &'t dyn KnownNames,
 }
 
 impl<'t> FileParser<'t> {
-    pub fn new(names: &'t DeclaredNames<'t>) -> Self {
+    pub fn new(names: &'t dyn KnownNames) -> Self {
         Self { grammar: item::file(), names }
     }
 
     /// Parses one file, whose brackets have been paired.
-    pub fn parse(&self, tokens: &'t Tokens, text: &'t str, diagnostics: &mut Vec<Diagnostic>) -> Vec<Item> {
+    pub fn parse(&self, tokens: &'t Tokens, text: &'t str) -> Parsed {
         let mut state = State::new(Lookahead::new(tokens, text, self.names));
         let (items, mismatches) = self.grammar.parse_with_state(&tokens.list, &mut state).into_output_errors();
-
         let mut errors = state.errors;
         errors.extend(mismatches.iter().filter_map(|mismatch| mismatch.explain(&state.ahead)).take(MAX_ERRORS));
         errors.sort_by_key(|error| error.span.start);
         errors.dedup_by_key(|error| error.span.start);
-        errors.truncate(MAX_ERRORS);
-        diagnostics.append(&mut errors);
-        items.unwrap_or_default()
+        errors.truncate(if tokens.is_garbled { 0 } else { MAX_ERRORS });
+        Parsed { items: items.unwrap_or_default(), errors, skipped: state.skipped }
     }
 }

@@ -5,7 +5,7 @@
 
 use super::combinators::State;
 use super::lookahead::Lookahead;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Code;
 use crate::source::Span;
 use crate::syntax::ast::{BinaryOperator, Expr, ExprKind, Name, Type, UnaryOperator};
 use crate::syntax::limits::MAX_EXPRESSION_DEPTH;
@@ -191,7 +191,7 @@ pub fn fold_chain(first: Measured, rest: Vec<((Infix, Span), Measured)>, state: 
 
     if height > MAX_EXPRESSION_DEPTH {
         let message = format!("this expression is more than {MAX_EXPRESSION_DEPTH} operations deep");
-        state.report(Diagnostic::error(expr.span, message).hint("split it into several statements"));
+        state.report(Code::LimitExceeded.error(expr.span, message).hint("split it into several statements"));
         height = 1;
     }
     state.heights.0.push((expr.span.start, height));

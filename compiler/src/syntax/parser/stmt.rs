@@ -3,29 +3,30 @@
 use chumsky::prelude::{Parser, choice, recursive};
 
 use super::combinators::{
-    Grammar, Rule, at, branch, expected, name, optional, optional_after, repeat, repeat_to_end, semicolon, token, when,
+    Grammar, Rule, at, before, branch, expected, name, optional, optional_after, repeat, repeat_to_end, semicolon,
+    token, when,
 };
 use super::expr::{arguments, expression};
 use super::habits::{refuse_habits, refuse_misplaced};
 use super::lookahead::Lookahead;
 use super::ty::Types;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
 use crate::syntax::ast::{
-    Binding, Block, Case, CaseLabel, CountedLoop, Declaration, Declarator, Expr, IfArm, Initializer, Pattern,
-    RangeLoop, Stmt, StmtKind, TypeKind,
+    Binding, Block, Case, CaseLabel, CountedLoop, Declaration, Declarator, Expr, ExprKind, IfArm, Initializer, Pattern,
+    RangeLoop, Stmt, StmtKind, TypeKind, Using,
 };
 use crate::syntax::token::TokenKind;
 
 /// The rules that lie inside each other, and that items are built from.
-pub struct Code<'t> {
+pub struct Rules<'t> {
     pub types: Types<'t>,
     pub expr: Rule<'t, Expr>,
     pub statement: Rule<'t, Stmt>,
     pub block: Rule<'t, Block>,
 }
 
-impl<'t> Code<'t> {
+impl<'t> Rules<'t> {
     pub fn new() -> Self {
         let types = Types::new();
         // Inside `recursive` the rule refers to itself weakly, so it is freed; the rules given out need a strong one.
@@ -62,7 +63,25 @@ impl<'t> Code<'t> {
         ));
         let simple =
             refuse_habits().ignore_then(refuse_misplaced()).ignore_then(self.simple()).then_ignore(semicolon());
-        branch(starts_structured, structured, simple).node(|kind, span| Stmt { kind, span })
+        let using = self.using().map(|using| StmtKind::Using(Box::new(using)));
+        branch(starts_structured, structured, branch(Lookahead::starts_using, using, simple))
+            .node(|kind, span| Stmt { kind, span })
+    }
+
+    /// Any of the three forms, with its `;`.
+    pub fn using(&self) -> Rule<'t, Using> {
+        let path = self.types.type_path.clone();
+        let alias = name("a name").then_ignore(token(TokenKind::Equal)).then(self.types.ty.clone());
+        let named = branch(
+            |ahead, at| ahead.kind(at + 1) == TokenKind::Equal,
+            alias.map(|(name, ty)| Using::Alias(name, ty)),
+            path.clone().map(Using::Name),
+        );
+        let namespace = token(TokenKind::Namespace).ignore_then(path).map(Using::Namespace);
+        token(TokenKind::Identifier)
+            .ignore_then(branch(at(TokenKind::Namespace), namespace, named))
+            .then_ignore(semicolon())
+            .boxed()
     }
 
     /// A declaration or an expression, without its `;`.
@@ -92,7 +111,9 @@ impl<'t> Code<'t> {
 
     /// `keyword (expression)`
     fn heading(&self, keyword: TokenKind) -> Rule<'t, Expr> {
-        token(keyword).ignore_then(self.expr.clone().inside(TokenKind::LeftParen)).boxed()
+        let whole = self.expr.clone().then_ignore(before(TokenKind::RightParen));
+        let value = whole.or_skip_rest(|span| Expr { kind: ExprKind::Error, span });
+        token(keyword).ignore_then(value.inside(TokenKind::LeftParen)).boxed()
     }
 
     fn if_statement(&self) -> Rule<'t, StmtKind> {
@@ -166,6 +187,7 @@ impl<'t> Code<'t> {
             .checked_node(move |(bindings, ranges), span, state| {
                 if let Some(error) = miscounted(keyword, bindings.len(), ranges.len(), span) {
                     state.report(error);
+                    state.skipped.push(span);
                 }
                 (bindings, ranges)
             });
@@ -203,7 +225,8 @@ impl<'t> Code<'t> {
                 kind => *kind == TypeKind::Auto,
             };
             if !takes_any {
-                let error = Diagnostic::error(span, "a 'catch' takes every error, so it cannot name a type");
+                let error =
+                    Code::InvalidDeclaration.error(span, "a 'catch' takes every error, so it cannot name a type");
                 state.report(error.hint("write 'catch (e)', and test 'e' inside"));
             }
         });
@@ -233,14 +256,12 @@ fn starts_structured(ahead: &Lookahead, at: usize) -> bool {
 
 fn miscounted(keyword: TokenKind, bindings: usize, ranges: usize, header: Span) -> Option<Diagnostic> {
     if keyword == TokenKind::For && (bindings, ranges) != (1, 1) {
-        let error = Diagnostic::error(header, "a 'for' takes one loop variable and one range");
+        let error = Code::InvalidDeclaration.error(header, "a 'for' takes one loop variable and one range");
         return Some(error.hint("write 'auto [key, value]' for a map; only 'parallel_for' walks several arrays"));
     }
     (bindings != ranges).then(|| {
-        Diagnostic::error(
-            header,
-            format!("parallel_for: needs one loop variable for each array, not {bindings} for {ranges}"),
-        )
-        .hint("write it as in 'parallel_for (auto& x, auto& y : xs, ys)'")
+        Code::InvalidDeclaration
+            .error(header, format!("parallel_for: needs one loop variable for each array, not {bindings} for {ranges}"))
+            .hint("write it as in 'parallel_for (auto& x, auto& y : xs, ys)'")
     })
 }

@@ -4,7 +4,7 @@
 
 use super::{Cut, Source};
 use crate::arith::{Binary, Binary::*, Unary};
-use crate::interface::{HostEffect, HostFunction, Interface};
+use crate::interface::{HostId, Interface, LanguageItem};
 use crate::ir::flow::Flow;
 use crate::ir::{BlockId, Function, Op, Primitive, Site, Slot, Value};
 use crate::optimize;
@@ -23,12 +23,11 @@ enum Draw {
 }
 
 impl Draw {
-    fn of(function: &HostFunction) -> Option<Self> {
-        match function.name.as_str() {
-            _ if function.effect != HostEffect::Draw => None,
-            "random::next_bool" => Some(Self::Bool),
-            "random::next_int" => Some(Self::Int),
-            "random::next_float" => Some(Self::Float),
+    fn of(interface: &Interface, host: HostId) -> Option<Self> {
+        match interface.item(host)? {
+            LanguageItem::DrawBool => Some(Self::Bool),
+            LanguageItem::DrawInt => Some(Self::Int),
+            LanguageItem::DrawFloat => Some(Self::Float),
             _ => None,
         }
     }
@@ -37,7 +36,7 @@ impl Draw {
 /// Whether an instruction is part of a draw that can be spelled out.
 pub fn is_draw(interface: &Interface, op: Op) -> bool {
     match op {
-        Op::Host(host) => Draw::of(&interface.functions[host]).is_some(),
+        Op::Host(host) => Draw::of(interface, host).is_some(),
         op => op == Op::Stream,
     }
 }
@@ -84,7 +83,7 @@ pub(super) fn spell_out(cut: &mut Cut<'_>, interface: &Interface, kernel: &Kerne
             speller.function.blocks[block].insts.push(value);
             let inst = speller.function.insts[value].clone();
             if let Op::Host(host) = inst.op
-                && let Some(kind) = Draw::of(&interface.functions[host])
+                && let Some(kind) = Draw::of(interface, host)
             {
                 let generator = generator_of(speller.function, inst.args[0]);
                 let is_captured = speller.emit(Op::Binary(Equal), &[generator, owner], TypeId::BOOL);

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI64, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
-use abreast_compiler::vector::{Assumptions, Cause, Kernel, KernelId, LONG_LOOP, Reason, Target, vectorize};
+use abreast_compiler::vector::{Assumptions, Cause, Kernel, KernelId, LONG_LOOP, Reason, Target};
 use parking_lot::Mutex;
 
 use super::Compiled;
@@ -144,8 +144,7 @@ impl Machine<'_> {
             Some(_) => 1,
             None if units.saturating_mul(kernel.weight) < HOT && !self.makes_kernels_at_once() => 1,
             None => {
-                let plan =
-                    || vectorize(&self.executable.program, id, &Assumptions::new(), self.shared.settings.target());
+                let plan = || self.executable.program.vectorize(id, &Assumptions::new(), self.shared.settings.target());
                 state.likely_lanes.get_or_init(|| Some(attempt(plan)?.ok()?.code.lanes.into())).unwrap_or(1)
             }
         }

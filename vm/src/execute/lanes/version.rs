@@ -2,7 +2,7 @@
 
 use abreast_compiler::program::Program;
 use abreast_compiler::vector::workspace::{DONE, LOG_END, LOG_LIMIT, LOG_START, ROUNDS, WORDS, ZEROS, ZEROS_SIZE};
-use abreast_compiler::vector::{Assumptions, Cause, KernelId, MOST_ROUNDS, Plan, Reason, Target, vectorize};
+use abreast_compiler::vector::{Assumptions, Cause, KernelId, MOST_ROUNDS, Plan, Reason, Target};
 
 use super::interpreter::{self, Column};
 use super::{CYCLES_BETWEEN_POLLS, Compiled, Entry, Poll};
@@ -77,7 +77,7 @@ impl Version {
         settings: &Settings,
     ) -> Result<Self, Cause> {
         let target = settings.target();
-        let plan_for = |target| vectorize(program, kernel, assumptions, target).map_err(|obstacle| obstacle.cause);
+        let plan_for = |target| program.vectorize(kernel, assumptions, target).map_err(|obstacle| obstacle.cause);
         let mut plan = plan_for(target)?;
         let mut compiled = None;
         if target != Target::Interpreter {

@@ -1,10 +1,10 @@
 //! What the host has declared, and the functions and classes that stand behind those declarations.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use abreast_compiler::arith::Unary;
 use abreast_compiler::id::Table;
-use abreast_compiler::interface::{self, HostEffect, HostId, HostType, Interface, Operation};
+use abreast_compiler::interface::{self, HostEffect, HostId, HostType, Interface, LanguageItem, Library, Operation};
 use abreast_compiler::syntax::LibraryModule;
 use abreast_compiler::types::{Passing, TypeId};
 
@@ -19,6 +19,8 @@ pub type Scalars = Vec<(usize, unsafe fn(*const u8) -> Option<u64>)>;
 #[derive(Clone, Default)]
 pub struct Bindings {
     pub(in crate::host) interface: Arc<Interface>,
+    /// The table of the names in the interface. The first compile makes it, and any change discards it.
+    library: OnceLock<Arc<Library>>,
     pub(crate) functions: Table<HostId, Arc<dyn HostFunction>>,
     /// These have one item for each class of the interface.
     pub(crate) classes: Vec<RustClass>,
@@ -41,8 +43,18 @@ impl Bindings {
         &self.interface
     }
 
+    pub fn library(&self) -> &Library {
+        self.library.get_or_init(|| Arc::new(Library::new(self.interface.clone())))
+    }
+
+    pub(in crate::host) fn change_interface(&mut self) -> &mut Interface {
+        self.library.take();
+        Arc::make_mut(&mut self.interface)
+    }
+
     /// A function takes the place of one that no call could tell from it.
     pub(in crate::host) fn add(&mut self, new: interface::HostFunction, function: Arc<dyn HostFunction>) -> &mut Self {
+        self.library.take();
         let declared = &mut Arc::make_mut(&mut self.interface).functions;
         let is_same = |old: &interface::HostFunction| {
             (&old.name, &old.member) == (&new.name, &new.member)
@@ -72,6 +84,7 @@ impl Bindings {
             self.classes.push(RustClass { id: std::any::TypeId::of::<RustClass>(), clone: None });
             self.scalars.push(Scalars::new());
         }
+        self.library.take();
         let interface = Arc::make_mut(&mut self.interface);
         interface.classes.extend(declared.classes);
         interface.constants.extend(declared.constants);
@@ -103,9 +116,16 @@ impl Bindings {
         self.add(declaration, host_function(apply))
     }
 
+    /// Tells the compiler that the functions which have been bound under a name are a language item.
+    pub fn mark(&mut self, name: &str, item: LanguageItem) -> &mut Self {
+        let Interface { functions, items, .. } = self.change_interface();
+        items.extend(functions.entries().filter(|(_, function)| function.name == name).map(|(id, _)| (id, item)));
+        self
+    }
+
     /// Adds library code that is written in Abreast.
     pub fn module(&mut self, module: LibraryModule) -> &mut Self {
-        Arc::make_mut(&mut self.interface).modules.push(module);
+        self.change_interface().modules.push(module);
         self
     }
 }

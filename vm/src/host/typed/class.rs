@@ -80,11 +80,7 @@ impl Bindings {
     ) -> Class<'_, T, Kind> {
         let wanted = std::mem::discriminant(&kind);
         let number = self.classes.iter().position(|class| class.id == any::TypeId::of::<T>()).unwrap_or_else(|| {
-            Arc::make_mut(&mut self.interface).classes.push(HostClass {
-                name: name.to_owned(),
-                key: key_of::<T>(),
-                kind,
-            });
+            self.change_interface().classes.push(HostClass { name: name.to_owned(), key: key_of::<T>(), kind });
             self.classes.push(RustClass { id: any::TypeId::of::<T>(), clone: None });
             self.scalars.push(scalars);
             self.classes.len() - 1

@@ -13,8 +13,6 @@ pub mod returned;
 pub mod strings;
 pub mod values;
 
-use std::sync::Arc;
-
 use abreast_compiler::interface::{self, HostConstant, HostEffect, HostKind, Member};
 
 use self::closure::Erased;
@@ -62,11 +60,7 @@ impl Bindings {
     }
 
     pub fn constant<T: Number>(&mut self, name: &str, value: T) -> &mut Self {
-        Arc::make_mut(&mut self.interface).constants.push(HostConstant {
-            name: name.to_owned(),
-            ty: T::TYPE,
-            word: value.word(),
-        });
+        self.change_interface().constants.push(HostConstant { name: name.to_owned(), ty: T::TYPE, word: value.word() });
         self
     }
 

@@ -1,5 +1,8 @@
 //! Errors and warnings as data. Whoever shows them decides how they look.
 
+mod code;
+
+pub use self::code::Code;
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -12,6 +15,7 @@ pub enum Severity {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub severity: Severity,
+    pub code: Code,
     pub message: String,
     pub span: Span,
     pub notes: Vec<Note>,
@@ -26,12 +30,13 @@ pub struct Note {
 }
 
 impl Diagnostic {
+    /// An error with [`Code::Runtime`]. The compiler's own come from [`Code::error`].
     pub fn error(span: Span, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, message: message.into(), span, notes: Vec::new(), hint: None }
+        Code::Runtime.error(span, message)
     }
 
     pub fn warning(span: Span, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(span, message) }
+        Code::Runtime.warning(span, message)
     }
 
     #[must_use]

@@ -1,9 +1,8 @@
-//! The bytecode as text, beside the source lines that it came from.
+//! A program's code as text: the bytecode, beside the source lines that it came from, and the IR.
 
 use std::fmt::Write;
 
-use super::Bytecode;
-use super::instructions::{Immediate, Instruction};
+use crate::bytecode::{Bytecode, Immediate, Instruction};
 use crate::program::Program;
 
 /// The functions that the script wrote. Those of the library appear where they are inlined.
@@ -69,4 +68,18 @@ fn line_of(program: &Program, bytecode: &Bytecode, at: u32, number: u32) -> Stri
     }
     operands.extend(listed);
     format!("{:24}{}", instruction.name(), operands.join(", ")).trim_end().to_owned()
+}
+
+/// The optimized IR of the functions that the script wrote, and of every parallel loop's task.
+pub fn dump_ir(program: &Program) -> String {
+    let (module, mut text) = (&program.module, String::new());
+    for (id, function) in module.functions.entries().filter(|(_, function)| function.is_present()) {
+        let is_task = module.regions.iter().any(|region| region.task == id);
+        let is_element = module.regions.iter().any(|region| region.element == id);
+        if is_task || !(is_element || program.sources.is_library(function.span)) {
+            let gap = if text.is_empty() { "" } else { "\n" };
+            _ = write!(text, "{gap}{}", function.display(module));
+        }
+    }
+    text
 }

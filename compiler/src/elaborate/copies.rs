@@ -33,13 +33,16 @@ fn unwritten_copies(program: &Checked, function: &Function) -> Vec<LocalId> {
                     local.passing == Passing::Value && !local.is_written && !local.is_captured && !local.is_returned;
                 let is_copy =
                     value.ty == local.ty && program.is_place(value) && !program.is_wide(value, &function.locals);
-                copies.extend((is_unwritten && is_copy && !local.name.is_empty() && is_plain(local.ty)).then_some(*id));
+                if is_unwritten && is_copy && !local.name.is_empty() && is_plain(local.ty) {
+                    copies.push(*id);
+                }
             }
             Node::Expr(expr) if let ExprKind::Parallel(parallel) = &expr.kind => node.walk(&mut |inner| {
                 if let Node::Expr(inner) = inner
                     && let ExprKind::Local(local) = inner.kind
+                    && local < parallel.first_local
                 {
-                    captured.extend((local < parallel.first_local).then_some(local));
+                    captured.insert(local);
                 }
             }),
             _ => {}

@@ -2,8 +2,8 @@
 
 use hashbrown::HashSet;
 
-use crate::interface::{HostEffect, Interface};
-use crate::ir::FuncId;
+use crate::id::FuncId;
+use crate::interface::{HostEffect, Interface, LanguageItem};
 use crate::typed::visit::{Node, walk};
 use crate::typed::{Builtin, Callee, Checked, Expr, ExprKind, Function, Stmt};
 use crate::types::Passing;
@@ -12,7 +12,7 @@ use crate::types::Passing;
 pub fn keep_unseen_tests(program: &mut Checked, interface: &Interface) {
     for id in program.functions.ids() {
         let function = &program.functions[id];
-        if function.name == "builtin::combined_with_itself"
+        if function.item == Some(LanguageItem::CombinedWithItself)
             && function.body.is_some()
             && has_effects(program, interface, id)
         {

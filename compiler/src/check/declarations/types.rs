@@ -1,21 +1,16 @@
 //! Written types to type ids.
 
-use super::names::{Former, LIBRARY, ScopeId, Symbol};
+use crate::check::declarations::lookup::Wanted;
 use crate::check::{Checker, counted};
+use crate::diagnostic::Code;
+use crate::interface::Former;
+use crate::resolve::{ScopeId, Symbol, passing_of};
 use crate::source::Span;
 use crate::syntax::ast::{self, TypeKind};
 use crate::types::{Passing, Signature, Type, TypeId};
 
 /// How many arrays and maps may lie inside each other in one type.
 const MAX_CONTAINER_DEPTH: usize = 200;
-
-pub fn passing_of(ty: &ast::Type) -> Passing {
-    match (ty.is_reference, ty.is_const) {
-        (false, _) => Passing::Value,
-        (true, true) => Passing::ConstReference,
-        (true, false) => Passing::Reference,
-    }
-}
 
 impl Checker<'_> {
     /// The type that was written, or `None` for `auto`. Its `const` and `&` are left to the caller.
@@ -24,32 +19,36 @@ impl Checker<'_> {
             TypeKind::Auto => return None,
             TypeKind::Path(path) => self.path_type(scope, path),
             TypeKind::Signature { .. } => {
-                self.error_with_hint(ty.span, "a signature is not a type", "write function<R(A, B)>").ty
+                self.error_with_hint(Code::InvalidType, ty.span, "a signature is not a type", "write function<R(A, B)>")
+                    .ty
             }
         })
     }
 
     pub fn resolve(&mut self, scope: ScopeId, ty: &ast::Type) -> TypeId {
-        self.resolve_or_auto(scope, ty)
-            .unwrap_or_else(|| self.error_with_hint(ty.span, "'auto' cannot stand here", "write the type").ty)
+        self.resolve_or_auto(scope, ty).unwrap_or_else(|| {
+            self.error_with_hint(Code::InvalidType, ty.span, "'auto' cannot stand here", "write the type").ty
+        })
     }
 
     /// The type of a field, an element or a type argument, which holds a value.
     pub fn resolve_value(&mut self, scope: ScopeId, ty: &ast::Type) -> TypeId {
         if ty.is_reference {
             let message = "a reference cannot be a field, an element or a type argument";
-            return self.error_with_hint(ty.span, message, "hold a value, an index or a shared_ptr").ty;
+            return self
+                .error_with_hint(Code::InvalidType, ty.span, message, "hold a value, an index or a shared_ptr")
+                .ty;
         }
         let resolved = self.resolve(scope, ty);
         self.not_void(resolved, ty.span)
     }
 
     pub fn not_void(&mut self, ty: TypeId, span: Span) -> TypeId {
-        if ty == TypeId::VOID { self.error(span, "there is no value of type void").ty } else { ty }
+        if ty == TypeId::VOID { self.error(Code::InvalidType, span, "there is no value of type void").ty } else { ty }
     }
 
     pub fn path_type(&mut self, scope: ScopeId, path: &ast::Path) -> TypeId {
-        match (self.resolve_path(scope, path, true), path.segments.last()) {
+        match (self.resolve_path(scope, path, Wanted::Type), path.segments.last()) {
             (Some(symbol), Some(last)) => self.symbol_type(scope, &symbol, last),
             _ => TypeId::UNKNOWN,
         }
@@ -68,15 +67,15 @@ impl Checker<'_> {
             _ => None,
         };
         let wanted = match (template, symbol) {
-            (Some(template), _) => self.templates[template].ast.type_parameters.len(),
+            (Some(template), _) => self.names.templates[template].ast.type_parameters.len(),
             (_, Symbol::TypeFormer(Former::Map)) => 2,
             (_, Symbol::TypeFormer(_)) => 1,
-            (_, Symbol::Type(_)) => 0,
-            _ => return self.error(span, format!("'{name}' is not a type")).ty,
+            (_, Symbol::Type(_) | Symbol::Enum(_) | Symbol::Alias(_)) => 0,
+            _ => return self.error(Code::WrongKindOfName, span, format!("'{name}' is not a type")).ty,
         };
         if written.len() != wanted {
             let message = format!("'{name}' takes {}, not {}", counted(wanted, "type argument"), written.len());
-            return self.error(span, message).ty;
+            return self.error(Code::InvalidType, span, message).ty;
         }
         match (template, symbol) {
             (Some(template), _) => {
@@ -89,6 +88,8 @@ impl Checker<'_> {
                 TypeId::UNKNOWN
             }
             (_, Symbol::Type(ty)) => *ty,
+            (_, Symbol::Enum(declared)) => self.enum_type(*declared),
+            (_, Symbol::Alias(using)) => self.alias_type(*using, span),
             _ => TypeId::UNKNOWN,
         }
     }
@@ -100,7 +101,14 @@ impl Checker<'_> {
                 return self.function_type(scope, result, parameters);
             }
             (Former::Function, _) => {
-                return self.error_with_hint(span, "'function' takes a signature", "write function<int(float)>").ty;
+                return self
+                    .error_with_hint(
+                        Code::InvalidType,
+                        span,
+                        "'function' takes a signature",
+                        "write function<int(float)>",
+                    )
+                    .ty;
             }
             (Former::Coroutine, _) => self.resolve(scope, &written[0]),
             _ => self.resolve_value(scope, &written[0]),
@@ -122,7 +130,8 @@ impl Checker<'_> {
                 }
                 None => {
                     let message = format!("a handle leads to an instance of a class, not to {}", self.type_name(first));
-                    self.error_with_hint(span, message, "make a class with one field of that type").ty
+                    self.error_with_hint(Code::InvalidType, span, message, "make a class with one field of that type")
+                        .ty
                 }
             },
             Former::Coroutine => self.out.types.intern(Type::Coroutine(first)),
@@ -132,7 +141,7 @@ impl Checker<'_> {
 
     fn function_type(&mut self, scope: ScopeId, result: &ast::Type, parameters: &[ast::Type]) -> TypeId {
         if passing_of(result) == Passing::Reference {
-            return self.error(result.span, "a function value cannot return a reference").ty;
+            return self.error(Code::InvalidType, result.span, "a function value cannot return a reference").ty;
         }
         let result = self.resolve(scope, result);
         let mut parameter = |ty: &ast::Type| {
@@ -154,7 +163,7 @@ impl Checker<'_> {
         if !self.can_be_element(key, span) || !self.can_be_element(value, span) {
             return TypeId::UNKNOWN;
         }
-        self.map_keys.push((key, span, self.frame.id));
+        self.need_key(key, span);
         // Such a key will be refused. Until then, maps of maps to maps would have names that double in length.
         if matches!(self.out.types[key], Type::Array(_) | Type::Map(..)) {
             return TypeId::UNKNOWN;
@@ -165,19 +174,13 @@ impl Checker<'_> {
     fn can_be_element(&mut self, ty: TypeId, span: Span) -> bool {
         let types = &self.out.types;
         if std::iter::successors(Some(ty), |&ty| types.element_of(ty)).nth(MAX_CONTAINER_DEPTH).is_some() {
-            self.error(span, format!("containers lie more than {MAX_CONTAINER_DEPTH} deep in this type"));
+            self.error(
+                Code::LimitExceeded,
+                span,
+                format!("containers lie more than {MAX_CONTAINER_DEPTH} deep in this type"),
+            );
             return false;
         }
         ty != TypeId::UNKNOWN
-    }
-
-    /// The library namespace that a path such as `math::PI` lies in, and its last name.
-    pub fn home_of<'p>(&mut self, path: &'p str) -> (ScopeId, &'p str) {
-        match path.rsplit_once("::") {
-            Some((namespaces, name)) => {
-                (namespaces.split("::").fold(LIBRARY, |at, next| self.namespace(at, next)), name)
-            }
-            None => (LIBRARY, path),
-        }
     }
 }

@@ -5,10 +5,10 @@
 
 use hashbrown::HashSet;
 
-use super::Checker;
-use crate::diagnostic::Diagnostic;
+use crate::check::Checker;
+use crate::diagnostic::Code;
+use crate::id::FuncId;
 use crate::interface::HostEffect;
-use crate::ir::FuncId;
 use crate::source::Span;
 use crate::typed::visit::{Node, walk};
 use crate::typed::{Builtin, Callee, Expr, ExprKind};
@@ -33,10 +33,20 @@ impl Checker<'_> {
             && self.starts_coroutine(callee)
         {
             let message = format!("the coroutine that {} gives is dropped before it has started", self.quote(name));
-            self.error_with_hint(name, message, "keep it and call next(), or walk it with a for loop");
+            self.error_with_hint(
+                Code::LostResult,
+                name,
+                message,
+                "keep it and call next(), or walk it with a for loop",
+            );
         } else if self.only_computes(call) {
             let is_in_try = self.frame.try_depth > 0;
-            self.dropped_calls.push(DroppedCall { caller: self.frame.id, call: call.clone(), name, is_in_try });
+            self.findings.dropped_calls.push(DroppedCall {
+                caller: self.frame.id,
+                call: call.clone(),
+                name,
+                is_in_try,
+            });
         }
     }
 
@@ -46,7 +56,7 @@ impl Checker<'_> {
             Callee::Dispatch(table) => self.tables.overridden(table),
             Callee::Host(_) => None,
         };
-        declared.and_then(|id| self.declared[id].ast()).is_some_and(|ast| ast.is_coroutine)
+        declared.and_then(|id| self.names.functions[id].ast()).is_some_and(|ast| ast.is_coroutine)
     }
 
     fn only_computes(&self, call: &Expr) -> bool {
@@ -57,10 +67,13 @@ impl Checker<'_> {
                 HostEffect::Pure | HostEffect::Fallible | HostEffect::ChecksSize
             ),
             ExprKind::Call(Callee::Function(function), arguments, _) => {
+                let class =
+                    self.instances[*function].declared.as_ref().and_then(|(id, _)| self.names.functions[*id].class);
+                let is_hosts = class.is_some_and(|class| self.out.types.classes[class].host.is_some());
                 let function = &self.out.functions[*function];
                 let mut parameters = function.parameters.iter().map(|&id| &function.locals[id]);
                 self.sources.is_library(function.span)
-                    && function.name.rsplit_once("::").is_none_or(|(owner, _)| self.interface.class(owner).is_none())
+                    && !is_hosts
                     && !arguments.iter().any(|argument| is_callable(argument.ty))
                     && parameters.all(|parameter| parameter.passing != Passing::Reference || parameter.is_const)
             }
@@ -72,16 +85,16 @@ impl Checker<'_> {
 
     pub fn report_dropped_calls(&mut self) {
         const HINT: &str = "it gives a new value: assign that, or use it";
-        for DroppedCall { caller, call, name, is_in_try } in std::mem::take(&mut self.dropped_calls) {
+        for DroppedCall { caller, call, name, is_in_try } in std::mem::take(&mut self.findings.dropped_calls) {
             let dropped = format!("the result of {} is dropped", self.quote(name));
             let diagnostic = if !self.can_raise(&call) {
-                Diagnostic::error(name, format!("{dropped}, and it does nothing else"))
+                Code::LostResult.error(name, format!("{dropped}, and it does nothing else"))
             } else if !is_in_try {
-                Diagnostic::warning(name, format!("{dropped}, so all that it can do is raise"))
+                Code::LostResult.warning(name, format!("{dropped}, so all that it can do is raise"))
             } else {
                 continue;
             };
-            self.diagnostics.push((caller, diagnostic.hint(HINT)));
+            self.findings.diagnostics.push((caller, diagnostic.hint(HINT)));
         }
     }
 

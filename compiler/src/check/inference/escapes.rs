@@ -6,12 +6,11 @@
 
 use hashbrown::HashSet;
 
-use super::Checker;
 use super::implications::Implications;
-use crate::diagnostic::Diagnostic;
-use crate::ir::{DispatchId, DispatchKind, FuncId};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::id::{DispatchId, FuncId};
 use crate::typed::visit::Node;
-use crate::typed::{Builtin, Callee, Expr, ExprKind, Function, LocalId, Stmt};
+use crate::typed::{Builtin, Callee, Checked, DispatchKind, Expr, ExprKind, Function, LocalId, Stmt};
 use crate::types::{ClassId, Passing, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,62 +32,60 @@ enum Sink {
     If(Fact),
 }
 
-struct Analysis<'c, 'a> {
-    checker: &'c Checker<'a>,
+struct Analysis<'c> {
+    program: &'c Checked,
     id: FuncId,
     facts: Implications<Fact>,
     /// The parameters of tables for which the first target already stands for all.
     joined: HashSet<(DispatchId, usize)>,
 }
 
-impl Checker<'_> {
-    pub fn find_escapes(&mut self) {
-        if self.callables.values().all(|callable| callable.captures.is_empty()) {
-            return;
+pub fn find_escapes(program: &mut Checked) -> Vec<(FuncId, Diagnostic)> {
+    let mut mistakes = Vec::new();
+    for (class, at) in captures_in_cells(program) {
+        let lambda = &program.lambdas[&class];
+        let (parent, source) = (&mut program.functions[lambda.parent], lambda.sources[at]);
+        let local = &mut parent.locals[source];
+        if local.passing == Passing::Value {
+            local.is_cell = true;
+        } else if !parent.captures.contains(&source) {
+            let message = format!("this lambda holds the reference '{}', so it may not outlive the call", local.name);
+            let hint = match local.name.as_str() {
+                "this" => "copy the fields that it needs into locals, and capture those".into(),
+                name => format!("capture a copy: [{name}]"),
+            };
+            mistakes.push((
+                lambda.parent,
+                Code::InvalidCapture.error(program.types.classes[class].span, message).hint(hint),
+            ));
         }
-        let mut analysis =
-            Analysis { checker: self, id: self.out.main, facts: Implications::new(), joined: HashSet::new() };
-        for (id, function) in self.out.functions.entries() {
-            analysis.id = id;
-            analysis.function(function);
-        }
-        let facts = analysis.facts;
-        let mut found: Vec<_> = facts
-            .holding()
-            .filter_map(|fact| if let Fact::CellField(class, at) = fact { Some((class, at)) } else { None })
-            .collect();
-        found.sort_unstable();
-        for (class, at) in found {
-            let lambda = &self.callables[&class];
-            let (parent, source) = (&mut self.out.functions[lambda.parent], lambda.captures[at].source);
-            let local = &mut parent.locals[source];
-            if local.passing == Passing::Value {
-                local.is_cell = true;
-            } else if !parent.captures.contains(&source) {
-                let message =
-                    format!("this lambda holds the reference '{}', so it may not outlive the call", local.name);
-                let hint = if local.name == "this" {
-                    "copy the fields that it needs into locals, and capture those".into()
-                } else {
-                    format!("capture a copy: [{}]", local.name)
-                };
-                self.diagnostics
-                    .push((lambda.parent, Diagnostic::error(self.out.types.classes[class].span, message).hint(hint)));
-            }
-            self.out.types.classes[class].fields[at].ty = self.out.types.intern(Type::Shared(local.ty));
-        }
+        program.types.classes[class].fields[at].ty = program.types.intern(Type::Shared(local.ty));
     }
+    mistakes
 }
 
-impl Analysis<'_, '_> {
+/// The captures that must be handles to their variables, each as its lambda and its place among the lambda's fields.
+fn captures_in_cells(program: &Checked) -> Vec<(ClassId, usize)> {
+    if program.lambdas.values().all(|lambda| lambda.sources.is_empty()) {
+        return Vec::new();
+    }
+    let mut analysis = Analysis { program, id: program.main, facts: Implications::new(), joined: HashSet::new() };
+    for (id, function) in program.functions.entries() {
+        analysis.id = id;
+        analysis.function(function);
+    }
+    let field = |fact| if let Fact::CellField(class, at) = fact { Some((class, at)) } else { None };
+    let mut found: Vec<_> = analysis.facts.holding().filter_map(field).collect();
+    found.sort_unstable();
+    found
+}
+
+impl Analysis<'_> {
     fn function(&mut self, function: &Function) {
-        let checker = self.checker;
-        let first =
-            function.parameters.first().and_then(|&first| checker.out.types.class_of(function.locals[first].ty));
-        if let Some((class, lambda)) = first.and_then(|class| Some((class, checker.callables.get(&class)?))) {
-            for (at, (&local, capture)) in function.captures.iter().zip(&lambda.captures).enumerate() {
+        if let Some((class, lambda)) = self.program.lambda_of(function) {
+            for (at, (&local, &source)) in function.captures.iter().zip(&lambda.sources).enumerate() {
                 self.facts.add(Some(Fact::Cell(self.id, local)), Fact::CellField(class, at));
-                self.facts.add(Some(Fact::Leaks(self.id, local)), Fact::Leaks(lambda.parent, capture.source));
+                self.facts.add(Some(Fact::Leaks(self.id, local)), Fact::Leaks(lambda.parent, source));
             }
         }
         if function.coroutine.is_some() {
@@ -106,10 +103,10 @@ impl Analysis<'_, '_> {
     }
 
     fn local(&mut self, local: LocalId, sink: Sink) {
-        let types = &self.checker.out.types;
-        match types[self.checker.out.functions[self.id].locals[local].ty] {
+        let types = &self.program.types;
+        match types[self.program.functions[self.id].locals[local].ty] {
             Type::Function(_) => self.send(sink, Fact::Leaks(self.id, local)),
-            Type::Object(class) if self.checker.callables.contains_key(&class) => self.send(sink, Fact::Escapes(class)),
+            Type::Object(class) if self.program.lambdas.contains_key(&class) => self.send(sink, Fact::Escapes(class)),
             _ => {}
         }
     }
@@ -119,24 +116,26 @@ impl Analysis<'_, '_> {
     }
 
     fn node(&mut self, node: Node<'_>, sink: Sink) {
-        let out = &self.checker.out;
+        let program = self.program;
         let expr = match node {
             Node::Stmt(Stmt::Let(local, value)) => return self.expr(value, Sink::If(Fact::Leaks(self.id, *local))),
             Node::Stmt(Stmt::Expr(value)) => return self.expr(value, Sink::Nowhere),
             Node::Stmt(_) => return node.children(&mut |child| self.node(child, Sink::Anywhere)),
             Node::Expr(expr) => expr,
         };
-        let lambda = out.types.class_of(expr.ty).filter(|class| self.checker.callables.contains_key(class));
-        lambda.iter().for_each(|&class| self.send(sink, Fact::Escapes(class)));
+        let lambda = program.types.class_of(expr.ty).filter(|class| self.program.lambdas.contains_key(class));
+        if let Some(class) = lambda {
+            self.send(sink, Fact::Escapes(class));
+        }
         match &expr.kind {
             ExprKind::Local(local) => self.local(*local, sink),
-            ExprKind::Lambda(captures) => lambda.iter().for_each(|&class| self.captures(class, captures)),
+            ExprKind::Lambda(captures) if let Some(class) = lambda => self.captures(class, captures),
             ExprKind::With(local, value, body) => {
                 // The body may give the local as its value, which the body's own sink accounts for.
                 self.expr(value, Sink::If(Fact::Leaks(self.id, *local)));
                 self.expr(body, sink);
             }
-            ExprKind::Allocate(inner) if matches!(out.types[expr.ty], Type::Function(_)) => self.expr(inner, sink),
+            ExprKind::Allocate(inner) if matches!(program.types[expr.ty], Type::Function(_)) => self.expr(inner, sink),
             ExprKind::Retype(_) | ExprKind::Conditional(..) => node.children(&mut |child| self.node(child, sink)),
             ExprKind::Builtin(Builtin::Identity | Builtin::Equal, _) => {
                 node.children(&mut |child| self.node(child, Sink::Nowhere))
@@ -158,22 +157,23 @@ impl Analysis<'_, '_> {
     }
 
     fn call(&mut self, callee: Callee, arguments: &[Expr]) {
-        let out = &self.checker.out;
+        let program = self.program;
         for (at, argument) in arguments.iter().enumerate() {
             let sink = match callee {
                 Callee::Function(id) => {
-                    out.functions[id].parameters.get(at).map_or(Sink::Nowhere, |&to| Sink::If(Fact::Leaks(id, to)))
+                    program.functions[id].parameters.get(at).map_or(Sink::Nowhere, |&to| Sink::If(Fact::Leaks(id, to)))
                 }
                 // The host may hold a function value, but can only look at a lambda of any other type.
-                Callee::Host(_) if matches!(out.types[argument.ty], Type::Function(_)) => Sink::Anywhere,
+                Callee::Host(_) if matches!(program.types[argument.ty], Type::Function(_)) => Sink::Anywhere,
                 Callee::Host(_) => Sink::Nowhere,
-                Callee::Dispatch(table) => match out.dispatches[table].kind {
+                Callee::Dispatch(table) => match program.dispatches[table].kind {
                     DispatchKind::Callable if at == 0 => Sink::Nowhere,
-                    DispatchKind::Override if let Some(&(_, first)) = out.dispatches[table].targets.first() => {
-                        let leaks = |id: FuncId| out.functions[id].parameters.get(at).map(|&to| Fact::Leaks(id, to));
+                    DispatchKind::Override if let Some(&(_, first)) = program.dispatches[table].targets.first() => {
+                        let leaks =
+                            |id: FuncId| program.functions[id].parameters.get(at).map(|&to| Fact::Leaks(id, to));
                         let Some(any) = leaks(first) else { continue };
                         if self.joined.insert((table, at)) {
-                            out.dispatches[table]
+                            program.dispatches[table]
                                 .targets
                                 .iter()
                                 .for_each(|target| self.facts.add(leaks(target.1), any));

@@ -2,6 +2,7 @@
 //!
 //! They are found in the syntax, since a lambda whose parameters have no types is checked only when it is called.
 
+use crate::source::Span;
 use crate::syntax::ast::{self, Expr, ExprKind, Initializer, Name, Pattern, Stmt, StmtKind, TemplatePart};
 
 /// Each name once, in the order of first use. `this` counts as a name.
@@ -49,13 +50,11 @@ impl<'a> Finder<'a> {
     fn expr(&mut self, expr: &'a Expr) {
         use ExprKind::*;
         match &expr.kind {
-            Int(_) | Float(_) | Bool(_) | Char(_) | String(_) | Null | Error => {}
-            This => self.name(&crate::check::declarations::functions::this_name(expr.span)),
+            Int(_) | Float(_) | Bool(_) | Char(_) | String(_) | Null | Host(_) | Error => {}
+            This => self.name(&this_name(expr.span)),
             Path(path) => match path.segments.as_slice() {
                 [only] => self.name(&only.name),
-                [first, ..] if first.name.text == "super" => {
-                    self.name(&crate::check::declarations::functions::this_name(expr.span))
-                }
+                [first, ..] if first.name.text == "super" => self.name(&this_name(expr.span)),
                 _ => {}
             },
             Template(parts) => self.exprs(parts.iter().filter_map(|part| match part {
@@ -77,7 +76,7 @@ impl<'a> Finder<'a> {
     fn statement(&mut self, statement: &'a Stmt) {
         use StmtKind::*;
         match &statement.kind {
-            Break | Continue | Error => {}
+            Break | Continue | Using(_) | Error => {}
             Expr(expr) => self.expr(expr),
             Return(expr) | Yield(expr) | Throw(expr) => self.exprs(expr),
             Declaration(declaration) => {
@@ -135,4 +134,8 @@ pub fn mentions(expr: &Expr, name: &str) -> bool {
     let mut finder = Finder::default();
     finder.expr(expr);
     finder.free.iter().any(|free| free.text == name)
+}
+
+pub fn this_name(span: Span) -> Name {
+    Name { text: "this".into(), span }
 }

@@ -3,13 +3,15 @@
 //! This infers whether a method writes its object, and so decides what may be done to something `const`. Lowering needs
 //! the answer to know which containers to make unique, so it is found here, before there is an IR.
 
-use super::Checker;
+use hashbrown::HashSet;
+
 use super::implications::Implications;
-use crate::diagnostic::Diagnostic;
-use crate::ir::{DispatchId, DispatchKind, FuncId};
-use crate::source::Span;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::id::{DispatchId, FuncId};
+use crate::interface::Interface;
+use crate::source::{Sources, Span};
 use crate::typed::visit::{Node, walk};
-use crate::typed::{Callee, Expr, ExprKind, Function, LocalId, Space, Stmt, inserts};
+use crate::typed::{Callee, Checked, DispatchKind, Expr, ExprKind, Function, LocalId, Space, Stmt, inserts};
 use crate::types::{Passing, TypeId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,8 +28,11 @@ enum Fate {
     Written,
 }
 
-struct Inference<'c, 'a> {
-    checker: &'c Checker<'a>,
+struct Inference<'c> {
+    program: &'c Checked,
+    interface: &'c Interface,
+    sources: &'c Sources,
+    copying_casts: &'c HashSet<Span>,
     id: FuncId,
     fate: Fate,
     facts: Implications<Variable>,
@@ -35,43 +40,53 @@ struct Inference<'c, 'a> {
     mistakes: Vec<(FuncId, Option<Variable>, Diagnostic)>,
 }
 
-impl Checker<'_> {
-    /// A write through a call's result is a write to what it may return, so returns are settled first.
-    pub fn infer_writes(&mut self) {
-        for fate in [Fate::Returned, Fate::Written] {
-            let mut inference =
-                Inference { checker: self, id: self.out.main, fate, facts: Implications::new(), mistakes: Vec::new() };
-            if fate == Fate::Written {
-                inference.tables();
-            }
-            for (id, function) in self.out.functions.entries() {
-                inference.id = id;
-                inference.parameters(function);
-                walk(function.body.as_deref().unwrap_or_default(), &mut |node| inference.node(node));
-            }
-            let Inference { facts, mistakes, .. } = inference;
-            let made = mistakes.into_iter().filter(|mistake| mistake.1.is_none_or(|cause| facts.holds(cause)));
-            self.diagnostics.extend(made.map(|(function, _, diagnostic)| (function, diagnostic)));
-            for variable in facts.holding() {
-                let Variable::Local(function, local) = variable else { continue };
-                let local = &mut self.out.functions[function].locals[local];
-                *(if fate == Fate::Returned { &mut local.is_returned } else { &mut local.is_written }) = true;
-            }
-            self.out.gather_parameter_uses();
+/// A write through a call's result is a write to what it may return, so returns are settled first.
+/// `copying_casts` are the casts that make a copy of a place.
+pub fn infer_writes(
+    program: &mut Checked,
+    interface: &Interface,
+    sources: &Sources,
+    copying_casts: &HashSet<Span>,
+) -> Vec<(FuncId, Diagnostic)> {
+    let mut found = Vec::new();
+    for fate in [Fate::Returned, Fate::Written] {
+        let (facts, mistakes) = (Implications::new(), Vec::new());
+        let mut inference =
+            Inference { program, interface, sources, copying_casts, id: program.main, fate, facts, mistakes };
+        if fate == Fate::Written {
+            inference.tables();
         }
+        for (id, function) in program.functions.entries() {
+            inference.id = id;
+            inference.captures(function);
+            walk(function.body.as_deref().unwrap_or_default(), &mut |node| inference.node(node));
+        }
+        let Inference { facts, mistakes, .. } = inference;
+        let made = mistakes.into_iter().filter(|(_, cause, _)| cause.is_none_or(|cause| facts.holds(cause)));
+        found.extend(made.map(|(function, _, diagnostic)| (function, diagnostic)));
+        for variable in facts.holding() {
+            let Variable::Local(function, local) = variable else { continue };
+            let local = &mut program.functions[function].locals[local];
+            match fate {
+                Fate::Returned => local.is_returned = true,
+                Fate::Written => local.is_written = true,
+            }
+        }
+        program.gather_parameter_uses();
     }
+    found
 }
 
-impl<'c> Inference<'c, '_> {
+impl<'c> Inference<'c> {
     fn function(&self) -> &'c Function {
-        &self.checker.out.functions[self.id]
+        &self.program.functions[self.id]
     }
 
     fn tables(&mut self) {
-        let out = &self.checker.out;
-        for (id, table) in out.dispatches.entries().filter(|(_, table)| table.kind != DispatchKind::Callable) {
+        let program = self.program;
+        for (id, table) in program.dispatches.entries().filter(|(_, table)| table.kind != DispatchKind::Callable) {
             for &(_, target) in &table.targets {
-                let function = &out.functions[target];
+                let function = &program.functions[target];
                 for (at, &parameter) in function.parameters.iter().enumerate() {
                     let (local, own) = (&function.locals[parameter], Variable::Local(target, parameter));
                     // A table has one function for each type, which must serve both readers and writers of its result.
@@ -84,17 +99,11 @@ impl<'c> Inference<'c, '_> {
         }
     }
 
-    fn parameters(&mut self, function: &Function) {
-        if self.fate == Fate::Written {
-            // A lambda that writes a capture writes its parent's variable.
-            let class = function
-                .parameters
-                .first()
-                .and_then(|&first| self.checker.out.types.class_of(function.locals[first].ty));
-            let Some(lambda) = class.and_then(|class| self.checker.callables.get(&class)) else { return };
-            for (&local, capture) in function.captures.iter().zip(&lambda.captures) {
-                self.facts.add(Some(Variable::Local(self.id, local)), Variable::Local(lambda.parent, capture.source));
-            }
+    /// A lambda that writes a capture writes its parent's variable.
+    fn captures(&mut self, function: &Function) {
+        let Some((_, lambda)) = self.program.lambda_of(function).filter(|_| self.fate == Fate::Written) else { return };
+        for (&local, &source) in function.captures.iter().zip(&lambda.sources) {
+            self.facts.add(Some(Variable::Local(self.id, local)), Variable::Local(lambda.parent, source));
         }
     }
 
@@ -138,7 +147,7 @@ impl<'c> Inference<'c, '_> {
                 Space::Arrays(ranges) => ranges.iter().for_each(|range| self.alias(range.element, &range.array)),
                 Space::Counted { variable, .. } => {
                     let local = &self.function().locals[*variable];
-                    let error = Diagnostic::error(
+                    let error = Code::InvalidParallelLoop.error(
                         local.span,
                         format!("the body of this parallel_for writes its variable '{}'", local.name),
                     );
@@ -154,11 +163,11 @@ impl<'c> Inference<'c, '_> {
     }
 
     fn call(&mut self, callee: Callee, arguments: &[Expr], name: Span) {
-        let out = &self.checker.out;
+        let program = self.program;
         let declared: Vec<_> = match callee {
-            Callee::Host(host) => self.checker.interface.functions[host].parameters.iter().map(|p| p.1).collect(),
-            Callee::Dispatch(table) if out.dispatches[table].kind == DispatchKind::Callable => {
-                out.dispatches[table].parameters.iter().map(|parameter| parameter.1).collect()
+            Callee::Host(host) => self.interface.functions[host].parameters.iter().map(|p| p.1).collect(),
+            Callee::Dispatch(table) if program.dispatches[table].kind == DispatchKind::Callable => {
+                program.dispatches[table].parameters.iter().map(|parameter| parameter.1).collect()
             }
             _ => Vec::new(),
         };
@@ -167,15 +176,15 @@ impl<'c> Inference<'c, '_> {
             self.written(argument, None, Some(name));
         }
         // The functions of a table all take their parameters alike.
-        let Some(target) = out.targets(callee).next().filter(|_| declared.is_empty()) else { return };
-        let function = &out.functions[target];
+        let Some(target) = program.targets(callee).next().filter(|_| declared.is_empty()) else { return };
+        let function = &program.functions[target];
         for (at, (argument, &parameter)) in arguments.iter().zip(&function.parameters).enumerate() {
             let local = &function.locals[parameter];
             let cause = match callee {
                 _ if local.passing != Passing::Reference => continue,
                 // Whether the copy is written depends on what becomes of the result.
                 Callee::Dispatch(_)
-                    if out.parameter_use(callee, at).is_returned && self.is_cast_copy(argument.owner()) =>
+                    if program.parameter_use(callee, at).is_returned && self.is_cast_copy(argument.owner()) =>
                 {
                     continue;
                 }
@@ -189,21 +198,22 @@ impl<'c> Inference<'c, '_> {
 
     /// The arguments into which a call's result may lead.
     fn returned_arguments<'e>(&self, callee: Callee, arguments: &'e [Expr]) -> Vec<&'e Expr> {
-        let is_returned = |at: usize| self.checker.out.parameter_use(callee, at).is_returned;
+        let is_returned = |at: usize| self.program.parameter_use(callee, at).is_returned;
         arguments.iter().enumerate().filter(|&(at, _)| is_returned(at)).map(|(_, argument)| argument).collect()
     }
 
     fn is_cast_copy(&self, owner: &Expr) -> bool {
-        self.checker.copying_casts.contains(&owner.span) && !self.checker.out.is_place(owner)
+        self.copying_casts.contains(&owner.span) && !self.program.is_place(owner)
     }
 
     /// `method` is the name of the call that does the writing, if one does.
     fn written(&mut self, place: &Expr, cause: Option<Variable>, method: Option<Span>) {
-        let (checker, owner) = (self.checker, place.owner());
+        let owner = place.owner();
         if self.is_cast_copy(owner) {
-            let message = format!("{} is a copy, so writing it would change nothing", checker.quote(owner.span));
-            let error =
-                Diagnostic::error(owner.span, message).hint("keep it in a variable, write that, and store it back");
+            let message = format!("{} is a copy, so writing it would change nothing", self.sources.quote(owner.span));
+            let error = Code::NotWritable
+                .error(owner.span, message)
+                .hint("keep it in a variable, write that, and store it back");
             self.mistakes.push((self.id, cause, error));
             return;
         }
@@ -213,7 +223,7 @@ impl<'c> Inference<'c, '_> {
                 self.facts.add(cause, Variable::Local(self.id, *local));
                 false
             }
-            ExprKind::Global(global) => checker.out.globals[*global].is_const,
+            ExprKind::Global(global) => self.program.globals[*global].is_const,
             ExprKind::Call(callee, arguments, _) => {
                 self.returned_arguments(*callee, arguments)
                     .into_iter()
@@ -222,15 +232,14 @@ impl<'c> Inference<'c, '_> {
             }
             _ => false,
         };
-        if !is_const && !checker.has_const_field(place) {
+        if !is_const && !self.program.has_const_field(place) {
             return;
         }
-        let quoted = checker.quote(place.span);
+        let quoted = self.sources.quote(place.span);
         let error = match method {
-            Some(name) => {
-                Diagnostic::error(name, format!("{} writes its object, but that is const here", checker.quote(name)))
-            }
-            None => Diagnostic::error(place.span, format!("{quoted} cannot be written, because it is const")),
+            Some(name) => Code::NotWritable
+                .error(name, format!("{} writes its object, but that is const here", self.sources.quote(name))),
+            None => Code::NotWritable.error(place.span, format!("{quoted} cannot be written, because it is const")),
         };
         let hint = match owner.kind {
             ExprKind::Local(local) if self.function().locals[local].name == "this" => {
@@ -253,11 +262,11 @@ impl<'c> Inference<'c, '_> {
             {
                 return self.facts.add(cause, Variable::Local(self.id, *local));
             }
-            ExprKind::Call(callee, arguments, _) if self.checker.out.returns_reference(*callee) => {
-                for target in self.checker.out.targets(*callee) {
-                    for (argument, &parameter) in arguments.iter().zip(&self.checker.out.functions[target].parameters) {
+            ExprKind::Call(callee, arguments, _) if self.program.returns_reference(*callee) => {
+                for target in self.program.targets(*callee) {
+                    for (argument, &parameter) in arguments.iter().zip(&self.program.functions[target].parameters) {
                         // Without a way to say "both", a local reference to a call's result counts all its arguments.
-                        if self.checker.out.functions[target].locals[parameter].passing == Passing::Reference {
+                        if self.program.functions[target].locals[parameter].passing == Passing::Reference {
                             self.returned(argument, cause.or(Some(Variable::Local(target, parameter))));
                         }
                     }
@@ -269,9 +278,9 @@ impl<'c> Inference<'c, '_> {
         }
         let message = format!(
             "a reference into {} cannot be returned, because that may end with the call",
-            self.checker.quote(root.span)
+            self.sources.quote(root.span)
         );
         let hint = "return a value, or a reference into a T& parameter, this or a global";
-        self.mistakes.push((self.id, cause, Diagnostic::error(root.span, message).hint(hint)));
+        self.mistakes.push((self.id, cause, Code::InvalidReference.error(root.span, message).hint(hint)));
     }
 }

@@ -1,0 +1,99 @@
+//! The rules between one function and another: overrides, overloads that cannot be told apart, and copy constructors.
+
+use crate::check::Checker;
+use crate::diagnostic::Code;
+use crate::resolve::{DeclaredId, Overloads, Symbol};
+use crate::syntax::ast::{FunctionKind, Parameter, TypeKind};
+use crate::types::{ClassId, TypeId};
+
+impl Checker<'_> {
+    pub fn check_override(&mut self, class: ClassId, method: DeclaredId) {
+        let Some(ast) = self.names.functions[method].ast() else { return };
+        let (name, span) = (&ast.name.text, ast.name.span);
+        let Some(overridden) = self.overridden_by(class, method, name) else {
+            if ast.is_override {
+                let message = format!("'{name}' says override, but no base has a method with its name and parameters");
+                self.error(Code::InvalidOverride, span, message);
+            }
+            return;
+        };
+        self.record_override(method, overridden);
+        let error = if !ast.is_override || ast.is_static {
+            Code::InvalidOverride
+                .error(span, format!("'{name}' overrides a method of its base, and must say so"))
+                .hint("write override after its parameters")
+        } else if !self.have_one_signature(method, overridden) {
+            Code::InvalidOverride
+                .error(span, format!("'{name}' must take and give exactly what the method that it overrides does"))
+        } else {
+            return;
+        };
+        self.report(error.note(self.declared_span(overridden), "the base's method"));
+    }
+
+    fn overridden_by(&mut self, class: ClassId, method: DeclaredId, name: &str) -> Option<DeclaredId> {
+        let base = self.out.types.classes[class].base?;
+        let Symbol::Functions(inherited) = self.member(self.classes[base].scope, name)? else { return None };
+        self.with_same_parameters(&inherited, method).filter(|&other| self.names.functions[other].has_this())
+    }
+
+    fn have_one_signature(&mut self, method: DeclaredId, other: DeclaredId) -> bool {
+        let span = self.declared_span(method);
+        let [own, base] = [method, other].map(|id| {
+            let shape = self.shape(id, &[]);
+            let result = self.instantiate(id, Vec::new(), span).map(|function| self.result_of(function, span));
+            let is_coroutine = self.names.functions[id].ast().is_some_and(|ast| ast.is_coroutine);
+            (shape.parameters.clone(), result, shape.returns_reference, is_coroutine)
+        });
+        own == base
+    }
+
+    pub fn check_copy_constructors(&mut self, class: ClassId) {
+        let own = self.out.types.classes[class].value;
+        for constructor in self.classes[class].constructors.to_vec() {
+            // Only a parameter that names the class is looked at, since an unused constructor need not fit an instance.
+            let (declared, span) = (&self.names.functions[constructor], self.declared_span(constructor));
+            let [Parameter { ty: Some(written), .. }] = declared.parameters() else { continue };
+            let TypeKind::Path(path) = &written.kind else { continue };
+            let names_class = |name: &str| name == "Self" || name == self.sources.text(span);
+            if path.segments.last().is_some_and(|last| names_class(&last.name.text))
+                && !self.is_generic(constructor)
+                && self.shape(constructor, &[]).parameters[0].0 == own
+            {
+                let message = format!("this copy constructor of {} would never run", self.type_name(own));
+                self.error_with_hint(
+                    Code::InvalidDeclaration,
+                    span,
+                    message,
+                    "a copy runs no script code: remove it, or make it a method",
+                );
+            }
+        }
+    }
+
+    pub fn check_duplicate_overloads(&mut self) {
+        let entries = self.names.scopes.iter().flat_map(|scope| scope.symbols.values());
+        let named =
+            entries.filter_map(|entry| if let Symbol::Functions(set) = &entry.symbol { Some(set) } else { None });
+        let constructors = self.classes.all.iter().map(|class| &class.constructors);
+        let sets: Vec<Overloads> = named.chain(constructors).filter(|set| set.len() > 1).cloned().collect();
+        for set in sets {
+            let mut seen = hashbrown::HashMap::new();
+            for &id in set.iter() {
+                let Some(shape) = self.instances.shapes.get(&id).cloned() else { continue };
+                let types: Vec<_> = shape.parameters.iter().map(|parameter| parameter.0).collect();
+                let Some(ast) = self.names.functions[id].ast().filter(|_| !types.contains(&TypeId::UNKNOWN)) else {
+                    continue;
+                };
+                if let Some(first) = seen.insert(types, ast.name.span) {
+                    let what = if ast.kind == FunctionKind::Constructor { "constructor" } else { "function" };
+                    let error = Code::DuplicateName.error(
+                        ast.name.span,
+                        format!("{what} '{}' is already declared with these parameters", ast.name.text),
+                    );
+                    self.report(error.note(first, "first declared here"));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Attributes, and the *language items*: the parts of the library that the compiler calls or treats in a special way.
+//!
+//! The compiler knows no function or class by its name. The library marks each item, and a script cannot mark any:
+//!
+//! ```text
+//! [[item(range)]] array<int> range(int size) { ... }
+//! ```
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::syntax::ast::Attribute;
+
+macro_rules! language_items {
+    ($($(#[$doc:meta])* $item:ident = $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum LanguageItem {
+            $($(#[$doc])* $item,)*
+        }
+
+        impl LanguageItem {
+            /// The item that `[[item(name)]]` marks.
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$item),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+language_items! {
+    /// What `array<T>(n)` calls for a class `T`.
+    ArrayOfDefaults = "array_of_defaults",
+    /// What `swap` calls for two places whose types may differ.
+    Exchange = "exchange",
+    /// What `<` calls for two arrays.
+    IsLess = "is_less",
+    /// What a loop over `range(n)` calls, which then counts and makes no array.
+    RangeSize = "range_size",
+    /// What `parallel_transform` calls for each weight.
+    CheckWeight = "check_weight",
+    /// What `parallel_reduce` calls to test its `init`. Its `try` catches no error of a parallel statement.
+    CheckInit = "check_init",
+    /// What `parallel_reduce` calls to join the results of its chunks.
+    CombineChunks = "combine_chunks",
+    /// The call of `combine` in that test. It gives `init` itself if `combine` may have effects.
+    CombinedWithItself = "combined_with_itself",
+    /// It calls a callback that may only look at its arguments.
+    Observe = "observe",
+    /// It asks what sort of function the library has been given. See `optimize::probe`.
+    Probe = "probe",
+    /// A probe hands it the function's result, to keep that in sight.
+    Sink = "sink",
+    /// `range(n)`.
+    Range = "range",
+    /// `assert`, whose message is made only if it is needed.
+    Assert = "assert",
+    /// The method that gives a loop a container's elements, as an array.
+    Elements = "elements",
+    /// The same, for a loop that writes them.
+    ElementsInPlace = "elements_in_place",
+    /// The `operator[]` of a container that packs its elements, and so has no place to give.
+    PackedElement = "packed_element",
+    /// The methods of that container which an assignment to an element calls.
+    StoreElement = "store_element",
+    /// A class that a number can multiply from the left, and for which a host's struct of the same name can stand.
+    Vector = "vector",
+    /// An overload that is chosen as an operator's type is: for `float32`s, and never by rounding a `float`.
+    Float32Form = "float32_form",
+    /// An overload whose `var` parameters are meant to hold numbers, so that nothing else converts to them.
+    AnyNumber = "any_number",
+    /// A draw of a `bool` from a generator. The vectorizer spells this and the next two out as arithmetic.
+    DrawBool = "draw_bool",
+    /// A draw of an int between two bounds.
+    DrawInt = "draw_int",
+    /// A draw of a float.
+    DrawFloat = "draw_float",
+}
+
+/// What the attributes of one declaration say.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Attributes {
+    /// `[[cold]]`: the function is seldom called, so it is kept out of its callers' hot code.
+    pub is_cold: bool,
+    pub item: Option<LanguageItem>,
+}
+
+impl Attributes {
+    /// Any that is unknown is left out.
+    pub fn of(written: &[Attribute]) -> Self {
+        let mut all = Self::default();
+        for one in written.iter().filter_map(Self::of_one) {
+            all.is_cold |= one.is_cold;
+            all.item = all.item.or(one.item);
+        }
+        all
+    }
+
+    /// An error for each attribute that is unknown.
+    pub fn errors(written: &[Attribute]) -> impl Iterator<Item = Diagnostic> {
+        written.iter().filter(|attribute| Self::of_one(attribute).is_none()).map(|Attribute { name, .. }| {
+            Code::InvalidDeclaration
+                .error(name.span, format!("unknown attribute '{name}'"))
+                .hint("the one attribute is [[cold]]")
+        })
+    }
+
+    fn of_one(Attribute { name, argument }: &Attribute) -> Option<Self> {
+        match (name.text.as_str(), argument) {
+            ("cold", None) => Some(Self { is_cold: true, item: None }),
+            ("item", Some(item)) if name.span.file.is_library() => {
+                Some(Self { is_cold: false, item: Some(LanguageItem::named(&item.text)?) })
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! Warnings: likely mistakes in a program that has no errors. A lint only reads.
+//!
+//! Those about references need to know what functions do, and are found with the effects.
+
+mod copies;
+mod main_function;
+mod reductions;
+
+use crate::diagnostic::Diagnostic;
+use crate::syntax::Unit;
+use crate::typed::{Callee, Checked, Expr, ExprKind};
+use crate::types::TypeId;
+
+pub fn lint(unit: &Unit, program: &Checked) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for function in program.functions.iter().filter(|function| !function.span.file.is_library()) {
+        copies::check(program, function, &mut warnings);
+    }
+    reductions::check_inits(program, &mut warnings);
+    reductions::check_monoids(program, &mut warnings);
+    warnings.extend(main_function::check(unit, program));
+    warnings.retain(|warning| !warning.span.file.is_library());
+    warnings
+}
+
+/// The place that an expression writes, if that is all that it does.
+fn target<'e>(program: &Checked, expr: &'e Expr) -> Option<&'e Expr> {
+    match &expr.kind {
+        ExprKind::Assign(target, _) => Some(target),
+        ExprKind::Update(update) => Some(&update.target),
+        ExprKind::Builtin(builtin, arguments) if builtin.written() == 1 => arguments.first(),
+        ExprKind::Call(Callee::Function(id), arguments, _) if expr.ty == TypeId::VOID => {
+            let function = &program.functions[*id];
+            let this = &function.locals[*function.parameters.first()?];
+            arguments.first().filter(|_| this.name == "this" && this.is_written)
+        }
+        _ => None,
+    }
+}
