@@ -3,6 +3,7 @@
 use super::Survey;
 use super::analysis::Analysis;
 use super::code::{Cell, Node, Op, Width};
+use super::cost::REGISTER_BYTES;
 use super::emit::{Subject, emit};
 use super::round::Round;
 use super::{Assumptions, Cause, KernelId, Obstacle, Plan};
@@ -32,6 +33,8 @@ const SURE_LOSS: f32 = 1.6;
 pub const LONG_LOOP: u64 = 32;
 /// A batch that costs less than this is doubled, so that the loop's own work and each operation's latency count less.
 const SHORT_BATCH: f32 = 10.0;
+/// A shorter loop would leave too many of its rounds over after batches for 64-byte registers.
+const FEWEST_WIDE_ROUNDS: u64 = 128;
 /// Costs are estimated for 32-byte registers. Half-size ones double the arithmetic, but not the work for each lane.
 const HALF_REGISTER_COST: f32 = 1.6;
 
@@ -73,8 +76,6 @@ pub fn vectorize(
 }
 
 fn best_shape(subject: Subject<'_>, register_bytes: u32, most_rounds: u64) -> Result<Plan, Obstacle> {
-    // Vector registers are taken to be at least this large, whatever a back end makes of them.
-    let register_bytes = register_bytes.max(32);
     let mut best = emit(subject, COMPARED_LANES, Width::W32)?;
     let has_bytes = best
         .code
@@ -87,13 +88,21 @@ fn best_shape(subject: Subject<'_>, register_bytes: u32, most_rounds: u64) -> Re
             best = plan;
         }
     }
+    // Wider registers only help where whole ones are loaded and stored, and a back end makes up for narrower ones.
+    let is_in_order = !best.scatters(&best.code.body, 1);
+    let register_bytes = if is_in_order && most_rounds >= FEWEST_WIDE_ROUNDS {
+        register_bytes.max(REGISTER_BYTES)
+    } else {
+        REGISTER_BYTES
+    };
     let mut lanes = (register_bytes / best.narrowest.bytes()).max(register_bytes / 4);
     // The rounds after the last whole batch run as scalars, which should be few beside the others.
     let is_short = |lanes: u32| best.cost * (lanes as f32) < SHORT_BATCH && u64::from(64 * lanes) <= most_rounds;
     while is_short(lanes) && lanes * best.narrowest.bytes() < 4 * register_bytes && lanes < 32 {
         lanes *= 2;
     }
-    if lanes == COMPARED_LANES { Ok(best) } else { emit(subject, lanes, best.narrowest) }
+    let plan = if lanes == COMPARED_LANES { best } else { emit(subject, lanes, best.narrowest)? };
+    Ok(Plan { register_bytes, ..plan })
 }
 
 impl Plan {

@@ -10,7 +10,7 @@ use crate::ir::{Function, Op, Value};
 const ROUNDS: f32 = 16.0;
 const SCALAR_CHANCE: f32 = 0.5;
 const VECTOR_CHANCE: f32 = 0.8;
-const REGISTER_BYTES: u32 = 32;
+pub const REGISTER_BYTES: u32 = 32;
 
 pub fn of_instruction(function: &Function, value: Value) -> f32 {
     use Binary::*;

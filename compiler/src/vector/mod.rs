@@ -98,6 +98,8 @@ pub struct Plan {
     pub epilogue: Code,
     /// The lanes in which it computes wherever the ints are small enough.
     pub narrowest: Width,
+    /// The size of the registers that its batches are shaped for, which is at most the target's.
+    pub register_bytes: u32,
     /// What each exit of the code means.
     pub reasons: Vec<Reason>,
     pub workspace_size: u32,

@@ -159,7 +159,7 @@ impl Emitter<'_> {
                     let (old, new) = (exactly(self, parameter), exactly(self, next));
                     let changes = self.build.int(IntOp::Xor, old, new);
                     if self.build.as_constant(changes).is_none() {
-                        self.remarks.push(Obstacle::at(self.function, next, Cause::Update));
+                        self.remarks.push(Obstacle::at(self.function, self.round.chooser(next), Cause::Update));
                     }
                     self.bail_if_bits(changes, u64::MAX, Reason::Round);
                     old

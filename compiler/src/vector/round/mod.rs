@@ -134,6 +134,15 @@ impl Round {
     pub fn loop_left(&self, from: BlockId, to: BlockId) -> Option<usize> {
         self.loop_of[from].filter(|&number| self.loops[number].exit == to)
     }
+
+    /// For a block's parameter, which has no place in the source, the test that chooses its value.
+    pub fn chooser(&self, value: Value) -> Value {
+        let home = self.flow.order.iter().find(|&&block| self.function.blocks[block].parameters.contains(&value));
+        match home.map(|&block| &self.function.blocks[self.flow.dominator[block]].exit) {
+            Some(&Exit::Branch { condition, .. }) => condition,
+            _ => value,
+        }
+    }
 }
 
 fn carried(sources: &[(Value, Source)], kept: &[Value]) -> Vec<Carried> {

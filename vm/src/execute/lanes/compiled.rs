@@ -17,8 +17,9 @@ enum BackEnd {
 impl Compiled {
     /// `None` if no code can be generated for these vectors.
     pub fn target(vectors: Vectors) -> Option<Target> {
+        #[cfg(target_arch = "x86_64")]
         if vectors.has_avx2() {
-            return Some(Target::Registers(32));
+            return Some(Target::Registers(if vectors.has_avx512() { 64 } else { 32 }));
         }
         cranelift::suits_processor().then_some(Target::Registers(cranelift::PART_BYTES))
     }

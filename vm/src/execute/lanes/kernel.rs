@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicI64, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
 use abreast_compiler::vector::{Assumptions, Cause, Kernel, KernelId, LONG_LOOP, Reason, Target};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::Compiled;
 use super::version::Version;
@@ -56,6 +56,11 @@ impl KernelState {
         self.least_distance.store(distance.try_into().unwrap_or(i64::MAX), Relaxed);
     }
 
+    /// `None` while another thread has it, and once the loop is to stay scalar.
+    fn open_progress(&self) -> Option<MutexGuard<'_, Progress>> {
+        self.progress.try_lock().filter(|_| !self.is_closed())
+    }
+
     fn is_closed(&self) -> bool {
         self.least_distance.load(Relaxed) == i64::MAX
     }
@@ -81,39 +86,22 @@ impl Machine<'_> {
         settings.tier == Tier::Lanes || settings.forces_lanes || settings.pool.is_stressed()
     }
 
-    /// The kernel's code, if it is hot and has any. `failed` is a version that has stopped for a reason which another
-    /// might not. A thread never waits for another to make it. `has_waited` says that this one has run some of the
-    /// loop's rounds as scalars.
+    /// The kernel's code, if it is hot and has any. A thread never waits for another to make it. `has_waited` says that
+    /// this one has run some of the loop's rounds as scalars.
     #[cold]
-    pub(super) fn version(
-        &self,
-        id: KernelId,
-        words: &[u64],
-        rounds: u64,
-        has_waited: bool,
-        failed: Option<(&Arc<Version>, Reason)>,
-    ) -> Option<Arc<Version>> {
+    pub(super) fn version(&self, id: KernelId, words: &[u64], rounds: u64, has_waited: bool) -> Option<Arc<Version>> {
         let (kernel, state) = (&self.executable.program.loops.kernels[id], &self.executable.kernels[id]);
         state.longest.fetch_max(rounds, Relaxed);
-        let mut progress = state.progress.try_lock().filter(|_| !state.is_closed())?;
-        match (&progress.current, failed) {
-            (Some(current), Some((failed, reason))) if Arc::ptr_eq(current, failed) => {
-                if !progress.assumptions.revise(reason) {
-                    return progress.current.clone();
-                }
-            }
-            (Some(_), _) => return progress.current.clone(),
-            (None, _) => {}
+        let mut progress = state.open_progress()?;
+        if progress.current.is_some() {
+            return progress.current.clone();
         }
         progress.assumptions.observe(kernel, words);
         progress.heat = progress.heat.saturating_add(rounds.saturating_mul(kernel.weight));
-        if progress.heat < HOT && !self.makes_kernels_at_once() {
+        if (progress.heat < HOT && !self.makes_kernels_at_once()) || (progress.is_waiting && !has_waited) {
             return None;
         }
         if progress.is_waiting {
-            if !has_waited {
-                return None;
-            }
             let is_short = |&inner: &KernelId| self.executable.kernels[inner].longest.load(Relaxed) < LONG_LOOP;
             progress.assumptions.short_loops = kernel.inner.iter().map(|inner| inner.0).filter(is_short).collect();
             if progress.assumptions.short_loops.is_empty() {
@@ -121,6 +109,29 @@ impl Machine<'_> {
                 return None;
             }
         }
+        self.make_version(id, &mut progress)
+    }
+
+    /// The code to go on with after some has stopped for a reason. It is the same if no other would do better.
+    #[cold]
+    pub(super) fn revised_version(
+        &self,
+        id: KernelId,
+        words: &[u64],
+        failed: &Arc<Version>,
+        reason: Reason,
+    ) -> Option<Arc<Version>> {
+        let mut progress = self.executable.kernels[id].open_progress()?;
+        let is_current = progress.current.as_ref().is_some_and(|current| Arc::ptr_eq(current, failed));
+        if !is_current || !progress.assumptions.revise(reason) {
+            return progress.current.clone();
+        }
+        progress.assumptions.observe(&self.executable.program.loops.kernels[id], words);
+        self.make_version(id, &mut progress)
+    }
+
+    /// Also tells the gate which loops to let through from now on.
+    fn make_version(&self, id: KernelId, progress: &mut Progress) -> Option<Arc<Version>> {
         let made = attempt(|| Version::new(&self.executable.program, id, &progress.assumptions, &self.shared.settings));
         progress.is_waiting = !progress.is_waiting && matches!(made, Some(Err(Cause::InnerLoopIsBetter)));
         progress.current = made.and_then(Result::ok).map(Arc::new);
@@ -130,7 +141,7 @@ impl Machine<'_> {
             None if progress.is_waiting => FEWEST_ROUNDS,
             None => u64::MAX,
         };
-        state.require_rounds(kernel, least);
+        self.executable.kernels[id].require_rounds(&self.executable.program.loops.kernels[id], least);
         progress.current.clone()
     }
 

@@ -29,6 +29,7 @@ use abreast_compiler::loops::{Counted, Test};
 use abreast_compiler::vector::code::Exit;
 use abreast_compiler::vector::workspace::{GENERATOR, GLOBAL_FLAGS, STREAM_KEY};
 use abreast_compiler::vector::{Kernel, KernelId, MOST_ROUNDS, Reason};
+use smallvec::SmallVec;
 
 pub use self::cpu::Vectors;
 pub use self::kernel::KernelState;
@@ -98,7 +99,7 @@ impl Gate<'_> {
         unsafe { self.words.offset(8 * at as u64).read::<u64>() as i64 }
     }
 
-    fn all_words(&self) -> Vec<u64> {
+    fn all_words(&self) -> SmallVec<[u64; 16]> {
         (0..self.kernel.word_count()).map(|at| self.word(at) as u64).collect()
     }
 
@@ -171,7 +172,7 @@ impl Machine<'_> {
             if record.version.is_none() {
                 let expected =
                     self.task.as_ref().filter(|_| gate.kernel.region.is_some()).map_or(*left, |task| task.units());
-                record.version = self.version(gate.id, &gate.all_words(), expected, record.has_waited, None);
+                record.version = self.version(gate.id, &gate.all_words(), expected, record.has_waited);
                 (record.has_waited, *last_warm_up) = (true, Some(Instant::now()));
             }
             let Some(version) = &record.version else { return (WORK_WITHOUT_CODE / gate.kernel.weight.max(1)).max(1) };
@@ -298,7 +299,7 @@ impl Machine<'_> {
             _ => false,
         };
         if is_worth_revising {
-            let next = self.version(gate.id, &gate.all_words(), 0, true, Some((&failed, reason)));
+            let next = self.revised_version(gate.id, &gate.all_words(), &failed, reason);
             if next.as_ref().is_none_or(|next| !Arc::ptr_eq(next, &failed)) {
                 *record = Record { version: next, ..Record::default() };
                 return true;

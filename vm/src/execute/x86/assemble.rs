@@ -8,7 +8,7 @@ use abreast_compiler::id::Table;
 use super::allocate::Allocated;
 use super::encode::{Place, encode};
 use super::flow::Flow;
-use super::machine::{Action, BlockId, Exit, Form, Function, Immediate, Inst, Kind, Source, Value};
+use super::machine::{Action, BlockId, Exit, Form, Function, Immediate, Inst, Kind, MASK, Source, Value};
 use super::opcodes::*;
 use super::registers::{RAX, RCX, RDX, RSP, Register, Registers};
 
@@ -84,7 +84,7 @@ pub fn assemble(function: &Function, flow: &Flow, allocated: &Allocated) -> Code
     let mut starts = Table::filled(allocated.blocks.len(), 0);
     for (at, &block) in order.iter().enumerate() {
         if function.blocks.get(block).is_some() && flow.is_hot[block] && flow.is_header(block) {
-            assembler.align(if allocated.has_wide_vectors { Code::ALIGNMENT } else { Code::ALIGNMENT / 2 });
+            assembler.align(if allocated.has_vectors { Code::ALIGNMENT } else { Code::ALIGNMENT / 2 });
         }
         starts[block] = assembler.bytes.len();
         assembler.block(block, order.get(at + 1).copied(), flow);
@@ -220,7 +220,7 @@ impl Assembler<'_> {
     }
 
     fn epilogue(&mut self) {
-        self.leave_wide_vectors();
+        self.clear_high_halves();
         self.move_vectors(VMOVUPS_LOAD);
         self.move_stack_pointer(self.frame_size);
         let pushed: Vec<_> = self.saved.intersection(Registers::GENERAL).iter().collect();
@@ -242,8 +242,8 @@ impl Assembler<'_> {
     }
 
     /// Code that was compiled without AVX is slow while the registers' high halves are in use.
-    fn leave_wide_vectors(&mut self) {
-        if self.allocated.has_wide_vectors {
+    fn clear_high_halves(&mut self) {
+        if self.allocated.has_vectors {
             self.bytes.extend(VZEROUPPER);
         }
     }
@@ -263,6 +263,10 @@ impl Assembler<'_> {
                 self.form(form, None);
                 encode(&mut self.bytes, SETO.on(holds), 0, 0, itself);
                 encode(&mut self.bytes, MOVZX, number, 0, itself);
+            }
+            Kind::Mask(form, spread) => {
+                self.form(form, Some(encoding(MASK)));
+                encode(&mut self.bytes, spread, number, 0, Place::Register(encoding(MASK)));
             }
             Kind::Word(word) => self.word(result, word),
             Kind::Zeros => encode(&mut self.bytes, VPXOR.short(), number, number, itself),
@@ -287,12 +291,12 @@ impl Assembler<'_> {
         let (opcode, operand) = match action {
             Action::Nothing => return,
             Action::Call(function) => {
-                self.leave_wide_vectors();
+                self.clear_high_halves();
                 self.bytes.extend([0xE8, 0, 0, 0, 0]);
                 return self.calls.push((self.bytes.len() - 4, function));
             }
             Action::CallAddress(register) => {
-                self.leave_wide_vectors();
+                self.clear_high_halves();
                 (CALL, register)
             }
             Action::Divide { is_signed: true, is_wide } => {

@@ -35,7 +35,11 @@ pub fn encode(out: &mut Vec<u8>, opcode: Opcode, reg: u8, vvvv: u8, rm: Place) {
     };
     let high_bits = (reg >> 3) << 2 | (index >> 3) << 1 | base >> 3;
     let wide = u8::from(opcode.is_wide);
-    if opcode.is_vex {
+    if let Some(wide) = opcode.evex {
+        const ALL_512_BITS: u8 = 0x48;
+        let operands = u8::from(wide) << 7 | (!vvvv & 15) << 3 | 4 | opcode.prefix;
+        out.extend([0x62, (!high_bits & 7) << 5 | 0x10 | opcode.map, operands, ALL_512_BITS]);
+    } else if opcode.is_vex {
         let last = (!vvvv & 15) << 3 | u8::from(opcode.is_long) << 2 | opcode.prefix;
         if opcode.map == 1 && high_bits & 3 == 0 && !opcode.is_wide {
             out.extend([0xC5, (!high_bits & 4) << 5 | last]);
@@ -59,8 +63,9 @@ pub fn encode(out: &mut Vec<u8>, opcode: Opcode, reg: u8, vvvv: u8, rm: Place) {
         Place::Memory { base, index, offset } => {
             let (mode, offset_size) = match i8::try_from(offset) {
                 Ok(0) if base & 7 != 5 => (0, 0),
-                Ok(_) => (1, 1),
-                Err(_) => (2, 4),
+                // EVEX would multiply an offset of one byte by the operand's size.
+                Ok(_) if opcode.evex.is_none() => (1, 1),
+                _ => (2, 4),
             };
             match index {
                 None if base & 7 != SIB => out.push(mod_rm(mode, base)),
@@ -91,7 +96,7 @@ mod tests {
     #[test]
     fn each_opcode_is_the_instruction_that_it_is_named_for() {
         for &(name, opcode) in ALL {
-            let forms = [Place::Register(9), Place::on_stack(64)].map(|rm| decoded(opcode, 10, 0, rm));
+            let forms = [Place::Register(1), Place::on_stack(64)].map(|rm| decoded(opcode, 2, 0, rm));
             let found = forms.iter().find(|form| !form.is_invalid()).map(|form| format!("{:?}", form.mnemonic()));
             assert_eq!(found.map(|found| found.to_uppercase()).as_deref(), name.split('_').next(), "{name}");
         }
@@ -102,8 +107,11 @@ mod tests {
         let indexes =
             (0..16).filter(|&index| index != 4).flat_map(|index| [1, 2, 4, 8].map(|scale| Some((index, scale))));
         for (index, base) in indexes.chain([None]).flat_map(|index| (0..16).map(move |base| (index, base))) {
-            for offset in [0, -128, 127, 128, i32::MIN] {
-                let found = decoded(VPADDD, base, 15 - base, Place::Memory { base, index, offset });
+            for (offset, opcode) in [0, -128, 127, 128, i32::MIN]
+                .into_iter()
+                .flat_map(|offset| [(offset, VPADDD), (offset, VPADDD.widest(false))])
+            {
+                let found = decoded(opcode, base, 15 - base, Place::Memory { base, index, offset });
                 let registers = [found.op0_register(), found.op1_register(), found.memory_base()]
                     .map(|register| register.number() as u8);
                 assert_eq!((registers, found.op2_kind()), ([base, 15 - base, base], OpKind::Memory));

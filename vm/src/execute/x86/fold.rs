@@ -14,6 +14,8 @@ struct Load {
     memory: Memory,
     /// It reads 32 bits, and gives a word.
     is_widening: bool,
+    /// It reads 512 bits.
+    is_widest: bool,
 }
 
 pub fn fold(function: &mut Function, flow: &Flow) {
@@ -29,7 +31,7 @@ pub fn fold(function: &mut Function, flow: &Flow) {
         let (mut loads, mut is_folded) = (Vec::new(), vec![false; insts.len()]);
         for (position, inst) in insts.iter_mut().enumerate() {
             let (is_barrier, own) = (may_write(inst), as_load(inst, position));
-            if let Kind::Plain(form) | Kind::Flagged(form) | Kind::Set(form, _) = &mut inst.kind
+            if let Kind::Plain(form) | Kind::Flagged(form) | Kind::Set(form, _) | Kind::Mask(form, _) = &mut inst.kind
                 && let Some(load) = fold_into(form, &loads)
             {
                 is_folded[load.position] = true;
@@ -72,21 +74,31 @@ fn may_write(inst: &Inst) -> bool {
         Kind::Plain(form) => inst.result.is_none() && (matches!(form.rm, Source::Memory(_)) || form.opcode == MOV_LOAD),
         Kind::Flagged(form) => matches!(form.rm, Source::Memory(_)),
         Kind::Fixed(_) => true,
-        Kind::Set(..) | Kind::Word(_) | Kind::Zeros => false,
+        Kind::Set(..) | Kind::Mask(..) | Kind::Word(_) | Kind::Zeros => false,
     }
 }
 
 fn as_load(inst: &Inst, position: usize) -> Option<Load> {
     let Kind::Plain(Form { opcode, rm: Source::Memory(memory), .. }) = inst.kind else { return None };
-    let is_plain = [MOV_LOAD, MOV_LOAD32, VMOVSD_LOAD, VMOVSD_LOAD.single(true), VMOVUPS_LOAD].contains(&opcode);
-    Some(Load { position, result: inst.result.filter(|_| is_plain)?, memory, is_widening: opcode == MOV_LOAD32 })
+    let is_plain = [MOV_LOAD, MOV_LOAD32, VMOVSD_LOAD, VMOVSD_LOAD.single(true), VMOVUPS_LOAD]
+        .contains(&Opcode { evex: None, ..opcode });
+    Some(Load {
+        position,
+        result: inst.result.filter(|_| is_plain)?,
+        memory,
+        is_widening: opcode == MOV_LOAD32,
+        is_widest: opcode.evex.is_some(),
+    })
 }
 
 fn fold_into(form: &mut Form, loads: &[Load]) -> Option<Load> {
     let Source::Value(last) = form.rm else { return None };
     let opcode = form.opcode;
-    let find =
-        |value: Value| loads.iter().rev().find(|load| load.result == value && !(load.is_widening && opcode.is_wide));
+    let find = |value: Value| {
+        loads.iter().rev().find(|load| {
+            load.result == value && !(load.is_widening && opcode.is_wide) && (load.is_widest || opcode.evex.is_none())
+        })
+    };
     let load = find(last).or_else(|| {
         let first = form.tied.as_mut().or(form.vvvv.as_mut()).filter(|_| opcode.commutes())?;
         find(*first).inspect(|_| *first = last)

@@ -15,6 +15,9 @@ ids! {
     BlockId "b";
 }
 
+/// The one mask register of AVX-512 that is used. It is encoded as the stack pointer is, which holds no value either.
+pub const MASK: Value = Value::of(RSP);
+
 impl Value {
     pub const fn of(register: Register) -> Self {
         Self(register.0 as u32)
@@ -25,13 +28,14 @@ impl Value {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
     Word,
     /// The low 64 bits of a vector register.
     Float,
-    /// All 256 bits of one.
+    /// 256 bits of one, and 512.
     Vector,
+    Wide,
 }
 
 impl Class {
@@ -40,7 +44,11 @@ impl Class {
     }
 
     pub fn bytes(self) -> i32 {
-        if self == Self::Vector { 32 } else { 8 }
+        match self {
+            Self::Word | Self::Float => 8,
+            Self::Vector => 32,
+            Self::Wide => 64,
+        }
     }
 }
 
@@ -178,6 +186,8 @@ pub enum Kind {
     Flagged(Form),
     /// A comparison, and then 1 if the flags meet the condition, and otherwise 0.
     Set(Form, Condition),
+    /// A comparison of wide vectors, and then what makes a vector of its mask register.
+    Mask(Form, Opcode),
     Word(u64),
     /// A vector register with no bit set.
     Zeros,
@@ -212,7 +222,7 @@ impl Inst {
     /// The values that it reads, but for reserved registers.
     pub fn inputs(&self) -> Values {
         let mut inputs = match &self.kind {
-            Kind::Plain(form) | Kind::Flagged(form) | Kind::Set(form, _) => form.inputs(),
+            Kind::Plain(form) | Kind::Flagged(form) | Kind::Set(form, _) | Kind::Mask(form, _) => form.inputs(),
             Kind::Fixed(fixed) => fixed.inputs.iter().map(|input| input.0).collect(),
             Kind::Word(_) | Kind::Zeros => Values::new(),
         };

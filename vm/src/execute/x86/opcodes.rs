@@ -11,6 +11,8 @@ pub struct Opcode {
     pub is_wide: bool,
     /// VEX.L: it works on 256 bits.
     pub is_long: bool,
+    /// It works on 512 bits, in the EVEX encoding, with this in place of VEX.W.
+    pub evex: Option<bool>,
     /// What stands in ModRM's `reg` field, if that is part of the opcode.
     pub extension: Option<u8>,
 }
@@ -19,6 +21,11 @@ impl Opcode {
     /// The same on 128 bits.
     pub const fn short(self) -> Self {
         Self { is_long: false, ..self }
+    }
+
+    /// The same on 512 bits. EVEX must mostly be told whether the lanes have 64.
+    pub const fn widest(self, has_long_lanes: bool) -> Self {
+        Self { evex: Some(has_long_lanes), ..self }
     }
 
     /// The same on 64 bits, or on 32.
@@ -39,7 +46,8 @@ impl Opcode {
     pub fn commutes(self) -> bool {
         let on_floats = [VADDSS, VADDSD, VADDPS, VADDPD, VMULSS, VMULSD, VMULPS, VMULPD];
         let on_lanes = [VPADDW, VPADDD, VPADDQ, VPMULLW, VPMULLD, VPAND, VPOR, VPXOR];
-        [ADD, AND, OR, XOR, IMUL].contains(&self.wide(true)) || on_floats.contains(&self) || on_lanes.contains(&self)
+        [ADD, AND, OR, XOR, IMUL].contains(&self.wide(true))
+            || on_floats.iter().chain(&on_lanes).any(|&known| known == Self { evex: None, ..self })
     }
 
     /// The same with an immediate of one byte instead of four.
@@ -105,11 +113,11 @@ const PF2: u8 = 3;
 const LOCK: u8 = 4;
 
 const fn legacy(map: u8, byte: u8) -> Opcode {
-    Opcode { is_vex: false, prefix: NONE, map, byte, is_wide: true, is_long: false, extension: None }
+    Opcode { is_vex: false, prefix: NONE, map, byte, is_wide: true, is_long: false, evex: None, extension: None }
 }
 
 const fn vex(prefix: u8, map: u8, byte: u8) -> Opcode {
-    Opcode { is_vex: true, prefix, map, byte, is_wide: false, is_long: true, extension: None }
+    Opcode { is_vex: true, prefix, map, byte, is_wide: false, is_long: true, evex: None, extension: None }
 }
 
 impl Opcode {
@@ -316,4 +324,15 @@ opcodes! {
     VCVTTPD2DQ = vex(P66, 1, 0xE6);
     VCVTPS2PD = vex(NONE, 1, 0x5A);
     VCVTPD2PS = vex(P66, 1, 0x5A);
+
+    VPTERNLOGD = vex(P66, 3, 0x25).widest(false);
+    VPTESTMD = vex(P66, 2, 0x27).widest(false);
+    VPMOVM2W = vex(PF3, 2, 0x28).widest(true);
+    VPMOVM2D = vex(PF3, 2, 0x38).widest(false);
+    VPMOVM2Q = vex(PF3, 2, 0x38).widest(true);
+    VPMOVDW = vex(PF3, 2, 0x33).widest(false);
+    VPMOVQD = vex(PF3, 2, 0x35).widest(false);
+    VINSERTI64X4 = vex(P66, 3, 0x3A).widest(true);
+    VEXTRACTI64X4 = vex(P66, 3, 0x3B).widest(true);
+    KORTESTW = vex(NONE, 1, 0x98).short();
 }

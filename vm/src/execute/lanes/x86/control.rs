@@ -81,7 +81,10 @@ impl Lowering<'_> {
         for value in values {
             match self.code.insts[value].ty {
                 Type::Word => args.push(self.word(value)),
-                Type::Lanes(_) => args.extend(self.parts(value).into_iter().map(|part| self.in_register(part))),
+                Type::Lanes(width) => {
+                    let parts = self.in_parts_of(width, |lowering| lowering.parts(value));
+                    args.extend(parts.into_iter().map(|part| self.in_register(part)));
+                }
             }
         }
         self.function.end(self.current, Exit::Jump, [Edge { block, args }]);
@@ -93,10 +96,12 @@ impl Lowering<'_> {
         for parameter in parameters.clone() {
             let (class, count) = match self.code.insts[parameter].ty {
                 Type::Word => (Class::Word, 1),
+                Type::Lanes(width) if self.is_wide(width) => (Class::Wide, self.part_count(width) / 2),
                 Type::Lanes(width) => (Class::Vector, self.part_count(width)),
             };
             let parts: Vec<_> = (0..count).map(|_| self.function.classes.push(class)).collect();
-            self.values[parameter] = parts.iter().copied().map(Source::Value).collect();
+            let values = if class == Class::Wide { &mut self.wide_values } else { &mut self.values };
+            values[parameter] = parts.iter().copied().map(Source::Value).collect();
             self.function.blocks[block].parameters.extend(parts);
         }
         for parameter in parameters {
@@ -110,7 +115,9 @@ impl Lowering<'_> {
         for node in nodes {
             match node {
                 Node::Inst(id) => {
-                    self.values[*id] = self.instruction(*id);
+                    if !self.wide_instruction(*id) {
+                        self.values[*id] = self.instruction(*id);
+                    }
                     self.put_indexes_home(*id);
                 }
                 Node::Leave(values) => {

@@ -29,7 +29,12 @@ pub struct Lowering<'l> {
     pub server: &'l Server,
     pub function: Function,
     pub current: BlockId,
+    /// Each value's parts, as words or 256-bit registers, or else as wide ones.
     pub values: Table<Id, Parts>,
+    pub wide_values: Table<Id, Parts>,
+    pub has_wide_registers: bool,
+    /// While parts are wide, their lanes.
+    pub wide_lanes: Option<Width>,
     /// What has been computed on every path to here, and the order in which it was. A load is known only until the
     /// next store or loop, which `epoch` counts.
     pub known: HashMap<(Form, u32), Value>,
@@ -55,7 +60,7 @@ pub fn index_vectors(code: &Code) -> Vec<Id> {
     vectors
 }
 
-pub fn lower(Plan { code, epilogue, .. }: &Plan, frame: Frame, server: &Server) -> Function {
+pub fn lower(Plan { code, epilogue, register_bytes, .. }: &Plan, frame: Frame, server: &Server) -> Function {
     let is_vector_constant = |&id: &Id| code.insts[id].ty != Type::Word && code.constant(id).is_some();
     let mut function = Function::new(Convention::SYSTEM_V, &[R14, R15]);
     function.spill_area = Some(WORKSPACE.plus(frame.spills));
@@ -67,6 +72,9 @@ pub fn lower(Plan { code, epilogue, .. }: &Plan, frame: Frame, server: &Server) 
         function,
         current,
         values: Table::filled(code.insts.len(), Parts::new()),
+        wide_values: Table::filled(code.insts.len(), Parts::new()),
+        has_wide_registers: *register_bytes == 64,
+        wide_lanes: None,
         known: HashMap::new(),
         learnt: Vec::new(),
         epoch: 0,
@@ -80,6 +88,7 @@ pub fn lower(Plan { code, epilogue, .. }: &Plan, frame: Frame, server: &Server) 
     lowering.scope(&code.body);
     lowering.jump(end, []);
     (lowering.code, lowering.values) = (epilogue, Table::filled(epilogue.insts.len(), Parts::new()));
+    lowering.wide_values = lowering.values.clone();
     lowering.index_homes.clear();
     lowering.current = end;
     lowering.scope(&epilogue.body);
@@ -121,6 +130,9 @@ impl Lowering<'_> {
     pub fn in_register(&mut self, source: Source) -> Value {
         match source {
             Source::Value(register) | Source::Register(register) => register,
+            Source::Constant(number) if self.function.constants[number as usize].len() == 64 => {
+                self.fresh(Kind::Plain(Form::new(VMOVUPS_LOAD.widest(false), source)), Class::Wide)
+            }
             _ => self.fresh(Kind::Plain(Form::new(VMOVUPS_LOAD, source)), Class::Vector),
         }
     }
@@ -132,26 +144,43 @@ impl Lowering<'_> {
     /// A part whose lanes a function gives.
     pub fn lanes_of(&mut self, width: Width, lane: impl Fn(u64) -> u64) -> Source {
         let size = width.bytes() as usize;
-        self.constant(std::array::from_fn(|at| lane((at / size) as u64).to_le_bytes()[at % size]))
+        let bytes = (0..self.part_bytes() as usize).map(|at| lane((at / size) as u64).to_le_bytes()[at % size]);
+        self.function.constant(&bytes.collect::<Vec<_>>())
+    }
+
+    pub fn part_bytes(&self) -> u32 {
+        if self.wide_lanes.is_some() { 64 } else { 32 }
     }
 
     pub fn part_count(&self, width: Width) -> usize {
-        (self.code.lanes * width.bytes()).div_ceil(32) as usize
+        (self.code.lanes * width.bytes()).div_ceil(self.part_bytes()) as usize
     }
 
     pub fn parts(&mut self, id: Id) -> Parts {
         let inst = &self.code.insts[id];
         let (width, count) = (inst.ty.width(), self.part_count(inst.ty.width()) as u64);
-        let first_of = |part: u64| part * u64::from(32 / width.bytes());
+        let in_part = u64::from(self.part_bytes() / width.bytes());
+        let own = if self.wide_lanes.is_some() { &self.wide_values[id] } else { &self.values[id] };
         match inst.op {
-            Op::Constant(word) if self.values[id].is_empty() => {
+            _ if !own.is_empty() => own.clone(),
+            Op::Constant(word) => {
                 smallvec![self.lanes_of(width, |_| word); count as usize]
             }
             Op::Steps(step) => {
-                (0..count).map(|part| self.lanes_of(width, |lane| (first_of(part) + lane).wrapping_mul(step))).collect()
+                (0..count).map(|part| self.lanes_of(width, |lane| (part * in_part + lane).wrapping_mul(step))).collect()
             }
-            _ => self.values[id].clone(),
+            _ if self.wide_lanes.is_some() => self.joined(id),
+            _ => self.split(id),
         }
+    }
+
+    /// A constant's parts, if it is to stay in a register.
+    pub fn kept_constant(&mut self, id: Id, width: Width) -> Parts {
+        if !self.keeps_constants || !self.loop_ends.is_empty() {
+            return Parts::new();
+        }
+        let constant = self.parts(id)[0];
+        smallvec![Source::Value(self.in_register(constant)); self.part_count(width)]
     }
 
     pub fn word(&mut self, id: Id) -> Value {
@@ -194,10 +223,7 @@ impl Lowering<'_> {
     pub fn instruction(&mut self, id: Id) -> Parts {
         let inst = &self.code.insts[id];
         match (inst.op, inst.ty) {
-            (Op::Constant(_), Type::Lanes(width)) if self.keeps_constants && self.loop_ends.is_empty() => {
-                let constant = self.parts(id)[0];
-                return smallvec![Source::Value(self.in_register(constant)); self.part_count(width)];
-            }
+            (Op::Constant(_), Type::Lanes(width)) => return self.kept_constant(id, width),
             (Op::Constant(_) | Op::Steps(_), _) => {}
             (Op::Table(words), _) => {
                 let address = Kind::Word(words.as_ptr().expose_provenance() as u64);
@@ -229,7 +255,12 @@ impl Lowering<'_> {
     fn comparison(&mut self, id: Id) -> (Form, Condition) {
         let inst = &self.code.insts[id];
         let (condition, reversed) = match inst.op {
-            Op::Any => return (self.test_lanes(inst.args[0], inst.args[1]), Condition::NotEqual),
+            Op::Any => {
+                let (one, other) = (inst.args[0], inst.args[1]);
+                let is_wide = self.is_wide(self.code.insts[one].ty.width());
+                let test = if is_wide { self.test_wide_lanes(one, other) } else { self.test_lanes(one, other) };
+                return (test, Condition::NotEqual);
+            }
             Op::Int(IntOp::Equal) => (Condition::Equal, Condition::Equal),
             Op::Int(IntOp::Less) => (Condition::Less, Condition::Greater),
             Op::Int(IntOp::Below) => (Condition::Below, Condition::Above),

@@ -54,7 +54,7 @@ impl Lowering<'_> {
 
     /// The lanes of each part.
     fn lanes_by_part(&self, width: Width) -> impl Iterator<Item = std::ops::Range<u32>> + use<> {
-        let (lanes, in_part) = (self.code.lanes, 32 / width.bytes());
+        let (lanes, in_part) = (self.code.lanes, self.part_bytes() / width.bytes());
         (0..lanes).step_by(in_part as usize).map(move |first| first..lanes.min(first + in_part))
     }
 

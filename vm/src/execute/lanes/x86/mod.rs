@@ -1,4 +1,4 @@
-//! Machine code for kernels on x86-64 with AVX2. Cranelift has no vectors this wide.
+//! Machine code for kernels on x86-64 with AVX2 or AVX-512. Cranelift has no vectors this wide.
 //!
 //! These modules choose the instructions. `r15` holds the address of the workspace, where values are spilled too.
 
@@ -6,6 +6,7 @@ mod control;
 mod lower;
 mod memory;
 mod vectors;
+mod wide;
 
 use abreast_compiler::vector::Plan;
 use region::Protection;
@@ -31,6 +32,7 @@ impl Frame {
         let Mailbox { request, operands, end, .. } = mailbox;
         let indexes = end + 32;
         let spills = indexes + (8 * plan.code.lanes as usize * lower::index_vectors(&plan.code).len()) as i32;
+        let spills = (spills as u32).next_multiple_of(64) as i32;
         Self { request, operands, exit: end, indexes, spills }
     }
 }
@@ -71,7 +73,7 @@ impl Compiled {
     }
 
     /// # Safety
-    /// The processor must have AVX2 and BMI2, and the workspace must be as large as this asks, and ready for the plan.
+    /// The processor must have the instructions of the plan's target, and the workspace must be as large as this asks, and ready for the plan.
     #[inline]
     pub unsafe fn run(&self, workspace: *mut u8, poll: &mut Poll<'_>) -> Exit {
         type Function = unsafe extern "sysv64" fn(workspace: *mut u8) -> Exit;

@@ -12,7 +12,7 @@ use crate::execute::x86::opcodes::*;
 pub const IN_ORDER: u8 = 0b11_01_10_00;
 
 /// The choice for 16, 32 and 64 bits.
-fn by_width<T: Copy>(width: Width, choices: [T; 3]) -> T {
+pub fn by_width<T: Copy>(width: Width, choices: [T; 3]) -> T {
     choices[width.bytes().ilog2() as usize - 1]
 }
 
@@ -20,9 +20,22 @@ fn by_float(width: Width, single: Opcode, double: Opcode) -> Opcode {
     if width == Width::W64 { double } else { single }
 }
 
+/// What makes lanes of some width from ones half as wide.
+pub fn widening(change: Change, to: Width) -> Opcode {
+    match change {
+        Change::SignExtend => by_float(to, VPMOVSXWD, VPMOVSXDQ),
+        Change::ZeroExtend => by_float(to, VPMOVZXWD, VPMOVZXDQ),
+        Change::IntToFloat => VCVTDQ2PD,
+        _ => VCVTPS2PD,
+    }
+}
+
 impl Lowering<'_> {
     pub fn vector(&mut self, form: Form) -> Source {
-        Source::Value(self.compute(form, Class::Vector))
+        Source::Value(match self.wide_lanes {
+            Some(width) if form.opcode.is_long => self.wide_vector(form, width),
+            _ => self.compute(form, Class::Vector),
+        })
     }
 
     pub fn one(&mut self, opcode: Opcode, a: Source) -> Source {
@@ -179,13 +192,7 @@ impl Lowering<'_> {
         use Change::*;
         let (parts, from) = (self.parts(id), self.code.insts[id].ty.width());
         if from < width {
-            let opcode = match change {
-                SignExtend => by_float(width, VPMOVSXWD, VPMOVSXDQ),
-                ZeroExtend => by_float(width, VPMOVZXWD, VPMOVZXDQ),
-                IntToFloat => VCVTDQ2PD,
-                _ => VCVTPS2PD,
-            };
-            let count = self.part_count(width);
+            let (opcode, count) = (widening(change, width), self.part_count(width));
             let widen = |at: usize| {
                 // All the lanes of a splat are alike.
                 let half = self.half(parts[at / 2], at % 2 == 1 && self.code.insts[id].op != Op::Splat);

@@ -44,7 +44,11 @@ impl Allocator<'_> {
                 self.make_room(result, Registers::NONE)
             }
         });
-        let kind = if let Kind::Set(_, holds) = inst.kind { Kind::Set(form, holds) } else { Kind::Plain(form) };
+        let kind = match inst.kind {
+            Kind::Set(_, holds) => Kind::Set(form, holds),
+            Kind::Mask(_, spread) => Kind::Mask(form, spread),
+            _ => Kind::Plain(form),
+        };
         self.finish(inst, kind, register);
     }
 

@@ -31,7 +31,7 @@ pub struct Allocated {
     pub blocks: Table<BlockId, Block>,
     pub spilled_bytes: i32,
     pub written: Registers,
-    pub has_wide_vectors: bool,
+    pub has_vectors: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -87,7 +87,7 @@ pub fn allocate(function: &Function, flow: &Flow) -> Allocated {
     let uses = Uses::new(function, flow);
     assert!(uses.at_start[Function::ENTRY].is_empty(), "a value is used before it is made");
     let extents = slots::extents(function, flow, &uses);
-    let has_wide_vectors = function.classes.iter().skip(Register::COUNT).any(|&class| class == Class::Vector);
+    let widest = function.classes.iter().skip(Register::COUNT).fold(Class::Float, |widest, &class| widest.max(class));
     let (mut advice, mut walks) = (Advice::default(), 0);
     loop {
         let (partners, wishes) = choice::hints(function, flow);
@@ -96,7 +96,7 @@ pub fn allocate(function: &Function, flow: &Flow) -> Allocated {
             flow,
             uses: &uses,
             slots: Slots::new(function, &extents),
-            widest: if has_wide_vectors { Class::Vector } else { Class::Float },
+            widest,
             advice: advice.clone(),
             partners,
             wishes,
@@ -116,7 +116,7 @@ pub fn allocate(function: &Function, flow: &Flow) -> Allocated {
         walks += 1;
         let Allocator { blocks, slots, written, advice: learnt, .. } = allocator;
         if learnt == advice || walks == MOST_WALKS {
-            return Allocated { blocks, spilled_bytes: slots.size, written, has_wide_vectors };
+            return Allocated { blocks, spilled_bytes: slots.size, written, has_vectors: widest > Class::Float };
         }
         advice = learnt;
     }
@@ -132,7 +132,9 @@ impl Allocator<'_> {
         for (inst, position) in block.insts.iter().zip(0..) {
             self.position = position;
             match &inst.kind {
-                Kind::Plain(form) | Kind::Flagged(form) | Kind::Set(form, _) => self.plain(inst, *form),
+                Kind::Plain(form) | Kind::Flagged(form) | Kind::Set(form, _) | Kind::Mask(form, _) => {
+                    self.plain(inst, *form)
+                }
                 Kind::Fixed(fixed) => self.fixed(inst, fixed),
                 Kind::Word(_) | Kind::Zeros => self.without_inputs(inst),
             }

@@ -72,6 +72,7 @@ impl Allocator<'_> {
             (Class::Float, Location::Slot(_)) => VMOVSD_LOAD,
             (Class::Float, Location::Register(_)) => VMOVUPS_LOAD.short(),
             (Class::Vector, _) => VMOVUPS_LOAD,
+            (Class::Wide, _) => VMOVUPS_LOAD.widest(false),
         };
         self.emit(Kind::Plain(Form::new(opcode, self.source(from))), Some(to));
     }
@@ -81,6 +82,7 @@ impl Allocator<'_> {
             Class::Word => MOV_STORE,
             Class::Float => VMOVSD_STORE,
             Class::Vector => VMOVUPS_STORE,
+            Class::Wide => VMOVUPS_STORE.widest(false),
         };
         self.emit(Kind::Plain(Form::new(opcode, self.source(Location::Slot(to))).with_reg(Value::of(from))), None);
     }

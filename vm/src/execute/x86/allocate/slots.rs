@@ -47,7 +47,7 @@ impl<'s> Slots<'s> {
     }
 
     pub fn scratch(&mut self) -> [Slot; 2] {
-        let scratch = self.scratch.unwrap_or_else(|| [(); 2].map(|()| self.reserve(Class::Vector.bytes())));
+        let scratch = self.scratch.unwrap_or_else(|| [(); 2].map(|()| self.reserve(Class::Wide.bytes())));
         *self.scratch.insert(scratch)
     }
 
