@@ -2,142 +2,125 @@
 //!
 //! Each thread keeps the patterns that it has compiled, so parallel bodies never wait for each other.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+mod pattern;
+
+use std::ops::Range;
 
 use abreast_compiler::interface::HostEffect;
-use abreast_vm::host::{Bindings, Bytes, Call, Fallible, Strings};
-use regex::bytes::{Match, Regex, RegexBuilder};
+use abreast_vm::host::{Bindings, Bytes, Call, Fallible, Halt, Strings};
+use regex_automata::Input;
 
+use self::pattern::{Pattern, with_compiled};
 use crate::input::extend;
 use crate::string::PIECE_OVERHEAD;
 
 type Text<'t> = Bytes<&'t [u8]>;
 
-/// The most that a small pattern compiles to, and that any may.
-const SMALL: usize = 256 << 10;
-const LARGEST: usize = 10 << 20;
-/// The most that one thread's compiled patterns may add up to, with each counted at one of those two sizes.
-const CACHE_SIZE: usize = 64 << 20;
-
-#[derive(Default)]
-struct Cache {
-    compiled: HashMap<Vec<u8>, Regex>,
-    size: usize,
-}
-
-thread_local! {
-    static CACHE: RefCell<Cache> = RefCell::default();
-}
-
 pub fn bind(bindings: &mut Bindings) {
     bindings
-        .pure_function("builtin::regex_fault", |pattern: Text<'_>| {
-            with_compiled(pattern, |_| Ok(String::new())).unwrap_or_else(|fault| fault.to_string())
+        .pure_function("builtin::regex_fault", |call: &Call<'_>, pattern: Text<'_>| {
+            match with_compiled(call, pattern.0, |_| Ok(())) {
+                Ok(()) => Ok(String::new()),
+                Err(halt) if halt.is::<Halt>() => Err(halt),
+                Err(fault) => Ok(fault.to_string()),
+            }
         })
-        .pure_function("builtin::regex_matches", |pattern: Text<'_>, text: Text<'_>| {
-            with_compiled(pattern, |regex| Ok(regex.is_match(text.0)))
+        .pure_function("builtin::regex_matches", |call: &Call<'_>, pattern: Text<'_>, text: Text<'_>| {
+            with_compiled(call, pattern.0, |pattern| Ok(pattern.is_match(call, text.0)?))
         })
         .pure_function("builtin::regex_find_all", |call: &Call<'_>, pattern: Text<'_>, text: Text<'_>| {
-            with_compiled(pattern, |regex| gather(call, matches(regex, text.0).map(|found| found.as_bytes())))
+            with_compiled(call, pattern.0, |pattern| find_all(call, pattern, text.0))
         })
         .pure_function("builtin::regex_split", |call: &Call<'_>, pattern: Text<'_>, text: Text<'_>| {
-            with_compiled(pattern, |regex| gather(call, split(regex, text.0)))
+            with_compiled(call, pattern.0, |pattern| split(call, pattern, text.0))
         })
         .bind(
             "builtin::regex_replace",
             HostEffect::Fallible,
             |call: &Call<'_>, pattern: Text<'_>, text: Text<'_>, with: Text<'_>| {
-                with_compiled(pattern, |regex| replace(call, regex, text.0, with.0)).map(Bytes)
+                with_compiled(call, pattern.0, |pattern| replace(call, pattern, text.0, with.0)).map(Bytes)
             },
         );
 }
 
-fn with_compiled<T>(Bytes(pattern): Text<'_>, work: impl FnOnce(&Regex) -> Fallible<T>) -> Fallible<T> {
-    CACHE.with_borrow_mut(|cache| {
-        if let Some(regex) = cache.compiled.get(pattern) {
-            return work(regex);
-        }
-        let (regex, size) = compile(pattern)?;
-        if cache.size + size > CACHE_SIZE {
-            *cache = Cache::default();
-        }
-        cache.size += size;
-        work(cache.compiled.entry(pattern.to_vec()).or_insert(regex))
-    })
-}
-
-/// Gives a bound on its size too.
-fn compile(pattern: &[u8]) -> Fallible<(Regex, usize)> {
-    /// Parsing a pattern cannot be interrupted, and takes far more memory than its text.
-    const LONGEST: usize = 64 << 10;
-    /// The regex compiler recurses as deep as a pattern is nested.
-    const STACK: usize = 1 << 20;
-    if pattern.len() > LONGEST {
-        return Err(format!("regex: a pattern has at most {LONGEST} bytes").into());
-    }
-    let pattern = std::str::from_utf8(pattern).map_err(|_| "regex: the pattern is not UTF-8")?;
-    let within = |size| RegexBuilder::new(pattern).size_limit(size).build().map(|regex| (regex, size));
-    let compiled = stacker::maybe_grow(STACK, 2 * STACK, || match within(SMALL) {
-        Err(regex::Error::CompiledTooBig(_)) => within(LARGEST),
-        compiled => compiled,
-    });
-    compiled.map_err(|error| {
-        // The lines before the last draw the pattern.
-        let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        format!("regex: {pattern:?} is no valid pattern: {cause}").into()
-    })
-}
-
-/// A pattern such as `x*` also matches the nothing between two bytes of one character, which does not count.
-fn cuts_character(text: &[u8], found: Match<'_>) -> bool {
-    found.is_empty() && matches!(text.get(found.start()), Some(0x80..0xC0))
-}
-
-fn matches<'t>(regex: &Regex, text: &'t [u8]) -> impl Iterator<Item = Match<'t>> {
-    regex.find_iter(text).filter(move |&found| !cuts_character(text, found))
-}
-
-fn split<'t>(regex: &Regex, text: &'t [u8]) -> impl Iterator<Item = &'t [u8]> {
-    let mut start = 0;
-    let gaps = matches(regex, text).map(|found| (found.start(), found.end())).chain([(text.len(), text.len())]);
-    gaps.map(move |(end, next)| &text[std::mem::replace(&mut start, next)..end])
-}
-
-fn gather<'t>(call: &Call<'_>, found: impl Iterator<Item = &'t [u8]>) -> Fallible<Strings> {
-    let (mut pieces, mut size, mut allowed) = (Strings::default(), 0, 4096);
-    for piece in found {
+/// Shows each match in turn. An empty one does not count where the last has ended, or inside a character.
+fn for_each_match(
+    call: &Call<'_>,
+    pattern: &mut Pattern,
+    text: &[u8],
+    mut each: impl FnMut(&mut Pattern, Range<usize>) -> Fallible,
+) -> Fallible {
+    let (mut start, mut last_end) = (0, None);
+    while start <= text.len()
+        && let Some(found) = pattern.find(call, Input::new(text).range(start..))?
+    {
         call.poll()?;
-        size += piece.len() as u64 + PIECE_OVERHEAD;
-        if size > allowed {
-            call.expect_bytes(size)?;
-            allowed = size + size / 4;
+        start = found.end + usize::from(found.is_empty());
+        let is_after_last = last_end.replace(found.end) == Some(found.end);
+        let cuts_character = matches!(text.get(found.start), Some(0x80..0xC0));
+        if !found.is_empty() || !(is_after_last || cuts_character) {
+            each(pattern, found)?;
         }
-        pieces.push(piece);
     }
-    Ok(pieces)
+    Ok(())
 }
 
-fn replace(call: &Call<'_>, regex: &Regex, text: &[u8], with: &[u8]) -> Fallible<Vec<u8>> {
-    let groups = memchr::memchr_iter(b'$', with).count();
-    let (mut replaced, mut done) = (Vec::new(), 0);
-    for captures in regex.captures_iter(text) {
-        let found = captures.get_match();
-        call.poll()?;
-        if cuts_character(text, found) {
-            continue;
+/// The strings of a result, which must fit in the memory cap while they are gathered.
+struct Pieces {
+    strings: Strings,
+    size: u64,
+    allowed: u64,
+}
+
+impl Pieces {
+    fn new() -> Self {
+        Self { strings: Strings::default(), size: 0, allowed: 4096 }
+    }
+
+    fn push(&mut self, call: &Call<'_>, piece: &[u8]) -> Fallible {
+        self.size += piece.len() as u64 + PIECE_OVERHEAD;
+        if self.size > self.allowed {
+            call.expect_bytes(self.size)?;
+            self.allowed = self.size + self.size / 4;
         }
-        extend(call, &mut replaced, &text[done..found.start()])?;
+        self.strings.push(piece);
+        Ok(())
+    }
+}
+
+fn find_all(call: &Call<'_>, pattern: &mut Pattern, text: &[u8]) -> Fallible<Strings> {
+    let mut pieces = Pieces::new();
+    for_each_match(call, pattern, text, |_, found| pieces.push(call, &text[found]))?;
+    Ok(pieces.strings)
+}
+
+fn split(call: &Call<'_>, pattern: &mut Pattern, text: &[u8]) -> Fallible<Strings> {
+    let (mut pieces, mut done) = (Pieces::new(), 0);
+    for_each_match(call, pattern, text, |_, found| {
+        pieces.push(call, &text[std::mem::replace(&mut done, found.end)..found.start])
+    })?;
+    pieces.push(call, &text[done..])?;
+    Ok(pieces.strings)
+}
+
+fn replace(call: &Call<'_>, pattern: &mut Pattern, text: &[u8], with: &[u8]) -> Fallible<Vec<u8>> {
+    let references = memchr::memchr_iter(b'$', with).count();
+    let (mut replaced, mut done, mut groups) = (Vec::new(), 0, None);
+    for_each_match(call, pattern, text, |pattern, found| {
+        extend(call, &mut replaced, &text[std::mem::replace(&mut done, found.end)..found.start])?;
         // No group is longer than the whole match.
-        let most = groups.saturating_mul(found.len()).saturating_add(with.len());
+        let most = references.saturating_mul(found.len()).saturating_add(with.len());
         if most > replaced.capacity() - replaced.len() {
             call.expect_bytes(replaced.len().saturating_add(most) as u64)?;
             replaced.try_reserve(most)?;
         }
-        captures.expand(with, &mut replaced);
-        done = found.end();
-    }
+        if references == 0 {
+            replaced.extend_from_slice(with);
+        } else {
+            pattern.groups(text, found, &mut groups).interpolate_bytes_into(text, with, &mut replaced);
+        }
+        Ok(())
+    })?;
     extend(call, &mut replaced, &text[done..])?;
     Ok(replaced)
 }

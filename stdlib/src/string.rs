@@ -1,11 +1,14 @@
 //! The methods of `string`. They work on bytes, and each gives a new value.
 
+mod search;
+
 use std::collections::HashSet;
 use std::error::Error;
 
 use abreast_compiler::interface::HostEffect;
-use abreast_vm::host::{Bindings, Bytes, Call, Strings};
-use memchr::memmem;
+use abreast_vm::host::{Bindings, Bytes, Call, Halt, Strings};
+
+use self::search::{Pacer, for_each_piece};
 
 type Text<'t> = Bytes<&'t [u8]>;
 type Owned = Bytes<Vec<u8>>;
@@ -22,14 +25,20 @@ pub fn bind(bindings: &mut Bindings) {
         .bind("string::substr", HostEffect::Fallible, |text: Text<'_>, from: i64, count: i64| {
             substring(text.0, from, count)
         })
-        .pure_function("string::find", |text: Text<'_>, part: Text<'_>| find(text.0, part.0, 0))
-        .pure_function("string::find", |text: Text<'_>, part: Text<'_>, from: i64| find(text.0, part.0, from))
+        .pure_function("string::find", |call: &Call<'_>, text: Text<'_>, part: Text<'_>| find(call, text.0, part.0, 0))
+        .pure_function("string::find", |call: &Call<'_>, text: Text<'_>, part: Text<'_>, from: i64| {
+            find(call, text.0, part.0, from)
+        })
         .pure_function("builtin::find_char", |text: Text<'_>, wanted: i64, from: i64, end: i64| {
             let found = text.0.get(from as usize..end as usize).and_then(|part| memchr::memchr(wanted as u8, part));
             found.map_or(end, |at| from + at as i64)
         })
-        .pure_function("string::rfind", |text: Text<'_>, part: Text<'_>| position(memmem::rfind(text.0, part.0)))
-        .pure_function("string::contains", |text: Text<'_>, part: Text<'_>| find(text.0, part.0, 0) >= 0)
+        .pure_function("string::rfind", |call: &Call<'_>, text: Text<'_>, part: Text<'_>| {
+            search::find_last(call, text.0, part.0).map(position)
+        })
+        .pure_function("string::contains", |call: &Call<'_>, text: Text<'_>, part: Text<'_>| {
+            search::find(call, text.0, part.0).map(|found| found.is_some())
+        })
         .pure_function("string::starts_with", |text: Text<'_>, part: Text<'_>| text.0.starts_with(part.0))
         .pure_function("string::ends_with", |text: Text<'_>, part: Text<'_>| text.0.ends_with(part.0))
         .pure_function("string::split", |call: &Call<'_>, text: Text<'_>| {
@@ -39,7 +48,7 @@ pub fn bind(bindings: &mut Bindings) {
             not_empty(separator.0, "split")?;
             match *separator.0 {
                 [byte] => pieces(call, text.0, || text.0.split(|&other| other == byte)),
-                _ => pieces(call, text.0, || split(text.0, separator.0)),
+                _ => split(call, text.0, separator.0),
             }
         })
         .pure_function("string::lines", |call: &Call<'_>, text: Text<'_>| {
@@ -47,9 +56,7 @@ pub fn bind(bindings: &mut Bindings) {
         })
         .pure_function("string::trim", |text: Text<'_>| Bytes(trim(text.0).to_vec()))
         .pure_function("string::trim", |text: Text<'_>, chars: Text<'_>| Bytes(trim_any(text.0, chars.0).to_vec()))
-        .bind("string::count", HostEffect::ChecksSize, |text: Text<'_>, part: Text<'_>| {
-            not_empty(part.0, "count").map(|()| memmem::find_iter(text.0, part.0).count() as i64)
-        })
+        .bind("string::count", HostEffect::ChecksSize, count)
         .bind("string::from_code_points", HostEffect::Fallible, from_code_points)
         .pure_function("string::to_lower", |text: Text<'_>| change_case(text.0, str::to_lowercase))
         .pure_function("string::to_upper", |text: Text<'_>| change_case(text.0, str::to_uppercase))
@@ -126,28 +133,48 @@ fn negative_size(size: i64) -> String {
     format!("a size cannot be negative, but this one is {size}")
 }
 
-fn find(text: &[u8], part: &[u8], from: i64) -> i64 {
+fn find(call: &Call<'_>, text: &[u8], part: &[u8], from: i64) -> Result<i64, Halt> {
     let from = from.max(0) as usize;
-    position(text.get(from..).and_then(|rest| memmem::find(rest, part)).map(|at| from + at))
+    let Some(rest) = text.get(from..) else { return Ok(-1) };
+    Ok(position(search::find(call, rest, part)?.map(|at| from + at)))
+}
+
+fn count(call: &Call<'_>, text: Text<'_>, part: Text<'_>) -> Fallible<i64> {
+    not_empty(part.0, "count")?;
+    let mut pieces = 0;
+    for_each_piece(call, text.0, part.0, |_| pieces += 1)?;
+    Ok(pieces - 1)
 }
 
 fn not_empty(separator: &[u8], method: &str) -> Fallible<()> {
     if separator.is_empty() { Err(format!("{method}: the text to look for is empty").into()) } else { Ok(()) }
 }
 
-fn split<'t>(text: &'t [u8], separator: &'t [u8]) -> impl Iterator<Item = &'t [u8]> {
-    let mut start = 0;
-    let ends = memmem::find_iter(text, separator).chain([text.len()]);
-    ends.map(move |end| &text[std::mem::replace(&mut start, end + separator.len())..end])
+fn size_of_piece(piece: &[u8]) -> u64 {
+    piece.len() as u64 + PIECE_OVERHEAD * u64::from(!piece.is_empty()) + 8
+}
+
+fn split(call: &Call<'_>, text: &[u8], separator: &[u8]) -> Fallible<Strings> {
+    if text.len() > SHORT_TEXT {
+        let mut size = 0;
+        for_each_piece(call, text, separator, |piece| size += size_of_piece(piece))?;
+        call.expect_bytes(size)?;
+    }
+    let mut pieces = Strings::default();
+    for_each_piece(call, text, separator, |piece| pieces.push(piece))?;
+    Ok(pieces)
 }
 
 fn pieces<'t, I: Iterator<Item = &'t [u8]>>(call: &Call<'_>, text: &[u8], cut: impl Fn() -> I) -> Fallible<Strings> {
+    let (mut pieces, mut pacer) = (Strings::default(), Pacer::new(call));
     if text.len() > SHORT_TEXT {
-        let size = |piece: &[u8]| piece.len() as u64 + PIECE_OVERHEAD * u64::from(!piece.is_empty()) + 8;
-        call.expect_bytes(cut().map(size).sum())?;
+        let size = cut().map(|piece| pacer.pass(piece.len()).map(|()| size_of_piece(piece))).sum::<Result<_, _>>()?;
+        call.expect_bytes(size)?;
     }
-    let mut pieces = Strings::default();
-    cut().for_each(|piece| pieces.push(piece));
+    for piece in cut() {
+        pacer.pass(piece.len())?;
+        pieces.push(piece);
+    }
     Ok(pieces)
 }
 
@@ -166,14 +193,15 @@ fn change_case(text: &[u8], change: fn(&str) -> String) -> Owned {
 
 fn replace(call: &Call<'_>, text: Text<'_>, old: Text<'_>, new: Text<'_>) -> Fallible<Owned> {
     not_empty(old.0, "replace")?;
-    let matches = memmem::find_iter(text.0, old.0).count();
+    let matches = count(call, text, old)? as usize;
     let size = (text.0.len() - matches * old.0.len()).saturating_add(matches.saturating_mul(new.0.len()));
     call.expect_bytes(size as u64)?;
     let mut replaced = Vec::with_capacity(size);
-    for (number, piece) in split(text.0, old.0).enumerate() {
-        replaced.extend_from_slice(if number > 0 { new.0 } else { &[] });
+    let mut before: &[u8] = &[];
+    for_each_piece(call, text.0, old.0, |piece| {
+        replaced.extend_from_slice(std::mem::replace(&mut before, new.0));
         replaced.extend_from_slice(piece);
-    }
+    })?;
     Ok(Bytes(replaced))
 }
 

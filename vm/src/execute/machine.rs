@@ -6,7 +6,7 @@ use abreast_compiler::ir::{FuncId, GlobalId};
 use abreast_compiler::types::{ClassKind, TypeId, Types};
 
 use super::interpreter::Top;
-use super::{Executable, Resources, Shared, Task};
+use super::{Executable, Kept, Resources, Shared, Task};
 use crate::control::{Cause, Limit, Raised};
 use crate::memory::{Address, Allocator};
 use crate::value::{Failure, Outcome, Place, Runner, Stop, Store, Values, object_of};
@@ -64,6 +64,10 @@ impl<'m> Machine<'m> {
     #[inline(always)]
     pub fn allocator(&mut self) -> &mut Allocator {
         &mut self.own.store.allocator
+    }
+
+    pub fn caches(&mut self) -> &mut Vec<Kept> {
+        &mut self.own.caches
     }
 
     /// The size of an array's or a string's elements, or of a map's values.

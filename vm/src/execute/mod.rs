@@ -31,6 +31,6 @@ pub use self::lanes::Vectors;
 pub use self::machine::Machine;
 pub use self::operands::Operands;
 pub use self::postponed::Postponed;
-pub use self::shared::{Pending, Resources, Settings, Shared};
+pub use self::shared::{Kept, Pending, Resources, Settings, Shared};
 pub use self::task::{Callee, Plan, Progress, Regions, Statement, Task};
 pub use self::tier::Tier;

@@ -50,6 +50,22 @@ pub struct Resources {
     pub(super) bytes_handled: u64,
     pub(super) lanes: Option<Box<Lanes>>,
     pub(super) shortcuts: Shortcuts,
+    pub(super) caches: Vec<Kept>,
+}
+
+/// A cache of the host's, and how many of its bytes the memory cap has counted.
+pub struct Kept {
+    pub value: Box<dyn Any + Send + Sync>,
+    pub charged: u64,
+}
+
+impl Resources {
+    /// Takes over the caches of a script that is about to be dropped. They are counted when they are next used.
+    pub fn inherit_caches(&mut self, other: &mut Self) {
+        for kept in other.caches.drain(..) {
+            self.caches.push(Kept { charged: 0, ..kept });
+        }
+    }
 }
 
 /// The resources of helpers that have no task at the moment.
@@ -161,6 +177,7 @@ impl Shared {
             sampling_phase: 0,
             bytes_handled: 0,
             lanes: None,
+            caches: Vec::new(),
             shortcuts: Shortcuts::new(self.executable.kernels.len()),
         })
     }
@@ -182,6 +199,9 @@ impl Shared {
         let spare = self.shelves.iter_mut().flat_map(|shelf| shelf.get_mut()).map(|resources| &mut **resources);
         for resources in spare.chain([own]) {
             resources.stack.shrink(&mut resources.store.allocator);
+            for kept in resources.caches.drain(..) {
+                resources.store.allocator.refund(kept.charged);
+            }
             resources.store.allocator.settle();
         }
         self.heap.live_bytes()

@@ -10,7 +10,7 @@
 mod dynamic;
 mod typed;
 
-pub use self::dynamic::{Bindings, Call, Contents, Expected, Fallible, Halt, Items, Slot, View};
+pub use self::dynamic::{Bindings, Cache, Call, Contents, Expected, Fallible, Halt, Items, Slot, View};
 pub use self::typed::arguments::{Argument, Arguments, Output};
 pub use self::typed::class::{AsObject, AsStruct, Class, Constructed};
 pub use self::typed::closure::{Closure, IntoFunction};

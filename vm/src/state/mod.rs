@@ -142,6 +142,7 @@ impl Instance {
         // SAFETY: the table had a count of each block.
         unsafe { other.release_silently(restored.into_values()) };
         other.shared.holdings.registry = self.shared.holdings.registry.clone();
+        other.resources.inherit_caches(&mut self.resources);
         std::mem::swap(self, &mut other);
     }
 }

@@ -1,6 +1,7 @@
 //! The host's side of a script, with no Rust types in it: declarations as data, one call, and values of any type.
 
 mod bindings;
+mod cache;
 mod call;
 mod declared;
 mod parts;
@@ -8,6 +9,7 @@ mod slot;
 mod view;
 
 pub use self::bindings::Bindings;
+pub use self::cache::Cache;
 pub use self::call::{Call, Fallible, Halt};
 pub use self::slot::{Expected, Slot};
 pub use self::view::{Contents, Items, View};
