@@ -25,7 +25,7 @@ mod string;
 mod web;
 
 use abreast_compiler::syntax::LibraryModule;
-use abreast_vm::host::{Bindings, Call, View};
+use abreast_vm::host::{Bindings, Call, Reentry, View};
 
 pub use console::{buffer_output, flush};
 pub use input::decoded;
@@ -81,7 +81,8 @@ pub fn library() -> Bindings {
     let mut bindings = Bindings::default();
     bindings
         .pure_function("type_of", |value: View<'_>| value.type_name())
-        .pure_function("thread_count", |call: &Call<'_>| call.thread_count() as i64);
+        .pure_function("thread_count", |call: &Call<'_>| call.thread_count() as i64)
+        .serial_function("collect_cycles", |mut script: Reentry<'_>| script.collect_cycles());
     for bind in
         [console::bind, string::bind, regex::bind, math::bind, random::bind, json::bind, web::bind, crypto::bind]
     {

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod costs;
+mod cycles;
 mod faults;
 mod front_end;
 mod lending;

@@ -106,6 +106,9 @@ primitives! {
     Allocate(Result) ADDRESS;
     /// `address`: frees a box or handle whose object `T` was never finished.
     Deallocate(Word) NEVER_RAISES;
+    /// `handle`: its new object `T` is whole, and may come to lie on a cycle. The cycle collector may then run, and
+    /// with it any destructor. If `T` is void, the operand is a value that the host has made, and only that is left to do.
+    Track(Shrink) NEVER_RAISES;
     /// `payload`: the object has become a `T`, as far as calls of overridden methods go.
     Become(Word) NEVER_RAISES;
     /// `type`: whether that is the object type `T` or derives from it.

@@ -59,6 +59,7 @@ impl<'p> Lowerer<'p> {
             let home = self.field(frame, ty, offset, own);
             self.emit(op, &[home, place.address], own);
         }
+        self.primitive(Primitive::Track, &[result], ty);
         self.exit(Exit::Return(None));
         self.module.types.size_frame(coroutine.frame, size);
         let resume = self.resumer(coroutine, &homes);

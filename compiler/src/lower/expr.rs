@@ -139,6 +139,9 @@ impl<'p> Lowerer<'p> {
                 self.defer(Cleanup::Deallocate(address, object.ty));
                 self.init(object, payload);
                 self.hand_over(address);
+                if self.types().is_handle(ty) {
+                    self.primitive(Primitive::Track, &[address], object.ty);
+                }
             }
             ExprKind::Lambda(captures) => self.closure(address, ty, captures),
             ExprKind::Wrap(inner) => self.wrap(inner, address),

@@ -149,6 +149,7 @@ impl<'p> Lowerer<'p> {
         self.defer(Cleanup::Deallocate(slot, ty));
         init(self, payload);
         self.hand_over(slot);
+        self.primitive(Primitive::Track, &[slot], ty);
     }
 }
 

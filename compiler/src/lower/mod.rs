@@ -14,6 +14,7 @@ mod builtins;
 mod call;
 mod cleanup;
 mod coroutine;
+mod cycles;
 mod dynamic;
 mod expr;
 mod function;
@@ -111,6 +112,7 @@ pub fn lower(
         }
     }
     lowerer.module.dispatches.iter_mut().for_each(|table| table.targets.sort_unstable());
+    cycles::choose_tracked(&mut lowerer.module, interface);
     Ok(lowerer.module)
 }
 

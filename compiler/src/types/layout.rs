@@ -45,6 +45,8 @@ pub struct Layout {
     pub size: u32,
     pub align: u32,
     pub traits: Traits,
+    /// The cycle collector must know of each object of this type that lies behind a handle.
+    is_tracked: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,6 +71,14 @@ impl Types {
     #[inline]
     pub fn traits(&self, ty: TypeId) -> Traits {
         self.layouts[ty].traits
+    }
+
+    pub fn is_tracked(&self, ty: TypeId) -> bool {
+        self.layouts[ty].is_tracked
+    }
+
+    pub fn set_tracked(&mut self, ty: TypeId) {
+        self.layouts[ty].is_tracked = true;
     }
 
     /// Every scalar, block pointer and `var` in the flat part of a value, with its offset.
@@ -121,7 +131,7 @@ impl Types {
             has_links: self.is_handle(ty) || matches!(self[ty], Type::Weak(_) | Type::Address | Type::WideAddress),
             has_hidden: matches!(self[ty], Type::Object(class) if self.classes[class].fixed.is_some_and(|fixed| fixed.hidden.is_some())),
         };
-        Layout { size, align: size.clamp(1, 8), traits }
+        Layout { size, align: size.clamp(1, 8), traits, is_tracked: false }
     }
 
     fn place_fields(&mut self, id: ClassId, progress: &mut Table<ClassId, Progress>, errors: &mut Vec<Diagnostic>) {

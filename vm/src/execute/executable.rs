@@ -17,6 +17,7 @@ use super::lanes::KernelState;
 use super::tier::NativeCode;
 use crate::memory::Constant;
 use crate::value::Shapes;
+use crate::value::graph::Graph;
 
 pub struct Executable {
     pub program: Program,
@@ -111,6 +112,10 @@ impl Executable {
     #[inline]
     pub(crate) fn host_class<T: Any>(&self) -> Option<&HostClass> {
         self.host_classes.iter().find(|class| class.rust.id == any::TypeId::of::<T>())
+    }
+
+    pub(crate) fn graph(&self) -> Graph<'_> {
+        Graph { types: &self.program.module.types, shapes: &self.shapes }
     }
 
     /// How many words the globals take, with a byte after them for each that says whether it is defined.

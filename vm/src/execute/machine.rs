@@ -9,7 +9,7 @@ use super::interpreter::Top;
 use super::{Executable, Kept, Resources, Shared, Task};
 use crate::control::{Cause, Limit, Raised};
 use crate::memory::{Address, Allocator};
-use crate::value::{Failure, Outcome, Place, Runner, Stop, Store, Values, object_of};
+use crate::value::{Failure, Outcome, Place, Runner, Stop, Store, Tracker, Values, object_of};
 
 pub struct Machine<'m> {
     pub executable: &'m Executable,
@@ -132,6 +132,14 @@ impl Runner for Machine<'_> {
     #[inline(always)]
     fn store(&mut self) -> &mut Store {
         &mut self.own.store
+    }
+
+    #[inline(always)]
+    fn tracker(&mut self) -> &mut Tracker {
+        match &mut self.task {
+            Some(task) => &mut task.tracker,
+            None => &mut self.own.tracker,
+        }
     }
 
     fn raise_failure(&mut self, failure: Failure) -> Stop {

@@ -5,6 +5,7 @@
 //! through [`HostFunction`] for a call of the host.
 
 mod admission;
+mod cycles;
 mod errors;
 mod executable;
 mod holdings;

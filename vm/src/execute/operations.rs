@@ -73,6 +73,10 @@ impl Machine<'_> {
                 address(0).block().free_object(self.allocator(), types.size(ty));
                 Ok(0)
             }
+            Track => {
+                self.track(address(0), ty);
+                Ok(0)
+            }
             Become => {
                 Block::around(address(0)).set_object_type(ty);
                 Ok(0)
@@ -84,10 +88,10 @@ impl Machine<'_> {
             }
             Lock => {
                 let block = address(1).block();
-                address(0).write(if !block.is_null() && block.try_retain() { block.to_word() } else { 0 });
+                address(0).write(if !block.has_expired() && block.try_retain() { block.to_word() } else { 0 });
                 Ok(0)
             }
-            Expired => Ok((address(0).block().is_null() || address(0).block().count() == 0).into()),
+            Expired => Ok(address(0).block().has_expired().into()),
             Wrap => self.values().wrap(address(0), place(1)).map(nothing),
             Convert => self.values().convert(place(0), operands.wide(1)).map(nothing),
             Assign => self.values().assign(operands.wide(0), address(2)).map(nothing),

@@ -17,7 +17,7 @@ use super::lanes::{Lanes, Shortcuts, Vectors};
 use super::{Executable, Holdings, Regions, Tier};
 use crate::control::{DefaultFloats, Limits};
 use crate::memory::{Address, Allocator, Block, Counting, Heap};
-use crate::value::{Place, Store, Typed};
+use crate::value::{Place, Store, Tracker, Typed};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -44,6 +44,8 @@ pub enum Pending {
 /// What a thread keeps from one task to the next.
 pub struct Resources {
     pub(super) store: Store,
+    /// Only the calling thread's is used, since each task has its own.
+    pub tracker: Tracker,
     pub(super) stack: Stack,
     pub(super) sampling_phase: u32,
     /// The bytes that out-of-line operations have gone through since one of them last looked at the limits.
@@ -173,6 +175,7 @@ impl Shared {
     pub fn new_resources(&self, counting: Counting) -> Box<Resources> {
         Box::new(Resources {
             store: Store::new(Allocator::new(self.heap.clone()), counting),
+            tracker: Tracker::default(),
             stack: Stack::default(),
             sampling_phase: 0,
             bytes_handled: 0,

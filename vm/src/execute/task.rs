@@ -15,7 +15,7 @@ use super::postponed::{Postponed, Waiting};
 use super::{Machine, Operands, Shared, Use};
 use crate::control::Raised;
 use crate::memory::Address;
-use crate::value::{Outcome, Random, Stop};
+use crate::value::{Outcome, Random, Stop, Tracker};
 
 /// How long a loop that was expected to be small may run on the calling thread before the rest is shared out.
 const PATIENCE: Duration = Duration::from_micros(60);
@@ -95,6 +95,8 @@ pub enum Progress {
 enum Help<'t> {
     /// The loop runs on the calling thread, and has since that time if it has polled.
     Pause(Option<Instant>),
+    /// It has done so for too long, and stops before its next unit.
+    Overdue,
     Offer(&'t Tick<'t>),
     None,
 }
@@ -116,6 +118,7 @@ pub struct Task<'t> {
     /// The callees that have been admitted, some only for one object.
     pub(super) callees: Vec<(FuncId, Option<Address>)>,
     pub(super) waiting: Waiting,
+    pub(super) tracker: Tracker,
 }
 
 impl<'t> Task<'t> {
@@ -133,6 +136,7 @@ impl<'t> Task<'t> {
             streams: if draws == 0 { Vec::new() } else { vec![(u64::MAX, Random::new(0)); draws] },
             callees: Vec::new(),
             waiting: Waiting::default(),
+            tracker: Tracker::default(),
         }
     }
 
@@ -157,7 +161,7 @@ impl<'t> Task<'t> {
     /// Starts a chunk of a reduction, unless the task is to pause first.
     pub fn start_chunk(&mut self, chunk: u64) -> bool {
         (self.chunk, self.position) = (Some(chunk), chunk * self.plan.unit);
-        !(self.is_interrupted && matches!(self.help, Help::Pause(_)))
+        !matches!(self.help, Help::Overdue)
     }
 
     pub(super) fn is_overtaken(&self) -> bool {
@@ -166,10 +170,20 @@ impl<'t> Task<'t> {
 
     pub(super) fn offer_work(&mut self) {
         match &mut self.help {
-            Help::Pause(since) => self.is_interrupted |= since.get_or_insert_with(Instant::now).elapsed() > PATIENCE,
+            Help::Pause(since) => {
+                if since.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+                    (self.help, self.is_interrupted) = (Help::Overdue, true);
+                }
+            }
             Help::Offer(tick) => tick.share(),
-            Help::None => {}
+            Help::Overdue | Help::None => {}
         }
+    }
+
+    /// The tracked objects that its units have left alive.
+    #[inline]
+    pub fn take_tracker(&mut self) -> Option<Tracker> {
+        (!self.tracker.is_empty()).then(|| std::mem::take(&mut self.tracker))
     }
 
     /// What has been put off until the join.
@@ -277,10 +291,19 @@ impl<'m> Machine<'m> {
             (parameters[0], parameters[1]) = (start, next);
             // SAFETY: the caller vouches for the parameters.
             unsafe { self.call(function, parameters) }?;
+            if self.task.as_ref().is_some_and(|task| task.chunk.is_none()) {
+                self.collect_unit();
+            }
             self.check_abort_after_element()?;
             (start, stretch) = (next, stretch.saturating_mul(2));
         }
         Ok(())
+    }
+
+    /// Ends what [`Task::start_chunk`] began.
+    pub fn end_chunk(&mut self) -> Outcome {
+        self.collect_unit();
+        self.check_abort()
     }
 
     fn check_abort_after_element(&mut self) -> Outcome {
@@ -290,7 +313,11 @@ impl<'m> Machine<'m> {
     /// Tells how some work of the task has ended, and leaves no error pending. Work that stops with none has paused.
     #[inline]
     pub fn progress(&mut self, outcome: Outcome) -> Progress {
-        let Some(task) = self.task.as_mut().filter(|_| outcome.is_err()) else { return Progress::Done };
+        if outcome.is_ok() {
+            return Progress::Done;
+        }
+        self.collect_unit();
+        let Some(task) = &mut self.task else { return Progress::Done };
         let Some(raised) = self.error.take() else { return Progress::Paused(task.unit()) };
         let (position, has_ended) = (task.position, std::mem::take(&mut task.has_ended));
         if let Some(abort) = self.pending_abort.take() {
@@ -299,27 +326,31 @@ impl<'m> Machine<'m> {
         Progress::Failed { position, has_ended, raised }
     }
 
+    /// Goes on to the element at a position, and tells whether that was all there is to do.
     #[inline(always)]
-    pub(super) fn advance(&mut self, position: u64) -> Outcome {
+    pub(super) fn advance_quickly(&mut self, position: u64) -> bool {
         match &mut self.task {
-            Some(task) if task.is_interrupted => self.interrupt(position),
-            Some(task) => {
-                task.position = position;
-                Ok(())
-            }
-            None => Ok(()),
+            Some(task) if task.is_interrupted => return false,
+            Some(task) => task.position = position,
+            None => {}
         }
+        true
     }
 
-    /// A pending abort belongs to the element that has just ended, and a pause to the one that has not begun.
+    /// A collection and a pending abort belong to the unit that has just ended, and a pause to the one that has not begun.
     #[cold]
-    fn interrupt(&mut self, position: u64) -> Outcome {
+    pub(super) fn advance(&mut self, position: u64) -> Outcome {
+        let Some(task) = &self.task else { return Ok(()) };
+        let starts_unit = task.chunk.is_none() && position.is_multiple_of(task.plan.unit);
+        if starts_unit {
+            self.collect_unit();
+        }
         self.check_abort_after_element()?;
         let Some(task) = &mut self.task else { return Ok(()) };
+        let is_overdue = matches!(task.help, Help::Overdue);
         task.position = position;
-        task.is_interrupted &= matches!(task.help, Help::Pause(_));
-        let starts_unit = task.chunk.is_none() && position.is_multiple_of(task.plan.unit);
-        if task.is_interrupted && starts_unit { Err(Stop) } else { Ok(()) }
+        task.is_interrupted = task.chunk.is_none() && (is_overdue || task.tracker.has_unsettled());
+        if is_overdue && starts_unit { Err(Stop) } else { Ok(()) }
     }
 
     /// The element's stream if the generator is one that its loop captured, and otherwise the generator itself.

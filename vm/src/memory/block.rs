@@ -42,8 +42,24 @@ struct Sequence {
 #[repr(C)]
 struct Object {
     header: Header,
-    /// When it was made, on the clock that counts entries of regions.
-    made_at: u64,
+    /// Two flags, and above them when it was made, on the clock that counts entries of regions. If it is tracked, the
+    /// address of its entry takes the place of that.
+    stamp: u64,
+}
+
+/// The cycle collector has an entry for the object.
+const TRACKED: u64 = 1;
+/// The object has been found in a dead cycle: its weak handles have expired, and its destructors have had their turn.
+const FINALIZED: u64 = 2;
+const FLAG_BITS: u32 = 2;
+
+/// The cycle collector's record of one object.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    /// Null once it has died.
+    pub object: Block,
+    /// When the object was made, except during a collection.
+    pub word: u64,
 }
 
 /// Where generated code finds the fields of a block.
@@ -164,9 +180,9 @@ impl Block {
     /// An object of `size` bytes, whose fields are not initialized.
     #[inline]
     pub fn new_object(allocator: &mut Allocator, ty: TypeId, size: u32, made_at: u64) -> Option<Self> {
-        let start = allocator.allocate((OBJECT_HEADER_SIZE + size).into())?;
+        let (start, stamp) = (allocator.allocate((OBJECT_HEADER_SIZE + size).into())?, made_at << FLAG_BITS);
         // SAFETY: the allocation is new, aligned for the header, and at least as large.
-        unsafe { start.pointer().cast::<Object>().write(Object { header: Header::new(1, ty.0), made_at }) };
+        unsafe { start.pointer().cast::<Object>().write(Object { header: Header::new(1, ty.0), stamp }) };
         Some(Self(start))
     }
 }
@@ -310,7 +326,46 @@ impl Block {
         field!(self, Header.extra = ty.0);
     }
 
+    #[inline]
     pub unsafe fn made_at(self) -> u64 {
-        field!(self, Object.made_at)
+        self.entry().map_or(field!(self, Object.stamp) >> FLAG_BITS, |entry| (*entry).word)
+    }
+
+    #[inline(always)]
+    pub unsafe fn entry(self) -> Option<*mut Entry> {
+        let stamp = field!(self, Object.stamp);
+        (stamp & TRACKED != 0).then(|| Address::from_word(stamp & !(TRACKED | FINALIZED)).pointer().cast())
+    }
+
+    /// The entry must stay where it is until the object has another, or has forgotten it.
+    #[inline]
+    pub unsafe fn set_entry(self, entry: *mut Entry) {
+        let flags = TRACKED | (field!(self, Object.stamp) & FINALIZED);
+        field!(self, Object.stamp = Address::from_pointer(entry).to_word() | flags);
+    }
+
+    /// Clears the object's entry, if it has one. This must be done when its last handle goes.
+    #[inline(always)]
+    pub unsafe fn forget_entry(self) {
+        if let Some(entry) = self.entry() {
+            (*entry).object = Self::null();
+            let flags = field!(self, Object.stamp) & FINALIZED;
+            field!(self, Object.stamp = (*entry).word << FLAG_BITS | flags);
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn is_finalized(self) -> bool {
+        field!(self, Object.stamp) & FINALIZED != 0
+    }
+
+    pub unsafe fn set_finalized(self) {
+        field!(self, Object.stamp) |= FINALIZED;
+    }
+
+    /// Whether a weak handle to the object, which may be null, leads nowhere.
+    #[inline]
+    pub unsafe fn has_expired(self) -> bool {
+        self.is_null() || self.count() == 0 || self.is_finalized()
     }
 }

@@ -17,6 +17,6 @@ pub use address::{Address, Room};
 pub use allocator::Allocator;
 #[cfg(feature = "native")]
 pub use block::offsets;
-pub use block::{Block, Counting};
+pub use block::{Block, Counting, Entry};
 pub use constant::Constant;
 pub use heap::{Heap, HeapSettings};

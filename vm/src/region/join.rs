@@ -9,7 +9,7 @@ use super::Run;
 use super::undo::Saved;
 use crate::control::Raised;
 use crate::execute::{Machine, Postponed};
-use crate::value::{Outcome, Place, Typed};
+use crate::value::{Outcome, Place, Tracker, Typed};
 
 /// What the tasks leave for the join. Most runs leave nothing.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub struct Leftovers {
     failure: Option<(u64, Box<Raised>)>,
     pub saved: Vec<Saved>,
     pub postponed: Vec<Postponed>,
+    /// Each task's tracked objects, after its first position.
+    pub trackers: Vec<(u64, Tracker)>,
     /// The units whose results exist.
     pub constructed: Vec<Range<u64>>,
 }
@@ -44,7 +46,7 @@ impl Run<'_> {
 
     #[inline(never)]
     fn settle_leftovers(&self, machine: &mut Machine<'_>, leftovers: Leftovers) -> Outcome {
-        let Leftovers { failure, saved, postponed, constructed } = leftovers;
+        let Leftovers { failure, saved, postponed, trackers, constructed } = leftovers;
         let failed = failure.as_ref().map(|failure| failure.0);
         if failed.is_some() {
             self.shared.failed_runs.fetch_sub(1, Relaxed);
@@ -56,6 +58,9 @@ impl Run<'_> {
             let is_transform = matches!(self.region.form, Form::Transform { .. });
             // SAFETY: the tasks have constructed just these results, and nothing else knows of the array.
             unsafe { drop_results(machine, results, constructed, if is_transform { failed } else { 0 }) };
+        }
+        if !trackers.is_empty() {
+            machine.adopt_tracked(trackers, failed.filter(|_| !self.admitted.is_in_place).unwrap_or(u64::MAX));
         }
         outcome
     }

@@ -46,8 +46,8 @@ impl<'r> Run<'r> {
     fn step(&self, value: Value<'r>, step: Step, found: &mut Vec<Value<'r>>) {
         let (types, address) = (self.types, value.address());
         match (step, &types[value.ty()]) {
-            // SAFETY: the verdict's path names the field.
             (Step::Field { offset, ty, .. }, _) => {
+                // SAFETY: the verdict's path names the field.
                 found.push(unsafe { self.view(address.offset(offset.into()).typed(ty)) })
             }
             (Step::Open(_), _) => found.push(value.held()),

@@ -57,6 +57,7 @@ impl Run<'_> {
         if units.is_empty() {
             return units.end;
         }
+        let first_position = units.start * self.plan.unit;
         let end = match self.region.form {
             Form::Reduce { accumulator, init } if !self.executable().regions[self.id].has_task_of_chunks => {
                 self.run_chunk_by_chunk(machine, units, self.arguments.address(init).typed(accumulator))
@@ -65,6 +66,9 @@ impl Run<'_> {
         };
         if let Some(postponed) = machine.task_mut().and_then(Task::take_postponed) {
             self.leave(|leftovers| leftovers.postponed.extend(postponed));
+        }
+        if let Some(tracker) = machine.task_mut().and_then(Task::take_tracker) {
+            self.leave(|leftovers| leftovers.trackers.push((first_position, tracker)));
         }
         end
     }
@@ -135,7 +139,7 @@ impl Run<'_> {
             machine.values().copy_value(accumulator.address, init);
             let cloned = if self.types.cell.is_some() { machine.clone_host_objects(accumulator) } else { Ok(()) };
             let folded = cloned.and_then(|()| self.run_range(machine, positions, accumulator.address));
-            folded.inspect_err(|_| machine.values().drop_silently(accumulator))?;
+            folded.and_then(|()| machine.end_chunk()).inspect_err(|_| machine.values().drop_silently(accumulator))?;
             results.address.block().element(chunk, size).copy_from(accumulator.address, size.into());
         }
         self.complete(chunk..chunk + 1);

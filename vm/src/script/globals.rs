@@ -17,6 +17,8 @@ impl Caller for Script {
         self.0.check_ready()?;
         self.0.with_machine(|machine| {
             let executable = machine.executable;
+            // What the host passes in may be all that the script ever makes.
+            machine.collect_if_due();
             work(&Call::inward(machine), executable)
         })
     }

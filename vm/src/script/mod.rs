@@ -35,9 +35,15 @@ impl Script {
         self.0.run()
     }
 
-    /// Drops the globals, last first, running their destructors.
+    /// Drops the globals, last first, running their destructors and those of dead cycles.
     pub fn finish(&mut self) -> Result<(), Error> {
         self.0.finish()
+    }
+
+    /// Frees every dead cycle now, which runs their destructors. A script does that by itself from time to time.
+    pub fn collect_cycles(&mut self) -> Result<(), Error> {
+        self.0.check_ready()?;
+        self.0.with_machine(|machine| machine.collect_cycles())
     }
 
     /// The bytes that the script's values take.
@@ -45,7 +51,8 @@ impl Script {
         self.0.live_bytes()
     }
 
-    /// Drops every global without running destructors, and gives the bytes that are still alive: those of cycles.
+    /// Drops every global without running destructors, collects the cycles, and gives the bytes that are left. A
+    /// test of the engine expects none.
     pub fn leaked_bytes(mut self) -> u64 {
         self.0.drop_roots();
         self.live_bytes()

@@ -23,7 +23,7 @@ pub struct Arrival {
     pub losses: BTreeSet<Loss>,
     pub blanks: Vec<Place>,
     pub new_fields: Vec<NewField>,
-    /// The blocks around the new fields, each with a count of its own so that they stay where they are.
+    /// The blocks around the new fields, and the objects of dead cycles, each with a count of its own so that they stay where they are.
     pub holders: Vec<(Block, TypeId)>,
 }
 
@@ -71,8 +71,8 @@ impl Turns {
 
 impl Instance {
     pub(super) fn settle(&mut self, arrival: &Arrival) -> Result<(), Error> {
-        // SAFETY: the transfer has left each of these places zeroed.
         self.with_machine(|machine| {
+            // SAFETY: the transfer has left each of these places zeroed.
             arrival.blanks.iter().try_for_each(|&place| unsafe { machine.blank_whole(place) })
         })?;
         self.shared.unfinished = arrival.holders.iter().map(|holder| holder.0).collect();

@@ -3,26 +3,27 @@
 
 #![expect(unsafe_op_in_unsafe_fn, reason = "it only reads the values of a script that is at rest")]
 
-use std::rc::Rc;
+use std::ops::ControlFlow::{self, Break, Continue};
 
-use abreast_compiler::types::{Type, TypeId};
+use abreast_compiler::types::TypeId;
 use hashbrown::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::frame::frame_parts;
+use super::frame::pinning;
 use crate::execute::Machine;
-use crate::memory::{Address, Block};
-use crate::value::{Outcome, Parts, Place, Typed, object_of, word_of};
+use crate::memory::Block;
+use crate::value::graph::{Contents, Graph, Link, Visitor};
+use crate::value::{Outcome, Place, Runner, Sharing, Stop};
 
 /// After so many bytes, a digest so far takes their place, and the limits are looked at.
 const BATCH: usize = 8 << 10;
 
 struct Hasher<'h, 'm> {
     machine: &'h mut Machine<'m>,
+    graph: Graph<'m>,
     /// The input of each digest that is under way, and where that of the innermost starts.
     waiting: Vec<u8>,
     start: usize,
-    leaves: HashMap<TypeId, Rc<[(u32, TypeId)]>>,
     digests: HashMap<Block, u64>,
     numbers: HashMap<Block, u64>,
     /// The objects that have numbers and have not been read.
@@ -37,18 +38,18 @@ pub(super) fn hash_state(machine: &mut Machine<'_>) -> Outcome<u64> {
     let mut hasher = Hasher::new(machine, HashMap::new());
     // SAFETY: no script code runs meanwhile.
     unsafe {
-        let hash = hasher.state()?;
-        if hasher.has_weak { Hasher::new(hasher.machine, hasher.numbers).state() } else { Ok(hash) }
+        let hash = hasher.hash()?;
+        if hasher.has_weak { Hasher::new(hasher.machine, hasher.numbers).hash() } else { Ok(hash) }
     }
 }
 
 impl<'h, 'm> Hasher<'h, 'm> {
     fn new(machine: &'h mut Machine<'m>, earlier_numbers: HashMap<Block, u64>) -> Self {
         Self {
+            graph: machine.executable.graph(),
             machine,
             waiting: Vec::new(),
             start: 0,
-            leaves: HashMap::new(),
             digests: HashMap::new(),
             numbers: HashMap::new(),
             pending: Vec::new(),
@@ -57,38 +58,62 @@ impl<'h, 'm> Hasher<'h, 'm> {
         }
     }
 
-    unsafe fn state(&mut self) -> Outcome<u64> {
-        for global in self.machine.executable.program.module.globals.ids() {
-            self.values(self.machine.shared.global(global), 1)?;
+    unsafe fn hash(&mut self) -> Outcome<u64> {
+        self.state().continue_value().ok_or(Stop)
+    }
+
+    unsafe fn state(&mut self) -> ControlFlow<Stop, u64> {
+        let shared = self.machine.shared;
+        for global in shared.executable.program.module.globals.ids() {
+            self.graph.visit(shared.global(global), self)?;
         }
         self.pending_objects()?;
         // What the host holds counts only if it is not in the state anyway.
-        let held: Vec<_> = self.machine.shared.holdings.values.lock().values().copied().collect();
+        let held: Vec<_> = shared.holdings.values.lock().values().copied().collect();
         for (block, ty) in held {
             if !block.is_null() && !self.numbers.contains_key(&block) {
-                self.block(block, ty).and_then(|()| self.pending_objects())?;
+                self.link(Link { block, ty })?;
+                self.pending_objects()?;
             }
         }
-        Ok(self.take_digest())
+        if self.graph.shapes.has_tracked {
+            self.collector()?;
+        }
+        Continue(self.take_digest())
     }
 
-    unsafe fn pending_objects(&mut self) -> Outcome {
-        while let Some(block) = self.pending.pop() {
-            self.object(object_of(block))?;
+    /// The collector's pace and its objects, with the dead cycles that it has yet to find.
+    unsafe fn collector(&mut self) -> ControlFlow<Stop> {
+        let tracker = self.machine.tracker();
+        let (pace, entries) = (tracker.pace(), tracker.entries().collect::<Vec<_>>());
+        pace.to_words().into_iter().try_for_each(|word| self.word(word))?;
+        for entry in entries {
+            let number = entry.map_or(0, |object| self.number(object));
+            self.word(number)?;
+            self.pending_objects()?;
         }
-        Ok(())
+        Continue(())
+    }
+
+    unsafe fn pending_objects(&mut self) -> ControlFlow<Stop> {
+        while let Some(block) = self.pending.pop() {
+            self.word(block.is_finalized().into())?;
+            self.graph.visit_block(block, self.graph.object_contents(block), self)?;
+        }
+        Continue(())
     }
 
     #[inline]
-    fn word(&mut self, word: u64) -> Outcome {
+    fn word(&mut self, word: u64) -> ControlFlow<Stop> {
         self.waiting.extend_from_slice(&word.to_le_bytes());
-        if self.waiting.len() - self.start < BATCH { Ok(()) } else { self.condense() }
+        if self.waiting.len() - self.start < BATCH { Continue(()) } else { self.condense() }
     }
 
     #[cold]
-    fn condense(&mut self) -> Outcome {
+    fn condense(&mut self) -> ControlFlow<Stop> {
         let digest = self.take_digest();
-        self.word(digest).and_then(|()| self.machine.poll())
+        self.word(digest)?;
+        self.machine.poll().map_or_else(Break, Continue)
     }
 
     fn take_digest(&mut self) -> u64 {
@@ -97,54 +122,45 @@ impl<'h, 'm> Hasher<'h, 'm> {
         digest
     }
 
-    /// The flat parts of some values that lie side by side.
-    unsafe fn values(&mut self, first: Place, count: u64) -> Outcome {
-        let types = self.machine.types;
-        let leaves = self.leaves.entry(first.ty).or_insert_with(|| types.leaves(first.ty).into()).clone();
-        if leaves.is_empty() {
-            return self.word(count);
+    fn number(&mut self, object: Block) -> u64 {
+        let next = self.numbers.len() as u64 + 1;
+        let number = *self.numbers.entry(object).or_insert(next);
+        if number == next {
+            self.pending.push(object);
         }
-        for start in (0..count).map(|index| first.address.offset(index * u64::from(types.size(first.ty)))) {
-            leaves.iter().try_for_each(|&(offset, ty)| self.leaf(start.offset(offset.into()), ty))?;
-        }
-        Ok(())
+        number
     }
 
-    #[inline]
-    unsafe fn leaf(&mut self, address: Address, ty: TypeId) -> Outcome {
-        let types = self.machine.types;
-        let leaf = if ty == TypeId::VAR { word_of(address) } else { address.typed(ty) };
-        if ty == TypeId::VAR {
-            // An instance goes in with its own class, whichever type it was put in as.
-            self.word(if types.class_of(leaf.ty).is_some() { u64::MAX } else { leaf.ty.0.into() })?;
+    /// All empty containers of a kind have one digest, as they may be one block.
+    unsafe fn digest(&mut self, link: Link) -> ControlFlow<Stop, u64> {
+        let contents = self.graph.contents(link);
+        if let Contents::Text(text) = contents {
+            return Continue(xxh3_64(text));
         }
-        match leaf.ty {
-            TypeId::NULL | TypeId::ADDRESS | TypeId::WIDE_ADDRESS => Ok(()),
-            scalar if types.is_scalar(scalar) => {
-                let word = leaf.scalar(types);
-                self.word(if scalar.is_float() && f64::from_bits(word).is_nan() { u64::MAX } else { word })
-            }
-            _ => self.block(leaf.address.block(), leaf.ty),
-        }
+        let outer = std::mem::replace(&mut self.start, self.waiting.len());
+        stacker::maybe_grow(32 << 10, 1 << 20, || self.graph.visit_block(link.block, contents, self))?;
+        let digest = self.take_digest();
+        self.start = outer;
+        Continue(digest)
     }
+}
 
-    unsafe fn block(&mut self, block: Block, ty: TypeId) -> Outcome {
-        let word = match self.machine.types[ty] {
+impl Visitor for Hasher<'_, '_> {
+    type Break = Stop;
+
+    unsafe fn link(&mut self, link: Link) -> ControlFlow<Stop> {
+        let block = link.block;
+        let word = match self.graph.shapes[link.ty].sharing {
             _ if block.is_null() => 0,
-            Type::Weak(_) => {
+            Sharing::Weak => {
                 self.has_weak = true;
-                self.earlier_numbers.get(&block).copied().unwrap_or(0)
+                self.earlier_numbers.get(&block).copied().filter(|_| !block.has_expired()).unwrap_or(0)
             }
-            _ if self.machine.types.is_handle(ty) => {
-                let next = self.numbers.len() as u64 + 1;
-                let number = *self.numbers.entry(block).or_insert(next);
-                self.pending.extend((number == next).then_some(block));
-                number
-            }
-            _ if !block.may_repeat() => self.digest(block, ty)?,
+            Sharing::Handle => self.number(block),
+            _ if block == Block::empty() || !block.may_repeat() => self.digest(link)?,
             _ if let Some(&digest) = self.digests.get(&block) => digest,
             _ => {
-                let digest = self.digest(block, ty)?;
+                let digest = self.digest(link)?;
                 self.digests.insert(block, digest);
                 digest
             }
@@ -152,34 +168,24 @@ impl<'h, 'm> Hasher<'h, 'm> {
         self.word(word)
     }
 
-    /// All empty containers have one digest, as they may be one block.
-    unsafe fn digest(&mut self, block: Block, ty: TypeId) -> Outcome<u64> {
-        let types = self.machine.types;
-        if ty == TypeId::STRING {
-            return Ok(xxh3_64(block.bytes()));
-        }
-        let outer = std::mem::replace(&mut self.start, self.waiting.len());
-        stacker::maybe_grow(32 << 10, 1 << 20, || match types[ty] {
-            Type::Array(_) if block.length() == 0 => Ok(()),
-            Type::Array(element) => self.values(block.data().typed(element), block.length()),
-            Type::Map(..) => {
-                let mut parts = Parts::in_block(types, block, ty);
-                std::iter::from_fn(|| parts.as_mut()?.next(types)).try_for_each(|part| self.values(part, 1))
-            }
-            _ => self.object(object_of(block)),
-        })?;
-        let digest = self.take_digest();
-        self.start = outer;
-        Ok(digest)
+    #[inline]
+    unsafe fn scalar(&mut self, place: Place) -> ControlFlow<Stop> {
+        let word = place.scalar(self.graph.types);
+        self.word(if place.ty.is_float() && f64::from_bits(word).is_nan() { u64::MAX } else { word })
     }
 
-    unsafe fn object(&mut self, object: Place) -> Outcome {
-        self.word(object.ty.0.into())?;
-        match frame_parts(self.machine.executable, object) {
-            Some(Ok(parts)) => parts.into_iter().try_for_each(|part| self.values(part, 1)),
-            Some(Err(message)) => Err(self.machine.fail(message)),
-            None if Some(object.ty) == self.machine.types.cell => Ok(()),
-            None => self.values(object, 1),
+    /// An instance goes in with its own class, whichever type it was put in as.
+    fn var(&mut self, held: TypeId) -> ControlFlow<Stop> {
+        self.word(if self.graph.types.class_of(held).is_some() { u64::MAX } else { held.0.into() })
+    }
+
+    unsafe fn open(&mut self, block: Block, contents: &Contents<'_>) -> ControlFlow<Stop> {
+        match contents {
+            Contents::Text(_) | Contents::Elements { .. } | Contents::Entries(_) => self.word(block.length()),
+            Contents::Frame(frame) if !frame.is_readable() => {
+                Break(self.machine.fail(pinning(self.machine.executable, frame.object.ty)))
+            }
+            _ => self.word(block.object_type().0.into()),
         }
     }
 }

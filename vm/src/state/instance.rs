@@ -72,7 +72,7 @@ impl Instance {
         }
     }
 
-    /// Drops the globals, last first, running their destructors.
+    /// Drops the globals, last first, running their destructors and those of the cycles that die with them.
     pub fn finish(&mut self) -> Result<(), Error> {
         self.is_ready = false;
         self.with_machine(|machine| {
@@ -89,9 +89,11 @@ impl Instance {
                 .iter()
                 .filter(|&&global| may_destruct(machine.shared.global(global).ty))
                 .collect();
+            machine.collect_cycles()?;
             globals.into_iter().rev().try_for_each(|&global| {
                 drop_global(machine, global);
-                machine.check_abort()
+                let has_links = machine.types.traits(machine.shared.global(global).ty).has_links;
+                if has_links { machine.collect_cycles() } else { machine.check_abort() }
             })
         })
     }
@@ -103,8 +105,10 @@ impl Instance {
         // SAFETY: the table had a count of each block.
         unsafe { self.release_silently(held.into_values()) };
         let globals = self.executable().program.module.globals.ids();
-        Machine::new(&self.shared, &mut self.resources)
-            .silently(|machine| globals.rev().for_each(|global| drop_global(machine, global)));
+        Machine::new(&self.shared, &mut self.resources).silently(|machine| {
+            globals.rev().for_each(|global| drop_global(machine, global));
+            _ = machine.collect_cycles();
+        });
     }
 
     /// # Safety

@@ -61,7 +61,8 @@ impl Instance {
 
     fn copy(&self, settings: Settings, limits: Limits) -> Result<Self, Error> {
         let matching = Matching::same(self.executable());
-        let (mut copy, _) = self.transfer(self.executable(), settings, limits, &matching, HostObjects::Cloned)?;
+        let (mut copy, arrival) = self.transfer(self.executable(), settings, limits, &matching, HostObjects::Cloned)?;
+        copy.release_holders(&arrival);
         copy.is_ready = true;
         Ok(copy)
     }
@@ -120,7 +121,7 @@ impl Instance {
             let arrival = new
                 // SAFETY: the old script is at rest, the new one is empty, and the matching is between their programs.
                 .with_machine(|machine| unsafe {
-                    Transfer::run(&self.shared, machine, matching, host_objects, &mut stranded)
+                    Transfer::run(self, machine, matching, host_objects, &mut stranded)
                 })?;
             if stranded.len() == known {
                 return Ok((new, arrival));

@@ -12,15 +12,16 @@ use abreast_compiler::ir::coroutine::{DONE, STATE};
 use abreast_compiler::types::{ClassId, ClassKind, Type, TypeId, Types, VAR_PAYLOAD};
 use hashbrown::{HashMap, HashSet};
 
-use super::Loss;
 use super::arrival::Arrival;
-use super::frame::{coroutine_name, frame_parts};
+use super::frame::{coroutine_name, pinning};
 use super::matching::{Matching, retyped};
 use super::relocation::Relocation;
+use super::{Instance, Loss};
 use crate::execute::{Machine, Shared};
 use crate::memory::{Address, Block, Counting};
 use crate::value::cell::{self, HostObject};
-use crate::value::{MapLayout, Outcome, Place, Sharing, Typed, object_of, word_of};
+use crate::value::graph::{Contents, Frame, Link};
+use crate::value::{MapLayout, Outcome, Place, Sharing, Tracker, Typed, find_dead, object_of, word_of};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum HostObjects {
@@ -53,6 +54,8 @@ pub struct Transfer<'t, 'm> {
     weak: Vec<(Block, Place)>,
     relocation: Relocation,
     rekeyed: Vec<(Block, MapLayout)>,
+    /// The new objects that must be tracked, although the old ones were not.
+    newly_tracked: Vec<Block>,
     arrival: Arrival,
 }
 
@@ -69,12 +72,13 @@ fn needs_host_object(types: &Types, ty: TypeId) -> bool {
 
 impl<'t, 'm> Transfer<'t, 'm> {
     pub unsafe fn run(
-        source: &'t Shared,
+        instance: &'t Instance,
         machine: &'t mut Machine<'m>,
         matching: &'t Matching,
         host_objects: HostObjects,
         stranded: &'t mut HashSet<Block>,
     ) -> Outcome<Arrival> {
+        let source = &instance.shared;
         let mut transfer = Self {
             source,
             old: &source.executable.program.module.types,
@@ -91,14 +95,66 @@ impl<'t, 'm> Transfer<'t, 'm> {
             weak: Vec::new(),
             relocation: Relocation::new(!source.executable.resumers.is_empty()),
             rekeyed: Vec::new(),
+            newly_tracked: Vec::new(),
             arrival: Arrival { losses: matching.losses.clone(), ..Arrival::default() },
         };
         transfer.roots()?;
-        while let Some(pair) = transfer.pending.pop() {
-            transfer.contents(pair)?;
-        }
+        transfer.copy_pending()?;
+        transfer.dead_cycles(&instance.resources.tracker)?;
         transfer.link_up();
+        transfer.track(&instance.resources.tracker);
+        transfer.machine.check_abort()?;
         Ok(transfer.arrival)
+    }
+
+    unsafe fn copy_pending(&mut self) -> Outcome {
+        while let Some(pair) = self.pending.pop() {
+            self.contents(pair)?;
+        }
+        Ok(())
+    }
+
+    /// Copies the cycles that the collector has yet to find, since their destructors are still to run. What a reload
+    /// loses of them is not worth reporting.
+    unsafe fn dead_cycles(&mut self, tracker: &Tracker) -> Outcome {
+        let (old, new) = (self.source.executable.graph(), self.machine.executable.graph());
+        let Some((old_handle, handle)) = old.shapes.any_strong_handle.zip(new.shapes.any_strong_handle) else {
+            return Ok(());
+        };
+        let left: Vec<_> = tracker.entries().flatten().filter(|object| !self.copies.contains_key(object)).collect();
+        let losses = self.arrival.losses.clone();
+        // A reload also leaves objects behind that were alive, with the globals that held them.
+        for object in if self.matching.is_same_program { left } else { find_dead(old, left, 0) } {
+            if self.copies.contains_key(&object) || self.stranded.contains(&object) {
+                continue;
+            }
+            let ty = match old.types[object.object_type()] {
+                _ if self.matching.is_same_program => Some(object.object_type()),
+                Type::Object(class) => {
+                    self.matching.classes[class].as_ref().map(|found| new.types.classes[found.new].object)
+                }
+                // A captured variable is copied if a lambda that has it is.
+                _ => None,
+            };
+            let Some(ty) = ty.filter(|&ty| new.shapes[ty].is_tracked) else { continue };
+            let mut word = [0];
+            let to = Address::of(&mut word).typed(handle);
+            self.new_object(to, ty)?;
+            self.start_copy((object, old_handle), to);
+            self.arrival.holders.push((to.address.block(), handle));
+            self.copy_pending()?;
+        }
+        self.arrival.losses = losses;
+        Ok(())
+    }
+
+    /// Has the new script track the same objects in the same order, after any that only its own program needs to.
+    unsafe fn track(&mut self, tracker: &Tracker) {
+        let copies = tracker.entries().map(|object| self.copies.get(&object?).copied());
+        let entries = self.newly_tracked.iter().copied().map(Some).chain(copies);
+        if self.machine.executable.shapes.has_tracked {
+            self.machine.values().restore_tracker(entries, tracker.pace());
+        }
     }
 
     unsafe fn roots(&mut self) -> Outcome {
@@ -260,12 +316,11 @@ impl<'t, 'm> Transfer<'t, 'm> {
             self.arrival.blanks.extend(is_needed.then_some(to));
             return Ok(());
         }
-        let may_repeat = block.may_repeat();
         // Values that have gained a destructor no longer share their blocks.
         let is_parted = self.machine.executable.shapes[to.ty].sharing == Sharing::Eager
             && self.source.executable.shapes[ty].sharing != Sharing::Eager
             && block.pins() == 0;
-        if let Some(&copy) = self.copies.get(&block).filter(|_| may_repeat && !is_parted) {
+        if let Some(copy) = self.known_copy(block, ty).filter(|_| !is_parted) {
             copy.add_count(1, Counting::Plain);
             to.address.set_block(copy);
             return Ok(());
@@ -275,10 +330,35 @@ impl<'t, 'm> Transfer<'t, 'm> {
             Some(object) => _ = self.new_object(to, object)?,
             None => self.new_sequence((block, ty), to)?,
         }
-        self.copies.extend(may_repeat.then_some((block, to.address.block())));
-        self.relocation.moved(block.address(), 0, to.address.block().address());
-        self.pending.push(Pair { old: (block, ty), new: (to.address.block(), to.ty) });
+        self.start_copy((block, ty), to);
         Ok(())
+    }
+
+    /// Whether the transfer may come to a block again: by another link, or by the collector's table.
+    unsafe fn may_repeat(&self, block: Block, ty: TypeId) -> bool {
+        block.may_repeat() || (self.old.is_handle(ty) && block.entry().is_some())
+    }
+
+    unsafe fn known_copy(&self, block: Block, ty: TypeId) -> Option<Block> {
+        self.may_repeat(block, ty).then(|| self.copies.get(&block).copied())?
+    }
+
+    /// Notes that a place holds the new block for an old one, whose contents are still to be copied.
+    unsafe fn start_copy(&mut self, (block, ty): (Block, TypeId), to: Place) {
+        let copy = to.address.block();
+        if self.may_repeat(block, ty) {
+            self.copies.insert(block, copy);
+        }
+        if self.old.is_handle(ty) {
+            if block.is_finalized() {
+                copy.set_finalized();
+            }
+            if block.entry().is_none() && self.machine.executable.shapes[copy.object_type()].is_tracked {
+                self.newly_tracked.push(copy);
+            }
+        }
+        self.relocation.moved(block.address(), 0, copy.address());
+        self.pending.push(Pair { old: (block, ty), new: (copy, to.ty) });
     }
 
     /// The new type of an object, if a place can still hold it.
@@ -361,50 +441,54 @@ impl<'t, 'm> Transfer<'t, 'm> {
     }
 
     unsafe fn contents(&mut self, Pair { old: (from, ty), new: (to, new_ty) }: Pair) -> Outcome {
-        let (old, new) = (self.old, self.machine.types);
         self.current = from;
-        self.holding((to, new_ty), |transfer| match old[ty] {
-            Type::Map(key, _) => {
-                let (before, after) = (MapLayout::new(old, ty), MapLayout::new(new, new_ty));
-                for entry in
-                    std::iter::successors(before.next_entry(from, 0), |entry| before.next_entry(from, entry + 1))
-                {
-                    if let Type::Enum(id) = old[key]
-                        && !transfer.matching.is_verbatim[key]
-                        && transfer
-                            .matching
-                            .member(old, new, id, before.key(from, entry).address.read::<u64>() as i64)
-                            .is_none()
-                    {
-                        after.forget(to, entry);
-                        transfer.lose(format!(
-                            "a member of the enum {} is gone, and so are its map entries",
-                            old.name(key)
-                        ));
-                        continue;
-                    }
-                    transfer.part(before.key(from, entry), after.key(to, entry))?;
-                    transfer.part(before.value(from, entry), after.value(to, entry))?;
-                }
-                let may_differ = !transfer.matching.is_same_program && key > TypeId::STRING;
-                transfer.rekeyed.extend(may_differ.then_some((to, after)));
-                Ok(())
+        let contents = self.source.executable.graph().contents(Link { block: from, ty });
+        self.holding((to, new_ty), |transfer| match contents {
+            Contents::Text(text) => transfer.elements(from.data().typed(TypeId::CHAR), text.len() as u64, (to, new_ty)),
+            Contents::Elements { first, count } => transfer.elements(first, count, (to, new_ty)),
+            Contents::Entries(layout) => {
+                transfer.entries((from, layout), (to, MapLayout::new(transfer.machine.types, new_ty)))
             }
-            Type::String | Type::Array(_) => {
-                let [before, after] = [old.element_of(ty), new.element_of(new_ty)].map(Option::unwrap_or_default);
-                let (stride, new_stride) = (old.size(before), new.size(after));
-                transfer.relocation.moved(from.data(), from.length() * u64::from(stride), to.data());
-                if transfer.matching.is_verbatim[before] {
-                    to.data().copy_from(from.data(), from.length() * u64::from(stride));
-                    return Ok(());
-                }
-                (0..from.length()).try_for_each(|index| {
-                    transfer
-                        .value(from.element(index, stride).typed(before), to.element(index, new_stride).typed(after))
-                })
-            }
-            _ => transfer.object(object_of(from), object_of(to)),
+            Contents::Object(object) => transfer.part(object, object_of(to)),
+            Contents::Frame(frame) => transfer.frame(frame, to),
+            Contents::Cell => Ok(()),
         })
+    }
+
+    unsafe fn elements(&mut self, first: Place, count: u64, (to, ty): (Block, TypeId)) -> Outcome {
+        let (new, stride) = (self.machine.types, u64::from(self.old.size(first.ty)));
+        self.relocation.moved(first.address, count * stride, to.data());
+        if self.matching.is_verbatim[first.ty] {
+            to.data().copy_from(first.address, count * stride);
+            return Ok(());
+        }
+        let element = new.element_of(ty).unwrap_or_default();
+        (0..count).try_for_each(|index| {
+            self.value(
+                first.address.offset(index * stride).typed(first.ty),
+                to.element(index, new.size(element)).typed(element),
+            )
+        })
+    }
+
+    unsafe fn entries(&mut self, (from, before): (Block, MapLayout), (to, after): (Block, MapLayout)) -> Outcome {
+        let (old, new, key) = (self.old, self.machine.types, before.key_type());
+        for entry in before.entries(from) {
+            if let Type::Enum(id) = old[key]
+                && !self.matching.is_verbatim[key]
+                && self.matching.member(old, new, id, before.key(from, entry).address.read::<u64>() as i64).is_none()
+            {
+                after.forget(to, entry);
+                self.lose(format!("a member of the enum {} is gone, and so are its map entries", old.name(key)));
+                continue;
+            }
+            self.part(before.key(from, entry), after.key(to, entry))?;
+            self.part(before.value(from, entry), after.value(to, entry))?;
+        }
+        if !self.matching.is_same_program && key > TypeId::STRING {
+            self.rekeyed.push((to, after));
+        }
+        Ok(())
     }
 
     unsafe fn part(&mut self, from: Place, to: Place) -> Outcome {
@@ -412,20 +496,18 @@ impl<'t, 'm> Transfer<'t, 'm> {
         self.value(from, to)
     }
 
-    unsafe fn object(&mut self, from: Place, to: Place) -> Outcome {
-        let parts = match frame_parts(&self.source.executable, from) {
-            None if Some(from.ty) == self.old.cell => return Ok(()),
-            None => return self.part(from, to),
-            Some(Ok(parts)) => parts,
-            Some(Err(message)) => return Err(self.machine.fail(message)),
-        };
+    unsafe fn frame(&mut self, frame: Frame<'_>, copy: Block) -> Outcome {
+        let (from, to) = (frame.object, object_of(copy));
+        if !frame.is_readable() {
+            return Err(self.machine.fail(pinning(&self.source.executable, from.ty)));
+        }
         // Words that the frame's code keeps to itself go over as they are. Then the new frame's own list has the types.
         let size = self.old.size(from.ty).into();
         to.address.copy_from(from.address, size);
         self.relocation.moved(from.address, size, to.address);
-        let places = frame_parts(self.machine.executable, to).and_then(Result::ok).unwrap_or_default();
+        let Contents::Frame(new_frame) = self.machine.executable.graph().object_contents(copy) else { return Ok(()) };
         let owned: Vec<_> =
-            parts.into_iter().zip(places).filter(|(part, _)| !self.matching.is_verbatim[part.ty]).collect();
+            frame.parts().zip(new_frame.parts()).filter(|(part, _)| !self.matching.is_verbatim[part.ty]).collect();
         owned.iter().for_each(|(_, place)| place.address.fill(0, self.machine.types.size(place.ty).into()));
         let known = self.arrival.new_fields.len();
         for (part, place) in owned {
@@ -443,6 +525,7 @@ impl<'t, 'm> Transfer<'t, 'm> {
     unsafe fn link_up(&mut self) {
         for (block, to) in std::mem::take(&mut self.weak) {
             if let Some(&copy) = self.copies.get(&block)
+                && !block.is_finalized()
                 && self.object_type(block, to).is_some()
             {
                 copy.add_pins(1);

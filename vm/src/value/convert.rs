@@ -70,6 +70,7 @@ impl<R: Runner> Values<'_, R> {
             (Type::Object(_), Type::Function(_), _) if self.shapes.is_callable_as(source.ty, result.ty) => {
                 let payload = self.allocate(result.address, source.ty)?;
                 self.copy_value(payload, source);
+                self.track(Block::around(payload));
             }
             (Type::Array(_), Type::Array(_), _) | (Type::Map(..), Type::Map(..), _) => {
                 result.address.set_block(Block::empty());

@@ -139,9 +139,9 @@ impl<R: Runner> Values<'_, R> {
         let mut value = held_by(types, value);
         if let Type::Shared(_) | Type::Weak(_) = types[value.ty] {
             let block = value.address.block();
-            if block.is_null() || block.count() == 0 || display.on_path.contains(&block) {
-                return self
-                    .append_bytes(string, if block.is_null() || block.count() == 0 { b"null" } else { b"<cycle>" });
+            let is_null = if let Type::Weak(_) = types[value.ty] { block.has_expired() } else { block.is_null() };
+            if is_null || display.on_path.contains(&block) {
+                return self.append_bytes(string, if is_null { b"null" } else { b"<cycle>" });
             }
             if is_dynamic {
                 self.runner.check_may_follow(block, false)?;

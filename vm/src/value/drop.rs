@@ -149,7 +149,10 @@ impl<R: Runner> Values<'_, R> {
                 if Some(object.ty) == types.cell {
                     self.empty_cell(object.address);
                 }
-                if shape.is_destructed || is_watched {
+                block.forget_entry();
+                if block.is_finalized() {
+                    self.free_finalized(block, is_watched, pending);
+                } else if shape.is_destructed || is_watched {
                     if !is_watched {
                         block.add_pins(1);
                     }
@@ -160,6 +163,18 @@ impl<R: Runner> Values<'_, R> {
                 }
             }
         }
+    }
+
+    /// The object was once in a dead cycle, so its destructors have run already.
+    #[cold]
+    unsafe fn free_finalized(&mut self, block: Block, is_watched: bool, pending: &mut Vec<Work>) {
+        let mut links = Vec::new();
+        self.take_apart(block, &mut links);
+        if !is_watched {
+            block.add_pins(1);
+        }
+        pending.push(Work::Free(block, block.object_type()));
+        pending.extend(links.into_iter().map(|link| Work::Release(link.block, link.ty)));
     }
 
     /// An object's memory goes with its last handle of either kind.

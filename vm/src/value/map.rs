@@ -56,6 +56,11 @@ impl MapLayout {
         (cursor + skipped..block.used()).find(|&entry| self.hash(block, entry) != 0)
     }
 
+    /// The numbers of the entries that have not been erased.
+    pub unsafe fn entries(self, block: Block) -> impl Iterator<Item = u64> {
+        std::iter::successors(self.next_entry(block, 0), move |entry| self.next_entry(block, entry + 1))
+    }
+
     /// Where the count of the erased entries at the start is, if there are any. It may be too low.
     unsafe fn erased_count(self, block: Block) -> Option<Address> {
         let has_one = block.used() > 0 && self.hash(block, 0) == 0 && self.stride > HASH;

@@ -19,10 +19,12 @@ pub mod cell;
 mod compare;
 mod convert;
 mod copy;
+mod cycles;
 mod display;
 mod drop;
 mod dynamic;
 mod format;
+pub mod graph;
 mod keys;
 mod lease;
 mod map;
@@ -36,6 +38,7 @@ mod walk;
 
 use abreast_compiler::types::{TypeId, Types};
 
+pub use self::cycles::{Tracker, find_dead};
 pub use self::keys::hash_key;
 pub use self::map::MapLayout;
 pub use self::place::{Place, Typed, held_by, object_of, word_of, wrap_scalar};
@@ -94,6 +97,11 @@ impl<'a, R: Runner> Values<'a, R> {
     #[inline(always)]
     pub fn new(types: &'a Types, shapes: &'a Shapes, runner: &'a mut R) -> Self {
         Self { types, shapes, runner }
+    }
+
+    #[inline(always)]
+    fn graph(&self) -> graph::Graph<'a> {
+        graph::Graph { types: self.types, shapes: self.shapes }
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use abreast_compiler::arith::Fault;
 use abreast_compiler::ir::FuncId;
 use abreast_compiler::types::{ClassKind, TypeId};
 
-use super::{Place, Store, Values};
+use super::{Place, Store, Tracker, Values};
 use crate::memory::{Address, Block};
 
 /// Says that script code must be left. The reason waits in the runner.
@@ -23,6 +23,9 @@ pub enum Failure {
 
 pub trait Runner: ParallelRules {
     fn store(&mut self) -> &mut Store;
+
+    /// The script's, or in a parallel body, the task's.
+    fn tracker(&mut self) -> &mut Tracker;
 
     fn raise_failure(&mut self, failure: Failure) -> Stop;
 

@@ -1,12 +1,18 @@
 //! What is worked out once about each type of a program, so that copying and dropping need not look into it again.
 
+use std::sync::OnceLock;
+
 use abreast_compiler::id::Table;
 use abreast_compiler::ir::Module;
+use abreast_compiler::ir::coroutine::Frame;
 use abreast_compiler::types::{ClassKind, Type, TypeId, Types};
 use hashbrown::HashSet;
 
 use super::{Place, Typed, word_of};
 use crate::memory::Block;
+
+/// Thousands of objects of this size fit in any memory cap.
+const SMALL_OBJECT: u32 = 128;
 
 pub struct Shapes {
     all: Table<TypeId, Shape>,
@@ -17,6 +23,12 @@ pub struct Shapes {
     pub has_equals_methods: bool,
     /// The type of some `shared_ptr`. An object knows its own type, so any of them serves to let go of one.
     pub any_handle: Option<TypeId>,
+    /// The same, of all the handles that keep their objects alive.
+    pub any_strong_handle: Option<TypeId>,
+    /// The program can make cycles.
+    pub has_tracked: bool,
+    /// Some tracked objects are large, or may hold large containers.
+    pub tracked_sizes_vary: bool,
     /// Each class of lambda, with each function type that it can be called as.
     callables: HashSet<(TypeId, TypeId)>,
 }
@@ -30,8 +42,16 @@ impl Shapes {
         let callables = module.callables.iter().flat_map(|&(function, table)| {
             module.dispatches[table].targets.iter().map(move |target| (target.0, function))
         });
+        let mut all: Table<TypeId, Shape> = types.ids().map(|ty| Shape::new(types, ty)).collect();
+        for frame in module.functions.iter().filter_map(|function| function.resumes.as_ref()) {
+            all[types.classes[frame.class].object].frame = Some(Box::new(frame.clone()));
+        }
+        let tracked = || all.iter().filter(|shape| shape.is_tracked);
         Self {
-            all: types.ids().map(|ty| Shape::new(types, ty)).collect(),
+            has_tracked: tracked().next().is_some(),
+            tracked_sizes_vary: tracked().any(|shape| !shape.has_fixed_weight() || shape.size > SMALL_OBJECT),
+            any_strong_handle: types.ids().find(|&ty| types.is_handle(ty)),
+            all,
             deaths_are_visible: has_destructors || has_weak_handles || types.cell.is_some(),
             has_display_methods: types.classes.iter().any(|class| class.hooks.display.is_some()),
             has_equals_methods: types.classes.iter().any(|class| class.hooks.equals.is_some()),
@@ -96,6 +116,16 @@ pub struct Shape {
     pub sharing: Sharing,
     /// The blocks and `var`s in the flat part of a value.
     pub counted: Vec<(u32, TypeId)>,
+    /// Those of them that may lead to a handle's object.
+    pub linked: Vec<(u32, TypeId)>,
+    /// Those and the scalars too, once something has needed them.
+    pub leaves: OnceLock<Vec<(u32, TypeId)>>,
+    /// Some of them are containers, or `var`s.
+    holds_containers: bool,
+    /// For a coroutine's frame, what lies in it.
+    pub frame: Option<Box<Frame>>,
+    /// The cycle collector must know of each object of this type that lies behind a handle.
+    pub is_tracked: bool,
     /// An instance in the flat part has a destructor.
     pub is_destructed: bool,
     /// For an array or a map, its elements or its keys hold blocks.
@@ -107,6 +137,12 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// Whether every value of the type has the same logical size.
+    #[inline]
+    pub fn has_fixed_weight(&self) -> bool {
+        !self.holds_containers && self.frame.is_none()
+    }
+
     fn new(types: &Types, ty: TypeId) -> Self {
         let traits = types.traits(ty);
         let sharing = match types[ty] {
@@ -116,12 +152,17 @@ impl Shape {
             _ => Sharing::Lazy,
         };
         let leaves = if traits.is_counted { types.leaves(ty) } else { Vec::new() };
-        let counted = leaves.into_iter().filter(|leaf| types.traits(leaf.1).is_counted).collect();
+        let counted: Vec<_> = leaves.into_iter().filter(|leaf| types.traits(leaf.1).is_counted).collect();
         Self {
             size: types.size(ty),
             is_scalar: types.is_scalar(ty),
             stride: types.element_of(ty).map_or(0, |element| types.size(element)),
             sharing,
+            linked: counted.iter().copied().filter(|leaf| types.traits(leaf.1).has_links).collect(),
+            leaves: OnceLock::new(),
+            holds_containers: counted.iter().any(|leaf| leaf.1 == TypeId::VAR || types.is_container(leaf.1)),
+            frame: None,
+            is_tracked: types.is_tracked(ty),
             counted,
             has_counted_parts: types.element_of(ty).is_some()
                 && types.parts(ty).into_iter().any(|part| types.traits(part).is_counted),

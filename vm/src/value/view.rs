@@ -82,12 +82,16 @@ impl<'v> Value<'v> {
     /// What a handle of any kind leads to, unless it is null or has expired.
     #[inline]
     pub fn target(self) -> Option<Object<'v>> {
-        if !self.types.is_handle(self.ty()) && !matches!(self.types[self.ty()], Type::Weak(_)) {
+        let is_weak = matches!(self.types[self.ty()], Type::Weak(_));
+        if !is_weak && !self.types.is_handle(self.ty()) {
             return None;
         }
         // SAFETY: the type says that a handle is there, and even a weak one keeps its object's header.
-        let block = unsafe { Some(self.address().block()).filter(|block| !block.is_null() && block.count() > 0) }?;
-        Some(Object { types: self.types, block })
+        unsafe {
+            let block = self.address().block();
+            let is_unset = if is_weak { block.has_expired() } else { block.is_null() };
+            (!is_unset).then_some(Object { types: self.types, block })
+        }
     }
 
     /// The type of what it holds, seen through a `shared_ptr` too.

@@ -525,7 +525,9 @@ impl Machine<'_> {
                         or_raise!(slow!(self.parallel(region, Operands::new(&operands!(operands)))))
                     }
                     I::Advance { position } => {
-                        or_raise!(self.advance(word!(position)));
+                        if !self.advance_quickly(word!(position)) {
+                            or_raise!(slow!(self.advance(word!(position))));
+                        }
                         spend!();
                     }
                     I::Stream { to, generator } => word!(to) = self.stream(address!(generator)).to_word(),

@@ -5,7 +5,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use abreast_compiler::ir::Primitive::{
-    Allocate, Append, Enter, EntryKey, EntryValue, Find, Lookup, NextEntry, Reserve, RunLanes,
+    Allocate, Append, Enter, EntryKey, EntryValue, Find, Lookup, NextEntry, Reserve, RunLanes, Track,
 };
 use abreast_compiler::ir::{DispatchId, FuncId, Op, Primitive};
 use abreast_compiler::types::TypeId;
@@ -76,6 +76,7 @@ pub fn server(work: Work) -> Server {
         Op::Primitive(EntryValue),
         Op::Primitive(Append),
         Op::Primitive(Allocate),
+        Op::Primitive(Track),
         Op::Primitive(Reserve),
         Op::Primitive(RunLanes)
     )
@@ -192,6 +193,10 @@ impl Machine<'_> {
             }
             Op::Primitive(Append) => self.values().append(address(0), place(1)).map(nothing),
             Op::Primitive(Allocate) => self.values().allocate(address(0), ty).map(Address::to_word),
+            Op::Primitive(Track) => {
+                self.track(address(0), ty);
+                Ok(0)
+            }
             Op::Primitive(Reserve) => self.values().reserve(place(0), word(1)).map(nothing),
             Op::Primitive(RunLanes) => Ok(self.run_lanes(address(0), KernelId(word(1) as u32))),
             Op::Primitive(primitive) => self.primitive(primitive, ty, operands),

@@ -222,9 +222,9 @@ impl Slot<'_> {
         let Type::Map(key_type, value_type) = types[map.ty] else { return Err("only a map takes entries".into()) };
         let [mut key_room, mut value_room] = [key_type, value_type].map(|ty| Room::new(types.size(ty)));
         let (key_place, value) = (key_room.address().typed(key_type), value_room.address().typed(value_type));
+        self.call.halting(|machine| machine.spend(PART_WEIGHT))?;
         // SAFETY: there is room for the key.
-        self.call
-            .halting(|machine| machine.spend(PART_WEIGHT).and_then(|()| unsafe { machine.blank_whole(key_place) }))?;
+        self.call.halting(|machine| unsafe { machine.blank_whole(key_place) })?;
         let entered = key(Slot { call: self.call, place: key_place }).and_then(|()| {
             // SAFETY: the key is whole, and the map takes over the new value.
             Ok(self.call.halting(|machine| unsafe {
@@ -255,6 +255,7 @@ impl Slot<'_> {
                 if object.address.block().is_null() {
                     let payload = machine.values().allocate(object.address, ty)?;
                     machine.blank_whole(payload.typed(ty)).inspect_err(|_| payload.fill(0, types.size(ty).into()))?;
+                    machine.values().track(object.address.block());
                 }
                 object = object_of(object.address.block());
             }

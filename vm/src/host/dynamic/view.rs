@@ -127,8 +127,8 @@ impl<'a> View<'a> {
             (Type::Int, _) => Contents::Int(word as i64),
             (Type::Float, _) => Contents::Float(f64::from_bits(word)),
             (Type::Float32, _) => Contents::Float32(f64::from_bits(word) as f32),
-            // SAFETY: the value is alive, and showing an enum runs no script code.
             (Type::Enum(_), _) => {
+                // SAFETY: the value is alive, and showing an enum runs no script code.
                 Contents::Enum(self.call.halting(|machine| unsafe { machine.values().quoted_text(held.place) })?)
             }
             (Type::String, _) => Contents::String(value.text().unwrap_or_default()),

@@ -26,6 +26,13 @@ pub trait Caller {
 /// A host function that takes one may call back into the script. It is then serial, and taken to write everything.
 pub struct Reentry<'c>(pub(super) &'c Call<'c>);
 
+impl Reentry<'_> {
+    /// Frees every dead cycle now, which runs their destructors.
+    pub fn collect_cycles(&mut self) -> Result<(), Error> {
+        self.enter(|call, _| call.machine(|machine| machine.collect_cycles()))
+    }
+}
+
 impl Caller for Reentry<'_> {
     fn enter<T>(&mut self, work: impl FnOnce(&Call<'_>, &Executable) -> Outcome<T>) -> Result<T, Error> {
         if self.0.is_writing() {
