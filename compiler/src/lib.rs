@@ -152,11 +152,11 @@ fn analyze(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<(Module, Effects, Table<FuncId, Loans>)> {
     elaborate::elaborate(&mut checked, interface);
-    effects::find_outputs(&mut checked, interface, sources);
+    let remarks = effects::find_outputs(&mut checked, interface, sources);
     let lowered = lower::lower(&checked, interface, sources, options.is_interactive);
     let module = lowered.map_err(|error| diagnostics.push(error)).ok()?;
     drop(checked);
-    let (effects, loans, found) = effects::analyze(&module, interface, sources);
+    let (effects, loans, found) = effects::analyze(&module, interface, sources, remarks);
     passed(diagnostics, found)?;
     Some((module, effects, loans))
 }

@@ -7,6 +7,7 @@ mod faults;
 mod front_end;
 mod lending;
 mod objects;
+mod refusals;
 mod reload;
 mod snapshots;
 

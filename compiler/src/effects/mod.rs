@@ -52,14 +52,16 @@ mod summaries;
 
 use hashbrown::HashSet;
 
-pub use self::ownership::admit::{Check, Verdict, WindowRead, Written, element_bytes};
 pub use self::ownership::judge::RECEIVER;
 pub(crate) use self::ownership::outputs::find_outputs;
-pub use self::ownership::refusal::Refusal;
+pub use self::ownership::refusal::{Refusal, repeated_range_message, unfit_columns_message};
+pub use self::ownership::rewrites::Rewrite;
+pub use self::ownership::verdict::{Check, Verdict, WindowRead, Written, element_bytes};
 pub use self::solve::callees_first;
 pub use self::summaries::path::{Key, Path, Root, Step};
 pub use self::summaries::summary::Pending;
 
+use self::ownership::outputs::Remarks;
 use self::summaries::catalog::Catalog;
 use self::summaries::summary::{Callee, Kind, Summary};
 use crate::diagnostic::{Diagnostic, Severity};
@@ -77,6 +79,7 @@ pub struct Effects {
     merged: Table<DispatchId, Summary>,
     destructors: Summary,
     catalog: Catalog,
+    remarks: Remarks,
     pub verdicts: Table<RegionId, Verdict>,
 }
 
@@ -109,17 +112,30 @@ pub struct Context<'p> {
 }
 
 impl Context<'_> {
-    /// Each parallel statement's refusal, as `check` reports it. One that a `try` is ready for is only a warning.
+    /// All that is known to be wrong with each parallel statement, as `check` reports it. What a `try` is ready for is
+    /// only a warning.
     pub fn refusals(self) -> Vec<Diagnostic> {
         let mut refusals: Vec<Diagnostic> = Vec::new();
         for (id, region) in self.module.regions.entries() {
-            let Some(refusal) = &self.effects.verdicts[id].refusal else { continue };
-            let severity = if region.is_in_try { Severity::Warning } else { Severity::Error };
-            // An outer loop comes after an inner one and repeats its refusal, so it has the last word on that.
-            refusals.retain(|known| {
-                known.span != refusal.span || !refusal.calls.iter().any(|call| call.message.ends_with(" body"))
-            });
-            refusals.push(Diagnostic { severity, ..refusal.diagnostic(Some(&region.name), self.sources) });
+            let verdict = &self.effects.verdicts[id];
+            let mut found = Vec::new();
+            for refusal in verdict.refusal.iter().chain(&verdict.further_refusals) {
+                // An outer loop comes after an inner one and repeats its refusal, so it has the last word on that.
+                if refusal.calls.iter().any(|call| call.message.ends_with(" body")) {
+                    refusals.retain(|known| known.span != refusal.span);
+                }
+                found.push(refusal.diagnostic(Some(&region.name), self.sources));
+            }
+            let foreseen = self.effects.remarks.foreseen.iter().filter(|(statement, _)| *statement == region.span);
+            for (_, error) in foreseen.filter(|_| verdict.refusal.is_none()) {
+                found.push(Diagnostic { message: format!("{}: {}", region.name, error.message), ..error.clone() });
+            }
+            for mut diagnostic in found {
+                if region.is_in_try {
+                    diagnostic.severity = Severity::Warning;
+                }
+                refusals.push(diagnostic);
+            }
         }
         refusals.sort_by_key(|refusal| refusal.span);
         refusals.dedup();
@@ -132,8 +148,9 @@ pub fn analyze(
     module: &Module,
     interface: &Interface,
     sources: &Sources,
+    remarks: Remarks,
 ) -> (Effects, Table<FuncId, Loans>, Vec<Diagnostic>) {
-    let (mut effects, loans, diagnostics) = solve::solve(module, interface, sources);
+    let (mut effects, loans, diagnostics) = solve::solve(module, interface, sources, remarks);
     put_refusals_before_weights(module, &mut effects);
     add_leases_of_function_values(module, &mut effects);
     (effects, loans, diagnostics)

@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::summaries::analyze::Analysis;
 use super::summaries::summary::{Call, Callee, Summary};
-use super::{Context, Effects, Loans, Path, Root, Verdict};
+use super::{Context, Effects, Loans, Path, Remarks, Root, Verdict};
 use crate::diagnostic::Diagnostic;
 use crate::id::Table;
 use crate::interface::Interface;
@@ -33,6 +33,7 @@ pub fn solve(
     module: &Module,
     interface: &Interface,
     sources: &Sources,
+    remarks: Remarks,
 ) -> (Effects, Table<FuncId, Loans>, Vec<Diagnostic>) {
     let count = module.functions.len();
     let mut solver = Solver {
@@ -43,6 +44,7 @@ pub fn solve(
             summaries: Table::filled(count, Summary::default()),
             merged: Table::filled(module.dispatches.len(), Summary::default()),
             verdicts: Table::filled(module.regions.len(), Verdict::default()),
+            remarks,
             ..Effects::default()
         },
         loans: Table::filled(count, Loans::default()),

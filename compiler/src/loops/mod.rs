@@ -5,11 +5,13 @@
 mod affine;
 mod counted;
 mod interval;
+mod polynomial;
 mod ranges;
 
 pub use self::affine::Affine;
 pub use self::counted::{Counted, Test, step_of};
 pub use self::interval::Interval;
+pub use self::polynomial::{Polynomial, Product};
 pub use self::ranges::Ranges;
 
 use crate::id::Table;

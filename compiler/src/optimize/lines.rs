@@ -51,7 +51,7 @@ impl<'l> Lines<'l> {
                 let Op::Element { checked: true } = inst.op else { continue };
                 let index = Affine::of(function, inst.args[1]);
                 let moving: Vec<_> =
-                    index.terms.iter().filter(|term| !term.0.iter().all(|&factor| is_fixed(factor))).collect();
+                    index.terms().filter(|term| !term.0.iter().all(|&factor| is_fixed(factor))).collect();
                 if let [(product, factor)] = moving[..]
                     && product[..] == [counted.counter]
                     && let Some(step) = factor.checked_mul(counted.step).filter(|&step| i32::try_from(step).is_ok())

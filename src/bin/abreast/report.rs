@@ -51,10 +51,14 @@ fn show(diagnostic: &Diagnostic, sources: &Sources, files: &mut impl Cache<Strin
         (sources.file(span.file).name.clone(), span.start as usize..span.start as usize + first_line.len())
     };
     let has_colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
+    // A note about the very place says more than "here".
+    let own = notes.iter().position(|note| note.span == *span);
+    let label = own.map_or("here", |own| &notes[own].message);
+    let others = notes.iter().enumerate().filter(|&(at, _)| Some(at) != own).map(|(_, note)| note);
     let mut report = Report::build(ReportKind::Error, located(*span))
         .with_config(Config::new().with_color(has_colour).with_index_type(IndexType::Byte))
-        .with_label(Label::new(located(*span)).with_color(colour).with_message("here"));
-    for note in notes.iter().filter(|note| can_show(note.span)) {
+        .with_label(Label::new(located(*span)).with_color(colour).with_message(label));
+    for note in others.filter(|note| can_show(note.span)) {
         report.add_label(Label::new(located(note.span)).with_color(Color::Blue).with_message(&note.message));
     }
     hint.iter().for_each(|hint| report.set_help(hint));

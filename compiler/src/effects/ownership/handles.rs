@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::admit::element_bytes;
+use super::verdict::element_bytes;
 use crate::effects::Context;
 use crate::effects::summaries::path::{Path, Root, Step};
 use crate::effects::summaries::summary::{Fact, Kind, SOME_CLASS, Witness};

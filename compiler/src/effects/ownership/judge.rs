@@ -1,7 +1,8 @@
 //! Judging a callee that becomes known only at run time, with the same rule and summaries as the rest of its body.
 
-use super::admit::{Admission, Verdict};
+use super::admit::Admission;
 use super::refusal;
+use super::verdict::Verdict;
 use crate::effects::summaries::calls::{Actual, receiver_of, substitute};
 use crate::effects::summaries::contents::Contents;
 use crate::effects::summaries::path::{Path, Paths, Root};

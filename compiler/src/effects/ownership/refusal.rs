@@ -1,9 +1,12 @@
-//! The text of every refusal that the effects give: what the body does, where, through which calls, and the way out.
+//! The text of every refusal that the effects give: what the body does, where, through which calls, why elements
+//! could collide there, and the way out.
 
-use super::admit::Written;
+use super::names::{name_of, variable_of};
+use super::rewrites::Rewrite;
+use super::verdict::Written;
 use crate::diagnostic::{Code, Diagnostic, Note};
 use crate::effects::Context;
-use crate::effects::summaries::path::{Path, Root, Step};
+use crate::effects::summaries::path::{Path, Step};
 use crate::effects::summaries::summary::{Kind, Witness};
 use crate::interface::{HostEffect, HostId, MemberKind};
 use crate::ir::{self, Purpose};
@@ -18,6 +21,8 @@ pub struct Refusal {
     pub span: Span,
     /// The calls from the body to the construct.
     pub calls: Vec<Note>,
+    /// Which elements could collide, or what could not be seen.
+    pub reason: Note,
     pub hint: String,
 }
 
@@ -47,14 +52,47 @@ impl Refusal {
 
     pub fn diagnostic(&self, statement: Option<&str>, sources: &Sources) -> Diagnostic {
         Diagnostic {
-            notes: self.calls.clone(),
+            notes: [&self.reason].into_iter().chain(&self.calls).cloned().collect(),
             ..Code::RefusedLoop.error(self.span, self.text(statement, sources)).hint(&self.hint)
         }
     }
 }
 
-fn at(span: Span, message: impl Into<String>, hint: impl Into<String>) -> Refusal {
-    Refusal { message: message.into(), span, calls: Vec::new(), hint: hint.into() }
+/// A refusal without its place.
+struct Wording {
+    message: String,
+    reason: String,
+    hint: String,
+}
+
+fn worded(message: impl Into<String>, reason: impl Into<String>, hint: String) -> Wording {
+    Wording { message: message.into(), reason: reason.into(), hint }
+}
+
+impl Wording {
+    fn at(self, span: Span) -> Refusal {
+        let Self { message, reason, hint } = self;
+        Refusal { message, span, calls: Vec::new(), reason: Note { span, message: reason }, hint }
+    }
+
+    fn witnessed(self, context: Context<'_>, witness: &Witness) -> Refusal {
+        let span = visible(context, witness).last().map_or(witness.span, |link| link.span);
+        Refusal { calls: calls(context, witness), ..self.at(span) }
+    }
+
+    /// The same for an access to an array, about which the scan of the indexes may know more.
+    fn witnessed_by_index(self, context: Context<'_>, region: &Region, name: &str, witness: &Witness) -> Refusal {
+        let refusal = self.witnessed(context, witness);
+        let doubts = || context.effects.remarks.doubts.iter().filter(|doubt| doubt.statement == region.span);
+        let is_around =
+            |place: &&Span| place.file == refusal.span.file && place.range().contains(&refusal.span.range().start);
+        let around = doubts().flat_map(|doubt| doubt.places.iter().filter(is_around).map(move |place| (place, doubt)));
+        let nearest = around.min_by_key(|(place, _)| place.range().len()).map(|(_, doubt)| doubt);
+        match nearest.or_else(|| doubts().find(|doubt| doubt.name == name)) {
+            Some(doubt) => Refusal { reason: doubt.reason.clone(), hint: doubt.hint.clone(), ..refusal },
+            None => refusal,
+        }
+    }
 }
 
 /// The links of a witness that stand in the script's own text.
@@ -65,14 +103,12 @@ fn visible<'w>(context: Context<'_>, witness: &'w Witness) -> Vec<&'w Witness> {
     witness.chain().filter(is_shown).collect()
 }
 
-fn witnessed(context: Context<'_>, witness: &Witness, message: impl Into<String>, hint: impl Into<String>) -> Refusal {
-    let links = visible(context, witness);
+fn calls(context: Context<'_>, witness: &Witness) -> Vec<Note> {
     let call = |pair: &[&Witness]| Note {
         span: pair[0].span,
         message: format!("this runs {}", describe(&context.module.functions[pair[1].function])),
     };
-    let calls = links.windows(2).filter(|pair| pair[0].span != pair[1].span).map(call).collect();
-    Refusal { calls, ..at(links.last().map_or(witness.span, |link| link.span), message, hint) }
+    visible(context, witness).windows(2).filter(|pair| pair[0].span != pair[1].span).map(call).collect()
 }
 
 fn describe(function: &ir::Function) -> String {
@@ -93,60 +129,6 @@ fn construction(context: Context<'_>, witness: &Witness) -> String {
         matches!(function.purpose, Purpose::Constructor(_) | Purpose::FieldInitializer(_) | Purpose::Destructor(_))
     });
     implicit.last().map(|function| format!(" in {}", describe(function))).unwrap_or_default()
-}
-
-/// The variable that a path starts in, and how many of its steps lie behind that name.
-fn variable_of(context: Context<'_>, region: &Region, path: &Path) -> (String, usize) {
-    let (module, types) = (context.module, &context.module.types);
-    let mut name = match path.root {
-        Root::Global(global) => module.globals[global].name.clone(),
-        Root::Parameter(at) => module.functions[region.element]
-            .parameters
-            .get(at)
-            .map(|parameter| parameter.name.clone())
-            .unwrap_or_default(),
-        _ => String::new(),
-    };
-    let mut used = 0;
-    for (at, step) in path.steps.iter().enumerate() {
-        match *step {
-            // A lambda's field is the variable that it captured, and a method knows its object's fields by their names.
-            Step::Field { owner, offset, .. } if let Some(class) = types.class_of(owner) => {
-                let is_variable =
-                    types.classes[class].kind == crate::types::ClassKind::Lambda || (name == "this" && used == at);
-                let fields = types
-                    .objects_under(class)
-                    .into_iter()
-                    .filter_map(|object| types.class_of(object))
-                    .flat_map(|class| &types.classes[class].fields);
-                if is_variable && let Some(field) = fields.into_iter().find(|field| field.offset == offset) {
-                    (name, used) = (field.name.clone(), at + 1);
-                }
-            }
-            Step::Follow(_) if used == at => used += 1,
-            _ => {}
-        }
-    }
-    (name, used)
-}
-
-pub fn name_of(context: Context<'_>, region: &Region, path: &Path) -> String {
-    variable_of(context, region, path).0
-}
-
-/// Whether the variable that a path starts in is one of the library's own.
-pub fn is_librarys(context: Context<'_>, region: &Region, path: &Path) -> bool {
-    let types = &context.module.types;
-    let named = &path.steps[..variable_of(context, region, path).1];
-    let captor = named.iter().rev().find_map(|step| match *step {
-        Step::Field { owner, .. } => types.class_of(owner),
-        _ => None,
-    });
-    context.sources.is_library(match (captor, path.root) {
-        (Some(class), _) => types.classes[class].span,
-        (None, Root::Global(global)) => context.module.globals[global].span,
-        _ => region.span,
-    })
 }
 
 pub fn serial_call(context: Context<'_>, host: HostId, witness: &Witness) -> Refusal {
@@ -171,19 +153,16 @@ pub fn serial_call(context: Context<'_>, host: HostId, witness: &Witness) -> Ref
             construction(context, witness)
         ),
     };
+    let reason = "any two elements could call it at once, or in either order";
     // It is the construction of the script's class that is refused, and not a line of its constructor.
     if let Some(class) = hybrid(context, witness).filter(|_| function.member.is_some()) {
         let outside = witness.chain().take_while(|link| constructed(context, link) != Some(class));
         let span =
             outside.filter(|link| !context.sources.is_library(link.span)).last().map_or(witness.span, |link| link.span);
-        return at(span, message, "construct it before the loop");
+        return worded(message, reason, Rewrite::BeforeLoop.hint("")).at(span);
     }
-    let hint = if name == "print" {
-        "store the text and print it after the loop, or use eprint"
-    } else {
-        "call it before or after the loop"
-    };
-    witnessed(context, witness, message, hint)
+    let rewrite = if name == "print" { Rewrite::Print } else { Rewrite::AfterLoop };
+    worded(message, reason, rewrite.hint("")).witnessed(context, witness)
 }
 
 /// The class over a host's object whose instance the link's function makes.
@@ -206,106 +185,107 @@ fn hybrid<'c>(context: Context<'c>, witness: &Witness) -> Option<&'c str> {
 
 /// A refusal that was made further in.
 pub fn nested(context: Context<'_>, inner: &Refusal, witness: &Witness) -> Refusal {
-    Refusal { calls: witnessed(context, witness, "", "").calls, ..inner.clone() }
+    Refusal { calls: calls(context, witness), ..inner.clone() }
 }
 
 pub fn yields(span: Span) -> Refusal {
-    at(
-        span,
-        "body yields, which would suspend one element in the middle of the loop",
-        "collect the values in an array, and yield them after the loop",
-    )
+    let message = "body yields, which would suspend one element in the middle of the loop";
+    worded(message, "any two elements could yield at once", Rewrite::Yield.hint("")).at(span)
 }
 
 pub fn draws_where_it_may_not(context: Context<'_>, witness: &Witness) -> Refusal {
     let message = "a destructor, a weight, a key, a less or a scan's op may not draw from a captured generator";
-    witnessed(context, witness, message, "draw the numbers beforehand, and keep them with the elements")
+    let reason = "the compiler cannot see how often this runs, or for which element";
+    worded(message, reason, Rewrite::DrawFirst.hint("")).witnessed(context, witness)
 }
 
 pub fn observer_writes(context: Context<'_>, witness: &Witness) -> Refusal {
-    witnessed(
-        context,
-        witness,
-        "a weight, a key, a less or a scan's op may not write what its arguments reach",
-        "make the change in a parallel_for of its own",
-    )
+    let message = "a weight, a key, a less or a scan's op may not write what its arguments reach";
+    let reason = "any two elements could be given one object at once";
+    worded(message, reason, Rewrite::ChangeFirst.hint("")).witnessed(context, witness)
 }
 
 pub fn unknown_callee(span: Span, passes_handles: bool) -> Refusal {
     let what =
         if passes_handles { "hand a handle to another function value" } else { "draw from a captured generator" };
-    at(
-        span,
-        format!("a function that is not known until it is called may not {what} in a parallel body"),
-        "let the body capture the function itself",
-    )
+    let message = format!("a function that is not known until it is called may not {what} in a parallel body");
+    let reason = "the compiler cannot see before the loop that this function will be called";
+    worded(message, reason, Rewrite::CaptureFunction.hint("")).at(span)
 }
 
+const READ_ONLY: &str = "captured reads are read-only";
+
 pub fn enclosing_write(context: Context<'_>, region: &Region, kind: &Kind, path: &Path, witness: &Witness) -> Refusal {
-    const READ_ONLY: &str = "captured reads are read-only";
     let (name, used) = variable_of(context, region, path);
     let (rest, within) = (&path.steps[used..], construction(context, witness));
-    let is_member =
-        matches!(rest.last(), Some(Step::Field { .. })) && rest.iter().all(|step| !matches!(step, Step::Index(..)));
-    let is_generator = Some(path.ty()) == context.module.generator;
+    let is_indexed = rest.iter().any(|step| matches!(step, Step::Index(..)));
     let output = region.outputs.iter().find(|output| output.array.name == name);
-    let own = "write the element, a zipped array or out[i]; for a total, use parallel_reduce";
+    let usual_hint = || hint_for_write(context, path, &name, used);
     let (message, hint) = match kind {
-        Kind::Bind(note) if matches!(&context.module.notes[*note], ir::Note::Receiver { method, .. } if method == "store_element") =>
-        {
-            let message = format!("body writes a bit of captured '{name}', which shares its word with others");
-            (message, "write an array<bool>, and make the bits from that")
-        }
-        Kind::Bind(note) if let ir::Note::Receiver { method, class } = &context.module.notes[*note] => (
-            format!(
-                "method '{method}' of '{class}' writes its object, and captured '{name}' is read-only (write a local copy, or the element)"
-            ),
-            own,
-        ),
-        Kind::Bind(note)
-            if let ir::Note::Argument { function, parameter, read_only_as } = &context.module.notes[*note] =>
-        {
-            let advice = read_only_as
-                .as_ref()
-                .map(|fixed| format!("; '{function}' only reads it: declare it {fixed}"))
-                .unwrap_or_default();
-            let hint = if read_only_as.is_some() {
-                "declare the parameter const"
-            } else {
-                "pass a local copy, the element or out[i]"
-            };
-            (
-                format!(
-                    "argument passes enclosing state '{name}' to reference parameter '{parameter}' of '{function}' ({READ_ONLY}{advice})"
-                ),
-                hint,
-            )
-        }
-        Kind::HostWrite(host) if is_generator => {
+        Kind::Bind(note) if let Some(worded) = lends_enclosing(&context.module.notes[*note], &name) => worded,
+        Kind::HostWrite(host) if Some(path.ty()) == context.module.generator => {
             let function = &context.interface.functions[*host].name;
-            let reason = "seed before the loop: each element draws its own stream from it";
-            (
-                format!("{function} cannot be called on captured '{name}' in a parallel body ({reason})"),
-                "or make a generator in the body",
-            )
+            let advice = "seed before the loop: each element draws its own stream from it";
+            let message = format!("{function} cannot be called on captured '{name}' in a parallel body ({advice})");
+            (message, Rewrite::OwnGenerator.hint(&name))
         }
-        Kind::Draw => (
-            format!("body draws from a generator inside '{name}' that is not the element's own"),
-            "capture one generator, or give each element its own: rngs[i]",
-        ),
-        _ if let Some(output) = output => (beyond_slot(output), "use one form of index for it throughout the body"),
-        _ if is_member => (format!("member store reaches captured state '{name}' ({READ_ONLY}){within}"), own),
-        _ if rest.iter().any(|step| matches!(step, Step::Index(..))) => (
-            format!("body writes enclosing state '{name}'{within}"),
-            "an element owns out[i + c], a row out[i * k + e], a column out[e * n + i] or out[order[i]], with i the loop variable; \
-             to change other elements, collect events with parallel_flat_map and apply them afterwards",
-        ),
-        Kind::Bind(_) => {
-            (format!("body writes enclosing state '{name}'{within}"), "to only read it, bind a const reference")
+        Kind::Draw => {
+            let message = format!("body draws from a generator inside '{name}' that is not the element's own");
+            let reason = "the compiler cannot see which generator this is, so two elements could draw from one";
+            return worded(message, reason, Rewrite::Generators.hint(&name)).witnessed(context, witness);
         }
-        _ => (format!("body writes enclosing state '{name}'{within}"), own),
+        _ if let Some(output) = output => (beyond_slot(output), Rewrite::Gather.hint(&name)),
+        _ if !is_indexed && matches!(rest.last(), Some(Step::Field { .. })) => {
+            (format!("member store reaches captured state '{name}' ({READ_ONLY}){within}"), usual_hint())
+        }
+        Kind::Bind(_) if !is_indexed => {
+            (format!("body writes enclosing state '{name}'{within}"), Rewrite::ConstReference.hint(&name))
+        }
+        _ => (format!("body writes enclosing state '{name}'{within}"), usual_hint()),
     };
-    witnessed(context, witness, message, hint)
+    let reason = format!("any two elements that get here could write the same part of '{name}'");
+    worded(message, reason, hint).witnessed_by_index(context, region, &name, witness)
+}
+
+/// What to write instead depends on what is written. `name` stands for the first `used` steps of the path.
+fn hint_for_write(context: Context<'_>, path: &Path, name: &str, used: usize) -> String {
+    let first_index = (used..path.steps.len()).find(|&at| matches!(path.steps[at], Step::Index(..)));
+    let at = first_index.unwrap_or(path.steps.len());
+    let (rewrite, stand_in) = match context.module.types[path.type_at(at)] {
+        Type::Map(..) => (Rewrite::Groups, "totals"),
+        Type::Array(_) if first_index.is_some() => (Rewrite::Order, "out"),
+        Type::Array(_) => (Rewrite::Collect, "out"),
+        Type::Int => (Rewrite::Total, "total"),
+        _ => return Rewrite::Total.hint("total"),
+    };
+    rewrite.hint(if at == used { name } else { stand_in })
+}
+
+/// The message and the hint for enclosing state that is given to a method or a `T&` parameter.
+fn lends_enclosing(note: &ir::Note, name: &str) -> Option<(String, String)> {
+    let (message, rewrite) = match note {
+        ir::Note::Receiver { method, .. } if method == "store_element" => {
+            (format!("body writes a bit of captured '{name}', which shares its word with others"), Rewrite::Bools)
+        }
+        ir::Note::Receiver { method, class } => {
+            let fault = format!("method '{method}' of '{class}' writes its object, and captured '{name}' is read-only");
+            (format!("{fault} (write a local copy, or the element)"), Rewrite::LocalCopy)
+        }
+        ir::Note::Argument { function, parameter, read_only_as } => {
+            let fault = format!(
+                "argument passes enclosing state '{name}' to reference parameter '{parameter}' of '{function}'"
+            );
+            match read_only_as {
+                Some(fixed) => (
+                    format!("{fault} ({READ_ONLY}; '{function}' only reads it: declare it {fixed})"),
+                    Rewrite::ConstParameter,
+                ),
+                None => (format!("{fault} ({READ_ONLY})"), Rewrite::LocalCopy),
+            }
+        }
+        _ => return None,
+    };
+    Some((message, rewrite.hint(name)))
 }
 
 fn beyond_slot(output: &crate::region::Output) -> String {
@@ -331,29 +311,27 @@ pub fn reads_written(
 ) -> Refusal {
     let output =
         written.and_then(|written| region.outputs.iter().find(|output| output.array.address == written.array.address));
-    let message = output
-        .map_or_else(|| format!("body reads '{}', which the loop writes", name_of(context, region, path)), beyond_slot);
-    witnessed(
-        context,
-        witness,
-        message,
-        "read from a copy made before the loop, which costs nothing until it is written",
-    )
+    let name = name_of(context, region, path);
+    let message = output.map_or_else(|| format!("body reads '{name}', which the loop writes"), beyond_slot);
+    let reason = "any element could read here what another element is writing";
+    worded(message, reason, Rewrite::ReadCopy.hint(&name)).witnessed_by_index(context, region, &name, witness)
 }
 
 pub fn element_holds_captured(context: Context<'_>, region: &Region, path: &Path, witness: &Witness) -> Refusal {
-    let message = format!(
-        "an element holds the object of captured '{}', which other elements read",
-        name_of(context, region, path)
-    );
-    witnessed(context, witness, message, "copy the object before the loop, and read the copy")
+    let name = name_of(context, region, path);
+    let message = format!("an element holds the object of captured '{name}', which other elements read");
+    let reason = "that element could write the object while any other reads it here";
+    worded(message, reason, Rewrite::CopyObject.hint(&name)).witnessed(context, witness)
 }
+
+const UNKNOWN_OBJECT: &str =
+    "the compiler cannot see which object this is, so two elements could be using the same one";
 
 pub fn foreign_host_object(context: Context<'_>, region: &Region, path: &Path, witness: &Witness) -> Refusal {
     let name = name_of(context, region, path);
     let place = if name.is_empty() { "whose origin is not known".into() } else { format!("inside '{name}'") };
     let message = format!("body uses a host object {place}, which other elements may reach");
-    witnessed(context, witness, message, "copy it into a variable before the loop and capture that, or zip its array")
+    worded(message, UNKNOWN_OBJECT, Rewrite::CaptureHandle.hint(&name)).witnessed(context, witness)
 }
 
 pub fn foreign_handle(context: Context<'_>, region: &Region, path: &Path, witness: &Witness) -> Refusal {
@@ -365,14 +343,28 @@ pub fn foreign_handle(context: Context<'_>, region: &Region, path: &Path, witnes
         Type::Weak(_) if first == 0 => format!("captured weak_ptr '{name}'"),
         _ => format!("a handle inside '{name}'"),
     };
-    let hint = match (path.steps.first(), &types[path.type_at(first)]) {
-        (Some(Step::Index(..)), &Type::Shared(object)) if first == 1 && object != TypeId::VOID => {
-            format!("hold the objects by value, in an array<{}>, or walk this array as the range", types.name(object))
+    let is_element = matches!(path.steps.first(), Some(Step::Index(..))) && first == 1 && !path.is_lost();
+    let hint = match types[path.type_at(first)] {
+        Type::Shared(object) if is_element && object != TypeId::VOID => {
+            let by_value = format!("hold the objects by value, in an array<{}>", types.name(object));
+            format!("{by_value}, or {}", Rewrite::WalkHandles.hint(&name))
         }
-        (_, Type::Weak(_)) => "lock it before the loop, and capture the shared_ptr".into(),
-        _ => "copy the handle into a variable before the loop and capture that, or hold the object by value".into(),
+        Type::Weak(_) if first == 0 => Rewrite::Lock.hint(&name),
+        _ => Rewrite::TwoLoops.hint(&name),
     };
     let message =
         format!("body follows {what}, whose object other elements may reach{}", construction(context, witness));
-    witnessed(context, witness, message, hint)
+    worded(message, UNKNOWN_OBJECT, hint).witnessed(context, witness)
+}
+
+/// For a range that is an earlier one again. Both are counted from 0.
+pub fn repeated_range_message(earlier: usize, range: usize) -> String {
+    match earlier {
+        0 => format!("zipped array {} is the range itself", range + 1),
+        _ => format!("zipped arrays {} and {} are the same array", earlier + 1, range + 1),
+    }
+}
+
+pub fn unfit_columns_message(name: &str, [first, last]: [i64; 2], width: i64) -> String {
+    format!("columns {first} to {last} of '{name}' do not fit in a row of {width}, so two could share slots")
 }

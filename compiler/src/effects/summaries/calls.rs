@@ -326,9 +326,7 @@ impl<'p> Analysis<'p> {
         let ranges = if let Space::Arrays(ranges) = &region.space { ranges.as_slice() } else { &[] };
         let written = ranges.iter().filter(|range| range.is_written).map(|range| &range.array);
         for array in written.chain(region.outputs.iter().map(|output| &output.array)) {
-            for path in &actuals[LEADING_PARAMETERS + array.address].places {
-                self.record(Fact { kind: Kind::Unshare, path: path.clone(), is_judged: true }, None, true);
-            }
+            self.access_on_the_way(Kind::Unshare, &actuals[LEADING_PARAMETERS + array.address].places);
         }
         // To be able to put slots back, the loop takes a share of what they hold.
         for output in &region.outputs {

@@ -5,5 +5,7 @@ pub mod analyze;
 pub mod calls;
 pub mod catalog;
 pub mod contents;
+mod exports;
+pub mod instructions;
 pub mod path;
 pub mod summary;

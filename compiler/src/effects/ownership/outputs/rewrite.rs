@@ -1,18 +1,18 @@
 //! Sends the accesses of each share through a local of its own. A callee that has some is copied for that one call, and
-//! takes those locals as more parameters.
+//! takes those locals as more parameters. Overrides are copied together, into a table of their own.
 
 use hashbrown::HashMap;
 
-use super::scan::{Access, BODY, Scan, binary, int};
+use super::atoms::{Sum, binary, int};
+use super::scan::{Access, BODY, Scan};
 use super::shares::Share;
-use super::sum::Sum;
 use crate::arith::{Binary, Unary};
 use crate::id::Id;
-use crate::ir::FuncId;
+use crate::ir::{DispatchId, FuncId};
 use crate::region::Shape;
 use crate::source::Span;
 use crate::typed::visit::{Node, change_expressions, walk};
-use crate::typed::{Builtin, Callee, Expr, ExprKind, Function, Local, LocalId, Output, Window};
+use crate::typed::{Builtin, Callee, Dispatch, Expr, ExprKind, Function, Local, LocalId, Output, Window};
 use crate::types::{Passing, TypeId};
 
 /// How a frame reaches a share or a window: the array, and if accesses are checked, their first index and length.
@@ -21,8 +21,8 @@ type Route = Vec<Expr>;
 enum Edit {
     /// The route, and the array's name.
     Access(Route, String),
-    /// The number of the callee's copy, and more arguments.
-    Call(usize, Vec<Expr>),
+    /// The copy of the callee, and more arguments.
+    Call(Callee, Vec<Expr>),
     Statement(Vec<Output>, Vec<(LocalId, Expr)>),
 }
 
@@ -37,18 +37,30 @@ struct Rewriter<'s> {
     scan: &'s Scan<'s>,
     /// The first is of the function that holds the statement.
     drafts: Vec<Draft>,
+    /// Each with the call that it is for.
+    tables: Vec<(usize, Dispatch)>,
     on_entry: Vec<(LocalId, Expr)>,
     span: Span,
 }
 
-/// The new function that holds the statement, and the copies of callees, which are to be the program's next functions.
-pub fn rewrite<'s>(scan: &'s Scan<'s>, statement: &Expr, shares: &[Share<'s>]) -> (Function, Vec<Function>) {
-    let mut rewriter = Rewriter { scan, drafts: Vec::new(), on_entry: Vec::new(), span: statement.span };
+pub struct Rewritten {
+    /// The function that holds the statement.
+    pub function: Function,
+    /// The copies of callees and of tables, which are to be the program's next ones. Each callee is with its original.
+    pub callees: Vec<(FuncId, Function)>,
+    pub tables: Vec<Dispatch>,
+}
+
+pub fn rewrite<'s>(scan: &'s Scan<'s>, statement: &Expr, shares: &[Share<'s>]) -> Rewritten {
+    let mut rewriter =
+        Rewriter { scan, drafts: Vec::new(), tables: Vec::new(), on_entry: Vec::new(), span: statement.span };
     rewriter.draft(BODY);
     let outputs = shares.iter().map(|share| rewriter.output(share)).collect();
     rewriter.drafts[0].edits.insert(statement, Edit::Statement(outputs, rewriter.on_entry));
-    let mut functions: Vec<_> = rewriter.drafts.into_iter().map(|draft| draft.finish(scan)).collect();
-    (functions.remove(0), functions)
+    let mut callees: Vec<_> =
+        rewriter.drafts.into_iter().map(|draft| (scan.frames[draft.frame].function, draft.finish(scan))).collect();
+    let tables = rewriter.tables.into_iter().map(|(_, table)| table).collect();
+    Rewritten { function: callees.remove(0).1, callees, tables }
 }
 
 impl<'s> Rewriter<'s> {
@@ -56,7 +68,7 @@ impl<'s> Rewriter<'s> {
     fn draft(&mut self, frame: usize) -> usize {
         self.drafts.iter().position(|draft| draft.frame == frame).unwrap_or_else(|| {
             let mut function = self.scan.context.program.functions[self.scan.frames[frame].function].clone();
-            function.is_indirect &= frame == BODY;
+            function.is_indirect &= self.scan.frames[frame].call.is_none_or(|call| self.table_of(call).is_some());
             self.drafts.push(Draft { frame, function, edits: HashMap::new() });
             self.drafts.len() - 1
         })
@@ -90,18 +102,21 @@ impl<'s> Rewriter<'s> {
     }
 
     fn code(&self, sum: &Sum) -> Expr {
-        self.scan.code(sum, false, self.span)
+        self.scan.atoms.code(sum, self.span)
     }
 
     fn output(&mut self, share: &Share<'s>) -> Output {
-        let (key, ty) = (&self.scan.keys[share.key], share.array.ty);
+        let (key, ty) = (&self.scan.atoms.keys[share.key], share.array.ty);
         let name = self.scan.context.sources.text(share.array.span);
         let (local, array) = self.add_local(0, ty, name);
         let (mut route, mut layout) = (vec![array], None);
-        let is_plain = share.shape == Shape::Slot && share.stride == Sum::constant(1) && share.start == Sum::default();
+        let is_plain = share.shape == Shape::Slot && share.stride.is(1) && share.start.is(0);
         if !is_plain {
             layout = Some(self.on_entry.len());
-            let mut length = self.scan.code(&share.length, share.shape == Shape::Column, self.span);
+            let mut length = match share.shape {
+                Shape::Column => self.scan.atoms.checked_code(&share.length, self.span),
+                _ => self.code(&share.length),
+            };
             if share.shape == Shape::Block && length.as_constant().is_none() {
                 length = length.wrap(|step| ExprKind::Unary(Unary::Abs, step), TypeId::INT);
             }
@@ -114,14 +129,14 @@ impl<'s> Rewriter<'s> {
                 route.extend([self.first_index(share, start), length]);
             }
         }
-        self.redirect(&share.owned, route, name);
+        self.redirect(share.owned.iter().map(|owned| owned.0), route, name);
         let mut windows = Vec::new();
         for window in &share.windows {
             let ((local, array), bounds) = (self.add_local(0, ty, name), self.on_entry.len());
             let start = self.on_entry(self.code(&window.start));
             let length = self.on_entry(binary(Binary::Max, self.code(&window.length), int(0, self.span)));
-            let route = if window.access.index.sum.is_fixed() { vec![array] } else { vec![array, start, length] };
-            self.redirect(&[window.access], route, name);
+            let route = if window.access.index.as_fixed().is_some() { vec![array] } else { vec![array, start, length] };
+            self.redirect([window.access].into_iter(), route, name);
             windows.push(Window { local, bounds });
         }
         let (array, variable, order) = (share.array.clone(), key.variable, key.order.clone());
@@ -148,53 +163,88 @@ impl<'s> Rewriter<'s> {
 
     /// Where the running element's share starts.
     fn first_index(&self, share: &Share<'_>, start: Expr) -> Expr {
-        let (key, program) = (&self.scan.keys[share.key], self.scan.context.program);
+        let (key, program) = (&self.scan.atoms.keys[share.key], self.scan.context.program);
         let ty = self.drafts[0].function.locals[key.variable].ty;
         let mut first = as_int(Expr::new(ExprKind::Local(key.variable), ty, self.span));
         if let Some(order) = &key.order {
             let ty = program.types.element_of(order.ty).unwrap_or(TypeId::INT);
             first = Expr::new(ExprKind::Element(Box::new(order.clone()), Box::new(first)), ty, self.span);
         }
-        if share.stride != Sum::constant(1) {
+        if !share.stride.is(1) {
             first = binary(Binary::WrapMultiply, first, self.code(&share.stride));
         }
         if start.as_constant() == Some(0) { first } else { binary(Binary::WrapAdd, first, start) }
     }
 
-    fn redirect(&mut self, accesses: &[&Access<'_>], route: Route, name: &str) {
+    fn redirect(&mut self, accesses: impl Iterator<Item = &'s Access<'s>>, route: Route, name: &str) {
         let mut routes = HashMap::from([(BODY, route)]);
         for access in accesses {
             let (route, draft) = (self.route_in(access.frame, &mut routes), self.draft(access.frame));
             self.drafts[draft].edits.insert(access.node, Edit::Access(route, name.to_owned()));
-            // Any write that is left through these parameters is one of enclosing state, which the effects will find.
-            for &(frame, parameter) in &access.array.parameters {
-                let draft = self.draft(frame);
-                let parameter = &mut self.drafts[draft].function.locals[parameter];
-                if parameter.passing == Passing::Reference {
-                    (parameter.is_written, parameter.is_returned) = (false, false);
-                    parameter.name.clear();
-                }
+            for &(call, position) in &access.array.parameters {
+                self.pass_for_reading(call, position);
+            }
+        }
+    }
+
+    /// Lets a call take the place in which an output lies. Any write that is left through that parameter is one of
+    /// enclosing state, which the effects will find.
+    fn pass_for_reading(&mut self, call: usize, position: usize) {
+        for &frame in &self.scan.calls[call].frames {
+            let draft = self.draft(frame);
+            let function = &mut self.drafts[draft].function;
+            let parameter = &mut function.locals[function.parameters[position]];
+            if parameter.passing == Passing::Reference {
+                (parameter.is_written, parameter.is_returned) = (false, false);
+                parameter.name.clear();
             }
         }
     }
 
     /// Hands a route down through the calls that lead to a frame.
     fn route_in(&mut self, frame: usize, routes: &mut HashMap<usize, Route>) -> Route {
-        let Some((caller, call)) = self.scan.frames[frame].caller.filter(|_| !routes.contains_key(&frame)) else {
+        let Some(number) = self.scan.frames[frame].call.filter(|_| !routes.contains_key(&frame)) else {
             return routes[&frame].clone();
         };
-        let arguments = self.route_in(caller, routes);
-        let (own, callers, mut route) = (self.draft(frame), self.draft(caller), Route::new());
-        for (at, argument) in arguments.iter().enumerate() {
-            let (parameter, read) = self.add_local(own, if at == 0 { argument.ty } else { TypeId::INT }, "");
-            self.drafts[own].function.parameters.push(parameter);
-            route.push(read);
+        let call = &self.scan.calls[number];
+        let arguments = self.route_in(call.caller, routes);
+        let types = || [arguments[0].ty].into_iter().chain(arguments[1..].iter().map(|_| TypeId::INT));
+        let mut added = Vec::new();
+        for &frame in &call.frames {
+            let draft = self.draft(frame);
+            let (parameters, route): (Vec<_>, Route) = types().map(|ty| self.add_local(draft, ty, "")).unzip();
+            let function = &mut self.drafts[draft].function;
+            added = parameters.iter().map(|&id| (function.locals[id].ty, function.locals[id].passing)).collect();
+            function.parameters.extend(parameters);
+            routes.insert(frame, route);
         }
-        if let Edit::Call(_, more) = self.drafts[callers].edits.entry(call).or_insert(Edit::Call(own, Vec::new())) {
+        let (callee, caller) = (self.copied_callee(number, added), self.draft(call.caller));
+        if let Edit::Call(_, more) = self.drafts[caller].edits.entry(call.node).or_insert(Edit::Call(callee, vec![])) {
             more.extend(arguments);
         }
-        routes.insert(frame, route.clone());
-        route
+        routes[&frame].clone()
+    }
+
+    /// The table through which a call reaches one of several overrides.
+    fn table_of(&self, call: usize) -> Option<&'s Dispatch> {
+        let (program, call) = (self.scan.context.program, &self.scan.calls[call]);
+        let ExprKind::Call(Callee::Dispatch(table), ..) = call.node.kind else { return None };
+        program.functions[self.scan.frames[call.frames[0]].function].is_indirect.then(|| &program.dispatches[table])
+    }
+
+    /// What a call reaches from now on, once its functions have been given more parameters.
+    fn copied_callee(&mut self, call: usize, added: Vec<(TypeId, Passing)>) -> Callee {
+        let (program, frames) = (self.scan.context.program, &self.scan.calls[call].frames);
+        let copies: Vec<_> =
+            frames.iter().map(|&frame| FuncId::new(program.functions.len() + self.draft(frame) - 1)).collect();
+        let Some(original) = self.table_of(call) else { return Callee::Function(copies[0]) };
+        let number = self.tables.iter().position(|table| table.0 == call).unwrap_or_else(|| {
+            let targets = original.targets.iter().zip(copies).map(|(target, copy)| (target.0, copy)).collect();
+            self.tables.push((call, Dispatch { targets, ..original.clone() }));
+            self.tables.len() - 1
+        });
+        self.tables[number].1.parameters.extend(added);
+        Callee::Dispatch(DispatchId::new(program.dispatches.len() + number))
     }
 }
 
@@ -234,7 +284,7 @@ impl Draft {
                     }
                 }
                 (Some(Edit::Call(copy, more)), ExprKind::Call(callee, arguments, _)) => {
-                    *callee = Callee::Function(FuncId::new(functions.len() + copy - 1));
+                    *callee = copy;
                     arguments.extend(more);
                 }
                 (Some(Edit::Statement(outputs, on_entry)), ExprKind::Parallel(parallel)) => {
