@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use abreast::{Engine, Files, LoadError, Loaded, SourceFile, Sources, Span};
+use abreast::{Engine, Files, LoadError, Loaded, SourceFile, Span};
+use abreast_compiler::interface::Library;
 use abreast_compiler::syntax::ast::{self, ExprKind, Initializer, Item, StmtKind, TypeKind};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -92,7 +93,7 @@ impl Mistakes {
 
     fn statement(&mut self, statement: &ast::Stmt) {
         match &statement.kind {
-            StmtKind::Break | StmtKind::Continue | StmtKind::Error => {}
+            StmtKind::Break | StmtKind::Continue | StmtKind::Using(_) | StmtKind::Error => {}
             StmtKind::Expr(expr) => self.exprs([expr]),
             StmtKind::Return(value) | StmtKind::Yield(value) | StmtKind::Throw(value) => self.exprs(value),
             StmtKind::Declaration(declaration) => self.declaration(declaration),
@@ -144,7 +145,7 @@ impl Mistakes {
     fn expr(&mut self, expr: &ast::Expr) {
         use ExprKind::*;
         match &expr.kind {
-            Int(_) | Float(_) | Bool(_) | Char(_) | String(_) | Null | This | Error => {}
+            Int(_) | Float(_) | Bool(_) | Char(_) | String(_) | Null | This | Host(_) | Error => {}
             Path(path) => self.path(path, MISSING_NAME),
             Array(items) => self.arguments(items),
             Map(pairs) => self.arguments(pairs.iter().flat_map(|(key, value)| [key, value])),
@@ -182,7 +183,7 @@ impl Mistakes {
 
 /// The script tests that load, each with every way to break it.
 fn scripts(engine: &Engine) -> Vec<(SourceFile, Vec<Mistake>)> {
-    let (library, mut paths) = (abreast_stdlib::library(), Vec::new());
+    let (library, mut paths) = (Library::new(abreast_stdlib::library().interface().clone()), Vec::new());
     for topic in ["core", "language", "library", "parallel"] {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scripts").join(topic);
         paths.extend(std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()));
@@ -192,12 +193,12 @@ fn scripts(engine: &Engine) -> Vec<(SourceFile, Vec<Mistake>)> {
     let mut scripts = Vec::new();
     for path in paths {
         let (name, text) = (path.display().to_string(), std::fs::read_to_string(path).unwrap());
-        let (main, modules) = (Loaded { identity: name.clone(), name, text }, &library.interface().modules);
-        let (mut sources, mut mistakes) = (Sources::default(), Mistakes::default());
-        mistakes.items(&abreast_compiler::syntax::load(main, &Files, modules, "", &mut sources, &mut Vec::new()).items);
-        mistakes.0.retain(|mistake| mistake.0.file.0 == 0);
+        let main = Loaded { identity: name.clone(), name, text };
+        let (mut sources, mut mistakes) = (library.sources(), Mistakes::default());
+        let unit = abreast_compiler::syntax::load(main, &Files, &library, &mut sources, &mut Vec::new());
+        mistakes.items(&unit.files[0].items);
         if !mistakes.0.is_empty() {
-            scripts.push((sources.files()[0].clone(), mistakes.0));
+            scripts.push((sources.file(unit.files[0].id).clone(), mistakes.0));
         }
     }
     scripts
