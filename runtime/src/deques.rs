@@ -6,21 +6,55 @@
 //! in job after job. Nothing unstarted is private, so a long task holds up no other.
 //!
 //! Deques belong to the job and not to the thread, so that a thief cannot come away with a range of another job.
+//! It starts its search at a random one, so that many thieves do not all meet at the first.
 
 use std::iter;
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use crossbeam_deque::{Steal, Stealer, Worker};
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 
 use crate::Job;
 use crate::flight::Claim;
 use crate::pace::Pace;
+use crate::thread_number;
+
+/// A list that only grows, so that thieves read it with no lock.
+struct Stealers {
+    slots: Box<[OnceLock<Stealer<Range<u64>>>]>,
+    /// For a job that more threads have joined than there are cores.
+    more: OnceLock<Box<Stealers>>,
+}
+
+impl Stealers {
+    fn new(slots: usize) -> Self {
+        Self { slots: (0..slots.max(1)).map(|_| OnceLock::new()).collect(), more: OnceLock::new() }
+    }
+
+    fn add(&self, mut stealer: Stealer<Range<u64>>) {
+        for slot in &self.slots {
+            match slot.set(stealer) {
+                Ok(()) => return,
+                Err(refused) => stealer = refused,
+            }
+        }
+        self.more.get_or_init(|| Box::new(Self::new(2 * self.slots.len()))).add(stealer);
+    }
+
+    /// All of them, in an order that starts at a slot which the number picks.
+    fn starting_at(&self, number: usize) -> impl Iterator<Item = &Stealer<Range<u64>>> {
+        iter::successors(Some(self), |list| list.more.get().map(|more| &**more)).flat_map(move |list| {
+            let (before, after) = list.slots.split_at(number % list.slots.len());
+            after.iter().chain(before).filter_map(OnceLock::get)
+        })
+    }
+}
 
 /// The ranges of one job, counted in grains.
 pub(crate) struct Deques {
-    stealers: RwLock<Vec<Stealer<Range<u64>>>>,
+    stealers: Stealers,
     /// Deques without an owner. They are empty, except that the first holds the whole job until the caller takes it.
     vacant: Mutex<Vec<Worker<Range<u64>>>>,
     first_pace: Pace,
@@ -30,13 +64,13 @@ impl Deques {
     pub(crate) fn new(job: &Job<'_>, cores: usize) -> Self {
         let deque = Worker::new_lifo();
         deque.push(0..job.grains());
-        let mut stealers = Vec::with_capacity(cores);
-        stealers.push(deque.stealer());
-        Self { stealers: RwLock::new(stealers), vacant: Mutex::new(vec![deque]), first_pace: Pace::new(job, cores) }
+        let stealers = Stealers::new(cores);
+        stealers.add(deque.stealer());
+        Self { stealers, vacant: Mutex::new(vec![deque]), first_pace: Pace::new(job, cores) }
     }
 
     pub(crate) fn has_work(&self) -> bool {
-        self.stealers.read().iter().any(|stealer| !stealer.is_empty())
+        self.stealers.starting_at(0).any(|stealer| !stealer.is_empty())
     }
 
     /// Gives the current thread a deque of its own.
@@ -44,15 +78,14 @@ impl Deques {
         let vacant = self.vacant.lock().pop();
         let deque = vacant.unwrap_or_else(|| {
             let deque = Worker::new_lifo();
-            self.stealers.write().push(deque.stealer());
+            self.stealers.add(deque.stealer());
             deque
         });
-        Seat { deques: self, deque, pace: self.first_pace, last_grains: 1 }
+        Seat { deques: self, deque, pace: self.first_pace, last_grains: 1, dice: thread_number() as u64 }
     }
 
-    fn steal(&self) -> Option<Range<u64>> {
-        let stealers = self.stealers.read();
-        iter::repeat_with(|| stealers.iter().map(Stealer::steal).collect::<Steal<_>>())
+    fn steal(&self, number: usize) -> Option<Range<u64>> {
+        iter::repeat_with(|| self.stealers.starting_at(number).map(Stealer::steal).collect::<Steal<_>>())
             .find(|attempt| !attempt.is_retry())
             .and_then(Steal::success)
     }
@@ -64,6 +97,8 @@ pub(crate) struct Seat<'a> {
     deque: Worker<Range<u64>>,
     pace: Pace,
     last_grains: u64,
+    /// The state of a linear congruential generator.
+    dice: u64,
 }
 
 impl Seat<'_> {
@@ -72,7 +107,7 @@ impl Seat<'_> {
         loop {
             let own = self.deque.pop();
             let is_stolen = own.is_none();
-            let grains = own.or_else(|| self.deques.steal())?;
+            let grains = own.or_else(|| self.steal())?;
             // Dropping a range before it is split is what makes skipping take logarithmic time.
             if job.elements(&grains).start < job.current_limit() {
                 let was_empty = self.deque.is_empty();
@@ -81,6 +116,11 @@ impl Seat<'_> {
                 return Some(Claim { range: job.elements(&front), is_stolen, is_news: was_empty && front != grains });
             }
         }
+    }
+
+    fn steal(&mut self) -> Option<Range<u64>> {
+        self.dice = self.dice.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        self.deques.steal((self.dice >> 33) as usize)
     }
 
     /// Notes what the last claim cost.

@@ -12,6 +12,8 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 use std::{hint, mem, thread};
 
+use crossbeam_utils::CachePadded;
+
 use crate::sync::{AtomicBool, AtomicU64, AtomicUsize, Condvar, JoinHandle, Mutex};
 
 /// How long an idle thread stays awake: a few times what it would cost to wake it again.
@@ -69,12 +71,13 @@ impl Bell {
 
 /// The pool's worker threads. Each is asleep or awake, and one that is awake is either searching or in a job.
 ///
-/// Workers are woken one at a time, and only while none is searching: the one that finds work wakes the next.
-/// So a job wakes about as many as it can feed, and its caller pays for one.
+/// Workers are woken as a tree. Each thread in a job wakes one while there is work left, and no more search at once than
+/// are in jobs. So their number doubles with each wake-up's delay, and a job wakes at most twice as many as it can feed.
 pub(crate) struct Roster {
-    news: AtomicU64,
-    awake: AtomicUsize,
-    searching: AtomicUsize,
+    /// Idle workers spin on this, and every task reads the other two, so each has a cache line to itself.
+    news: CachePadded<AtomicU64>,
+    awake: CachePadded<AtomicUsize>,
+    searching: CachePadded<AtomicUsize>,
     /// The most workers that there may be. It drops if the system refuses a thread.
     capacity: AtomicUsize,
     beds: Mutex<Beds>,
@@ -91,9 +94,9 @@ struct Beds {
 impl Roster {
     pub(crate) fn new(capacity: usize) -> Self {
         Self {
-            news: AtomicU64::new(0),
-            awake: AtomicUsize::new(0),
-            searching: AtomicUsize::new(0),
+            news: CachePadded::new(AtomicU64::new(0)),
+            awake: CachePadded::new(AtomicUsize::new(0)),
+            searching: CachePadded::new(AtomicUsize::new(0)),
             capacity: AtomicUsize::new(capacity),
             beds: Mutex::default(),
             alarm: Condvar::new(),
@@ -116,9 +119,10 @@ impl Roster {
         self.searching.load(SeqCst) > 0
     }
 
-    /// Whether new work would go unnoticed, although there is a worker to spare.
+    /// Whether there is a worker to spare, and fewer search than are in jobs, of which a caller is always one.
     pub(crate) fn needs_waking(&self) -> bool {
-        !self.has_searcher() && self.awake() < self.capacity.load(SeqCst)
+        let (searching, awake) = (self.searching.load(SeqCst), self.awake());
+        searching <= awake.saturating_sub(searching) && awake < self.capacity.load(SeqCst)
     }
 
     /// Sets one more worker searching: a sleeper, or else a new thread from `spawn`.
@@ -127,7 +131,7 @@ impl Roster {
         if beds.is_closing || !self.needs_waking() {
             return;
         }
-        // The waker does the counting, so that nobody wakes a second worker while this one is on its way.
+        // The waker does the counting, so that this worker counts as searching while it is on its way.
         self.count_in();
         if beds.asleep > 0 {
             beds.asleep -= 1;
