@@ -168,6 +168,8 @@ primitives! {
     OpenLease(Word) NEVER_RAISES;
     /// `lease, address, access`: the block `T` there, pinned or kept alive by the lease unless that is 0.
     PinBlock(Word, Word, Word);
+    /// `address`: says that the `T` there is the parallel element's own, for the leases that a callee will take on it.
+    Claim(Word) NEVER_RAISES;
     /// `to, from`: one lease takes over the pins of another.
     MergeLease(Word, Word) NEVER_RAISES;
     /// `address` of a lease: it lets go of all that would not die of that.

@@ -127,6 +127,10 @@ impl Machine<'_> {
             Expect => unreachable!("only the vectorizer sees it"),
             OpenLease => Ok(self.values().open_lease(word(0))),
             PinBlock => self.values().pin(word(0), place(1), access(word(2))).map(Block::to_word),
+            Claim => {
+                self.values().claim(address(0), types.size(ty).into());
+                Ok(0)
+            }
             MergeLease => {
                 self.values().merge_lease(word(0), word(1));
                 Ok(0)

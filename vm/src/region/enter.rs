@@ -73,7 +73,7 @@ impl<'r> Run<'r> {
         outputs.into_iter().try_for_each(|(output, &array)| self.check_shares_apart(machine, output, array))?;
         self.check_windows(machine)?;
         self.draw(machine);
-        if self.executable().shapes.any_handle.is_some() || !self.executable().program.module.callables.is_empty() {
+        if self.executable().shapes.any_strong_handle.is_some() || self.executable().program.module.has_pins {
             self.plan.entered_at = self.shared.clock.fetch_add(1, Relaxed) + 1;
         }
         Ok(())

@@ -3,11 +3,13 @@
 //! A pinned container is unique, refuses to be resized or replaced, and is copied at once instead of shared. A handle on
 //! a reference's way is kept alive instead.
 
+use std::collections::VecDeque;
+
 use abreast_compiler::ir::{Access, Ownership};
 use abreast_compiler::types::{Type, TypeId};
 
-use super::{Outcome, Place, Runner, Sharing, Values, word_of};
-use crate::memory::Block;
+use super::{MapLayout, Outcome, Place, Runner, Sharing, Values, word_of};
+use crate::memory::{Address, Block};
 
 const PINNED: &str = "cannot resize or replace a container while a reference into it is alive";
 
@@ -25,7 +27,12 @@ pub struct Leases {
     /// In a parallel loop, whether all that the lease leads into is the element's own.
     ownership: Vec<Ownership>,
     free: Vec<u64>,
+    /// The memory that was last found to be an element's own, each with the time at which its loop was entered. What
+    /// other elements read is older than that loop, so it never lies there, and a claim need not be taken back.
+    claims: VecDeque<(u64, Address, u64)>,
 }
+
+const MOST_CLAIMS: usize = 32;
 
 impl<R: Runner> Values<'_, R> {
     pub fn open_lease(&mut self, ownership: u64) -> u64 {
@@ -40,21 +47,49 @@ impl<R: Runner> Values<'_, R> {
         lease
     }
 
-    /// Whether no other thread can be reading a container of this type that the lease leads into.
-    fn is_own(&mut self, lease: u64, container: TypeId) -> bool {
-        match self.store().leases.ownership[lease as usize - 1] {
-            Ownership::Own => true,
-            Ownership::AsJudged => self.runner.owns_leased(container, true),
-            Ownership::Unknown => self.runner.owns_leased(container, false),
+    /// Notes that some bytes are the running element's own.
+    pub fn claim(&mut self, start: Address, bytes: u64) {
+        let claim = (self.runner.entered_at(), start, bytes);
+        let claims = &mut self.store().leases.claims;
+        if claim.0 != 0 && claims.front() != Some(&claim) {
+            claims.truncate(MOST_CLAIMS - 1);
+            claims.push_front(claim);
         }
+    }
+
+    /// What lies in a container of the element's own is its own too.
+    unsafe fn claim_contents(&mut self, block: Block, ty: TypeId) {
+        match self.types[ty] {
+            Type::Array(_) => self.claim(block.data(), block.length() * u64::from(self.stride(ty))),
+            Type::Map(..) => self.claim(block.data(), MapLayout::new(self.types, ty).bytes_of_entries(block)),
+            Type::String => {}
+            _ => self.claim(block.payload(), self.types.size(block.object_type()).into()),
+        }
+    }
+
+    /// Whether no other thread can be reading a container that the lease leads into.
+    fn is_own(&mut self, lease: u64, container: Place) -> bool {
+        let is_known = match self.store().leases.ownership[lease as usize - 1] {
+            Ownership::Own => true,
+            Ownership::AsJudged => self.runner.owns_leased(container.ty, true),
+            Ownership::Unknown => self.runner.owns_leased(container.ty, false),
+        };
+        let now = self.runner.entered_at();
+        let covers = |&(time, start, bytes): &(u64, Address, u64)| {
+            time == now && container.address.within(start, bytes).is_some()
+        };
+        is_known || self.store().leases.claims.iter().any(covers)
     }
 
     /// Opens the container or handle at a place, for a reference. A flat instance's type stands for its box in a `var`.
     pub unsafe fn pin(&mut self, lease: u64, place: Place, access: Access) -> Outcome<Block> {
         // Where other threads may be reading the place, a reader takes a share instead of a copy.
-        let must_not_write = access == Access::Read && (lease == 0 || !self.is_own(lease, place.ty));
+        let must_not_write = access == Access::Read && (lease == 0 || !self.is_own(lease, place));
         let is_written = self.shapes[place.ty].sharing != Sharing::Handle && !must_not_write;
         let block = if is_written { self.unshare(place)? } else { place.address.block() };
+        if is_written && lease != 0 && self.runner.entered_at() != 0 {
+            self.claim_contents(block, place.ty);
+        }
         self.keep(lease, block, place.ty, is_written);
         Ok(block)
     }

@@ -56,6 +56,10 @@ impl MapLayout {
         (cursor + skipped..block.used()).find(|&entry| self.hash(block, entry) != 0)
     }
 
+    pub unsafe fn bytes_of_entries(self, block: Block) -> u64 {
+        block.used() * u64::from(self.stride)
+    }
+
     /// The numbers of the entries that have not been erased.
     pub unsafe fn entries(self, block: Block) -> impl Iterator<Item = u64> {
         std::iter::successors(self.next_entry(block, 0), move |entry| self.next_entry(block, entry + 1))

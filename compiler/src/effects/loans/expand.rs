@@ -29,6 +29,10 @@ pub fn expand(
     for id in function.blocks.ids() {
         for value in std::mem::take(&mut function.blocks[id].insts) {
             let Inst { op, args, ty, site } = function.insts[value].clone();
+            let is_claimed = |address: &Value| matches!(ownership(address), Ownership::Own);
+            for address in lent_addresses(function, value).filter(is_claimed).collect::<Vec<_>>() {
+                function.append(id, Op::Primitive(Primitive::Claim), &[address], function.insts[address].ty, site);
+            }
             let is_costly = args.last().is_some_and(|slot| slots.contains(slot));
             let rewritten = match op {
                 Op::Hold => {
@@ -74,6 +78,17 @@ pub fn expand(
     });
     skip_empty_handlers(function);
     !leases.is_empty()
+}
+
+/// The places that an instruction passes to a callee, or captures in a lambda, by reference.
+pub fn lent_addresses(function: &Function, value: Value) -> impl Iterator<Item = Value> {
+    let Inst { op, args, ty, .. } = &function.insts[value];
+    let lent = match op {
+        Op::Call(_) | Op::Dispatch(_) => &args[..],
+        Op::Store if *ty == TypeId::ADDRESS => &args[1..],
+        _ => &[],
+    };
+    lent.iter().copied().filter(|&arg| function.insts[arg].op.gives_address() && function.insts[arg].op != Op::Hold)
 }
 
 /// Most loans need nothing, which leaves chains of handlers that only lead to the next. Each was made after that one.

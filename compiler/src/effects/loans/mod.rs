@@ -158,6 +158,24 @@ impl Analysis<'_> {
                 self.found.own_leases.insert(loan);
             }
         }
+        self.find_claims();
+    }
+
+    /// A callee cannot tell whether the place of a `T&` that it only reads is the element's own. So where it may pin such
+    /// a place, the addresses that are known here to be the element's are marked, and will be claimed at run time.
+    fn find_claims(&mut self) {
+        let function = self.function;
+        let settled: Vec<_> =
+            self.accesses.iter().filter(|access| access.0 == Kind::Settle).map(|access| access.1.root).collect();
+        if settled.is_empty() || self.context.module.regions.is_empty() {
+            return;
+        }
+        for address in function.placed().flat_map(|value| expand::lent_addresses(function, value)) {
+            let paths = self.places(address);
+            if paths.iter().any(|path| settled.contains(&path.root)) && paths.iter().all(|path| self.is_owned(path)) {
+                self.found.own_leases.insert(address);
+            }
+        }
     }
 
     /// Whether a place is sure to be a parallel element's own: the function's own, or one that it could not write otherwise.
