@@ -35,7 +35,7 @@ void add_to(int& place, int x) { place += x; }
 ";
 
 /// These join the prelude only if the program uses them.
-const EXTRAS: [(&str, &str, &str); 8] = [
+const EXTRAS: [(&str, &str, &str); 10] = [
     ("rng", "random rng = random(5);", "rng.next_float()"),
     ("relay", RELAY, ""),
     ("bag", "array<Bag> bags(N); Bag bag = Bag(\"b\", [1, 2]);", "bags bag"),
@@ -43,8 +43,30 @@ const EXTRAS: [(&str, &str, &str); 8] = [
     ("handle", "shared_ptr<P> handle = new P(); shared_ptr<P> handle2 = handle;", "handle handle2"),
     ("names", "map<int, int> names = {1: 10, 2: 20};", "names"),
     ("callback", "function<int(int)> callback = x => x + 1;", ""),
+    ("ring", RING, "ring_held"),
+    ("Knot", "class Knot { int n; array<shared_ptr<Knot>> ties; ~Knot() { emit(`untied ${n} ${ties[0].n}`); } }", ""),
     ("Loud", "class Loud { int n; ~Loud() { emit(`dropped ${n}`); } }", ""),
 ];
+
+/// Objects that lie on cycles: through a handle, a lambda, a `var` or a coroutine.
+const RING: &str = "
+class Ring {
+    int n; shared_ptr<Ring> next; function<int()> ask; var extra; coroutine<int> task;
+    coroutine int count() { array<int> seen; while (true) { seen.push(n); yield seen.size(); } }
+}
+shared_ptr<Ring> ring(int n) {
+    auto made = new Ring();
+    made.n = n;
+    made.next = new Ring();
+    switch (n & 3) {
+        case 0: made.next.next = made;
+        case 1: made.next.ask = () => made.n;
+        case 2: made.next.extra = [made];
+        default: made.task = made.count();
+    }
+    return made;
+}
+shared_ptr<Ring> ring_held = ring(0);";
 
 /// A thin function around a larger one, each with locals that stay in memory.
 const RELAY: &str = "
@@ -183,7 +205,10 @@ impl Generator<'_> {
 
     /// In a body, those that write shared state make it racy.
     fn rich_statement(&mut self, scope: &Scope) -> String {
-        const OWN: [&str; 10] = [
+        const OWN: [&str; 13] = [
+            "auto @ = ring(#); @.next.n = #; emit_int(@.n + @.next.n);",
+            "for (int k@ = 0; k@ < (# & 63); k@++) { auto @ = ring(k@); emit_int(@.n); }",
+            "function<int(int)> @; @ = (int k) => k < 1 ? 1 : k + @(k - 1); emit_int(@(# & 3));",
             "Shape @ = shapes[# & 3]; int t@ = 0; for (int k@ = 0; k@ < 3; k@++) { t@ += @.area(k@); } emit_int(t@);",
             "auto @ = xs; auto c@ = grid[# & 1]; string t@ = s; emit_int(@[# & 3] + c@[0] + t@.size());",
             "Bag @; for (int k@ = 0; k@ < 2; k@++) { relay(@, #); } emit_int(@.items[2] + @.items.back() + @.name.size());",
@@ -195,7 +220,11 @@ impl Generator<'_> {
             "auto @ = new P(); auto w@ = @; w@.a = #; emit_int(@.a);",
             "int @ = #; auto l@ = (int x) => x + @; @ += #; emit_int(l@(#));",
         ];
-        const SHARED: [&str; 25] = [
+        const SHARED: [&str; 29] = [
+            "{ auto @ = ring(#); if (¿) { @.next.next = ring_held; ring_held = @; } }",
+            "{ auto @ = ring(3); @.task.next(); ring_held.extra = @; g = @.task.value() + #; }",
+            "{ weak_ptr<Ring> @ = ring(#); collect_cycles(); other = @.expired() ? 1 : 2; }",
+            "{ int k@ = #; auto @ = new Knot(k@, []); @.ties = [new Knot(1, [@])]; @ = null; collect_cycles(); }",
             "for (auto& @ : shapes) { for (int k@ = 0; k@ < (# & 3); k@++) { @.grow(k@); } }",
             "{ auto& @ = table[# & 7]; const auto& c@ = table; @ = #; g = c@[# & 7]; }",
             "{ P @ = P(#, ~, 1, ~); const P& c@ = @; @.a = #; other = c@.a; }",

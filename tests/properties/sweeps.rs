@@ -8,6 +8,8 @@ class Shape { array<int> sides = [1]; }
 class Square : Shape { string label = "square"; }
 class Node { shared_ptr<Node> next; weak_ptr<Node> back; map<string, var> notes; }
 coroutine string words(int n) { array<string> seen; for (int i = 0; i < n; i++) { seen.push(`w${i}`); yield seen.join("-"); } }
+class Ring { shared_ptr<Ring> next; array<Loud> louds; coroutine<string> task; coroutine string run() { string name = "r" + louds.size(); yield name; } }
+shared_ptr<Ring> ring() { auto made = new Ring(); made.next = made; made.louds.resize(1); made.task = made.run(); made.task.next(); return made; }
 array<array<int>> kept = [[1], [2]];
 string work() {
     array<Loud> louds = [Loud("a"), Loud("b")];
@@ -21,6 +23,9 @@ string work() {
     for (string word : words(3)) { first.notes[word] = from_json("[1, {\"a\": \"b\"}]"); }
     array<string> names(12);
     parallel_for (int i = 0; i < 12; i++) { names[i] = "n" + i; }
+    ring();
+    parallel_for (int i = 0; i < 2; i++) { auto own = new Node(); own.next = own; own.notes["n"] = [i]; }
+    collect_cycles();
     int captured = 1;
     function<int(int)> f = x => x + captured;
     auto before = kept;
