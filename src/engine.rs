@@ -90,6 +90,12 @@ impl Engine {
         self
     }
 
+    /// Has scripts count their steps, so that [`Limits::steps`](crate::Limits::steps) can give each call a budget.
+    pub fn count_steps(&mut self) -> &mut Self {
+        self.options.counts_steps = true;
+        self
+    }
+
     /// Has scripts measure their parallel loops and copies, for [`Script::stats`](crate::Script::stats).
     pub fn keep_stats(&mut self) -> &mut Self {
         self.keeps_stats = true;

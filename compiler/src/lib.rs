@@ -51,11 +51,13 @@ pub struct Options {
     pub vectorizes: bool,
     /// More text will follow, so a reference at the top level ends with its last use.
     pub is_interactive: bool,
+    /// The code takes steps, so that a host can give it a budget.
+    pub counts_steps: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { optimizes: true, vectorizes: true, is_interactive: false }
+        Self { optimizes: true, vectorizes: true, is_interactive: false, counts_steps: false }
     }
 }
 
@@ -153,7 +155,7 @@ fn analyze(
 ) -> Option<(Module, Effects, Table<FuncId, Loans>)> {
     elaborate::elaborate(&mut checked, interface);
     let remarks = effects::find_outputs(&mut checked, interface, sources);
-    let lowered = lower::lower(&checked, interface, sources, options.is_interactive);
+    let lowered = lower::lower(&checked, interface, sources, options);
     let module = lowered.map_err(|error| diagnostics.push(error)).ok()?;
     drop(checked);
     let (effects, loans, found) = effects::analyze(&module, interface, sources, remarks);

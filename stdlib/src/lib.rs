@@ -76,12 +76,19 @@ const MODULES: &[LibraryModule] = &[
     module!("random"),
 ];
 
+/// How many threads the library's own scripts cut their work for. Steps must not depend on the real number.
+fn planned_threads(call: &Call<'_>) -> i64 {
+    const WHEN_COUNTING: i64 = 8;
+    if call.counts_steps() { WHEN_COUNTING } else { call.thread_count() as i64 }
+}
+
 /// The library, less everything that reaches a file, the clock or entropy.
 pub fn library() -> Bindings {
     let mut bindings = Bindings::default();
     bindings
         .pure_function("type_of", |value: View<'_>| value.type_name())
         .pure_function("thread_count", |call: &Call<'_>| call.thread_count() as i64)
+        .pure_function("builtin::planned_threads", planned_threads)
         .serial_function("collect_cycles", |mut script: Reentry<'_>| script.collect_cycles());
     for bind in
         [console::bind, string::bind, regex::bind, math::bind, random::bind, json::bind, web::bind, crypto::bind]

@@ -21,17 +21,20 @@ const SHORT_TEXT: usize = 4096;
 
 pub fn bind(bindings: &mut Bindings) {
     bindings
-        .bind("string::substr", HostEffect::Fallible, |text: Text<'_>, from: i64| substring(text.0, from, i64::MAX))
-        .bind("string::substr", HostEffect::Fallible, |text: Text<'_>, from: i64, count: i64| {
-            substring(text.0, from, count)
+        .bind("string::substr", HostEffect::Fallible, |call: &Call<'_>, text: Text<'_>, from: i64| {
+            substring(call, text.0, from, i64::MAX)
+        })
+        .bind("string::substr", HostEffect::Fallible, |call: &Call<'_>, text: Text<'_>, from: i64, count: i64| {
+            substring(call, text.0, from, count)
         })
         .pure_function("string::find", |call: &Call<'_>, text: Text<'_>, part: Text<'_>| find(call, text.0, part.0, 0))
         .pure_function("string::find", |call: &Call<'_>, text: Text<'_>, part: Text<'_>, from: i64| {
             find(call, text.0, part.0, from)
         })
-        .pure_function("builtin::find_char", |text: Text<'_>, wanted: i64, from: i64, end: i64| {
+        .pure_function("builtin::find_char", |call: &Call<'_>, text: Text<'_>, wanted: i64, from: i64, end: i64| {
             let found = text.0.get(from as usize..end as usize).and_then(|part| memchr::memchr(wanted as u8, part));
-            found.map_or(end, |at| from + at as i64)
+            let stop = found.map_or(end, |at| from + at as i64);
+            call.take_steps_for_bytes(stop.abs_diff(from) as usize).map(|()| stop)
         })
         .pure_function("string::rfind", |call: &Call<'_>, text: Text<'_>, part: Text<'_>| {
             search::find_last(call, text.0, part.0).map(position)
@@ -39,8 +42,12 @@ pub fn bind(bindings: &mut Bindings) {
         .pure_function("string::contains", |call: &Call<'_>, text: Text<'_>, part: Text<'_>| {
             search::find(call, text.0, part.0).map(|found| found.is_some())
         })
-        .pure_function("string::starts_with", |text: Text<'_>, part: Text<'_>| text.0.starts_with(part.0))
-        .pure_function("string::ends_with", |text: Text<'_>, part: Text<'_>| text.0.ends_with(part.0))
+        .pure_function("string::starts_with", |call: &Call<'_>, text: Text<'_>, part: Text<'_>| {
+            call.take_steps_for_bytes(part.0.len()).map(|()| text.0.starts_with(part.0))
+        })
+        .pure_function("string::ends_with", |call: &Call<'_>, text: Text<'_>, part: Text<'_>| {
+            call.take_steps_for_bytes(part.0.len()).map(|()| text.0.ends_with(part.0))
+        })
         .pure_function("string::split", |call: &Call<'_>, text: Text<'_>| {
             pieces(call, text.0, || text.0.split(is_space).filter(|piece| !piece.is_empty()))
         })
@@ -122,11 +129,13 @@ fn position(found: Option<usize>) -> i64 {
     found.map_or(-1, |at| at as i64)
 }
 
-fn substring(text: &[u8], from: i64, count: i64) -> Result<Owned, String> {
+fn substring(call: &Call<'_>, text: &[u8], from: i64, count: i64) -> Fallible<Owned> {
     let rest = usize::try_from(from).ok().and_then(|from| text.get(from..));
     let rest = rest.ok_or_else(|| format!("substr: index {from} out of bounds for string of size {}", text.len()))?;
     let count = usize::try_from(count).map_err(|_| negative_size(count))?;
-    Ok(Bytes(rest[..count.min(rest.len())].to_vec()))
+    let part = &rest[..count.min(rest.len())];
+    call.take_steps_for_bytes(part.len())?;
+    Ok(Bytes(part.to_vec()))
 }
 
 fn negative_size(size: i64) -> String {
@@ -136,7 +145,9 @@ fn negative_size(size: i64) -> String {
 fn find(call: &Call<'_>, text: &[u8], part: &[u8], from: i64) -> Result<i64, Halt> {
     let from = from.max(0) as usize;
     let Some(rest) = text.get(from..) else { return Ok(-1) };
-    Ok(position(search::find(call, rest, part)?.map(|at| from + at)))
+    let found = search::find(call, rest, part)?;
+    call.take_steps_for_bytes(found.unwrap_or(rest.len()) + part.len())?;
+    Ok(position(found.map(|at| from + at)))
 }
 
 fn count(call: &Call<'_>, text: Text<'_>, part: Text<'_>) -> Fallible<i64> {

@@ -10,6 +10,7 @@ mod objects;
 mod refusals;
 mod reload;
 mod snapshots;
+mod steps;
 
 use abreast::{Engine, Limits, Pool, Script, Tier};
 

@@ -186,6 +186,10 @@ instructions! {
     /// Jumps back, in a loop that polls elsewhere.
     Repeat [] [] { target: Offset };
     Poll [] [] {};
+    /// These are only in a program that counts steps.
+    OneStep [] [] {};
+    Step [] [count] {};
+    NextShare [] [] {};
     JumpIf [] [condition] { target: Offset };
     JumpUnless [] [condition] { target: Offset };
     /// These test an element of an array of bools, and check the index.

@@ -24,7 +24,7 @@ pub use crate::id::{DispatchId, FuncId, GlobalId};
 pub use crate::typed::{DispatchKind, Global, Purpose};
 pub use fingerprint::fingerprint;
 pub use module::{Dispatch, Export, Module, Note, NoteId, TextId};
-pub use op::{Access, Op};
+pub use op::{Access, BYTES_IN_A_STEP, ELEMENTS_IN_A_STEP, Op};
 pub use primitive::{Operand, Ownership, Primitive};
 
 pub use verify::verify;

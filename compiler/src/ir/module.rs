@@ -81,6 +81,7 @@ pub struct Module {
     pub callables: Vec<(TypeId, DispatchId)>,
     /// Some reference pins its containers at run time.
     pub has_pins: bool,
+    pub counts_steps: bool,
     pub exports: Vec<Export>,
     /// For each host function that is called, the type of each of its operands.
     pub host_operands: Table<HostId, Vec<TypeId>>,

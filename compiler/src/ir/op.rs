@@ -6,6 +6,10 @@ use crate::interface::HostId;
 use crate::region::RegionId;
 use crate::types::TypeId;
 
+/// How much of a container or a string an operation may go through for one [`Op::Step`].
+pub const ELEMENTS_IN_A_STEP: u64 = 8;
+pub const BYTES_IN_A_STEP: u64 = 64;
+
 /// How a container on the way to a place is opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Access {
@@ -88,6 +92,10 @@ pub enum Op {
     Poll,
     /// `position`: a task turns to that element of its loop, and polls.
     Advance,
+    /// `count`, without a sign: takes that many steps, or ends the run if fewer are left.
+    Step,
+    /// A task turns to its next unit, which has a share of the steps to itself.
+    NextShare,
 
     /// `to, from`: constructs a copy.
     Copy,
@@ -169,7 +177,7 @@ impl Op {
     pub fn only_reads(self) -> bool {
         use Op::*;
         match self {
-            Element { .. } | Load | Length | TypeOf | CheckGlobal(_) | Poll | Advance => true,
+            Element { .. } | Load | Length | TypeOf | CheckGlobal(_) | Poll | Advance | Step | NextShare => true,
             Primitive(primitive) => primitive.only_reads(),
             _ => self.is_pure(),
         }
@@ -185,7 +193,9 @@ impl Op {
             Binary(operation) => operation.can_raise(None),
             Element { checked } => checked,
             Primitive(primitive) => primitive.can_raise(),
-            Index { .. } | Deref | UnshareBox | CheckGlobal(_) | CheckRow(_) | Poll | Advance => true,
+            Index { .. } | Deref | UnshareBox | CheckGlobal(_) | CheckRow(_) | Poll | Advance | Step => true,
+            // It never does, but it must keep its place among the steps.
+            NextShare => true,
             Replace | Pin(_) | Call(_) | Dispatch(_) | Host(_) | Parallel(_) => true,
             _ => false,
         }

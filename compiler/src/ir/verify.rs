@@ -117,7 +117,7 @@ fn operand_kinds(inst: &Inst, module: &Module) -> Option<Vec<Kind>> {
     use Op::*;
     Some(match inst.op {
         Parameter | PlaceParameter | Constant(_) | Text(_) | Empty | Slot(_) | Global(_) => vec![],
-        CheckGlobal(_) | DefineGlobal(_) | Poll => vec![],
+        CheckGlobal(_) | DefineGlobal(_) | Poll | NextShare => vec![],
         Op::Unary(self::Unary::Reinterpret) => vec![Any],
         Op::Unary(self::Unary::SingleSqrt) => vec![Single],
         Op::Unary(operation) => vec![if operation.takes_float() { Float } else { Word }],
@@ -126,7 +126,7 @@ fn operand_kinds(inst: &Inst, module: &Module) -> Option<Vec<Kind>> {
         Select => vec![Word, Kind::of(inst.ty), Kind::of(inst.ty)],
         Store => vec![Word, Kind::of(inst.ty)],
         Field { .. } | Payload | Deref | Follow | Returned | Stream | Load | Unshare | UnshareBox => vec![Word],
-        Length | TypeOf | Retain | Release | Advance | Drop => vec![Word],
+        Length | TypeOf | Retain | Release | Advance | Step | Drop => vec![Word],
         Element { .. } | Index { .. } | RetainVar | ReleaseVar | CheckRow(_) | Copy | Move | Replace => vec![Word; 2],
         Call(callee) => vec![Any; module.functions[callee].parameters.len()],
         Primitive(primitive) => vec![Any; primitive.operands().len()],

@@ -120,6 +120,7 @@ impl<'p> Lowerer<'p> {
     }
 
     pub(super) fn primitive(&mut self, primitive: Primitive, args: &[Value], ty: TypeId) -> Value {
+        self.pay_for_size(primitive, args, ty);
         self.emit(Op::Primitive(primitive), args, ty)
     }
 

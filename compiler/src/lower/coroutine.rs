@@ -95,6 +95,7 @@ impl<'p> Lowerer<'p> {
             }
             lowerer.bind_parameters(&parameters);
             lowerer.end_if_abandoned(frame);
+            lowerer.take_one_step();
             lowerer.function_body();
         });
         id

@@ -44,6 +44,7 @@ impl<'p> Lowerer<'p> {
                 return lowerer.start_coroutine(coroutine, &parameters);
             }
             lowerer.bind_parameters(&parameters);
+            lowerer.pay_for_call(source_id);
             lowerer.function_body();
         });
     }

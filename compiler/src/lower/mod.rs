@@ -24,6 +24,7 @@ mod invariants;
 mod last_uses;
 mod place;
 mod region;
+mod steps;
 mod stmt;
 mod top_level;
 
@@ -31,6 +32,8 @@ use hashbrown::{HashMap, HashSet};
 
 use self::builder::State;
 use self::globals::Readiness;
+use self::steps::Steps;
+use crate::Options;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::id::Table;
 use crate::interface::Interface;
@@ -52,6 +55,8 @@ struct Lowerer<'p> {
     /// Without a parallel statement, nobody needs the notes that refusals are made from.
     has_regions: bool,
     is_interactive: bool,
+    /// If the program counts them.
+    steps: Option<Steps<'p>>,
     /// The globals that some function names, other than the top level.
     shared_globals: HashSet<GlobalId>,
     /// The function being built.
@@ -65,7 +70,7 @@ pub fn lower(
     program: &Checked,
     interface: &Interface,
     sources: &Sources,
-    is_interactive: bool,
+    options: Options,
 ) -> Result<Module, Diagnostic> {
     let (mut has_regions, mut mistake) = (false, None);
     let mut shared_globals = HashSet::new();
@@ -90,12 +95,13 @@ pub fn lower(
         program,
         interface,
         sources,
-        module: empty_module(program, interface),
+        module: Module { counts_steps: options.counts_steps, ..empty_module(program, interface) },
         texts: HashMap::new(),
         readers: HashMap::new(),
         readiness: Readiness::new(program, interface),
         has_regions,
-        is_interactive,
+        is_interactive: options.is_interactive,
+        steps: options.counts_steps.then(|| Steps::new(program, interface)),
         shared_globals,
         state: State::new(&program.functions[program.main], program.main, ir::Function::default()),
         outer: Vec::new(),

@@ -370,10 +370,12 @@ impl<'p> Lowerer<'p> {
                         ["distance", "length"].map(|name| lowerer.parameter(Role::Scalar, TypeId::INT, name));
                     let (arguments, local) = (declare(lowerer, LEADING_PARAMETERS), lowerer.slot(accumulator));
                     lowerer.count(start, end, |lowerer, chunk| {
+                        lowerer.start_share();
                         lowerer.emit(Op::Copy, &[local, arguments[init]], accumulator);
                         let (first, zero) = (lowerer.binary(Binary::WrapMultiply, chunk, distance), lowerer.int(0));
                         lowerer.count(zero, length, |lowerer, offset| {
                             let position = lowerer.binary(Binary::WrapAdd, first, offset);
+                            lowerer.emit(Op::Advance, &[position], TypeId::VOID);
                             lowerer.run_element(element, position, &[&[local], &arguments[..]].concat());
                         });
                         let block = lowerer.load(address, results);
@@ -383,7 +385,14 @@ impl<'p> Lowerer<'p> {
                 }
                 _ => {
                     let arguments = declare(lowerer, LEADING_PARAMETERS - 1);
-                    lowerer.count(start, end, |lowerer, position| lowerer.run_element(element, position, &arguments));
+                    lowerer.count(start, end, |lowerer, position| {
+                        lowerer.emit(Op::Advance, &[position], TypeId::VOID);
+                        // The machine starts each chunk of a reduction.
+                        if !matches!(form, Form::Reduce { .. }) {
+                            lowerer.start_share();
+                        }
+                        lowerer.run_element(element, position, &arguments);
+                    });
                 }
             }
             lowerer.exit(Exit::Return(None));
@@ -404,7 +413,6 @@ impl<'p> Lowerer<'p> {
     }
 
     fn run_element(&mut self, element: FuncId, position: Value, arguments: &[Value]) {
-        self.emit(Op::Advance, &[position], TypeId::VOID);
         self.emit(Op::Call(element), &[&[position], arguments].concat(), TypeId::VOID);
     }
 }

@@ -167,7 +167,10 @@ impl<'p> Lowerer<'p> {
     }
 
     /// Lowers a loop's body. `continue` goes on after it, and `break` goes to `after`.
-    fn round(&mut self, after: BlockId, body: impl FnOnce(&mut Self)) {
+    fn round(&mut self, after: BlockId, is_paid: bool, body: impl FnOnce(&mut Self)) {
+        if !is_paid {
+            self.take_one_step();
+        }
         let next_round = self.new_block();
         self.state.targets.push(Target { after: Some(after), next_round: Some(next_round), depth: self.depth() });
         self.scoped(body);
@@ -182,6 +185,7 @@ impl<'p> Lowerer<'p> {
     }
 
     fn loop_statement(&mut self, repeat: &'p Loop) {
+        let is_paid = self.pay_for_rounds(repeat);
         let [header, body, after] = [(); 3].map(|()| self.new_block());
         self.continue_in(header);
         let test = |lowerer: &mut Self, then| match &repeat.condition {
@@ -192,7 +196,7 @@ impl<'p> Lowerer<'p> {
             test(self, body);
             self.state.block = body;
         }
-        self.round(after, |lowerer| lowerer.statements(&repeat.body));
+        self.at(repeat.span).round(after, is_paid, |lowerer| lowerer.statements(&repeat.body));
         repeat.counters.iter().for_each(|&counter| self.renew(counter));
         repeat.steps.iter().for_each(|step| self.scoped(|lowerer| lowerer.effect(step)));
         if !repeat.tests_first {
@@ -237,6 +241,7 @@ impl<'p> Lowerer<'p> {
     fn each(&mut self, each: &'p Each) {
         let ((block, loans), ty) = (self.walked_block(each), each.range.ty);
         let (length, zero, map) = (self.emit(Op::Length, &[block], TypeId::INT), self.int(0), self.type_word(ty));
+        let is_paid = self.pay_for_elements(&each.body, length);
         let (header, mut cursor) = self.block_with(TypeId::INT);
         self.jump(header, &[zero], header);
         let has_more = if let Type::Map(..) = self.types()[ty] {
@@ -254,7 +259,7 @@ impl<'p> Lowerer<'p> {
             };
             self.state.variables.insert(Name::Local(local), Variable { loans: loans.clone(), ..address.into() });
         }
-        self.round(after, |lowerer| lowerer.statements(&each.body));
+        self.round(after, is_paid, |lowerer| lowerer.statements(&each.body));
         let one = self.int(1);
         let next = self.binary(Binary::WrapAdd, cursor, one);
         self.at(each.range.span).repeat(header, &[next], after);

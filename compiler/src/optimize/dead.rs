@@ -1,5 +1,7 @@
 //! Removes the instructions and block parameters that nothing needs, and the parameters that can have only one value.
 
+use std::cell::LazyCell;
+
 use hashbrown::HashMap;
 
 use super::edit::{Replacements, retain_parameters};
@@ -10,7 +12,12 @@ pub fn remove_dead(function: &mut Function) {
     while remove_redundant_parameters(function) {}
     let incoming = incoming_values(function);
     let mut is_live = Table::filled(function.insts.len(), false);
-    let mut pending: Vec<Value> = function.placed().filter(|&value| has_effect(function, value)).collect();
+    let needs_shares = LazyCell::new(|| function.placed().any(|value| may_take_steps(function.insts[value].op)));
+    let is_needed = |&value: &Value| match function.insts[value].op {
+        Op::NextShare => *needs_shares,
+        _ => has_effect(function, value),
+    };
+    let mut pending: Vec<Value> = function.placed().filter(is_needed).collect();
     for block in function.blocks.iter() {
         if let Exit::Branch { condition: value, .. } | Exit::Switch { value, .. } | Exit::Return(Some(value)) =
             block.exit
@@ -30,6 +37,10 @@ pub fn remove_dead(function: &mut Function) {
 fn has_effect(function: &Function, value: Value) -> bool {
     let op = function.insts[value].op;
     function.can_raise(value) || !(op.only_reads() || op == Op::Stream)
+}
+
+fn may_take_steps(op: Op) -> bool {
+    op == Op::Step || !(op.only_reads() || matches!(op, Op::Store | Op::Move | Op::Unshare | Op::UnshareBox))
 }
 
 /// For each block parameter, the arguments that it gets.

@@ -37,6 +37,7 @@ fn nature(probe: &Function, module: &Module) -> Nature {
         |value| matches!(inst(value).op, Op::Call(callee) if module.functions[callee].purpose == Purpose::Sink);
     let is_local = |address| matches!(inst(probe.base_and_offset(address).0).op, Op::Slot(_));
     let is_harmless = |value: Value| match inst(value).op {
+        Op::Step => true,
         _ if is_sink(value) => true,
         _ if probe.can_raise(value) || inst(value).args.contains(&parameters[0]) => false,
         Op::Global(_) | Op::Payload => false,

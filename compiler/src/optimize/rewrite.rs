@@ -45,6 +45,7 @@ impl Rewriter<'_> {
             Op::RetainVar | Op::ReleaseVar if constant.is_some_and(|ty| ty <= TypeId::FLOAT32.0.into()) => {
                 Some(args[1])
             }
+            Op::Step if constant == Some(0) => Some(first),
             Op::Primitive(Primitive::MergeLease) if constant == Some(0) => Some(first),
             _ => None,
         }

@@ -128,8 +128,7 @@ fn find_kernels(module: &mut Module, interface: &Interface, id: FuncId, region: 
             let mut earlier = (first..survey.kernels.len()).map(KernelId::new);
             Some((earlier.find(|&id| survey.kernels[id].counted.header == inner.header)?, weight_of(&inner.blocks)))
         });
-        let advances =
-            |block: BlockId| source.blocks[block].insts.iter().any(|&value| source.insts[value].op == Op::Advance);
+        let has = |block: BlockId, op: Op| source.blocks[block].insts.iter().any(|&value| source.insts[value].op == op);
         let parameters = source.blocks[found.header].parameters.iter();
         let kernel = Kernel {
             function: id,
@@ -138,7 +137,8 @@ fn find_kernels(module: &mut Module, interface: &Interface, id: FuncId, region: 
             counted,
             inputs: inputs(&source, &flow, found),
             region,
-            runs_elements: found.blocks.iter().any(|&block| advances(block) && around(block).next().is_none()),
+            runs_elements: found.blocks.iter().any(|&block| has(block, Op::Advance) && around(block).next().is_none()),
+            takes_steps: found.blocks.iter().any(|&block| has(block, Op::Step)),
             inner: inner.collect(),
             inner_sites: nested.iter().map(|inner| site_of(&source, inner)).collect(),
             weight: weight_of(&found.blocks),
@@ -201,7 +201,7 @@ fn has_fixed_bound(function: &Function, found: &Loop, counted: &Counted) -> bool
         Op::Load | Op::Length | Op::Element { .. } => !may_change(function.insts[value].ty),
         op => op.is_pure() || matches!(op, Op::CheckGlobal(_)),
     };
-    let is_repeatable = |op: Op| op.only_reads() && !matches!(op, Op::Poll | Op::Advance);
+    let is_repeatable = |op: Op| op.only_reads() && !matches!(op, Op::Poll | Op::Advance | Op::Step | Op::NextShare);
     let uses_parameter = |&value: &Value| function.insts[value].args.iter().any(|arg| header.parameters.contains(arg));
     header.insts.iter().all(|&value| is_repeatable(function.insts[value].op))
         && !header.parameters.contains(&counted.bound)

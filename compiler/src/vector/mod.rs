@@ -49,6 +49,8 @@ ids! {
 
 /// The most rounds that one call of a kernel may run.
 pub const MOST_ROUNDS: u64 = 1 << 20;
+/// A round that takes more steps runs as a scalar. This keeps the lanes that count them narrow.
+pub const MOST_STEPS_OF_A_ROUND: u64 = (1 << 24) - 1;
 
 /// A loop that may run on lanes.
 ///
@@ -66,6 +68,7 @@ pub struct Kernel {
     pub region: Option<RegionId>,
     /// The rounds are the elements of a parallel statement.
     pub runs_elements: bool,
+    takes_steps: bool,
     /// The kernels of the loops inside this one, each with its part of the weight, and the places of all those loops.
     pub inner: Vec<(KernelId, u64)>,
     pub inner_sites: Vec<Site>,
@@ -74,6 +77,14 @@ pub struct Kernel {
     /// How many rounds it has, if that is a constant.
     pub rounds: Option<u64>,
     pub site: Site,
+}
+
+#[derive(Clone, Copy)]
+pub struct StepWords {
+    /// The most steps that one round may take.
+    pub share: usize,
+    /// The kernel adds those that its rounds have taken.
+    pub total: usize,
 }
 
 impl Kernel {
@@ -86,7 +97,13 @@ impl Kernel {
     }
 
     pub fn word_count(&self) -> usize {
-        self.words().count()
+        self.step_words().map_or_else(|| self.words().count(), |words| words.total + 1)
+    }
+
+    /// If the rounds take steps, the machine adds these two words to those of the scalar code.
+    pub fn step_words(&self) -> Option<StepWords> {
+        let share = self.takes_steps.then(|| self.words().count())?;
+        Some(StepWords { share, total: share + 1 })
     }
 }
 

@@ -126,6 +126,7 @@ impl Obstacle {
             Element { .. } | Load | Store | Length | Unshare | UnshareBox | CheckGlobal(_) | Poll | Advance => {
                 return None;
             }
+            Step | NextShare => return None,
             Call(_) => Cause::Call,
             Dispatch(_) | TypeOf => Cause::UnknownCallee,
             Stream => Cause::Generator,

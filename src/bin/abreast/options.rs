@@ -111,6 +111,9 @@ pub struct Execution {
     /// The longest that the script may run, such as 0.5
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
+    /// The most steps that the script may take. It stops at the same point on every machine
+    #[arg(long, value_name = "COUNT")]
+    pub steps: Option<u64>,
 }
 
 impl Execution {
@@ -121,6 +124,9 @@ impl Execution {
         let pool = self.stress.map_or_else(|| Pool::new(threads), |seed| Pool::with_stress(threads, seed));
         let mut engine = crate::new_engine();
         engine.grant_io(arguments).pool(pool).tier(self.tier.into());
+        if self.steps.is_some() {
+            engine.count_steps();
+        }
         engine
     }
 
@@ -128,6 +134,9 @@ impl Execution {
         let mut limits = Limits::new();
         if let Some(bytes) = self.memory_cap {
             limits = limits.memory_cap(bytes);
+        }
+        if let Some(steps) = self.steps {
+            limits = limits.steps(steps);
         }
         if let Some(timeout) = self.timeout {
             limits = limits.timeout(timeout);

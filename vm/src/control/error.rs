@@ -17,6 +17,7 @@ pub enum Limit {
     Deadline,
     Cancelled,
     CallDepth,
+    Steps,
 }
 
 impl fmt::Display for Limit {
@@ -26,6 +27,7 @@ impl fmt::Display for Limit {
             Self::Deadline => "the script ran past its deadline",
             Self::Cancelled => "the script was cancelled",
             Self::CallDepth => "too many nested calls: the recursion may have no end",
+            Self::Steps => "the script has run out of steps",
         })
     }
 }
@@ -73,6 +75,10 @@ impl Raised {
     /// Whether it ends the run whatever else has happened.
     pub fn is_final(&self) -> bool {
         matches!(self.cause, Cause::Limit(Limit::Memory | Limit::Deadline | Limit::Cancelled) | Cause::Exit(_))
+    }
+
+    pub fn is_out_of_steps(&self) -> bool {
+        matches!(self.cause, Cause::Limit(Limit::Steps))
     }
 
     pub fn pass_through(&mut self, instruction: u32) {

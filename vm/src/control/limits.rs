@@ -10,12 +10,21 @@ use crate::control::Limit;
 #[derive(Clone, Debug)]
 pub struct Limits {
     pub(crate) memory_cap: Option<u64>,
-    pub(crate) timeout: Option<Duration>,
+    call: Allowance,
+    /// Where it says nothing, start-up has what a call has.
+    start_up: Allowance,
     pub(crate) call_depth: u32,
     canceller: Canceller,
     /// How many of its requests this script is done with.
     obeyed: u64,
     pub(crate) failing_allocation: Option<u64>,
+}
+
+/// What one call, or start-up, may take.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Allowance {
+    pub timeout: Option<Duration>,
+    pub steps: Option<u64>,
 }
 
 impl Default for Limits {
@@ -25,11 +34,12 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// No memory cap and no deadline, and 100,000 nested calls.
+    /// No memory cap, deadline or budget of steps, and 100,000 nested calls.
     pub fn new() -> Self {
         Self {
             memory_cap: None,
-            timeout: None,
+            call: Allowance::default(),
+            start_up: Allowance::default(),
             call_depth: 100_000,
             canceller: Canceller::default(),
             obeyed: 0,
@@ -43,10 +53,33 @@ impl Limits {
         Self { memory_cap: Some(bytes), ..self }
     }
 
-    /// The longest that the top-level statements, or any one call from the host, may take.
+    /// The longest that any one call from the host may take.
     #[must_use]
-    pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout: Some(timeout), ..self }
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.call.timeout = Some(timeout);
+        self
+    }
+
+    /// The most steps that any one call from the host may take. Unlike a timeout, this stops a script at the same point
+    /// on every machine. The program must come from an engine that has been told to `count_steps`.
+    #[must_use]
+    pub fn steps(mut self, steps: u64) -> Self {
+        self.call.steps = Some(steps);
+        self
+    }
+
+    /// The timeout for the top-level statements, and for the code that a reload or a load runs, in place of a call's.
+    #[must_use]
+    pub fn start_up_timeout(mut self, timeout: Duration) -> Self {
+        self.start_up.timeout = Some(timeout);
+        self
+    }
+
+    /// The steps for the top-level statements, and for the code that a reload or a load runs, in place of a call's.
+    #[must_use]
+    pub fn start_up_steps(mut self, steps: u64) -> Self {
+        self.start_up.steps = Some(steps);
+        self
     }
 
     #[must_use]
@@ -65,6 +98,16 @@ impl Limits {
     #[must_use]
     pub fn cancelled_by(self, canceller: &Canceller) -> Self {
         Self { canceller: canceller.clone(), ..self }
+    }
+
+    #[inline]
+    pub(crate) fn allowance(&self, is_starting: bool) -> Allowance {
+        let (call, start_up) = (self.call, self.start_up);
+        if is_starting {
+            Allowance { timeout: start_up.timeout.or(call.timeout), steps: start_up.steps.or(call.steps) }
+        } else {
+            call
+        }
     }
 
     /// The same limits, for a script that starts now.

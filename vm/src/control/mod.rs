@@ -6,4 +6,5 @@ mod limits;
 
 pub use self::error::{Cause, Error, ErrorKind, Limit, Raised, TraceEntry};
 pub use self::floats::DefaultFloats;
+pub(crate) use self::limits::Allowance;
 pub use self::limits::{Canceller, Limits};

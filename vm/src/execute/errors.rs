@@ -140,7 +140,10 @@ impl Machine<'_> {
 
     #[cold]
     pub fn poll(&mut self) -> Outcome {
-        self.check_abort()?;
+        // Where polls fall depends on the tier. A script that has no steps left stops at its next step instead.
+        if self.pending_abort.as_ref().is_some_and(|abort| !abort.is_out_of_steps()) {
+            self.check_abort()?;
+        }
         self.reason_to_stop().map_or(Ok(()), |cause| Err(self.raise(cause)))
     }
 

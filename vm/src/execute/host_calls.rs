@@ -51,6 +51,15 @@ impl HostClass {
 impl Machine<'_> {
     #[inline(always)]
     pub(super) unsafe fn host_call(&mut self, function: HostId, operands: Operands<'_>) -> Outcome<u64> {
+        if self.counts_steps() {
+            self.counting_host_call(function, operands)
+        } else {
+            self.call_host(function, operands)
+        }
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn call_host(&mut self, function: HostId, operands: Operands<'_>) -> Outcome<u64> {
         // Script code may run in such a call anyway, so the destructors of what the host has let go of may too.
         if self.has_dropped() && self.executable.program.interface.functions[function].effect == HostEffect::Reentrant {
             self.release_dropped();

@@ -6,7 +6,7 @@ use abreast_compiler::ir::{FuncId, GlobalId};
 use abreast_compiler::types::{ClassKind, TypeId, Types};
 
 use super::interpreter::Top;
-use super::{Executable, Kept, Resources, Shared, Task};
+use super::{Executable, Kept, Resources, Shared, Steps, Task};
 use crate::control::{Cause, Limit, Raised};
 use crate::memory::{Address, Allocator};
 use crate::value::{Failure, Outcome, Place, Runner, Stop, Store, Tracker, Values, object_of};
@@ -20,6 +20,7 @@ pub struct Machine<'m> {
     pub(super) top: Top,
     /// How many more calls may be nested.
     pub(super) depth_left: u32,
+    pub steps: Steps,
     /// The part of a parallel loop that this machine runs, if any.
     pub(super) task: Option<Task<'m>>,
     pub(super) error: Option<Box<Raised>>,
@@ -48,6 +49,7 @@ impl<'m> Machine<'m> {
             globals: shared.globals(),
             top: Top::Bottom,
             depth_left: shared.limits.call_depth,
+            steps: Steps::UNLIMITED,
             task,
             error: None,
             pending_abort: None,
@@ -153,6 +155,11 @@ impl Runner for Machine<'_> {
     #[inline]
     fn spend(&mut self, bytes: u64) -> Outcome {
         Machine::spend(self, bytes)
+    }
+
+    #[inline]
+    fn take_steps(&mut self, count: u64) -> Outcome {
+        Machine::take_steps(self, count)
     }
 
     unsafe fn before_copy(&mut self, place: Place) -> Outcome {

@@ -19,6 +19,7 @@ mod operands;
 mod operations;
 mod postponed;
 mod shared;
+mod steps;
 mod task;
 mod tier;
 #[cfg(all(feature = "native", target_arch = "x86_64"))]
@@ -33,5 +34,6 @@ pub use self::machine::Machine;
 pub use self::operands::Operands;
 pub use self::postponed::Postponed;
 pub use self::shared::{Kept, Pending, Resources, Settings, Shared};
+pub use self::steps::Steps;
 pub use self::task::{Callee, Plan, Progress, Regions, Statement, Task};
 pub use self::tier::Tier;

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use abreast_compiler::region::Form;
 
 use super::Run;
+use super::steps::Spent;
 use super::undo::Saved;
 use crate::control::Raised;
 use crate::execute::{Machine, Postponed};
@@ -15,6 +16,7 @@ use crate::value::{Outcome, Place, Tracker, Typed};
 #[derive(Default)]
 pub struct Leftovers {
     failure: Option<(u64, Box<Raised>)>,
+    pub spent: Vec<Spent>,
     pub saved: Vec<Saved>,
     pub postponed: Vec<Postponed>,
     /// Each task's tracked objects, after its first position.
@@ -46,11 +48,12 @@ impl Run<'_> {
 
     #[inline(never)]
     fn settle_leftovers(&self, machine: &mut Machine<'_>, leftovers: Leftovers) -> Outcome {
-        let Leftovers { failure, saved, postponed, trackers, constructed } = leftovers;
+        let Leftovers { failure, spent, saved, postponed, trackers, constructed } = leftovers;
         let failed = failure.as_ref().map(|failure| failure.0);
         if failed.is_some() {
             self.shared.failed_runs.fetch_sub(1, Relaxed);
         }
+        self.take_spent(machine, &spent, failed);
         let outcome = failure.map_or(Ok(()), |failure| Err(machine.resume(failure.1)));
         saved.into_iter().for_each(|saved| self.restore_slots(machine, saved, failed));
         machine.catch_up(postponed, failed);

@@ -10,6 +10,7 @@ mod join;
 mod overlap;
 mod shares;
 mod stats;
+mod steps;
 mod task;
 mod undo;
 
@@ -71,6 +72,8 @@ struct Run<'r> {
     limit: AtomicU64,
     /// Every unit before this one has ended without failing.
     finished: AtomicU64,
+    /// The steps that each unit may take, if the program counts them.
+    share: Option<u64>,
     leftovers: Mutex<Option<Box<Leftovers>>>,
 }
 
@@ -123,14 +126,17 @@ impl Statements {
             outer: outer.zip(machine.task()).map(|(outer, task)| (outer, task.unit(), task.position())),
             limit: AtomicU64::new(u64::MAX),
             finished: AtomicU64::new(0),
+            share: None,
             leftovers: Mutex::new(None),
         };
         run.judge(machine)?;
         run.find_arrays(machine, &mut arrays)?;
         run.arrays = &arrays;
         run.check(machine)?;
+        machine.take_steps(run.plan.length)?;
         // SAFETY: the first operand is room for the results.
         unsafe { run.make_results(machine, operands.address(0)) }?;
+        run.share_steps(machine);
         run.run_tasks(machine);
         run.join(machine)
     }

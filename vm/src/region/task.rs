@@ -58,12 +58,12 @@ impl Run<'_> {
             return units.end;
         }
         let first_position = units.start * self.plan.unit;
-        let end = match self.region.form {
+        let end = self.counting_steps(machine, units.start, |machine| match self.region.form {
             Form::Reduce { accumulator, init } if !self.executable().regions[self.id].has_task_of_chunks => {
                 self.run_chunk_by_chunk(machine, units, self.arguments.address(init).typed(accumulator))
             }
             _ => self.run_together(machine, units),
-        };
+        });
         if let Some(postponed) = machine.task_mut().and_then(Task::take_postponed) {
             self.leave(|leftovers| leftovers.postponed.extend(postponed));
         }
@@ -117,6 +117,7 @@ impl Run<'_> {
             if machine.task_mut().is_some_and(|task| !task.start_chunk(chunk)) {
                 return chunk;
             }
+            machine.steps.next_share();
             let outcome = self.run_chunk(machine, chunk, init);
             if let Progress::Failed { position, raised, .. } = machine.progress(outcome)
                 && !self.fail_unit(machine, chunk, position, raised)

@@ -46,6 +46,20 @@ impl Script {
         self.0.with_machine(|machine| machine.collect_cycles())
     }
 
+    /// Gives each call from now on this many steps, in place of [`Limits::steps`](crate::Limits::steps).
+    pub fn set_steps(&mut self, steps: u64) -> Result<(), Error> {
+        let limits = self.0.shared.limits.clone().steps(steps);
+        self.0.check_can_count(&limits)?;
+        self.0.shared.limits = limits;
+        Ok(())
+    }
+
+    /// The steps that the script has taken in all, if its program counts them. This is no part of its state, so a
+    /// restore or a load does not turn it back.
+    pub fn steps_used(&self) -> u64 {
+        self.0.steps_used
+    }
+
     /// The bytes that the script's values take.
     pub fn live_bytes(&mut self) -> u64 {
         self.0.live_bytes()

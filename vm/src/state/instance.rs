@@ -7,8 +7,8 @@ use std::time::Instant;
 use abreast_compiler::ir::GlobalId;
 use abreast_compiler::types::TypeId;
 
-use crate::control::{DefaultFloats, Error, ErrorKind, Limit, Limits};
-use crate::execute::{Executable, Machine, Pending, Resources, Settings, Shared};
+use crate::control::{Allowance, DefaultFloats, Error, ErrorKind, Limit, Limits};
+use crate::execute::{Executable, Machine, Pending, Resources, Settings, Shared, Steps};
 use crate::memory::{Block, Counting, Heap, HeapSettings};
 use crate::region::Statements;
 use crate::value::Outcome;
@@ -21,6 +21,8 @@ pub struct Instance {
     pub(super) resources: Box<Resources>,
     /// Every global is defined, which the script's functions rely on.
     pub(super) is_ready: bool,
+    /// The total over all the script's calls.
+    pub steps_used: u64,
 }
 
 impl Instance {
@@ -37,7 +39,7 @@ impl Instance {
     }
 
     fn with(shared: Shared, statements: Arc<Statements>) -> Self {
-        Self { resources: shared.new_resources(Counting::Plain), shared, statements, is_ready: false }
+        Self { resources: shared.new_resources(Counting::Plain), shared, statements, is_ready: false, steps_used: 0 }
     }
 
     pub fn executable(&self) -> &Arc<Executable> {
@@ -58,9 +60,18 @@ impl Instance {
     }
 
     pub fn run_top_level(&mut self, pending: Pending) -> Result<(), Error> {
+        self.check_can_count(&self.shared.limits)?;
         self.shared.pending = pending;
         // SAFETY: the top level takes no arguments.
         self.with_machine(|machine| unsafe { machine.call(machine.executable.program.module.main, &[]) }.map(|_| ()))
+    }
+
+    /// A budget that nothing counts against would be no limit at all.
+    pub fn check_can_count(&self, limits: &Limits) -> Result<(), Error> {
+        if limits.allowance(true).steps.is_some() && !self.executable().program.module.counts_steps {
+            return Err(Error::usage("a budget of steps needs a program that counts them: call Engine::count_steps"));
+        }
+        Ok(())
     }
 
     #[inline]
@@ -139,13 +150,19 @@ impl Instance {
         error: &mut Option<Error>,
     ) -> Outcome<T> {
         let _floats = DefaultFloats::enter();
-        self.shared.deadline = self.shared.limits.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let Allowance { timeout, steps } = self.shared.limits.allowance(!self.is_ready);
+        self.shared.deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut outermost = Outermost(ManuallyDrop::new(Machine::new(&self.shared, &mut self.resources)));
         let machine = &mut *outermost.0;
+        machine.steps = steps.map_or(Steps::UNLIMITED, Steps::new);
         machine.release_dropped();
         let started = if machine.shared.limits.is_cancelled() { machine.poll() } else { Ok(()) };
         let result = started.and_then(|()| work(machine)).and_then(|result| machine.check_abort().map(|()| result));
-        result.inspect_err(|_| *error = Some(outward_error(machine)))
+        if result.is_err() {
+            *error = Some(outward_error(machine));
+        }
+        self.steps_used = self.steps_used.saturating_add(machine.steps.used());
+        result
     }
 
     /// Passes on the error that has ended a call. If that is a cancellation, it is done with.

@@ -100,7 +100,7 @@ impl Instance {
         new.release_holders(&arrival);
         outcome?;
         new.run_top_level(Pending::From(pending_from))?;
-        new.is_ready = true;
+        (new.is_ready, new.steps_used) = (true, new.steps_used.saturating_add(self.steps_used));
         std::mem::swap(self, &mut new);
         Ok(arrival.losses.into_iter().collect())
     }
@@ -144,6 +144,7 @@ impl Instance {
         unsafe { other.release_silently(restored.into_values()) };
         other.shared.holdings.registry = self.shared.holdings.registry.clone();
         other.resources.inherit_caches(&mut self.resources);
+        other.steps_used = self.steps_used;
         std::mem::swap(self, &mut other);
     }
 }

@@ -58,6 +58,9 @@ impl<R: Runner> Values<'_, R> {
             while next.is_none()
                 && let Some(pair) = open.last_mut()
             {
+                if !matches!(pair, Pair::InOrder(Parts::Fields { .. }, _)) {
+                    self.runner.take_steps(1)?;
+                }
                 next = match pair {
                     Pair::InOrder(ones, others) => ones.next(types).zip(others.next(types)),
                     Pair::ByKey(entries, map, ty) => match entries.next(types).zip(entries.next(types)) {

@@ -3,6 +3,7 @@
 //! The text goes into a script string, so the memory cap bounds it. A `to_string` method may change what is
 //! being shown, so where there is one, the walk keeps what it enters in a lease.
 
+use abreast_compiler::ir::BYTES_IN_A_STEP;
 use abreast_compiler::syntax::format::FormatSpec;
 use abreast_compiler::types::{ClassKind, Type, TypeId};
 use hashbrown::HashSet;
@@ -92,7 +93,8 @@ impl<R: Runner> Values<'_, R> {
         let shown = self.with_walk_lease(self.shapes.has_display_methods, |values, lease| {
             values.show_all(&mut Display { string, open: Vec::new(), on_path: HashSet::new(), lease }, value, is_quoted)
         });
-        let outcome = shown.and_then(|()| then(self, string.block().bytes()));
+        let paid = shown.and_then(|()| self.runner.take_steps(string.block().length() / BYTES_IN_A_STEP));
+        let outcome = paid.and_then(|()| then(self, string.block().bytes()));
         self.release(string.block(), TypeId::STRING);
         outcome
     }
@@ -102,6 +104,7 @@ impl<R: Runner> Values<'_, R> {
         self.show(display, value, is_quoted)?;
         while let Some(open) = display.open.last_mut() {
             self.runner.spend(STEP_WEIGHT)?;
+            self.runner.take_steps(1)?;
             let Some(part) = open.parts.next(types) else {
                 self.append_bytes(string, open.closing)?;
                 if let Some(object) = display.open.pop().and_then(|open| open.object) {

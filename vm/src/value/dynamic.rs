@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use abreast_compiler::arith::{Binary, Unary};
 use abreast_compiler::ir::Access;
+use abreast_compiler::ir::BYTES_IN_A_STEP;
 use abreast_compiler::syntax::ast::BinaryOperator;
 use abreast_compiler::types::{ClassKind, Type, TypeId};
 
@@ -135,6 +136,9 @@ impl<R: Runner> Values<'_, R> {
     pub unsafe fn operate(&mut self, result: Address, symbol: &[u8], operands: [Address; 2]) -> Outcome {
         let (types, [left, right]) = (self.types, operands.map(|var| word_of(var)));
         let operator = BinaryOperator::ON_VALUES.into_iter().find(|operator| operator.symbol().as_bytes() == symbol);
+        for text in [left, right].into_iter().filter(|operand| operand.ty == TypeId::STRING) {
+            self.runner.take_steps(text.address.block().length() / BYTES_IN_A_STEP)?;
+        }
         if operator == Some(BinaryOperator::Add) && (left.ty == TypeId::STRING || right.ty == TypeId::STRING) {
             let string = word_of(result).address;
             string.set_block(Block::empty());

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use abreast_compiler::types::{TypeId, Types};
 use hashbrown::DefaultHashBuilder;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::walk::{Parts, advance};
 use super::{Place, Typed};
@@ -20,13 +21,17 @@ pub unsafe fn hash_key(types: &Types, key: Place) -> u64 {
     match key.ty {
         TypeId::STRING => hasher.write(key.address.block().bytes()),
         TypeId::INT => hasher.write_u64(key.address.read()),
-        _ => return hash_parts(types, key),
+        _ => return hash_parts(types, key, hasher),
     }
     hasher.finish() | 1
 }
 
-unsafe fn hash_parts(types: &Types, key: Place) -> u64 {
-    let mut hasher = HASHER.build_hasher();
+/// A slower hash that is the same in every process and on every machine.
+pub unsafe fn hash_key_portably(types: &Types, key: Place) -> u64 {
+    hash_parts(types, key, Xxh3Default::new())
+}
+
+unsafe fn hash_parts(types: &Types, key: Place, mut hasher: impl Hasher) -> u64 {
     let (mut open, mut next) = (Vec::<Parts>::new(), Some(key));
     while let Some(place) = next {
         match place.ty {

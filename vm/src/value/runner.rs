@@ -35,6 +35,9 @@ pub trait Runner: ParallelRules {
     /// Says how many bytes an operation is about to go through. It may be stopped first.
     fn spend(&mut self, bytes: u64) -> Outcome;
 
+    /// Pays for work whose amount depends on values alone, if the program counts steps.
+    fn take_steps(&mut self, count: u64) -> Outcome;
+
     /// A write is about to copy a block that is shared. It may be refused.
     unsafe fn before_copy(&mut self, place: Place) -> Outcome;
 

@@ -7,6 +7,7 @@
 mod draws;
 mod invariants;
 mod shape;
+mod steps;
 mod straighten;
 
 use hashbrown::HashSet;
@@ -89,7 +90,9 @@ impl Round {
         let mut cut = Cut::new(module, kernel);
         let detours = cut.remove_dead_ends(interface, kernel)?;
         draws::spell_out(&mut cut, interface, kernel)?;
+        steps::spell_out(&mut cut, kernel);
         cut.clean();
+        steps::simplify_total(&mut cut, kernel);
         invariants::hoist(&mut cut, kernel, assumptions);
         cut.clean();
         for _ in 0..MOST_BENDS {
@@ -196,7 +199,7 @@ impl<'c> Cut<'c> {
         function.parameters.clear();
         for &id in &found.blocks {
             let mut block = Block { on_error: None, ..source.blocks[id].clone() };
-            block.insts.retain(|&value| !matches!(source.insts[value].op, Op::Poll | Op::Advance));
+            block.insts.retain(|&value| !matches!(source.insts[value].op, Op::Poll | Op::Advance | Op::NextShare));
             function.blocks[id] = block;
         }
         let [prologue, end] = [(); 2].map(|()| function.blocks.push(Block::default()));

@@ -334,6 +334,9 @@ impl Machine<'_> {
                     }
                     I::Loop { target } | I::Repeat { target } => go!(target.0, 1),
                     I::Poll {} => spend!(),
+                    I::OneStep {} => or_raise!(self.step(1)),
+                    I::Step { count } => or_raise!(self.step(word!(count))),
+                    I::NextShare {} => self.steps.next_share(),
                     I::JumpIf { condition, target } => jump_if!(word!(condition) != 0, target),
                     I::JumpUnless { condition, target } => jump_if!(word!(condition) == 0, target),
                     I::JumpIfElement { block, index, target } => {

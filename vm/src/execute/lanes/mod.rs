@@ -15,6 +15,7 @@ mod pace;
 #[cfg(feature = "native")]
 mod requests;
 mod shortcut;
+mod steps;
 mod version;
 #[cfg(all(feature = "native", target_arch = "x86_64"))]
 mod x86;
@@ -169,6 +170,7 @@ impl Machine<'_> {
     ) -> u64 {
         let record = &mut records[gate.id];
         loop {
+            self.offer_steps(gate, *left);
             if record.version.is_none() {
                 let expected =
                     self.task.as_ref().filter(|_| gate.kernel.region.is_some()).map_or(*left, |task| task.units());
@@ -250,6 +252,7 @@ impl Machine<'_> {
         };
         // SAFETY: the gate's typed code has filled in the words, and the machine's part of the workspace is set above.
         let (done, reason) = unsafe { version.run(workspace, gate.words, rounds, &mut poll) };
+        self.take_steps_of_lanes(gate);
         if let Some(payload) = panic {
             std::panic::resume_unwind(payload);
         }
@@ -261,7 +264,8 @@ impl Machine<'_> {
 
     fn open_shortcut(&mut self, gate: &Gate<'_>, version: &Version) {
         let has_streams = gate.kernel.region.is_some() && self.first_generator().is_some();
-        if let Some(entry) = version.entry().filter(|_| !has_streams && !self.shared.settings.keeps_stats) {
+        let needs_machine = has_streams || self.shared.settings.keeps_stats || gate.kernel.step_words().is_some();
+        if let Some(entry) = version.entry().filter(|_| !needs_machine) {
             self.own.shortcuts.open(gate.id, entry, version.rounds_between_polls);
         }
     }

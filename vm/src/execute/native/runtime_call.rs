@@ -172,6 +172,7 @@ impl Machine<'_> {
                 Ok(0)
             }
             Op::Poll => self.poll().map(nothing),
+            Op::Step => self.step(word(0)).map(nothing),
             Op::Advance => self.advance(word(0)).and_then(|()| self.poll()).map(nothing),
             Op::Copy => {
                 self.values().copy_value(address(0), place(1));

@@ -6,6 +6,7 @@ mod call;
 mod declared;
 mod parts;
 mod slot;
+mod steps;
 mod view;
 
 pub use self::bindings::Bindings;

@@ -4,7 +4,7 @@ use abreast_compiler::types::{ClassKind, Type, TypeId, Types};
 
 use super::slot::is_sealed;
 use super::{Call, Halt};
-use crate::value::{ParallelRules, Parts, Place, Value, hash_key};
+use crate::value::{ParallelRules, Parts, Place, Value, hash_key, hash_key_portably};
 
 /// A value that a host function may look into for as long as it runs.
 #[derive(Clone, Copy)]
@@ -96,8 +96,10 @@ impl<'a> View<'a> {
 
     /// Equal for two keys that a map takes to be equal. It differs from one process to the next.
     pub fn key_hash(self) -> u64 {
+        // The steps that the library takes depend on how this spreads its keys.
+        let hash = if self.call.counts_steps() { hash_key_portably } else { hash_key };
         // SAFETY: whoever made the view has vouched for the value.
-        unsafe { hash_key(self.call.types(), self.place) }
+        unsafe { hash(self.call.types(), self.place) }
     }
 
     /// The error for a value that is not what was wanted.

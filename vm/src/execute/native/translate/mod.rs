@@ -19,6 +19,7 @@ mod memory;
 mod odds;
 mod parameters;
 mod runtime_calls;
+mod steps;
 mod values;
 mod versions;
 
@@ -242,6 +243,8 @@ impl<'t, 'f> Translator<'t, 'f> {
             Op::CheckGlobal(global) => return self.check_global(value, global),
             Op::DefineGlobal(global) => return self.define_global(global),
             Op::Poll => return self.poll(),
+            Op::Step => return self.step(value),
+            Op::NextShare => return self.next_share(),
             Op::Advance => return self.advance(value),
             _ if self.odds.is_cold(self.current) => self.perform(value, Frequency::Rare),
             _ => self.perform(value, Frequency::Common),
