@@ -7,7 +7,7 @@ use abreast_compiler::ir::{DispatchId, FuncId};
 use cranelift_codegen::ir::Type;
 use cranelift_codegen::ir::types::I64;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use cranelift_module::{FuncId as Symbol, Module};
+use cranelift_module::FuncId as Symbol;
 use hashbrown::{HashMap, HashSet};
 
 use super::code::CodeMemory;
@@ -44,7 +44,7 @@ impl Links {
         *self.functions.entry(function).or_insert_with(|| {
             self.pending.push(function);
             let parameters = translate::parameter_types(&executable.program.module.functions[function]);
-            declare(&mut self.code, &glue::script_signature(&parameters))
+            self.code.declare(&glue::script_signature(&parameters))
         })
     }
 
@@ -65,15 +65,11 @@ impl Links {
     fn fill_tables(&mut self, executable: &Executable) {
         for table in self.unfilled.drain(..) {
             for (cell, target) in self.tables[&table].iter().zip(&executable.tables[table].functions) {
-                let code = target.map(|function| self.code.get_finalized_function(self.functions[&function]));
+                let code = target.map(|function| self.code.address(self.functions[&function]));
                 cell.store(code.map_or(0, <*const u8>::expose_provenance), Relaxed);
             }
         }
     }
-}
-
-fn declare(code: &mut CodeMemory, signature: &cranelift_codegen::ir::Signature) -> Symbol {
-    code.declare_anonymous_function(signature).expect("a function with no name clashes with none")
 }
 
 impl Compiler {
@@ -118,9 +114,9 @@ impl Compiler {
                 made.push((Unit::Function(id), self.trampoline(parameters)?, code));
             }
         }
-        self.links.code.finalize_definitions().ok()?;
+        self.links.code.link()?;
         self.links.fill_tables(executable);
-        let address = |symbol| self.links.code.get_finalized_function(symbol);
+        let address = |symbol| self.links.code.address(symbol);
         // SAFETY: each trampoline was made for its code, both are finished, and the executable keeps this compiler.
         let entry = |(unit, trampoline, code)| (unit, unsafe { Entry::new(address(trampoline), address(code)) });
         Some(made.into_iter().map(entry).collect())
@@ -148,11 +144,11 @@ impl Compiler {
         builder.seal_all_blocks();
         builder.finalize(self.links.code.target_config());
         translate::remove_redundant_parameters(&mut self.work.func);
-        let symbol = symbol.unwrap_or_else(|| declare(&mut self.links.code, &self.work.func.signature));
+        let symbol = symbol.unwrap_or_else(|| self.links.code.declare(&self.work.func.signature));
         let outcome = match self.vectors.has_avx2() {
             #[cfg(target_arch = "x86_64")]
             true => super::x86::define(&mut self.links.code, symbol, &self.work.func),
-            _ => self.links.code.define_function(symbol, &mut self.work),
+            _ => self.links.code.define(symbol, &mut self.work),
         };
         if let Err(cranelift_module::ModuleError::Compilation(error)) = &outcome {
             debug_assert!(false, "{error:?} in\n{}", self.work.func);

@@ -16,7 +16,7 @@ use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{AbiParam, InstBuilder, MemFlagsData, Signature, Type, Value};
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use cranelift_module::{FuncId, Module, ModuleError};
+use cranelift_module::{FuncId, ModuleError};
 
 use super::requests::Server;
 use super::{Entry, Exit, Poll};
@@ -65,12 +65,12 @@ impl Compiled {
                 write_saving_stub(builder, host, workspace, &server)
             })?;
         let kernel = define(&mut memory, signature(host, &[I64], &[I32]), |builder, memory, workspace| {
-            let saving_stub = memory.declare_func_in_func(saving_stub, builder.func);
+            let saving_stub = memory.import(saving_stub, builder.func);
             control::translate(builder, plan, workspace, &server, saving_stub)
         })?;
-        memory.finalize_definitions().ok()?;
+        memory.link()?;
         // SAFETY: the function is finished, and has this signature.
-        let code = unsafe { std::mem::transmute::<*const u8, Code>(memory.get_finalized_function(kernel)) };
+        let code = unsafe { std::mem::transmute::<*const u8, Code>(memory.address(kernel)) };
         Some(Self { code, server, _memory: memory })
     }
 
@@ -103,7 +103,7 @@ fn define(
     signature: Signature,
     write: impl FnOnce(&mut FunctionBuilder<'_>, &mut CodeMemory, Value),
 ) -> Option<FuncId> {
-    let function = memory.declare_anonymous_function(&signature).ok()?;
+    let function = memory.declare(&signature);
     let (mut work, mut scratch) = (Context::new(), FunctionBuilderContext::new());
     work.func.signature = signature;
     let mut builder = FunctionBuilder::new(&mut work.func, &mut scratch);
@@ -113,7 +113,7 @@ fn define(
     write(&mut builder, memory, workspace);
     builder.seal_all_blocks();
     builder.finalize(memory.target_config());
-    let outcome = memory.define_function(function, &mut work);
+    let outcome = memory.define(function, &mut work);
     if let Err(ModuleError::Compilation(error)) = &outcome {
         debug_assert!(false, "{error:?} in\n{}", work.func);
     }

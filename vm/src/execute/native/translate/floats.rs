@@ -5,7 +5,6 @@ use abreast_compiler::ir::{self, Op};
 use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
-use cranelift_module::Module;
 
 use super::runtime_calls::Frequency;
 use super::{Translator, type_of};

@@ -4,7 +4,6 @@ use abreast_compiler::ir::{self, Op};
 use abreast_compiler::types::TypeId;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, FuncRef, InstBuilder, Value};
-use cranelift_module::Module;
 
 use super::{Translator, word_type};
 use crate::execute::native::glue::{self, field};
@@ -49,7 +48,7 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn callee(&mut self, symbol: cranelift_module::FuncId) -> FuncRef {
-        *self.callees.entry(symbol).or_insert_with(|| self.links.code.declare_func_in_func(symbol, self.builder.func))
+        *self.callees.entry(symbol).or_insert_with(|| self.links.code.import(symbol, self.builder.func))
     }
 
     pub(super) fn leave_if_raised(&mut self, fuel: Value) {

@@ -17,8 +17,7 @@ use cranelift_codegen::CodegenError;
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{self, BlockArg, BlockCall, InstructionData, Opcode as Operation, StackSlot};
-use cranelift_jit::JITModule;
-use cranelift_module::{FuncId, Module, ModuleReloc, ModuleResult};
+use cranelift_module::{FuncId, ModuleReloc, ModuleResult};
 
 use crate::execute::x86::machine::{
     Block, BlockId, Class, Edge, Exit, Form, Function, Inst, Kind, Memory, Source, Value,
@@ -48,7 +47,7 @@ struct Selector<'s> {
 
 /// Every function that this code calls, or is called by, must be made here too, or follow the system's convention.
 #[expect(clippy::result_large_err, reason = "it stands in for a method of Cranelift's")]
-pub fn define(memory: &mut JITModule, symbol: FuncId, source: &ir::Function) -> ModuleResult<()> {
+pub fn define(memory: &mut super::CodeMemory, symbol: FuncId, source: &ir::Function) -> ModuleResult<()> {
     if cfg!(debug_assertions) {
         cranelift_codegen::verify_function(source, memory.isa()).map_err(CodegenError::Verifier)?;
     }
@@ -63,7 +62,7 @@ pub fn define(memory: &mut JITModule, symbol: FuncId, source: &ir::Function) -> 
         addend: -4,
     };
     let links: Vec<_> = code.calls.iter().map(link).collect();
-    memory.define_function_bytes(symbol, Code::ALIGNMENT as u64, &code.bytes, &links)
+    memory.define_bytes(symbol, Code::ALIGNMENT as u64, &code.bytes, &links)
 }
 
 fn select(source: &ir::Function) -> Function {
