@@ -11,7 +11,7 @@ use abreast_vm::{DefaultFloats, Settings};
 
 use crate::load::NoImports;
 use crate::{AsObject, AsStruct, Class, Description, Files, IntoFunction, LoadError, Loaded, Loader};
-use crate::{Entry, Plain, Pool, Program, Tier, Vectors};
+use crate::{Entry, Plain, Pool, Program, ScriptType, Tier, Vectors};
 
 /// Compiles scripts against the library and the host's bindings. A program keeps the engine as it was at the time.
 #[derive(Clone)]
@@ -154,15 +154,48 @@ impl Engine {
         self
     }
 
-    /// Declares a plain struct, after any that it holds.
+    /// Makes a `&W` or a `&mut W` among the parameters of later closures mean the world that the host
+    /// [lends](crate::Script::lend). Scripts do not pass it, and a closure that takes `&mut W` is serial.
+    ///
+    /// ```
+    /// struct World { gold: i64 }
+    ///
+    /// let mut engine = abreast::Engine::new();
+    /// engine.world::<World>().function("earn", |world: &mut World, gold: i64| world.gold += gold);
+    /// let mut script = engine.compile("a.ab", "void tick() { earn(5); }")?.start(Default::default())?;
+    ///
+    /// let mut world = World { gold: 0 };
+    /// script.function::<(), ()>("tick")?.call(&mut script.lend(&mut world), ())?;
+    /// assert_eq!(world.gold, 5);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Panics
-    /// If a field that scripts see is no number, bool or declared struct.
+    /// If the type has been declared as something else, or an earlier closure takes it.
+    pub fn world<W: Any + Send + Sync>(&mut self) -> &mut Self {
+        self.bindings.world::<W>();
+        self
+    }
+
+    /// Declares a type that derives [`ScriptValue`](crate::ScriptValue) or [`Plain`](trait@Plain), with the types of
+    /// its fields. Binding a closure does this for what the closure takes or gives by value.
+    pub fn declare<T: ScriptType>(&mut self) -> &mut Self {
+        T::declare_types(&mut self.bindings);
+        self
+    }
+
+    /// Declares a plain struct, with those that it holds, and lets the host add members to it.
+    ///
+    /// # Panics
+    /// If a field that is marked `described` has a type that has not been declared.
     pub fn class<T: Plain>(&mut self) -> Class<'_, T, AsStruct> {
         self.describe(&T::describe())
     }
 
-    /// Declares a plain struct of another crate's. See [`field!`](crate::field), and [`Self::class`] for its panics.
+    /// Declares a plain struct of another crate's. See [`field!`](crate::field).
+    ///
+    /// # Panics
+    /// If a field is no number, bool or declared struct.
     pub fn describe<T>(&mut self, description: &Description<T>) -> Class<'_, T, AsStruct>
     where
         T: Copy + Default + Send + Sync + 'static,

@@ -38,6 +38,38 @@
 //! static KEPT: std::sync::Mutex<&[i64]> = std::sync::Mutex::new(&[]);
 //! abreast::Engine::new().function("keep", |xs: &[i64]| *KEPT.lock().unwrap() = xs);
 //! ```
+//!
+//! The same holds for a lent world. A host function cannot keep it:
+//!
+//! ```compile_fail,E0521
+//! struct World(i64);
+//! static KEPT: std::sync::Mutex<Option<&World>> = std::sync::Mutex::new(None);
+//! abreast::Engine::new().world::<World>().function("keep", |world: &World| *KEPT.lock().unwrap() = Some(world));
+//! ```
+//!
+//! A script cannot be called with a world that is gone, or that the host is using:
+//!
+//! ```compile_fail,E0505
+//! # let mut script = abreast::Engine::new().compile("a.ab", "").unwrap().instantiate(abreast::Limits::new());
+//! let mut world = vec![1];
+//! let mut lent = script.lend(&mut world);
+//! drop(world);
+//! lent.run().unwrap();
+//! ```
+//!
+//! ```compile_fail,E0506
+//! # let mut script = abreast::Engine::new().compile("a.ab", "").unwrap().instantiate(abreast::Limits::new());
+//! let mut world = 1;
+//! let mut lent = script.lend_to_read(&world);
+//! world = 2;
+//! lent.run().unwrap();
+//! ```
+//!
+//! Parallel bodies read the world from several threads, so it must be `Sync`:
+//!
+//! ```compile_fail,E0277
+//! abreast::Engine::new().world::<std::cell::Cell<i64>>();
+//! ```
 
 /// The examples in the manual.
 #[cfg(doctest)]
@@ -52,16 +84,54 @@ mod watch;
 pub use abreast_compiler::Findings;
 pub use abreast_compiler::diagnostic::{Code, Diagnostic, Note, Severity};
 pub use abreast_compiler::source::{FileId, Loaded, Loader, Position, SourceFile, Sources, Span};
-/// Lets scripts use a struct of numbers, bools and other such structs in place, with the layout that Rust gave it.
-///
-/// `#[abreast(hidden)]` keeps a field from scripts, and `#[abreast(name = "...")]` renames the class.
 pub use abreast_compiler::syntax::Entry;
+/// Lets scripts use a struct in place, with the layout that Rust gave it. Its fields are numbers, bools, other such
+/// structs, and `#[repr(i64)]` enums that derive [`ScriptValue`].
+///
+/// | Mark | |
+/// |---|---|
+/// | `#[abreast(name = "...")]` | renames the class or a field |
+/// | `#[abreast(hidden)]` | keeps a field from scripts |
+/// | `#[abreast(described)]` | says that the field's type is declared with a [`Description`] |
+///
+/// Any other field does not compile:
+///
+/// ```compile_fail,E0277
+/// #[derive(Clone, Copy, Default, abreast::Plain)]
+/// struct Unit { hp: i32, cooldown: std::time::Duration }
+/// ```
+///
+/// Nor does an enum whose layout is not a script's:
+///
+/// ```compile_fail,E0277
+/// #[derive(Clone, Copy, Default, abreast::ScriptValue)]
+/// enum Team { #[default] Alliance, Horde }
+///
+/// #[derive(Clone, Copy, Default, abreast::Plain)]
+/// struct Unit { team: Team }
+/// ```
 pub use abreast_derive::Plain;
+/// Makes a struct or an enum a type of the script's, which is checked at load and copied each time it crosses.
+///
+/// | Mark | |
+/// |---|---|
+/// | `#[abreast(name = "...")]` | renames the type, a variant or a field |
+/// | `#[abreast(hidden)]` | keeps a field from scripts. It comes back as its `Default`. |
+/// | `#[abreast(via = Other)]` | has a field cross as an `Other`, by `TryFrom` in both directions |
+///
+/// A field that cannot cross does not compile:
+///
+/// ```compile_fail,E0277
+/// #[derive(abreast::ScriptValue)]
+/// struct Level { name: String, map: std::fs::File }
+/// ```
+pub use abreast_derive::ScriptValue;
 pub use abreast_runtime::Pool;
 pub use abreast_stdlib::{Serde, flush};
 pub use abreast_vm::host::{
     Argument, Arguments, AsObject, AsStruct, Bytes, Call, Callback, Caller, Class, Coroutine, Described, Description,
-    Field, FromScript, Function, Halt, IntoFunction, IntoScript, Object, Output, Plain, Reentry, ScriptType,
+    Field, FromScript, Function, Halt, IntoFunction, IntoScript, Lent, Object, Output, Passable, Plain, PlainField,
+    Reentry, ScriptType, TypeArgument,
 };
 pub use abreast_vm::{
     Canceller, Error, ErrorKind, Limit, Limits, Loss, Program, RegionStats, Script, Snapshot, Stats, Tier, TraceEntry,
@@ -71,6 +141,13 @@ pub use abreast_vm::{
 pub use self::engine::Engine;
 pub use self::load::{Files, LoadError};
 pub use self::watch::WatchedFiles;
+
+/// What the code that the derives write refers to. It may change in any release.
+#[doc(hidden)]
+pub mod derived {
+    pub use abreast_vm::host::derived::*;
+    pub use abreast_vm::host::{Bindings, Fallible, Slot, View};
+}
 
 /// One field of a struct, for a [`Description`] of a struct that cannot derive [`Plain`](trait@Plain).
 ///

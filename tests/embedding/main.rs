@@ -3,6 +3,7 @@
 mod bindings;
 mod costs;
 mod cycles;
+mod derived;
 mod faults;
 mod front_end;
 mod lending;
@@ -11,6 +12,7 @@ mod refusals;
 mod reload;
 mod snapshots;
 mod steps;
+mod world;
 
 use abreast::{Engine, Limits, Pool, Script, Tier};
 

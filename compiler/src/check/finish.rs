@@ -4,7 +4,6 @@ use hashbrown::HashSet;
 
 use super::{Checker, Outcome, inference};
 use crate::id::{FuncId, Id};
-use crate::interface::HostType;
 use crate::resolve::{DeclaredId, VariableId};
 use crate::types::{ClassId, ClassKind, TypeId};
 
@@ -71,9 +70,8 @@ impl Checker<'_> {
                 self.instantiate_class(template, Vec::new(), ast.span);
             }
         }
-        // The host may lend or pass what the script never names.
-        for host in &self.interface.classes {
-            self.host_type(&HostType::Class(host.key.clone()));
+        if self.out.types.hosted.is_empty() {
+            self.make_host_types();
         }
         let mut cursors = Cursors::default();
         loop {

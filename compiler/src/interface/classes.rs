@@ -1,4 +1,4 @@
-//! The syntax tree of the class that stands for a struct or an object of the host's.
+//! The syntax tree of the class or the enum that stands for a type of the host's.
 //!
 //! Each member hands its object and its arguments on to a host function. An object has one private field, a handle to
 //! the cell that holds it, so copies share it. If a script could spell it, such a class would read:
@@ -13,11 +13,12 @@
 //! ```
 
 use super::built_in::CELL;
-use super::{HostClass, HostFunction, HostId, HostKind, HostType, Interface, MemberKind};
+use super::{HostClass, HostFunction, HostId, HostKind, HostMember, HostType, Interface, MemberKind};
 use crate::source::Span;
 use crate::syntax::ast::{
-    Access, Block, ClassDecl, Declaration, Declarator, Expr, ExprKind, FieldDecl, FunctionDecl, FunctionKind,
-    Initializer, MemberInitializer, Name, Parameter, Path, Segment, Stmt, StmtKind, Type, TypeKind, UnaryOperator,
+    Access, Block, ClassDecl, Declaration, Declarator, EnumDecl, EnumMember, Expr, ExprKind, FieldDecl, FunctionDecl,
+    FunctionKind, Initializer, Item, MemberInitializer, Name, Parameter, Path, Segment, Stmt, StmtKind, Type, TypeKind,
+    UnaryOperator,
 };
 use crate::types::Passing;
 
@@ -25,9 +26,17 @@ use crate::types::Passing;
 const CELL_FIELD: &str = "(host object)";
 
 /// Every node gets the same `span`.
-pub fn class_tree(interface: &Interface, class: &HostClass, span: Span) -> ClassDecl {
+pub fn tree(interface: &Interface, class: &HostClass, span: Span) -> Item {
     let builder = Builder { interface, span };
     let name = builder.name(class.name.rsplit("::").next().unwrap_or_default());
+    match &class.kind {
+        HostKind::Enum { members } => Item::Enum(builder.enumeration(name, members)),
+        _ => Item::Class(class_tree(&builder, class, name)),
+    }
+}
+
+fn class_tree(builder: &Builder<'_>, class: &HostClass, name: Name) -> ClassDecl {
+    let &Builder { interface, span } = builder;
     let members = interface.functions.entries().filter_map(|(id, function)| {
         let member = function.member.as_ref().filter(|member| member.class == class.key)?;
         builder.member(id, function, member.kind, &name)
@@ -41,6 +50,9 @@ pub fn class_tree(interface: &Interface, class: &HostClass, span: Span) -> Class
                 builder.field(builder.ty(&field.ty), &field.name, Some(default), Access::Public)
             })
             .collect(),
+        HostKind::Record { fields } => {
+            fields.iter().map(|field| builder.field(builder.ty(&field.ty), &field.name, None, Access::Public)).collect()
+        }
         _ => {
             builder.complete_object(class, &name, &mut methods);
             vec![builder.field(builder.ty(&HostType::Cell), CELL_FIELD, None, Access::Private)]
@@ -56,6 +68,14 @@ struct Builder<'i> {
 }
 
 impl Builder<'_> {
+    fn enumeration(&self, name: Name, members: &[HostMember]) -> EnumDecl {
+        let member = |member: &HostMember| EnumMember {
+            name: self.name(&member.name),
+            value: Some(self.expr(ExprKind::Int(member.value))),
+        };
+        EnumDecl { name, members: members.iter().map(member).collect(), span: self.span }
+    }
+
     fn member(&self, id: HostId, function: &HostFunction, kind: MemberKind, class: &Name) -> Option<FunctionDecl> {
         let has_object = matches!(kind, MemberKind::Method | MemberKind::Getter | MemberKind::Setter);
         let own = function.parameters.iter().enumerate().skip(has_object.into());
@@ -143,6 +163,12 @@ impl Builder<'_> {
             return self.call(ExprKind::Path(self.path(name, None)), parts);
         }
         let word = words.next().unwrap_or(0);
+        if let HostType::Class(key) = ty
+            && let Some(HostClass { name, kind: HostKind::Enum { members }, .. }) = self.interface.class(key)
+            && let Some(member) = members.iter().find(|member| member.value == word.cast_signed())
+        {
+            return self.expr(ExprKind::Path(self.path(&format!("{name}::{}", member.name), None)));
+        }
         self.expr(match ty {
             HostType::Bool => ExprKind::Bool(word != 0),
             HostType::Float | HostType::Float32 => ExprKind::Float(f64::from_bits(word)),

@@ -10,13 +10,13 @@ use std::sync::{Arc, OnceLock};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::classes::class_tree;
-use super::{Attributes, BuiltIn, HostId, HostKind, HostType, Interface, Intrinsic, LanguageItem};
+use super::classes::tree;
+use super::{Attributes, BuiltIn, HostId, HostKind, Interface, Intrinsic, LanguageItem};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::id::{Table, ids};
 use crate::source::{FileId, LibraryFile, Sources, Span};
 use crate::syntax::KnownNames;
-use crate::syntax::ast::{ClassDecl, Item, Stmt, StmtKind};
+use crate::syntax::ast::{Item, Stmt, StmtKind};
 use crate::syntax::outline::{Line, Outlined, outline};
 
 ids! {
@@ -57,7 +57,7 @@ pub struct Library {
     pub(crate) written: Vec<Outlined>,
     /// Where the functions that the compiler calls are declared.
     items: HashMap<LanguageItem, (NamespaceId, &'static str)>,
-    host_classes: Vec<OnceLock<ClassDecl>>,
+    host_classes: Vec<OnceLock<Item>>,
     /// What is wrong with the host's declarations. No script loads while there is any.
     pub(crate) errors: Vec<Diagnostic>,
 }
@@ -104,8 +104,8 @@ impl Library {
         for (id, function) in interface.functions.entries().filter(|(_, function)| function.member.is_none()) {
             self.declare_path(&function.name, Declaration::HostFunction(id));
         }
-        if let Some(name) = interface.undeclared_class() {
-            self.complain(format!("the host uses the type {name}, which it has not declared"));
+        if let Some(message) = interface.undeclared_type() {
+            self.complain(message);
         }
     }
 
@@ -175,8 +175,8 @@ impl Library {
         Span { file: FileId::of_library(0), start: 0, end: 0 }
     }
 
-    pub(crate) fn host_class(&self, number: usize) -> &ClassDecl {
-        let build = || class_tree(&self.interface, &self.interface.classes[number], Self::nowhere());
+    pub(crate) fn host_class(&self, number: usize) -> &Item {
+        let build = || tree(&self.interface, &self.interface.classes[number], Self::nowhere());
         self.host_classes[number].get_or_init(build)
     }
 
@@ -200,7 +200,7 @@ impl KnownNames for Library {
             Declaration::BuiltIn(built_in) => {
                 matches!(built_in, BuiltIn::Former(_) | BuiltIn::Intrinsic(Intrinsic::Cast))
             }
-            Declaration::HostFunction(id) => self.interface.functions[id].result == HostType::Any,
+            Declaration::HostFunction(id) => self.interface.functions[id].is_generic(),
             Declaration::Written(number) => self.written[number].is_generic,
             Declaration::HostConstant(_) | Declaration::HostClass(_) => false,
         })
@@ -217,6 +217,7 @@ impl KnownNames for Library {
     fn is_variable(&self, name: &str) -> bool {
         let has_field = |kind: &HostKind| match kind {
             HostKind::Struct { fields, .. } => fields.iter().any(|field| field.name == name),
+            HostKind::Record { fields } => fields.iter().any(|field| field.name == name),
             _ => false,
         };
         self.interface.classes.iter().any(|class| has_field(&class.kind))

@@ -3,7 +3,7 @@
 //! Names are paths such as `math::sqrt`. A function in the namespace of a class, or of `string`, `array` or `map`, is
 //! also a method of that type if its first parameter is the type. One that is named like a class constructs it.
 //!
-//! The host's structs and objects become classes of Abreast, whose syntax trees `classes` builds. So they have what any
+//! The host's structs, objects and enums become classes and enums of Abreast, whose syntax trees `classes` builds. So they have what any
 //! class has, and the checker knows only their layout and how to hand one to a host function.
 //!
 //! A [`Library`] is an interface with the table of its names. It is made once, and serves any number of programs.
@@ -114,6 +114,16 @@ pub enum HostType {
 }
 
 impl HostType {
+    /// The types that it is made of.
+    pub fn parts_mut(&mut self) -> Vec<&mut Self> {
+        match self {
+            Self::Array(inner) | Self::Coroutine(inner) => vec![inner],
+            Self::Map(key, value) => vec![key, value],
+            Self::Function(parameters, result) => parameters.iter_mut().chain([&mut **result]).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The type, if it is the same in every program.
     pub fn plain(&self) -> Option<TypeId> {
         Some(match self {
@@ -138,11 +148,39 @@ pub struct HostFunction {
     pub name: String,
     pub parameters: Vec<(HostType, Passing)>,
     pub result: HostType,
+    /// The type that a call must spell to mean this overload, as in `get<Unit>(entity)`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub type_argument: Option<HostType>,
     pub effect: HostEffect,
+    /// It is serial because it takes the host's world as `&mut`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub writes_world: bool,
     /// The instruction that stands for a call, if there is one.
     #[serde(skip)]
     pub operation: Option<Operation>,
     pub member: Option<Member>,
+}
+
+impl HostFunction {
+    /// One that is no member, and that a call spells with no type argument.
+    pub fn new(name: &str, parameters: Vec<(HostType, Passing)>, result: HostType, effect: HostEffect) -> Self {
+        let name = name.to_owned();
+        Self {
+            name,
+            parameters,
+            result,
+            type_argument: None,
+            effect,
+            writes_world: false,
+            operation: None,
+            member: None,
+        }
+    }
+
+    /// Whether a call spells a type argument.
+    pub fn is_generic(&self) -> bool {
+        self.result == HostType::Any || self.type_argument.is_some()
+    }
 }
 
 /// What a function is to the class with this key.
@@ -209,6 +247,24 @@ pub enum HostKind {
     Struct { size: u32, align: u32, fields: Vec<HostField>, has_hidden: bool },
     /// An object that stays the host's. Copies share it.
     Object,
+    /// A struct that is copied field by field when it crosses. To a script it is an ordinary class.
+    Record { fields: Vec<HostPart> },
+    /// An enum, which is copied in the same way.
+    Enum { members: Vec<HostMember> },
+}
+
+/// A field of a record, or of the payload of an enum's member.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HostPart {
+    pub name: String,
+    pub ty: HostType,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HostMember {
+    pub name: String,
+    pub value: i64,
+    pub payload: Vec<HostPart>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -23,10 +23,33 @@ impl Interface {
         }
     }
 
-    /// The first type that a declaration uses and the host has not declared.
-    pub fn undeclared_class(&self) -> Option<&str> {
-        let signatures = self.functions.iter().flat_map(|f| f.parameters.iter().map(|p| &p.0).chain([&f.result]));
-        let mut pending: Vec<&HostType> = signatures.collect();
+    /// What is wrong, if a declaration uses a type that the host has not declared.
+    pub fn undeclared_type(&self) -> Option<String> {
+        let name = self.undeclared_class()?;
+        let is_copied = |class: &HostClass| {
+            rust_name(&class.key) == name && matches!(class.kind, HostKind::Record { .. } | HostKind::Enum { .. })
+        };
+        Some(match self.classes.iter().any(is_copied) {
+            true => format!("the host borrows the type {name}, which is a ScriptValue and so crosses only by value"),
+            false => format!("the host uses the type {name}, which it has not declared"),
+        })
+    }
+
+    fn undeclared_class(&self) -> Option<&str> {
+        let mut pending = Vec::new();
+        for function in self.functions.iter() {
+            pending.extend(function.parameters.iter().map(|parameter| &parameter.0));
+            pending.extend([&function.result].into_iter().chain(&function.type_argument));
+        }
+        for class in &self.classes {
+            match &class.kind {
+                HostKind::Record { fields } => pending.extend(fields.iter().map(|field| &field.ty)),
+                HostKind::Enum { members } => {
+                    pending.extend(members.iter().flat_map(|member| &member.payload).map(|part| &part.ty));
+                }
+                _ => {}
+            }
+        }
         while let Some(ty) = pending.pop() {
             match ty {
                 HostType::Class(key) if key.contains(' ') && self.class(key).is_none() => return Some(rust_name(key)),

@@ -1,6 +1,6 @@
 //! The library's part of a program's scopes. A name of the library's is entered when the program first asks for it.
 
-use super::{Declared, Entry, LIBRARY, Names, Overloads, Scope, ScopeId, Source, Symbol, Template};
+use super::{Declared, DeclaredEnum, Entry, LIBRARY, Names, Overloads, Scope, ScopeId, Source, Symbol, Template};
 use crate::id::Id;
 use crate::interface::{Attributes, BuiltIn, Declaration, HostKind, LanguageItem, Library, NamespaceId};
 use crate::syntax::ast::Item;
@@ -63,8 +63,8 @@ impl<'a> Names<'a> {
                 Declaration::HostClass(number)
                     if !matches!(interface.classes[number].kind, HostKind::Opaque { .. }) =>
                 {
-                    let ast = self.vector_among(declarations).unwrap_or_else(|| library.host_class(number));
-                    Symbol::Class(self.templates.push(Template { ast, scope, host: Some(number) }))
+                    let Some(symbol) = self.host_class(number, scope, declarations) else { continue };
+                    symbol
                 }
                 // The checker makes the opaque classes, and takes the functions of their names as their constructors.
                 Declaration::HostClass(_) | Declaration::BuiltIn(BuiltIn::Cell) | Declaration::Written(_) => continue,
@@ -83,6 +83,22 @@ impl<'a> Names<'a> {
             self.declare(scope, item, &mut |names, addition| names.add(scope, addition));
         }
         self.scopes[scope].symbols.get(&**name).cloned()
+    }
+
+    fn host_class(&mut self, number: usize, scope: ScopeId, declarations: &[Declaration]) -> Option<Symbol> {
+        let library = self.library;
+        let template = match library.host_class(number) {
+            Item::Enum(ast) => return Some(Symbol::Enum(self.enums.push(DeclaredEnum { ast, scope }))),
+            // No value of Rust's lies in such a class, so nothing sets it apart from a script's.
+            Item::Class(ast) if matches!(library.interface().classes[number].kind, HostKind::Record { .. }) => {
+                Template { ast, scope, host: None }
+            }
+            Item::Class(ast) => {
+                Template { ast: self.vector_among(declarations).unwrap_or(ast), scope, host: Some(number) }
+            }
+            _ => return None,
+        };
+        Some(Symbol::Class(self.templates.push(template)))
     }
 
     /// The items of those of the declarations that are written in Abreast.

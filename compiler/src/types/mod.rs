@@ -198,6 +198,8 @@ pub struct Types {
     pub dynamic: Vec<TypeId>,
     /// The type that holds a host's object, if the host has any.
     pub cell: Option<TypeId>,
+    /// The type for each class of the host's, in the order of the interface.
+    pub hosted: Vec<TypeId>,
 }
 
 impl Default for Types {
@@ -212,6 +214,7 @@ impl Default for Types {
             enums: Table::default(),
             dynamic: Vec::new(),
             cell: None,
+            hosted: Vec::new(),
         };
         let scalars = [Null, Bool, Char, Int, Float, Float32, Int32, Uint32, Uint8];
         for ty in scalars.into_iter().chain([Void, Unknown, Address, WideAddress, Var, String]) {

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use crate::control::Limit;
+use crate::control::{Limit, WorldCell};
 
 #[derive(Clone, Debug)]
 pub struct Limits {
@@ -14,6 +14,8 @@ pub struct Limits {
     /// Where it says nothing, start-up has what a call has.
     start_up: Allowance,
     pub(crate) call_depth: u32,
+    /// What the script may use of its host's world. Like a limit, it goes on to the script that takes this one's place.
+    pub(crate) world: WorldCell,
     canceller: Canceller,
     /// How many of its requests this script is done with.
     obeyed: u64,
@@ -41,6 +43,7 @@ impl Limits {
             call: Allowance::default(),
             start_up: Allowance::default(),
             call_depth: 100_000,
+            world: WorldCell::default(),
             canceller: Canceller::default(),
             obeyed: 0,
             failing_allocation: None,

@@ -3,8 +3,10 @@
 mod error;
 mod floats;
 mod limits;
+mod world;
 
 pub use self::error::{Cause, Error, ErrorKind, Limit, Raised, TraceEntry};
 pub use self::floats::DefaultFloats;
 pub(crate) use self::limits::Allowance;
 pub use self::limits::{Canceller, Limits};
+pub use self::world::{LentWorld, WorldCell};

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use abreast_compiler::interface::{HostEffect, HostId, HostKind};
 use abreast_compiler::program::Program;
-use abreast_compiler::types::{Class, ClassKind, FixedLayout, Type, TypeId};
+use abreast_compiler::types::{FixedLayout, Type, TypeId};
 
 use super::{Machine, Operands};
 use crate::control::Cause;
@@ -41,9 +41,7 @@ impl HostClass {
     /// `number` is its place in the interface.
     pub(super) fn new(program: &Program, number: usize, rust: RustClass) -> Self {
         let declared = &program.interface.classes[number];
-        let is_its =
-            |own: &&Class| own.host == Some(number) || (own.kind == ClassKind::Opaque && own.name == declared.name);
-        let ty = program.module.types.classes.iter().find(is_its).map_or(TypeId::UNKNOWN, |own| own.value);
+        let ty = program.module.types.hosted[number];
         Self { rust, ty, is_object: matches!(declared.kind, HostKind::Object) }
     }
 }

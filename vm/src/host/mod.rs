@@ -14,13 +14,16 @@ pub use self::dynamic::{Bindings, Cache, Call, Contents, Expected, Fallible, Hal
 pub use self::typed::arguments::{Argument, Arguments, Output};
 pub use self::typed::class::{AsObject, AsStruct, Class, Constructed};
 pub use self::typed::closure::{Closure, IntoFunction};
+pub use self::typed::compound::Passable;
+pub use self::typed::derived;
 pub use self::typed::handles::{Callback, Caller, Coroutine, Function, Reentry};
 pub use self::typed::new_array::{NewArray, Writer};
 pub use self::typed::object::Object;
-pub use self::typed::parameter::{Formatted, Parameter};
-pub use self::typed::plain::{Described, Description, Field, Plain};
+pub use self::typed::parameter::{Formatted, Parameter, TypeArgument};
+pub use self::typed::plain::{Described, Description, Field, Plain, PlainField};
 pub use self::typed::returned::{Built, Returned};
 pub use self::typed::strings::Strings;
 pub use self::typed::values::{Bytes, FromScript, IntoScript, Number, ScriptType};
+pub use self::typed::world::Lent;
 
 pub(crate) use self::typed::plain::{is_array_of, plain_slice};

@@ -3,10 +3,10 @@
 use std::ptr::NonNull;
 
 use super::Script;
-use crate::control::Error;
+use crate::control::{Error, LentWorld};
 use crate::execute::Executable;
 use crate::host::{
-    Arguments, Call, Caller, FromScript, Function, IntoScript, Output, Slot, View, is_array_of, plain_slice,
+    Arguments, Call, Caller, FromScript, Function, Output, Passable, Slot, View, is_array_of, plain_slice,
 };
 use crate::memory::Room;
 use crate::value::{Outcome, Place, Typed};
@@ -21,6 +21,12 @@ impl Caller for Script {
             machine.collect_if_due();
             work(&Call::inward(machine), executable)
         })
+    }
+
+    #[inline]
+    unsafe fn replace_world(&mut self, world: LentWorld) -> LentWorld {
+        // SAFETY: the script is at rest, and the caller vouches for the world.
+        unsafe { self.0.shared.limits.world.replace(world) }
     }
 }
 
@@ -60,12 +66,11 @@ impl Script {
     }
 
     /// Gives a global a new value. If that does not fit, the global stays as it is.
-    pub fn set<T: IntoScript>(&mut self, name: &str, value: T) -> Result<(), Error> {
+    pub fn set<T: Passable>(&mut self, name: &str, value: T) -> Result<(), Error> {
         self.with_global(name, true, |call, place| {
             let mut room = Room::new(call.types().size(place.ty));
             let new = room.address().typed(place.ty);
-            let fill =
-                |slot: Slot<'_>| value.into_script(slot).map_err(|error| format!("global '{name}': {error}").into());
+            let fill = |slot: Slot<'_>| value.fill(slot).map_err(|error| format!("global '{name}': {error}").into());
             // SAFETY: there is room for the new value, and the global holds one to be replaced.
             unsafe {
                 Slot::construct(call, new, fill)?;

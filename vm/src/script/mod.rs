@@ -2,6 +2,7 @@
 
 mod globals;
 mod program;
+mod world;
 
 use std::sync::Arc;
 

@@ -66,7 +66,8 @@ impl Checker<'_> {
             Code::ArgumentCount.error(span, message)
         } else {
             let types = listed(arguments[hidden..].iter().map(|argument| self.describe(argument)));
-            Code::NoMatchingOverload.error(span, format!("no '{name}' takes ({types})"))
+            let spelled = self.spelled_type_arguments(written);
+            Code::NoMatchingOverload.error(span, format!("no '{name}{spelled}' takes ({types})"))
         };
         self.report_with_overloads(error, &meant);
         None
@@ -101,13 +102,32 @@ impl Checker<'_> {
         declared.parameters().iter().skip(hidden).map(spell).collect()
     }
 
+    fn spelled_type_arguments(&self, types: &[TypeId]) -> String {
+        if types.is_empty() {
+            String::new()
+        } else {
+            format!("<{}>", listed(types.iter().map(|&ty| self.type_name(ty))))
+        }
+    }
+
+    /// The type that a call must spell to mean this overload of a host function.
+    pub fn fixed_type_argument(&mut self, id: DeclaredId) -> Option<TypeId> {
+        let Source::Host(host) = self.names.functions[id].source else { return None };
+        self.host_type(self.interface.functions[host].type_argument.as_ref()?)
+    }
+
     /// The script's own functions become notes, and the library's are listed in the hint.
     fn report_with_overloads(&mut self, mut error: Diagnostic, set: &[DeclaredId]) {
         const MOST_SHOWN: usize = 6;
         let mut library = Vec::new();
         for &id in set.iter().take(MOST_SHOWN) {
             if self.names.functions[id].is_library() {
-                library.push(format!("({})", listed(self.spelled_parameters(id))));
+                let fixed = self.fixed_type_argument(id);
+                library.push(format!(
+                    "{}({})",
+                    self.spelled_type_arguments(fixed.as_slice()),
+                    listed(self.spelled_parameters(id))
+                ));
             } else {
                 error = error.note(self.declared_span(id), "declared here");
             }

@@ -150,13 +150,12 @@ impl Checker<'_> {
     /// The function's parameters for this call, if its type arguments can be found.
     pub fn candidate(&mut self, declared: DeclaredId, written: &[TypeId], arguments: &[Expr]) -> Option<Candidate> {
         if let Source::Host(host) = self.names.functions[declared].source {
-            let takes_type = self.interface.functions[host].result == HostType::Any;
+            let function = &self.interface.functions[host];
+            let wanted = self.fixed_type_argument(declared);
+            let is_meant =
+                written.len() == usize::from(function.is_generic()) && wanted.is_none_or(|ty| written == [ty]);
             let parameters = self.host_parameters(host, arguments);
-            return (written.len() == usize::from(takes_type)).then(|| Candidate {
-                declared,
-                type_arguments: written.to_vec(),
-                parameters,
-            });
+            return is_meant.then(|| Candidate { declared, type_arguments: written.to_vec(), parameters });
         }
         let type_arguments = match self.is_generic(declared) {
             true => self.deduce(declared, written, arguments)?,

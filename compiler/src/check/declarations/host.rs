@@ -86,6 +86,7 @@ impl<'a> Checker<'a> {
                 let home = self.names.library_home(self.interface.class(key).map_or(key, |class| &class.name));
                 return Some(match home.and_then(|(scope, name)| self.member(scope, name)) {
                     Some(Symbol::Type(ty)) => ty,
+                    Some(Symbol::Enum(declared)) => self.enum_type(declared),
                     Some(Symbol::Class(template)) => self.instantiate_class(template, Vec::new(), Span::default()),
                     _ => TypeId::UNKNOWN,
                 });
@@ -93,6 +94,18 @@ impl<'a> Checker<'a> {
             _ => return ty.plain(),
         };
         Some(self.out.types.intern(ty))
+    }
+
+    /// Makes every type of the host's, which may lend or pass what the script never names.
+    pub fn make_host_types(&mut self) {
+        for host in &self.interface.classes {
+            let ty = self.host_type(&HostType::Class(host.key.clone())).unwrap_or(TypeId::UNKNOWN);
+            self.out.types.hosted.push(ty);
+            // The host may put one in any `var` that it fills.
+            if !matches!(host.kind, HostKind::Opaque { .. }) {
+                self.tables.note_dynamic(ty);
+            }
+        }
     }
 
     /// What a member of a host's class does: it calls a function that has no name.

@@ -138,6 +138,10 @@ pub fn serial_call(context: Context<'_>, host: HostId, witness: &Witness) -> Ref
         _ if function.effect == HostEffect::Reentrant => {
             format!("host function '{name}' calls back into the script and cannot be called in a parallel body")
         }
+        kind if function.writes_world => {
+            let path = if kind.is_some() { format!("{class}::{name}") } else { name.clone() };
+            format!("host function '{path}' writes the host's world and cannot be called in a parallel body")
+        }
         Some(MemberKind::Constructor) => {
             let what = match hybrid(context, witness) {
                 Some(hybrid) => format!("class '{hybrid}' has a host base '{class}'"),

@@ -1,19 +1,19 @@
 //! What the host has declared, and the functions and classes that stand behind those declarations.
 
+use std::any;
 use std::sync::{Arc, OnceLock};
 
 use abreast_compiler::arith::Unary;
 use abreast_compiler::id::Table;
-use abreast_compiler::interface::{self, HostEffect, HostId, HostType, Interface, LanguageItem, Library, Operation};
+use abreast_compiler::interface::{
+    self, HostClass, HostEffect, HostId, HostKind, HostType, Interface, LanguageItem, Library, Operation,
+};
 use abreast_compiler::syntax::LibraryModule;
 use abreast_compiler::types::{Passing, TypeId};
 
 use super::{Call, declared};
 use crate::execute::{HostFunction, Machine, Operands, RustClass};
 use crate::value::Outcome;
-
-/// The offset of each scalar in a struct, and a function that reads it.
-pub type Scalars = Vec<(usize, unsafe fn(*const u8) -> Option<u64>)>;
 
 /// What scripts can use of their host. Copies are cheap, and a change to one leaves the others alone.
 #[derive(Clone, Default)]
@@ -22,9 +22,10 @@ pub struct Bindings {
     /// The table of the names in the interface. The first compile makes it, and any change discards it.
     library: OnceLock<Arc<Library>>,
     pub(crate) functions: Table<HostId, Arc<dyn HostFunction>>,
-    /// These have one item for each class of the interface.
+    /// One for each class of the interface.
     pub(crate) classes: Vec<RustClass>,
-    pub(in crate::host) scalars: Vec<Scalars>,
+    /// The Rust types that the host lends as its world.
+    pub(in crate::host) worlds: Vec<any::TypeId>,
 }
 
 /// The closure is only ever called with the operands that its declaration asks for.
@@ -57,7 +58,7 @@ impl Bindings {
         self.library.take();
         let declared = &mut Arc::make_mut(&mut self.interface).functions;
         let is_same = |old: &interface::HostFunction| {
-            (&old.name, &old.member) == (&new.name, &new.member)
+            (&old.name, &old.member, &old.type_argument) == (&new.name, &new.member, &new.type_argument)
                 && old
                     .parameters
                     .iter()
@@ -72,6 +73,13 @@ impl Bindings {
         self
     }
 
+    /// Adds a class for the Rust type with this id, and gives its number.
+    pub(in crate::host) fn push_class(&mut self, id: any::TypeId, name: &str, key: String, kind: HostKind) -> usize {
+        self.change_interface().classes.push(HostClass { name: name.to_owned(), key, kind });
+        self.classes.push(RustClass { id, clone: None });
+        self.classes.len() - 1
+    }
+
     /// Declares what another host has bound, so that scripts can be checked against it. Calling any of it raises.
     ///
     /// It is an error, and nothing is declared, if no host could have bound it.
@@ -81,8 +89,7 @@ impl Bindings {
             self.add(function, host_function(|call| Err(call.fail("this function is declared, and not bound"))));
         }
         for _ in &declared.classes {
-            self.classes.push(RustClass { id: std::any::TypeId::of::<RustClass>(), clone: None });
-            self.scalars.push(Scalars::new());
+            self.classes.push(RustClass { id: any::TypeId::of::<RustClass>(), clone: None });
         }
         self.library.take();
         let interface = Arc::make_mut(&mut self.interface);
@@ -99,12 +106,8 @@ impl Bindings {
         assert!(has_types(operation, &operand, &result), "'{name}' is declared with the wrong types");
         let parameters = vec![(operand, Passing::Value); if let Operation::Unary(_) = operation { 1 } else { 2 }];
         let declaration = interface::HostFunction {
-            name: name.to_owned(),
-            parameters,
-            result,
-            effect: HostEffect::Pure,
             operation: Some(operation),
-            member: None,
+            ..interface::HostFunction::new(name, parameters, result, HostEffect::Pure)
         };
         let apply = move |call: &Call<'_>| {
             let result = match operation {

@@ -127,6 +127,11 @@ impl<'c> Call<'c> {
     }
 
     #[inline]
+    pub(crate) fn operand_count(&self) -> usize {
+        self.operands.words().len()
+    }
+
+    #[inline]
     fn take(&self, count: usize) -> usize {
         self.next.replace(self.next.get() + count)
     }

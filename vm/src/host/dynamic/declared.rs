@@ -3,6 +3,8 @@
 use abreast_compiler::interface::{HostClass, HostConstant, HostField, HostKind, HostType, Interface};
 use abreast_compiler::types::MAX_SIZE;
 
+use super::layout_of;
+
 /// Also gives its classes keys of their own, so that none can be taken for a Rust type of this host's.
 pub fn make_harmless(declared: &mut Interface) -> Result<(), String> {
     if let Some(constant) = declared.constants.iter().find(|constant| !is_possible(constant)) {
@@ -21,14 +23,23 @@ pub fn make_harmless(declared: &mut Interface) -> Result<(), String> {
     };
     for class in &mut declared.classes {
         rename(&mut class.key);
-        if let HostKind::Struct { fields, .. } = &mut class.kind {
-            fields.iter_mut().for_each(|field| rename_in(&mut field.ty, &rename));
-        }
+        let types: Vec<_> = match &mut class.kind {
+            HostKind::Struct { fields, .. } => fields.iter_mut().map(|field| &mut field.ty).collect(),
+            HostKind::Record { fields } => fields.iter_mut().map(|field| &mut field.ty).collect(),
+            HostKind::Enum { members } => {
+                members.iter_mut().flat_map(|member| &mut member.payload).map(|part| &mut part.ty).collect()
+            }
+            HostKind::Object | HostKind::Opaque { .. } => Vec::new(),
+        };
+        types.into_iter().for_each(|ty| rename_in(ty, &rename));
     }
     for function in declared.functions.iter_mut() {
         function.operation = None;
         function.parameters.iter_mut().for_each(|parameter| rename_in(&mut parameter.0, &rename));
         rename_in(&mut function.result, &rename);
+        if let Some(ty) = &mut function.type_argument {
+            rename_in(ty, &rename);
+        }
         if let Some(member) = &mut function.member {
             rename(&mut member.class);
         }
@@ -37,15 +48,10 @@ pub fn make_harmless(declared: &mut Interface) -> Result<(), String> {
 }
 
 fn rename_in(ty: &mut HostType, rename: &dyn Fn(&mut String)) {
-    match ty {
-        HostType::Class(key) => rename(key),
-        HostType::Array(inner) | HostType::Coroutine(inner) => rename_in(inner, rename),
-        HostType::Map(key, value) => [key, value].into_iter().for_each(|part| rename_in(part, rename)),
-        HostType::Function(parameters, result) => {
-            parameters.iter_mut().chain([&mut **result]).for_each(|part| rename_in(part, rename));
-        }
-        _ => {}
+    if let HostType::Class(key) = ty {
+        rename(key);
     }
+    ty.parts_mut().into_iter().for_each(|part| rename_in(part, rename));
 }
 
 fn is_possible(&HostConstant { ref ty, word, .. }: &HostConstant) -> bool {
@@ -60,10 +66,10 @@ fn is_possible(&HostConstant { ref ty, word, .. }: &HostConstant) -> bool {
     }
 }
 
-/// Each field must be a number or an earlier struct, aligned, inside the struct and apart from the others.
+/// Each field must be a number or an earlier struct or enum, aligned, inside the struct and apart from the others.
 fn has_possible_layout(class: &HostClass, earlier: &[HostClass]) -> bool {
     let (size, align, fields) = match &class.kind {
-        HostKind::Object => return true,
+        HostKind::Object | HostKind::Record { .. } | HostKind::Enum { .. } => return true,
         HostKind::Opaque { .. } => return false,
         HostKind::Struct { size, align, fields, .. } => (*size, *align, fields),
     };
@@ -78,18 +84,4 @@ fn has_possible_layout(class: &HostClass, earlier: &[HostClass]) -> bool {
         && align.is_power_of_two()
         && size.is_multiple_of(align)
         && spans.windows(2).all(|pair| pair[0].1 <= pair[1].0)
-}
-
-/// The size and the alignment.
-fn layout_of(ty: &HostType, classes: &[HostClass]) -> Option<(u32, u32)> {
-    match ty {
-        HostType::Bool | HostType::Uint8 => Some((1, 1)),
-        HostType::Int32 | HostType::Uint32 | HostType::Float32 => Some((4, 4)),
-        HostType::Int | HostType::Float => Some((8, 8)),
-        HostType::Class(key) => match classes.iter().find(|class| class.key == *key || class.name == *key)?.kind {
-            HostKind::Struct { size, align, .. } => Some((size, align)),
-            _ => None,
-        },
-        _ => None,
-    }
 }

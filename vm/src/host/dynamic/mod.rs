@@ -4,6 +4,7 @@ mod bindings;
 mod cache;
 mod call;
 mod declared;
+mod layout;
 mod parts;
 mod slot;
 mod steps;
@@ -15,5 +16,6 @@ pub use self::call::{Call, Fallible, Halt};
 pub use self::slot::{Expected, Slot};
 pub use self::view::{Contents, Items, View};
 
-pub(super) use self::bindings::{Scalars, host_function};
+pub(super) use self::bindings::host_function;
 pub(super) use self::call::Loan;
+pub(super) use self::layout::{layout_of, scalars_at};

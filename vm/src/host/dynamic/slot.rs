@@ -128,6 +128,21 @@ impl Slot<'_> {
         })
     }
 
+    /// Has a blank value of a type filled in, and stores that, converted as an assignment would.
+    pub(in crate::host) fn fill_as(&mut self, ty: TypeId, fill: impl FnOnce(Slot<'_>) -> Fallible) -> Fallible {
+        if self.place.ty == ty {
+            return fill(Slot { call: self.call, place: self.place });
+        }
+        let mut room = Room::new(self.call.types().size(ty));
+        let value = room.address().typed(ty);
+        // SAFETY: there is room for the value, which the `var` then takes over.
+        unsafe {
+            let made = Slot::construct(self.call, value, fill);
+            self.call.halting(|_| made)?;
+            self.set(|machine, var| machine.values().wrap(var, value))
+        }
+    }
+
     pub fn set_null(&mut self) -> Fallible {
         self.set_scalar(TypeId::NULL, 0)
     }

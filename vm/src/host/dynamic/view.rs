@@ -13,6 +13,8 @@ pub struct View<'a> {
     place: Place,
     /// It was reached through a `var`, so no verdict has looked at its handles.
     is_dynamic: bool,
+    /// How many levels a reader of recursive types has counted on the way to it.
+    depth: u32,
 }
 
 /// What a value is, seen through any `var` or box.
@@ -61,7 +63,7 @@ impl<'a> View<'a> {
     /// # Safety
     /// The place must hold a value of its type, which stays as it is while the view or any made from it is in use.
     pub(crate) unsafe fn new(call: &'a Call<'a>, place: Place) -> Self {
-        Self { call, place, is_dynamic: false }
+        Self { call, place, is_dynamic: false, depth: 0 }
     }
 
     pub(in crate::host) fn value(self) -> Value<'a> {
@@ -70,11 +72,16 @@ impl<'a> View<'a> {
     }
 
     /// The view of what it holds, seen through any `var` or box.
-    fn held(self) -> Self {
+    pub(in crate::host) fn held(self) -> Self {
         Self { place: self.value().held().place(), is_dynamic: self.is_dynamic || self.place.ty == TypeId::VAR, ..self }
     }
 
-    fn items(self) -> Option<Items<'a>> {
+    /// Counts one more level, unless there have been so many.
+    pub(in crate::host) fn deeper(self, most: u32) -> Option<Self> {
+        (self.depth < most).then_some(Self { depth: self.depth + 1, ..self })
+    }
+
+    pub(in crate::host) fn items(self) -> Option<Items<'a>> {
         // SAFETY: whoever made the view has vouched for the value.
         unsafe { Parts::of(self.call.types(), self.place) }.map(|parts| Items { outer: self, parts })
     }

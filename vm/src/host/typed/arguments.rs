@@ -6,7 +6,7 @@ use abreast_compiler::types::{Passing, Signature, Type, TypeId};
 use super::invoke::{Passage, from_word};
 use super::values::{WordType, type_of};
 use crate::execute::Executable;
-use crate::host::{Bytes, Call, Fallible, FromScript, IntoScript, View};
+use crate::host::{Bytes, Call, Fallible, FromScript, IntoScript, Passable, View};
 use crate::value::Outcome;
 
 /// How the host hands an argument over.
@@ -29,7 +29,7 @@ impl Handed {
     }
 }
 
-/// What the host can pass to a script: an [`IntoScript`] value, a `&str`, or a slice of numbers or plain structs.
+/// What the host can pass to a script: a [`Passable`] value, a `&str`, or a slice of numbers or plain structs.
 pub trait Argument {
     /// The same type, borrowed for just one call.
     type Passed<'a>;
@@ -44,7 +44,7 @@ pub trait Argument {
     }
 }
 
-impl<T: IntoScript> Argument for T {
+impl<T: Passable> Argument for T {
     type Passed<'a> = T;
 
     fn declare() -> (HostType, Handed) {
@@ -58,7 +58,7 @@ impl<T: IntoScript> Argument for T {
 
     #[inline(always)]
     fn to_word(value: &T, ty: TypeId) -> Option<u64> {
-        value.to_word(WordType(ty))
+        value.as_word(WordType(ty))
     }
 }
 
@@ -113,22 +113,37 @@ pub trait Arguments {
     fn to_words(values: &Self::Passed<'_>, ty: impl FnMut() -> Option<TypeId>) -> Option<impl AsRef<[u64]>>;
 }
 
-impl<A: Argument> Arguments for A {
-    type Passed<'a> = A::Passed<'a>;
+/// Each kind of argument but a tuple can stand alone.
+macro_rules! lone_arguments {
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(
+        impl<$($generics)*> Arguments for $ty {
+            type Passed<'a> = <Self as Argument>::Passed<'a>;
 
-    fn declare() -> Vec<(HostType, Handed)> {
-        vec![A::declare()]
-    }
+            fn declare() -> Vec<(HostType, Handed)> {
+                vec![<Self as Argument>::declare()]
+            }
 
-    #[inline]
-    fn pass(value: Self::Passed<'_>, to: &mut Passage<'_>) -> Outcome {
-        A::pass(value, to)
-    }
+            #[inline]
+            fn pass(value: <Self as Argument>::Passed<'_>, to: &mut Passage<'_>) -> Outcome {
+                <Self as Argument>::pass(value, to)
+            }
 
-    #[inline(always)]
-    fn to_words(value: &Self::Passed<'_>, mut ty: impl FnMut() -> Option<TypeId>) -> Option<impl AsRef<[u64]>> {
-        Some([A::to_word(value, ty()?)?])
-    }
+            #[inline(always)]
+            fn to_words(
+                value: &<Self as Argument>::Passed<'_>,
+                mut ty: impl FnMut() -> Option<TypeId>,
+            ) -> Option<impl AsRef<[u64]>> {
+                Some([<Self as Argument>::to_word(value, ty()?)?])
+            }
+        }
+    )*};
+}
+
+lone_arguments! {
+    [T: IntoScript] T;
+    [] &str;
+    [T: Copy + Send + Sync + 'static] &[T];
+    [T: Copy + Send + Sync + 'static] &mut [T];
 }
 
 macro_rules! tuples {
@@ -233,7 +248,7 @@ pub(super) fn fits(executable: &Executable, host: &HostType, ty: TypeId) -> bool
     }
 }
 
-fn exact_type(executable: &Executable, host: &HostType) -> Option<TypeId> {
+pub(super) fn exact_type(executable: &Executable, host: &HostType) -> Option<TypeId> {
     match host {
         HostType::Array(element) => {
             executable.program.module.types.find(&Type::Array(exact_type(executable, element)?))

@@ -5,14 +5,14 @@ use std::fmt::Display;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use abreast_compiler::interface::{HostClass, HostEffect, HostKind, HostType, Member, MemberKind};
+use abreast_compiler::interface::{HostEffect, HostKind, HostType, Member, MemberKind};
 use abreast_compiler::types::{Passing, TypeId};
 
 use super::closure::Erased;
 use super::parameter::Declared;
 use super::values::key_of;
-use crate::execute::{HostFunction, Machine, Operands, RustClass};
-use crate::host::dynamic::{Scalars, host_function};
+use crate::execute::{HostFunction, Machine, Operands};
+use crate::host::dynamic::host_function;
 use crate::host::{Bindings, Call, Closure, Description, IntoFunction, Object};
 use crate::value::{Outcome, ParallelRules};
 
@@ -20,17 +20,18 @@ use crate::value::{Outcome, ParallelRules};
 struct Guarded {
     member: Arc<dyn HostFunction>,
     is_serial: bool,
-    /// Which operand is the object's cell, unless it is serial.
-    receiver: usize,
+    /// How many operands its parameters have. The first of those is the object's cell, unless it is serial.
+    parameter_operands: usize,
     refusal: String,
 }
 
 impl HostFunction for Guarded {
     unsafe fn call(&self, machine: &mut Machine<'_>, operands: Operands<'_>, types: &[TypeId]) -> Outcome<u64> {
+        let receiver = operands.words().len() - self.parameter_operands;
         // SAFETY: the operands are those of the member, which takes the object first.
         unsafe {
             if machine.task().is_some()
-                && (self.is_serial || !machine.may_use_host_object(operands.address(self.receiver), true))
+                && (self.is_serial || !machine.may_use_host_object(operands.address(receiver), true))
             {
                 return Err(machine.fail(&self.refusal));
             }
@@ -72,19 +73,11 @@ impl<T, E: Display> Constructed<T, (E,)> for Result<T, E> {
 
 impl Bindings {
     /// A type that is declared again keeps its first declaration.
-    pub(super) fn add_class<T: Any, Kind>(
-        &mut self,
-        name: &str,
-        kind: HostKind,
-        scalars: Scalars,
-    ) -> Class<'_, T, Kind> {
-        let wanted = std::mem::discriminant(&kind);
-        let number = self.classes.iter().position(|class| class.id == any::TypeId::of::<T>()).unwrap_or_else(|| {
-            self.change_interface().classes.push(HostClass { name: name.to_owned(), key: key_of::<T>(), kind });
-            self.classes.push(RustClass { id: any::TypeId::of::<T>(), clone: None });
-            self.scalars.push(scalars);
-            self.classes.len() - 1
-        });
+    pub(super) fn add_class<T: Any, Kind>(&mut self, name: &str, kind: HostKind) -> Class<'_, T, Kind> {
+        assert!(!self.is_world::<T>(), "'{name}' is declared both as a world and as a class");
+        let (id, wanted) = (any::TypeId::of::<T>(), std::mem::discriminant(&kind));
+        let known = self.classes.iter().position(|class| class.id == id);
+        let number = known.unwrap_or_else(|| self.push_class(id, name, key_of::<T>(), kind));
         let first = std::mem::discriminant(&self.interface.classes[number].kind);
         assert!(first == wanted, "'{name}' is declared both as a struct and as an object");
         Class { bindings: self, number, kind: PhantomData }
@@ -95,12 +88,8 @@ impl Bindings {
         &mut self,
         description: &Description<T>,
     ) -> Class<'_, T, AsStruct> {
-        let scalars = |key: &str| {
-            let mut classes = self.interface.classes.iter().zip(&self.scalars);
-            classes.find(|(class, _)| class.key == key).map(|(_, scalars)| scalars.clone()).unwrap_or_default()
-        };
-        let (kind, scalars) = description.declare(&self.interface, scalars);
-        let mut class = self.add_class(&description.name, kind, scalars);
+        let kind = description.declare(self);
+        let mut class = self.add_class(&description.name, kind);
         let default = |call: &Call<'_>| {
             // SAFETY: the operand is room for the struct.
             unsafe { call.next_address().pointer().cast::<T>().write_unaligned(T::default()) };
@@ -114,7 +103,7 @@ impl Bindings {
 
     /// Gives scripts a class whose instances are objects of the host's.
     pub fn object<T: Any + Send + Sync>(&mut self, name: &str) -> Class<'_, T, AsObject> {
-        self.add_class(name, HostKind::Object, Scalars::new())
+        self.add_class(name, HostKind::Object)
     }
 }
 
@@ -125,7 +114,14 @@ impl<T: Any + Send + Sync, Kind> Class<'_, T, Kind> {
     }
 
     /// Binds a member that takes the object first. In a parallel body, its call is judged when it is made.
-    fn on_object(&mut self, name: &str, kind: MemberKind, is_serial: bool, mut erased: Erased) -> &mut Self {
+    fn on_object<Signature>(
+        &mut self,
+        name: &str,
+        kind: MemberKind,
+        is_serial: bool,
+        function: impl IntoFunction<Signature>,
+    ) -> &mut Self {
+        let mut erased = function.into_function(self.bindings);
         let class = self.bindings.interface.classes[self.number].name.clone();
         let first = erased.parameters.iter().find_map(|declared| match declared {
             Declared::Operand(ty, passing) => Some((ty, *passing == Passing::Reference)),
@@ -147,20 +143,20 @@ impl<T: Any + Send + Sync, Kind> Class<'_, T, Kind> {
             ),
         };
         if is_serial || (is_written && matches!(self.bindings.interface.classes[self.number].kind, HostKind::Object)) {
-            let receiver = erased.result_operands();
-            erased.function = Arc::new(Guarded { member: erased.function, is_serial, receiver, refusal });
+            let parameter_operands = erased.parameter_operands();
+            erased.function = Arc::new(Guarded { member: erased.function, is_serial, parameter_operands, refusal });
         }
         self.member(name, kind, HostEffect::Parallel, erased)
     }
 
     /// Binds a closure that takes `&T` or `&mut T` first. Only one that takes `&T` is const.
     pub fn method<Signature>(&mut self, name: &str, method: impl IntoFunction<Signature>) -> &mut Self {
-        self.on_object(name, MemberKind::Method, false, method.into_function())
+        self.on_object(name, MemberKind::Method, false, method)
     }
 
     /// Binds a method that no parallel body may call.
     pub fn serial_method<Signature>(&mut self, name: &str, method: impl IntoFunction<Signature>) -> &mut Self {
-        self.on_object(name, MemberKind::Method, true, method.into_function())
+        self.on_object(name, MemberKind::Method, true, method)
     }
 
     /// Binds an operator by its symbol, such as `"+"`, `"=="`, `"[]"` or `"()"`.
@@ -170,12 +166,14 @@ impl<T: Any + Send + Sync, Kind> Class<'_, T, Kind> {
 
     /// Binds a closure that scripts call as `Class::name()`.
     pub fn static_method<Signature>(&mut self, name: &str, function: impl IntoFunction<Signature>) -> &mut Self {
-        self.member(name, MemberKind::Static, HostEffect::Parallel, function.into_function())
+        let erased = function.into_function(self.bindings);
+        self.member(name, MemberKind::Static, HostEffect::Parallel, erased)
     }
 
     /// Binds a static method that no parallel body may call.
     pub fn serial_static_method<Signature>(&mut self, name: &str, function: impl IntoFunction<Signature>) -> &mut Self {
-        self.member(name, MemberKind::Static, HostEffect::Serial, function.into_function())
+        let erased = function.into_function(self.bindings);
+        self.member(name, MemberKind::Static, HostEffect::Serial, erased)
     }
 }
 
@@ -184,7 +182,7 @@ impl<T: Any + Send + Sync> Class<'_, T, AsObject> {
     where
         F: Closure<Signature, Gives: Constructed<T, Marker>>,
     {
-        let parameters = F::parameters();
+        let parameters = F::parameters(self.bindings);
         let declared = parameters.clone();
         let function = host_function(move |call| {
             let owner = call.next_address();
@@ -219,7 +217,7 @@ impl<T: Any + Send + Sync> Class<'_, T, AsObject> {
 
     /// Binds a property that scripts can read: `object.name`.
     pub fn getter<Signature>(&mut self, name: &str, get: impl IntoFunction<Signature>) -> &mut Self {
-        self.on_object(name, MemberKind::Getter, false, get.into_function())
+        self.on_object(name, MemberKind::Getter, false, get)
     }
 
     /// Binds a property that scripts can read and store.
@@ -229,7 +227,7 @@ impl<T: Any + Send + Sync> Class<'_, T, AsObject> {
         get: impl IntoFunction<Get>,
         set: impl IntoFunction<Set>,
     ) -> &mut Self {
-        self.getter(name, get).on_object(name, MemberKind::Setter, false, set.into_function())
+        self.getter(name, get).on_object(name, MemberKind::Setter, false, set)
     }
 
     /// Lets a snapshot, and each chunk of a reduction, have a clone of the object.

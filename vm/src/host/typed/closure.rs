@@ -5,11 +5,12 @@ use std::sync::Arc;
 use abreast_compiler::interface::HostType;
 use abreast_compiler::types::TypeId;
 
+use super::arguments::exact_type;
 use super::parameter::Declared;
 use super::returned::Destination;
 use crate::execute::HostFunction;
 use crate::host::dynamic::host_function;
-use crate::host::{Call, Parameter, Returned};
+use crate::host::{Bindings, Call, Parameter, Returned};
 use crate::value::{Outcome, Stop};
 
 /// A closure with its types erased.
@@ -21,15 +22,16 @@ pub struct Erased {
 }
 
 impl Erased {
-    /// How many operands come before those for its parameters.
-    pub(super) fn result_operands(&self) -> usize {
-        result_operands(&self.result)
+    /// How many operands its parameters have. Those of its result come before them.
+    pub(super) fn parameter_operands(&self) -> usize {
+        self.parameters.iter().map(Declared::operands).sum()
     }
 }
 
-/// A scalar takes none, and a value of any type takes its address and its type.
-fn result_operands(result: &HostType) -> usize {
-    usize::from(result.plain().is_none_or(|ty| ty > TypeId::VOID)) + usize::from(*result == HostType::Any)
+/// The type of a result that is a plain enum, which each program numbers in its own way.
+fn enum_type(call: &Call<'_>, result: &HostType) -> Outcome<TypeId> {
+    let ty = call.machine(|machine| exact_type(machine.executable, result));
+    ty.ok_or_else(|| call.fail("this function's result has no type that the host has declared"))
 }
 
 /// A closure whose parameters scripts have types for. `Signature` only tells the closures apart.
@@ -37,7 +39,7 @@ pub trait Closure<Signature>: Send + Sync + 'static {
     #[doc(hidden)]
     type Gives;
     #[doc(hidden)]
-    fn parameters() -> Vec<Declared>;
+    fn parameters(bindings: &mut Bindings) -> Vec<Declared>;
     /// # Safety
     /// `declared` must be what `parameters` gave, and the call's next operands must be the ones for those.
     #[doc(hidden)]
@@ -47,18 +49,20 @@ pub trait Closure<Signature>: Send + Sync + 'static {
 /// A closure whose result has a type in scripts as well.
 pub trait IntoFunction<Signature> {
     #[doc(hidden)]
-    fn into_function(self) -> Erased;
+    fn into_function(self, bindings: &mut Bindings) -> Erased;
 }
 
 impl<Signature, F: Closure<Signature, Gives: Returned>> IntoFunction<Signature> for F {
-    fn into_function(self) -> Erased {
-        let (parameters, result) = (F::parameters(), F::Gives::declare());
-        let (declared, operands, scalar) =
-            (parameters.clone(), result_operands(&result), result.plain().unwrap_or_default());
+    fn into_function(self, bindings: &mut Bindings) -> Erased {
+        let (parameters, result) = (F::parameters(bindings), F::Gives::declare(bindings));
+        let (declared, declared_result, plain) = (parameters.clone(), result.clone(), result.plain());
+        let own_operands: usize = parameters.iter().map(Declared::operands).sum();
         let function = host_function(move |call| {
-            let destination = match operands {
-                0 => Destination::Word(scalar),
-                1 => Destination::Room(call.next_place()),
+            // A scalar takes no operand, and a value of any type takes its address and its type.
+            let destination = match (call.operand_count() - own_operands, plain) {
+                (0, Some(scalar)) => Destination::Word(scalar),
+                (0, None) => Destination::Word(enum_type(call, &declared_result)?),
+                (1, _) => Destination::Room(call.next_place()),
                 _ => Destination::Room(call.next_wide()),
             };
             // SAFETY: the function is declared with just these parameters and this result.
@@ -84,8 +88,8 @@ macro_rules! closures {
         {
             type Gives = Gives;
 
-            fn parameters() -> Vec<Declared> {
-                vec![$($parameter::declare()),*]
+            fn parameters(_bindings: &mut Bindings) -> Vec<Declared> {
+                Declared::together(vec![$($parameter::declare(_bindings)),*])
             }
 
             #[inline(always)]

@@ -11,20 +11,32 @@ use abreast_compiler::types::{Passing, Type, TypeId};
 
 use super::arguments::{can_call, fits};
 use super::invoke::invoke;
-use crate::control::Error;
+use crate::control::{Error, LentWorld};
 use crate::execute::{Executable, Holdings, Registry};
 use crate::host::{Arguments, Call, Fallible, FromScript, Output, ScriptType, View};
 use crate::memory::Block;
 use crate::value::{Outcome, Typed};
 
-/// A way into a script: the `Script` itself, or the [`Reentry`] of a host function that it is calling. It is sealed.
+/// A way into a script: the `Script` itself, the [`Reentry`] of a host function that it is calling, or either of those
+/// with a world [`Lent`](super::world::Lent) to it. It is sealed.
 pub trait Caller {
     #[doc(hidden)]
     fn enter<T>(&mut self, work: impl FnOnce(&Call<'_>, &Executable) -> Outcome<T>) -> Result<T, Error>;
+
+    /// Sets the world that its calls have, and gives the one that they had.
+    ///
+    /// # Safety
+    /// The world must be replaced again before its borrow ends.
+    #[doc(hidden)]
+    unsafe fn replace_world(&mut self, world: LentWorld) -> LentWorld;
 }
 
 /// A host function that takes one may call back into the script. It is then serial, and taken to write everything.
-pub struct Reentry<'c>(pub(super) &'c Call<'c>);
+pub struct Reentry<'c> {
+    pub(super) call: &'c Call<'c>,
+    /// As much of the world as the host function does not hold itself.
+    pub(super) world: LentWorld,
+}
 
 impl Reentry<'_> {
     /// Frees every dead cycle now, which runs their destructors.
@@ -35,16 +47,18 @@ impl Reentry<'_> {
 
 impl Caller for Reentry<'_> {
     fn enter<T>(&mut self, work: impl FnOnce(&Call<'_>, &Executable) -> Outcome<T>) -> Result<T, Error> {
-        if self.0.is_writing() {
+        if self.call.is_writing() {
             return Err(Error::usage(
                 "a host function that writes one of its arguments cannot call back into the script",
             ));
         }
-        if self.0.is_viewing() {
+        if self.call.is_viewing() {
             return Err(Error::usage("a host function that takes a view cannot call back into the script"));
         }
-        self.0.machine(|machine| {
+        self.call.machine(|machine| {
             let executable = machine.executable;
+            // SAFETY: a function that calls back is serial, and the guard ends before the borrow of `self` does.
+            let _lent = unsafe { machine.shared.limits.world.lend(self.world) };
             let outcome = machine.poll().and_then(|()| work(&Call::inward(machine), executable));
             outcome.map_err(|_| {
                 let (error, raised) = machine.take_error();
@@ -57,6 +71,10 @@ impl Caller for Reentry<'_> {
                 error
             })
         })
+    }
+
+    unsafe fn replace_world(&mut self, world: LentWorld) -> LentWorld {
+        std::mem::replace(&mut self.world, world)
     }
 }
 

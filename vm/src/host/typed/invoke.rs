@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::plain::is_array_of;
 use super::values::WordType;
 use crate::execute::Executable;
-use crate::host::{Arguments, Call, Fallible, FromScript, IntoScript, Output, Slot, View};
+use crate::host::{Arguments, Call, Fallible, FromScript, Output, Passable, Slot, View};
 use crate::memory::{Address, Block};
 use crate::value::{Outcome, Place, Stop, Typed};
 
@@ -19,14 +19,14 @@ use crate::value::{Outcome, Place, Stop, Typed};
 /// # Safety
 /// The type must be a scalar's.
 #[inline(always)]
-pub(super) unsafe fn to_word<T: IntoScript>(call: &Call<'_>, value: T, ty: TypeId) -> Outcome<u64> {
-    if let Some(word) = value.to_word(WordType(ty)) {
+pub(super) unsafe fn to_word<T: Passable>(call: &Call<'_>, value: T, ty: TypeId) -> Outcome<u64> {
+    if let Some(word) = value.as_word(WordType(ty)) {
         return Ok(word);
     }
     let mut room = [0];
     let place = Address::of(&mut room).typed(ty);
     // SAFETY: a word is room for any scalar.
-    unsafe { Slot::construct(call, place, |slot| value.into_script(slot)).map(|()| place.scalar(call.types())) }
+    unsafe { Slot::construct(call, place, |slot| value.fill(slot)).map(|()| place.scalar(call.types())) }
 }
 
 /// # Safety
@@ -81,7 +81,7 @@ impl Passage<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn value<T: IntoScript>(&mut self, value: T) -> Outcome {
+    pub(super) fn value<T: Passable>(&mut self, value: T) -> Outcome {
         let (ty, passing, role) = self.next()?;
         if role != Role::Scalar {
             return self.construct(value, ty, passing, role);
@@ -91,10 +91,10 @@ impl Passage<'_> {
         Ok(())
     }
 
-    fn construct<T: IntoScript>(&mut self, value: T, ty: TypeId, passing: Passing, role: Role) -> Outcome {
+    fn construct<T: Passable>(&mut self, value: T, ty: TypeId, passing: Passing, role: Role) -> Outcome {
         let place = self.place(ty);
         // SAFETY: the passage has room for each parameter.
-        unsafe { Slot::construct(self.call, place, |slot| value.into_script(slot)) }?;
+        unsafe { Slot::construct(self.call, place, |slot| value.fill(slot)) }?;
         self.made.push((place, role == Role::Owned));
         self.words.push(place.address.to_word());
         if passing == Passing::Reference && self.call.types().binds_wide(ty) {

@@ -3,6 +3,10 @@
 pub mod arguments;
 pub mod class;
 pub mod closure;
+pub mod compound;
+pub mod derived;
+#[cfg(feature = "glam")]
+mod glam;
 pub mod handles;
 mod invoke;
 pub mod new_array;
@@ -12,26 +16,32 @@ pub mod plain;
 pub mod returned;
 pub mod strings;
 pub mod values;
+pub mod world;
 
 use abreast_compiler::interface::{self, HostConstant, HostEffect, HostKind, Member};
 
 use self::closure::Erased;
 use self::parameter::Declared;
+use self::world::WorldUse;
 use super::{AsStruct, Bindings, IntoFunction, Number};
 use crate::value::Random;
 
 impl Bindings {
-    fn declare(&mut self, name: &str, mut effect: HostEffect, member: Option<Member>, erased: Erased) -> &mut Self {
-        let mut parameters = Vec::new();
+    fn declare(&mut self, name: &str, effect: HostEffect, member: Option<Member>, erased: Erased) -> &mut Self {
+        let mut function = interface::HostFunction::new(name, Vec::new(), erased.result, effect);
+        function.member = member;
+        if WorldUse::of(&erased.parameters) == WorldUse::Writes {
+            (function.effect, function.writes_world) = (HostEffect::Serial, true);
+        }
         for declared in erased.parameters {
             match declared {
-                Declared::Operand(ty, passing) => parameters.push((ty, passing)),
-                Declared::Reentry => effect = HostEffect::Reentrant,
-                Declared::Call => {}
+                Declared::Operand(ty, passing) => function.parameters.push((ty, passing)),
+                Declared::TypeArgument(ty) => function.type_argument = Some(ty),
+                Declared::Reentry(_) => function.effect = HostEffect::Reentrant,
+                Declared::Call | Declared::World(_) => {}
             }
         }
-        let (name, result) = (name.to_owned(), erased.result);
-        self.add(interface::HostFunction { name, parameters, result, effect, operation: None, member }, erased.function)
+        self.add(function, erased.function)
     }
 
     /// Binds a closure. Several may share a name, as overloads.
@@ -41,7 +51,8 @@ impl Bindings {
         effect: HostEffect,
         function: impl IntoFunction<Signature>,
     ) -> &mut Self {
-        self.declare(name, effect, None, function.into_function())
+        let erased = function.into_function(self);
+        self.declare(name, effect, None, erased)
     }
 
     /// Binds a closure that parallel bodies may call.
@@ -67,7 +78,7 @@ impl Bindings {
     /// Lets scripts hold generators, as values of the class `random`. A function with that name constructs one.
     pub fn generator_class(&mut self) -> &mut Self {
         let kind = HostKind::Opaque { size: size_of::<Random>() as u32, is_generator: true };
-        self.add_class::<Random, AsStruct>("random", kind, Vec::new());
+        self.add_class::<Random, AsStruct>("random", kind);
         self
     }
 }

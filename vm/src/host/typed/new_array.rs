@@ -9,7 +9,7 @@ use abreast_compiler::types::Passing;
 use super::parameter::Declared;
 use super::plain::is_array_of;
 use super::values::type_of;
-use crate::host::{Call, Halt, Number, Parameter};
+use crate::host::{Bindings, Call, Halt, Number, Parameter};
 use crate::value::{Outcome, Place};
 
 /// A parameter that scripts see as an `array<T>&`, which gets a new value.
@@ -22,7 +22,7 @@ pub struct NewArray<'a, T> {
 impl<T: Number> Parameter for NewArray<'_, T> {
     type Item<'a> = NewArray<'a, T>;
 
-    fn declare() -> Declared {
+    fn declare(_: &mut Bindings) -> Declared {
         Declared::Operand(HostType::Array(Box::new(type_of::<T>())), Passing::Reference)
     }
 

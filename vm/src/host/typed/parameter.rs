@@ -3,6 +3,8 @@
 #![expect(unsafe_op_in_unsafe_fn, reason = "each `take` reads one operand, which its caller vouches for")]
 
 use std::any::Any;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
 
 use abreast_compiler::interface::HostType;
 use abreast_compiler::types::{Passing, TypeId};
@@ -11,10 +13,11 @@ use super::handles::Reentry;
 use super::invoke::from_word;
 use super::plain::plain_slice;
 use super::values::type_of;
+use super::world::{WorldUse, lent_world};
 use crate::host::dynamic::Loan;
-use crate::host::{Bytes, Call, FromScript, View};
+use crate::host::{Bindings, Bytes, Call, FromScript, ScriptType, View};
 use crate::memory::Address;
-use crate::value::{Outcome, Place};
+use crate::value::{Outcome, Place, Stop};
 
 /// All of a call's arguments as one string, made in the way that `print` makes one.
 pub struct Formatted<'a>(pub &'a [u8]);
@@ -24,8 +27,62 @@ pub struct Formatted<'a>(pub &'a [u8]);
 #[derive(Clone)]
 pub enum Declared {
     Operand(HostType, Passing),
+    TypeArgument(HostType),
     Call,
-    Reentry,
+    /// With what the same function does with the world.
+    Reentry(WorldUse),
+    World(WorldUse),
+}
+
+impl Declared {
+    /// How many operands a call has for it.
+    pub(super) fn operands(&self) -> usize {
+        match self {
+            Self::Operand(HostType::Any, _) => 2,
+            Self::Operand(..) => 1,
+            _ => 0,
+        }
+    }
+
+    /// Completes the parameters of one function with what each must know about the others.
+    pub(super) fn together(mut parameters: Vec<Self>) -> Vec<Self> {
+        let world_use = WorldUse::of(&parameters);
+        for parameter in &mut parameters {
+            if let Self::Reentry(own) = parameter {
+                *own = world_use;
+            }
+        }
+        parameters
+    }
+}
+
+/// A parameter that a call spells as its type argument. So `get<Unit>(id)` and `get<Tower>(id)` can be two overloads.
+pub struct TypeArgument<T>(PhantomData<fn() -> T>);
+
+impl<T: ScriptType> Parameter for TypeArgument<T> {
+    type Item<'a> = Self;
+
+    fn declare(bindings: &mut Bindings) -> Declared {
+        T::declare_types(bindings);
+        Declared::TypeArgument(T::declare())
+    }
+
+    unsafe fn take<'a>(_: &'a Call<'a>, _: &Declared) -> Outcome<Self> {
+        Ok(Self(PhantomData))
+    }
+}
+
+impl Parameter for Reentry<'_> {
+    type Item<'a> = Reentry<'a>;
+
+    fn declare(_: &mut Bindings) -> Declared {
+        Declared::Reentry(WorldUse::Nothing)
+    }
+
+    unsafe fn take<'a>(call: &'a Call<'a>, declared: &Declared) -> Outcome<Reentry<'a>> {
+        let Declared::Reentry(world_use) = declared else { return Err(Stop) };
+        Ok(Reentry { call, world: world_use.leaves(call.machine(|machine| machine.shared.limits.world.get())) })
+    }
 }
 
 /// These keep apart the families of types that can be parameters.
@@ -42,7 +99,7 @@ pub trait Parameter<Family = ()> {
     #[doc(hidden)]
     type Item<'a>;
     #[doc(hidden)]
-    fn declare() -> Declared;
+    fn declare(bindings: &mut Bindings) -> Declared;
     /// # Safety
     /// `declared` must be what `declare` gave, and the call's next operand must be the one for it.
     #[doc(hidden)]
@@ -52,7 +109,8 @@ pub trait Parameter<Family = ()> {
 impl<T: FromScript> Parameter<ByValue> for T {
     type Item<'a> = T;
 
-    fn declare() -> Declared {
+    fn declare(bindings: &mut Bindings) -> Declared {
+        T::declare_types(bindings);
         let ty = T::declare();
         let is_word = ty.plain().is_some_and(|ty| ty <= TypeId::UINT8);
         Declared::Operand(ty, if is_word { Passing::Value } else { Passing::ConstReference })
@@ -67,6 +125,12 @@ impl<T: FromScript> Parameter<ByValue> for T {
                 from_word(call, call.next_word(), ty.plain().unwrap_or_default())
             }
             (_, Declared::Operand(HostType::Any, _)) => T::from_script(View::new(call, call.next_wide())),
+            // A plain enum comes as a word.
+            _ if let ty = call.next_type()
+                && call.types().is_scalar(ty) =>
+            {
+                from_word(call, call.next_word(), ty)
+            }
             _ => T::from_script(View::new(call, call.next_place())),
         };
         value.map_err(|error| call.fail(error))
@@ -83,7 +147,7 @@ macro_rules! parameters {
         impl Parameter for $ty {
             type Item<'a> = $item;
 
-            fn declare() -> Declared {
+            fn declare(_: &mut Bindings) -> Declared {
                 $declared
             }
 
@@ -101,7 +165,6 @@ fn read(ty: HostType) -> Declared {
 
 parameters! {
     &Call<'_> => &'a Call<'a>: Declared::Call, |call| Ok(call);
-    Reentry<'_> => Reentry<'a>: Declared::Reentry, |call| Ok(Reentry(call));
     Bytes<&[u8]> => Bytes<&'a [u8]>: read(HostType::String), |call| call.next_text().map(Bytes);
     Formatted<'_> => Formatted<'a>: read(HostType::Formatted), |call| call.next_text().map(Formatted);
     &str => &'a str: read(HostType::String), |call| utf8(call.next_text()?).map_err(|error| call.fail(error));
@@ -114,7 +177,7 @@ parameters! {
 impl<T: Copy + Send + Sync + 'static> Parameter for &[T] {
     type Item<'a> = &'a [T];
 
-    fn declare() -> Declared {
+    fn declare(_: &mut Bindings) -> Declared {
         read(HostType::Array(Box::new(type_of::<T>())))
     }
 
@@ -129,7 +192,7 @@ impl<T: Copy + Send + Sync + 'static> Parameter for &[T] {
 impl<T: Copy + Send + Sync + 'static> Parameter for &mut [T] {
     type Item<'a> = &'a mut [T];
 
-    fn declare() -> Declared {
+    fn declare(_: &mut Bindings) -> Declared {
         Declared::Operand(HostType::Array(Box::new(type_of::<T>())), Passing::Reference)
     }
 
@@ -143,32 +206,36 @@ impl<T: Copy + Send + Sync + 'static> Parameter for &mut [T] {
     }
 }
 
-/// A number, a struct or an object of the host's.
+/// A number, a struct or an object of the host's, or its world.
 impl<T: Any + Send + Sync> Parameter<ByReference> for &T {
     type Item<'a> = &'a T;
 
-    fn declare() -> Declared {
-        read(type_of::<T>())
+    fn declare(bindings: &mut Bindings) -> Declared {
+        if bindings.is_world::<T>() { Declared::World(WorldUse::Reads) } else { read(type_of::<T>()) }
     }
 
-    #[inline]
-    unsafe fn take<'a>(call: &'a Call<'a>, _: &Declared) -> Outcome<&'a T> {
-        // SAFETY: the value is held or locked until the call ends.
-        borrow(call, false).map(|value| unsafe { &*value })
+    #[inline(always)]
+    unsafe fn take<'a>(call: &'a Call<'a>, declared: &Declared) -> Outcome<&'a T> {
+        // SAFETY: the value is held, locked or lent until the call ends.
+        borrow_any(call, declared, false).map(|value| unsafe { &*value })
     }
 }
 
 impl<T: Any + Send + Sync> Parameter<ByReference> for &mut T {
     type Item<'a> = &'a mut T;
 
-    fn declare() -> Declared {
-        Declared::Operand(type_of::<T>(), Passing::Reference)
+    fn declare(bindings: &mut Bindings) -> Declared {
+        match bindings.is_world::<T>() {
+            true => Declared::World(WorldUse::Writes),
+            false => Declared::Operand(type_of::<T>(), Passing::Reference),
+        }
     }
 
-    #[inline]
-    unsafe fn take<'a>(call: &'a Call<'a>, _: &Declared) -> Outcome<&'a mut T> {
-        // SAFETY: the value is claimed or locked until the call ends.
-        borrow(call, true).map(|value| unsafe { &mut *value })
+    #[inline(always)]
+    unsafe fn take<'a>(call: &'a Call<'a>, declared: &Declared) -> Outcome<&'a mut T> {
+        // SAFETY: the value is claimed or locked until the call ends. If it is the world, no other parameter takes it,
+        // no other thread is running the script, and a call back into the script goes without it.
+        borrow_any(call, declared, true).map(|value| unsafe { &mut *value })
     }
 }
 
@@ -180,6 +247,14 @@ impl<T> Drop for Aligned<T> {
         let Some(home) = self.1 else { return };
         // SAFETY: the place holds a `T`, is still claimed, and such a type is plain bytes.
         unsafe { home.pointer().cast::<T>().write_unaligned(std::ptr::read(&*self.0)) };
+    }
+}
+
+#[inline(always)]
+unsafe fn borrow_any<T: Any>(call: &Call<'_>, declared: &Declared, is_written: bool) -> Outcome<*mut T> {
+    match declared {
+        Declared::World(_) => lent_world(call, is_written).map(NonNull::as_ptr),
+        _ => borrow(call, is_written),
     }
 }
 

@@ -4,13 +4,13 @@ use std::any::{self, Any};
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-use abreast_compiler::interface::{HostField, HostKind, HostType, Interface};
+use abreast_compiler::interface::{HostField, HostKind, HostType};
 use abreast_compiler::types::{Type, TypeId};
 
-use super::values::{key_of, number_type, type_of, word_of};
+use super::values::{key_of, number_type, type_of};
 use crate::execute::{Executable, Machine};
-use crate::host::dynamic::Scalars;
-use crate::host::{Fallible, FromScript, IntoScript, ScriptType, Slot, View};
+use crate::host::dynamic::{layout_of, scalars_at};
+use crate::host::{Bindings, Fallible, FromScript, IntoScript, ScriptType, Slot, View};
 use crate::memory::Address;
 use crate::value::{Outcome, Place, Typed};
 
@@ -22,6 +22,23 @@ pub trait Plain: Copy + Default + Send + Sync + 'static {
     /// Its name and the fields that scripts see.
     fn describe() -> Description<Self>;
 }
+
+/// A type that scripts can use in place as a field of a plain struct.
+///
+/// # Safety
+/// It must have the bytes of its script type, and every value of that must be valid.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "scripts cannot use a field of type `{Self}` in place",
+    label = "this is no number, bool, `Plain` struct, or `#[repr(i64)]` enum that derives `ScriptValue`",
+    note = "mark the field `#[abreast(hidden)]`, or derive `ScriptValue` for the struct so that it crosses by copy",
+    note = "if the host declares this type with a `Description`, mark the field `#[abreast(described)]`"
+)]
+pub unsafe trait PlainField: ScriptType + Copy + 'static {}
+
+// SAFETY: its class is given the layout that Rust has given it.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Plain> PlainField for T {}
 
 /// What scripts see of a plain struct. Fields that it leaves out are hidden. They go along with a copy, and have their
 /// defaults in an instance that a script constructs.
@@ -37,8 +54,7 @@ pub struct Field<T> {
     offset: usize,
     size: usize,
     ty: HostType,
-    /// Reads it, if it is a number.
-    word: unsafe fn(*const u8) -> Option<u64>,
+    declare_types: fn(&mut Bindings),
     owner: PhantomData<T>,
 }
 
@@ -48,11 +64,7 @@ impl<T> Field<T> {
     /// # Safety
     /// Every `T` must have an aligned `F` at that offset, which may be given any value of its type.
     pub unsafe fn at<F: Copy + 'static>(name: &'static str, offset: usize) -> Self {
-        unsafe fn word<F: Copy + 'static>(field: *const u8) -> Option<u64> {
-            // SAFETY: the caller passes the address of such a field.
-            word_of(&unsafe { field.cast::<F>().read_unaligned() })
-        }
-        Self { name, offset, size: size_of::<F>(), ty: type_of::<F>(), word: word::<F>, owner: PhantomData }
+        Self { name, offset, size: size_of::<F>(), ty: type_of::<F>(), declare_types: |_| {}, owner: PhantomData }
     }
 
     /// # Safety
@@ -62,10 +74,26 @@ impl<T> Field<T> {
         // SAFETY: the caller's claim is the same.
         unsafe { Self::at::<F>(name, offset) }
     }
+
+    /// The same for a type that is sure to suit, and that declares itself.
+    ///
+    /// # Safety
+    /// As for `at`.
+    #[doc(hidden)]
+    pub unsafe fn checked<F: PlainField>(name: &'static str, offset: usize, _: fn(&T) -> &F) -> Self {
+        Self {
+            name,
+            offset,
+            size: size_of::<F>(),
+            ty: F::declare(),
+            declare_types: F::declare_types,
+            owner: PhantomData,
+        }
+    }
 }
 
 impl<T: Copy + Default + Send + Sync + 'static> Description<T> {
-    /// A struct with no fields yet. The names `math::vec2`, `math::vec3` and `math::vec4` make it that class.
+    /// A struct with no fields yet. The name of one of the library's vectors, such as `math::vec3`, makes it that class.
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), fields: Vec::new(), is_whole: false }
     }
@@ -87,42 +115,33 @@ impl<T: Copy + Default + Send + Sync + 'static> Description<T> {
         Self { is_whole: true, ..self }
     }
 
-    /// `readers` has, for the key of each struct so far, the offsets and readers of its scalars. This gives its own too.
-    pub(super) fn declare(&self, interface: &Interface, readers: impl Fn(&str) -> Scalars) -> (HostKind, Scalars) {
+    /// Declares the types of its fields, as far as they can declare themselves, and gives its own layout.
+    pub(super) fn declare(&self, bindings: &mut Bindings) -> HostKind {
         let name = &self.name;
         assert!(
             size_of::<T>() > 0 && align_of::<T>() <= LARGEST_ALIGNMENT,
             "'{name}' is empty, or aligned to more than {LARGEST_ALIGNMENT}"
         );
-        let (default, mut all, mut fields) = (T::default(), Scalars::new(), Vec::new());
+        let (default, mut fields) = (T::default(), Vec::new());
         for field in &self.fields {
-            let inner = match &field.ty {
-                HostType::Class(key) => {
-                    let is_struct =
-                        interface.class(key).is_some_and(|class| matches!(class.kind, HostKind::Struct { .. }));
-                    assert!(
-                        is_struct,
-                        "field '{}' of '{name}' is no bool, i64, i32, u32, u8, f64, f32 or declared struct: hide it, or declare its type first",
-                        field.name
-                    );
-                    readers(key)
-                }
-                _ => vec![(0, field.word)],
-            };
-            let scalars: Scalars = inner.into_iter().map(|(offset, word)| (field.offset + offset, word)).collect();
-            // SAFETY: each offset is that of a field of the type that its function reads.
-            let words = scalars
-                .iter()
-                .filter_map(|&(offset, word)| unsafe { word((&raw const default).cast::<u8>().add(offset)) });
+            (field.declare_types)(bindings);
+            let classes = &bindings.interface().classes;
+            assert!(
+                layout_of(&field.ty, classes).is_some(),
+                "field '{}' of '{name}' is no number, bool or declared struct: hide it, or declare its type first",
+                field.name
+            );
+            // SAFETY: a field of that type lies at the offset.
+            let default =
+                unsafe { scalars_at((&raw const default).cast::<u8>().add(field.offset), &field.ty, classes) };
             let (ty, offset) = (field.ty.clone(), field.offset as u32);
-            fields.push(HostField { name: field.name.to_owned(), ty, offset, default: words.collect() });
-            all.extend(scalars);
+            fields.push(HostField { name: field.name.to_owned(), ty, offset, default });
         }
         let mut spans: Vec<_> = self.fields.iter().map(|field| (field.offset, field.offset + field.size)).collect();
         spans.sort_unstable();
         assert!(spans.windows(2).all(|pair| pair[0].1 <= pair[1].0), "two fields of '{name}' overlap");
         let has_hidden = !self.is_whole && self.fields.iter().map(|field| field.size).sum::<usize>() < size_of::<T>();
-        (HostKind::Struct { size: size_of::<T>() as u32, align: align_of::<T>() as u32, fields, has_hidden }, all)
+        HostKind::Struct { size: size_of::<T>() as u32, align: align_of::<T>() as u32, fields, has_hidden }
     }
 }
 
@@ -171,11 +190,21 @@ impl<T: Plain> ScriptType for T {
     fn declare() -> HostType {
         Described::<T>::declare()
     }
+
+    fn declare_types(bindings: &mut Bindings) {
+        if bindings.classes.iter().all(|class| class.id != any::TypeId::of::<T>()) {
+            bindings.describe(&T::describe());
+        }
+    }
 }
 
 impl<T: Plain> IntoScript for T {
     fn into_script(self, slot: Slot<'_>) -> Fallible {
         Described(self).into_script(slot)
+    }
+
+    fn all_into_script(items: Vec<Self>, slot: Slot<'_>) -> Fallible {
+        slot.set_plain_items(items)
     }
 }
 
@@ -215,8 +244,17 @@ pub unsafe fn plain_slice<T: Any>(machine: &mut Machine<'_>, array: Place) -> Ou
 }
 
 impl Slot<'_> {
+    /// Fills in an array of numbers or plain structs.
+    pub(super) fn set_plain_items<T: IntoScript + Copy + 'static>(mut self, items: Vec<T>) -> Fallible {
+        if self.set_plain_array(&items)? {
+            return Ok(());
+        }
+        self.open(false)?;
+        items.into_iter().try_for_each(|item| item.into_script(self.push()?))
+    }
+
     /// Fills a blank array of just these elements in one copy, and tells whether it is one.
-    pub(super) fn set_plain_array<T: Copy + 'static>(&mut self, items: &[T]) -> Fallible<bool> {
+    fn set_plain_array<T: Copy + 'static>(&mut self, items: &[T]) -> Fallible<bool> {
         let place = self.place;
         // SAFETY: the slot holds a value. If that is a blank array of `T`s, its new block has room for the items.
         Ok(self.call.halting(|machine| unsafe {

@@ -9,7 +9,7 @@ use abreast_compiler::types::TypeId;
 
 use super::invoke::to_word;
 use super::values::type_of;
-use crate::host::{Bytes, Call, Fallible, IntoScript, Slot};
+use crate::host::{Bindings, Bytes, Call, Fallible, Passable, Slot};
 use crate::value::{Outcome, Place, Random, Stop};
 
 /// Where a result goes.
@@ -33,15 +33,16 @@ impl Destination {
 )]
 pub trait Returned {
     #[doc(hidden)]
-    fn declare() -> HostType;
+    fn declare(bindings: &mut Bindings) -> HostType;
     /// # Safety
     /// The destination must be the one that typed code has given for what `declare` gave.
     #[doc(hidden)]
     unsafe fn give(self, call: &Call<'_>, destination: Destination) -> Outcome<u64>;
 }
 
-impl<T: IntoScript> Returned for T {
-    fn declare() -> HostType {
+impl<T: Passable> Returned for T {
+    fn declare(bindings: &mut Bindings) -> HostType {
+        T::declare_types(bindings);
         T::declare()
     }
 
@@ -50,13 +51,13 @@ impl<T: IntoScript> Returned for T {
         match (T::NUMBER, destination) {
             (Some(number), _) => to_word(call, self, number.0),
             (_, Destination::Word(ty)) => to_word(call, self, ty),
-            (_, Destination::Room(place)) => Slot::construct(call, place, |slot| self.into_script(slot)).map(|()| 0),
+            (_, Destination::Room(place)) => Slot::construct(call, place, |slot| self.fill(slot)).map(|()| 0),
         }
     }
 }
 
 impl Returned for &'static str {
-    fn declare() -> HostType {
+    fn declare(_: &mut Bindings) -> HostType {
         HostType::String
     }
 
@@ -66,7 +67,7 @@ impl Returned for &'static str {
 }
 
 impl Returned for () {
-    fn declare() -> HostType {
+    fn declare(_: &mut Bindings) -> HostType {
         HostType::Void
     }
 
@@ -78,8 +79,8 @@ impl Returned for () {
 
 /// An `Err` is an error that the script can catch.
 impl<T: Returned, E: Display> Returned for Result<T, E> {
-    fn declare() -> HostType {
-        T::declare()
+    fn declare(bindings: &mut Bindings) -> HostType {
+        T::declare(bindings)
     }
 
     #[inline]
@@ -100,7 +101,7 @@ impl<const IS_TYPED: bool> Built<IS_TYPED> {
 }
 
 impl<const IS_TYPED: bool> Returned for Built<IS_TYPED> {
-    fn declare() -> HostType {
+    fn declare(_: &mut Bindings) -> HostType {
         if IS_TYPED { HostType::Any } else { HostType::Var }
     }
 
@@ -110,7 +111,7 @@ impl<const IS_TYPED: bool> Returned for Built<IS_TYPED> {
 }
 
 impl Returned for Random {
-    fn declare() -> HostType {
+    fn declare(_: &mut Bindings) -> HostType {
         type_of::<Self>()
     }
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::returned::Destination;
 use crate::execute::Machine;
-use crate::host::{Call, Returned};
+use crate::host::{Bindings, Call, Returned};
 use crate::value::{Outcome, Place};
 
 /// A result that scripts see as an `array<string>`.
@@ -40,7 +40,7 @@ impl Strings {
 }
 
 impl Returned for Strings {
-    fn declare() -> HostType {
+    fn declare(_: &mut Bindings) -> HostType {
         HostType::Array(Box::new(HostType::String))
     }
 

@@ -1,18 +1,26 @@
-//! Rust's values as a script's, and back. Both ways copy.
+//! The traits that carry Rust's values to a script and back, and the numbers and strings that have them. Both ways copy.
 
 use std::any::{self, Any};
-use std::collections::{BTreeMap, HashMap};
-use std::hash::{BuildHasher, Hash};
 
 use abreast_compiler::interface::HostType;
 use abreast_compiler::types::TypeId;
 
-use crate::host::{Contents, Fallible, Slot, View};
+use crate::host::{Bindings, Contents, Fallible, PlainField, Slot, View};
 
 /// A Rust type that has a type in scripts.
 pub trait ScriptType {
     /// The script's type.
     fn declare() -> HostType;
+
+    /// The script's type in a field of a derived type, where an `Option` is an `optional` and not a `var`.
+    #[doc(hidden)]
+    fn declare_strictly() -> HostType {
+        Self::declare()
+    }
+
+    /// Declares the host's types that it is made of, unless they have been declared.
+    #[doc(hidden)]
+    fn declare_types(_: &mut Bindings) {}
 
     /// For a number, its type, which spares each call from working that out.
     #[doc(hidden)]
@@ -84,13 +92,11 @@ macro_rules! numbers {
             None
         }
 
-        /// The word of a value that is a number.
-        pub(super) fn word_of(value: &dyn Any) -> Option<u64> {
-            None$(.or(value.downcast_ref::<$ty>().map(|number| number.word())))*
-        }
-
         $(
             impl Sealed for $ty {}
+
+            // SAFETY: the script's type has the same bytes, and the same values.
+            unsafe impl PlainField for $ty {}
 
             impl Number for $ty {
                 const TYPE: HostType = HostType::$host;
@@ -119,12 +125,8 @@ macro_rules! numbers {
                     (ty == TypeId::$id || ty == TypeId::$id.as_read()).then(|| self.word())
                 }
 
-                fn all_into_script(items: Vec<Self>, mut slot: Slot<'_>) -> Fallible {
-                    if slot.set_plain_array(&items)? {
-                        return Ok(());
-                    }
-                    slot.open(false)?;
-                    items.into_iter().try_for_each(|item| item.into_script(slot.push()?))
+                fn all_into_script(items: Vec<Self>, slot: Slot<'_>) -> Fallible {
+                    slot.set_plain_items(items)
                 }
             }
 
@@ -158,28 +160,62 @@ numbers! {
         Contents::Float(x) => Some(x as f32), Contents::Float32(x) => Some(x), Contents::Int(int) => Some(int as f32);
 }
 
+/// Sizes and indexes are `int`s, and one that does not fit on the other side is an error.
+macro_rules! sizes {
+    ($($ty:ty)*) => {$(
+        impl ScriptType for $ty {
+            const NUMBER: Option<WordType> = Some(WordType(TypeId::INT));
+
+            fn declare() -> HostType {
+                HostType::Int
+            }
+        }
+
+        impl IntoScript for $ty {
+            fn into_script(self, mut slot: Slot<'_>) -> Fallible {
+                slot.set_int(self.try_into().map_err(|_| format!("{self} does not fit in an int"))?)
+            }
+
+            #[inline]
+            fn to_word(&self, ty: WordType) -> Option<u64> {
+                i64::try_from(*self).ok()?.to_word(ty)
+            }
+        }
+
+        impl FromScript for $ty {
+            fn from_script(view: View<'_>) -> Fallible<Self> {
+                let int = i64::from_script(view)?;
+                int.try_into().map_err(|_| format!("{int} does not fit in {}", stringify!($ty)).into())
+            }
+
+            #[inline]
+            fn from_word(word: u64, ty: WordType) -> Option<Self> {
+                i64::from_word(word, ty)?.try_into().ok()
+            }
+        }
+
+        // SAFETY: it has as many bytes as an `int`, and any bits are valid in both.
+        #[cfg(target_pointer_width = "64")]
+        unsafe impl PlainField for $ty {}
+    )*};
+}
+
+sizes!(usize isize);
+
 /// A script's string as the bytes that it is, which need not be UTF-8.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bytes<B>(pub B);
 
-macro_rules! script_types {
-    ($(impl$(<$($generic:ident $(: $bound:path)?),*>)? for $ty:ty = $declared:expr;)*) => {$(
-        impl$(<$($generic $(: $bound)?),*>)? ScriptType for $ty {
-            #[inline]
-            fn declare() -> HostType {
-                $declared
-            }
-        }
-    )*};
+impl ScriptType for String {
+    fn declare() -> HostType {
+        HostType::String
+    }
 }
 
-script_types! {
-    impl for String = HostType::String;
-    impl<B> for Bytes<B> = HostType::String;
-    impl<T: ScriptType> for Vec<T> = HostType::Array(Box::new(T::declare()));
-    impl<T> for Option<T> = HostType::Var;
-    impl<K: ScriptType, V: ScriptType> for BTreeMap<K, V> = HostType::Map(Box::new(K::declare()), Box::new(V::declare()));
-    impl<K: ScriptType, V: ScriptType, S> for HashMap<K, V, S> = BTreeMap::<K, V>::declare();
+impl<B> ScriptType for Bytes<B> {
+    fn declare() -> HostType {
+        HostType::String
+    }
 }
 
 impl IntoScript for String {
@@ -210,71 +246,5 @@ impl FromScript for Bytes<Vec<u8>> {
             Contents::Char(byte) => Ok(Self(vec![byte])),
             _ => Err(view.is_not("a string")),
         }
-    }
-}
-
-impl<T: IntoScript> IntoScript for Vec<T> {
-    fn into_script(self, slot: Slot<'_>) -> Fallible {
-        T::all_into_script(self, slot)
-    }
-}
-
-impl<T: FromScript> FromScript for Vec<T> {
-    fn from_script(view: View<'_>) -> Fallible<Self> {
-        match view.contents()? {
-            Contents::Array(items) => items.map(T::from_script).collect(),
-            _ => Err(view.is_not("an array")),
-        }
-    }
-}
-
-/// `None` is null.
-impl<T: IntoScript> IntoScript for Option<T> {
-    fn into_script(self, mut slot: Slot<'_>) -> Fallible {
-        match self {
-            Some(value) => value.into_script(slot),
-            None => slot.set_null(),
-        }
-    }
-}
-
-impl<T: FromScript> FromScript for Option<T> {
-    fn from_script(view: View<'_>) -> Fallible<Self> {
-        match view.contents()? {
-            Contents::Null => Ok(None),
-            _ => T::from_script(view).map(Some),
-        }
-    }
-}
-
-impl<K: IntoScript, V: IntoScript> IntoScript for BTreeMap<K, V> {
-    fn into_script(self, mut slot: Slot<'_>) -> Fallible {
-        slot.open(true)?;
-        self.into_iter().try_for_each(|(key, value)| value.into_script(slot.entry(|slot| key.into_script(slot))?))
-    }
-}
-
-/// The entries go in by the order of their keys, so that a script sees the same map in every run.
-impl<K: IntoScript + Ord, V: IntoScript, S> IntoScript for HashMap<K, V, S> {
-    fn into_script(self, slot: Slot<'_>) -> Fallible {
-        BTreeMap::from_iter(self).into_script(slot)
-    }
-}
-
-fn entries<K: FromScript, V: FromScript, Map: FromIterator<(K, V)>>(view: View<'_>) -> Fallible<Map> {
-    let Contents::Map(mut items) = view.contents()? else { return Err(view.is_not("a map")) };
-    let pairs = std::iter::from_fn(|| items.next().zip(items.next()));
-    pairs.map(|(key, value)| Ok((K::from_script(key)?, V::from_script(value)?))).collect()
-}
-
-impl<K: FromScript + Ord, V: FromScript> FromScript for BTreeMap<K, V> {
-    fn from_script(view: View<'_>) -> Fallible<Self> {
-        entries(view)
-    }
-}
-
-impl<K: FromScript + Hash + Eq, V: FromScript, S: BuildHasher + Default> FromScript for HashMap<K, V, S> {
-    fn from_script(view: View<'_>) -> Fallible<Self> {
-        entries(view)
     }
 }
