@@ -72,8 +72,8 @@ impl Index {
         &self.occurrences[self.occurrences[..end].partition_point(|found| found.span < last.span)..end]
     }
 
-    /// The names that mean a definition, or a method that is joined to it by overriding.
-    pub fn references(&self, definition: DefinitionId) -> Vec<Span> {
+    /// A definition, and the methods that are joined to it by overriding.
+    pub fn family(&self, definition: DefinitionId) -> Vec<DefinitionId> {
         let (mut family, mut next) = (vec![definition], 0);
         while let Some(&member) = family.get(next) {
             for &(own, base) in self.overrides.iter().filter(|(own, base)| *own == member || *base == member) {
@@ -84,6 +84,12 @@ impl Index {
             }
             next += 1;
         }
+        family
+    }
+
+    /// The names that mean a definition, or another of its family.
+    pub fn references(&self, definition: DefinitionId) -> Vec<Span> {
+        let family = self.family(definition);
         let found = self.occurrences.iter().filter(|found| family.contains(&found.definition));
         let mut spans: Vec<_> = found.map(|found| found.span).collect();
         spans.dedup();

@@ -27,7 +27,7 @@ mod typed;
 pub mod types;
 pub mod vector;
 
-pub use self::explain::{disassemble, dump_ir, dump_kernels, explain};
+pub use self::explain::{Explanation, disassemble, dump_ir, dump_kernels, explain, explanations};
 pub use self::optimize::{Plans, Version, plan_loops};
 
 use self::bytecode::Bytecode;

@@ -14,31 +14,50 @@ use crate::region::{Form, Region, RegionId, Shape, Space};
 use crate::source::Span;
 use crate::vector::Target;
 
-/// A call of a library function is one statement, however many loops it has inside.
+/// How one loop or parallel statement will run.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Explanation {
+    pub span: Span,
+    /// All that there is to say, on several lines.
+    pub text: String,
+    /// The gist, on one line.
+    pub verdict: String,
+}
+
 pub fn explain(program: &Program, target: Target) -> String {
+    let texts: Vec<_> = explanations(program, target).into_iter().map(|explanation| explanation.text).collect();
+    if texts.is_empty() { "The script has no loop.\n".to_owned() } else { texts.join("\n") }
+}
+
+/// In source order. A call of a library function is one statement, however many loops it has inside.
+pub fn explanations(program: &Program, target: Target) -> Vec<Explanation> {
     let is_librarys = |id: RegionId| program.sources.is_library(program.module.regions[id].span);
     let mut regions: Vec<_> = program.module.regions.ids().map(|id| (program.call_of(id), id)).collect();
     regions.sort();
     let statements = regions.chunk_by(|one, next| one.0 == next.0 && is_librarys(one.1) && is_librarys(next.1));
     let ids = |loops: &[(Span, RegionId)]| loops.iter().map(|found| found.1).collect::<Vec<_>>();
     let loops = Loops::new(program, target);
-    let mut paragraphs: Vec<_> =
-        statements.map(|found| (found[0].0, paragraph(program, &loops, found[0].0, &ids(found)))).collect();
-    paragraphs.extend(
-        loops.serial().into_iter().map(|(span, lines)| (span, format!("{}: loop\n{lines}", place(program, span)))),
-    );
-    paragraphs.sort();
-    paragraphs.dedup();
-    let texts: Vec<_> = paragraphs.into_iter().map(|paragraph| paragraph.1).collect();
-    if texts.is_empty() { "The script has no loop.\n".to_owned() } else { texts.join("\n") }
+    let mut all: Vec<_> = statements.map(|found| of_statement(program, &loops, found[0].0, &ids(found))).collect();
+    for (span, lines) in loops.serial() {
+        all.push(Explanation { span, text: format!("{}: loop\n{lines}", place(program, span)), verdict: first_line(&lines) });
+    }
+    all.sort();
+    all.dedup();
+    all
 }
 
-fn paragraph(program: &Program, all: &Loops<'_>, span: Span, ids: &[RegionId]) -> String {
+/// Without the spaces that align it with the others.
+fn first_line(lines: &str) -> String {
+    lines.lines().next().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn of_statement(program: &Program, all: &Loops<'_>, span: Span, ids: &[RegionId]) -> Explanation {
     let loops = || ids.iter().map(|&id| (&program.module.regions[id], &program.effects.verdicts[id]));
     let first = &program.module.regions[ids[0]];
     let heading = format!("{}: {}", place(program, span), first.name);
     if let Some(refusal) = loops().find_map(|(_, verdict)| verdict.refusal.as_ref()) {
-        return format!("{heading}\n  refused:  {}\n", refusal.diagnostic(None, &program.sources).message);
+        let message = refusal.diagnostic(None, &program.sources).message;
+        return Explanation { span, text: format!("{heading}\n  refused:  {message}\n"), verdict: "refused".to_owned() };
     }
     let (lanes, is_scripts) = (all.of_statement(ids), |span| !program.sources.is_library(span));
     let [reads, writes, checks] = [reads, writes, checks].map(|list| {
@@ -48,7 +67,8 @@ fn paragraph(program: &Program, all: &Loops<'_>, span: Span, ids: &[RegionId]) -
         }
         if items.is_empty() { "nothing".to_owned() } else { items.join(", ") }
     });
-    format!("{heading}\n  reads:    {reads}\n  writes:   {writes}\n  on entry: {checks}\n{lanes}")
+    let text = format!("{heading}\n  reads:    {reads}\n  writes:   {writes}\n  on entry: {checks}\n{lanes}");
+    Explanation { span, text, verdict: format!("on all cores; {}", first_line(&lanes)) }
 }
 
 fn reads(region: &Region, verdict: &Verdict, is_scripts: bool) -> Vec<String> {

@@ -3,6 +3,10 @@
 /// The size of one file, in bytes.
 pub const MAX_SOURCE_BYTES: usize = 64 << 20;
 
+/// The tokens of all a program's files together: about 400,000 lines. Loading takes some hundreds of bytes for each, so a
+/// larger program is refused before it can take all the memory that its host has.
+pub const MAX_TOKENS: usize = 4_000_000;
+
 /// How deeply brackets, bodies, type arguments and lambdas may lie inside each other, and how long a chain of imports
 /// may be.
 pub const MAX_NESTING: usize = 200;

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::ast::{File, Item};
 use super::damage::Damage;
-use super::limits::{MAX_NESTING, MAX_SOURCE_BYTES};
+use super::limits::{MAX_NESTING, MAX_SOURCE_BYTES, MAX_TOKENS};
 use super::names::{DeclaredNames, KnownNames};
 use super::parser::FileParser;
 use super::token::{TokenKind, Tokens, Value};
@@ -32,8 +32,11 @@ pub fn load(
 ) -> Unit {
     let mut reader = Reader::new(loader, sources);
     reader.read_script(main);
-    let Reader { files: all_tokens, imported, mut errors, lacks_file, .. } = reader;
-    let names = declared_names(&all_tokens, sources, library);
+    let Reader { files: mut all_tokens, imported, mut errors, lacks_file, token_count, .. } = reader;
+    if token_count > MAX_TOKENS {
+all_tokens.fill_with(|| None);
+}
+let names = declared_names(&all_tokens, sources, library);
     let (parser, mut unit) = (FileParser::new(&names), Unit::default());
     unit.damage.is_total = lacks_file;
     for (number, (tokens, source)) in all_tokens.iter().zip(sources.files()).enumerate() {
@@ -93,6 +96,8 @@ struct Reader<'a> {
     imported: HashMap<Span, FileId>,
     /// Some import has failed.
     lacks_file: bool,
+/// How many tokens have been read, in all the files.
+token_count: usize,
 }
 
 struct Importer {
@@ -105,7 +110,7 @@ struct Importer {
 impl<'a> Reader<'a> {
     fn new(loader: &'a dyn Loader, sources: &'a mut Sources) -> Self {
         let (errors, files, reached, chain, imported) = Default::default();
-        Self { loader, sources, errors, files, reached, chain, imported, lacks_file: false }
+        Self { loader, sources, errors, files, reached, chain, imported, lacks_file: false, token_count: 0 }
     }
 
     fn read_script(&mut self, script: Loaded) -> FileId {
@@ -115,6 +120,9 @@ impl<'a> Reader<'a> {
         let imports = tokens.as_ref().map(imports).unwrap_or_default();
         self.files.push(tokens);
         for (path, import) in imports {
+if self.token_count > MAX_TOKENS {
+break;
+}
             self.chain.push(Importer { name: name.clone(), identity: identity.clone(), import });
             match self.follow(&name, &path, import) {
                 Ok(imported) => _ = self.imported.insert(import, imported),
@@ -159,12 +167,17 @@ impl<'a> Reader<'a> {
         }
         let text = &self.sources.file(file).text;
         let tokens = lexer::lex(file, text, 0, &mut self.errors);
+        self.token_count += tokens.as_ref().map_or(0, |tokens| tokens.list.len());
+        if self.token_count > MAX_TOKENS {
+            self.errors.push(lexer::too_many_tokens(Span { file, start: 0, end: 0 }));
+            return (file, None);
+        }
         (file, tokens.and_then(|tokens| brackets::pair(tokens, text, &mut self.errors)))
     }
 }
 
 /// The path of each `import "path"` outside all brackets, with the span that the parser will give it.
-fn imports(tokens: &Tokens) -> Vec<(String, Span)> {
+pub(super) fn imports(tokens: &Tokens) -> Vec<(String, Span)> {
     let keywords = tokens.siblings(0).filter(|&at| tokens.kind(at) == TokenKind::Import);
     keywords
         .filter_map(|at| match tokens.value(at + 1)? {

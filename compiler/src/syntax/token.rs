@@ -30,6 +30,8 @@ macro_rules! token_kinds {
             $($symbol,)*
         }
 
+        pub const KEYWORDS: &[&str] = &[$($word,)*];
+
         impl TokenKind {
             pub fn keyword(word: &str) -> Option<Self> {
                 match word {

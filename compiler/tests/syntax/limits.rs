@@ -1,6 +1,6 @@
 //! Both sides of every limit, and input that is no script at all.
 
-use abreast_compiler::syntax::limits::{MAX_ERRORS, MAX_EXPRESSION_DEPTH, MAX_NESTING, MAX_SOURCE_BYTES};
+use abreast_compiler::syntax::limits::{MAX_ERRORS, MAX_EXPRESSION_DEPTH, MAX_NESTING, MAX_SOURCE_BYTES, MAX_TOKENS};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -122,4 +122,13 @@ proptest! {
         let has_gap = format!("{:?}", outcome.unit.files).contains("Error");
         prop_assert!(!outcome.errors().is_empty() || !has_gap);
     }
+}
+
+#[test]
+fn a_program_with_too_many_tokens_is_refused_unparsed() {
+    assert_refused(&"x;".repeat(MAX_TOKENS / 2), "more than 4000000 tokens");
+    let half = "x;".repeat(MAX_TOKENS / 4);
+    let outcome = crate::load_files(&[("main", "import \"a\"; import \"b\"; import \"c\";"), ("a", &half), ("b", &half)]);
+    assert!(matches!(&outcome.errors()[..], [only] if only.contains("4000000 tokens")), "{:?}", outcome.errors());
+    assert!(outcome.unit.files.iter().all(|file| file.items.is_empty()));
 }

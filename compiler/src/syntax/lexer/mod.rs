@@ -6,18 +6,26 @@
 mod literal;
 
 use super::format::FormatSpec;
-use super::limits::MAX_ERRORS;
+use super::limits::{MAX_ERRORS, MAX_TOKENS};
 use super::token::{Token, TokenKind, Tokens, Value};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::{FileId, Span};
 
-/// Reads `text` from the byte `start` on. Gives nothing if it has so many errors that it is hardly a script.
+/// Reads `text` from the byte `start` on. Gives nothing if it has so many errors that it is hardly a script, or too many
+/// tokens.
 pub fn lex(file: FileId, text: &str, start: usize, diagnostics: &mut Vec<Diagnostic>) -> Option<Tokens> {
     let mut lexer = Lexer { file, text, at: start, tokens: Tokens::default(), holes: Vec::new(), errors: Vec::new() };
     lexer.run();
-    let is_script = lexer.errors.len() < MAX_ERRORS;
+    let is_script = lexer.errors.len() < MAX_ERRORS && lexer.tokens.list.len() <= MAX_TOKENS;
+    diagnostics.extend(lexer.tokens.list.get(MAX_TOKENS).map(|token| too_many_tokens(token.span)));
     diagnostics.append(&mut lexer.errors);
     is_script.then_some(lexer.tokens)
+}
+
+pub fn too_many_tokens(span: Span) -> Diagnostic {
+    Code::LimitExceeded
+        .error(span, format!("the program has more than {MAX_TOKENS} tokens"))
+        .hint("keep large data in a file of its own, and read it with 'io::'")
 }
 
 struct Lexer<'t> {
@@ -47,7 +55,7 @@ impl<'t> Lexer<'t> {
         }
         while let Some(first) = self.rest().chars().next() {
             self.step(first);
-            if self.errors.len() >= MAX_ERRORS {
+            if self.errors.len() >= MAX_ERRORS || self.tokens.list.len() > MAX_TOKENS {
                 return;
             }
         }
