@@ -1,7 +1,7 @@
 //! How threads find work and work finds threads: the loops of an idle worker and of a waiting caller.
 
 use std::num::NonZero;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
@@ -19,8 +19,7 @@ const OVERSUBSCRIBE_AFTER: Duration = Duration::from_millis(5);
 pub(crate) struct Crew {
     /// The number of threads, one caller included.
     pub(crate) threads: usize,
-    /// How many of them can run at once.
-    pub(crate) cores: usize,
+    cores: OnceLock<usize>,
     pub(crate) board: Board,
     pub(crate) roster: Roster,
     is_stressed: bool,
@@ -47,10 +46,14 @@ impl Drop for Guest {
 
 impl Crew {
     pub(crate) fn new(threads: usize, is_stressed: bool, borrow: Option<Spawn>) -> Arc<Self> {
-        // Counting cores reads several files on Linux, which a pool of one thread can do without.
-        let cores = if threads == 1 { 1 } else { thread::available_parallelism().map_or(threads, NonZero::get) };
         let roster = Roster::new(threads - 1);
-        Arc::new(Self { threads, cores: cores.min(threads), board: Board::default(), roster, is_stressed, borrow })
+        Arc::new(Self { threads, cores: OnceLock::new(), board: Board::default(), roster, is_stressed, borrow })
+    }
+
+    /// How many of the threads can run at once. Counting cores reads several files on Linux, so it waits for the first job.
+    pub(crate) fn cores(&self) -> usize {
+        let count = || thread::available_parallelism().map_or(self.threads, NonZero::get).min(self.threads);
+        if self.threads == 1 { 1 } else { *self.cores.get_or_init(count) }
     }
 
     /// Tells the threads that are looking for work, and the sleeping callers who may help, that `flight` has some.
@@ -64,7 +67,7 @@ impl Crew {
         if !self.roster.needs_waking() {
             return;
         }
-        let has_room = self.is_stressed || self.roster.awake() + 1 < self.cores;
+        let has_room = self.is_stressed || self.roster.awake() + 1 < self.cores();
         let wants_help =
             |flight: &Arc<Flight>| (has_room || flight.started.elapsed() >= OVERSUBSCRIBE_AFTER) && flight.has_work();
         if !flight.lineage().any(wants_help) {
@@ -127,7 +130,7 @@ impl Crew {
 
     /// Whether the workers that are awake leave a core for the caller.
     fn may_spin(&self) -> bool {
-        self.roster.awake() < self.cores
+        self.roster.awake() < self.cores()
     }
 
     fn help(self: &Arc<Self>, flight: &Arc<Flight>) {

@@ -89,7 +89,7 @@ impl Pool {
     fn schedule(&self, job: &Job<'_>) -> Schedule {
         match &self.stress {
             Some(stress) => Schedule::Shuffle(stress.shuffle(job.length)),
-            None => Schedule::Deques(Deques::new(job, self.crew.cores)),
+            None => Schedule::Deques(Deques::new(job, self.crew.cores())),
         }
     }
 }
