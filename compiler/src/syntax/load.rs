@@ -34,9 +34,9 @@ pub fn load(
     reader.read_script(main);
     let Reader { files: mut all_tokens, imported, mut errors, lacks_file, token_count, .. } = reader;
     if token_count > MAX_TOKENS {
-all_tokens.fill_with(|| None);
-}
-let names = declared_names(&all_tokens, sources, library);
+        all_tokens.fill_with(|| None);
+    }
+    let names = declared_names(&all_tokens, sources, library);
     let (parser, mut unit) = (FileParser::new(&names), Unit::default());
     unit.damage.is_total = lacks_file;
     for (number, (tokens, source)) in all_tokens.iter().zip(sources.files()).enumerate() {
@@ -96,8 +96,8 @@ struct Reader<'a> {
     imported: HashMap<Span, FileId>,
     /// Some import has failed.
     lacks_file: bool,
-/// How many tokens have been read, in all the files.
-token_count: usize,
+    /// How many tokens have been read, in all the files.
+    token_count: usize,
 }
 
 struct Importer {
@@ -120,9 +120,9 @@ impl<'a> Reader<'a> {
         let imports = tokens.as_ref().map(imports).unwrap_or_default();
         self.files.push(tokens);
         for (path, import) in imports {
-if self.token_count > MAX_TOKENS {
-break;
-}
+            if self.token_count > MAX_TOKENS {
+                break;
+            }
             self.chain.push(Importer { name: name.clone(), identity: identity.clone(), import });
             match self.follow(&name, &path, import) {
                 Ok(imported) => _ = self.imported.insert(import, imported),

@@ -51,9 +51,9 @@ pub fn outline(file: FileId, text: &'static str) -> Vec<Line> {
     let (mut lines, mut depth, mut end) = (Vec::new(), 0, 0);
     // Whether the last line has begun a declaration, which goes on until the next one or the end of its namespace.
     let mut is_inside = false;
-    for line in text.split_inclusive('\n') {
-        let start = end;
-        end += line.len();
+    for line_end in memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]) {
+        let start = std::mem::replace(&mut end, line_end);
+        let line = &text[start..end];
         let code = line.trim_ascii_start();
         let indentation = line.len() - code.len();
         if indentation + INDENTATION == depth * INDENTATION && code.starts_with('}') {
