@@ -39,7 +39,11 @@ pub fn explanations(program: &Program, target: Target) -> Vec<Explanation> {
     let loops = Loops::new(program, target);
     let mut all: Vec<_> = statements.map(|found| of_statement(program, &loops, found[0].0, &ids(found))).collect();
     for (span, lines) in loops.serial() {
-        all.push(Explanation { span, text: format!("{}: loop\n{lines}", place(program, span)), verdict: first_line(&lines) });
+        all.push(Explanation {
+            span,
+            text: format!("{}: loop\n{lines}", place(program, span)),
+            verdict: first_line(&lines),
+        });
     }
     all.sort();
     all.dedup();
@@ -57,7 +61,11 @@ fn of_statement(program: &Program, all: &Loops<'_>, span: Span, ids: &[RegionId]
     let heading = format!("{}: {}", place(program, span), first.name);
     if let Some(refusal) = loops().find_map(|(_, verdict)| verdict.refusal.as_ref()) {
         let message = refusal.diagnostic(None, &program.sources).message;
-        return Explanation { span, text: format!("{heading}\n  refused:  {message}\n"), verdict: "refused".to_owned() };
+        return Explanation {
+            span,
+            text: format!("{heading}\n  refused:  {message}\n"),
+            verdict: "refused".to_owned(),
+        };
     }
     let (lanes, is_scripts) = (all.of_statement(ids), |span| !program.sources.is_library(span));
     let [reads, writes, checks] = [reads, writes, checks].map(|list| {

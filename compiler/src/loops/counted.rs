@@ -2,7 +2,7 @@
 
 use super::Interval;
 use crate::arith::Binary;
-use crate::ir::flow::Loop;
+use crate::ir::flow::{Flow, Loop};
 use crate::ir::{BlockId, Edge, Exit, Function, Op, Value};
 
 /// When the loop goes on, for a counter that rises. For one that falls, read "above" for "below".
@@ -55,6 +55,16 @@ impl Counted {
             let (header, condition, body, exit) = (found.header, *condition, body.clone(), exit.clone());
             nears_bound.then_some(Self { header, counter, step, test, bound, condition, stays_if_true, body, exit })
         })
+    }
+
+    /// About how many rounds a loop has, if constants say.
+    pub fn constant_rounds(&self, function: &Function, flow: &Flow) -> Option<u64> {
+        let header = &function.blocks[self.header];
+        let at = header.parameters.iter().take_while(|&&parameter| parameter != self.counter).count();
+        let mut entries = function.blocks[flow.dominator[self.header]].exit.edges().into_iter();
+        let first = function.constant(entries.find(|edge| edge.block == self.header)?.args[at])?;
+        let distance = i128::from(function.constant(self.bound)? as i64) - i128::from(first as i64);
+        Some((distance / i128::from(self.step) + i128::from(self.test == Test::BelowOrAt)).try_into().unwrap_or(0))
     }
 
     /// The values that the counter has in the rounds from a first value up to a bound, if there are any.

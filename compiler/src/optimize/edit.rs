@@ -32,6 +32,9 @@ impl Replacements {
 
     /// Removes the instructions that were replaced, and rewrites their uses.
     pub fn apply(mut self, function: &mut Function) {
+        if self.0.is_empty() {
+            return;
+        }
         // Shortening each chain as it is met keeps a long one from being followed again and again.
         for index in 0..self.0.len() {
             self.0[index] = self.0[index].map(|next| self.get(next));

@@ -4,6 +4,7 @@
 //! addresses of slots and globals all stand in the entry block, each once.
 
 mod arrays;
+mod brief;
 mod choose;
 mod conjoin;
 mod dead;
@@ -117,6 +118,9 @@ pub fn clean_copy(function: &mut Function, module: &Module) {
 
 fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller<'_>) {
     clean(function, context);
+    if caller.id == context.module.main && brief::is_large_and_brief(function) {
+        return edit::compact(function);
+    }
     // A suspended coroutine outlives a reload only if its own code stays the same, whatever becomes of its callees.
     if function.resumes.is_none() {
         devirtualize::devirtualize(function, context);

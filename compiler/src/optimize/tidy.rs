@@ -1,18 +1,22 @@
 //! Tidies the control flow: drops what cannot be reached, skips empty blocks and joins those that follow each other.
 
+use std::cell::OnceCell;
+
 use super::edit::Replacements;
 use crate::id::Table;
 use crate::ir::{Block, BlockId, Edge, Exit, Function, Value};
 
 pub fn tidy(function: &mut Function) {
     for id in function.blocks.ids() {
-        if !function.blocks[id].insts.iter().any(|&value| function.can_raise(value)) {
+        let block = &function.blocks[id];
+        if block.on_error.is_some() && !block.insts.iter().any(|&value| function.can_raise(value)) {
             function.blocks[id].on_error = None;
         }
     }
-    drop_unreached(function);
-    thread_jumps(function);
-    let predecessors = drop_unreached(function);
+    let mut predecessors = drop_unreached(function);
+    if thread_jumps(function) {
+        predecessors = drop_unreached(function);
+    }
     join(function, &predecessors);
 }
 
@@ -26,7 +30,9 @@ fn drop_unreached(function: &mut Function) -> Table<BlockId, u32> {
         let block = &function.blocks[id];
         for next in block.successors().into_iter().chain(block.on_error) {
             predecessors[next] += 1;
-            pending.extend((predecessors[next] == 1).then_some(next));
+            if predecessors[next] == 1 {
+                pending.push(next);
+            }
         }
     }
     function.blocks.ids().filter(|&id| predecessors[id] == 0).for_each(|id| function.blocks[id] = Block::default());
@@ -34,15 +40,16 @@ fn drop_unreached(function: &mut Function) -> Table<BlockId, u32> {
 }
 
 /// Whether a block has no instructions, and only its own exit uses its parameters.
-fn is_bare(function: &Function, uses: &Table<Value, u32>, id: BlockId) -> bool {
+fn is_bare(function: &Function, uses: &OnceCell<Table<Value, u32>>, id: BlockId) -> bool {
     let block = &function.blocks[id];
-    block.insts.is_empty() && id != Function::ENTRY && {
-        let own = if block.parameters.is_empty() { Default::default() } else { block.exit.uses() };
-        block
-            .parameters
-            .iter()
-            .all(|&parameter| uses[parameter] as usize == own.iter().filter(|&&used| used == parameter).count())
+    if !block.insts.is_empty() || id == Function::ENTRY {
+        return false;
     }
+    let in_exit = block.exit.uses();
+    block.parameters.iter().all(|&parameter| {
+        let own = in_exit.iter().filter(|&&used| used == parameter).count();
+        uses.get_or_init(|| function.use_counts())[parameter] as usize == own
+    })
 }
 
 /// The exit of an edge's block, with the edge's arguments in place of the block's parameters.
@@ -60,15 +67,23 @@ fn exit_after(function: &Function, edge: &Edge) -> Exit {
     }
 }
 
-fn thread_jumps(function: &mut Function) {
+/// Tells whether any exit has changed.
+fn thread_jumps(function: &mut Function) -> bool {
     /// Bounds the work on a cycle of empty blocks.
     const MOST_SKIPPED: usize = 16;
-    let uses = function.use_counts();
+    let (uses, mut has_changed) = (OnceCell::new(), false);
     let is_bare: Table<BlockId, bool> = function.blocks.ids().map(|id| is_bare(function, &uses, id)).collect();
     // A block that tests its own parameter is where `&&`, `||` or an inlined test has joined.
     let tests_parameter =
         |block: &Block| matches!(block.exit, Exit::Branch { condition, .. } if block.parameters.contains(&condition));
     for id in function.blocks.ids().rev() {
+        let may_change = match &function.blocks[id].exit {
+            Exit::Branch { then, otherwise, .. } if then.block == otherwise.block => true,
+            exit => exit.edges().iter().any(|edge| is_bare[edge.block]),
+        };
+        if !may_change {
+            continue;
+        }
         let mut exit = function.blocks[id].exit.clone();
         for edge in exit.edges_mut() {
             for _ in 0..MOST_SKIPPED {
@@ -92,14 +107,16 @@ fn thread_jumps(function: &mut Function) {
             }
             exit => exit,
         };
+        has_changed |= function.blocks[id].exit != exit;
         function.blocks[id].exit = exit;
     }
+    has_changed
 }
 
 fn join(function: &mut Function, predecessors: &Table<BlockId, u32>) {
     let mut replacements = Replacements::default();
     for id in function.blocks.ids().filter(|&id| id != Function::ENTRY) {
-        while let Exit::Jump(Edge { block: next, args }) = function.blocks[id].exit.clone()
+        while let Exit::Jump(Edge { block: next, .. }) = function.blocks[id].exit
             && predecessors[next] == 1
             && next != id
         {
@@ -113,10 +130,13 @@ fn join(function: &mut Function, predecessors: &Table<BlockId, u32>) {
                 break;
             }
             let second = std::mem::take(&mut function.blocks[next]);
-            second.parameters.iter().zip(args).for_each(|(&parameter, argument)| replacements.set(parameter, argument));
             let first = &mut function.blocks[id];
             first.insts.extend(second.insts);
-            first.exit = second.exit;
+            for (&parameter, argument) in
+                second.parameters.iter().zip(std::mem::replace(&mut first.exit, second.exit).uses())
+            {
+                replacements.set(parameter, argument);
+            }
             if !is_quiet {
                 first.on_error = second.on_error;
             }

@@ -61,8 +61,14 @@ pub fn gate(module: &mut Module, interface: &Interface) -> Survey {
         if module.functions[id].is_present() && !is_element[id] {
             let first = survey.kernels.len();
             find_kernels(module, interface, id, regions[id], &mut survey);
+            if first == survey.kernels.len() {
+                continue;
+            }
+            // The later loops get their gates first, so no gate changes what these say about the way into another.
+            let function = &mut module.functions[id];
+            let (flow, uses) = (Flow::new(function), function.use_counts());
             for kernel in (first..survey.kernels.len()).map(KernelId::new) {
-                add_gate(&mut module.functions[id], &module.types, kernel, &survey.kernels[kernel]);
+                add_gate(function, &module.types, (&flow, &uses), kernel, &survey.kernels[kernel]);
             }
         }
     }
@@ -96,7 +102,7 @@ fn find_kernels(module: &mut Module, interface: &Interface, id: FuncId, region: 
             (_, Some(obstacle)) => Err(obstacle),
             _ if size > LARGEST || levels > DEEPEST => whole(Cause::Size),
             (Some(counted), _)
-                if constant_rounds(function, &flow, &counted).is_some_and(|rounds| rounds < FEWEST_ROUNDS) =>
+                if counted.constant_rounds(function, &flow).is_some_and(|rounds| rounds < FEWEST_ROUNDS) =>
             {
                 whole(Cause::FewRounds)
             }
@@ -113,7 +119,7 @@ fn find_kernels(module: &mut Module, interface: &Interface, id: FuncId, region: 
     let (source, first) = (Arc::new(function.clone()), survey.kernels.len());
     for (found, counted, region, site) in chosen {
         let nested: Vec<_> = loops.iter().filter(|inner| found.blocks[1..].contains(&inner.header)).collect();
-        let rounds_of = |found: &Loop| constant_rounds(&source, &flow, &Counted::of(&source, found)?);
+        let rounds_of = |found: &Loop| Counted::of(&source, found)?.constant_rounds(&source, &flow);
         let repeats: Vec<_> =
             nested.iter().map(|inner| rounds_of(inner).map_or(USUAL_ROUNDS, |rounds| rounds.min(1 << 12))).collect();
         let around =
@@ -177,16 +183,6 @@ fn unavoidable_obstacle(
     })
 }
 
-/// About how many rounds a loop has, if constants say.
-fn constant_rounds(function: &Function, flow: &Flow, counted: &Counted) -> Option<u64> {
-    let header = &function.blocks[counted.header];
-    let at = header.parameters.iter().take_while(|&&parameter| parameter != counted.counter).count();
-    let mut entries = function.blocks[flow.dominator[counted.header]].exit.edges().into_iter();
-    let first = function.constant(entries.find(|edge| edge.block == counted.header)?.args[at])?;
-    let distance = i128::from(function.constant(counted.bound)? as i64) - i128::from(first as i64);
-    Some((distance / i128::from(counted.step) + i128::from(counted.test == Test::BelowOrAt)).try_into().unwrap_or(0))
-}
-
 /// Whether the header only reads, so that it can run twice, and the bound is the same in every round.
 fn has_fixed_bound(function: &Function, found: &Loop, counted: &Counted) -> bool {
     let ops = || found.blocks.iter().flat_map(|&id| &function.blocks[id].insts).map(|&value| &function.insts[value]);
@@ -245,8 +241,14 @@ struct Gate<'f> {
     site: Site,
 }
 
-fn add_gate(function: &mut Function, types: &crate::types::Types, id: KernelId, kernel: &Kernel) {
-    let (counted, flow) = (&kernel.counted, Flow::new(function));
+fn add_gate(
+    function: &mut Function,
+    types: &crate::types::Types,
+    (flow, uses): (&Flow, &Table<Value, u32>),
+    id: KernelId,
+    kernel: &Kernel,
+) {
+    let counted = &kernel.counted;
     let mut gate = Gate { function, header: counted.header, site: kernel.site };
     let [(before, given), (test, tested), (ready, chosen)] = [(); 3].map(|()| gate.block_like_header());
     let stop = gate.function.add_parameter(ready, Op::Parameter, TypeId::INT);
@@ -301,7 +303,7 @@ fn add_gate(function: &mut Function, types: &crate::types::Types, id: KernelId, 
     gate.function.blocks[call].exit = Exit::Jump(with_stop(&updated, given_stop));
     gate.function.blocks[ready].exit = Exit::Jump(Edge { block: counted.header, args: chosen });
 
-    let leave = gate.stop_header_at(counted, stop, after);
+    let leave = gate.stop_header_at(counted, uses[counted.condition], stop, after);
     let condition = gate.add(after, Op::Binary(Binary::Equal), &[stop, counted.bound], TypeId::BOOL);
     let exit = Exit::Jump(Edge { block: test, args: parameters });
     let again = gate.function.blocks.push(Block { exit, is_rare: true, ..Block::default() });
@@ -334,11 +336,11 @@ impl Gate<'_> {
     }
 
     /// Has the header compare its counter with `stop`, and leave for `after`. Gives the edge by which it used to leave.
-    fn stop_header_at(&mut self, counted: &Counted, stop: Value, after: BlockId) -> Edge {
+    fn stop_header_at(&mut self, counted: &Counted, uses_of_test: u32, stop: Value, after: BlockId) -> Edge {
         let mut comparison = self.function.insts[counted.condition].clone();
         let at = usize::from(comparison.args[0] == counted.counter);
         comparison.args[at] = stop;
-        let is_only_tested = self.function.use_counts()[counted.condition] == 1;
+        let is_only_tested = uses_of_test == 1;
         let new = self.function.insts.push(comparison);
         let header = &mut self.function.blocks[self.header];
         header.insts.retain(|&value| value != counted.condition || !is_only_tested);

@@ -128,7 +128,8 @@ proptest! {
 fn a_program_with_too_many_tokens_is_refused_unparsed() {
     assert_refused(&"x;".repeat(MAX_TOKENS / 2), "more than 4000000 tokens");
     let half = "x;".repeat(MAX_TOKENS / 4);
-    let outcome = crate::load_files(&[("main", "import \"a\"; import \"b\"; import \"c\";"), ("a", &half), ("b", &half)]);
+    let outcome =
+        crate::load_files(&[("main", "import \"a\"; import \"b\"; import \"c\";"), ("a", &half), ("b", &half)]);
     assert!(matches!(&outcome.errors()[..], [only] if only.contains("4000000 tokens")), "{:?}", outcome.errors());
     assert!(outcome.unit.files.iter().all(|file| file.items.is_empty()));
 }
