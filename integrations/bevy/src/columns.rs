@@ -2,15 +2,26 @@
 
 use abreast::{Argument, Arguments};
 use bevy_ecs::component::{Component, Mutable};
+use bevy_ecs::entity::Entity;
 use bevy_ecs::query::ContiguousQueryData;
 
-/// `&T` or `&mut T`, for a component that is a declared plain struct and is stored in tables.
+use crate::EntityId;
+
+/// `Entity`, or `&T` or `&mut T` for a component that is a declared plain struct and is stored in tables.
 pub trait Column: ContiguousQueryData + 'static {
     #[doc(hidden)]
     type Lent: Argument + 'static;
     /// Marks the column as changed if it is to be written.
     #[doc(hidden)]
     fn lend<'a>(column: &'a mut Self::Contiguous<'_, '_>, is_written: bool) -> <Self::Lent as Argument>::Passed<'a>;
+}
+
+impl Column for Entity {
+    type Lent = Vec<EntityId>;
+
+    fn lend<'a>(column: &'a mut Self::Contiguous<'_, '_>, _: bool) -> <Self::Lent as Argument>::Passed<'a> {
+        column.iter().copied().map(EntityId::from).collect()
+    }
 }
 
 impl<T: Component + Copy> Column for &'static T {

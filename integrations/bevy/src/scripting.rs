@@ -1,6 +1,5 @@
-//! The running script. Nothing that goes wrong with it stops the game: that is logged, and the last good version goes on.
+//! A script that the plugin reads from a file itself, for an app with no asset server.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -8,17 +7,19 @@ use std::time::{Duration, Instant};
 use abreast::{Engine, Limits, LoadError, Program, Script, WatchedFiles};
 use bevy_ecs::resource::Resource;
 
+use crate::running::{Running, log_findings};
+
 /// How often the files are looked at.
 const INTERVAL: Duration = Duration::from_millis(200);
 
+/// The script of [`AbreastPlugin::new`](crate::AbreastPlugin::new). Its top-level statements run without the world.
 #[derive(Resource)]
 pub struct Scripting {
     engine: Engine,
     path: PathBuf,
     limits: Limits,
-    script: Option<Script>,
-    /// The functions that systems have called. A version that lacks one is probably half saved.
-    pub(crate) needed: BTreeSet<String>,
+    /// It is taken out while the script is being called.
+    pub(crate) running: Option<Box<Running>>,
     watched: WatchedFiles,
     looked_at: Instant,
     /// A saved script is compiled while the game goes on.
@@ -28,15 +29,14 @@ pub struct Scripting {
 impl Scripting {
     pub(crate) fn new(engine: Engine, path: PathBuf, limits: Limits) -> Self {
         let (watched, looked_at) = (WatchedFiles::default(), Instant::now());
-        let mut scripting =
-            Self { engine, path, limits, script: None, needed: BTreeSet::new(), watched, looked_at, compiling: None };
+        let mut scripting = Self { engine, path, limits, running: None, watched, looked_at, compiling: None };
         scripting.reload();
         scripting
     }
 
     /// For calls, globals and snapshots. It is `None` until some version of the file has started.
     pub fn script(&mut self) -> Option<&mut Script> {
-        self.script.as_mut()
+        self.running.as_mut().map(|running| &mut running.script)
     }
 
     /// Loads the file now, and tells whether the game has gone over to it.
@@ -67,26 +67,20 @@ impl Scripting {
     }
 
     fn adopt(&mut self, compiled: Result<Program, LoadError>) -> bool {
-        let outcome = compiled.map_err(|error| error.to_string()).and_then(|program| {
-            for finding in program.warnings().iter().chain(&program.refusals()) {
-                let (sources, span) = (program.sources(), finding.span);
-                log::warn!("{}:{}: {}", sources.file(span.file).name, sources.position(span), finding.message);
-            }
-            if let Some(missing) = self.needed.iter().find(|name| !program.has_function(name)) {
-                return Err(format!("it has no function '{missing}', which a system calls"));
-            }
-            let losses = match &mut self.script {
-                Some(script) => script.reload(&program),
-                None => {
-                    program.start(self.limits.clone()).map(|script| self.script = Some(script)).map(|()| Vec::new())
-                }
-            };
-            losses.map_err(|error| error.to_string())
-        });
-        match &outcome {
-            Ok(losses) => losses.iter().for_each(|loss| log::warn!("{}: {loss}", self.path.display())),
-            Err(error) => log::error!("{} was not loaded: {error}", self.path.display()),
+        let outcome = compiled.map_err(Into::into).and_then(|program| self.go_over_to(&program));
+        outcome.inspect_err(|error| log::error!("{} was not loaded: {error}", self.path.display())).is_ok()
+    }
+
+    fn go_over_to(&mut self, program: &Program) -> Result<(), Box<dyn std::error::Error>> {
+        log_findings(program);
+        if let Some(running) = &mut self.running {
+            running.check_complete(program)?;
+            running.reload(program, None)?;
+        } else {
+            let mut running = Running::new(self.path.display().to_string(), program, self.limits.clone());
+            running.script.run()?;
+            self.running = Some(Box::new(running));
         }
-        outcome.is_ok()
+        Ok(())
     }
 }
