@@ -94,7 +94,7 @@ impl Mistakes {
     fn statement(&mut self, statement: &ast::Stmt) {
         match &statement.kind {
             StmtKind::Break | StmtKind::Continue | StmtKind::Using(_) | StmtKind::Error => {}
-            StmtKind::Expr(expr) => self.exprs([expr]),
+            StmtKind::Expr(expr) | StmtKind::Unpack(_, expr) => self.exprs([expr]),
             StmtKind::Return(value) | StmtKind::Yield(value) | StmtKind::Throw(value) => self.exprs(value),
             StmtKind::Declaration(declaration) => self.declaration(declaration),
             StmtKind::Block(block) => self.blocks([block]),
@@ -103,7 +103,7 @@ impl Mistakes {
                 self.exprs(arms.iter().map(|arm| &arm.condition));
                 self.blocks(arms.iter().map(|arm| &arm.body).chain(otherwise));
             }
-            StmtKind::While { condition, body } | StmtKind::DoWhile { body, condition } => {
+            StmtKind::While { condition, body, .. } | StmtKind::DoWhile { body, condition } => {
                 self.exprs([condition]);
                 self.blocks([body]);
             }
@@ -147,7 +147,7 @@ impl Mistakes {
         match &expr.kind {
             Int(_) | Float(_) | Bool(_) | Char(_) | String(_) | Null | This | Host(_) | Error => {}
             Path(path) => self.path(path, MISSING_NAME),
-            Array(items) => self.arguments(items),
+            Array(items) | Tuple(items) => self.arguments(items),
             Map(pairs) => self.arguments(pairs.iter().flat_map(|(key, value)| [key, value])),
             Unary { operand, .. } => self.expr(operand),
             Binary { left: a, right: b, .. } | Assign { target: a, value: b, .. } | Index { object: a, index: b } => {

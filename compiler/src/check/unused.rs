@@ -16,7 +16,7 @@ use super::Checker;
 use crate::check::declarations::lookup::Wanted;
 use crate::diagnostic::Diagnostic;
 use crate::id::{FuncId, Id, Table};
-use crate::resolve::{DeclaredId, Source, Symbol, TemplateId, VariableId};
+use crate::resolve::{DeclaredEnumId, DeclaredId, Source, Symbol, TemplateId, VariableId};
 use crate::source::Span;
 use crate::typed::{Checked, Purpose};
 use crate::types::{ClassId, TypeId};
@@ -34,7 +34,12 @@ impl Checker<'_> {
     pub fn check_unused_code(&mut self, is_settled: Table<FuncId, bool>) -> Option<(Checked, Vec<Diagnostic>)> {
         let mut coverage = self.coverage(is_settled);
         let generic_classes: Vec<_> = self.names.templates.ids().filter(|&id| self.is_own_generic_class(id)).collect();
-        if generic_classes.is_empty() && !self.names.functions.ids().any(|id| self.has_unchecked_code(id, &coverage)) {
+        let is_generic = |&id: &DeclaredEnumId| !self.names.enums[id].ast.type_parameters.is_empty();
+        let generic_enums: Vec<_> = self.names.enums.ids().filter(is_generic).collect();
+        if generic_classes.is_empty()
+            && generic_enums.is_empty()
+            && !self.names.functions.ids().any(|id| self.has_unchecked_code(id, &coverage))
+        {
             return None;
         }
 
@@ -45,6 +50,13 @@ impl Checker<'_> {
         let first_variable = self.names.variables.len();
         for template in generic_classes {
             self.open_class(template);
+        }
+        for declared in generic_enums {
+            let ast = self.names.enums[declared].ast;
+            let class =
+                self.new_enum_instance(declared, vec![TypeId::UNKNOWN; ast.type_parameters.len()], "", ast.name.span);
+            self.need_class(class);
+            self.complete(class);
         }
         for variable in first_variable..self.names.variables.len() {
             self.define_static(VariableId::new(variable));

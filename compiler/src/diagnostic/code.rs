@@ -104,6 +104,8 @@ codes! {
     InvalidReturn = "invalid-return",
     /// A `switch` with a subject or a label that it cannot have.
     InvalidSwitch = "invalid-switch",
+    /// A `switch` with no `default` that lacks a member of its enum.
+    MissedMember = "missed-member",
     /// A loop over something that it cannot walk.
     InvalidLoop = "invalid-loop",
     /// A parallel statement that has the wrong shape.

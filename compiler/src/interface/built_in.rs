@@ -12,7 +12,7 @@ pub enum BuiltIn {
 }
 
 /// `array`, `map` and the other types that take arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Former {
     Array,
     Map,
@@ -20,6 +20,8 @@ pub enum Former {
     Weak,
     Function,
     Coroutine,
+    Tuple,
+    Optional,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +63,10 @@ impl Intrinsic {
 pub const CELL: &str = "builtin::HostObject";
 
 impl BuiltIn {
+    /// Whether a host may take its name for something of its own.
+    pub fn can_be_hidden(self) -> bool {
+        matches!(self, Self::Former(Former::Tuple | Former::Optional))
+    }
     /// Each with its path. Only the library can name what is in `builtin::`.
     pub const ALL: &[(&str, Self)] = &[
         ("bool", Self::Type(TypeId::BOOL)),
@@ -80,6 +86,8 @@ impl BuiltIn {
         ("weak_ptr", Self::Former(Former::Weak)),
         ("function", Self::Former(Former::Function)),
         ("coroutine", Self::Former(Former::Coroutine)),
+        ("tuple", Self::Former(Former::Tuple)),
+        ("optional", Self::Former(Former::Optional)),
         ("cast", Self::Intrinsic(Intrinsic::Cast)),
         ("swap", Self::Intrinsic(Intrinsic::Swap)),
         ("parallel_transform", Self::Intrinsic(Intrinsic::Transform)),

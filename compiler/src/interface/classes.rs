@@ -70,10 +70,11 @@ struct Builder<'i> {
 impl Builder<'_> {
     fn enumeration(&self, name: Name, members: &[HostMember]) -> EnumDecl {
         let member = |member: &HostMember| EnumMember {
+            payload: Vec::new(),
             name: self.name(&member.name),
             value: Some(self.expr(ExprKind::Int(member.value))),
         };
-        EnumDecl { name, members: members.iter().map(member).collect(), span: self.span }
+        EnumDecl { type_parameters: Vec::new(), name, members: members.iter().map(member).collect(), span: self.span }
     }
 
     fn member(&self, id: HostId, function: &HostFunction, kind: MemberKind, class: &Name) -> Option<FunctionDecl> {

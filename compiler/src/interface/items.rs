@@ -63,7 +63,13 @@ language_items! {
     PackedElement = "packed_element",
     /// The methods of that container which an assignment to an element calls.
     StoreElement = "store_element",
-    /// A class that a number can multiply from the left, and for which a host's struct of the same name can stand.
+    /// What a loop over a `var` calls for the second name of `auto& [key, value]`.
+EntryValue = "entry_value",
+/// These three are the classes whose fields the machine knows. See [`crate::types::Structure`].
+Set = "set",
+Deque = "deque",
+Heap = "heap",
+/// A class that a number can multiply from the left, and for which a host's struct of the same name can stand.
     Vector = "vector",
     /// An overload that is chosen as an operator's type is: for `float32`s, and never by rounding a `float`.
     Float32Form = "float32_form",

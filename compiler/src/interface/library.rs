@@ -115,6 +115,7 @@ impl Library {
             (namespace, name) = (self.open(namespace, outer), rest);
         }
         let known = self.namespaces[namespace].members.entry(Key::Owned(name.to_owned())).or_default();
+        known.retain(|earlier| !matches!(*earlier, Declaration::BuiltIn(built_in) if built_in.can_be_hidden()));
         let is_function = matches!(declaration, Declaration::HostFunction(_));
         let is_free = match known.first() {
             None => true,

@@ -54,6 +54,8 @@ impl<'p> Lowerer<'p> {
             }
             Builtin::Equal => return Some(self.equal(first, last)),
             Builtin::IsPending => (Primitive::IsPending, vec![self.scalar(first), self.scalar(last)], TypeId::BOOL),
+            Builtin::IsDue => (Primitive::IsDue, vec![self.scalar(first)], TypeId::BOOL),
+            Builtin::Responds => (Primitive::Responds, vec![self.scalar(first), self.scalar(last)], TypeId::BOOL),
             Builtin::Order => (Primitive::Order, vec![self.borrow(first), self.peek(last)], TypeId::INT),
             Builtin::EightBytes => {
                 let index = self.scalar(last);
@@ -78,11 +80,10 @@ impl<'p> Lowerer<'p> {
     fn identity(&mut self, expr: &'p Expr) -> Value {
         match expr.ty {
             TypeId::NULL => self.scalar(expr),
-            TypeId::VAR => {
+            ty => {
                 let address = self.peek(expr);
-                self.load_var(address).0
+                self.identity_at(address, ty)
             }
-            _ => self.block_of(expr),
         }
     }
 
@@ -95,7 +96,11 @@ impl<'p> Lowerer<'p> {
         }
         let operands = [self.operand(left, Some(right)), self.borrow(right)];
         self.at(span);
-        if ty == TypeId::VAR { self.equal_vars(operands) } else { self.primitive(Primitive::Equal, &operands, ty) }
+        match ty {
+            TypeId::VAR => self.equal_vars(operands),
+            _ if self.is_compared_in_line(ty) => self.equal_in_line(operands, ty),
+            _ => self.primitive(Primitive::Equal, &operands, ty),
+        }
     }
 
     fn downcast(&mut self, handle: &'p Expr, ty: TypeId, result: Value) -> Option<Value> {

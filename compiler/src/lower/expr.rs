@@ -78,7 +78,10 @@ impl<'p> Lowerer<'p> {
                 let place = lowerer.place(expr, Access::Read);
                 lowerer.read(place, ty, to)
             }),
-            (ExprKind::Constant(_), Destination::Memory(address)) => self.blank(address, ty),
+            (ExprKind::Constant(_), Destination::Memory(address)) => {
+                self.blank_value(address, ty);
+                None
+            }
             (ExprKind::Constant(word), _) => Some(self.constant(*word, ty)),
             (ExprKind::Unary(operation, operand), _) => {
                 let operand = self.scalar(operand);
@@ -95,7 +98,7 @@ impl<'p> Lowerer<'p> {
                 self.conditional(condition, [then, otherwise], ty, to)
             }
             (ExprKind::With(local, value, body), _) => self.lending(|lowerer| {
-                lowerer.bind_constant(*local, value, false);
+                lowerer.bind_hidden(*local, value);
                 lowerer.lower(body, to)
             }),
             (ExprKind::Retype(inner), _) => self.lower(inner, to),
@@ -224,6 +227,24 @@ impl<'p> Lowerer<'p> {
             self.jump(joined, value.as_slice(), joined);
         }
         result
+    }
+
+    /// Gives the local of an expression its value, or its place.
+    fn bind_hidden(&mut self, id: LocalId, value: &'p Expr) {
+        let local = self.local(id);
+        let variable = match local.passing {
+            Passing::ConstReference => {
+                self.bind_constant(id, value, false);
+                return;
+            }
+            Passing::Value => self.temporary(value).into(),
+            Passing::Reference => {
+                let mut loan = Loan::default();
+                let plan = self.prepare(value, self.access_of(local), &mut loan);
+                Variable { place: self.walk(&plan, Some(&mut loan)), cell: None, loans: Loans::new() }
+            }
+        };
+        self.state.variables.insert(Name::Local(id), variable);
     }
 
     /// Binds a `const T&`, or for `void` only evaluates it.

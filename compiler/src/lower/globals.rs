@@ -69,10 +69,12 @@ pub fn needs(program: &Checked, interface: &Interface) -> Needs {
     let body = |function: FuncId| program.functions[function].body.iter().flatten().map(Node::Stmt);
     let mut values = Table::filled(program.globals.len(), None);
     for statement in body(program.main) {
-        statement.walk(&mut |node| {
-            if let Node::Stmt(Stmt::Define(global, value)) = node {
-                values[*global] = Some(Node::Expr(value));
-            }
+        // The globals of a pattern take their values out of one local.
+        let mut whole = None;
+        statement.walk(&mut |node| match node {
+            Node::Stmt(Stmt::Let(_, value)) => _ = whole.get_or_insert(value),
+            Node::Stmt(Stmt::Define(global, value)) => values[*global] = Some(Node::Expr(whole.unwrap_or(value))),
+            _ => {}
         });
     }
     let fields = program.types.classes.iter().flat_map(|class| &class.fields);

@@ -26,6 +26,7 @@ mod place;
 mod region;
 mod steps;
 mod stmt;
+mod structures;
 mod top_level;
 
 use hashbrown::{HashMap, HashSet};

@@ -211,6 +211,9 @@ impl<'p> Lowerer<'p> {
         self.at(expr.span);
         match (&expr.kind, step.key) {
             (ExprKind::Field(_, index), _) if let Type::Object(class) = self.types()[outer] => {
+                if self.types().optional_value(outer).is_some() {
+                    self.require_value(address, outer);
+                }
                 self.field(address, outer, self.types().classes[class].fields[*index].offset, expr.ty).into()
             }
             (ExprKind::Element(..), Some(index)) => {

@@ -3,7 +3,7 @@
 //! The statements in a reference's scope are its *stretch*. Once that has run, a second version of it runs instead, which
 //! only gives its globals their values.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::Lowerer;
 use crate::ir::{GlobalId, Primitive, Value};
@@ -39,19 +39,19 @@ impl<'p> Lowerer<'p> {
                 next += 1;
             }
             match statements[start] {
-                Stmt::Let(..) => self.stretch(&statements[start..end], |local| ends.contains_key(&local)),
+                Stmt::Let(..) => self.stretch(&statements[start..end]),
                 _ => self.statements(&statements[start..end]),
             }
             start = end;
         }
     }
 
-    fn stretch(&mut self, statements: &'p [Stmt], is_reference: impl Fn(LocalId) -> bool) {
-        let mut definitions = Vec::new();
-        walk(statements, &mut |node| {
-            if let Node::Stmt(Stmt::Define(global, value)) = node {
-                definitions.push((*global, value));
-            }
+    fn stretch(&mut self, statements: &'p [Stmt]) {
+        let (mut definitions, mut bound) = (Vec::new(), HashSet::new());
+        walk(statements, &mut |node| match node {
+            Node::Stmt(Stmt::Define(global, value)) => definitions.push((*global, value)),
+            Node::Stmt(Stmt::Let(local, _)) => _ = bound.insert(*local),
+            _ => {}
         });
         let [first, last] = [0, statements.len() - 1].map(|at| self.span_of(&statements[at]));
         let is_new = self.is_pending(first);
@@ -64,7 +64,7 @@ impl<'p> Lowerer<'p> {
         definitions.iter().for_each(|definition| self.readiness.is_defined[definition.0] = false);
         for (global, value) in definitions {
             let mut used = None;
-            locals_in(Node::Expr(value), |local| used = used.or(is_reference(local).then_some(local)));
+            locals_in(Node::Expr(value), |local| used = used.or(bound.get(&local).copied()));
             match used {
                 Some(reference) => self.fail_if_due(global, reference),
                 None => self.initialize_if_due(global, value),

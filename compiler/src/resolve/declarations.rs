@@ -91,9 +91,18 @@ pub struct Template<'a> {
 #[derive(Clone, Copy)]
 pub struct Variable<'a> {
     pub ty: &'a ast::Type,
-    pub declarator: &'a ast::Declarator,
+    pub name: &'a Name,
+    /// `None` if it is a name in a pattern.
+    pub declarator: Option<&'a ast::Declarator>,
     pub scope: ScopeId,
     pub member: Option<(ClassId, Access)>,
+}
+
+impl Variable<'_> {
+    /// That of its name and its initializer.
+    pub fn span(&self) -> Span {
+        self.declarator.map_or(self.name.span, |declarator| declarator.span)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -168,17 +177,32 @@ impl<'a> Names<'a> {
                 ..
             }) => {
                 for declarator in declarators {
-                    let symbol = match passing_of(ty) {
-                        Passing::Reference => Symbol::TopLevelReference,
-                        _ => Symbol::Variable(self.variables.push(Variable { ty, declarator, scope, member: None })),
-                    };
-                    add(self, Addition::Symbol(&declarator.name, symbol));
+                    let variable =
+                        Variable { ty, name: &declarator.name, declarator: Some(declarator), scope, member: None };
+                    self.declare_variable(variable, add);
+                }
+                return;
+            }
+            Item::Statement(ast::Stmt { kind: StmtKind::Unpack(binding, _), .. }) => {
+                for name in binding.pattern.names().into_iter().filter(|name| !name.is_placeholder()) {
+                    self.declare_variable(
+                        Variable { ty: &binding.ty, name, declarator: None, scope, member: None },
+                        add,
+                    );
                 }
                 return;
             }
             Item::Statement(_) | Item::Namespace(_) | Item::Import(_) => return,
         };
         add(self, Addition::Symbol(name, symbol));
+    }
+
+    fn declare_variable(&mut self, variable: Variable<'a>, add: &mut impl FnMut(&mut Self, Addition<'a>)) {
+        let symbol = match passing_of(variable.ty) {
+            Passing::Reference => Symbol::TopLevelReference,
+            _ => Symbol::Variable(self.variables.push(variable)),
+        };
+        add(self, Addition::Symbol(variable.name, symbol));
     }
 
     pub(super) fn add(&mut self, scope: ScopeId, addition: Addition<'a>) {

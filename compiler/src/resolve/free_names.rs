@@ -3,7 +3,7 @@
 //! They are found in the syntax, since a lambda whose parameters have no types is checked only when it is called.
 
 use crate::source::Span;
-use crate::syntax::ast::{self, Expr, ExprKind, Initializer, Name, Pattern, Stmt, StmtKind, TemplatePart};
+use crate::syntax::ast::{self, Expr, ExprKind, Initializer, Name, Stmt, StmtKind, TemplatePart};
 
 /// Each name once, in the order of first use. `this` counts as a name.
 pub fn free_names(lambda: &ast::Lambda) -> Vec<Name> {
@@ -61,7 +61,7 @@ impl<'a> Finder<'a> {
                 TemplatePart::Value(value, _) => Some(value),
                 TemplatePart::Text(_) => None,
             })),
-            Array(items) | New { arguments: items, .. } => self.exprs(items),
+            Array(items) | Tuple(items) | New { arguments: items, .. } => self.exprs(items),
             Map(pairs) => self.exprs(pairs.iter().flat_map(|(key, value)| [key, value])),
             Unary { operand, .. } | Member { object: operand, .. } => self.expr(operand),
             Binary { left: a, right: b, .. } | Assign { target: a, value: b, .. } | Index { object: a, index: b } => {
@@ -89,12 +89,21 @@ impl<'a> Finder<'a> {
                     self.bound.push(&declarator.name.text);
                 }
             }
+            Unpack(binding, value) => {
+                self.expr(value);
+                self.bound.extend(binding.pattern.names().into_iter().map(|name| &*name.text));
+            }
             Block(block) => self.block([], block),
             If { arms, otherwise } => {
                 self.exprs(arms.iter().map(|arm| &arm.condition));
-                arms.iter().map(|arm| &arm.body).chain(otherwise).for_each(|body| self.block([], body));
+                arms.iter().for_each(|arm| self.block(bound_by(arm.binding.as_deref()), &arm.body));
+                otherwise.iter().for_each(|body| self.block([], body));
             }
-            While { condition, body } | DoWhile { body, condition } => {
+            While { binding, condition, body } => {
+                self.expr(condition);
+                self.block(bound_by(binding.as_deref()), body);
+            }
+            DoWhile { body, condition } => {
                 self.expr(condition);
                 self.block([], body);
             }
@@ -105,20 +114,20 @@ impl<'a> Finder<'a> {
             }),
             RangeFor(header) | ParallelRangeFor(header) => {
                 self.exprs(&header.ranges);
-                let names = header.bindings.iter().flat_map(|binding| match &binding.pattern {
-                    Pattern::Name(name) => vec![name],
-                    Pattern::Entry(key, value) => vec![key, value],
-                });
-                self.block(names, &header.body);
+                self.block(bound_by(&header.bindings), &header.body);
             }
             Switch { subject, cases } => {
                 self.expr(subject);
                 for case in cases {
-                    self.exprs(case.labels.iter().filter_map(|label| match label {
-                        ast::CaseLabel::Value(value) => Some(value),
-                        ast::CaseLabel::Default(_) => None,
-                    }));
-                    self.block([], &case.body);
+                    let mut names = Vec::new();
+                    for label in &case.labels {
+                        let ast::CaseLabel::Value(label) = label else { continue };
+                        match label.as_member_pattern() {
+                            Some((_, bound)) => names.extend(bound),
+                            None => self.expr(label),
+                        }
+                    }
+                    self.block(names, &case.body);
                 }
             }
             Try { body, binding, handler } => {
@@ -127,6 +136,10 @@ impl<'a> Finder<'a> {
             }
         }
     }
+}
+
+fn bound_by<'a>(bindings: impl IntoIterator<Item = &'a ast::Binding>) -> impl Iterator<Item = &'a Name> {
+    bindings.into_iter().flat_map(|binding| binding.pattern.names())
 }
 
 /// Whether an expression uses a name that it does not declare.

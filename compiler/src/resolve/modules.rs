@@ -157,7 +157,10 @@ impl<'a> Linker<'_, 'a> {
             }
             self.names.declare(scope, item, &mut |names, addition| {
                 let kind = match addition {
-                    Addition::Symbol(_, Symbol::Variable(variable)) => Some(StepKind::Define(variable)),
+                    // A pattern's statement defines all its names together.
+                    Addition::Symbol(_, Symbol::Variable(variable)) => {
+                        names.variables[variable].declarator.map(|_| StepKind::Define(variable))
+                    }
                     Addition::Symbol(_, Symbol::Class(template)) => Some(StepKind::Initialize(template)),
                     _ => None,
                 };

@@ -36,6 +36,10 @@ pub enum Symbol {
     Intrinsic(Intrinsic),
     /// A field, by the class that declares it and its place among all the fields.
     Field(ClassId, usize),
+    /// A member of an enum with payloads, by its place among them.
+    Member(ClassId, usize),
+    /// The `members` in `E::members()`, for this plain enum.
+    ListOfMembers(TypeId),
     /// A reference at the top level, which only the top level may use.
     TopLevelReference,
     /// Two namespaces that `using namespace` has opened both have the name. This is where the second declares it.

@@ -92,6 +92,8 @@ pub enum ExprKind {
     Path(Path),
     Array(Vec<Expr>),
     Map(Vec<(Expr, Expr)>),
+    /// It has at least two parts.
+    Tuple(Vec<Expr>),
     Unary {
         operator: UnaryOperator,
         operator_span: Span,
@@ -128,6 +130,8 @@ pub enum ExprKind {
         object: Box<Expr>,
         name: Name,
         type_arguments: Option<Vec<Type>>,
+        /// It is written `object?.name`.
+        skips_null: bool,
     },
     /// `new T(arguments)`, or `new T`.
     New {
@@ -200,6 +204,8 @@ pub struct Stmt {
 pub enum StmtKind {
     Expr(Expr),
     Declaration(Declaration),
+    /// `auto [a, b] = value;`
+    Unpack(Box<Binding>, Expr),
     Using(Box<Using>),
     /// A lone `;` is an empty block.
     Block(Block),
@@ -209,6 +215,8 @@ pub enum StmtKind {
         otherwise: Option<Block>,
     },
     While {
+        /// The `auto x` of `while (auto x = condition)`.
+        binding: Option<Box<Binding>>,
         condition: Expr,
         body: Block,
     },
@@ -267,6 +275,8 @@ pub enum Initializer {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct IfArm {
+    /// The `auto x` of `if (auto x = condition)`.
+    pub binding: Option<Box<Binding>>,
     pub condition: Expr,
     pub body: Block,
 }
@@ -299,8 +309,46 @@ pub struct Binding {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pattern {
     Name(Name),
-    /// `[key, value]`
-    Entry(Name, Name),
+    /// `[a, b]`, which takes a value or a map's entry apart. It has at least one part.
+    Parts(Vec<Pattern>, Span),
+}
+
+impl Name {
+    /// Whether it is the `_` that stands for a part which is not wanted.
+    pub fn is_placeholder(&self) -> bool {
+        self.text == "_"
+    }
+}
+
+impl Pattern {
+    pub fn span(&self) -> Span {
+        match self {
+            Self::Name(name) => name.span,
+            Self::Parts(_, span) => *span,
+        }
+    }
+
+    /// All its names in order, each `_` included.
+    pub fn names(&self) -> Vec<&Name> {
+        match self {
+            Self::Name(name) => vec![name],
+            Self::Parts(parts, _) => parts.iter().flat_map(Self::names).collect(),
+        }
+    }
+}
+
+impl Expr {
+    /// The member and the names, if a case's label has the shape of `Event::hit(id, damage)`.
+    pub fn as_member_pattern(&self) -> Option<(&Path, Vec<&Name>)> {
+        let ExprKind::Call { callee, arguments } = &self.kind else { return None };
+        let ExprKind::Path(member) = &callee.kind else { return None };
+        let mut names = Vec::new();
+        for argument in arguments {
+            let ExprKind::Path(path) = &argument.kind else { return None };
+            names.push(path.as_name()?);
+        }
+        Some((member, names))
+    }
 }
 
 /// Labels in a row and the body that they share.
@@ -434,13 +482,22 @@ pub struct FieldDecl {
 #[derive(Clone, Debug, PartialEq)]
 pub struct EnumDecl {
     pub name: Name,
+    pub type_parameters: Vec<Name>,
     pub members: Vec<EnumMember>,
     pub span: Span,
+}
+
+impl EnumDecl {
+    /// Whether its members are no more than named ints.
+    pub fn is_plain(&self) -> bool {
+        self.type_parameters.is_empty() && self.members.iter().all(|member| member.payload.is_empty())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct EnumMember {
     pub name: Name,
+    pub payload: Vec<Parameter>,
     pub value: Option<Expr>,
 }
 

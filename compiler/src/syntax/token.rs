@@ -80,7 +80,8 @@ token_kinds! {
     }
     // Longest first, since the first match wins.
     symbols {
-        Ellipsis = "...", LessLessEqual = "<<=", ColonColon = "::", Arrow = "->", FatArrow = "=>",
+        Ellipsis = "...", LessLessEqual = "<<=", QuestionQuestionEqual = "??=", QuestionDot = "?.",
+        ColonColon = "::", Arrow = "->", FatArrow = "=>",
         QuestionQuestion = "??", PlusPlus = "++", MinusMinus = "--", AmpersandAmpersand = "&&", PipePipe = "||",
         LessLess = "<<", EqualEqual = "==", BangEqual = "!=", LessEqual = "<=", GreaterEqual = ">=", PlusEqual = "+=",
         MinusEqual = "-=", StarEqual = "*=", SlashEqual = "/=", PercentEqual = "%=", AmpersandEqual = "&=",

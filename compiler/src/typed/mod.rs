@@ -133,7 +133,7 @@ pub struct Expr {
 
 #[derive(Clone)]
 pub enum ExprKind {
-    /// A scalar's word. For a handle or a `var`, 0 is null.
+    /// A scalar's word. For any other type it is 0, and stands for the blank value, which is null if the type has that.
     Constant(u64),
     Text(Vec<u8>),
     /// An array's elements. Until checking settles it, the literal can still take its type from its destination.
@@ -145,6 +145,7 @@ pub enum ExprKind {
 
     Local(LocalId),
     Global(GlobalId),
+    /// An optional's value raises if it is not there.
     Field(Box<Expr>, usize),
     /// Of an array or a string.
     Element(Box<Expr>, Box<Expr>),
@@ -187,7 +188,7 @@ pub enum ExprKind {
 
     Assign(Box<Expr>, Box<Expr>),
     Update(Box<Update>),
-    /// The last expression, with a local that is set first.
+    /// The last expression, with a local that is set or bound first.
     With(LocalId, Box<Expr>, Box<Expr>),
     /// The span is that of the called name.
     Call(Callee, Vec<Expr>, Span),
@@ -232,6 +233,10 @@ pub enum Callee {
 pub enum Builtin {
     /// `file, offset` of a top-level statement.
     IsPending,
+    /// `global`, by its number: whether its declaration is to run now.
+    IsDue,
+    /// `type, table`: whether the table of that number has a function for the type.
+    Responds,
     Length,
     /// `index, first, length, name`: the index, if it lies in that row of the named array. Raises otherwise.
     InRow,
@@ -252,7 +257,7 @@ pub enum Builtin {
     Equal,
     Order,
     EightBytes,
-    /// A handle's word, or a `var`'s type: 0 if it is null.
+    /// A handle's word, a `var`'s type or an optional's flag: 0 if it is null.
     Identity,
     /// The type of what a `var` holds, seen through boxes and handles.
     HeldType,
@@ -496,6 +501,16 @@ impl Expr {
         Self::new(ExprKind::Conditional(Box::new(condition), Box::new(then), Box::new(otherwise)), ty, span)
     }
 
+    /// An object that has no base.
+    pub fn build(fields: Vec<Expr>, ty: TypeId, span: Span) -> Self {
+        Self::new(ExprKind::Build { base: None, fields }, ty, span)
+    }
+
+    /// It does nothing, and gives nothing.
+    pub fn nothing(span: Span) -> Self {
+        Self::constant(0, TypeId::VOID, span)
+    }
+
     /// A node of the given type around this one.
     #[must_use]
     pub fn wrap(self, kind: impl FnOnce(Box<Expr>) -> ExprKind, ty: TypeId) -> Self {
@@ -516,6 +531,18 @@ impl Expr {
         match &self.kind {
             Field(base, _) | Element(base, _) | Entry { map: base, .. } | Deref(base) | Open(base) => Some(base),
             Whole(base) | DynamicIndex(base, _) | DynamicField(base, _) | Narrow(base) => Some(base),
+            _ => None,
+        }
+    }
+
+    /// The same, with the index or the key of the step.
+    pub fn parent_mut(&mut self) -> Option<(&mut Expr, Option<&mut Expr>)> {
+        use ExprKind::*;
+        match &mut self.kind {
+            Element(base, key) | Entry { map: base, key, .. } | DynamicIndex(base, key) => Some((base, Some(key))),
+            Field(base, _) | Deref(base) | Open(base) | Whole(base) | DynamicField(base, _) | Narrow(base) => {
+                Some((base, None))
+            }
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
 //! The one place that decides sizes and offsets, and what copying or dropping a type involves.
 
-use super::{ClassId, ClassKind, Type, TypeId, Types};
+use super::{ClassId, ClassKind, Structure, Type, TypeId, Types};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::id::Table;
 
@@ -154,11 +154,7 @@ impl Types {
                 if let Progress::Done(inner) = progress[inner] {
                     depth = depth.max(inner + 1);
                 } else {
-                    let (name, span) = (&self.classes[inner].name, self.classes[id].span);
-                    let field = &self.classes[id].fields[index].name;
-                    let error = Code::InvalidType
-                        .error(span, format!("class '{name}' contains itself through field '{field}'"));
-                    errors.push(error.hint(format!("hold it in an array<{name}> or a shared_ptr<{name}>")));
+                    errors.push(self.contains_itself(inner, id, index));
                 }
             }
             let layout = self.layouts[ty];
@@ -183,6 +179,22 @@ impl Types {
         let layout = &mut self.layouts[self.classes[id].object];
         (layout.size, layout.align) = (size, align);
         progress[id] = Progress::Done(depth);
+    }
+
+    /// The error for a class that has turned up again in a field of `holder`, which lies inside it.
+    fn contains_itself(&self, class: ClassId, holder: ClassId, field: usize) -> Diagnostic {
+        let (class, holder) = (&self.classes[class], &self.classes[holder]);
+        // A tuple or an optional is not declared anywhere.
+        let culprit = if class.span.file.is_library() { holder } else { class };
+        let (name, span) = (&culprit.name, if holder.span.file.is_library() { class.span } else { holder.span });
+        let message = match (&culprit.structure, &holder.structure) {
+            (Structure::Enum(_), _) => format!("enum '{name}' contains itself"),
+            (_, Structure::Instance) => {
+                format!("class '{name}' contains itself through field '{}'", holder.fields[field].name)
+            }
+            _ => format!("class '{name}' contains itself through {}", holder.name),
+        };
+        Code::InvalidType.error(span, message).hint(format!("hold it in an array<{name}> or a shared_ptr<{name}>"))
     }
 
     /// Passes each type's traits on to the types that hold it, until nothing changes.

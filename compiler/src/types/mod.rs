@@ -5,10 +5,12 @@
 
 mod layout;
 mod name;
+mod structure;
 
 use hashbrown::HashMap;
 
 pub use layout::{Layout, MAX_SIZE, OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, Traits, VAR_PAYLOAD};
+pub use structure::{ENUM_TAG, Member, OPTIONAL_FLAG, OPTIONAL_VALUE, PartName, Payload, Structure};
 
 use crate::id::{FuncId, HostId, Table, ids};
 use crate::source::Span;
@@ -152,6 +154,7 @@ pub struct Hooks {
 pub struct Class {
     pub name: String,
     pub kind: ClassKind,
+    pub structure: Structure,
     pub span: Span,
     pub base: Option<ClassId>,
     /// For a lambda, the namespace and the function that it is written in, with the type arguments there.
@@ -259,6 +262,7 @@ impl Types {
         self.classes.push(Class {
             name,
             kind,
+            structure: Structure::Instance,
             span,
             base: None,
             home: None,
@@ -318,6 +322,14 @@ impl Types {
     #[inline]
     pub fn is_scalar(&self, ty: TypeId) -> bool {
         ty <= TypeId::UINT8 || matches!(self[ty], Type::Enum(_) | Type::Address)
+    }
+
+    /// The word of a scalar's default value.
+    pub fn default_word(&self, ty: TypeId) -> u64 {
+        match self[ty] {
+            Type::Enum(id) => self.enums[id].members.first().map_or(0, |member| member.1.cast_unsigned()),
+            _ => 0,
+        }
     }
 
     /// Whether a value of the type is one pointer to a counted block.

@@ -29,7 +29,7 @@ fn loops_are_told_apart() {
     assert!(matches!(statement("for (;;) {}"), StmtKind::For(it) if it.init.is_none() && it.condition.is_none()));
     assert!(matches!(statement("for (xs[0] = 1; a; a++, b--);"), StmtKind::For(it) if it.steps.len() == 2));
     let StmtKind::RangeFor(entries) = statement("for (auto& [k, v] : c ? m : n) {}") else { panic!("not a range") };
-    assert!(matches!(entries.bindings[0].pattern, Pattern::Entry(..)));
+    assert!(matches!(entries.bindings[0].pattern, Pattern::Parts(..)));
     assert!(matches!(statement("parallel_for (int i = 0; i < n; i++) {}"), StmtKind::ParallelFor(_)));
     let zip = statement("parallel_for (auto& x, int y : xs, f(1, 2)) {}");
     assert!(matches!(zip, StmtKind::ParallelRangeFor(it) if it.ranges.len() == 2));

@@ -30,6 +30,7 @@ pub fn expr(shown: &Expr) -> String {
         ExprKind::Int(int) => int.to_string(),
         ExprKind::Path(name) => path(name),
         ExprKind::Array(elements) => format!("[{}]", list(elements, expr)),
+        ExprKind::Tuple(parts) => format!("({})", list(parts, expr)),
         ExprKind::Map(entries) => format!("{{{}}}", list(entries, |(key, value)| expr(key) + ": " + &expr(value))),
         ExprKind::Unary { operator, operand, .. } => format!("({operator:?} {})", expr(operand)),
         ExprKind::Binary { operator, left, right, .. } => {
@@ -43,8 +44,8 @@ pub fn expr(shown: &Expr) -> String {
         }
         ExprKind::Call { callee, arguments } => format!("{}({})", expr(callee), list(arguments, expr)),
         ExprKind::Index { object, index } => format!("{}[{}]", expr(object), expr(index)),
-        ExprKind::Member { object, name, type_arguments: arguments } => {
-            format!("{}.{}{}", expr(object), name.text, type_arguments(arguments))
+        ExprKind::Member { object, name, type_arguments: arguments, skips_null } => {
+            format!("{}{}.{}{}", expr(object), if *skips_null { "?" } else { "" }, name.text, type_arguments(arguments))
         }
         ExprKind::New { class, arguments } => format!("(new {}({}))", path(class), list(arguments, expr)),
         ExprKind::Template(parts) => format!("`{}`", list(parts, template_part)),

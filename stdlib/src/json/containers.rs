@@ -1,6 +1,7 @@
 //! A `set`, a `deque` and a `heap` are arrays in JSON. This file knows their fields, which `ab/` declares.
 
-use abreast_vm::host::{Contents, Expected, Fallible, Slot, View};
+use abreast_compiler::types::Structure;
+use abreast_vm::host::{Contents, Fallible, View};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Container {
@@ -10,18 +11,13 @@ pub enum Container {
 }
 
 impl Container {
-    fn named(type_name: &str) -> Option<Self> {
-        match type_name.split_once('<')?.0 {
-            "set" => Some(Self::Set),
-            "deque" => Some(Self::Deque),
-            "heap" => Some(Self::Heap),
+    pub fn of(structure: &Structure) -> Option<Self> {
+        match structure {
+            Structure::Set => Some(Self::Set),
+            Structure::Deque => Some(Self::Deque),
+            Structure::Heap => Some(Self::Heap),
             _ => None,
         }
-    }
-
-    /// A script's own class of the same name expects an instance.
-    pub fn expected_by(slot: &Slot<'_>) -> Option<Self> {
-        if slot.expected() == Expected::Nothing { Self::named(&slot.type_name()) } else { None }
     }
 
     /// The field that is filled when one is read: a set's map, or an array of the elements in order.
@@ -35,7 +31,7 @@ impl Container {
 
 /// The elements, if the value is one of the containers. A heap's come in the order in which they were pushed.
 pub fn elements(view: View<'_>) -> Fallible<Option<Vec<View<'_>>>> {
-    let (Some(container), Some(fields)) = (Container::named(&view.type_name()), view.sealed_fields()) else {
+    let (Some(container), Some(fields)) = (Container::of(view.structure()), view.sealed_fields()) else {
         return Ok(None);
     };
     let fields: Vec<_> = fields.collect();

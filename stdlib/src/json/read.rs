@@ -1,6 +1,7 @@
 //! JSON text into a script's value of any type. Every field of a class must be there, and other keys are passed over,
 //! unless they show that the object was written from a derived class.
 
+use abreast_compiler::types::Structure;
 use abreast_vm::host::{Expected, Slot};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_value::{DeserializerError, Value};
@@ -50,7 +51,11 @@ impl<'de> DeserializeSeed<'de> for Target<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
-        input.deserialize_any(self)
+        if matches!(self.slot.structure(), Structure::Optional(_)) {
+            input.deserialize_option(self)
+        } else {
+            input.deserialize_any(self)
+        }
     }
 }
 
@@ -73,6 +78,24 @@ impl Target<'_> {
             entries.next_value_seed(Target { slot: slot.map_err(Error::custom)?, depth })?;
         }
         Ok(())
+    }
+
+    fn parts<'de, A: SeqAccess<'de>>(mut self, length: usize, mut items: A, depth: usize) -> Result<(), A::Error> {
+        let wrong_length = |slot: &Slot<'_>| Error::custom(format!("{} needs an array of {length}", slot.type_name()));
+        for index in 0..length {
+            let slot = self.slot.field(index).map_err(Error::custom)?;
+            items.next_element_seed(Target { slot, depth })?.ok_or_else(|| wrong_length(&self.slot))?;
+        }
+        items.next_element::<serde::de::IgnoredAny>()?.map_or(Ok(()), |_| Err(wrong_length(&self.slot)))
+    }
+
+    /// `{"member": {"part": value}}`
+    fn member<'de, A: MapAccess<'de>>(mut self, mut entries: A, depth: usize) -> Result<(), A::Error> {
+        let not_one = |slot: &Slot<'_>| Error::custom(format!("{} needs an object with one key", slot.type_name()));
+        let name = entries.next_key::<String>()?.ok_or_else(|| not_one(&self.slot))?;
+        let names = self.slot.set_member(&name).map_err(Error::custom)?;
+        entries.next_value_seed(Payload { slot: &mut self.slot, names, depth })?;
+        entries.next_key::<String>()?.map_or(Ok(()), |_| Err(not_one(&self.slot)))
     }
 
     fn fields<'de, A: MapAccess<'de>>(
@@ -111,7 +134,15 @@ impl<'de> Visitor<'de> for Target<'_> {
     }
 
     fn visit_unit<E: Error>(self) -> Result<(), E> {
-        self.expect("null", |expected| matches!(expected, Expected::Instance { is_optional: true, .. })).map(drop)
+        if self.slot.can_be_null() { Ok(()) } else { self.expect("null", |_| false).map(drop) }
+    }
+
+    fn visit_none<E: Error>(self) -> Result<(), E> {
+        self.visit_unit()
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        Target { slot: self.slot.into_value().map_err(Error::custom)?, ..self }.deserialize(input)
     }
 
     fn visit_bool<E: Error>(mut self, value: bool) -> Result<(), E> {
@@ -148,12 +179,14 @@ impl<'de> Visitor<'de> for Target<'_> {
     }
 
     fn visit_str<E: Error>(mut self, text: &str) -> Result<(), E> {
-        self.expect("a string", |expected| matches!(expected, Expected::String | Expected::Char | Expected::Enum))?;
+        self.expect("a string", |expected| {
+            matches!(expected, Expected::String | Expected::Char | Expected::Enum | Expected::Member)
+        })?;
         self.slot.set_text(text.as_bytes()).map_err(E::custom)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, items: A) -> Result<(), A::Error> {
-        if let Some(container) = Container::expected_by(&self.slot) {
+        if let Some(container) = Container::of(self.slot.structure()) {
             let mut field = self.slot.field(container.field_to_fill()).map_err(Error::custom)?;
             let kind = if container == Container::Set { ElementKind::Key } else { ElementKind::Value };
             return elements(&mut field, kind, items, self.depth);
@@ -161,16 +194,21 @@ impl<'de> Visitor<'de> for Target<'_> {
         if self.slot.has_compound_keys() {
             return elements(&mut self.slot, ElementKind::Pair, items, self.depth);
         }
+        if let Expected::Tuple(length) = self.slot.expected() {
+            return deeper(self.depth, |depth| self.parts(length, items, depth)).map_err(Error::custom)?;
+        }
         self.expect("an array", |expected| *expected == Expected::Array)?;
         self.slot.open(false).map_err(Error::custom)?;
         elements(&mut self.slot, ElementKind::Value, items, self.depth)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<(), A::Error> {
-        let expected =
-            self.expect("an object", |expected| matches!(expected, Expected::Map | Expected::Instance { .. }))?;
+        let expected = self.expect("an object", |expected| {
+            matches!(expected, Expected::Map | Expected::Member | Expected::Instance { .. })
+        })?;
         let read = deeper(self.depth, |depth| match expected {
             Expected::Instance { fields, derived_fields, .. } => self.fields(&fields, &derived_fields, entries, depth),
+            Expected::Member => self.member(entries, depth),
             _ => self.entries(entries, depth),
         });
         read.map_err(Error::custom)?
@@ -252,4 +290,38 @@ fn enter<'m, E: Error>(map: &'m mut Slot<'_>, read_key: impl FnOnce(Slot<'_>) ->
         })
     });
     entered.map_err(|error| failure.unwrap_or_else(|| E::custom(error)))
+}
+
+/// The payload of the member that an enum has been made.
+struct Payload<'p, 's> {
+    slot: &'p mut Slot<'s>,
+    names: Vec<String>,
+    depth: usize,
+}
+
+impl<'de> DeserializeSeed<'de> for Payload<'_, '_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
+        input.deserialize_map(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Payload<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        while let Some(key) = entries.next_key::<String>()? {
+            let index = self.names.iter().position(|name| *name == key).unwrap_or(usize::MAX);
+            entries.next_value_seed(Target {
+                slot: self.slot.payload(index).map_err(Error::custom)?,
+                depth: self.depth,
+            })?;
+        }
+        Ok(())
+    }
 }

@@ -88,6 +88,9 @@ impl<'v> Value<'v> {
         match parts {
             Contents::Array(items) => out.collect_seq(items.map(inner)),
             Contents::Instance(names, fields) => out.collect_map(names.into_iter().zip(fields.map(inner))),
+            Contents::Member(name, parts, payload) => {
+                out.collect_map([(name, Object(parts.into_iter().zip(payload.map(inner)).collect()))])
+            }
             Contents::Map(mut items) if self.view.has_compound_keys() => {
                 out.collect_seq(std::iter::from_fn(|| Some((inner(items.next()?), inner(items.next()?)))))
             }
@@ -99,5 +102,13 @@ impl<'v> Value<'v> {
                 None => Err(S::Error::custom(format!("JSON has no form for {}", self.view.type_name()))),
             },
         }
+    }
+}
+
+struct Object<'v>(Vec<(String, Value<'v>)>);
+
+impl Serialize for Object<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(self.0.iter().map(|(name, value)| (name, value)))
     }
 }

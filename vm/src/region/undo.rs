@@ -83,7 +83,7 @@ unsafe fn exchange(machine: &Machine<'_>, slot: Place, copy: Address) {
     while let Some((slot, copy)) = pending.pop() {
         if !machine.executable.shapes.is_pinned(slot) {
             slot.address.swap(copy.address, types.size(slot.ty).into());
-        } else if held_by(types, slot) != slot {
+        } else if types.optional_value(slot.ty).is_none() && held_by(types, slot) != slot {
             pending.push((held_by(types, slot), held_by(types, copy)));
         } else if let Some((mut own, mut copied)) = Parts::of(types, slot).zip(Parts::of(types, copy)) {
             pending.extend(std::iter::from_fn(|| own.next(types).zip(copied.next(types))));

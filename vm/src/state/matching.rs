@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use abreast_compiler::id::Table;
 use abreast_compiler::ir::{Global, GlobalId, fingerprint};
-use abreast_compiler::types::{ClassId, ClassKind, EnumId, Signature, Type, TypeId, Types};
+use abreast_compiler::types::{ClassId, ClassKind, EnumId, Member, Signature, Structure, Type, TypeId, Types};
 use hashbrown::{HashMap, HashSet};
 
 use super::Loss;
@@ -162,8 +162,13 @@ impl Matching {
                     && !sources.contains(&None)
                     && before.opaque_size == after.opaque_size;
                 let is_fixed_alike = before.fixed.is_none() || old.size(before.object) == new.size(after.object);
-                self.classes[id] =
-                    (!is_rigid || (is_whole && is_fixed_alike)).then_some(ClassMatch { new: other, sources });
+                let is_kept = match (&before.structure, &after.structure) {
+                    (&Structure::Optional(one), &Structure::Optional(other)) => self.fits(old, new, one, other),
+                    (Structure::Enum(_), Structure::Enum(_)) => true,
+                    (Structure::Tuple, Structure::Tuple) => is_whole,
+                    (one, other) => one == other && (!is_rigid || (is_whole && is_fixed_alike)),
+                };
+                self.classes[id] = is_kept.then_some(ClassMatch { new: other, sources });
                 has_unmatched |= self.classes[id].is_none();
             }
         }
@@ -204,6 +209,12 @@ impl Matching {
                 let kept = before.iter().filter(|&&value| ty != key || self.member(old, new, id, value).is_some());
                 kept.count() == after.len()
             }
+            Type::Object(class) if let Some(before) = old.members(ty) => {
+                self.classes[class].as_ref().is_some_and(|found| {
+                    let after = new.members(new.classes[found.new].object).unwrap_or_default();
+                    before.iter().all(|one| after.iter().any(|other| self.is_same_member(old, new, one, other)))
+                })
+            }
             Type::Object(class) => self.classes[class].as_ref().is_some_and(|found| {
                 let (before, after) = (&old.classes[class].fields, &new.classes[found.new].fields);
                 before.len() == after.len()
@@ -213,6 +224,13 @@ impl Matching {
             }),
             _ => true,
         })
+    }
+
+    fn is_same_member(&self, old: &Types, new: &Types, before: &Member, after: &Member) -> bool {
+        let mut pairs = before.payload.iter().zip(&after.payload);
+        before.name == after.name
+            && before.payload.len() == after.payload.len()
+            && pairs.all(|(one, other)| one.name == other.name && self.fits(old, new, one.ty, other.ty))
     }
 
     /// The new type for what a `var` or the host holds. An instance's is that of a variable of its class.
@@ -240,7 +258,14 @@ impl Matching {
                 let stays = |(field, source): (&abreast_compiler::types::Field, &Option<usize>)| {
                     source.is_some_and(|source| before.fields[source].offset == field.offset)
                 };
-                old.size(ty) == new.size(after.object)
+                let (members, new_members) =
+                    (old.members(ty).unwrap_or_default(), new.members(after.object).unwrap_or_default());
+                let fields = |member: &Member| member.payload.iter().map(|part| part.field).collect::<Vec<_>>();
+                let is_in_place =
+                    |(one, other)| self.is_same_member(old, new, one, other) && fields(one) == fields(other);
+                members.len() <= new_members.len()
+                    && members.iter().zip(new_members).all(is_in_place)
+                    && old.size(ty) == new.size(after.object)
                     && (before.value == before.object) == (after.value == after.object)
                     && after.fields.iter().zip(&found.sources).all(stays)
             }),

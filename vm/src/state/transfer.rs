@@ -8,8 +8,10 @@
     reason = "it reads a script that is at rest, and fills in one that nothing else uses yet"
 )]
 
+mod payloads;
+
 use abreast_compiler::ir::coroutine::{DONE, STATE};
-use abreast_compiler::types::{ClassId, ClassKind, Type, TypeId, Types, VAR_PAYLOAD};
+use abreast_compiler::types::{ClassId, ClassKind, Structure, Type, TypeId, Types, VAR_PAYLOAD};
 use hashbrown::{HashMap, HashSet};
 
 use super::arrival::Arrival;
@@ -263,6 +265,12 @@ impl<'t, 'm> Transfer<'t, 'm> {
     }
 
     unsafe fn fields(&mut self, class: ClassId, from: Place, to: Place) -> Outcome {
+        match self.old.structure(from.ty) {
+            _ if self.matching.is_same_program => {}
+            Structure::Optional(_) => return self.optional(from, to),
+            Structure::Enum(_) => return self.member_with_payload(from, to),
+            _ => {}
+        }
         let (old, new) = (self.old, self.machine.types);
         let Some(found) = &self.matching.classes[class] else { return Ok(()) };
         if from.ty != old.classes[class].object {

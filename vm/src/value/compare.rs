@@ -38,6 +38,12 @@ enum Pair {
     ByKey(Parts, Block, TypeId),
 }
 
+impl Pair {
+    unsafe fn in_order(types: &Types, one: Place, other: Place) -> Option<Self> {
+        Some(Self::InOrder(Parts::visible(types, one)?, Parts::visible(types, other)?))
+    }
+}
+
 impl<R: Runner> Values<'_, R> {
     pub unsafe fn equal(&mut self, one: Place, other: Place) -> Outcome<bool> {
         self.with_walk_lease(self.shapes.has_equals_methods, |values, lease| values.equal_within(lease, one, other))
@@ -89,6 +95,8 @@ impl<R: Runner> Values<'_, R> {
             (Some((Number::Int(x), Number::Int(y))), ..) => x == y,
             (Some((x, y)), ..) => x.as_float() == y.as_float(),
             (_, Type::Null, Type::Null) => true,
+            (_, Type::Null, _) if types.is_block(b.ty) => b.address.block().is_null(),
+            (_, _, Type::Null) if types.is_block(a.ty) => a.address.block().is_null(),
             (_, Type::Bool, Type::Bool) => a.scalar(types) == b.scalar(types),
             (_, Type::String, Type::String) => a.address.block().bytes() == b.address.block().bytes(),
             (_, Type::String, Type::Char) => a.address.block().bytes() == [b.address.read::<u8>()],
@@ -102,15 +110,18 @@ impl<R: Runner> Values<'_, R> {
             | (_, Type::Weak(_), Type::Weak(_)) => a.address.block() == b.address.block(),
             (_, Type::Address | Type::WideAddress, _) => a.address.read::<u64>() == b.address.read::<u64>(),
             (_, Type::Array(_), Type::Array(_)) if a.address.block().length() == b.address.block().length() => {
-                open.extend(
-                    Parts::of(types, a).zip(Parts::of(types, b)).map(|(ones, others)| Pair::InOrder(ones, others)),
-                );
+                open.extend(Pair::in_order(types, a, b));
                 true
             }
             (_, Type::Map(..), Type::Map(..)) if a.address.block().length() == b.address.block().length() => {
                 open.extend(Parts::of(types, a).map(|entries| Pair::ByKey(entries, b.address.block(), b.ty)));
                 a.address.block().length() == 0
                     || MapLayout::new(types, a.ty).key_type() == MapLayout::new(types, b.ty).key_type()
+            }
+            (_, Type::Object(_), Type::Object(_)) if a.ty != b.ty => {
+                let length = |tuple: Place| types.is_tuple(tuple.ty).then(|| types.parts(tuple.ty).len());
+                open.extend(Pair::in_order(types, a, b));
+                length(a).is_some() && length(a) == length(b)
             }
             (_, &Type::Object(class), _) if a.ty == b.ty => {
                 let class = &types.classes[class];
@@ -121,11 +132,11 @@ impl<R: Runner> Values<'_, R> {
                     let operands = if is_boxed { [first, first.offset(8)] } else { [a.address, b.address] };
                     return self.runner.call_method(method, &operands.map(Address::to_word)).map(|word| word != 0);
                 }
-                open.extend(
-                    Parts::of(types, a).zip(Parts::of(types, b)).map(|(ones, others)| Pair::InOrder(ones, others)),
-                );
-                (0..u64::from(class.opaque_size))
-                    .all(|at| a.address.offset(at).read::<u8>() == b.address.offset(at).read::<u8>())
+                open.extend(Pair::in_order(types, a, b));
+                let member = |value: Place| value.member(types).map(std::ptr::from_ref);
+                member(a) == member(b)
+                    && (0..u64::from(class.opaque_size))
+                        .all(|at| a.address.offset(at).read::<u8>() == b.address.offset(at).read::<u8>())
             }
             _ => false,
         })

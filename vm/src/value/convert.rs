@@ -34,6 +34,9 @@ impl<R: Runner> Values<'_, R> {
             self.copy_value(result.address, from);
             return Ok(());
         }
+        if let Some(ty) = types.optional_value(result.ty) {
+            return self.convert_to_optional(result, ty, from);
+        }
         let source = held_by(types, from);
         let boxed =
             types.class_of(source.ty).map(|class| types.classes[class].value).filter(|&value| value != source.ty);

@@ -5,7 +5,7 @@
 
 use abreast_compiler::ir::BYTES_IN_A_STEP;
 use abreast_compiler::syntax::format::FormatSpec;
-use abreast_compiler::types::{ClassKind, Type, TypeId};
+use abreast_compiler::types::{ClassKind, Structure, Type, TypeId};
 use hashbrown::HashSet;
 
 use super::compare::Number;
@@ -123,7 +123,9 @@ impl<R: Runner> Values<'_, R> {
                     b""
                 },
             )?;
-            if let Parts::Fields { class, .. } = open.parts {
+            if let Parts::Fields { class, .. } = open.parts
+                && types.classes[class].structure != Structure::Tuple
+            {
                 self.append_bytes(string, types.classes[class].fields[open.shown].name.as_bytes())?;
                 self.append_bytes(string, b": ")?;
             }
@@ -136,7 +138,8 @@ impl<R: Runner> Values<'_, R> {
     /// Shows a value that has no parts, or opens one that has.
     unsafe fn show(&mut self, display: &mut Display, value: Place, is_quoted: bool) -> Outcome {
         let (types, string) = (self.types, display.string);
-        let is_dynamic = value.ty == TypeId::VAR || display.open.last().is_some_and(|open| open.is_dynamic);
+        let is_dynamic =
+            value.through_optionals(types).ty == TypeId::VAR || display.open.last().is_some_and(|open| open.is_dynamic);
         let mut object = None;
         self.keep_entered(display.lease, value);
         let mut value = held_by(types, value);
@@ -165,6 +168,14 @@ impl<R: Runner> Values<'_, R> {
             Type::Function(_) | Type::Coroutine(_) => {
                 return self.append_bytes(string, format!("<{}>", types.name(value.ty)).as_bytes());
             }
+            Type::Object(_) if types.is_tuple(value.ty) => (b"(", b")"),
+            Type::Object(_) if let Some(member) = value.member(types) => {
+                self.append_bytes(string, member.name.as_bytes())?;
+                if member.payload.is_empty() {
+                    return Ok(());
+                }
+                (b"(", b")")
+            }
             Type::Object(class) => match (&types.classes[class], types.classes[class].hooks.display) {
                 (_, Some(method)) => return self.show_by_method(string, method, value.address),
                 (class, _) if class.kind == ClassKind::Error => {
@@ -181,7 +192,13 @@ impl<R: Runner> Values<'_, R> {
             _ => return self.append(string, value),
         };
         display.on_path.extend(object);
-        display.open.extend(Parts::of(types, value).map(|parts| Open { parts, shown: 0, closing, object, is_dynamic }));
+        display.open.extend(Parts::visible(types, value).map(|parts| Open {
+            parts,
+            shown: 0,
+            closing,
+            object,
+            is_dynamic,
+        }));
         self.append_bytes(string, opening)
     }
 

@@ -6,17 +6,21 @@ use abreast_compiler::arith::{Binary, Unary};
 use abreast_compiler::ir::Access;
 use abreast_compiler::ir::BYTES_IN_A_STEP;
 use abreast_compiler::syntax::ast::BinaryOperator;
-use abreast_compiler::types::{ClassKind, Type, TypeId};
+use abreast_compiler::types::{ClassKind, PartName, Structure, Type, TypeId};
 
 use super::compare::Number;
 use super::{Outcome, Place, Runner, Typed, Values, held_by, object_of, word_of, wrap_scalar};
 use crate::memory::{Address, Block};
 
 impl<R: Runner> Values<'_, R> {
-    /// What a place holds, seen through a `var`, a box and a handle.
+    /// What a place holds, seen through a `var`, an optional, a box and a handle.
     pub unsafe fn unwrap(&mut self, place: Place, lease: u64, access: Access) -> Outcome<Place> {
         let inner = if place.ty == TypeId::VAR { word_of(place.address) } else { place };
         match self.types[inner.ty] {
+            Type::Object(_) if self.types.optional_value(inner.ty).is_some() => {
+                let value = self.open_optional(inner, lease, access)?;
+                self.unwrap(value, lease, access)
+            }
             Type::Object(_) if place.ty != TypeId::VAR => Ok(inner),
             Type::Object(_) | Type::Boxed(_) => Ok(object_of(self.pin(lease, inner, access)?)),
             Type::Shared(_) if inner.address.block().is_null() => Err(self.null_use()),
@@ -45,13 +49,13 @@ impl<R: Runner> Values<'_, R> {
                 let block = values.pin(lease, container, access)?;
                 values.find(block, container.ty, key)
             }),
-            (_, Some(element)) => {
+            (_, Some(_)) => {
                 let index = self.with_converted(key, TypeId::INT, |_, index| Ok(index.read::<u64>()))?;
-                let block = self.pin(lease, container, access)?;
-                if index >= block.length() {
-                    return Err(self.out_of_bounds(index, block.length()));
-                }
-                Ok(block.element(index, self.types.size(element)).typed(element))
+                self.open_element(container, index, lease, access)
+            }
+            _ if matches!(self.types.structure(container.ty), Structure::Tuple | Structure::Deque) => {
+                let index = self.with_converted(key, TypeId::INT, |_, index| Ok(index.read::<u64>()))?;
+                self.indexed_part(container, index, lease, access)
             }
             _ => Err(self.fail(format!("{} cannot be indexed", self.types.name(container.ty)))),
         }
@@ -77,7 +81,11 @@ impl<R: Runner> Values<'_, R> {
 
     /// Whether a type's default can be made without running script code.
     fn has_plain_default(&self, ty: TypeId) -> bool {
-        self.types.class_of(ty).is_none()
+        match self.types.structure(ty) {
+            Structure::Optional(_) => true,
+            Structure::Tuple => self.types.parts(ty).into_iter().all(|part| self.has_plain_default(part)),
+            _ => self.types.class_of(ty).is_none(),
+        }
     }
 
     pub unsafe fn dynamic_field(&mut self, place: Place, name: &[u8], lease: u64, access: Access) -> Outcome<Place> {
@@ -87,10 +95,22 @@ impl<R: Runner> Values<'_, R> {
             .map(|class| &types.classes[class])
             .filter(|class| class.kind != ClassKind::Lambda);
         let (owner, name) = (types.name(object.ty), String::from_utf8_lossy(name));
-        match class.and_then(|class| class.fields.iter().find(|field| field.name == name)) {
-            Some(field) if !field.is_public => Err(self.fail(format!("field '{name}' of {owner} is not public"))),
+        let found = match PartName::parse(&name) {
+            Some(part) => {
+                self.check_pattern(object, part)?;
+                let Some(class) = class else { return self.open_element(object, part.position as u64, lease, access) };
+                class.fields.get(part.position)
+            }
+            None => class
+                .filter(|_| types.members(object.ty).is_none())
+                .and_then(|class| class.fields.iter().find(|field| field.name == name)),
+        };
+        match found {
+            Some(field) if !field.is_public => {
+                Err(self.fail(format!("field '{}' of {owner} is not public", field.name)))
+            }
             Some(field) if field.is_const && access == Access::Write => {
-                Err(self.fail(format!("field '{name}' of {owner} is const")))
+                Err(self.fail(format!("field '{}' of {owner} is const", field.name)))
             }
             Some(field) => Ok(object.address.offset(field.offset.into()).typed(field.ty)),
             None => Err(self.fail(format!("{owner} has no field '{name}'"))),

@@ -3,11 +3,11 @@
 use std::hash::{BuildHasher, Hasher};
 use std::sync::LazyLock;
 
-use abreast_compiler::types::{TypeId, Types};
+use abreast_compiler::types::{Type, TypeId, Types};
 use hashbrown::DefaultHashBuilder;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::walk::{Parts, advance};
+use super::walk::{OpenParts, Parts, advance};
 use super::{Place, Typed};
 use crate::memory::Address;
 
@@ -32,8 +32,8 @@ pub unsafe fn hash_key_portably(types: &Types, key: Place) -> u64 {
 }
 
 unsafe fn hash_parts(types: &Types, key: Place, mut hasher: impl Hasher) -> u64 {
-    let (mut open, mut next) = (Vec::<Parts>::new(), Some(key));
-    while let Some(place) = next {
+    let (mut open, mut next) = (OpenParts::new(), Some(key));
+    while let Some(place) = next.map(|place| place.through_optionals(types)) {
         match place.ty {
             TypeId::STRING => hasher.write(place.address.block().bytes()),
             ty if types.is_scalar(ty) => hasher.write_u64(place.scalar(types)),
@@ -53,21 +53,26 @@ pub unsafe fn is_key(types: &Types, found: Place, key: Address) -> bool {
     }
 }
 
-/// Keys hold no floats, containers of other things or handles, and no script code has a say.
+/// Keys hold no floats, maps or handles, and no script code has a say.
 #[inline]
 unsafe fn keys_equal(types: &Types, key: Place, other: Address) -> bool {
-    let are_equal = |one: Place, other: Place| match one.ty {
-        TypeId::STRING => one.address.block().bytes() == other.address.block().bytes(),
-        ty => !types.is_scalar(ty) || one.scalar(types) == other.scalar(types),
-    };
-    let Some(mut fields) = Parts::of(types, key).map(|parts| vec![parts]) else {
-        return are_equal(key, other.typed(key.ty));
-    };
-    while let Some(field) = advance(types, &mut fields) {
-        if !are_equal(field, other.offset(field.address.to_word() - key.address.to_word()).typed(field.ty)) {
+    let (mut open, mut other_open) = (OpenParts::new(), OpenParts::new());
+    let mut next = Some((key, other.typed(key.ty)));
+    while let Some((one, other)) = next {
+        let (one, other) = (one.through_optionals(types), other.through_optionals(types));
+        let is_alike = match types[one.ty] {
+            _ if one.ty != other.ty => false,
+            Type::String => same_bytes(one.address.block().bytes(), other.address.block().bytes()),
+            Type::Array(_) => one.address.block().length() == other.address.block().length(),
+            Type::Object(_) => true,
+            _ => one.scalar(types) == other.scalar(types),
+        };
+        if !is_alike {
             return false;
         }
-        fields.extend(Parts::of(types, field));
+        open.extend(Parts::of(types, one));
+        other_open.extend(Parts::of(types, other));
+        next = advance(types, &mut open).zip(advance(types, &mut other_open));
     }
     true
 }

@@ -121,6 +121,11 @@ impl<R: Runner> Values<'_, R> {
     /// Keeps the array, map or box at a place that a walk enters.
     #[inline]
     pub unsafe fn keep_entered(&mut self, lease: u64, place: Place) {
+        let types = self.types;
+        // A payload may be held apart, in an array.
+        if lease != 0 && (types.optional_value(place.ty).is_some() || types.members(place.ty).is_some()) {
+            return self.keep_payloads(lease, place);
+        }
         let leaf = if place.ty == TypeId::VAR { word_of(place.address) } else { place };
         let is_entered = match self.types[leaf.ty] {
             Type::Object(_) => place.ty == TypeId::VAR,
@@ -128,6 +133,15 @@ impl<R: Runner> Values<'_, R> {
         };
         if is_entered {
             self.keep(lease, leaf.address.block(), leaf.ty, false);
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn keep_payloads(&mut self, lease: u64, holder: Place) {
+        let types = self.types;
+        (0..).map_while(|index| holder.field(types, index)).for_each(|field| self.keep_entered(lease, field));
+        if holder.through_optionals(types) != holder {
+            self.keep_entered(lease, holder.through_optionals(types));
         }
     }
 

@@ -33,6 +33,7 @@ mod random;
 mod runner;
 mod sequence;
 mod shape;
+mod structure;
 mod view;
 mod walk;
 

@@ -47,11 +47,15 @@ impl Place {
         }
     }
 
-    /// Constructs the default of a type that is not a class.
+    /// Constructs the blank value of a type that has no box in it. Unless that is an instance, it is the default.
     pub unsafe fn blank(self, types: &Types) {
         match types[self.ty] {
             Type::String | Type::Array(_) | Type::Map(..) => self.address.set_block(Block::empty()),
-            Type::Enum(id) => self.address.write(types.enums[id].members.first().map_or(0, |member| member.1 as u64)),
+            Type::Enum(_) => self.address.write(types.default_word(self.ty)),
+            Type::Object(_) => {
+                self.address.fill(0, types.size(self.ty).into());
+                (0..).map_while(|index| self.field(types, index)).for_each(|field| field.blank(types));
+            }
             _ => self.address.fill(0, types.size(self.ty).into()),
         }
     }
@@ -63,9 +67,10 @@ pub unsafe fn word_of(var: Address) -> Place {
     var.offset(VAR_PAYLOAD.into()).typed(TypeId(var.read::<u64>() as u32))
 }
 
-/// What a place holds: for a `var` its value, for a box its object, and otherwise the place itself.
+/// What a place holds: for a `var` or an optional its value, for a box its object, and otherwise the place itself.
 #[inline]
 pub unsafe fn held_by(types: &Types, place: Place) -> Place {
+    let place = place.through_optionals(types);
     let inner = if place.ty == TypeId::VAR { word_of(place.address) } else { place };
     match types[inner.ty] {
         Type::Boxed(_) => object_of(inner.address.block()),

@@ -8,9 +8,12 @@ use crate::memory::{Address, Block};
 /// How many bytes' worth of time one step of a walk takes.
 pub const STEP_WEIGHT: u64 = 64;
 
+/// The values that a walk has entered, the innermost last.
+pub type OpenParts = smallvec::SmallVec<[Parts; 3]>;
+
 /// The next place of a walk, from the innermost value that has one left.
 #[inline]
-pub unsafe fn advance(types: &Types, open: &mut Vec<Parts>) -> Option<Place> {
+pub unsafe fn advance(types: &Types, open: &mut OpenParts) -> Option<Place> {
     loop {
         match open.last_mut()?.next(types) {
             Some(place) => return Some(place),
@@ -22,9 +25,26 @@ pub unsafe fn advance(types: &Types, open: &mut Vec<Parts>) -> Option<Place> {
 /// An instance's fields, an array's elements, or a map's keys and values in turn.
 #[derive(Clone)]
 pub enum Parts {
-    Fields { object: Address, class: ClassId, next: usize },
-    Elements { next: Place, left: u64 },
-    Entries { block: Block, layout: MapLayout, cursor: u64, is_at_value: bool },
+    Fields {
+        object: Address,
+        class: ClassId,
+        next: usize,
+    },
+    /// Of the member that an enum is.
+    Payload {
+        value: Place,
+        next: usize,
+    },
+    Elements {
+        next: Place,
+        left: u64,
+    },
+    Entries {
+        block: Block,
+        layout: MapLayout,
+        cursor: u64,
+        is_at_value: bool,
+    },
 }
 
 impl Parts {
@@ -34,6 +54,14 @@ impl Parts {
             Type::Object(class) => Some(Self::Fields { object: place.address, class, next: 0 }),
             Type::Array(_) | Type::Map(..) => Self::in_block(types, place.address.block(), place.ty),
             _ => None,
+        }
+    }
+
+    /// The parts that a script sees. They differ for an enum with payloads, whose fields are the compiler's own.
+    pub unsafe fn visible(types: &Types, place: Place) -> Option<Self> {
+        match types.members(place.ty) {
+            Some(_) => Some(Self::Payload { value: place, next: 0 }),
+            None => Self::of(types, place),
         }
     }
 
@@ -54,6 +82,11 @@ impl Parts {
                 let field = types.classes[*class].fields.get(*next)?;
                 *next += 1;
                 Some(object.offset(field.offset.into()).typed(field.ty))
+            }
+            Self::Payload { value, next } => {
+                let part = value.member(types)?.payload.get(*next)?;
+                *next += 1;
+                Some(value.payload(types, part.field, part.ty))
             }
             Self::Elements { next, left } => {
                 *left = left.checked_sub(1)?;

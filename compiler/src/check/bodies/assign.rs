@@ -22,6 +22,10 @@ impl<'a> Checker<'a> {
             Some(_) => {
                 self.error(Code::NotWritable, target.span, format!("{quoted} is a constant, and cannot be written"))
             }
+            None if self.out.types.is_tuple(target.ty) && self.is_literal(target) => {
+                let hint = "write auto [a, b] = t to declare names for the parts, or swap(a, b)";
+                self.error_with_hint(Code::NotWritable, target.span, "a tuple of places cannot be assigned to", hint)
+            }
             None => {
                 let hint = "write a variable, a field or an element; a function gives a place only if it returns T&";
                 self.error_with_hint(

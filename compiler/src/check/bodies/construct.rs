@@ -10,7 +10,7 @@ use crate::resolve::{Entry, Symbol, this_name};
 use crate::source::Span;
 use crate::syntax::ast::{self, Initializer};
 use crate::typed::{Builtin, Callee, Expr, ExprKind, Purpose, Stmt, is_plain_data};
-use crate::types::{ClassId, ClassKind, Passing, Type, TypeId};
+use crate::types::{ClassId, ClassKind, Passing, Structure, Type, TypeId};
 
 impl<'a> Checker<'a> {
     /// What a declarator starts as. `ty` is `None` for `auto`.
@@ -43,6 +43,10 @@ impl<'a> Checker<'a> {
 
     /// The default of a type, unless it is a class whose constructors all need arguments.
     pub fn default_if_any(&mut self, ty: TypeId, span: Span) -> Option<Expr> {
+        if let Some(parts) = self.tuple_parts(ty) {
+            let defaults = parts.into_iter().map(|part| self.default_if_any(part, span));
+            return Some(Expr::build(defaults.collect::<Option<_>>()?, ty, span));
+        }
         if let Some(class) = self.out.types.class_of(ty) {
             self.complete(class);
             let constructors = self.classes[class].constructors.clone();
@@ -59,18 +63,17 @@ impl<'a> Checker<'a> {
             return unknown(span);
         }
         match (self.out.types[ty].clone(), arguments.as_slice()) {
-            (Type::Object(_) | Type::Boxed(_), [same]) if same.ty == ty => self.as_temporary(arguments.remove(0)),
+            (Type::Object(_) | Type::Boxed(_), [same]) if same.ty == ty => {
+                let same = self.settle(arguments.remove(0));
+                self.as_temporary(same)
+            }
             (Type::Object(class), _) => self.construct_object(class, arguments, span),
             (Type::Boxed(class), _) => self.construct_object(class, arguments, span).wrap(ExprKind::Allocate, ty),
             (Type::Void, _) => self.error(Code::InvalidType, span, "there is no value of type void"),
-            (Type::Enum(id), []) => {
-                let first = self.out.types.enums[id].members.first().map_or(0, |member| member.1);
-                Expr::constant(first as u64, ty, span)
-            }
             (Type::String, []) => Expr::text("", span),
             (Type::Array(_), []) => Expr::new(ExprKind::List(Vec::new()), ty, span),
             (Type::Map(..), []) => Expr::new(ExprKind::Pairs(Vec::new()), ty, span),
-            (_, []) => Expr::constant(0, ty, span),
+            (_, []) => Expr::constant(self.out.types.default_word(ty), ty, span),
             (Type::Array(element), [count] | [count, _]) if self.out.types.element_of(count.ty).is_none() => {
                 self.filled_array(ty, element, arguments, span)
             }
@@ -101,7 +104,7 @@ impl<'a> Checker<'a> {
         if ty == TypeId::UNKNOWN || any_unknown(&arguments) {
             return unknown(span);
         }
-        let Some(class) = self.out.types.class_of(ty) else {
+        let Some(class) = self.out.types.class_of(ty).filter(|_| self.out.types.optional_value(ty).is_none()) else {
             return self.error(
                 Code::InvalidConstruction,
                 path.span,
@@ -109,7 +112,7 @@ impl<'a> Checker<'a> {
             );
         };
         let object = match arguments.as_slice() {
-            [same] if same.ty == ty && !self.out.types.binds_wide(ty) => arguments.remove(0),
+            [same] if same.ty == ty && !self.out.types.binds_wide(ty) => self.settle(arguments.remove(0)),
             _ => self.construct_object(class, arguments, path.span),
         };
         let handle = self.out.types.intern(Type::Shared(self.out.types.classes[class].object));
@@ -117,7 +120,24 @@ impl<'a> Checker<'a> {
     }
 
     /// The flat object of a class.
-    fn construct_object(&mut self, class: ClassId, arguments: Vec<Expr>, span: Span) -> Expr {
+    fn construct_object(&mut self, class: ClassId, mut arguments: Vec<Expr>, span: Span) -> Expr {
+        let ty = self.out.types.classes[class].object;
+        match (self.out.types.structure(ty), arguments.len()) {
+            (Structure::Optional(_), 0) => Expr::constant(0, ty, span),
+            (Structure::Enum(_), 0) => self.default_member(class, span),
+            (Structure::Optional(_) | Structure::Tuple | Structure::Enum(_), 1) => {
+                self.cast(arguments.remove(0), ty, span)
+            }
+            (Structure::Tuple, _) => self.construct_tuple(ty, arguments, span),
+            (Structure::Optional(_) | Structure::Enum(_), count) => {
+                let message = format!("{} cannot be made from {}", self.type_name(ty), counted(count, "argument"));
+                self.error(Code::InvalidConstruction, span, message)
+            }
+            _ => self.construct_instance(class, arguments, span),
+        }
+    }
+
+    fn construct_instance(&mut self, class: ClassId, arguments: Vec<Expr>, span: Span) -> Expr {
         self.complete(class);
         let constructors = self.classes[class].constructors.clone();
         let info = &self.out.types.classes[class];

@@ -33,9 +33,13 @@ impl<'a> Checker<'a> {
             Ast::Path(path) => self.path_value(path),
             Ast::Array(items) => self.list(items, span),
             Ast::Map(pairs) => self.pairs(pairs, span),
+            Ast::Tuple(parts) => self.tuple_literal(parts, span),
             Ast::Unary { operator, operand, .. } => self.unary_expr(*operator, operand, span),
             Ast::Binary { operator, left, right, .. } => self.binary_expr(*operator, left, right, span),
             Ast::Assign { operator: None, target, value, .. } => self.assignment(target, value),
+            Ast::Assign { operator: Some(ast::BinaryOperator::Coalesce), target, value, .. } => {
+                self.assign_if_null(target, value, false, span)
+            }
             Ast::Assign { operator: Some(operator), target, value, .. } => {
                 self.compound(*operator, target, value, span)
             }
@@ -45,10 +49,11 @@ impl<'a> Checker<'a> {
                 let (object, index) = (self.value(object), self.flexible(index));
                 self.index(object, index, span)
             }
-            Ast::Member { object, name, .. } => {
-                let object = self.receiver(object);
-                self.record_member(object.ty, name);
-                self.member_value(object, name)
+            Ast::Member { object, name, skips_null, .. } => {
+                self.with_receiver(object, *skips_null, |checker, object| {
+                    checker.record_member(object.ty, name);
+                    checker.member_value(object, name)
+                })
             }
             Ast::New { class, arguments } => self.new_expr(class, arguments, span),
             Ast::Lambda(lambda) => self.lambda(lambda),
@@ -63,13 +68,23 @@ impl<'a> Checker<'a> {
         self.settle(expr)
     }
 
-    /// What stands before a `.`. The members of `this` are known even where its type arguments are not.
-    pub fn receiver(&mut self, expr: &'a ast::Expr) -> Expr {
-        let value = self.value(expr);
-        if value.ty == TypeId::UNKNOWN && expr.kind == ast::ExprKind::This {
-            return self.this_object(expr.span).unwrap_or(value);
+    /// Gives `reach` what stands before a `.` or a `?.`.
+    pub fn with_receiver(
+        &mut self,
+        expr: &'a ast::Expr,
+        skips_null: bool,
+        reach: impl FnOnce(&mut Self, Expr) -> Expr,
+    ) -> Expr {
+        if skips_null {
+            return self.unless_null(expr, reach);
         }
-        value
+        let mut value = self.value(expr);
+        // The members of `this` are known even where its type arguments are not.
+        if value.ty == TypeId::UNKNOWN && expr.kind == ast::ExprKind::This {
+            value = self.this_object(expr.span).unwrap_or(value);
+        }
+        let value = self.innermost_value(value);
+        reach(self, value)
     }
 
     /// An expression that has a value, and is yet to be converted.
@@ -103,7 +118,15 @@ impl<'a> Checker<'a> {
         let span = expr.span;
         match expr.ty {
             TypeId::VAR => Expr::builtin(Builtin::Truth, vec![expr], TypeId::BOOL, span),
-            ty if self.out.types.is_handle(ty) => self.compare_with_null(Binary::NotEqual, expr),
+            ty if self.out.types.optional_value(ty) == Some(TypeId::BOOL) => self.error_with_hint(
+                Code::TypeMismatch,
+                span,
+                format!("{} is optional<bool>, so as a condition it could mean two things", self.quote(span)),
+                "write != null to ask whether it has a value, or ?? false to ask for that value",
+            ),
+            ty if self.out.types.is_handle(ty) || self.out.types.optional_value(ty).is_some() => {
+                self.compare_with_null(Binary::NotEqual, expr)
+            }
             _ => self.convert(expr, TypeId::BOOL),
         }
     }
@@ -253,12 +276,13 @@ impl<'a> Checker<'a> {
         let (what, hint) = match symbol {
             Symbol::Variable(id) => return self.variable(id, span),
             Symbol::Constant(word, ty) => return Expr::constant(word, ty, span),
+            Symbol::Member(class, tag) => return self.enum_member_value(class, tag, Vec::new(), span),
             Symbol::Field(owner, index) => return self.own_field_value(owner, index, span),
             Symbol::Functions(set) if !self.needs_object(&set) => {
                 let set = self.without_float32_form(set);
                 return self.named_function(set, span);
             }
-            Symbol::Functions(_) | Symbol::Intrinsic(_) => {
+            Symbol::Functions(_) | Symbol::Intrinsic(_) | Symbol::ListOfMembers(_) => {
                 ("can only be called", "call it, or wrap the call in a lambda")
             }
             Symbol::TopLevelReference => {

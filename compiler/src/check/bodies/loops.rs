@@ -51,26 +51,21 @@ impl<'a> Checker<'a> {
             return self.inside(Enclosing::Loop, |checker| checker.count_each(header, name, size, span));
         }
         self.inside(Enclosing::Loop, |checker| match (&checker.out.types[range.ty], &binding.pattern) {
-            (Type::Array(_) | Type::String, Pattern::Name(_)) | (Type::Map(..), Pattern::Entry(..)) => {
-                checker.each(header, range)
-            }
-            (Type::Coroutine(_), Pattern::Name(name)) => checker.resume_each(header, name, range, span),
+            (Type::Array(_) | Type::String, _) => checker.each(header, range),
+            (Type::Map(..), Pattern::Parts(parts, _)) if parts.len() == 2 => checker.each(header, range),
+            (Type::Coroutine(_), _) => checker.resume_each(header, range, span),
             (Type::Var, _) => checker.dynamic_each(header, range, span),
-            (ty, pattern) => {
+            (ty, _) => {
                 let (quoted, is) = (checker.quote(range.span), checker.describe(&range));
-                let range = match (ty, pattern) {
-                    (Type::Unknown, _) => range,
-                    (Type::Map(..), _) => checker.error_with_hint(
+                let range = match ty {
+                    Type::Unknown => range,
+                    Type::Map(..) => checker.error_with_hint(
                         Code::InvalidLoop,
                         binding.span,
                         "a loop over a map has a key and a value",
                         "write auto [key, value]",
                     ),
-                    (_, Pattern::Entry(..)) => checker.error(
-                        Code::InvalidLoop,
-                        binding.span,
-                        format!("[key, value] needs a map, but {quoted} is {is}"),
-                    ),
+
                     _ => checker.error(
                         Code::InvalidLoop,
                         range.span,
@@ -119,7 +114,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Runs a body until a position, which each round adds 1 to, has reached a size.
-    fn counting_loop(&self, position: Expr, size: Expr, body: Vec<Stmt>, span: Span) -> Stmt {
+    pub fn counting_loop(&self, position: Expr, size: Expr, body: Vec<Stmt>, span: Span) -> Stmt {
         let condition = Some(self.binary(Binary::Less, position.clone(), size, TypeId::BOOL));
         let next = self.binary(Binary::Add, position.clone(), Expr::constant(1, TypeId::INT, span), TypeId::INT);
         let steps = vec![assign(position, next)];
@@ -137,7 +132,7 @@ impl<'a> Checker<'a> {
     pub fn bind_element(
         &mut self,
         binding: &ast::Binding,
-        name: &Name,
+        pattern: &'a Pattern,
         range: &Expr,
         body: &mut Vec<Stmt>,
     ) -> (LocalId, LocalId) {
@@ -147,9 +142,14 @@ impl<'a> Checker<'a> {
         } else {
             self.out.types.element_of(range.ty).unwrap_or(TypeId::UNKNOWN)
         };
-        let element = self.frame.hidden(ty, passing, name.span);
+        let element = self.frame.hidden(ty, passing, pattern.span());
         self.frame.locals[element].is_wide = range.ty == TypeId::VAR && passing == Passing::Reference;
         let declared = self.resolve_or_auto(self.frame.scope, &binding.ty);
+        let Pattern::Name(name) = pattern else {
+            self.frame.locals[element].name = self.sources.text(pattern.span()).to_owned();
+            self.declare_pattern(&binding.ty, declared, pattern, self.frame.read(element, range.span), body);
+            return (element, element);
+        };
         let wants = passing_of(&binding.ty);
         if wants != Passing::Value && declared.is_none_or(|declared| declared == ty && wants == passing) {
             self.name_local(element, name);
@@ -162,27 +162,25 @@ impl<'a> Checker<'a> {
 
     fn each(&mut self, header: &'a ast::RangeLoop, range: Expr) -> Stmt {
         let binding = &header.bindings[0];
-        let (key_name, name) = match &binding.pattern {
-            Pattern::Name(name) => (None, name),
-            Pattern::Entry(key, value) => (Some(key), value),
-        };
         let mut body = Vec::new();
-        let key = key_name.map(|name| {
-            let ty = if let Type::Map(key, _) = self.out.types[range.ty] { key } else { TypeId::UNKNOWN };
-            let key = self.frame.hidden(ty, Passing::ConstReference, name.span);
-            if binding.ty.is_reference {
-                self.name_local(key, name);
-            } else {
-                body.push(self.declare(&binding.ty, None, name, self.frame.read(key, name.span)).1);
+        let (key, pattern) = match (&self.out.types[range.ty], &binding.pattern) {
+            (&Type::Map(ty, _), Pattern::Parts(parts, _)) if let [key, value] = &parts[..] => {
+                let local = self.frame.hidden(ty, Passing::ConstReference, key.span());
+                match key {
+                    _ if is_second_placeholder(key, value) => {}
+                    Pattern::Name(name) if binding.ty.is_reference => self.name_local(local, name),
+                    _ => self.declare_pattern(&binding.ty, None, key, self.frame.read(local, key.span()), &mut body),
+                }
+                (Some(local), value)
             }
-            key
-        });
-        let (element, _) = self.bind_element(binding, name, &range, &mut body);
+            (_, pattern) => (None, pattern),
+        };
+        let (element, _) = self.bind_element(binding, pattern, &range, &mut body);
         body.extend(self.block(&header.body));
         Stmt::Each(Box::new(Each { range, element, key, body }))
     }
 
-    fn hidden_value(&mut self, value: Expr, passing: Passing, out: &mut Vec<Stmt>) -> Expr {
+    pub fn hidden_value(&mut self, value: Expr, passing: Passing, out: &mut Vec<Stmt>) -> Expr {
         let (local, span) = (self.frame.hidden(value.ty, passing, value.span), value.span);
         self.frame.locals[local].is_wide =
             passing == Passing::Reference && self.out.is_wide(&value, &self.frame.locals);
@@ -190,16 +188,17 @@ impl<'a> Checker<'a> {
         self.frame.read(local, span)
     }
 
-    fn call_named(&mut self, object: &Expr, method: &str) -> Expr {
+    pub fn call_named(&mut self, object: &Expr, method: &str) -> Expr {
         self.method_call(object.clone(), &Name { text: method.into(), span: object.span }, &[], Vec::new())
     }
 
-    fn resume_each(&mut self, header: &'a ast::RangeLoop, name: &Name, range: Expr, span: Span) -> Stmt {
-        let (mut out, written) = (Vec::new(), &header.bindings[0].ty);
+    fn resume_each(&mut self, header: &'a ast::RangeLoop, range: Expr, span: Span) -> Stmt {
+        let (mut out, mut body) = (Vec::new(), Vec::new());
+        let ast::Binding { ty: written, pattern, .. } = &header.bindings[0];
         let coroutine = self.hidden_value(range, Passing::Value, &mut out);
         let (condition, value) = (Some(self.call_named(&coroutine, "next")), self.call_named(&coroutine, "value"));
         let declared = self.resolve_or_auto(self.frame.scope, written);
-        let mut body = vec![self.declare(written, declared, name, value).1];
+        self.declare_pattern(written, declared, pattern, value, &mut body);
         body.extend(self.block(&header.body));
         out.push(Stmt::Loop(Box::new(Loop {
             condition,
@@ -211,38 +210,9 @@ impl<'a> Checker<'a> {
         })));
         Stmt::Block(out)
     }
+}
 
-    /// Walks whatever a `var` holds by its positions, or by its keys.
-    fn dynamic_each(&mut self, header: &'a ast::RangeLoop, range: Expr, span: Span) -> Stmt {
-        let (mut out, mut body, binding) = (Vec::new(), Vec::new(), &header.bindings[0]);
-        let passing = if self.is_lasting(&range) { self.range_passing(binding, &range) } else { Passing::Value };
-        let range = self.hidden_value(range, passing, &mut out);
-        let walked = match binding.pattern {
-            Pattern::Name(_) => range.clone(),
-            Pattern::Entry(..) => {
-                let keys = self.call_named(&range, "keys");
-                self.hidden_value(keys, Passing::Value, &mut out)
-            }
-        };
-        let size = self.call_named(&walked, "size");
-        let size = self.convert(size, TypeId::INT);
-        let size = self.hidden_value(size, Passing::Value, &mut out);
-        let position = self.hidden_value(Expr::constant(0, TypeId::INT, span), Passing::Value, &mut out);
-        let mut element = self.index(walked, position.clone(), range.span);
-        let name = match &binding.pattern {
-            Pattern::Name(name) => name,
-            Pattern::Entry(key_name, name) => {
-                let by_value = ast::Type { is_reference: false, ..binding.ty.clone() };
-                let (key, declaration) = self.declare(&by_value, None, key_name, element);
-                body.push(declaration);
-                element = self.index(range, self.frame.read(key, span), span);
-                name
-            }
-        };
-        let declared = self.resolve_or_auto(self.frame.scope, &binding.ty);
-        body.push(self.declare(&binding.ty, declared, name, element).1);
-        body.extend(self.block(&header.body));
-        out.push(self.counting_loop(position, size, body, span));
-        Stmt::Block(out)
-    }
+/// A map's key and its value may each be named `_`, like any other variable. If both are, only the value has the name.
+pub fn is_second_placeholder(key: &Pattern, value: &Pattern) -> bool {
+    [key, value].iter().all(|pattern| matches!(pattern, Pattern::Name(name) if name.is_placeholder()))
 }

@@ -59,6 +59,12 @@ impl Checker<'_> {
             Code::UnknownMember.error(name.span, format!("{} has no {what} '{}'", self.describe(object), name.text));
         let error = match (&self.out.types[object.ty], name.text.as_str()) {
             (Type::Unknown, _) => return unknown(name.span),
+            (Type::Object(_), _) if self.out.types.is_tuple(object.ty) => {
+                error.hint("write t[0] and t[1], or auto [a, b] = t")
+            }
+            (Type::Object(_), _) if self.out.types.members(object.ty).is_some() => {
+                error.hint("a switch gives the payload of a member")
+            }
             (Type::Weak(_), _) => error.hint("call .lock() to get a shared_ptr"),
             (Type::Array(_), "push_back" | "add") => error.hint("write push"),
             (Type::Array(_), "pop_back") => error.hint("write pop"),
@@ -114,7 +120,9 @@ impl Checker<'_> {
         if any_unknown([&object, &index]) {
             return unknown(span);
         }
+        let object = self.innermost_value(object);
         let (kind, ty) = match self.out.types[object.ty].clone() {
+            Type::Object(_) if self.out.types.is_tuple(object.ty) => return self.tuple_part(object, index, span),
             Type::Array(element) => {
                 (ExprKind::Element(Box::new(object), Box::new(self.convert(index, TypeId::INT))), element)
             }

@@ -2,13 +2,21 @@
 
 pub mod assign;
 pub mod cast;
+pub mod conditions;
 pub mod construct;
 pub mod dropped;
+pub mod dynamic_loops;
+pub mod enums;
 pub mod expr;
 pub mod frame;
 pub mod lambdas;
 pub mod loops;
 pub mod members;
 pub mod operators;
+pub mod optionals;
 pub mod parallel;
+pub mod patterns;
+pub mod repeat;
 pub mod stmt;
+pub mod switch;
+pub mod tuples;

@@ -61,9 +61,16 @@ impl<'a> Checker<'a> {
         }
         let (is_this, value) = (operand.kind == ast::ExprKind::This, self.value(operand));
         let (ty, name) = (value.ty, method_name(operator.symbol(), span));
+        let is_optional = self.out.types.optional_value(ty).is_some();
+        // `a ** b` is read as `a * (*b)`.
+        let before = self.sources.text(Span { start: span.start.saturating_sub(1), ..span });
+        let is_power = before.starts_with("**");
         match (operator, &self.out.types[ty]) {
             (_, Type::Unknown) => value,
             (Dereference, _) if is_this => value,
+            (Dereference, Type::Object(_)) if is_optional => self.value_of(value),
+            (Not, Type::Object(_)) if is_optional => self.not(value),
+            (Dereference, Type::Var) if !is_power => self.non_null(value),
             (Dereference, Type::Shared(_)) => self.whole(self.object_of(value)),
             (Negate, Type::Int | Type::Char | Type::Enum(_)) => {
                 self.unary(Unary::Negate, Expr { span, ..value }, TypeId::INT)
@@ -80,17 +87,12 @@ impl<'a> Checker<'a> {
                 self.method_call(value, &name, &[], Vec::new())
             }
             (Not, _) => self.not(value),
-            // `a ** b` is read as `a * (*b)`.
-            (Dereference, _)
-                if self.sources.text(Span { start: span.start.saturating_sub(1), ..span }).starts_with("**") =>
-            {
-                self.error_with_hint(
-                    Code::UnsupportedSyntax,
-                    span,
-                    "there is no '**'",
-                    "write math::pow(a, b), or 1 << n for a power of two",
-                )
-            }
+            (Dereference, _) if is_power => self.error_with_hint(
+                Code::UnsupportedSyntax,
+                span,
+                "there is no '**'",
+                "write math::pow(a, b), or 1 << n for a power of two",
+            ),
             _ => self.error(
                 Code::InvalidOperands,
                 span,
@@ -111,6 +113,10 @@ impl<'a> Checker<'a> {
             };
         }
         let (a, b) = (self.argument(left), self.argument(right));
+        if operator == Operator::Coalesce {
+            let a = self.settle(a);
+            return self.coalesce(a, b, span);
+        }
         let a = self.beside(left, a, b.ty);
         let b = self.beside(right, b, a.ty);
         self.operate(operator, a, b, span)
@@ -119,7 +125,8 @@ impl<'a> Checker<'a> {
     /// Lets a literal take its type from the other operand.
     pub fn beside(&mut self, spelled: &ast::Expr, operand: Expr, other: TypeId) -> Expr {
         let adapts = if self.is_literal(&operand) {
-            self.out.types.element_of(other).is_some()
+            let inner = self.out.types.optional_value(other).unwrap_or(other);
+            (self.out.types.element_of(inner).is_some() || self.out.types.is_tuple(inner))
                 && !self.is_unsettled(other)
                 && self.conversion_cost(&operand, other).is_some()
                 || matches!(other, TypeId::VAR | TypeId::UNKNOWN)
@@ -135,8 +142,6 @@ impl<'a> Checker<'a> {
         let is_equality = matches!(operator, Operator::Equal | Operator::NotEqual);
         let result = if any_unknown([&left, &right]) {
             unknown(span)
-        } else if operator == Operator::Coalesce {
-            self.coalesce(left, right, span)
         } else if let Some(ty) = self.arithmetic_type(operator, a, b) {
             self.arithmetic(operator, left, right, ty)
         } else if is_equality && (a == TypeId::NULL || b == TypeId::NULL) {
@@ -202,28 +207,12 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn can_be_null(&self, ty: TypeId) -> bool {
-        self.out.types.is_handle(ty) || matches!(self.out.types[ty], Type::Var | Type::Weak(_) | Type::Null)
-    }
-
     fn null_test(&mut self, operator: Operator, left: Expr, right: Expr) -> Expr {
         let tested = if left.ty == TypeId::NULL { right } else { left };
-        if !self.can_be_null(tested.ty) {
-            let message = format!("{} is {}, which is never null", self.quote(tested.span), self.describe(&tested));
-            return self.error(Code::InvalidOperands, tested.span, message);
+        if !self.check_nullable(&tested) {
+            return unknown(tested.span);
         }
         self.compare_with_null(if operator == Operator::Equal { Binary::Equal } else { Binary::NotEqual }, tested)
-    }
-
-    fn coalesce(&mut self, left: Expr, right: Expr, span: Span) -> Expr {
-        if !self.can_be_null(left.ty) {
-            return self.null_test(Operator::Equal, left, right);
-        }
-        let ty = self.natural_type(&[&left, &right]);
-        self.with(left, |checker, left| {
-            let is_set = checker.compare_with_null(Binary::NotEqual, left.clone());
-            Expr::conditional(is_set, checker.convert(left, ty), checker.convert(right, ty), span)
-        })
     }
 
     /// The name of the method of a class that an operator comes down to.
@@ -279,6 +268,9 @@ impl<'a> Checker<'a> {
                 let order = Expr::builtin(Builtin::Order, vec![left, right], TypeId::INT, span);
                 self.arithmetic(operator, order, Expr::constant(0, TypeId::INT, span), TypeId::INT)
             }
+            (_, Type::Object(_)) if self.out.types.is_tuple(ty) => {
+                self.by_less(operator, left, right, |checker, a, b| checker.tuple_is_less(a, b, span))
+            }
             (_, Type::Array(_)) => self.by_less(operator, left, right, |checker, a, b| {
                 checker.call_item(LanguageItem::IsLess, &[], vec![a, b], span)
             }),
@@ -303,6 +295,10 @@ impl<'a> Checker<'a> {
             _ if operator == Operator::Remainder && (left.ty.is_float() || right.ty.is_float()) => {
                 error.hint("write math::fmod(a, b)")
             }
+            _ if [left, right].iter().any(|operand| self.out.types.optional_value(operand.ty).is_some()) => {
+                error.hint("write *o for an optional's value, or o ?? fallback")
+            }
+            Type::Object(_) if self.written_class(left.ty).is_none() => error,
             Type::Array(_) if operator == Operator::Add => error.hint("write a.append(b)"),
             Type::Object(_) | Type::Boxed(_) => {
                 let wanted = match operator {

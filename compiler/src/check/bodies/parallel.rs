@@ -172,12 +172,11 @@ impl<'a> Checker<'a> {
         }
         let message =
             format!("a parallel loop walks an array, but {} is {}", self.quote(range.span), self.describe(&range));
-        self.error_with_hint(
-            Code::InvalidParallelLoop,
-            range.span,
-            message,
-            "to count, write parallel_for (int i = 0; i < n; i++)",
-        )
+        let hint = match self.out.types[range.ty] {
+            Type::Map(..) => "walk m.keys()",
+            _ => "to count, write parallel_for (int i = 0; i < n; i++)",
+        };
+        self.error_with_hint(Code::InvalidParallelLoop, range.span, message, hint)
     }
 
     pub fn range_parallel(&mut self, header: &'a ast::RangeLoop, span: Span) -> Expr {
@@ -202,16 +201,7 @@ impl<'a> Checker<'a> {
         let (mut ranges, mut body) = (Vec::new(), Vec::new());
         self.inside(Enclosing::Parallel, |checker| {
             for (binding, array) in header.bindings.iter().zip(arrays) {
-                let (Pattern::Name(name) | Pattern::Entry(_, name)) = &binding.pattern;
-                if let Pattern::Entry(..) = binding.pattern {
-                    checker.error_with_hint(
-                        Code::InvalidParallelLoop,
-                        binding.span,
-                        "a parallel loop walks arrays, not maps",
-                        "walk m.keys()",
-                    );
-                }
-                let (element, variable) = checker.bind_element(binding, name, &array, &mut body);
+                let (element, variable) = checker.bind_element(binding, &binding.pattern, &array, &mut body);
                 ranges.push(Range { array, element, variable });
             }
             body.extend(checker.block(&header.body));

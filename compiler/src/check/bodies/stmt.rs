@@ -1,4 +1,4 @@
-//! Statements other than loops.
+//! Statements: the dispatch on their kinds, declarations, jumps and errors.
 
 use super::frame::Enclosing;
 use crate::check::{Checker, unknown};
@@ -7,9 +7,9 @@ use crate::interface::LanguageItem;
 use crate::resolve::passing_of;
 use crate::source::Span;
 use crate::stack::with_room;
-use crate::syntax::ast::{self, CaseLabel, Initializer, Name, StmtKind};
-use crate::typed::{Builtin, Expr, ExprKind, LocalId, Stmt};
-use crate::types::{Passing, Type, TypeId};
+use crate::syntax::ast::{self, Initializer, Name, StmtKind};
+use crate::typed::{Expr, LocalId, Stmt};
+use crate::types::{Passing, TypeId};
 
 impl<'a> Checker<'a> {
     pub fn statements(&mut self, statements: &'a [ast::Stmt], out: &mut Vec<Stmt>) {
@@ -38,11 +38,15 @@ impl<'a> Checker<'a> {
             }
             StmtKind::Expr(expr) => Stmt::Expr(self.effect(expr)),
             StmtKind::Block(block) => Stmt::Block(self.block(block)),
-            StmtKind::If { arms, otherwise } => {
-                let arms = arms.iter().map(|arm| (self.condition(&arm.condition), self.block(&arm.body))).collect();
-                Stmt::If(arms, otherwise.as_ref().map(|block| self.block(block)).unwrap_or_default())
+            StmtKind::Unpack(binding, value) => {
+                let value = self.value(value);
+                return self.declare_pattern(&binding.ty, None, &binding.pattern, value, out);
             }
-            StmtKind::While { condition, body } => self.while_loop(condition, body, true, span),
+            StmtKind::If { arms, otherwise } => self.if_statement(arms, otherwise.as_ref()),
+            StmtKind::While { binding: Some(binding), condition, body } => {
+                self.declaring_while(binding, condition, body, span)
+            }
+            StmtKind::While { binding: None, condition, body } => self.while_loop(condition, body, true, span),
             StmtKind::DoWhile { body, condition } => self.while_loop(condition, body, false, span),
             StmtKind::For(header) => self.for_loop(header, span),
             StmtKind::RangeFor(header) => self.range_loop(header, span),
@@ -67,6 +71,11 @@ impl<'a> Checker<'a> {
 
     /// An expression whose value is dropped.
     pub fn effect(&mut self, spelled: &'a ast::Expr) -> Expr {
+        if let ast::ExprKind::Assign { operator: Some(ast::BinaryOperator::Coalesce), target, value, .. } =
+            &spelled.kind
+        {
+            return self.assign_if_null(target, value, true, spelled.span);
+        }
         let is_library = self.sources.is_library(spelled.span);
         let called_name = match &spelled.kind {
             ast::ExprKind::Call { callee, .. } if !is_library => match &callee.kind {
@@ -105,6 +114,13 @@ impl<'a> Checker<'a> {
 
     /// Declares a local of a written type for a value or a place.
     pub fn declare(&mut self, written: &ast::Type, ty: Option<TypeId>, name: &Name, value: Expr) -> (LocalId, Stmt) {
+        let (local, declaration) = self.new_local(written, ty, name.span, value);
+        self.name_local(local, name);
+        (local, declaration)
+    }
+
+    /// The same, before it has a name.
+    pub fn new_local(&mut self, written: &ast::Type, ty: Option<TypeId>, span: Span, value: Expr) -> (LocalId, Stmt) {
         let passing = match passing_of(written) {
             Passing::Reference if ty.is_none() && (self.is_const(&value) || self.as_known(&value).is_some()) => {
                 Passing::ConstReference
@@ -113,7 +129,7 @@ impl<'a> Checker<'a> {
         };
         let ty = ty.unwrap_or(if passing == Passing::Reference { value.ty } else { value.ty.as_read() });
         let value = if passing == Passing::Reference { self.bind(value, ty) } else { self.convert(value, ty) };
-        let id = self.frame.hidden(ty, passing, name.span);
+        let id = self.frame.hidden(ty, passing, span);
         let is_wide = passing == Passing::Reference && (value.ty != ty || self.out.is_wide(&value, &self.frame.locals));
         let local = &mut self.frame.locals[id];
         (local.is_wide, local.is_const) = (is_wide, local.is_const || written.is_const);
@@ -122,7 +138,6 @@ impl<'a> Checker<'a> {
         {
             self.frame.constants.insert(id, constant);
         }
-        self.name_local(id, name);
         (id, Stmt::Let(id, value))
     }
 
@@ -233,101 +248,5 @@ impl<'a> Checker<'a> {
         });
         self.frame.caught.pop();
         Stmt::Try { body, caught, handler }
-    }
-
-    fn switch(&mut self, subject: &'a ast::Expr, cases: &'a [ast::Case]) -> Stmt {
-        let mut subject = self.value(subject);
-        let mut labels: Vec<(Expr, usize)> = Vec::new();
-        let mut default = None;
-        for (index, label) in
-            cases.iter().enumerate().flat_map(|(index, case)| case.labels.iter().map(move |label| (index, label)))
-        {
-            match label {
-                CaseLabel::Default(span) if default.replace(index).is_some() => {
-                    _ = self.error(Code::InvalidSwitch, *span, "a switch has only one default")
-                }
-                CaseLabel::Default(_) => {}
-                CaseLabel::Value(value) => {
-                    let value = self.value(value);
-                    // A var is tested as the type of the labels.
-                    subject = if subject.ty == TypeId::VAR { self.convert(subject, value.ty) } else { subject };
-                    labels.push((self.label(value, subject.ty), index));
-                }
-            }
-        }
-        if !matches!(self.out.types[subject.ty], Type::Int | Type::Char | Type::String | Type::Enum(_) | Type::Unknown)
-        {
-            let message =
-                format!("a switch works on an int, a char, a string or an enum, not on {}", self.describe(&subject));
-            subject = self.error(Code::InvalidSwitch, subject.span, message);
-        }
-        self.report_repeated_labels(&labels);
-        let mut cases: Vec<_> = cases
-            .iter()
-            .map(|case| (Vec::new(), self.inside(Enclosing::Switch, |checker| checker.block(&case.body))))
-            .collect();
-        if subject.ty == TypeId::STRING {
-            cases.iter_mut().enumerate().for_each(|(index, case)| case.0.push(index as i64));
-            subject = self.with(subject, |_, text| case_number(&text, &labels));
-        } else {
-            labels
-                .iter()
-                .for_each(|(label, index)| cases[*index].0.extend(label.as_constant().map(|word| word as i64)));
-        }
-        // No value of an enum is outside its members, so a switch that names them all always takes a case.
-        if let (Type::Enum(id), None) = (&self.out.types[subject.ty], default) {
-            let is_named = |member: &(String, i64)| cases.iter().any(|case| case.0.contains(&member.1));
-            default = cases.len().checked_sub(1).filter(|_| self.out.types.enums[*id].members.iter().all(is_named));
-        }
-        if subject.ty == TypeId::UNKNOWN {
-            default = default.or(cases.len().checked_sub(1));
-        }
-        Stmt::Switch { subject, cases, default }
-    }
-
-    fn label(&mut self, value: Expr, ty: TypeId) -> Expr {
-        let label = match (&value.kind, ty) {
-            (&ExprKind::Constant(byte), TypeId::STRING) if value.ty == TypeId::CHAR => {
-                Expr::text([byte as u8], value.span)
-            }
-            _ => self.convert(value, ty),
-        };
-        self.as_known(&label).unwrap_or_else(|| match label.ty {
-            TypeId::UNKNOWN => unknown(label.span),
-            _ => self.error_with_hint(
-                Code::NotConstant,
-                label.span,
-                "a label must be a constant",
-                "write a literal, an enum member or a const",
-            ),
-        })
-    }
-
-    fn report_repeated_labels(&mut self, labels: &[(Expr, usize)]) {
-        let mut seen = hashbrown::HashMap::new();
-        for (label, _) in labels.iter().filter(|label| label.0.ty != TypeId::UNKNOWN) {
-            let text = if let ExprKind::Text(text) = &label.kind { text.as_slice() } else { &[] };
-            if let Some(first) = seen.insert((label.as_constant(), text), label.span) {
-                self.report(Code::InvalidSwitch.error(label.span, "this label stands twice").note(first, "first here"));
-            }
-        }
-    }
-}
-
-/// The number of the case whose label equals the text, or -1. Halving the labels keeps the tree shallow.
-fn case_number(text: &Expr, labels: &[(Expr, usize)]) -> Expr {
-    let span = text.span;
-    let number = |number: i64| Expr::constant(number as u64, TypeId::INT, span);
-    match labels {
-        [] => number(-1),
-        [(label, index)] => {
-            let is_equal = Expr::builtin(Builtin::Equal, vec![text.clone(), label.clone()], TypeId::BOOL, span);
-            Expr::conditional(is_equal, number(*index as i64), number(-1), span)
-        }
-        _ => {
-            let (first, second) = labels.split_at(labels.len() / 2);
-            let [first, second] = [first, second].map(|half| Box::new(case_number(text, half)));
-            Expr::new(ExprKind::Binary(crate::arith::Binary::Max, first, second), TypeId::INT, span)
-        }
     }
 }

@@ -25,11 +25,13 @@ pub enum Receiver {
 impl<'a> Checker<'a> {
     pub fn call_expr(&mut self, callee: &'a ast::Expr, arguments: &'a [ast::Expr], span: Span) -> Expr {
         let callable = match &callee.kind {
-            ast::ExprKind::Member { object, name, type_arguments } => {
-                let (object, written) = (self.receiver(object), self.type_arguments(type_arguments.as_deref()));
-                self.record_member(object.ty, name);
-                let arguments = self.arguments(arguments);
-                return self.method_call(object, name, &written, arguments);
+            ast::ExprKind::Member { object, name, type_arguments, skips_null } => {
+                return self.with_receiver(object, *skips_null, |checker, object| {
+                    let written = checker.type_arguments(type_arguments.as_deref());
+                    checker.record_member(object.ty, name);
+                    let arguments = checker.arguments(arguments);
+                    checker.method_call(object, name, &written, arguments)
+                });
             }
             &ast::ExprKind::Host(host) => {
                 let arguments = self.arguments(arguments);
@@ -59,6 +61,8 @@ impl<'a> Checker<'a> {
         }
         let written = self.type_arguments(last.type_arguments.as_deref());
         match symbol {
+            Symbol::Member(class, tag) => self.enum_member_value(class, tag, arguments, path.span),
+            Symbol::ListOfMembers(ty) => self.list_of_members(ty, &arguments, span),
             Symbol::Intrinsic(intrinsic) => self.intrinsic_call(intrinsic, &written, arguments, span),
             Symbol::Functions(set) => {
                 let set = self.overloads_for(set, spelled, &arguments);
@@ -133,7 +137,7 @@ impl<'a> Checker<'a> {
 
     /// Calls a lambda, a function value, a `var` or an object with `operator()`.
     pub fn call_value(&mut self, callable: Expr, arguments: Vec<Expr>) -> Expr {
-        let span = callable.span;
+        let (span, callable) = (callable.span, self.innermost_value(callable));
         let operator = Name { text: "operator()".into(), span };
         match self.out.types[callable.ty].clone() {
             Type::Unknown => callable,

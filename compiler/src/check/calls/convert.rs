@@ -1,6 +1,6 @@
 //! Implicit conversions: which exist, what each costs an overload, and the nodes that carry them out.
 //!
-//! An array or map literal is *unsettled* until it is converted: its elements still have their own types.
+//! An array, map or tuple literal is *unsettled* until it is converted: its elements still have their own types.
 
 use crate::arith::{Binary, Unary};
 use crate::check::{Checker, unknown};
@@ -24,6 +24,10 @@ enum Conversion {
     Downgrade,
     ToFunction,
     Constructor,
+    /// A value becomes an optional. This is what converting the value itself costs.
+    ToOptional(u32),
+    /// An optional becomes something else that can be null, at this cost.
+    FromOptional(u32),
     Wrap,
     Checked,
 }
@@ -32,6 +36,7 @@ impl Checker<'_> {
     /// Whether this is the type of an empty literal, or of one that holds only such.
     pub fn is_unsettled(&self, ty: TypeId) -> bool {
         self.out.types.element_of(ty).is_some_and(|element| element == TypeId::VOID || self.is_unsettled(element))
+            || self.tuple_parts(ty).is_some_and(|parts| parts.into_iter().any(|part| self.is_unsettled(part)))
     }
 
     /// Whether a value of one box or handle type is also one of the other.
@@ -66,9 +71,15 @@ impl Checker<'_> {
             (Type::Float, Type::Float32) => Conversion::Arithmetic(FloatToFloat32, WIDEN),
             (Type::Float32, Type::Float) => Conversion::Arithmetic(Reinterpret, WIDEN),
             (Type::Char, Type::String) => Conversion::CharToString,
-            (Type::Null, Type::Shared(_) | Type::Weak(_) | Type::Function(_) | Type::Coroutine(_)) => Conversion::Null,
+            (Type::Null, _) if to != TypeId::VAR && self.out.types.can_be_null(to) => Conversion::Null,
+            (Type::Object(_), _) if let Some(cost) = self.cost_from_optional(expr, to) => {
+                Conversion::FromOptional(cost)
+            }
             (_, Type::Var) => Conversion::Wrap,
             (Type::Var, _) => Conversion::Checked,
+            (_, Type::Object(_)) if let Some(value) = self.out.types.optional_value(to) => {
+                Conversion::ToOptional(self.conversion_cost(expr, value)?)
+            }
             (Type::Array(a), Type::Array(b)) if a == TypeId::VAR || b == TypeId::VAR => Conversion::Checked,
             (Type::Map(k, a), Type::Map(l, b)) if k == l && (a == TypeId::VAR || b == TypeId::VAR) => {
                 Conversion::Checked
@@ -79,6 +90,13 @@ impl Checker<'_> {
             _ if !self.frame.is_converting && self.converts_by_constructor(expr, to) => Conversion::Constructor,
             _ => return None,
         })
+    }
+
+    /// An optional converts to whatever its value does, if that can be null too.
+    fn cost_from_optional(&mut self, optional: &Expr, to: TypeId) -> Option<u32> {
+        let value = self.out.types.optional_value(optional.ty).filter(|_| self.out.types.can_be_null(to))?;
+        let cost = self.conversion_cost(&Expr::new(ExprKind::Unfinished, value, optional.span), to)?;
+        Some(cost.max(WIDEN))
     }
 
     /// Whether a constructor of one parameter takes the value, with no second constructor on the way.
@@ -108,6 +126,8 @@ impl Checker<'_> {
             Conversion::Null | Conversion::Upcast | Conversion::ToFunction => WIDEN,
             Conversion::CharToString | Conversion::Downgrade => NEAR,
             Conversion::Constructor => FAR,
+            Conversion::ToOptional(cost) => NEAR + cost,
+            Conversion::FromOptional(cost) => cost,
             Conversion::Checked if expr.ty == TypeId::VAR => FROM_VAR,
             Conversion::Wrap | Conversion::Checked => TO_VAR,
         })
@@ -115,7 +135,11 @@ impl Checker<'_> {
 
     /// Whether the expression is a container that takes its type from where it goes. `array<int>()` has its own.
     pub fn is_literal(&self, expr: &Expr) -> bool {
-        matches!(&expr.kind, ExprKind::List(items) | ExprKind::Pairs(items) if !items.is_empty() || self.is_unsettled(expr.ty))
+        match &expr.kind {
+            ExprKind::List(items) | ExprKind::Pairs(items) => !items.is_empty() || self.is_unsettled(expr.ty),
+            ExprKind::Build { .. } => self.out.types.is_tuple(expr.ty),
+            _ => false,
+        }
     }
 
     /// If the expression is a literal of the container `to`, its items and the types that they take in turn.
@@ -124,6 +148,9 @@ impl Checker<'_> {
             _ if !self.is_literal(expr) => None,
             (ExprKind::List(items), &Type::Array(element)) => Some((items, vec![element])),
             (ExprKind::Pairs(items), &Type::Map(key, value)) => Some((items, vec![key, value])),
+            (ExprKind::Build { fields, .. }, _) => {
+                Some((fields, self.tuple_parts(to).filter(|parts| parts.len() == fields.len())?))
+            }
             _ => None,
         }
     }
@@ -134,7 +161,8 @@ impl Checker<'_> {
             expr = self.loosen(expr);
         }
         if let Some((_, types)) = self.literal_parts(&expr, to)
-            && let ExprKind::List(items) | ExprKind::Pairs(items) = &mut expr.kind
+            && let ExprKind::List(items) | ExprKind::Pairs(items) | ExprKind::Build { fields: items, .. } =
+                &mut expr.kind
         {
             if self.is_unsettled(to) {
                 let hint = "write the type that it goes into, as in array<int> xs = [];";
@@ -150,7 +178,7 @@ impl Checker<'_> {
             return Expr { ty: to, ..expr };
         }
         let Some(conversion) = self.classify(&expr, to) else { return self.report_mismatch(&expr, to) };
-        if !matches!(conversion, Conversion::Same | Conversion::Constructor) {
+        if !matches!(conversion, Conversion::Same | Conversion::Constructor | Conversion::ToOptional(_)) {
             expr = self.settle(expr);
         }
         match conversion {
@@ -166,6 +194,11 @@ impl Checker<'_> {
             Conversion::Downgrade => Expr::builtin(Builtin::Downgrade, vec![expr], to, span),
             Conversion::ToFunction => self.function_value(expr, to),
             Conversion::Constructor => self.construct(to, vec![expr], span),
+            Conversion::ToOptional(_) => {
+                let value = self.convert(expr, self.out.types.optional_value(to).unwrap_or(TypeId::UNKNOWN));
+                if value.ty == TypeId::UNKNOWN { value } else { self.optional_with(value, to) }
+            }
+            Conversion::FromOptional(_) => self.convert_optional(expr, to),
             Conversion::Wrap if expr.ty == TypeId::NULL => self.null_after(expr, to),
             Conversion::Wrap => {
                 self.tables.note_dynamic(expr.ty);
@@ -234,6 +267,10 @@ impl Checker<'_> {
         let error =
             Code::TypeMismatch.error(expr.span, format!("{quoted} is {}, but {wanted} is needed", self.describe(expr)));
         let hint = match (&self.out.types[expr.ty.as_read()], &self.out.types[to.as_read()]) {
+            _ if self.out.types.optional_value(expr.ty).is_some() => {
+                "write *o for an optional's value, or o ?? fallback".into()
+            }
+            (Type::Null, _) => format!("an optional<{wanted}> can be null"),
             (Type::Float | Type::Float32, Type::Int) => "write cast<int>(x), which drops the fraction".into(),
             (Type::Bool, Type::Int) | (Type::Int, Type::Char | Type::Enum(_)) => format!("write cast<{wanted}>(x)"),
             (Type::Int | Type::Float, Type::Bool) if self.sources.is_library(expr.span) => {
@@ -269,6 +306,9 @@ impl Checker<'_> {
         let types = &self.out.types;
         match (types[one].clone(), types[other].clone()) {
             (_, Type::Unknown | Type::Var) => Some(other),
+            _ if types.optional_value(one).or(types.optional_value(other)).is_some() => {
+                self.common_optional(one, other)
+            }
             (Type::Int, Type::Float | Type::Float32) | (Type::Float32, Type::Float) => Some(other),
             (Type::Float | Type::Float32, Type::Int) | (Type::Float, Type::Float32) => Some(one),
             (Type::Null, _) if types.is_handle(other) || matches!(types[other], Type::Weak(_)) => Some(other),
@@ -296,12 +336,24 @@ impl Checker<'_> {
         }
     }
 
+    fn common_optional(&mut self, one: TypeId, other: TypeId) -> Option<TypeId> {
+        let value = match [one, other].map(|ty| self.out.types.optional_value(ty).unwrap_or(ty)) {
+            [_, TypeId::NULL] => return Some(one),
+            [TypeId::NULL, _] => return Some(other),
+            [one, other] => self.common_type(one, other)?,
+        };
+        Some(self.optional_of(value, crate::source::Span::default()))
+    }
+
     /// The type that the items of a literal, or the arms of `?:`, take when nothing else says.
     pub fn natural_type(&mut self, items: &[&Expr]) -> TypeId {
         let mut types = items.iter().map(|item| item.ty.as_read());
         let Some(first) = types.next() else { return TypeId::VOID };
         if let Some(common) = types.try_fold(first, |so_far, ty| self.common_type(so_far, ty)) {
             return if common == TypeId::NULL { TypeId::VAR } else { common };
+        }
+        if let Some(tuple) = self.common_tuple(items) {
+            return tuple;
         }
         // Inner literals can still agree on their elements, as in [[1], [2.5]].
         let mut elements = Vec::new();

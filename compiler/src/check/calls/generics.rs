@@ -11,7 +11,7 @@ use crate::resolve::{Declared, DeclaredId, ScopeId, Source, Symbol, passing_of};
 use crate::source::Span;
 use crate::syntax::ast::{self, Name, TypeKind};
 use crate::typed::Expr;
-use crate::types::{Passing, Type, TypeId};
+use crate::types::{ClassId, Passing, Type, TypeId};
 
 /// The longest that the type arguments of one instance may be when spelled out. This stops endless expansion.
 pub const MAX_TYPE_NAME: usize = 1000;
@@ -210,24 +210,36 @@ impl<'a> Checker<'a> {
         }
         let Some(ast::Segment { name, type_arguments: Some(patterns) }) = path.segments.last() else { return };
         let types = &self.out.types;
+        let is_own_class = types.class_of(actual).is_some_and(|class| self.has_generic_name(class, &name.text));
         let parts = match types[actual] {
+            // A plain value converts to an optional.
+            _ if name.text == "optional" && !is_own_class && actual != TypeId::NULL => {
+                let value = types.optional_value(actual);
+                return self.unify(deduction, &patterns[0], value.unwrap_or(actual), value.is_some());
+            }
             Type::Array(part) | Type::Coroutine(part) => vec![part],
             Type::Map(key, value) => vec![key, value],
             Type::Shared(object) | Type::Weak(object) => {
                 types.class_of(object).map(|c| types.classes[c].value).into_iter().collect()
             }
             Type::Function(_) => vec![actual],
+            Type::Object(_) if types.is_tuple(actual) && name.text == "tuple" => types.parts(actual),
             Type::Var if name.text == "array" => vec![actual],
             Type::Object(class) | Type::Boxed(class) => {
                 self.complete(class);
-                let levels = self.out.types.lineage(class).map(|level| &self.classes[level]);
-                let mut named = levels
-                    .filter(|level| level.template.is_some_and(|t| self.names.templates[t].ast.name.text == name.text));
-                named.next().map(|level| level.arguments.clone()).unwrap_or_default()
+                let named = self.out.types.lineage(class).find(|&level| self.has_generic_name(level, &name.text));
+                named.map(|level| self.classes[level].arguments.clone()).unwrap_or_default()
             }
             _ => return,
         };
         patterns.iter().zip(parts).for_each(|(pattern, part)| self.unify(deduction, pattern, part, true));
+    }
+
+    /// Whether a class is an instance of the class or the enum that is declared with this name.
+    fn has_generic_name(&self, class: ClassId, name: &str) -> bool {
+        let state = &self.classes[class];
+        state.template.is_some_and(|template| self.names.templates[template].ast.name.text == name)
+            || state.declared_enum.is_some_and(|declared| self.names.enums[declared].ast.name.text == name)
     }
 
     /// Deduces `R` in `function<R(A)>` from what a lambda gives for an `A`.

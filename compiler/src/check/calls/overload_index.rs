@@ -92,7 +92,10 @@ impl Checker<'_> {
         let Some(index) = self.index_of(set) else { return set.to_vec() };
         let mut shortest: Vec<&[DeclaredId]> = vec![set];
         for (position, argument) in arguments.iter().enumerate() {
-            let Some(class) = self.class_in(argument.ty).filter(|_| !self.is_lambda(argument.ty)) else { continue };
+            let is_instance = !self.is_lambda(argument.ty)
+                && !self.is_literal(argument)
+                && self.out.types.optional_value(argument.ty).is_none();
+            let Some(class) = self.class_in(argument.ty).filter(|_| is_instance) else { continue };
             self.complete(class);
             let for_class = self.out.types.lineage(class).filter_map(|level| index.by_class.get(&(position, level)));
             let lists: Vec<_> =
@@ -146,7 +149,8 @@ impl Checker<'_> {
 
     /// A type, and the first parameters of its constructors. The unknown type stands for that of a generic one.
     fn converts_from(&mut self, ty: TypeId) -> Vec<TypeId> {
-        let mut sources = vec![ty];
+        // Much converts to an optional.
+        let mut sources = vec![if self.out.types.optional_value(ty).is_some() { TypeId::UNKNOWN } else { ty }];
         if let Some(class) = self.out.types.class_of(ty) {
             self.complete(class);
             for &constructor in self.classes[class].constructors.clone().iter() {

@@ -13,6 +13,7 @@ use crate::check::Checker;
 use crate::check::declarations::functions::Synthetic;
 use crate::diagnostic::Code;
 use crate::id::{DispatchId, FuncId};
+use crate::interface::LanguageItem;
 use crate::resolve::{DeclaredId, SCRIPT, Symbol};
 use crate::source::Span;
 use crate::syntax::ast::{BinaryOperator, Name};
@@ -27,6 +28,8 @@ struct Selector {
     is_const: bool,
     /// The caller drops the result, so a method that only computes one does not answer.
     is_dropped: bool,
+    /// It is no name that picks the method, but the library's mark.
+    item: Option<LanguageItem>,
 }
 
 #[derive(Default)]
@@ -144,11 +147,22 @@ impl Checker<'_> {
     }
 
     pub fn selector(&mut self, name: &str, arguments: usize, is_const: bool) -> DispatchId {
-        self.table_for(Selector { name: name.to_owned(), arguments, is_const, is_dropped: false })
+        self.table_for(Selector { name: name.to_owned(), arguments, is_const, is_dropped: false, item: None })
+    }
+
+    /// The table of the methods that the library has marked as `item`. They take no arguments, and only read.
+    pub fn marked_selector(&mut self, item: LanguageItem) -> DispatchId {
+        self.table_for(Selector {
+            name: String::new(),
+            arguments: 0,
+            is_const: true,
+            is_dropped: false,
+            item: Some(item),
+        })
     }
 
     fn table_for(&mut self, selector: Selector) -> DispatchId {
-        let Selector { ref name, arguments, is_const, is_dropped } = selector;
+        let Selector { ref name, arguments, is_const, is_dropped, .. } = selector;
         if let Some(known) = self.tables.selectors.iter().find(|known| known.0 == selector) {
             return known.1;
         }
@@ -169,8 +183,13 @@ impl Checker<'_> {
     pub fn dynamic_call(&mut self, object: Expr, name: &Name, arguments: Vec<Expr>) -> Expr {
         let is_const = self.is_const(&object);
         let is_dropped = self.frame.dropped_call == Some(name.span) && name.text != "operator()";
-        let table =
-            self.table_for(Selector { name: name.text.clone(), arguments: arguments.len(), is_const, is_dropped });
+        let table = self.table_for(Selector {
+            name: name.text.clone(),
+            arguments: arguments.len(),
+            is_const,
+            is_dropped,
+            item: None,
+        });
         let converted = arguments.into_iter().map(|argument| self.convert(argument, TypeId::VAR));
         let arguments = [object].into_iter().chain(converted).collect();
         if !is_const && !is_dropped && self.may_return_reference(&name.text) {
@@ -255,12 +274,22 @@ impl Checker<'_> {
                 _ => types.parts(ty),
             };
             parts.into_iter().for_each(|part| self.tables.note_dynamic(part));
-            if self.tables.has_open_map && ty != TypeId::CHAR && !ty.is_storage() && self.unfit_for_key(ty).is_none() {
+            if self.tables.has_open_map && self.can_key_open_map(ty) {
                 let map = self.out.types.intern(Type::Map(ty, TypeId::VAR));
                 self.tables.note_dynamic(map);
             }
         }
         self.out.types.dynamic.clone_from(&self.tables.dynamic);
+    }
+
+    /// Whether the `{}` in a `var` becomes a map with keys of this type. The keys of that are an array, which could be
+    /// the key of another, so only two levels of arrays count.
+    fn can_key_open_map(&self, ty: TypeId) -> bool {
+        let types = &self.out.types;
+        let arrays =
+            std::iter::successors(Some(ty), |&ty| types.element_of(ty).filter(|_| ty != TypeId::STRING)).count() - 1;
+        let is_held_as_itself = !ty.is_storage() && types.optional_value(ty).is_none();
+        ty != TypeId::CHAR && is_held_as_itself && arrays <= 2 && self.unfit_for_key(ty).is_none()
     }
 
     fn add_override(&mut self, method: DeclaredId, table: DispatchId, object: TypeId) {
@@ -278,6 +307,8 @@ impl Checker<'_> {
     fn might_respond(&mut self, ty: TypeId, selector: &Selector) -> bool {
         match (&self.out.types[ty], binary_operator(selector)) {
             (Type::Boxed(_) | Type::Shared(_), _) => false,
+            _ if self.out.types.optional_value(ty).is_some() => false,
+            _ if let Some(item) = selector.item => self.marked_method(ty, item, Span::default()).is_some(),
             (Type::Function(_), _) => selector.name == "operator()",
             (Type::Object(_), _) if self.is_lambda(ty) => selector.name == "operator()",
             (Type::Object(_) | Type::Array(_), Some(_)) => true,
@@ -293,7 +324,14 @@ impl Checker<'_> {
             if let ExprKind::Local(local) = held.kind {
                 checker.frame.locals[local].is_const = selector.is_const;
             }
-            let object = checker.whole(held.wrap(ExprKind::Narrow, ty));
+            let mut object = checker.whole(held.wrap(ExprKind::Narrow, ty));
+            // Its result is an array that a `var` holds too, and the tuples in that must not grow without end.
+            if selector.name == "enumerate"
+                && checker.out.types.element_of(ty).is_some_and(|part| checker.out.types.is_tuple(part))
+            {
+                let loose = checker.out.types.array(TypeId::VAR);
+                object = checker.convert(object, loose);
+            }
             let takes_key = matches!(selector.name.as_str(), "contains" | "erase" | "get");
             if takes_key
                 && checker.out.types[ty] == Type::Map(TypeId::STRING, TypeId::VAR)
@@ -306,6 +344,11 @@ impl Checker<'_> {
                 (_, last) => {
                     arguments.extend(last);
                     match selector.name.as_str() {
+                        _ if let Some(marked) =
+                            selector.item.and_then(|item| checker.marked_method(ty, item, span)) =>
+                        {
+                            checker.method_call(object, &marked, &[], arguments)
+                        }
                         "operator()" => checker.call_value(object, arguments),
                         name => checker.method_call(object, &Name { text: name.into(), span }, &[], arguments),
                     }

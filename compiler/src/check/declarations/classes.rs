@@ -8,15 +8,15 @@ use crate::check::Checker;
 use crate::check::declarations::lookup::Wanted;
 use crate::diagnostic::Code;
 use crate::id::{FuncId, Table};
-use crate::interface::{Attributes, HostKind, LanguageItem};
+use crate::interface::{Attributes, Former, HostKind, LanguageItem};
 use crate::resolve::{
-    Declared, DeclaredId, DeclaredUsing, Entry, Overloads, ScopeId, Source, Symbol, Template, TemplateId, UsingId,
-    Variable, duplicate,
+    Declared, DeclaredEnumId, DeclaredId, DeclaredUsing, Entry, Overloads, ScopeId, Source, Symbol, Template,
+    TemplateId, UsingId, Variable, duplicate,
 };
 use crate::source::Span;
 use crate::syntax::ast::{self, Access, FunctionKind, Name, TypeKind, Using};
 use crate::typed::{Expr, Purpose};
-use crate::types::{ClassId, ClassKind, Field, TypeId};
+use crate::types::{ClassId, ClassKind, Field, Structure, TypeId};
 
 /// How many bases a class may have above it.
 const MAX_INHERITANCE_DEPTH: usize = 100;
@@ -34,6 +34,10 @@ enum Progress {
 pub struct Classes<'a> {
     pub all: Table<ClassId, ClassState<'a>>,
     pub instances: HashMap<(TemplateId, Vec<TypeId>), ClassId>,
+    /// The instances of the enums that have payloads.
+    pub enums: HashMap<(DeclaredEnumId, Vec<TypeId>), ClassId>,
+    /// The tuples and the optionals.
+    pub structures: HashMap<(Former, Vec<TypeId>), TypeId>,
     /// Those that some class derives from.
     bases: HashSet<TemplateId>,
     /// Which top-level statement initializes the static fields of each.
@@ -57,6 +61,8 @@ impl<'a> std::ops::IndexMut<ClassId> for Classes<'a> {
 #[derive(Default)]
 pub struct ClassState<'a> {
     pub template: Option<TemplateId>,
+    /// In the place of that, if it is an enum with payloads.
+    pub declared_enum: Option<DeclaredEnumId>,
     pub arguments: Vec<TypeId>,
     pub scope: ScopeId,
     progress: Progress,
@@ -154,6 +160,12 @@ impl<'a> Checker<'a> {
         let around = self.bind_type_parameters(scope, &ast.type_parameters, &arguments);
         let class = self.add_class(name, ClassKind::Script, ast.name.span, is_base || ast.base.is_some(), around);
         self.out.types.classes[class].host = host;
+        self.out.types.classes[class].structure = match Attributes::of(&ast.attributes).item {
+            Some(LanguageItem::Set) => Structure::Set,
+            Some(LanguageItem::Deque) => Structure::Deque,
+            Some(LanguageItem::Heap) => Structure::Heap,
+            _ => Structure::Instance,
+        };
         let value = self.out.types.classes[class].value;
         let itself = Entry { symbol: Symbol::Type(value), span: ast.name.span };
         self.define(around, &ast.name, itself.symbol.clone());
@@ -178,10 +190,19 @@ impl<'a> Checker<'a> {
     /// Works out a class's base and members, unless that is done or under way.
     pub fn complete(&mut self, class: ClassId) {
         let state = &mut self.classes[class];
-        let (Progress::Named, Some(template)) = (state.progress, state.template) else { return };
-        state.progress = Progress::FindingBase;
-        let (ast, owner) = (self.names.templates[template].ast, state.owner);
-        self.on_behalf_of(owner, |checker| checker.declare_members(class, ast));
+        if state.progress != Progress::Named {
+            return;
+        }
+        state.progress = if state.template.is_some() { Progress::FindingBase } else { Progress::Complete };
+        let (template, declared_enum, owner) = (state.template, state.declared_enum, state.owner);
+        if let Some(template) = template {
+            let ast = self.names.templates[template].ast;
+            self.on_behalf_of(owner, |checker| checker.declare_members(class, ast));
+        } else if let Some(declared) = declared_enum {
+            self.on_behalf_of(owner, |checker| checker.declare_enum_members(class, declared));
+        } else if let Structure::Optional(value) = self.out.types.classes[class].structure {
+            self.declare_optional_fields(class, value);
+        }
     }
 
     fn declare_members(&mut self, class: ClassId, ast: &'a ast::ClassDecl) {
@@ -204,7 +225,9 @@ impl<'a> Checker<'a> {
     fn declare_static_fields(&mut self, class: ClassId, field: &'a ast::FieldDecl) {
         let (scope, member) = (self.classes[class].scope, Some((class, field.access)));
         for declarator in &field.declaration.declarators {
-            let variable = self.names.variables.push(Variable { ty: &field.declaration.ty, declarator, scope, member });
+            let (ty, name) = (&field.declaration.ty, &declarator.name);
+            let variable =
+                self.names.variables.push(Variable { ty, name, declarator: Some(declarator), scope, member });
             self.define(scope, &declarator.name, Symbol::Variable(variable));
         }
     }

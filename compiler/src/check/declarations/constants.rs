@@ -16,7 +16,7 @@ impl<'a> Checker<'a> {
     /// The value of a global of the type `ty`, if that is a constant.
     pub fn early_constant(&mut self, id: VariableId, ty: TypeId) -> Option<Expr> {
         let Variable { ty: written, declarator, scope, .. } = self.names.variables[id];
-        let Some(Initializer::Value(value)) = &declarator.initializer else { return None };
+        let Some(Initializer::Value(value)) = &declarator?.initializer else { return None };
         let is_plain = self.out.types.is_scalar(ty) || ty == TypeId::STRING;
         if !written.is_const || !is_plain || self.frame.nesting >= MAX_NESTING {
             return None;

@@ -1,13 +1,18 @@
-//! Enums. Each gets its type and the values of its members when it is first named.
+//! Plain enums. Each gets its type and the values of its members when it is first named.
 
 use crate::check::Checker;
 use crate::diagnostic::Code;
+use crate::interface::Library;
 use crate::resolve::{DeclaredEnum, DeclaredEnumId, Entry, ScopeId, Symbol};
+use crate::source::Span;
 use crate::types::{Enum, EnumId, Type, TypeId};
 
 impl Checker<'_> {
     pub fn enum_type(&mut self, declared: DeclaredEnumId) -> TypeId {
         match self.meanings.enums.get(&declared) {
+            None if !self.names.enums[declared].ast.is_plain() => {
+                self.instantiate_enum(declared, Vec::new(), Span::default())
+            }
             Some(&known) => known,
             None => self.on_behalf_of(self.out.main, |checker| checker.new_enum(declared)),
         }
@@ -53,6 +58,7 @@ impl Checker<'_> {
             Some(Entry { symbol: Symbol::Constant(word, _), span }) => {
                 Some(Entry { symbol: Symbol::Constant(word, ty), span })
             }
+            None if name == "members" => Some(Entry { symbol: Symbol::ListOfMembers(ty), span: Library::nowhere() }),
             _ => None,
         };
         (Some(scope), member)

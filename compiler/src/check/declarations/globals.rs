@@ -4,15 +4,18 @@ use hashbrown::HashMap;
 
 use super::functions::Synthetic;
 use super::usings::Target;
+use crate::arith::Binary;
 use crate::check::bodies::frame::Visible;
 use crate::check::{Checker, unknown};
 use crate::diagnostic::Code;
 use crate::id::{GlobalId, Table};
-use crate::resolve::{DeclaredEnumId, SCRIPT, ScopeId, Step, StepKind, Symbol, UsingId, Variable, VariableId};
+use crate::resolve::{
+    DeclaredEnumId, SCRIPT, ScopeId, Step, StepKind, Symbol, UsingId, Variable, VariableId, passing_of,
+};
 use crate::source::Span;
 use crate::syntax::ast::{self, Name, StmtKind};
 use crate::typed::{Builtin, Callee, Expr, ExprKind, Global, Purpose, Stmt, is_plain_data};
-use crate::types::{EnumId, TypeId};
+use crate::types::{EnumId, Passing, TypeId};
 
 /// What has been worked out about the declarations that are neither functions nor classes.
 #[derive(Default)]
@@ -35,14 +38,14 @@ impl<'a> Checker<'a> {
 
     /// A use of a global.
     pub fn variable(&mut self, id: VariableId, span: Span) -> Expr {
-        let Variable { ty, declarator, scope, member } = self.names.variables[id];
+        let Variable { ty, name, scope, member, .. } = self.names.variables[id];
         if let Some((class, access)) = member {
-            self.check_access(class, access, &declarator.name.text, span);
+            self.check_access(class, access, &name.text, span);
         }
         if !self.meanings.globals.contains_key(&id) {
             let owner = member.map_or(self.out.main, |(class, _)| self.classes[class].owner);
             let Some(ty) = self.on_behalf_of(owner, |checker| checker.resolve_or_auto(scope, ty)) else {
-                let message = format!("the type of '{}' is not known before its declaration", declarator.name);
+                let message = format!("the type of '{name}' is not known before its declaration");
                 return self.error_with_hint(
                     Code::CannotInfer,
                     span,
@@ -71,22 +74,22 @@ impl<'a> Checker<'a> {
     }
 
     fn make_global(&mut self, id: VariableId, ty: TypeId) -> GlobalId {
-        let Variable { ty: written, declarator, scope, .. } = self.names.variables[id];
+        let variable = self.names.variables[id];
         *self.meanings.globals.entry(id).or_insert_with(|| {
-            let name = format!("{}{}", self.names.scopes[scope].prefix, declarator.name);
-            self.out.globals.push(Global { name, ty, offset: 0, is_const: written.is_const, span: declarator.span })
+            let name = format!("{}{}", self.names.scopes[variable.scope].prefix, variable.name);
+            self.out.globals.push(Global { name, ty, offset: 0, is_const: variable.ty.is_const, span: variable.span() })
         })
     }
 
     /// A global, and its first value.
     fn define_variable(&mut self, id: VariableId) -> (GlobalId, Expr) {
-        let Variable { ty: written, declarator, scope, .. } = self.names.variables[id];
+        let Variable { ty: written, name, declarator, scope, .. } = self.names.variables[id];
         let known = self.meanings.globals.get(&id).map(|&global| self.out.globals[global].ty);
         let declared = known.or_else(|| self.resolve_or_auto(scope, written));
         if let Some(ty) = declared {
             self.make_global(id, ty);
         }
-        let value = self.initial_value(declared, declarator);
+        let value = declarator.map_or(unknown(name.span), |declarator| self.initial_value(declared, declarator));
         if let Some(constant) = self.as_known(&value).filter(|_| written.is_const) {
             self.meanings.constants.insert(id, constant);
         }
@@ -97,7 +100,7 @@ impl<'a> Checker<'a> {
     pub fn define_static(&mut self, id: VariableId) {
         let variable = &self.names.variables[id];
         let Some((class, _)) = variable.member else { return };
-        let span = variable.declarator.span;
+        let span = variable.span();
         let what =
             Synthetic { name: "static field", span, purpose: Purpose::Glue, scope: variable.scope, class: Some(class) };
         let (mut global, mut is_constant) = (Default::default(), false);
@@ -122,7 +125,9 @@ impl<'a> Checker<'a> {
 
     pub fn check_top_level(&mut self) {
         for declared in self.names.enums.ids() {
-            self.enum_type(declared);
+            if self.names.enums[declared].ast.type_parameters.is_empty() {
+                self.enum_type(declared);
+            }
         }
         for using in self.names.usings.ids().filter(|&id| self.names.usings[id].class.is_none()).collect::<Vec<_>>() {
             self.check_using(using);
@@ -156,16 +161,42 @@ impl<'a> Checker<'a> {
         self.frame.visible = Visible::default();
     }
 
+    /// Gives the globals of a pattern their values. A reload evaluates the whole again only if one of them is new.
+    fn define_parts(&mut self, pattern: &'a ast::Pattern, value: &'a ast::Expr) -> Stmt {
+        let (span, value, mut body) = (pattern.span(), self.value(value), Vec::new());
+        let mut is_due = None;
+        for (name, part) in self.copied_parts(pattern, value, &mut body) {
+            let Some(Symbol::Variable(id)) = self.member(self.frame.scope, &name.text) else { continue };
+            let global = self.make_global(id, part.ty);
+            body.push(Stmt::Define(global, part));
+            let number = Expr::constant(global.0.into(), TypeId::INT, span);
+            let own = Expr::builtin(Builtin::IsDue, vec![number], TypeId::BOOL, span);
+            is_due = Some(match is_due {
+                Some(earlier) => self.binary(Binary::Or, earlier, own, TypeId::BOOL),
+                None => own,
+            });
+        }
+        Stmt::If(vec![(is_due.unwrap_or_else(|| is_pending(span)), body)], Vec::new())
+    }
+
     /// A reload runs the top level again, so each statement first asks whether it is still to run.
     fn top_level_statement(&mut self, statement: &'a ast::Stmt, body: &mut Vec<Stmt>) {
-        // Lowering decides when a reference is bound, since later statements use it.
-        if matches!(statement.kind, StmtKind::Declaration(_)) {
-            return self.statement(statement, body);
+        match &statement.kind {
+            StmtKind::Unpack(binding, value) if passing_of(&binding.ty) != Passing::Reference => {
+                return body.push(self.define_parts(&binding.pattern, value));
+            }
+            // Lowering decides when a reference is bound, since later statements use it.
+            StmtKind::Declaration(_) | StmtKind::Unpack(..) => return self.statement(statement, body),
+            _ => {}
         }
         let (span, mut own) = (statement.span, Vec::new());
         self.statement(statement, &mut own);
-        let place = [span.file.0, span.start].map(|word| Expr::constant(word.into(), TypeId::INT, span));
-        let is_pending = Expr::builtin(Builtin::IsPending, place.into(), TypeId::BOOL, span);
-        body.push(Stmt::If(vec![(is_pending, own)], Vec::new()));
+        body.push(Stmt::If(vec![(is_pending(span), own)], Vec::new()));
     }
+}
+
+/// Whether the top-level statement with this span is still to run.
+fn is_pending(span: Span) -> Expr {
+    let place = [span.file.0, span.start].map(|word| Expr::constant(word.into(), TypeId::INT, span));
+    Expr::builtin(Builtin::IsPending, place.into(), TypeId::BOOL, span)
 }

@@ -10,6 +10,7 @@ impl Checker<'_> {
         let types = &self.out.types;
         let is_fit = |ty: TypeId| match types[ty.as_read()] {
             Type::Int | Type::Char | Type::Bool | Type::String | Type::Enum(_) | Type::Void | Type::Unknown => true,
+            Type::Array(_) => true,
             Type::Object(class) => {
                 let Class { kind, hooks, .. } = types.classes[class];
                 kind == ClassKind::Script && hooks.destructor.is_none() && hooks.equals.is_none()
@@ -30,7 +31,7 @@ impl Checker<'_> {
                     Some(class) if types.classes[class].hooks.equals.is_some() => {
                         "a map compares every field, and would ignore its operator==: key by what that compares"
                     }
-                    _ => "keys are ints, chars, bools, strings, enums, or plain classes of those",
+                    _ => "keys are ints, chars, bools, strings, enums, or tuples, arrays and plain classes of those",
                 };
                 self.findings.diagnostics.push((function, error.hint(hint)));
             }

@@ -11,5 +11,7 @@ pub mod keys;
 pub mod lookup;
 pub mod missing;
 pub mod overrides;
+pub mod payload_enums;
+pub mod structures;
 pub mod types;
 pub mod usings;

@@ -69,12 +69,15 @@ impl Checker<'_> {
         let wanted = match (template, symbol) {
             (Some(template), _) => self.names.templates[template].ast.type_parameters.len(),
             (_, Symbol::TypeFormer(Former::Map)) => 2,
+            (_, Symbol::TypeFormer(Former::Tuple)) => written.len().max(2),
+            (_, Symbol::Enum(declared)) => self.names.enums[*declared].ast.type_parameters.len(),
             (_, Symbol::TypeFormer(_)) => 1,
-            (_, Symbol::Type(_) | Symbol::Enum(_) | Symbol::Alias(_)) => 0,
+            (_, Symbol::Type(_) | Symbol::Alias(_)) => 0,
             _ => return self.error(Code::WrongKindOfName, span, format!("'{name}' is not a type")).ty,
         };
         if written.len() != wanted {
-            let message = format!("'{name}' takes {}, not {}", counted(wanted, "type argument"), written.len());
+            let least = if *symbol == Symbol::TypeFormer(Former::Tuple) { "at least " } else { "" };
+            let message = format!("'{name}' takes {least}{}, not {}", counted(wanted, "type argument"), written.len());
             return self.error(Code::InvalidType, span, message).ty;
         }
         match (template, symbol) {
@@ -88,7 +91,11 @@ impl Checker<'_> {
                 TypeId::UNKNOWN
             }
             (_, Symbol::Type(ty)) => *ty,
-            (_, Symbol::Enum(declared)) => self.enum_type(*declared),
+            (_, Symbol::Enum(declared)) if written.is_empty() => self.enum_type(*declared),
+            (_, Symbol::Enum(declared)) => {
+                let arguments = written.iter().map(|ty| self.resolve_value(scope, ty)).collect();
+                self.instantiate_enum(*declared, arguments, span)
+            }
             (_, Symbol::Alias(using)) => self.alias_type(*using, span),
             _ => TypeId::UNKNOWN,
         }
@@ -110,6 +117,10 @@ impl Checker<'_> {
                     )
                     .ty;
             }
+            (Former::Tuple, _) => {
+                let parts = written.iter().map(|ty| self.resolve_value(scope, ty)).collect();
+                return self.tuple_of(parts, span);
+            }
             (Former::Coroutine, _) => self.resolve(scope, &written[0]),
             _ => self.resolve_value(scope, &written[0]),
         };
@@ -119,23 +130,14 @@ impl Checker<'_> {
                 let value = self.resolve_value(scope, &written[1]);
                 self.map_of(first, value, span)
             }
-            Former::Shared | Former::Weak => match self.out.types.class_of(first) {
-                Some(class) => {
-                    let object = self.out.types.classes[class].object;
-                    self.out.types.intern(if former == Former::Weak {
-                        Type::Weak(object)
-                    } else {
-                        Type::Shared(object)
-                    })
-                }
-                None => {
-                    let message = format!("a handle leads to an instance of a class, not to {}", self.type_name(first));
-                    self.error_with_hint(Code::InvalidType, span, message, "make a class with one field of that type")
-                        .ty
-                }
-            },
+            Former::Shared | Former::Weak => {
+                let Some(class) = self.class_for_handle(first, span) else { return TypeId::UNKNOWN };
+                let object = self.out.types.classes[class].object;
+                self.out.types.intern(if former == Former::Weak { Type::Weak(object) } else { Type::Shared(object) })
+            }
             Former::Coroutine => self.out.types.intern(Type::Coroutine(first)),
-            Former::Array | Former::Function => self.array_of(first, span),
+            Former::Optional => self.optional_of(first, span),
+            Former::Array | Former::Function | Former::Tuple => self.array_of(first, span),
         }
     }
 
@@ -165,7 +167,8 @@ impl Checker<'_> {
         }
         self.need_key(key, span);
         // Such a key will be refused. Until then, maps of maps to maps would have names that double in length.
-        if matches!(self.out.types[key], Type::Array(_) | Type::Map(..)) {
+        let types = &self.out.types;
+        if std::iter::successors(Some(key), |&ty| types.element_of(ty)).any(|ty| matches!(types[ty], Type::Map(..))) {
             return TypeId::UNKNOWN;
         }
         self.out.types.intern(Type::Map(key, value))

@@ -110,6 +110,7 @@ impl<'c> Inference<'c> {
     fn node(&mut self, node: Node<'_>) {
         match node {
             Node::Stmt(Stmt::Let(local, place)) => self.alias(*local, place),
+            Node::Expr(Expr { kind: ExprKind::With(local, place, _), .. }) => self.alias(*local, place),
             Node::Stmt(Stmt::Each(each)) => self.alias(each.element, &each.range),
             Node::Stmt(Stmt::Return(Some(place))) if self.function().returns_reference => match self.fate {
                 Fate::Returned => self.returned(place, None),

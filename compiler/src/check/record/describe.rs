@@ -74,7 +74,10 @@ impl Checker<'_> {
                 let base = ast.base.as_ref().map(|base| format!(" : {base}")).unwrap_or_default();
                 (Kind::Class, format!("class {}{}{}{base}", prefix(scope), ast.name, angled(&ast.type_parameters)))
             }
-            Symbol::Enum(id) => (Kind::Enum, format!("enum {}{name}", prefix(self.names.enums[id].scope))),
+            Symbol::Enum(id) => {
+                let declared = self.names.enums[id];
+                (Kind::Enum, format!("enum {}{name}{}", prefix(declared.scope), angled(&declared.ast.type_parameters)))
+            }
             Symbol::Alias(id) if let Using::Alias(_, ty) = self.names.usings[id].ast => {
                 (Kind::Type, format!("using {name} = {ty}"))
             }
@@ -99,10 +102,22 @@ impl Checker<'_> {
                 (Kind::Constant, format!("const {} {name} = {}", self.type_name(ty), word.cast_signed()))
             }
             Symbol::Constant(word, _) => (Kind::EnumMember, format!("{name} = {}", word.cast_signed())),
+            Symbol::Member(class, tag) => (Kind::EnumMember, self.describe_member(name, class, tag).signature),
+            Symbol::ListOfMembers(ty) => (Kind::Function, format!("array<{0}> {0}::{name}()", self.type_name(ty))),
             Symbol::Intrinsic(intrinsic) => (Kind::Function, intrinsic.usage().to_owned()),
             Symbol::TopLevelReference | Symbol::Ambiguous(_) | Symbol::Functions(_) => (Kind::Global, name.to_owned()),
             Symbol::Type(_) | Symbol::TypeFormer(_) | Symbol::Alias(_) => (Kind::Type, name.to_owned()),
         }
+    }
+
+    /// A member of an enum with payloads, as it is written.
+    fn describe_member(&self, name: &str, class: ClassId, tag: usize) -> Definition {
+        let Some(ast) = self.classes[class].declared_enum.map(|declared| self.names.enums[declared].ast) else {
+            return callable(name, Kind::EnumMember, name, Vec::new(), "");
+        };
+        let (head, payload) = (format!("{}::{name}", ast.name), &ast.members[tag].payload);
+        let described = callable(name, Kind::EnumMember, &head, payload.iter().map(ToString::to_string).collect(), "");
+        if payload.is_empty() { Definition { signature: head, ..described } } else { described }
     }
 
     /// Without type arguments, since all the instances of a generic share one definition.
@@ -170,6 +185,9 @@ impl Checker<'_> {
     pub(super) fn describe_calls(&mut self, name: &str, meaning: &Meaning) -> Vec<Definition> {
         let ty = match *meaning {
             Meaning::BuiltInMethod(owner) => return vec![self.describe_built_in(owner, name)],
+            Meaning::Declared(Entry { symbol: Symbol::Member(class, tag), .. }) => {
+                return vec![self.describe_member(name, class, tag)];
+            }
             Meaning::Declared(Entry { symbol: Symbol::Functions(ref set), .. }) => {
                 return set.iter().map(|&id| self.describe_function(id)).collect();
             }

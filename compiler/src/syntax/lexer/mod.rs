@@ -86,12 +86,17 @@ impl<'t> Lexer<'t> {
                 let word = self.take_while(is_word_character);
                 self.push(TokenKind::keyword(word).unwrap_or(TokenKind::Identifier), start);
             }
+            // In `c ?.5 : 1` the dot is the number's.
+            [b'?', b'.', b'0'..=b'9', ..] => self.symbol(TokenKind::Question),
             rest => match TokenKind::symbol_at(rest) {
-                Some(kind) if self.holes.is_empty() => self.take(kind),
-                Some(kind) => self.symbol_in_hole(kind),
+                Some(kind) => self.symbol(kind),
                 None => self.stray(first),
             },
         }
+    }
+
+    fn symbol(&mut self, kind: TokenKind) {
+        if self.holes.is_empty() { self.take(kind) } else { self.symbol_in_hole(kind) }
     }
 
     fn line_comment(&mut self) {

@@ -51,12 +51,13 @@ fn infix<'t>(expr: Rule<'t, Expr>) -> Rule<'t, (Infix, Span)> {
 }
 
 fn suffix<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>) -> Rule<'t, (Suffix, Span)> {
-    let member = token(TokenKind::Dot)
-        .or(token(TokenKind::Arrow))
-        .ignore_then(name("the name of a member"))
+    let dot = token(TokenKind::Dot).or(token(TokenKind::Arrow)).map(|_| false);
+    let member = dot
+        .or(token(TokenKind::QuestionDot).map(|_| true))
+        .then(name("the name of a member"))
         .then(types.value_arguments.clone());
     choice((
-        member.map(|(name, type_arguments)| Suffix::Member(name, type_arguments)),
+        member.map(|((skips_null, name), type_arguments)| Suffix::Member { name, type_arguments, skips_null }),
         arguments(expr).map(Suffix::Call),
         expr.clone().map(Box::new).inside(TokenKind::LeftBracket).map(Suffix::Index),
         token(TokenKind::PlusPlus).map(|_| Suffix::Step(UnaryOperator::PostIncrement)),
@@ -76,7 +77,7 @@ fn primary<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>, block: Rule<'t, Block>)
         when(at(TokenKind::Identifier)).ignore_then(types.value_path.clone()).map(ExprKind::Path),
         read(literal),
         // The span takes in the parentheses, so that the spans of outer expressions stay balanced.
-        expr.clone().inside(TokenKind::LeftParen).map(|inner| inner.kind),
+        expr.clone().one_or_more().inside(TokenKind::LeftParen).map(parenthesized),
         branch(Lookahead::starts_bracket_lambda, bracket_lambda(types, expr, block.clone()), array),
         entry.list_inside(TokenKind::LeftBrace).map(ExprKind::Map),
         template(expr),
@@ -85,6 +86,13 @@ fn primary<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>, block: Rule<'t, Block>)
     ));
     branch(Lookahead::starts_arrow_lambda, arrow_lambda(types, expr, block), other)
         .node(|kind, span| Expr { kind, span })
+}
+
+fn parenthesized(parts: Vec<Expr>) -> ExprKind {
+    match <[Expr; 1]>::try_from(parts) {
+        Ok([only]) => only.kind,
+        Err(parts) => ExprKind::Tuple(parts),
+    }
 }
 
 fn literal(state: &mut State, at: usize) -> Result<(ExprKind, usize), Expected> {

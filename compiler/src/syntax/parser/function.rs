@@ -12,7 +12,7 @@ use super::stmt::Rules;
 use super::ty::Types;
 use crate::diagnostic::Code;
 use crate::syntax::ast::{
-    Attribute, Expr, FunctionDecl, FunctionKind, MemberInitializer, Name, Parameter, Type, TypeKind,
+    Attribute, BinaryOperator, Expr, FunctionDecl, FunctionKind, MemberInitializer, Name, Parameter, Type, TypeKind,
 };
 use crate::syntax::token::TokenKind;
 
@@ -117,7 +117,9 @@ fn operator_name(State { ahead, .. }: &mut State, at: usize) -> Result<(Name, us
         (TokenKind::LeftParen, TokenKind::RightParen, _) | (TokenKind::LeftBracket, TokenKind::RightBracket, _) => 2,
         (TokenKind::Tilde | TokenKind::Bang, _, _) => 1,
         (TokenKind::AmpersandAmpersand | TokenKind::PipePipe | TokenKind::QuestionQuestion, _, _)
-        | (_, _, None | Some((Infix::Assign(None), _))) => return Err(Expected::SomethingElse(&UNKNOWN)),
+        | (_, _, None | Some((Infix::Assign(None | Some(BinaryOperator::Coalesce)), _))) => {
+            return Err(Expected::SomethingElse(&UNKNOWN));
+        }
         (_, _, Some((_, length))) => length,
     };
     let text = (at..=at + length).map(|at| ahead.text(at)).collect();

@@ -30,7 +30,7 @@ macro_rules! advice {
 }
 
 const POINTER_HINT: &str = "use 'shared_ptr<T>' to share an object, or 'T&' to refer to a place";
-const NULLABLE_HINT: &str = "a 'var' or a 'shared_ptr<T>' can be null; otherwise keep a 'bool' beside the value";
+const NULLABLE_HINT: &str = "write 'optional<T>' for a value that may be null";
 const FUNCTION_HINT: &str = "start with the result type, as in 'int f(int a) { }', or with 'auto'";
 
 /// Takes nothing, and fails if the statement or member ahead starts in a foreign way.
@@ -105,7 +105,7 @@ fn nullable_declaration(ahead: &Lookahead, at: usize) -> Option<&'static Advice>
     while !matches!(ahead.kind(next), Colon | Semicolon | End) && !ahead.kind(next).is_closer() {
         next = ahead.after(next);
     }
-    (ahead.kind(next) != Colon).then_some(advice!("there are no nullable types", NULLABLE_HINT))
+    (ahead.kind(next) != Colon).then_some(advice!("a type takes no '?'", NULLABLE_HINT))
 }
 
 fn misplaced(ahead: &Lookahead, at: usize) -> Option<&'static Advice> {

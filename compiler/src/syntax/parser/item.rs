@@ -7,7 +7,7 @@ use super::combinators::{
     Grammar, Rule, at, branch, flag, name, optional, optional_after, read, repeat_to_end, semicolon, token,
 };
 use super::errors::Expected;
-use super::function::{attributes, function};
+use super::function::{attributes, function, parameter, type_parameters};
 use super::habits::refuse_habits;
 
 use super::stmt::{Rules, failed};
@@ -75,15 +75,18 @@ fn free_function<'t>(rules: &Rules<'t>) -> Rule<'t, Item> {
 }
 
 fn enumeration<'t>(rules: &Rules<'t>) -> Rule<'t, EnumDecl> {
+    let payload = parameter(&rules.types, &rules.expr).one_or_more().inside(TokenKind::LeftParen);
     let member = name("a name for the member")
+        .then(optional(at(TokenKind::LeftParen), payload))
         .then(optional_after(TokenKind::Equal, rules.expr.clone()))
-        .map(|(name, value)| EnumMember { name, value });
+        .map(|((name, payload), value)| EnumMember { name, payload: payload.unwrap_or_default(), value });
     token(TokenKind::Enum)
         // Every enum is scoped, so C++'s `enum class` means the same.
         .ignore_then(flag(at(TokenKind::Class)))
         .ignore_then(name("a name for the enum"))
+        .then(type_parameters())
         .then(member.list_inside(TokenKind::LeftBrace))
-        .node(|(name, members), span| EnumDecl { name, members, span })
+        .node(|((name, type_parameters), members), span| EnumDecl { name, type_parameters, members, span })
 }
 
 fn import<'t>() -> Rule<'t, Item> {

@@ -120,7 +120,7 @@ impl<'t> Lookahead<'t> {
             return !self.names.is_variable(name) || self.lists_types(at + 1);
         }
         // The methods of the library's classes are not among the known names.
-        let is_member = at >= 2 && self.kind(at - 2) == TokenKind::Dot;
+        let is_member = at >= 2 && matches!(self.kind(at - 2), TokenKind::Dot | TokenKind::QuestionDot);
         is_member && !self.names.is_variable(name) && self.lists_types(at + 1)
     }
 
@@ -145,6 +145,18 @@ impl<'t> Lookahead<'t> {
             TokenKind::Identifier => self.starts_named_type(at) || self.starts_broken_type(at),
             _ => false,
         }
+    }
+
+    /// `auto [a, b]`, which may have a `const` and a `&`.
+    pub fn starts_unpacking(&self, at: usize) -> bool {
+        self.kind(self.skip(TokenKind::Const, at)) == TokenKind::Auto
+            && self.type_end(at).is_some_and(|end| self.kind(end) == TokenKind::LeftBracket)
+    }
+
+    /// Whether a condition declares a name, as in `if (auto x = e)`. The `=` tells that from `if (a & b)`.
+    pub fn starts_bound_condition(&self, at: usize) -> bool {
+        let is_assigned = |name| self.kind(name) == TokenKind::Identifier && self.kind(name + 1) == TokenKind::Equal;
+        matches!(self.kind(at), TokenKind::Const | TokenKind::Auto) || self.type_end(at).is_some_and(is_assigned)
     }
 
     fn starts_named_type(&self, at: usize) -> bool {
@@ -220,8 +232,8 @@ impl<'t> Lookahead<'t> {
     }
 
     pub fn starts_suffix(&self, at: usize) -> bool {
-        use TokenKind::{Arrow, Dot, LeftBracket, LeftParen, MinusMinus, PlusPlus};
-        matches!(self.kind(at), LeftParen | LeftBracket | Dot | Arrow | PlusPlus | MinusMinus)
+        use TokenKind::{Arrow, Dot, LeftBracket, LeftParen, MinusMinus, PlusPlus, QuestionDot};
+        matches!(self.kind(at), LeftParen | LeftBracket | Dot | QuestionDot | Arrow | PlusPlus | MinusMinus)
     }
 
     /// Whether a `-` and a number make one literal. The least int written in hex is left to overflow when negated.

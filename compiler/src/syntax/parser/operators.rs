@@ -21,7 +21,7 @@ pub enum Infix {
 pub enum Suffix {
     Call(Vec<Expr>),
     Index(Box<Expr>),
-    Member(Name, Option<Vec<Type>>),
+    Member { name: Name, type_arguments: Option<Vec<Type>>, skips_null: bool },
     Step(UnaryOperator),
 }
 
@@ -87,6 +87,7 @@ pub fn infix_at(ahead: &Lookahead, at: usize) -> Option<(Infix, usize)> {
         TokenKind::PipePipe => Binary(Or),
         TokenKind::QuestionQuestion => Binary(Coalesce),
         TokenKind::Equal => Assign(None),
+        TokenKind::QuestionQuestionEqual => Assign(Some(Coalesce)),
         TokenKind::PlusEqual => Assign(Some(Add)),
         TokenKind::MinusEqual => Assign(Some(Subtract)),
         TokenKind::StarEqual => Assign(Some(Multiply)),
@@ -162,7 +163,9 @@ pub fn fold_operand(
         let kind = match suffix {
             Suffix::Call(arguments) => ExprKind::Call { callee: object, arguments },
             Suffix::Index(index) => ExprKind::Index { object, index },
-            Suffix::Member(name, type_arguments) => ExprKind::Member { object, name, type_arguments },
+            Suffix::Member { name, type_arguments, skips_null } => {
+                ExprKind::Member { object, name, type_arguments, skips_null }
+            }
             Suffix::Step(operator) => ExprKind::Unary { operator, operator_span: suffix_span, operand: object },
         };
         expr = Expr { kind, span };

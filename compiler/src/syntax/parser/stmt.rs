@@ -87,7 +87,23 @@ impl<'t> Rules<'t> {
     /// A declaration or an expression, without its `;`.
     fn simple(&self) -> Rule<'t, StmtKind> {
         let declaration = self.declaration().map(StmtKind::Declaration);
-        branch(Lookahead::starts_declaration, declaration, self.expr.clone().map(StmtKind::Expr))
+        let unpacking = self.assigned_binding().then(self.expr.clone());
+        let other = branch(Lookahead::starts_declaration, declaration, self.expr.clone().map(StmtKind::Expr));
+        branch(Lookahead::starts_unpacking, unpacking.map(|(binding, value)| StmtKind::Unpack(binding, value)), other)
+    }
+
+    /// A type, and a name or a pattern.
+    fn binding(&self) -> Rule<'t, Binding> {
+        let pattern = recursive(|pattern| {
+            let parts = pattern.one_or_more().inside(TokenKind::LeftBracket).node(Pattern::Parts);
+            branch(at(TokenKind::LeftBracket), parts, name("a name").map(Pattern::Name))
+        });
+        self.types.ty.clone().then(pattern).node(|(ty, pattern), span| Binding { ty, pattern, span })
+    }
+
+    /// The same, and the `=` after it.
+    fn assigned_binding(&self) -> Rule<'t, Box<Binding>> {
+        self.binding().map(Box::new).then_ignore(token(TokenKind::Equal)).boxed()
     }
 
     pub fn declaration(&self) -> Rule<'t, Declaration> {
@@ -111,13 +127,27 @@ impl<'t> Rules<'t> {
 
     /// `keyword (expression)`
     fn heading(&self, keyword: TokenKind) -> Rule<'t, Expr> {
+        token(keyword).ignore_then(self.rest_of_heading().inside(TokenKind::LeftParen)).boxed()
+    }
+
+    fn rest_of_heading(&self) -> Rule<'t, Expr> {
         let whole = self.expr.clone().then_ignore(before(TokenKind::RightParen));
-        let value = whole.or_skip_rest(|span| Expr { kind: ExprKind::Error, span });
-        token(keyword).ignore_then(value.inside(TokenKind::LeftParen)).boxed()
+        whole.or_skip_rest(|span| Expr { kind: ExprKind::Error, span })
+    }
+
+    /// `keyword (expression) body` or `keyword (auto x = expression) body`
+    fn guarded_body(&self, keyword: TokenKind) -> Rule<'t, IfArm> {
+        let condition =
+            optional(Lookahead::starts_bound_condition, self.assigned_binding()).then(self.rest_of_heading());
+        token(keyword)
+            .ignore_then(condition.inside(TokenKind::LeftParen))
+            .then(self.body())
+            .map(|((binding, condition), body)| IfArm { binding, condition, body })
+            .boxed()
     }
 
     fn if_statement(&self) -> Rule<'t, StmtKind> {
-        let arm = self.heading(TokenKind::If).then(self.body()).map(|(condition, body)| IfArm { condition, body });
+        let arm = self.guarded_body(TokenKind::If);
         let is_else_if =
             |ahead: &Lookahead, at| ahead.kind(at) == TokenKind::Else && ahead.kind(at + 1) == TokenKind::If;
         arm.clone()
@@ -132,10 +162,10 @@ impl<'t> Rules<'t> {
 
     fn while_statement(&self) -> Rule<'t, StmtKind> {
         let heading = self.heading(TokenKind::While);
-        let test_first = heading.clone().then(self.body());
+
         let test_last = token(TokenKind::Do).ignore_then(self.body()).then(heading).then_ignore(semicolon());
-        test_first
-            .map(|(condition, body)| StmtKind::While { condition, body })
+        self.guarded_body(TokenKind::While)
+            .map(|IfArm { binding, condition, body }| StmtKind::While { binding, condition, body })
             .or(test_last.map(|(body, condition)| StmtKind::DoWhile { body, condition }))
             .boxed()
     }
@@ -170,16 +200,8 @@ impl<'t> Rules<'t> {
     }
 
     fn range_loop(&self, keyword: TokenKind) -> Rule<'t, Box<RangeLoop>> {
-        let entry = name("a name for the key")
-            .then_ignore(token(TokenKind::Comma))
-            .then(name("a name for the value"))
-            .inside(TokenKind::LeftBracket)
-            .map(|(key, value)| Pattern::Entry(key, value));
-        let binding = refuse_habits()
-            .ignore_then(self.types.ty.clone())
-            .then(entry.or(name("a name").map(Pattern::Name)))
-            .node(|(ty, pattern), span| Binding { ty, pattern, span });
-        let header = binding
+        let header = refuse_habits()
+            .ignore_then(self.binding())
             .one_or_more()
             .then_ignore(token(TokenKind::Colon))
             .then(self.expr.clone().one_or_more())

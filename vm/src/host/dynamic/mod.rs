@@ -8,6 +8,7 @@ mod layout;
 mod parts;
 mod slot;
 mod steps;
+mod structure;
 mod view;
 
 pub use self::bindings::Bindings;

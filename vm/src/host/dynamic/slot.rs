@@ -2,7 +2,7 @@
 //!
 //! The value is valid at every moment: it starts blank, and each change leaves it whole. No constructor runs.
 
-use abreast_compiler::types::{Class, ClassKind, Type, TypeId, Types};
+use abreast_compiler::types::{Class, ClassKind, Structure, Type, TypeId, Types};
 
 use super::{Call, Fallible};
 use crate::execute::{Executable, Machine};
@@ -31,6 +31,12 @@ pub enum Expected {
     Enum,
     Array,
     Map,
+    /// So many parts, which are its fields.
+    Tuple(usize),
+    /// Null, or what [`Slot::into_value`] expects.
+    Optional,
+    /// A member that may have a payload, for [`Slot::set_member`].
+    Member,
     /// An instance with these fields, or if it is a handle's, null.
     Instance {
         fields: Vec<String>,
@@ -95,6 +101,9 @@ impl Slot<'_> {
                 Type::Enum(_) => Expected::Enum,
                 Type::Array(_) => Expected::Array,
                 Type::Map(..) => Expected::Map,
+                Type::Object(_) if types.is_tuple(ty) => Expected::Tuple(types.parts(ty).len()),
+                Type::Object(_) if types.optional_value(ty).is_some() => Expected::Optional,
+                _ if class.is_some_and(|class| types.members(class.object).is_some()) => Expected::Member,
                 _ => class
                     .filter(|class| {
                         class.kind == ClassKind::Script
@@ -174,6 +183,14 @@ impl Slot<'_> {
         let (types, Place { address, ty }) = (self.call.types(), self.place);
         match (&types[ty], text) {
             (Type::Char, &[byte]) => self.set_scalar(ty, byte.into()),
+            (Type::Object(_), _) if types.optional_value(ty).is_some() => Slot { ..*self }.into_value()?.set_text(text),
+            (Type::Object(_) | Type::Shared(_), _) if self.expected() == Expected::Member => match self
+                .set_member(&String::from_utf8_lossy(text))?
+                .first()
+            {
+                Some(part) => Err(format!("the member '{}' needs its '{part}'", String::from_utf8_lossy(text)).into()),
+                None => Ok(()),
+            },
             (&Type::Enum(id), _) => match types.enums[id].members.iter().find(|member| member.0.as_bytes() == text) {
                 Some(member) => self.set_scalar(ty, member.1 as u64),
                 None => Err(format!("{} has no member '{}'", types.name(ty), String::from_utf8_lossy(text)).into()),
@@ -259,24 +276,33 @@ impl Slot<'_> {
         Ok(Slot { call: self.call, place: entered? })
     }
 
+    /// The instance that it holds or leads to. A null handle gets a blank one first.
+    pub(super) unsafe fn object(&self, machine: &mut Machine<'_>) -> Outcome<Place> {
+        // SAFETY: the slot holds a value, and a new object is blank or all zeros before anything can see it.
+        unsafe {
+            let (types, held) = (machine.types, held_by(machine.types, self.place));
+            let Type::Shared(ty) = types[held.ty] else { return Ok(held) };
+            if Some(ty) == types.cell {
+                return Ok(held);
+            }
+            if held.address.block().is_null() {
+                let payload = machine.values().allocate(held.address, ty)?;
+                machine.blank_whole(payload.typed(ty)).inspect_err(|_| payload.fill(0, types.size(ty).into()))?;
+                machine.values().track(held.address.block());
+            }
+            Ok(object_of(held.address.block()))
+        }
+    }
+
     /// A field of an instance, by its place among [`Expected::Instance`]'s. A null handle gets a blank object first.
     pub fn field(&mut self, index: usize) -> Fallible<Slot<'_>> {
         // SAFETY: the slot holds a value, and a new object is blank or all zeros before anything can see it.
         let place = self.call.halting(|machine| unsafe {
-            let (types, mut object) = (machine.types, held_by(machine.types, self.place));
-            if let Type::Shared(ty) = types[object.ty]
-                && Some(ty) != types.cell
-            {
-                if object.address.block().is_null() {
-                    let payload = machine.values().allocate(object.address, ty)?;
-                    machine.blank_whole(payload.typed(ty)).inspect_err(|_| payload.fill(0, types.size(ty).into()))?;
-                    machine.values().track(object.address.block());
-                }
-                object = object_of(object.address.block());
-            }
+            let (types, object) = (machine.types, self.object(machine)?);
             let class = types.class_of(object.ty).map(|class| &types.classes[class]);
             let field = class
                 .filter(|class| class.kind == ClassKind::Script && !holds_cell(types, class))
+                .filter(|class| !matches!(class.structure, Structure::Optional(_) | Structure::Enum(_)))
                 .and_then(|class| class.fields.get(index));
             field
                 .map(|field| object.address.offset(field.offset.into()).typed(field.ty))

@@ -1,6 +1,6 @@
 //! Reading a script value of any type.
 
-use abreast_compiler::types::{ClassKind, Type, TypeId, Types};
+use abreast_compiler::types::{ClassKind, Structure, Type, TypeId, Types};
 
 use super::slot::is_sealed;
 use super::{Call, Halt};
@@ -17,7 +17,7 @@ pub struct View<'a> {
     depth: u32,
 }
 
-/// What a value is, seen through any `var` or box.
+/// What a value is, seen through any `var`, optional or box.
 pub enum Contents<'a> {
     /// Also a handle that is not set, or has expired.
     Null,
@@ -26,9 +26,12 @@ pub enum Contents<'a> {
     Int(i64),
     Float(f64),
     Float32(f32),
-    /// The member's name.
+    /// The member's name, if it has no payload.
     Enum(String),
+    /// An enum's member that has a payload: its name, the names of the parts, and those.
+    Member(String, Vec<String>, Items<'a>),
     String(&'a [u8]),
+    /// Also a tuple.
     Array(Items<'a>),
     /// Keys and values in turn.
     Map(Items<'a>),
@@ -56,7 +59,7 @@ impl<'a> Iterator for Items<'a> {
 }
 
 pub(in crate::host) fn has_compound_keys(types: &Types, ty: TypeId) -> bool {
-    matches!(types[ty], Type::Map(key, _) if types.class_of(key).is_some())
+    matches!(types[ty], Type::Map(key, _) if matches!(types[key], Type::Object(_) | Type::Array(_)))
 }
 
 impl<'a> View<'a> {
@@ -73,7 +76,9 @@ impl<'a> View<'a> {
 
     /// The view of what it holds, seen through any `var` or box.
     pub(in crate::host) fn held(self) -> Self {
-        Self { place: self.value().held().place(), is_dynamic: self.is_dynamic || self.place.ty == TypeId::VAR, ..self }
+        // SAFETY: whoever made the view has vouched for the value.
+        let is_var = unsafe { self.place.through_optionals(self.call.types()) }.ty == TypeId::VAR;
+        Self { place: self.value().held().place(), is_dynamic: self.is_dynamic || is_var, ..self }
     }
 
     /// Counts one more level, unless there have been so many.
@@ -83,7 +88,7 @@ impl<'a> View<'a> {
 
     pub(in crate::host) fn items(self) -> Option<Items<'a>> {
         // SAFETY: whoever made the view has vouched for the value.
-        unsafe { Parts::of(self.call.types(), self.place) }.map(|parts| Items { outer: self, parts })
+        unsafe { Parts::visible(self.call.types(), self.place) }.map(|parts| Items { outer: self, parts })
     }
 
     fn is_sealed(self) -> bool {
@@ -119,7 +124,12 @@ impl<'a> View<'a> {
         Some(self.held()).filter(|held| held.is_sealed())?.items()
     }
 
-    /// Whether it is a map whose keys are instances.
+    /// What the class of the value that it holds stands for.
+    pub fn structure(self) -> &'a Structure {
+        self.call.types().structure(self.held().place.ty)
+    }
+
+    /// Whether it is a map whose keys have parts.
     pub fn has_compound_keys(self) -> bool {
         has_compound_keys(self.call.types(), self.held().place.ty)
     }
@@ -143,6 +153,16 @@ impl<'a> View<'a> {
             (Type::String, _) => Contents::String(value.text().unwrap_or_default()),
             (Type::Array(_), Some(items)) => Contents::Array(items),
             (Type::Map(..), Some(items)) => Contents::Map(items),
+            (Type::Object(_), Some(items)) if types.is_tuple(ty) => Contents::Array(items),
+            // SAFETY: the value is alive.
+            (Type::Object(_), Some(items)) if let Some(member) = unsafe { held.place.member(types) } => {
+                let names: Vec<_> = member.payload.iter().map(|part| part.name.clone()).collect();
+                if names.is_empty() {
+                    Contents::Enum(member.name.clone())
+                } else {
+                    Contents::Member(member.name.clone(), names, items)
+                }
+            }
             (&Type::Object(class), Some(items))
                 if matches!(types.classes[class].kind, ClassKind::Script | ClassKind::Error) && !held.is_sealed() =>
             {

@@ -1,0 +1,107 @@
+//! A range `for` over a `var`. It walks whatever that holds by position, and a map by its keys.
+
+use super::patterns::part_of_var;
+use crate::check::Checker;
+use crate::id::DispatchId;
+use crate::interface::LanguageItem;
+use crate::resolve::passing_of;
+use crate::source::Span;
+use crate::syntax::ast::{self, Pattern};
+use crate::typed::{Builtin, Callee, Expr, ExprKind, Stmt};
+use crate::types::{PartName, Passing, TypeId};
+
+/// What each round of a loop with `[key, value]` needs. The `var` may hold a map, or a sequence of pairs.
+struct Entries {
+    range: Expr,
+    is_map: Expr,
+    /// Null unless it is a map.
+    keys: Expr,
+}
+
+impl<'a> Checker<'a> {
+    pub fn dynamic_each(&mut self, header: &'a ast::RangeLoop, range: Expr, span: Span) -> Stmt {
+        let (mut out, mut body, binding) = (Vec::new(), Vec::new(), &header.bindings[0]);
+        let passing = if self.is_lasting(&range) { self.range_passing(binding, &range) } else { Passing::Value };
+        let mut range = self.hidden_value(range, passing, &mut out);
+        if passing_of(&binding.ty) != Passing::Reference || passing == Passing::ConstReference {
+            range = self.listed_elements(range, &mut out);
+        }
+        let size = self.call_named(&range, "size");
+        let size = self.convert(size, TypeId::INT);
+        let size = self.hidden_value(size, Passing::Value, &mut out);
+        let position = self.hidden_value(Expr::constant(0, TypeId::INT, span), Passing::Value, &mut out);
+        let declared = self.resolve_or_auto(self.frame.scope, &binding.ty);
+        match &binding.pattern {
+            Pattern::Parts(parts, _) if let [key_pattern, value_pattern] = &parts[..] => {
+                let entries = self.entries_of(range, &mut out);
+                let key = self.entry_key(&entries, &position);
+                let key = self.hidden_value(key, Passing::Value, &mut body);
+                let value = self.entry_value(entries, key.clone(), position.clone(), binding, &mut body);
+                if !super::loops::is_second_placeholder(key_pattern, value_pattern) {
+                    let by_value = ast::Type { is_reference: false, ..binding.ty.clone() };
+                    self.declare_pattern(&by_value, None, key_pattern, key, &mut body);
+                }
+                self.declare_pattern(&binding.ty, declared, value_pattern, value, &mut body);
+            }
+            pattern => {
+                let range_span = range.span;
+                let element = self.index(range, position.clone(), range_span);
+                self.declare_pattern(&binding.ty, declared, pattern, element, &mut body);
+            }
+        }
+        body.extend(self.block(&header.body));
+        out.push(self.counting_loop(position, size, body, span));
+        Stmt::Block(out)
+    }
+
+    /// The range itself, or for a set or a deque, an array of its elements.
+    fn listed_elements(&mut self, range: Expr, out: &mut Vec<Stmt>) -> Expr {
+        let (span, table) = (range.span, self.marked_selector(LanguageItem::Elements));
+        let listed = Expr::new(ExprKind::Call(Callee::Dispatch(table), vec![range.clone()], span), TypeId::VAR, span);
+        let elements = Expr::conditional(responds(&range, table), listed, range, span);
+        self.hidden_value(elements, Passing::ConstReference, out)
+    }
+
+    fn entries_of(&mut self, range: Expr, out: &mut Vec<Stmt>) -> Entries {
+        let (span, table) = (range.span, self.selector("keys", 0, true));
+        let is_map = self.hidden_value(responds(&range, table), Passing::Value, out);
+        let keys = Expr::new(ExprKind::Call(Callee::Dispatch(table), vec![range.clone()], span), TypeId::VAR, span);
+        let keys = Expr::conditional(is_map.clone(), keys, Expr::constant(0, TypeId::VAR, span), span);
+        Entries { keys: self.hidden_value(keys, Passing::Value, out), range, is_map }
+    }
+
+    fn entry_key(&mut self, entries: &Entries, position: &Expr) -> Expr {
+        let span = entries.range.span;
+        let of_map = self.index(entries.keys.clone(), position.clone(), span);
+        let pair = self.index(entries.range.clone(), position.clone(), span);
+        Expr::conditional(entries.is_map.clone(), of_map, part_of_var(pair, PartName { position: 0, count: 2 }), span)
+    }
+
+    fn entry_value(
+        &mut self,
+        Entries { range, is_map, .. }: Entries,
+        key: Expr,
+        position: Expr,
+        binding: &ast::Binding,
+        body: &mut Vec<Stmt>,
+    ) -> Expr {
+        let span = range.span;
+        if passing_of(&binding.ty) == Passing::Reference && !self.is_const(&range) {
+            return self.call_item(LanguageItem::EntryValue, &[], vec![range, is_map, key, position], span);
+        }
+        let (of_map, pair) = (self.index(range.clone(), key, span), self.index(range, position, span));
+        let value = Expr::conditional(is_map, of_map, part_of_var(pair, PartName { position: 1, count: 2 }), span);
+        if passing_of(&binding.ty) == Passing::Reference {
+            self.hidden_value(value, Passing::ConstReference, body)
+        } else {
+            value
+        }
+    }
+}
+
+/// Whether a table has a function for what a `var` holds.
+fn responds(var: &Expr, table: DispatchId) -> Expr {
+    let span = var.span;
+    let held = Expr::builtin(Builtin::HeldType, vec![var.clone()], TypeId::INT, span);
+    Expr::builtin(Builtin::Responds, vec![held, Expr::constant(table.0.into(), TypeId::INT, span)], TypeId::BOOL, span)
+}

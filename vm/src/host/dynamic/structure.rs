@@ -1,0 +1,85 @@
+//! Building optionals and enums with payloads. A tuple's parts are its fields, which [`Slot::field`] gives.
+
+use abreast_compiler::types::{ENUM_TAG, OPTIONAL_VALUE, Structure, TypeId};
+
+use super::{Fallible, Slot};
+use crate::value::{Place, Typed};
+
+impl<'s> Slot<'s> {
+    /// What the class of its type stands for.
+    pub fn structure(&self) -> &'s Structure {
+        self.call.types().structure(self.place.ty)
+    }
+
+    pub fn can_be_null(&self) -> bool {
+        self.call.types().can_be_null(self.place.ty)
+    }
+
+    /// Gives an optional a blank value, and the slot of that. Any other slot stays as it is.
+    pub fn into_value(mut self) -> Fallible<Self> {
+        let types = self.call.types();
+        while let Some(ty) = types.optional_value(self.place.ty) {
+            self.reset();
+            let value = self.start_payload(OPTIONAL_VALUE, ty)?;
+            // SAFETY: the slot holds an optional, whose value is now there.
+            unsafe { self.place.set_flag(types) };
+            self.place = value;
+        }
+        Ok(self)
+    }
+
+    /// Makes an enum with payloads the member of this name, with a blank payload. Gives the names of its parts.
+    pub fn set_member(&mut self, name: &str) -> Fallible<Vec<String>> {
+        // SAFETY: the slot holds a value. From here on it stands for the enum itself, even if that is behind a handle.
+        self.place = self.call.halting(|machine| unsafe { self.object(machine) })?;
+        let types = self.call.types();
+        let mut members = types.members(self.place.ty).unwrap_or_default().iter().enumerate();
+        let (Some((tag, member)), Some(field)) =
+            (members.find(|(_, own)| own.name == name), self.place.field(types, ENUM_TAG))
+        else {
+            return Err(format!("{} has no member '{name}'", self.type_name()).into());
+        };
+        self.reset();
+        for part in &member.payload {
+            self.start_payload(part.field, part.ty)?;
+        }
+        // SAFETY: the slot holds an enum, and this is its tag.
+        unsafe { field.address.write(tag as u32) };
+        Ok(member.payload.iter().map(|part| part.name.clone()).collect())
+    }
+
+    /// One part of the payload of the member that [`Self::set_member`] has set.
+    pub fn payload(&mut self, index: usize) -> Fallible<Slot<'_>> {
+        let types = self.call.types();
+        // SAFETY: the slot holds a value, which nothing shares.
+        let place = unsafe {
+            let part = self.place.member(types).and_then(|member| member.payload.get(index));
+            part.map(|part| self.place.payload(types, part.field, part.ty)).filter(|place| place.ty != TypeId::NULL)
+        };
+        Ok(Slot { call: self.call, place: place.ok_or("there is no such payload")? })
+    }
+
+    /// Makes an optional or an enum blank again.
+    fn reset(&mut self) {
+        // SAFETY: the slot holds a value that no script has seen, of a type that has a blank one.
+        self.call.machine(|machine| unsafe {
+            machine.values().drop_silently(self.place);
+            self.place.blank(machine.types);
+        });
+    }
+
+    /// Gives a blank field a payload of the type `ty`, which is blank too.
+    fn start_payload(&mut self, field: usize, ty: TypeId) -> Fallible<Place> {
+        let field = self.place.field(self.call.types(), field).ok_or("there is no such payload")?;
+        // SAFETY: the field is blank, and an array grows only once its element is a value.
+        Ok(self.call.halting(|machine| unsafe {
+            if field.ty == ty {
+                return machine.blank_whole(field).map(|()| field);
+            }
+            let block = machine.values().new_sequence(field, 1)?;
+            machine.blank_whole(block.data().typed(ty))?;
+            block.set_length(1);
+            Ok(block.data().typed(ty))
+        })?)
+    }
+}
