@@ -109,6 +109,10 @@ pub(crate) fn follow_assets(world: &mut World, instances: &mut QueryState<(Entit
         instance.tried = Some(compiled.clone());
         // The loader has logged why a version has no program.
         let Compiled { name, program: Ok(program) } = &*compiled else { continue };
+        if let Some(Err(error)) = instance.running.as_ref().map(|running| running.check_complete(program)) {
+            log::error!("{name} was not loaded: {error}");
+            continue;
+        }
         let outcome =
             if instance.is_running() { reload(world, entity, program) } else { start(world, entity, name, program) };
         if let Err(error) = outcome {
