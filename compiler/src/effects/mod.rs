@@ -121,7 +121,7 @@ impl Context<'_> {
             let mut found = Vec::new();
             for refusal in verdict.refusal.iter().chain(&verdict.further_refusals) {
                 // An outer loop comes after an inner one and repeats its refusal, so it has the last word on that.
-                if refusal.calls.iter().any(|call| call.message.ends_with(" body")) {
+                if refusal.is_in_inner_statement {
                     refusals.retain(|known| known.span != refusal.span);
                 }
                 found.push(refusal.diagnostic(Some(&region.name), self.sources));

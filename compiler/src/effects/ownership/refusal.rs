@@ -21,6 +21,8 @@ pub struct Refusal {
     pub span: Span,
     /// The calls from the body to the construct.
     pub calls: Vec<Note>,
+    /// One of those calls is another parallel statement, which is refused for the same reason.
+    pub is_in_inner_statement: bool,
     /// Which elements could collide, or what could not be seen.
     pub reason: Note,
     pub hint: String,
@@ -72,12 +74,19 @@ fn worded(message: impl Into<String>, reason: impl Into<String>, hint: String) -
 impl Wording {
     fn at(self, span: Span) -> Refusal {
         let Self { message, reason, hint } = self;
-        Refusal { message, span, calls: Vec::new(), reason: Note { span, message: reason }, hint }
+        Refusal {
+            message,
+            span,
+            calls: Vec::new(),
+            is_in_inner_statement: false,
+            reason: Note { span, message: reason },
+            hint,
+        }
     }
 
     fn witnessed(self, context: Context<'_>, witness: &Witness) -> Refusal {
         let span = visible(context, witness).last().map_or(witness.span, |link| link.span);
-        Refusal { calls: calls(context, witness), ..self.at(span) }
+        nested(context, &self.at(span), witness)
     }
 
     /// The same for an access to an array, about which the scan of the indexes may know more.
@@ -106,29 +115,39 @@ fn visible<'w>(context: Context<'_>, witness: &'w Witness) -> Vec<&'w Witness> {
 fn calls(context: Context<'_>, witness: &Witness) -> Vec<Note> {
     let call = |pair: &[&Witness]| Note {
         span: pair[0].span,
-        message: format!("this runs {}", describe(&context.module.functions[pair[1].function])),
+        message: format!("this runs {}", describe(context, pair[1].function)),
     };
     visible(context, witness).windows(2).filter(|pair| pair[0].span != pair[1].span).map(call).collect()
 }
 
-fn describe(function: &ir::Function) -> String {
+fn is_body(context: Context<'_>, function: ir::FuncId) -> bool {
+    context.module.regions.iter().any(|region| region.element == function)
+}
+
+fn describe(context: Context<'_>, id: ir::FuncId) -> String {
+    let function = &context.module.functions[id];
+    // A lambda is a class, written at the same place as its body.
+    let is_lambda =
+        context.module.types.classes.iter().any(|class| class.home.is_some() && class.span == function.span);
     match &function.purpose {
         Purpose::Constructor(class) => format!("the constructor of '{class}'"),
         Purpose::FieldInitializer(class) => format!("a field initializer of '{class}'"),
         Purpose::Destructor(class) => format!("the destructor of '{class}'"),
-        _ if function.name == "lambda" => "a lambda".into(),
-        _ if function.name.ends_with(" body") => format!("the {}", function.name),
+        _ if is_lambda => "a lambda".into(),
+        _ if is_body(context, id) => format!("the {}", function.name),
         _ => format!("'{}'", function.name),
     }
 }
 
 /// Names the innermost constructor, field initializer or destructor on the way, since no call of it may be in sight.
 fn construction(context: Context<'_>, witness: &Witness) -> String {
-    let functions = witness.chain().map(|link| &context.module.functions[link.function]);
-    let implicit = functions.filter(|function| {
-        matches!(function.purpose, Purpose::Constructor(_) | Purpose::FieldInitializer(_) | Purpose::Destructor(_))
+    let implicit = witness.chain().map(|link| link.function).filter(|&id| {
+        matches!(
+            context.module.functions[id].purpose,
+            Purpose::Constructor(_) | Purpose::FieldInitializer(_) | Purpose::Destructor(_)
+        )
     });
-    implicit.last().map(|function| format!(" in {}", describe(function))).unwrap_or_default()
+    implicit.last().map(|id| format!(" in {}", describe(context, id))).unwrap_or_default()
 }
 
 pub fn serial_call(context: Context<'_>, host: HostId, witness: &Witness) -> Refusal {
@@ -189,7 +208,8 @@ fn hybrid<'c>(context: Context<'c>, witness: &Witness) -> Option<&'c str> {
 
 /// A refusal that was made further in.
 pub fn nested(context: Context<'_>, inner: &Refusal, witness: &Witness) -> Refusal {
-    Refusal { calls: calls(context, witness), ..inner.clone() }
+    let is_in_inner_statement = visible(context, witness).iter().skip(1).any(|link| is_body(context, link.function));
+    Refusal { calls: calls(context, witness), is_in_inner_statement, ..inner.clone() }
 }
 
 pub fn yields(span: Span) -> Refusal {

@@ -98,10 +98,9 @@ pub fn find_outputs(program: &mut Checked, interface: &Interface, sources: &Sour
     let mut finished = Vec::new();
     while let Some(job) = finder.jobs.pop_front() {
         // Callers must find the function as it was written, so the rewritten one is set aside until the end.
-        let mut original = None;
-        for number in 0..statements(finder.program, job.function).len() {
-            let replaced = finder.give_outputs(job, number);
-            original = original.or(replaced);
+        let (mut original, mut first) = (None, 0);
+        while let Some((number, replaced)) = finder.give_outputs(job, first) {
+            (original, first) = (original.or(Some(replaced)), number + 1);
         }
         if let Some(original) = original {
             finished.push((job.function, std::mem::replace(&mut finder.program.functions[job.function], original)));
@@ -114,8 +113,9 @@ pub fn find_outputs(program: &mut Checked, interface: &Interface, sources: &Sour
 }
 
 impl Finder<'_> {
-    /// Handles one statement of a function. If that changes the function, gives it as it was.
-    fn give_outputs(&mut self, job: Job, number: usize) -> Option<Function> {
+    /// Handles a function's statements from the `first` on, until one changes the function. Gives the number of that
+    /// statement, and the function as it was.
+    fn give_outputs(&mut self, job: Job, first: usize) -> Option<(usize, Function)> {
         let context = Context {
             program: self.program,
             interface: self.interface,
@@ -125,16 +125,15 @@ impl Finder<'_> {
             function: job.function,
             first_added: LocalId::new(self.declared[job.function]),
         };
-        let &(statement, parallel) = statements(self.program, job.function).get(number)?;
-        let (span, scan) = (statement.span, Scan::run(context, parallel, statement.span));
-        let (shares, strays) = shares::choose(&scan);
-        let Remarks { doubts, foreseen } = &mut self.remarks;
-        doubts.extend(strays.iter().take(MOST_DOUBTS).map(|stray| doubts::explain(&scan, span, stray)));
-        foreseen.extend(foresight::foresee(&scan, span, &shares).into_iter().map(|error| (span, error)));
-        if shares.is_empty() {
-            return None;
-        }
-        let rewritten = rewrite::rewrite(&scan, statement, &shares);
+        let mut waiting = statements(self.program, job.function).into_iter().enumerate().skip(first);
+        let (number, rewritten) = waiting.find_map(|(number, (statement, parallel))| {
+            let (span, scan) = (statement.span, Scan::run(context, parallel, statement.span));
+            let (shares, strays) = shares::choose(&scan);
+            let Remarks { doubts, foreseen } = &mut self.remarks;
+            doubts.extend(strays.iter().take(MOST_DOUBTS).map(|stray| doubts::explain(&scan, span, stray)));
+            foreseen.extend(foresight::foresee(&scan, span, &shares).into_iter().map(|error| (span, error)));
+            (!shares.is_empty()).then(|| (number, rewrite::rewrite(&scan, statement, &shares)))
+        })?;
         for (original, copy) in rewritten.callees {
             let function = self.program.functions.push(copy);
             self.has_statements.push(self.has_statements[original]);
@@ -147,7 +146,7 @@ impl Finder<'_> {
             self.program.dispatches.push(table);
             self.program.gather_parameter_uses();
         }
-        Some(std::mem::replace(&mut self.program.functions[job.function], rewritten.function))
+        Some((number, std::mem::replace(&mut self.program.functions[job.function], rewritten.function)))
     }
 }
 
