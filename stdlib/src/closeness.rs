@@ -18,6 +18,7 @@ fn is_close(a: View<'_>, b: View<'_>, depth: usize) -> Result<bool, Box<dyn std:
         (Bool(a), Bool(b)) => a == b,
         (Char(a), Char(b)) => a == b,
         (Int(a), Int(b)) => a == b,
+        (Uint64(a), Uint64(b)) => a == b,
         (Enum(a), Enum(b)) => a == b,
         (String(a), String(b)) => a == b,
         (Float(a), Float(b)) => within(a, b, 1e-9),

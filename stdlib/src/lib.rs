@@ -70,6 +70,7 @@ const MODULES: &[LibraryModule] = &[
     module!("math"),
     module!("vec"),
     module!("math_extra"),
+    module!("uint64"),
     module!("ivec"),
     module!("quat"),
     module!("mat4"),

@@ -145,7 +145,7 @@ impl Mistakes {
     fn expr(&mut self, expr: &ast::Expr) {
         use ExprKind::*;
         match &expr.kind {
-            Int(_) | Float(_) | Bool(_) | Char(_) | String(_) | Null | This | Host(_) | Error => {}
+            Int(_) | Unsigned(_) | Float(_) | Bool(_) | Char(_) | String(_) | Null | This | Host(_) | Error => {}
             Path(path) => self.path(path, MISSING_NAME),
             Array(items) | Tuple(items) => self.arguments(items),
             Map(pairs) => self.arguments(pairs.iter().flat_map(|(key, value)| [key, value])),

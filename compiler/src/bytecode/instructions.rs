@@ -36,11 +36,14 @@ impl List {
     }
 }
 
-/// How memory holds a scalar that is neither a byte nor a word.
+/// How memory holds a scalar that is neither an unsigned byte nor a word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Narrow {
     Int32,
     Uint32,
+    Int16,
+    Uint16,
+    Int8,
     Float32,
 }
 

@@ -202,6 +202,9 @@ impl<'f> Selector<'f> {
         match ty {
             TypeId::INT32 => Narrow::Int32,
             TypeId::UINT32 => Narrow::Uint32,
+            TypeId::INT16 => Narrow::Int16,
+            TypeId::UINT16 => Narrow::Uint16,
+            TypeId::INT8 => Narrow::Int8,
             _ => Narrow::Float32,
         }
     }
@@ -212,6 +215,7 @@ impl<'f> Selector<'f> {
         match (self.address(address), size) {
             (Address::Frame(offset), 8) => return Move { to, from: Virtual::Fixed(offset / 8) },
             (Address::Global(offset), 8) => return LoadGlobal { to, offset },
+            _ if ty == TypeId::INT8 => {}
             (_, 1 | 8) if let Some((block, index, stride, offset)) = self.element(address) => {
                 return if size == 8 {
                     Get { to, block, index, stride, offset }
@@ -224,7 +228,7 @@ impl<'f> Selector<'f> {
         let (base, offset) = self.based(address);
         match size {
             8 => Load { to, base, offset },
-            1 => LoadByte { to, base, offset },
+            1 if ty != TypeId::INT8 => LoadByte { to, base, offset },
             _ => LoadNarrow { to, base, narrow: Self::narrow(ty), offset },
         }
     }

@@ -66,6 +66,7 @@ impl BuiltIn {
     /// Whether a host may take its name for something of its own.
     pub fn can_be_hidden(self) -> bool {
         matches!(self, Self::Former(Former::Tuple | Former::Optional))
+            || matches!(self, Self::Type(TypeId::UINT64 | TypeId::INT16 | TypeId::UINT16 | TypeId::INT8))
     }
     /// Each with its path. Only the library can name what is in `builtin::`.
     pub const ALL: &[(&str, Self)] = &[
@@ -76,6 +77,10 @@ impl BuiltIn {
         ("float32", Self::Type(TypeId::FLOAT32)),
         ("int32", Self::Type(TypeId::INT32)),
         ("uint32", Self::Type(TypeId::UINT32)),
+        ("uint64", Self::Type(TypeId::UINT64)),
+        ("int16", Self::Type(TypeId::INT16)),
+        ("uint16", Self::Type(TypeId::UINT16)),
+        ("int8", Self::Type(TypeId::INT8)),
         ("uint8", Self::Type(TypeId::UINT8)),
         ("void", Self::Type(TypeId::VOID)),
         ("var", Self::Type(TypeId::VAR)),

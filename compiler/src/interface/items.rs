@@ -63,7 +63,12 @@ language_items! {
     PackedElement = "packed_element",
     /// The methods of that container which an assignment to an element calls.
     StoreElement = "store_element",
-    /// What a loop over a `var` calls for the second name of `auto& [key, value]`.
+    /// What `/` and `%` call for two `uint64`s, and what converts one to a float and back.
+UnsignedDivide = "unsigned_divide",
+UnsignedRemainder = "unsigned_remainder",
+UnsignedToFloat = "unsigned_to_float",
+FloatToUnsigned = "float_to_unsigned",
+/// What a loop over a `var` calls for the second name of `auto& [key, value]`.
 EntryValue = "entry_value",
 /// These three are the classes whose fields the machine knows. See [`crate::types::Structure`].
 Set = "set",

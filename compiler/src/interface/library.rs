@@ -18,6 +18,7 @@ use crate::source::{FileId, LibraryFile, Sources, Span};
 use crate::syntax::KnownNames;
 use crate::syntax::ast::{Item, Stmt, StmtKind};
 use crate::syntax::outline::{Line, Outlined, outline};
+use crate::types::TypeId;
 
 ids! {
     /// The outermost namespace is the first, and each other comes after the one that it lies in.
@@ -179,6 +180,13 @@ impl Library {
     pub(crate) fn host_class(&self, number: usize) -> &Item {
         let build = || tree(&self.interface, &self.interface.classes[number], Self::nowhere());
         self.host_classes[number].get_or_init(build)
+    }
+
+    pub(crate) fn built_in_type(&self, name: &str) -> Option<TypeId> {
+        match self.namespaces[NamespaceId::default()].members.get(name)?.first()? {
+            Declaration::BuiltIn(BuiltIn::Type(ty)) => Some(*ty),
+            _ => None,
+        }
     }
 
     /// Whether the library has written a class or an enum of this name, in any namespace.

@@ -251,6 +251,9 @@ fn of_type(types: &Types, ty: TypeId) -> Option<Interval> {
     Some(match types[ty] {
         Type::Bool => Interval::BOOL,
         Type::Char | Type::Uint8 => Interval::unsigned(8),
+        Type::Int8 => Interval::signed(8),
+        Type::Int16 => Interval::signed(16),
+        Type::Uint16 => Interval::unsigned(16),
         Type::Int32 => Interval::signed(32),
         Type::Uint32 => Interval::unsigned(32),
         Type::Enum(id) => {

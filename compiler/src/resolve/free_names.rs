@@ -50,7 +50,7 @@ impl<'a> Finder<'a> {
     fn expr(&mut self, expr: &'a Expr) {
         use ExprKind::*;
         match &expr.kind {
-            Int(_) | Float(_) | Bool(_) | Char(_) | String(_) | Null | Host(_) | Error => {}
+            Int(_) | Unsigned(_) | Float(_) | Bool(_) | Char(_) | String(_) | Null | Host(_) | Error => {}
             This => self.name(&this_name(expr.span)),
             Path(path) => match path.segments.as_slice() {
                 [only] => self.name(&only.name),

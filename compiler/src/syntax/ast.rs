@@ -82,6 +82,8 @@ pub struct Expr {
 pub enum ExprKind {
     /// A `-` directly before a number is part of the literal, so that the least int can be written.
     Int(i64),
+    /// A number that only a `uint64` can hold.
+    Unsigned(u64),
     Float(f64),
     Bool(bool),
     Char(u8),

@@ -124,8 +124,8 @@ pub struct Token {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Int(i64),
-    /// `9223372036854775808`, which fits only after a `-`.
-    LeastIntMagnitude,
+    /// A decimal number that is too large for an int, other than after a `-`.
+    Unsigned(u64),
     Float(f64),
     Char(u8),
     Bytes(Vec<u8>),

@@ -117,7 +117,8 @@ impl Types {
     fn own_layout(&self, ty: TypeId) -> Layout {
         let size = match self[ty] {
             Type::Void | Type::Unknown | Type::Object(_) => 0,
-            Type::Bool | Type::Char | Type::Uint8 => 1,
+            Type::Bool | Type::Char | Type::Int8 | Type::Uint8 => 1,
+            Type::Int16 | Type::Uint16 => 2,
             Type::Float32 | Type::Int32 | Type::Uint32 => 4,
             Type::Var | Type::WideAddress => 16,
             _ => 8,

@@ -7,6 +7,8 @@ mod layout;
 mod name;
 mod structure;
 
+use std::ops::RangeInclusive;
+
 use hashbrown::HashMap;
 
 pub use layout::{Layout, MAX_SIZE, OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, Traits, VAR_PAYLOAD};
@@ -30,8 +32,13 @@ pub enum Type {
     Int,
     Float,
     Float32,
+    Uint64,
     Int32,
     Uint32,
+    Int16,
+    Uint16,
+    Int8,
+    /// It is the last of the scalars whose ids are fixed.
     Uint8,
     Void,
     /// Stands for a type that could not be found, so that one mistake gives one message.
@@ -66,15 +73,19 @@ impl TypeId {
     pub const INT: Self = Self(3);
     pub const FLOAT: Self = Self(4);
     pub const FLOAT32: Self = Self(5);
-    pub const INT32: Self = Self(6);
-    pub const UINT32: Self = Self(7);
-    pub const UINT8: Self = Self(8);
-    pub const VOID: Self = Self(9);
-    pub const UNKNOWN: Self = Self(10);
-    pub const ADDRESS: Self = Self(11);
-    pub const WIDE_ADDRESS: Self = Self(12);
-    pub const VAR: Self = Self(13);
-    pub const STRING: Self = Self(14);
+    pub const UINT64: Self = Self(6);
+    pub const INT32: Self = Self(7);
+    pub const UINT32: Self = Self(8);
+    pub const INT16: Self = Self(9);
+    pub const UINT16: Self = Self(10);
+    pub const INT8: Self = Self(11);
+    pub const UINT8: Self = Self(12);
+    pub const VOID: Self = Self(13);
+    pub const UNKNOWN: Self = Self(14);
+    pub const ADDRESS: Self = Self(15);
+    pub const WIDE_ADDRESS: Self = Self(16);
+    pub const VAR: Self = Self(17);
+    pub const STRING: Self = Self(18);
 
     pub fn is_float(self) -> bool {
         matches!(self, Self::FLOAT | Self::FLOAT32)
@@ -82,7 +93,20 @@ impl TypeId {
 
     /// A narrow int, which exists only in fields and elements.
     pub fn is_storage(self) -> bool {
-        matches!(self, Self::INT32 | Self::UINT32 | Self::UINT8)
+        (Self::INT32..=Self::UINT8).contains(&self)
+    }
+
+    /// The ints that a narrow type holds, and its name.
+    pub fn narrow_range(self) -> Option<(RangeInclusive<i64>, &'static str)> {
+        Some(match self {
+            Self::INT32 => (i32::MIN.into()..=i32::MAX.into(), "int32"),
+            Self::UINT32 => (0..=u32::MAX.into(), "uint32"),
+            Self::INT16 => (i16::MIN.into()..=i16::MAX.into(), "int16"),
+            Self::UINT16 => (0..=u16::MAX.into(), "uint16"),
+            Self::INT8 => (i8::MIN.into()..=i8::MAX.into(), "int8"),
+            Self::UINT8 => (0..=u8::MAX.into(), "uint8"),
+            _ => return None,
+        })
     }
 
     /// The type of the value that reading a place of this type gives.
@@ -219,7 +243,7 @@ impl Default for Types {
             cell: None,
             hosted: Vec::new(),
         };
-        let scalars = [Null, Bool, Char, Int, Float, Float32, Int32, Uint32, Uint8];
+        let scalars = [Null, Bool, Char, Int, Float, Float32, Uint64, Int32, Uint32, Int16, Uint16, Int8, Uint8];
         for ty in scalars.into_iter().chain([Void, Unknown, Address, WideAddress, Var, String]) {
             table.intern(ty);
         }

@@ -151,12 +151,13 @@ impl<'de> Visitor<'de> for Target<'_> {
     }
 
     fn visit_i64<E: Error>(mut self, value: i64) -> Result<(), E> {
-        self.expect("a number", |expected| matches!(expected, Expected::Int | Expected::Float))?;
+        self.expect("a number", |expected| matches!(expected, Expected::Int | Expected::Uint64 | Expected::Float))?;
         self.slot.set_int(value).map_err(E::custom)
     }
 
-    fn visit_u64<E: Error>(self, value: u64) -> Result<(), E> {
+    fn visit_u64<E: Error>(mut self, value: u64) -> Result<(), E> {
         match i64::try_from(value) {
+            _ if self.slot.expected() == Expected::Uint64 => self.slot.set_uint64(value).map_err(E::custom),
             Ok(value) => self.visit_i64(value),
             Err(_) => self.visit_f64(value as f64),
         }

@@ -61,6 +61,7 @@ impl Serialize for Value<'_> {
             Contents::Null => out.serialize_none(),
             Contents::Bool(value) => out.serialize_bool(value),
             Contents::Int(value) => out.serialize_i64(value),
+            Contents::Uint64(value) => out.serialize_u64(value),
             Contents::Float(value) if value.is_finite() => out.serialize_f64(value),
             Contents::Float32(value) if value.is_finite() => out.serialize_f32(value),
             Contents::Float(_) | Contents::Float32(_) => Err(S::Error::custom("JSON has no NaN or infinity")),

@@ -113,6 +113,7 @@ impl Address {
 pub trait Number: Copy {}
 
 impl Number for u8 {}
+impl Number for u16 {}
 impl Number for i32 {}
 impl Number for u32 {}
 impl Number for u64 {}

@@ -10,14 +10,16 @@ use crate::memory::{Address, Block};
 /// A number's value, exactly.
 #[derive(Clone, Copy)]
 pub enum Number {
-    Int(i64),
+    /// An int or a `uint64`.
+    Int(i128),
     Float(f64),
 }
 
 impl Number {
     pub unsafe fn of(types: &Types, place: Place) -> Option<Self> {
         match types[place.ty.as_read()] {
-            Type::Int | Type::Char | Type::Enum(_) => Some(Self::Int(place.scalar(types) as i64)),
+            Type::Int | Type::Char | Type::Enum(_) => Some(Self::Int(place.scalar(types).cast_signed().into())),
+            Type::Uint64 => Some(Self::Int(place.scalar(types).into())),
             Type::Float | Type::Float32 => Some(Self::Float(f64::from_bits(place.scalar(types)))),
             _ => None,
         }

@@ -1,6 +1,6 @@
 //! Conversions that are checked at run time: into a `var`, out of one, and between containers.
 
-use abreast_compiler::arith::Unary;
+use abreast_compiler::arith::{Fault, Unary};
 use abreast_compiler::types::{Type, TypeId, VAR_PAYLOAD};
 
 use super::{Outcome, Parts, Place, Runner, Stop, Typed, Values, derives, held_by, word_of, wrap_scalar};
@@ -107,9 +107,21 @@ impl<R: Runner> Values<'_, R> {
         let is_integral = matches!(self.types[from], Type::Int | Type::Char | Type::Enum(_));
         let operation = match (from, to) {
             (_, TypeId::INT) if is_integral => Unary::Reinterpret,
-            (_, TypeId::UINT8) if is_integral => Unary::IntToUint8,
-            (_, TypeId::INT32) if is_integral => Unary::IntToInt32,
-            (_, TypeId::UINT32) if is_integral => Unary::IntToUint32,
+            _ if let Some((range, name)) = to.narrow_range().filter(|_| is_integral) => {
+                let int = source.scalar(self.types).cast_signed();
+                return if range.contains(&int) {
+                    Ok(int.cast_unsigned())
+                } else {
+                    Err(self.fault(Fault::OutOfRange(int, name)))
+                };
+            }
+            // A literal that goes into a `var` is an int.
+            (TypeId::INT, TypeId::UINT64) => {
+                let int = source.scalar(self.types).cast_signed();
+                return u64::try_from(int).map_err(|_| self.fault(Fault::OutOfRange(int, "uint64")));
+            }
+            (TypeId::UINT64, TypeId::FLOAT) => return Ok((source.scalar(self.types) as f64).to_bits()),
+            (TypeId::UINT64, TypeId::FLOAT32) => return Ok(f64::from(source.scalar(self.types) as f32).to_bits()),
             (TypeId::INT, TypeId::FLOAT) => Unary::IntToFloat,
             (TypeId::INT, TypeId::FLOAT32) => Unary::IntToFloat32,
             (TypeId::FLOAT, TypeId::FLOAT32) => Unary::FloatToFloat32,

@@ -56,7 +56,8 @@ impl<R: Runner> Values<'_, R> {
     pub unsafe fn append_formatted(&mut self, string: Address, value: Place, spec: &FormatSpec) -> Outcome {
         let held = held_by(self.types, value);
         // A char or an enum is a number only if the spec asks for one.
-        let is_plain_number = matches!(held.ty.as_read(), TypeId::INT | TypeId::FLOAT | TypeId::FLOAT32);
+        let is_plain_number =
+            matches!(held.ty.as_read(), TypeId::INT | TypeId::UINT64 | TypeId::FLOAT | TypeId::FLOAT32);
         let number = Number::of(self.types, held).filter(|_| is_plain_number || needs_number(spec));
         self.with_text(value, false, |values, plain| {
             let mut digits = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use abreast_compiler::arith::{Binary, Unary};
+use abreast_compiler::arith::{Binary, Fault, Unary};
 use abreast_compiler::ir::Access;
 use abreast_compiler::ir::BYTES_IN_A_STEP;
 use abreast_compiler::syntax::ast::BinaryOperator;
@@ -137,6 +137,10 @@ impl<R: Runner> Values<'_, R> {
     pub unsafe fn operate_on_one(&mut self, result: Address, symbol: &[u8], operand: Address) -> Outcome {
         let held = word_of(operand);
         let (operation, ty) = match (Number::of(self.types, held), symbol) {
+            (Some(Number::Int(int)), b"-" | b"~") if held.ty == TypeId::UINT64 => {
+                wrap_scalar(result, held.ty, if symbol == b"-" { -int } else { !int } as u64);
+                return Ok(());
+            }
             (Some(Number::Int(_)), b"-") => (Unary::Negate, TypeId::INT),
             (Some(Number::Int(_)), b"~") => (Unary::Complement, TypeId::INT),
             (Some(Number::Float(_)), b"-") => (Unary::FloatNegate, held.ty),
@@ -167,6 +171,14 @@ impl<R: Runner> Values<'_, R> {
                 .into_iter()
                 .try_for_each(|operand| self.append(string, held_by(types, operand.typed(TypeId::VAR))));
             return joined.inspect_err(|_| self.release(string.block(), TypeId::STRING));
+        }
+        if let (Some(Number::Int(a)), Some(Number::Int(b)), Some(operator)) =
+            (Number::of(types, left), Number::of(types, right), operator)
+            && [left.ty, right.ty].contains(&TypeId::UINT64)
+        {
+            let (ty, word) = on_unsigned(operator, a, b).map_err(|fault| self.fault(fault))?;
+            wrap_scalar(result, ty, word);
+            return Ok(());
         }
         let order = match (left.ty, right.ty) {
             (TypeId::STRING, TypeId::STRING) => Some(left.address.block().bytes().cmp(right.address.block().bytes())),
@@ -203,4 +215,28 @@ impl<R: Runner> Values<'_, R> {
         wrap_scalar(result, if operation.is_comparison() { TypeId::BOOL } else { ty }, word);
         Ok(())
     }
+}
+
+/// An operator on a `uint64` and another, or an int that is not negative. Gives the type of its result too.
+fn on_unsigned(operator: BinaryOperator, left: i128, right: i128) -> Result<(TypeId, u64), Fault> {
+    use BinaryOperator::*;
+    let unsigned = |int: i128| u64::try_from(int).map_err(|_| Fault::OutOfRange(int as i64, "uint64"));
+    let (a, b) = (unsigned(left)?, unsigned(right)?);
+    let word = match operator {
+        Add => a.wrapping_add(b),
+        Subtract => a.wrapping_sub(b),
+        Multiply => a.wrapping_mul(b),
+        Divide => a.checked_div(b).ok_or(Fault::DivisionByZero)?,
+        Remainder => a.checked_rem(b).ok_or(Fault::ModuloByZero)?,
+        ShiftLeft => Binary::ShiftLeft.apply(a, b)?,
+        ShiftRight => Binary::ShiftRightLogical.apply(a, b)?,
+        BitAnd => a & b,
+        BitOr => a | b,
+        BitXor => a ^ b,
+        Less => return Ok((TypeId::BOOL, (a < b).into())),
+        LessEqual => return Ok((TypeId::BOOL, (a <= b).into())),
+        Greater => return Ok((TypeId::BOOL, (a > b).into())),
+        _ => return Ok((TypeId::BOOL, (a >= b).into())),
+    };
+    Ok((TypeId::UINT64, word))
 }

@@ -22,6 +22,7 @@ pub fn scalar_text(types: &Types, ty: TypeId, word: u64, text: &mut Vec<u8>) {
         Type::Enum(id) if let Some(member) = types.enums[id].members.iter().find(|member| member.1 == word as i64) => {
             write!(text, "{}", member.0)
         }
+        Type::Uint64 => write!(text, "{word}"),
         _ => write!(text, "{}", word as i64),
     };
 }

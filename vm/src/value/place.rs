@@ -30,7 +30,10 @@ impl Place {
     pub unsafe fn scalar(self, types: &Types) -> u64 {
         match (self.ty, types.size(self.ty)) {
             (_, 8) => self.address.read(),
+            (TypeId::INT8, _) => i64::from(self.address.read::<u8>().cast_signed()) as u64,
             (_, 1) => self.address.read::<u8>().into(),
+            (TypeId::INT16, _) => i64::from(self.address.read::<u16>().cast_signed()) as u64,
+            (TypeId::UINT16, _) => self.address.read::<u16>().into(),
             (TypeId::INT32, _) => i64::from(self.address.read::<i32>()) as u64,
             (TypeId::UINT32, _) => self.address.read::<u32>().into(),
             _ => f64::from(self.address.read::<f32>()).to_bits(),
@@ -42,6 +45,7 @@ impl Place {
         match (self.ty, types.size(self.ty)) {
             (_, 8) => self.address.write(word),
             (_, 1) => self.address.write(word as u8),
+            (_, 2) => self.address.write(word as u16),
             (TypeId::FLOAT32, _) => self.address.write(f64::from_bits(word) as f32),
             _ => self.address.write(word as u32),
         }

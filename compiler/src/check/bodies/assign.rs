@@ -81,8 +81,10 @@ impl<'a> Checker<'a> {
 
     pub fn increment(&mut self, operator: BinaryOperator, target: &'a ast::Expr, gives_old: bool, span: Span) -> Expr {
         let target = self.flexible(target);
-        let is_number =
-            matches!(self.out.types[target.ty.as_read()], Type::Int | Type::Char | Type::Float | Type::Float32);
+        let is_number = matches!(
+            self.out.types[target.ty.as_read()],
+            Type::Int | Type::Uint64 | Type::Char | Type::Float | Type::Float32
+        );
         if !is_number && !matches!(target.ty, TypeId::VAR | TypeId::UNKNOWN) {
             let symbol = operator.symbol().repeat(2);
             return self.error(

@@ -3,6 +3,7 @@
 use crate::arith::{Binary, Unary};
 use crate::check::Checker;
 use crate::diagnostic::Code;
+use crate::interface::LanguageItem;
 use crate::source::Span;
 use crate::typed::{Builtin, Expr, ExprKind};
 use crate::types::{EnumId, Type, TypeId};
@@ -19,7 +20,18 @@ impl Checker<'_> {
     pub fn cast(&mut self, expr: Expr, to: TypeId, span: Span) -> Expr {
         let from = expr.ty.as_read();
         let cast = match (self.out.types[from].clone(), self.out.types[to].clone()) {
-            (Type::Float | Type::Float32, Type::Int | Type::Int32 | Type::Uint32 | Type::Uint8) => {
+            (Type::Float | Type::Float32, Type::Uint64) => {
+                self.call_item(LanguageItem::FloatToUnsigned, &[], vec![expr], span)
+            }
+            (Type::Int | Type::Char | Type::Enum(_) | Type::Bool, Type::Uint64) | (Type::Uint64, Type::Int) => {
+                self.bits_as(expr, to)
+            }
+            (Type::Uint64, _) if to.is_storage() || to == TypeId::CHAR => {
+                let int = self.bits_as(expr, TypeId::INT);
+                self.cast(int, to, span)
+            }
+            (Type::Var, Type::Uint64) => self.with(expr, |checker, held| checker.var_to_int(held, to)),
+            (Type::Float | Type::Float32, _) if to.as_read() == TypeId::INT => {
                 let int = self.unary(Unary::FloatToInt, Expr { span, ..expr }, TypeId::INT);
                 self.convert(int, to)
             }
@@ -31,7 +43,7 @@ impl Checker<'_> {
                 let int = self.settle(expr);
                 self.with(int, |checker, int| checker.int_to_enum(int, id, to, span))
             }
-            (Type::Var, Type::Int) => self.with(expr, |checker, held| checker.var_to_int(held)),
+            (Type::Var, Type::Int) => self.with(expr, |checker, held| checker.var_to_int(held, to)),
             (Type::Boxed(_), Type::Boxed(_)) if from != to && self.is_subtype(to, from) => {
                 self.checked_conversion(expr, to)
             }
@@ -55,14 +67,15 @@ impl Checker<'_> {
     }
 
     /// Whatever a cast could make an int of, a cast of a `var` that holds it can too.
-    fn var_to_int(&mut self, held: Expr) -> Expr {
+    fn var_to_int(&mut self, held: Expr, to: TypeId) -> Expr {
         let span = held.span;
-        let mut cast = self.checked_conversion(held.clone(), TypeId::INT);
-        for ty in [TypeId::BOOL, TypeId::FLOAT32, TypeId::FLOAT] {
+        let mut cast = self.checked_conversion(held.clone(), to);
+        let other = if to == TypeId::INT { TypeId::UINT64 } else { TypeId::INT };
+        for ty in [other, TypeId::BOOL, TypeId::FLOAT32, TypeId::FLOAT] {
             let tag = Expr::builtin(Builtin::Identity, vec![held.clone()], TypeId::INT, span);
             let holds = self.binary(Binary::Equal, tag, Expr::constant(ty.0.into(), TypeId::INT, span), TypeId::BOOL);
             let value = self.checked_conversion(held.clone(), ty);
-            cast = Expr::conditional(holds, self.cast(value, TypeId::INT, span), cast, span);
+            cast = Expr::conditional(holds, self.cast(value, to, span), cast, span);
         }
         cast
     }
@@ -79,7 +92,7 @@ impl Checker<'_> {
         Expr::conditional(is_member, member, Expr::builtin(Builtin::Fail, vec![message], ty, span), span)
     }
 
-    fn within_runs(&mut self, int: &Expr, runs: &[(i64, i64)]) -> Expr {
+    pub fn within_runs(&mut self, int: &Expr, runs: &[(i64, i64)]) -> Expr {
         let (operation, left, right) = match *runs {
             [] => return Expr::constant(0, TypeId::BOOL, int.span),
             [(low, high)] => {

@@ -23,6 +23,7 @@ impl<'a> Checker<'a> {
         let span = expr.span;
         let checked = match &expr.kind {
             Ast::Int(value) => Expr::constant(*value as u64, TypeId::INT, span),
+            Ast::Unsigned(value) => Expr::constant(*value, TypeId::UINT64, span),
             Ast::Float(value) => Expr::constant(value.to_bits(), TypeId::FLOAT, span),
             Ast::Bool(value) => Expr::constant(u64::from(*value), TypeId::BOOL, span),
             Ast::Char(value) => Expr::constant(u64::from(*value), TypeId::CHAR, span),
@@ -100,7 +101,7 @@ impl<'a> Checker<'a> {
     pub fn expr_as(&mut self, expr: &'a ast::Expr, ty: TypeId) -> Expr {
         // Each arm goes to the destination by itself, so neither has to suit the other.
         if let ast::ExprKind::Conditional { condition, then, otherwise } = &expr.kind
-            && !self.out.types.is_scalar(ty)
+            && (!self.out.types.is_scalar(ty) || ty == TypeId::UINT64)
         {
             let (condition, then) = (self.condition(condition), self.expr_as(then, ty));
             return Expr::conditional(condition, then, with_room(|| self.expr_as(otherwise, ty)), expr.span);
@@ -208,7 +209,7 @@ impl<'a> Checker<'a> {
     }
 
     fn check_spec(&mut self, spec: &FormatSpec, value: &Expr) {
-        let is_int = matches!(self.out.types[value.ty], Type::Int | Type::Char | Type::Enum(_));
+        let is_int = matches!(self.out.types[value.ty], Type::Int | Type::Uint64 | Type::Char | Type::Enum(_));
         let needs = match spec.kind {
             _ if matches!(value.ty, TypeId::VAR | TypeId::UNKNOWN) => return,
             Some(FormatKind::Fixed | FormatKind::Exponent) if value.ty.is_float() || is_int => return,

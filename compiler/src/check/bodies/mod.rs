@@ -9,6 +9,7 @@ pub mod dynamic_loops;
 pub mod enums;
 pub mod expr;
 pub mod frame;
+pub mod integers;
 pub mod lambdas;
 pub mod loops;
 pub mod members;

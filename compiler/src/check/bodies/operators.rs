@@ -77,8 +77,9 @@ impl<'a> Checker<'a> {
             }
             (BitNot, Type::Int | Type::Char | Type::Enum(_)) => self.unary(Unary::Complement, value, TypeId::INT),
             (Plus, Type::Int | Type::Char | Type::Enum(_)) => self.unary(Unary::Reinterpret, value, TypeId::INT),
+            (Negate | BitNot, Type::Uint64) => self.unsigned_unary(operator == Negate, value),
             (Negate, Type::Float | Type::Float32) => self.unary(Unary::FloatNegate, value, ty),
-            (Plus, Type::Float | Type::Float32 | Type::Var) => self.as_temporary(value),
+            (Plus, Type::Uint64 | Type::Float | Type::Float32 | Type::Var) => self.as_temporary(value),
             (Negate | BitNot, Type::Var) => {
                 let methods = self.selector(&name.text, 0, true);
                 value.wrap(|operand| ExprKind::DynamicUnary { operator, operand, methods }, TypeId::VAR)
@@ -131,7 +132,11 @@ impl<'a> Checker<'a> {
                 && self.conversion_cost(&operand, other).is_some()
                 || matches!(other, TypeId::VAR | TypeId::UNKNOWN)
         } else {
-            other == TypeId::FLOAT32 && matches!(spelled.kind, ast::ExprKind::Float(_))
+            match self.out.types.optional_value(other).unwrap_or(other) {
+                TypeId::FLOAT32 => matches!(spelled.kind, ast::ExprKind::Float(_)),
+                TypeId::UINT64 => other != TypeId::UINT64 && self.fits_unsigned(&operand),
+                _ => false,
+            }
         };
         if adapts { self.convert(operand, other) } else { operand }
     }
@@ -142,6 +147,8 @@ impl<'a> Checker<'a> {
         let is_equality = matches!(operator, Operator::Equal | Operator::NotEqual);
         let result = if any_unknown([&left, &right]) {
             unknown(span)
+        } else if [a, b].contains(&TypeId::UINT64) && self.is_number(a) && self.is_number(b) {
+            self.unsigned_binary(operator, left, right, span)
         } else if let Some(ty) = self.arithmetic_type(operator, a, b) {
             self.arithmetic(operator, left, right, ty)
         } else if is_equality && (a == TypeId::NULL || b == TypeId::NULL) {
@@ -172,16 +179,23 @@ impl<'a> Checker<'a> {
         self.out.types.class_of(ty).is_some_and(|class| self.sources.is_library(self.out.types.classes[class].span))
     }
 
+    fn is_number(&self, ty: TypeId) -> bool {
+        matches!(
+            self.out.types[ty],
+            Type::Int | Type::Uint64 | Type::Char | Type::Enum(_) | Type::Float | Type::Float32
+        )
+    }
+
     /// The type in which two numbers, or two bools, are combined.
     fn arithmetic_type(&self, operator: Operator, a: TypeId, b: TypeId) -> Option<TypeId> {
         let types = &self.out.types;
-        let is_number = |ty| matches!(types[ty], Type::Int | Type::Char | Type::Enum(_) | Type::Float | Type::Float32);
+
         let is_logic =
             is_comparison(operator) || matches!(operator, Operator::BitAnd | Operator::BitOr | Operator::BitXor);
         let ty = match (&types[a], &types[b]) {
             (Type::Bool, Type::Bool) if is_logic => TypeId::BOOL,
             (Type::Enum(_), Type::Enum(_)) if a != b => return None,
-            _ if !is_number(a) || !is_number(b) => return None,
+            _ if !self.is_number(a) || !self.is_number(b) => return None,
             _ => [TypeId::FLOAT, TypeId::FLOAT32].into_iter().find(|&ty| a == ty || b == ty).unwrap_or(TypeId::INT),
         };
         Binary::of(operator, ty.is_float()).map(|_| ty)

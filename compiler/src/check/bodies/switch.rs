@@ -29,8 +29,10 @@ impl<'a> Checker<'a> {
         let mut subject = self.value(subject);
         let (labels, mut default) = self.labels(&mut subject, cases);
         let has_payloads = self.out.types.members(subject.ty).is_some();
-        let is_plain =
-            matches!(self.out.types[subject.ty], Type::Int | Type::Char | Type::String | Type::Enum(_) | Type::Unknown);
+        let is_plain = matches!(
+            self.out.types[subject.ty],
+            Type::Int | Type::Uint64 | Type::Char | Type::String | Type::Enum(_) | Type::Unknown
+        );
         if !has_payloads && !is_plain {
             let message =
                 format!("a switch works on an int, a char, a string or an enum, not on {}", self.describe(&subject));

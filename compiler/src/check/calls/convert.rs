@@ -5,6 +5,7 @@
 use crate::arith::{Binary, Unary};
 use crate::check::{Checker, unknown};
 use crate::diagnostic::Code;
+use crate::interface::LanguageItem;
 use crate::typed::{Builtin, Expr, ExprKind};
 use crate::types::{Type, TypeId};
 
@@ -18,6 +19,9 @@ pub const FROM_VAR: u32 = 8;
 enum Conversion {
     Same,
     Arithmetic(Unary, u32),
+    /// To a narrow int that has no instruction, at this cost.
+    Narrow(u32),
+    UnsignedToFloat,
     Null,
     CharToString,
     Upcast,
@@ -66,6 +70,9 @@ impl Checker<'_> {
             (_, Type::Uint8) if is_integral => Conversion::Arithmetic(IntToUint8, WIDEN + widen),
             (_, Type::Int32) if is_integral => Conversion::Arithmetic(IntToInt32, WIDEN + widen),
             (_, Type::Uint32) if is_integral => Conversion::Arithmetic(IntToUint32, WIDEN + widen),
+            (_, Type::Int16 | Type::Uint16 | Type::Int8) if is_integral => Conversion::Narrow(WIDEN + widen),
+            (Type::Int, Type::Uint64) if self.fits_unsigned(expr) => Conversion::Arithmetic(Reinterpret, NEAR),
+            (Type::Uint64, Type::Float | Type::Float32) => Conversion::UnsignedToFloat,
             (Type::Int, Type::Float) => Conversion::Arithmetic(IntToFloat, WIDEN),
             (Type::Int, Type::Float32) => Conversion::Arithmetic(IntToFloat32, NEAR),
             (Type::Float, Type::Float32) => Conversion::Arithmetic(FloatToFloat32, WIDEN),
@@ -122,7 +129,14 @@ impl Checker<'_> {
         }
         Some(match self.classify(expr, to)? {
             Conversion::Same => EXACT,
-            Conversion::Arithmetic(_, cost) => cost,
+            Conversion::Arithmetic(_, cost) | Conversion::Narrow(cost) => cost,
+            Conversion::UnsignedToFloat => {
+                if to == TypeId::FLOAT {
+                    NEAR
+                } else {
+                    FAR
+                }
+            }
             Conversion::Null | Conversion::Upcast | Conversion::ToFunction => WIDEN,
             Conversion::CharToString | Conversion::Downgrade => NEAR,
             Conversion::Constructor => FAR,
@@ -188,6 +202,8 @@ impl Checker<'_> {
                 self.warn_of_int_division(&expr, to);
                 self.unary(operation, expr, to)
             }
+            Conversion::Narrow(_) => self.narrowed(expr, to),
+            Conversion::UnsignedToFloat => self.call_item(LanguageItem::UnsignedToFloat, &[to], vec![expr], span),
             Conversion::Null => self.null_after(expr, to),
             Conversion::CharToString => Expr::new(ExprKind::Join(vec![(expr, None)]), to, span),
             Conversion::Upcast => expr.wrap(ExprKind::Retype, to),
@@ -272,6 +288,12 @@ impl Checker<'_> {
             }
             (Type::Null, _) => format!("an optional<{wanted}> can be null"),
             (Type::Float | Type::Float32, Type::Int) => "write cast<int>(x), which drops the fraction".into(),
+            (Type::Uint64, Type::Int) if expr.as_constant().is_some_and(|word| word.cast_signed() < 0) => {
+                format!("it is too large for an int, of which the largest is {}", i64::MAX)
+            }
+            (Type::Int | Type::Char, Type::Uint64) | (Type::Uint64, Type::Int) => {
+                format!("write cast<{wanted}>(x), which keeps the bits")
+            }
             (Type::Bool, Type::Int) | (Type::Int, Type::Char | Type::Enum(_)) => format!("write cast<{wanted}>(x)"),
             (Type::Int | Type::Float, Type::Bool) if self.sources.is_library(expr.span) => {
                 let message =
@@ -351,6 +373,9 @@ impl Checker<'_> {
         let Some(first) = types.next() else { return TypeId::VOID };
         if let Some(common) = types.try_fold(first, |so_far, ty| self.common_type(so_far, ty)) {
             return if common == TypeId::NULL { TypeId::VAR } else { common };
+        }
+        if items.iter().all(|item| item.ty == TypeId::UINT64 || self.fits_unsigned(item)) {
+            return TypeId::UINT64;
         }
         if let Some(tuple) = self.common_tuple(items) {
             return tuple;

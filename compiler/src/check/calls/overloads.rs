@@ -185,14 +185,17 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether an overload of the library's is for one of the library's own classes, and its argument is none. This is
+    /// Whether an overload of the library's is for a `uint64` or a class of its own, and its argument is none. This is
     /// told from its text, so `math::min(1, 2)` never brings `vec3` into a program, and a `var` is left to the others.
     pub fn needs_library_class(&self, id: DeclaredId, arguments: &[Expr]) -> bool {
         let declared = &self.names.functions[id];
         let is_unmet = |(parameter, argument): (&ast::Parameter, &Expr)| {
             let Some(ast::Type { kind: TypeKind::Path(path), .. }) = &parameter.ty else { return false };
             let may_be_one = self.is_library_class(argument.ty) || matches!(self.out.types[argument.ty], Type::Enum(_));
-            !may_be_one && self.names.library.writes_type(&path.last_name().text)
+            match self.names.library.built_in_type(&path.last_name().text) {
+                Some(ty) => ty == TypeId::UINT64 && arguments.iter().all(|argument| argument.ty != ty),
+                None => !may_be_one && self.names.library.writes_type(&path.last_name().text),
+            }
         };
         declared.is_library() && declared.class.is_none() && declared.parameters().iter().zip(arguments).any(is_unmet)
     }

@@ -43,7 +43,12 @@ impl<'a> Checker<'a> {
 
     fn is_made_of_constants(&mut self, scope: ScopeId, expr: &'a ast::Expr) -> bool {
         crate::stack::with_room(|| match &expr.kind {
-            ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Bool(_) | ExprKind::Char(_) | ExprKind::String(_) => true,
+            ExprKind::Int(_)
+            | ExprKind::Unsigned(_)
+            | ExprKind::Float(_)
+            | ExprKind::Bool(_)
+            | ExprKind::Char(_)
+            | ExprKind::String(_) => true,
             ExprKind::Unary { operand, .. } => self.is_made_of_constants(scope, operand),
             ExprKind::Binary { left, right, .. } => {
                 self.is_made_of_constants(scope, left) && self.is_made_of_constants(scope, right)

@@ -9,7 +9,14 @@ impl Checker<'_> {
     pub fn unfit_for_key(&self, key: TypeId) -> Option<TypeId> {
         let types = &self.out.types;
         let is_fit = |ty: TypeId| match types[ty.as_read()] {
-            Type::Int | Type::Char | Type::Bool | Type::String | Type::Enum(_) | Type::Void | Type::Unknown => true,
+            Type::Int
+            | Type::Uint64
+            | Type::Char
+            | Type::Bool
+            | Type::String
+            | Type::Enum(_)
+            | Type::Void
+            | Type::Unknown => true,
             Type::Array(_) => true,
             Type::Object(class) => {
                 let Class { kind, hooks, .. } = types.classes[class];

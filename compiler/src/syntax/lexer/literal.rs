@@ -179,11 +179,10 @@ fn decimal(text: &str, suffix: &str) -> Result<Value, Fault> {
         return Err((format!("an int cannot have a leading zero: '{text}'"), hint));
     }
     match digits.parse::<u64>() {
-        Ok(magnitude) if magnitude == i64::MIN.unsigned_abs() => Ok(Value::LeastIntMagnitude),
-        Ok(magnitude) if magnitude < i64::MIN.unsigned_abs() => Ok(Value::Int(magnitude.cast_signed())),
-        _ => Err((
+        Ok(magnitude) => Ok(i64::try_from(magnitude).map_or(Value::Unsigned(magnitude), Value::Int)),
+        Err(_) => Err((
             format!("'{text}' is too large for an int"),
-            format!("the largest int is {}; add '.0' for a float", i64::MAX),
+            format!("the largest int is {}, and the largest uint64 {}; add '.0' for a float", i64::MAX, u64::MAX),
         )),
     }
 }

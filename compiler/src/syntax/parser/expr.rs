@@ -107,10 +107,11 @@ fn literal(state: &mut State, at: usize) -> Result<(ExprKind, usize), Expected> 
         (_, Some(&Value::Float(float))) => ExprKind::Float(if is_negative { -float } else { float }),
         (_, Some(&Value::Char(byte))) => ExprKind::Char(byte),
         (_, Some(Value::Bytes(bytes))) => ExprKind::String(bytes.clone()),
-        (_, Some(Value::LeastIntMagnitude)) if is_negative => ExprKind::Int(i64::MIN),
-        (_, Some(Value::LeastIntMagnitude)) => {
+        (_, Some(&Value::Unsigned(number))) if !is_negative => ExprKind::Unsigned(number),
+        (_, Some(&Value::Unsigned(number))) if number == i64::MIN.unsigned_abs() => ExprKind::Int(i64::MIN),
+        (_, Some(Value::Unsigned(_))) => {
             let message = format!("'{}' is too large for an int", state.ahead.text(at));
-            let hint = format!("the largest int is {}; add '.0' for a float", i64::MAX);
+            let hint = format!("the least int is {}; add '.0' for a float", i64::MIN);
             state.report(Code::InvalidLiteral.error(state.ahead.get(at).span, message).hint(hint));
             ExprKind::Error
         }

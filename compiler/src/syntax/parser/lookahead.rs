@@ -239,7 +239,7 @@ impl<'t> Lookahead<'t> {
     /// Whether a `-` and a number make one literal. The least int written in hex is left to overflow when negated.
     pub fn starts_negative_number(&self, at: usize) -> bool {
         self.kind(at) == TokenKind::Minus
-            && matches!(self.value(at + 1), Some(Value::Int(0..) | Value::Float(_) | Value::LeastIntMagnitude))
+            && matches!(self.value(at + 1), Some(Value::Int(0..) | Value::Float(_) | Value::Unsigned(_)))
             && !self.starts_suffix(at + 2)
     }
 

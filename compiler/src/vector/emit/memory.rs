@@ -34,11 +34,47 @@ impl Write {
 impl Emitter<'_> {
     pub(super) fn cell_of(&self, ty: TypeId) -> Cell {
         match self.types.size(ty) {
-            1 => Cell::U8,
+            1 | 2 => Cell::U8,
             4 if ty == TypeId::INT32 => Cell::I32,
             4 => Cell::U32,
             _ => Cell::I64,
         }
+    }
+
+    /// How to reach each cell of a scalar, the lowest first. One of 16 bits is two bytes.
+    fn cells_of(&self, first: Access, ty: TypeId) -> impl Iterator<Item = Access> + use<> {
+        let offset = first.offset + 1;
+        let second = Access { offset, window: first.window.filter(|start| offset - start < WINDOW as i32), ..first };
+        std::iter::once(first).chain((self.types.size(ty) == 2).then_some(second))
+    }
+
+    /// Loads a scalar of the type `scalar` as a `ty`. Unless it `is_volatile`, an earlier load may serve.
+    fn load_scalar(&mut self, access: Access, operands: &[Id], (scalar, ty): (TypeId, Type), is_volatile: bool) -> Id {
+        let load = |emitter: &mut Self, access| match is_volatile {
+            true => emitter.build.effect(VectorOp::Load(access), operands, ty),
+            false => emitter.build.once(VectorOp::Load(access), operands, ty),
+        };
+        let mut loaded = load(self, access);
+        if let Some(second) = self.cells_of(access, scalar).nth(1) {
+            let high = load(self, second);
+            let high = self.build.with(IntOp::ShiftLeft, high, 8);
+            loaded = self.build.int(IntOp::Or, loaded, high);
+        }
+        if let TypeId::INT8 | TypeId::INT16 = scalar {
+            let sign = if scalar == TypeId::INT8 { 0x80 } else { 0x8000 };
+            let flipped = self.build.with(IntOp::Xor, loaded, sign);
+            loaded = self.build.with(IntOp::Add, flipped, -sign);
+        }
+        loaded
+    }
+
+    /// What to store in the cell of a scalar that has this number.
+    fn cell_value(&mut self, value: Id, ty: TypeId, number: usize) -> Id {
+        if !matches!(ty, TypeId::INT8 | TypeId::INT16 | TypeId::UINT16) {
+            return value;
+        }
+        let shifted = self.build.with(IntOp::ShiftRight, value, 8 * number as i64);
+        self.build.with(IntOp::And, shifted, 0xFF)
     }
 
     /// The lanes that go with a cell.
@@ -154,10 +190,8 @@ impl Emitter<'_> {
             }
         };
         access.window = self.window(address, access, operands[0]).filter(|_| ty != Type::Word);
-        let op = VectorOp::Load(access);
         let is_volatile = self.analysis.stores.is_volatile.contains(&value);
-        let loaded =
-            if is_volatile { self.build.effect(op, &operands, ty) } else { self.build.once(op, &operands, ty) };
+        let loaded = self.load_scalar(access, &operands, (inst.ty, ty), is_volatile);
         let held = if ty == Type::Word { self.held_word(loaded, inst.ty) } else { Held::Lanes(loaded) };
         self.check_assumption(value, held)
     }
@@ -175,7 +209,15 @@ impl Emitter<'_> {
         if let Held::Word(_) = address {
             return self.refuse(value, Cause::Dependence);
         }
-        let is_private = private_slot(self.function, inst.args[0]).is_some();
+        let (is_private, scalar) = (private_slot(self.function, inst.args[0]).is_some(), inst.ty);
+        for (number, access) in self.cells_of(access, scalar).enumerate() {
+            let new = self.cell_value(new, scalar, number);
+            self.store_cell(address, (access, &operands), new, is_private);
+        }
+    }
+
+    fn store_cell(&mut self, address: Held, (access, operands): (Access, &Ids), new: Id, is_private: bool) {
+        let (ty, cell, operands) = (Type::Lanes(self.width_for(access)), access.cell, operands.clone());
         let old = self.build.effect(VectorOp::Load(access), &operands, ty);
         if is_private && let Held::Strided { .. } = address {
             let blended = self.blend(self.active, new, old);
@@ -238,7 +280,7 @@ impl Emitter<'_> {
             let held = self.get(address);
             let (mut access, operands) = self.access(held, self.cell_of(ty));
             access.window = self.window(address, access, operands[0]);
-            let old = self.build.effect(VectorOp::Load(access), &operands, Type::Lanes(self.width_for(access)));
+            let old = self.load_scalar(access, &operands, (ty, Type::Lanes(self.width_for(access))), true);
             self.variables.push(old);
         }
     }
@@ -250,7 +292,10 @@ impl Emitter<'_> {
             let inst = &self.function.insts[store];
             let held = self.get(inst.args[0]);
             let (access, addresses) = self.access(held, self.cell_of(inst.ty));
-            writes.push(Write { access, addresses, values: vec![self.variables[cell.index()]] });
+            for (number, access) in self.cells_of(access, inst.ty).enumerate() {
+                let values = vec![self.cell_value(self.variables[cell.index()], inst.ty, number)];
+                writes.push(Write { access, addresses: addresses.clone(), values });
+            }
         }
         writes.sort_by_key(|write| (write.addresses.clone(), write.access.offset));
         let mut groups: Vec<Write> = Vec::new();

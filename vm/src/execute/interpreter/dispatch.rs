@@ -639,6 +639,9 @@ fn narrow_type(narrow: Narrow) -> TypeId {
     match narrow {
         Narrow::Int32 => TypeId::INT32,
         Narrow::Uint32 => TypeId::UINT32,
+        Narrow::Int16 => TypeId::INT16,
+        Narrow::Uint16 => TypeId::UINT16,
+        Narrow::Int8 => TypeId::INT8,
         Narrow::Float32 => TypeId::FLOAT32,
     }
 }

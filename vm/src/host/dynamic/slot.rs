@@ -25,6 +25,7 @@ pub enum Expected {
     Bool,
     Char,
     Int,
+    Uint64,
     Float,
     String,
     /// The name of a member.
@@ -96,6 +97,7 @@ impl Slot<'_> {
                 Type::Bool => Expected::Bool,
                 Type::Char => Expected::Char,
                 Type::Int => Expected::Int,
+                Type::Uint64 => Expected::Uint64,
                 Type::Float | Type::Float32 => Expected::Float,
                 Type::String => Expected::String,
                 Type::Enum(_) => Expected::Enum,
@@ -162,6 +164,10 @@ impl Slot<'_> {
 
     pub fn set_int(&mut self, value: i64) -> Fallible {
         self.set_scalar(TypeId::INT, value as u64)
+    }
+
+    pub fn set_uint64(&mut self, value: u64) -> Fallible {
+        self.set_scalar(TypeId::UINT64, value)
     }
 
     pub fn set_float(&mut self, value: f64) -> Fallible {

@@ -24,6 +24,7 @@ pub enum Contents<'a> {
     Bool(bool),
     Char(u8),
     Int(i64),
+    Uint64(u64),
     Float(f64),
     Float32(f32),
     /// The member's name, if it has no payload.
@@ -144,6 +145,7 @@ impl<'a> View<'a> {
             (Type::Bool, _) => Contents::Bool(word != 0),
             (Type::Char, _) => Contents::Char(word as u8),
             (Type::Int, _) => Contents::Int(word as i64),
+            (Type::Uint64, _) => Contents::Uint64(word),
             (Type::Float, _) => Contents::Float(f64::from_bits(word)),
             (Type::Float32, _) => Contents::Float32(f64::from_bits(word) as f32),
             (Type::Enum(_), _) => {

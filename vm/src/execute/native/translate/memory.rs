@@ -27,6 +27,9 @@ impl Translator<'_, '_> {
         let register = type_of(self.function, value);
         match (ty, self.types.size(ty)) {
             (_, 8) | (TypeId::FLOAT32, _) => self.ins().load(register, TRUSTED, base, offset),
+            (TypeId::INT8, _) => self.ins().sload8(I64, TRUSTED, base, offset),
+            (TypeId::INT16, _) => self.ins().sload16(I64, TRUSTED, base, offset),
+            (TypeId::UINT16, _) => self.ins().uload16(I64, TRUSTED, base, offset),
             (_, 1) => self.ins().uload8(I64, TRUSTED, base, offset),
             (TypeId::INT32, _) => self.ins().sload32(TRUSTED, base, offset),
             _ => self.ins().uload32(TRUSTED, base, offset),
@@ -53,6 +56,7 @@ impl Translator<'_, '_> {
                 self.ins().store(TRUSTED, byte, base, offset)
             }
             (_, 1) => self.ins().istore8(TRUSTED, word, base, offset),
+            (_, 2) => self.ins().istore16(TRUSTED, word, base, offset),
             _ => self.ins().istore32(TRUSTED, word, base, offset),
         };
     }
