@@ -130,8 +130,8 @@ pub use abreast_runtime::Pool;
 pub use abreast_stdlib::{Serde, flush};
 pub use abreast_vm::host::{
     Argument, Arguments, AsObject, AsStruct, Bytes, Call, Callback, Caller, Class, Coroutine, Described, Description,
-    Field, FromScript, Function, Halt, IntoFunction, IntoScript, Lent, Object, Output, Passable, Plain, PlainField,
-    Reentry, ScriptType, TypeArgument,
+    Field, FromScript, Function, Halt, IntoFunction, IntoScript, Lent, Object, Optional, Output, Passable, Plain,
+    PlainField, Reentry, ScriptType, TypeArgument,
 };
 pub use abreast_vm::{
     Canceller, Error, ErrorKind, Limit, Limits, Loss, Program, RegionStats, Script, Snapshot, Stats, Tier, TraceEntry,

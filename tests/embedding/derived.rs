@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::time::Duration;
 
-use abreast::{Engine, FromScript, IntoScript, Limits, Plain, ScriptValue, TypeArgument};
+use abreast::{Engine, FromScript, IntoScript, Limits, Optional, Plain, ScriptValue, Serde, TypeArgument};
 
 use crate::{TIERS, call, engine, failure, start};
 
@@ -215,4 +215,87 @@ fn they_survive_a_reload_and_an_export() {
     checker.declare_bindings(&host.export_bindings()).unwrap();
     checker.compile("a.ab", "Post p; assert(p.team == Team::Horde);").unwrap().start(Limits::new()).unwrap();
     assert!(load_error(&checker, "recruit().posts[0].team = 3;").contains("Team"));
+}
+
+#[derive(Clone, Debug, PartialEq, ScriptValue)]
+enum Event {
+    Tick,
+    Died(u32),
+    Hit { by: Option<Team>, at: (i16, f32), names: Vec<Option<String>> },
+    Chain(Vec<Event>),
+}
+
+#[test]
+fn payloads_options_and_tuples_are_real_types() {
+    let hit = Event::Hit { by: Some(Team::Horde), at: (-3, 0.5), names: vec![None, Some("a".into())] };
+    let chain = Event::Chain(vec![Event::Tick, Event::Died(7), hit.clone()]);
+    for ty in ["Event", "var"] {
+        assert_eq!(shown(ty, chain.clone()), r#"Chain([Tick, Died(7), Hit(Horde, (-3, 0.5), [null, "a"])])"#);
+    }
+    assert_eq!(shown("optional<Event>", Some(Event::Tick)), "Tick");
+    assert_eq!(shown("optional<array<int>>", Optional(Some(vec![1u16]))), "[1]");
+    assert_eq!(shown("optional<int>", Optional(None::<i8>)), "null");
+    assert_eq!(shown("array<tuple<string, int>>", vec![("a".to_owned(), 5u64)]), r#"[("a", 5)]"#);
+
+    let text = r#"string play() {
+        string out;
+        switch (last()) {
+            case Event::Hit(by, at, names): out = `${by ?? Team::Nobody} ${at[0]} ${names[0] ?? "none"}`;
+            default: out = "other";
+        }
+        auto [quotient, rest] = divide((7, 2));
+        if (auto half = halve(4)) { out += ` ${half}`; }
+        return `${out} ${quotient} ${rest} ${halve(3) ?? -1} ${echo(Event::Died(2)) == Event::Died(2)}`;
+    }"#;
+    for tier in TIERS {
+        let (mut engine, hit) = (engine(), hit.clone());
+        engine
+            .tier(tier)
+            .function("last", move || hit.clone())
+            .function("echo", |event: Event| event)
+            .function("divide", |(a, b): (i64, u8)| (a / i64::from(b), a % i64::from(b)))
+            .function("halve", |x: i64| Optional((x % 2 == 0).then_some(x / 2)));
+        assert_eq!(call(&mut start(&engine, text), "play"), "Horde -3 none 2 3 1 -1 true");
+        assert!(load_error(&engine, "switch (last()) { case Event::Tick: print(1); }").contains("Died"));
+        assert_eq!(failure(&engine, "divide((1, 256));"), "this number does not fit in u8");
+    }
+}
+
+#[test]
+fn a_tuple_is_one_argument_inside_the_tuple_of_them_all() {
+    let mut script = start(&engine(), "tuple<int, string> flip(tuple<string, int> t) { return (t[1], t[0]); }");
+    let flip = script.function::<((String, i64),), (i64, String)>("flip").unwrap();
+    assert_eq!(flip.call(&mut script, (("a".into(), 1),)).unwrap(), (1, "a".into()));
+    assert!(script.function::<((String, i64),), (i64, i64)>("flip").is_err());
+}
+
+#[test]
+fn a_serde_enum_is_right_or_raises() {
+    #[derive(serde::Serialize)]
+    enum Side {
+        Horde,
+    }
+    #[derive(serde::Serialize)]
+    enum Order {
+        March { steps: i64, side: Side },
+    }
+    let mut engine = engine();
+    engine.function("side", || Serde(Side::Horde)).function("sides", || Serde([Side::Horde]));
+    let text =
+        "enum Side { Alliance, Horde } string f() { return `${side() == Side::Horde} ${sides()[0] == Side::Horde}`; }";
+    assert_eq!(call(&mut start(&engine, text), "f"), "true true");
+    start(&engine, r#"assert(side() == "Horde");"#);
+    assert_eq!(failure(&engine, "enum Side { horde } side();"), "Side has no member 'Horde'");
+
+    let given = |declarations: &str| {
+        let mut script = start(&engine, &format!("{declarations} string show(Order order) {{ return `${{order}}`; }}"));
+        let show = script.function::<Serde<Order>, String>("show").unwrap();
+        show.call(&mut script, Serde(Order::March { steps: 2, side: Side::Horde }))
+            .map_err(|error| error.message().to_owned())
+    };
+    assert_eq!(
+        given("enum Side { Alliance, Horde } enum Order { March(int steps, Side side) }").unwrap(),
+        "March(2, Horde)"
+    );
+    assert_eq!(given("class Order { }").unwrap_err(), "expected Order, but found Order::March");
 }

@@ -13,7 +13,7 @@
 //! ```
 
 use super::built_in::CELL;
-use super::{HostClass, HostFunction, HostId, HostKind, HostMember, HostType, Interface, MemberKind};
+use super::{HostClass, HostFunction, HostId, HostKind, HostMember, HostPart, HostType, Interface, MemberKind};
 use crate::source::Span;
 use crate::syntax::ast::{
     Access, Block, ClassDecl, Declaration, Declarator, EnumDecl, EnumMember, Expr, ExprKind, FieldDecl, FunctionDecl,
@@ -69,10 +69,17 @@ struct Builder<'i> {
 
 impl Builder<'_> {
     fn enumeration(&self, name: Name, members: &[HostMember]) -> EnumDecl {
+        let is_plain = members.iter().all(|member| member.payload.is_empty());
+        let part = |part: &HostPart| Parameter {
+            ty: Some(self.ty(&part.ty)),
+            name: self.name(&part.name),
+            default: None,
+            span: self.span,
+        };
         let member = |member: &HostMember| EnumMember {
-            payload: Vec::new(),
             name: self.name(&member.name),
-            value: Some(self.expr(ExprKind::Int(member.value))),
+            payload: member.payload.iter().map(part).collect(),
+            value: is_plain.then(|| self.expr(ExprKind::Int(member.value))),
         };
         EnumDecl { type_parameters: Vec::new(), name, members: members.iter().map(member).collect(), span: self.span }
     }
@@ -183,6 +190,8 @@ impl Builder<'_> {
             HostType::Any => TypeKind::Auto,
             HostType::Array(element) => generic("array", vec![self.ty(element)]),
             HostType::Map(key, value) => generic("map", vec![self.ty(key), self.ty(value)]),
+            HostType::Optional(value) => generic("optional", vec![self.ty(value)]),
+            HostType::Tuple(parts) => generic("tuple", parts.iter().map(|part| self.ty(part)).collect()),
             HostType::Coroutine(yields) => generic("coroutine", vec![self.ty(yields)]),
             HostType::Cell => generic("shared_ptr", vec![self.plain_type(TypeKind::Path(self.path(CELL, None)))]),
             HostType::Function(parameters, result) => {

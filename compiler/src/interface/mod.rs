@@ -100,6 +100,8 @@ pub enum HostType {
     Var,
     Array(Box<HostType>),
     Map(Box<HostType>, Box<HostType>),
+    Optional(Box<HostType>),
+    Tuple(Vec<HostType>),
     /// By its key or its name.
     Class(String),
     /// The handle to a new object of the host's, which only a constructor gives.
@@ -114,10 +116,17 @@ pub enum HostType {
 }
 
 impl HostType {
+    /// A narrow int becomes an `int`, as it does when a script reads one.
+    #[must_use]
+    pub fn widened(self) -> Self {
+        if self.plain().is_some_and(TypeId::is_storage) { Self::Int } else { self }
+    }
+
     /// The types that it is made of.
     pub fn parts_mut(&mut self) -> Vec<&mut Self> {
         match self {
-            Self::Array(inner) | Self::Coroutine(inner) => vec![inner],
+            Self::Array(inner) | Self::Coroutine(inner) | Self::Optional(inner) => vec![inner],
+            Self::Tuple(parts) => parts.iter_mut().collect(),
             Self::Map(key, value) => vec![key, value],
             Self::Function(parameters, result) => parameters.iter_mut().chain([&mut **result]).collect(),
             _ => Vec::new(),

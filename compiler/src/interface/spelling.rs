@@ -18,6 +18,11 @@ impl Interface {
                 let parameters: Vec<_> = parameters.iter().map(|ty| self.type_text(ty)).collect();
                 format!("function<{}({})>", self.type_text(result), parameters.join(", "))
             }
+            HostType::Optional(value) => format!("optional<{}>", self.type_text(value)),
+            HostType::Tuple(parts) => {
+                let parts: Vec<_> = parts.iter().map(|ty| self.type_text(ty)).collect();
+                format!("tuple<{}>", parts.join(", "))
+            }
             HostType::Coroutine(yields) => format!("coroutine<{}>", self.type_text(yields)),
             _ => ty.plain().map_or("auto".into(), |ty| Types::default().name(ty)),
         }
@@ -53,7 +58,8 @@ impl Interface {
         while let Some(ty) = pending.pop() {
             match ty {
                 HostType::Class(key) if key.contains(' ') && self.class(key).is_none() => return Some(rust_name(key)),
-                HostType::Array(inner) | HostType::Coroutine(inner) => pending.push(inner),
+                HostType::Array(inner) | HostType::Coroutine(inner) | HostType::Optional(inner) => pending.push(inner),
+                HostType::Tuple(parts) => pending.extend(parts),
                 HostType::Map(key, value) => pending.extend([&**key, value]),
                 HostType::Function(parameters, result) => pending.extend(parameters.iter().chain([&**result])),
                 _ => {}

@@ -2,6 +2,7 @@
 
 mod containers;
 mod read;
+mod variants;
 mod write;
 
 use abreast_compiler::interface::{HostEffect, HostType};
@@ -37,7 +38,7 @@ impl<T> ScriptType for Serde<T> {
 
 impl<T: Serialize> IntoScript for Serde<T> {
     fn into_script(self, slot: Slot<'_>) -> Fallible {
-        Ok(read::from_value(serde_value::to_value(&self.0)?, slot)?)
+        Ok(read::from_value(variants::to_value(&self.0)?, slot)?)
     }
 }
 

@@ -8,6 +8,7 @@ use serde_value::{DeserializerError, Value};
 
 use super::containers::Container;
 use super::deeper;
+use super::variants::Variant;
 
 pub fn from_json(text: &[u8], slot: Slot<'_>) -> serde_json::Result<()> {
     let mut input = serde_json::Deserializer::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text));
@@ -18,28 +19,7 @@ pub fn from_json(text: &[u8], slot: Slot<'_>) -> serde_json::Result<()> {
 
 /// The same for a host's value, which may hold what JSON cannot. A map's entries come sorted by their keys' text.
 pub fn from_value(value: Value, slot: Slot<'_>) -> Result<(), DeserializerError> {
-    Target { slot, depth: 0 }.deserialize(as_json(value)?)
-}
-
-/// Gives it the shapes that JSON would: keys are text, and wrappers vanish.
-fn as_json(value: Value) -> Result<Value, DeserializerError> {
-    let entry = |(key, value)| -> Result<_, DeserializerError> {
-        match serde_json::to_value(as_json(key)?).map_err(DeserializerError::custom)? {
-            serde_json::Value::String(text) => Ok((Value::String(text), as_json(value)?)),
-            other => Ok((Value::String(other.to_string()), as_json(value)?)),
-        }
-    };
-    Ok(match value {
-        Value::U64(int) => {
-            Value::I64(int.try_into().map_err(|_| DeserializerError::custom(format!("{int} does not fit an int")))?)
-        }
-        Value::Option(None) => Value::Unit,
-        Value::Option(Some(inner)) | Value::Newtype(inner) => as_json(*inner)?,
-        Value::Bytes(bytes) => Value::Seq(bytes.into_iter().map(Value::U8).collect()),
-        Value::Seq(items) => Value::Seq(items.into_iter().map(as_json).collect::<Result<_, _>>()?),
-        Value::Map(entries) => Value::Map(entries.into_iter().map(entry).collect::<Result<_, _>>()?),
-        other => other,
-    })
+    Target { slot, depth: 0 }.deserialize(value)
 }
 
 struct Target<'s> {
@@ -143,6 +123,26 @@ impl<'de> Visitor<'de> for Target<'_> {
 
     fn visit_some<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
         Target { slot: self.slot.into_value().map_err(Error::custom)?, ..self }.deserialize(input)
+    }
+
+    /// Only a host's value has these, and each is a variant of one of its enums.
+    fn visit_newtype_struct<D: Deserializer<'de>>(mut self, input: D) -> Result<(), D::Error> {
+        let Variant { owner, name, json } = Variant::read(input)?;
+        let depth = self.depth;
+        let read = |slot: Slot<'_>| Ok(Target { slot, depth }.deserialize(json)?);
+        let outcome = match self.slot.expected() {
+            Expected::Anything => match self.slot.enums_named(&owner)[..] {
+                [] => read(self.slot),
+                [ty] => self.slot.fill_as_enum(ty, read),
+                _ => Err(format!("{owner}::{name} could be any of the script's enums named '{owner}'").into()),
+            },
+            // The variant would be passed over as an unknown key.
+            Expected::Instance { fields, .. } if !fields.contains(&name) => {
+                Err(format!("expected {}, but found {owner}::{name}", self.slot.type_name()).into())
+            }
+            _ => read(self.slot),
+        };
+        outcome.map_err(Error::custom)
     }
 
     fn visit_bool<E: Error>(mut self, value: bool) -> Result<(), E> {

@@ -14,7 +14,7 @@ pub use self::dynamic::{Bindings, Cache, Call, Contents, Expected, Fallible, Hal
 pub use self::typed::arguments::{Argument, Arguments, Output};
 pub use self::typed::class::{AsObject, AsStruct, Class, Constructed};
 pub use self::typed::closure::{Closure, IntoFunction};
-pub use self::typed::compound::Passable;
+pub use self::typed::compound::{Optional, Passable};
 pub use self::typed::derived;
 pub use self::typed::handles::{Callback, Caller, Coroutine, Function, Reentry};
 pub use self::typed::new_array::{NewArray, Writer};

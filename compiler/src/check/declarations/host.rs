@@ -76,6 +76,14 @@ impl<'a> Checker<'a> {
             HostType::Array(element) => Type::Array(self.host_type(element)?),
             HostType::Map(key, value) => Type::Map(self.host_type(key)?, self.host_type(value)?),
             HostType::Coroutine(yields) => Type::Coroutine(self.host_type(yields)?),
+            HostType::Optional(value) => {
+                let value = self.host_type(value)?;
+                return Some(self.optional_of(value, Library::nowhere()));
+            }
+            HostType::Tuple(parts) => {
+                let parts = parts.iter().map(|part| self.host_type(part)).collect::<Option<_>>()?;
+                return Some(self.tuple_of(parts, Library::nowhere()));
+            }
             HostType::Cell => Type::Shared(self.out.types.cell?),
             HostType::Function(parameters, result) => {
                 let parameters = parameters.iter().map(|ty| Some((self.host_type(ty)?.as_read(), Passing::Value)));

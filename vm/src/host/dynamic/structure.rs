@@ -1,6 +1,6 @@
 //! Building optionals and enums with payloads. A tuple's parts are its fields, which [`Slot::field`] gives.
 
-use abreast_compiler::types::{ENUM_TAG, OPTIONAL_VALUE, Structure, TypeId};
+use abreast_compiler::types::{ENUM_TAG, OPTIONAL_VALUE, Structure, Type, TypeId};
 
 use super::{Fallible, Slot};
 use crate::value::{Place, Typed};
@@ -57,6 +57,22 @@ impl<'s> Slot<'s> {
             part.map(|part| self.place.payload(types, part.field, part.ty)).filter(|place| place.ty != TypeId::NULL)
         };
         Ok(Slot { call: self.call, place: place.ok_or("there is no such payload")? })
+    }
+
+    /// The program's enums that have this name in any namespace.
+    pub fn enums_named(&self, name: &str) -> Vec<TypeId> {
+        let types = self.call.types();
+        let is_enum = |&ty: &TypeId| matches!(types[ty], Type::Enum(_)) || types.members(ty).is_some();
+        types.ids().filter(is_enum).filter(|&ty| types.name(ty).rsplit("::").next() == Some(name)).collect()
+    }
+
+    /// Has a value of one of the types from [`Self::enums_named`] filled in, and stores that.
+    pub fn fill_as_enum(&mut self, ty: TypeId, fill: impl FnOnce(Slot<'_>) -> Fallible) -> Fallible {
+        let types = self.call.types();
+        if !(matches!(types[ty], Type::Enum(_)) || types.members(ty).is_some()) {
+            return Err("this is no enum".into());
+        }
+        self.fill_as(ty, fill)
     }
 
     /// Makes an optional or an enum blank again.

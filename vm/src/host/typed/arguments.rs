@@ -236,6 +236,11 @@ pub(super) fn fits(executable: &Executable, host: &HostType, ty: TypeId) -> bool
         (HostType::Array(host), &Type::Array(element)) | (HostType::Coroutine(host), &Type::Coroutine(element)) => {
             fits(executable, host, element)
         }
+        (HostType::Optional(host), _) => types.optional_value(ty).is_some_and(|value| fits(executable, host, value)),
+        (HostType::Tuple(hosts), _) if types.is_tuple(ty) => {
+            let parts = types.parts(ty);
+            hosts.len() == parts.len() && hosts.iter().zip(parts).all(|(host, part)| fits(executable, host, part))
+        }
         (HostType::Map(host_key, host), &Type::Map(key, value)) => {
             fits(executable, host_key, key) && fits(executable, host, value)
         }

@@ -1,4 +1,4 @@
-//! Rust's containers as a script's, and back: vectors, arrays, options and maps. Both ways copy.
+//! Rust's containers as a script's, and back: vectors, arrays, options, tuples and maps. Both ways copy.
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{BuildHasher, Hash};
@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use abreast_compiler::interface::HostType;
 
 use super::values::WordType;
-use crate::host::{Bindings, Contents, Fallible, FromScript, IntoScript, ScriptType, Slot, View};
+use crate::host::{Bindings, Contents, Expected, Fallible, FromScript, IntoScript, ScriptType, Slot, View};
 
 /// What can be given to a script: an [`IntoScript`] value, or a tuple of such.
 ///
@@ -109,6 +109,10 @@ impl<T: ScriptType> ScriptType for Option<T> {
         HostType::Var
     }
 
+    fn declare_strictly() -> HostType {
+        Optional::<T>::declare()
+    }
+
     fn declare_types(bindings: &mut Bindings) {
         T::declare_types(bindings);
     }
@@ -118,7 +122,8 @@ impl<T: ScriptType> ScriptType for Option<T> {
 impl<T: Passable> IntoScript for Option<T> {
     fn into_script(self, mut slot: Slot<'_>) -> Fallible {
         match self {
-            Some(value) => value.fill(slot),
+            Some(value) => value.fill(slot.into_value()?),
+            None if slot.can_be_null() => Ok(()),
             None => slot.set_null(),
         }
     }
@@ -131,6 +136,80 @@ impl<T: FromScript> FromScript for Option<T> {
             _ => T::from_script(view).map(Some),
         }
     }
+}
+
+/// An `Option` that a closure takes or gives as an `optional<T>`. A bare one is a `var` there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Optional<T>(pub Option<T>);
+
+impl<T: ScriptType> ScriptType for Optional<T> {
+    fn declare() -> HostType {
+        HostType::Optional(Box::new(T::declare_strictly().widened()))
+    }
+
+    fn declare_types(bindings: &mut Bindings) {
+        T::declare_types(bindings);
+    }
+}
+
+impl<T: Passable> IntoScript for Optional<T> {
+    fn into_script(self, slot: Slot<'_>) -> Fallible {
+        self.0.into_script(slot)
+    }
+}
+
+impl<T: FromScript> FromScript for Optional<T> {
+    fn from_script(view: View<'_>) -> Fallible<Self> {
+        Option::from_script(view).map(Self)
+    }
+}
+
+macro_rules! tuples {
+    ($($count:literal: $($part:ident $at:tt)*;)*) => {$(
+        impl<$($part: ScriptType),*> ScriptType for ($($part,)*) {
+            fn declare() -> HostType {
+                HostType::Tuple(vec![$($part::declare_strictly().widened()),*])
+            }
+
+            fn declare_types(bindings: &mut Bindings) {
+                $($part::declare_types(bindings);)*
+            }
+        }
+
+        /// A `var` gets an array, since the program may have no such tuple.
+        impl<$($part: Passable),*> Passable for ($($part,)*) {
+            fn fill(self, mut slot: Slot<'_>) -> Fallible {
+                slot.open(false)?;
+                let is_tuple = slot.expected() == Expected::Tuple($count);
+                $(self.$at.fill(if is_tuple { slot.field($at)? } else { slot.push()? })?;)*
+                Ok(())
+            }
+        }
+
+        impl<$($part: FromScript),*> FromScript for ($($part,)*) {
+            fn from_script(view: View<'_>) -> Fallible<Self> {
+                let parts: [View<'_>; $count] = parts_of(view)?;
+                Ok(($($part::from_script(parts[$at])?,)*))
+            }
+        }
+    )*};
+}
+
+tuples! {
+    2: A 0 B 1;
+    3: A 0 B 1 C 2;
+    4: A 0 B 1 C 2 D 3;
+    5: A 0 B 1 C 2 D 3 E 4;
+    6: A 0 B 1 C 2 D 3 E 4 F 5;
+}
+
+/// The parts of a tuple or an array, which must have just so many.
+fn parts_of<const N: usize>(view: View<'_>) -> Fallible<[View<'_>; N]> {
+    let parts = match view.contents()? {
+        Contents::Array(items) => items.take(N + 1).collect(),
+        _ => Vec::new(),
+    };
+    parts.try_into().map_err(|_| view.is_not(&format!("a tuple of {N}")))
 }
 
 impl<K: Passable, V: Passable> IntoScript for BTreeMap<K, V> {

@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 pub use abreast_compiler::interface::{HostKind, HostMember, HostPart, HostType};
 use abreast_compiler::types::{Type, TypeId};
 
-use crate::host::{Bindings, Call, Fallible, FromScript, Items, Passable, Slot, View};
+use crate::host::{Bindings, Call, Contents, Fallible, FromScript, Items, Passable, Slot, View};
 
 /// How deeply derived values may lie inside each other. Rust drops a value by recursion, on whatever stack it has.
 const MAX_DEPTH: u32 = 200;
@@ -46,7 +46,7 @@ impl<T: Passable + FromScript> ValueField for T {
     fn write(self, fields: &mut FieldSlots<'_>) -> Fallible {
         let next = fields.next;
         fields.next += 1;
-        self.fill(fields.slot.field(next)?)
+        self.fill(if fields.is_payload { fields.slot.payload(next)? } else { fields.slot.field(next)? })
     }
 
     fn read(fields: &mut FieldViews<'_>, name: &str) -> Fallible<Self> {
@@ -58,6 +58,7 @@ impl<T: Passable + FromScript> ValueField for T {
 /// The fields of a value that is being given to a script, which are written in order.
 pub struct FieldSlots<'s> {
     slot: Slot<'s>,
+    is_payload: bool,
     next: usize,
 }
 
@@ -99,7 +100,11 @@ pub fn write<T: Any>(
         if let Type::Enum(id) = types[slot.place.ty] {
             slot.set_text(types.enums[id].members.get(member).ok_or("there is no such member")?.0.as_bytes())?;
         }
-        with_stack(|| write_fields(&mut FieldSlots { slot, next: 0 }))
+        let members = types.members(slot.place.ty);
+        if let Some(members) = members {
+            slot.set_member(&members.get(member).ok_or("there is no such member")?.name)?;
+        }
+        with_stack(|| write_fields(&mut FieldSlots { slot, is_payload: members.is_some(), next: 0 }))
     })
 }
 
@@ -118,6 +123,12 @@ pub fn read<T: Any>(
             let members = &types.enums[id].members;
             let found = members.iter().position(|member| Some(member.1 as u64) == held.value().scalar());
             found.ok_or("the value is no member of its enum")?
+        }
+        _ if let Some(members) = types.members(ty) => {
+            let (Contents::Enum(name) | Contents::Member(name, ..)) = held.contents()? else {
+                return Err(view.is_not("an enum"));
+            };
+            members.iter().position(|member| member.name == name).ok_or("the value is no member of its enum")?
         }
         _ => 0,
     };

@@ -160,8 +160,8 @@ numbers! {
         Contents::Float(x) => Some(x as f32), Contents::Float32(x) => Some(x), Contents::Int(int) => Some(int as f32);
 }
 
-/// Sizes and indexes are `int`s, and one that does not fit on the other side is an error.
-macro_rules! sizes {
+/// These are `int`s to a script, and one that does not fit on the other side is an error.
+macro_rules! other_ints {
     ($($ty:ty)*) => {$(
         impl ScriptType for $ty {
             const NUMBER: Option<WordType> = Some(WordType(TypeId::INT));
@@ -171,6 +171,7 @@ macro_rules! sizes {
             }
         }
 
+        #[allow(clippy::unnecessary_fallible_conversions, reason = "it can fail for some of these types")]
         impl IntoScript for $ty {
             fn into_script(self, mut slot: Slot<'_>) -> Fallible {
                 slot.set_int(self.try_into().map_err(|_| format!("{self} does not fit in an int"))?)
@@ -193,14 +194,17 @@ macro_rules! sizes {
                 i64::from_word(word, ty)?.try_into().ok()
             }
         }
-
-        // SAFETY: it has as many bytes as an `int`, and any bits are valid in both.
-        #[cfg(target_pointer_width = "64")]
-        unsafe impl PlainField for $ty {}
     )*};
 }
 
-sizes!(usize isize);
+other_ints!(i8 i16 u16 u64 usize isize);
+
+// SAFETY: it has as many bytes as an `int`, and any bits are valid in both.
+#[cfg(target_pointer_width = "64")]
+unsafe impl PlainField for usize {}
+// SAFETY: as above.
+#[cfg(target_pointer_width = "64")]
+unsafe impl PlainField for isize {}
 
 /// A script's string as the bytes that it is, which need not be UTF-8.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
