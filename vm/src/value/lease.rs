@@ -2,12 +2,19 @@
 //!
 //! A pinned container is unique, refuses to be resized or replaced, and is copied at once instead of shared. A handle on
 //! a reference's way is kept alive instead.
+//!
+//! In script code a lease is the address of its record, or 0 if it needs no pins. So any thread can use it, as one must
+//! when a coroutine is suspended with a lease on one thread and resumed on another.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
+use abreast_compiler::ir::coroutine::STATE;
 use abreast_compiler::ir::{Access, Ownership};
 use abreast_compiler::types::{Type, TypeId};
+use parking_lot::Mutex;
 
+use super::graph::{Frame, Graph, Link};
 use super::{MapLayout, Outcome, Place, Runner, Sharing, Values, word_of};
 use crate::memory::{Address, Block};
 
@@ -20,13 +27,36 @@ struct Held {
     is_pinned: bool,
 }
 
-/// Lease number `n` is entry `n - 1`, since 0 is the lease that needs no pins.
+struct Record {
+    held: Vec<Held>,
+    /// In a parallel loop, whether all that the lease leads into is the element's own.
+    ownership: Ownership,
+    /// Where it goes when it is closed by another thread than its maker.
+    home: Arc<Mutex<Vec<u64>>>,
+}
+
+/// The lease must be open, and not 0. The reference must be given up before anything is released.
+unsafe fn record<'l>(lease: u64) -> &'l mut Record {
+    &mut *Address::from_word(lease).pointer().cast()
+}
+
+/// The blocks of which a suspended coroutine's leases hold a count.
+pub unsafe fn counted_by(graph: Graph<'_>, Frame { object, .. }: Frame<'_>) -> impl Iterator<Item = Link> {
+    let word = move |offset: u32| object.address.offset(offset.into()).read::<u64>();
+    let locals = graph.shapes[object.ty].frame.iter().filter_map(move |layout| layout.states.get(word(STATE) as usize));
+    let leases = locals.flatten().filter(|local| local.1 == TypeId::VOID).map(move |local| word(local.0));
+    let held = leases.filter(|&lease| lease != 0).flat_map(|lease| &record(lease).held);
+    held.filter(|held| !held.is_pinned).map(|&Held { block, ty, .. }| Link { block, ty })
+}
+
+/// What one thread keeps for its leases. It lasts as long as the script, unless a task panics.
 #[derive(Default)]
 pub struct Leases {
-    held: Vec<Vec<Held>>,
-    /// In a parallel loop, whether all that the lease leads into is the element's own.
-    ownership: Vec<Ownership>,
-    free: Vec<u64>,
+    /// All whose records it owns.
+    made: Vec<u64>,
+    /// Those of them that this thread has closed, and those that others have.
+    spare: Vec<u64>,
+    returned: Arc<Mutex<Vec<u64>>>,
     /// The memory that was last found to be an element's own, each with the time at which its loop was entered. What
     /// other elements read is older than that loop, so it never lies there, and a claim need not be taken back.
     claims: VecDeque<(u64, Address, u64)>,
@@ -34,16 +64,36 @@ pub struct Leases {
 
 const MOST_CLAIMS: usize = 32;
 
+impl Leases {
+    #[cold]
+    fn returned_or_new(&mut self) -> u64 {
+        self.spare.append(&mut self.returned.lock());
+        self.spare.pop().unwrap_or_else(|| {
+            let record = Record { held: Vec::new(), ownership: Ownership::Unknown, home: self.returned.clone() };
+            let lease = Address::from_pointer(Box::into_raw(Box::new(record))).to_word();
+            self.made.push(lease);
+            lease
+        })
+    }
+}
+
+impl Drop for Leases {
+    fn drop(&mut self) {
+        // After a panic, a task's coroutines may live on with their leases.
+        for &lease in if std::thread::panicking() { &self.spare } else { &self.made } {
+            // SAFETY: the record is a box of this thread's. Its lease is closed, or the script is at its end.
+            drop(unsafe { Box::from_raw(Address::from_word(lease).pointer().cast::<Record>()) });
+        }
+    }
+}
+
 impl<R: Runner> Values<'_, R> {
     pub fn open_lease(&mut self, ownership: u64) -> u64 {
         let known = [Ownership::Own, Ownership::AsJudged].into_iter().find(|&known| known as u64 == ownership);
         let leases = &mut self.store().leases;
-        let lease = leases.free.pop().unwrap_or_else(|| {
-            leases.held.push(Vec::new());
-            leases.ownership.push(Ownership::Unknown);
-            leases.held.len() as u64
-        });
-        leases.ownership[lease as usize - 1] = known.unwrap_or(Ownership::Unknown);
+        let lease = leases.spare.pop().unwrap_or_else(|| leases.returned_or_new());
+        // SAFETY: nothing else has a spare or a new record.
+        unsafe { record(lease) }.ownership = known.unwrap_or(Ownership::Unknown);
         lease
     }
 
@@ -68,8 +118,8 @@ impl<R: Runner> Values<'_, R> {
     }
 
     /// Whether no other thread can be reading a container that the lease leads into.
-    fn is_own(&mut self, lease: u64, container: Place) -> bool {
-        let is_known = match self.store().leases.ownership[lease as usize - 1] {
+    unsafe fn is_own(&mut self, lease: u64, container: Place) -> bool {
+        let is_known = match record(lease).ownership {
             Ownership::Own => true,
             Ownership::AsJudged => self.runner.owns_leased(container.ty, true),
             Ownership::Unknown => self.runner.owns_leased(container.ty, false),
@@ -100,6 +150,7 @@ impl<R: Runner> Values<'_, R> {
         if lease == 0 || block.is_null() || block.count() <= 0 {
             return;
         }
+        debug_assert!(!self.store().leases.spare.contains(&lease), "the lease is open");
         let sharing = self.shapes[ty].sharing;
         let is_pinned = sharing != Sharing::Handle && (must_pin || block.pins() > 0 || sharing == Sharing::Eager);
         if is_pinned {
@@ -107,7 +158,7 @@ impl<R: Runner> Values<'_, R> {
         } else {
             _ = block.add_count(1, self.counting())
         }
-        self.store().leases.held[lease as usize - 1].push(Held { block, ty, is_pinned });
+        record(lease).held.push(Held { block, ty, is_pinned });
     }
 
     /// Runs a walk over values with a lease for the blocks that it enters, if it may call methods that could change them.
@@ -145,17 +196,19 @@ impl<R: Runner> Values<'_, R> {
         }
     }
 
-    pub fn merge_lease(&mut self, to: u64, from: u64) {
+    pub unsafe fn merge_lease(&mut self, to: u64, from: u64) {
         if to != 0 && from != 0 {
-            let moved = std::mem::take(&mut self.store().leases.held[from as usize - 1]);
-            self.store().leases.held[to as usize - 1].extend(moved);
+            let moved = std::mem::take(&mut record(from).held);
+            record(to).held.extend(moved);
         }
     }
 
     /// Gives up all but what only the lease keeps alive, since the reference's last use is still to come.
     pub unsafe fn loosen_lease(&mut self, lease: u64) {
-        let Some(index) = (lease as usize).checked_sub(1) else { return };
-        let mut held = std::mem::take(&mut self.store().leases.held[index]);
+        if lease == 0 {
+            return;
+        }
+        let mut held = std::mem::take(&mut record(lease).held);
         held.retain_mut(|Held { block, ty, is_pinned }| {
             if std::mem::take(is_pinned) {
                 // A temporary may have let go of the block while it was pinned, which leaves it to the lease.
@@ -168,16 +221,24 @@ impl<R: Runner> Values<'_, R> {
             }
             is_last
         });
-        self.store().leases.held[index] = held;
+        record(lease).held = held;
     }
 
     pub unsafe fn close_lease(&mut self, lease: u64) {
-        let Some(index) = (lease as usize).checked_sub(1) else { return };
+        if lease == 0 {
+            return;
+        }
         self.loosen_lease(lease);
-        while let Some(Held { block, ty, .. }) = self.store().leases.held[index].pop() {
+        while let Some(Held { block, ty, .. }) = record(lease).held.pop() {
             self.release(block, ty);
         }
-        self.store().leases.free.push(lease);
+        let (leases, home) = (&mut self.store().leases, &record(lease).home);
+        if Arc::ptr_eq(home, &leases.returned) {
+            leases.spare.push(lease);
+        } else {
+            // The record's maker may use it again at once.
+            Arc::clone(home).lock().push(lease);
+        }
     }
 
     /// Raises if a reference leads into the block.

@@ -14,8 +14,8 @@ use std::ops::ControlFlow;
 use hashbrown::HashMap;
 
 use crate::memory::{Block, Entry};
-use crate::value::Sharing;
-use crate::value::graph::{Graph, Link, Visitor};
+use crate::value::graph::{Contents, Graph, Link, Visitor};
+use crate::value::{Sharing, lease};
 
 /// While an object is examined, its entry's word has this bit, and the count that is left. A live one's has no more.
 const EXAMINED: u64 = 1 << 63;
@@ -103,5 +103,13 @@ impl Visitor for Trial<'_> {
             self.pending.push(link);
         }
         ControlFlow::Continue(())
+    }
+
+    /// What a suspended coroutine's leases keep alive is held by the coroutine.
+    #[inline]
+    unsafe fn open(&mut self, _block: Block, contents: &Contents<'_>) -> ControlFlow<Infallible> {
+        let Contents::Frame(frame) = contents else { return ControlFlow::Continue(()) };
+        let (types, held) = (self.graph.types, lease::counted_by(self.graph, *frame));
+        held.filter(|link| types.traits(link.ty).has_links).try_for_each(|link| self.link(link))
     }
 }

@@ -99,8 +99,11 @@ impl Table {
 
 impl Drop for Table {
     fn drop(&mut self) {
-        // After a panic, a task's objects may live on without their table.
-        for object in (0..self.length).filter_map(|at| self.object(at)).filter(|_| std::thread::panicking()) {
+        // After a panic, a task's objects may live on without their table. Those of a script's own table, which were
+        // made at time 0, may have gone with the heap already.
+        // SAFETY: every entry of a segment is initialized.
+        let outlives = |&at: &usize| std::thread::panicking() && unsafe { (*self.entry(at)).word } != 0;
+        for object in (0..self.length).filter(outlives).filter_map(|at| self.object(at)) {
             // SAFETY: an entry's object is alive.
             unsafe { object.forget_entry() };
         }
