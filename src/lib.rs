@@ -79,6 +79,7 @@ struct Manual;
 
 mod engine;
 mod load;
+mod settle;
 mod watch;
 
 pub use abreast_compiler::Findings;

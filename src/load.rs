@@ -7,6 +7,7 @@ use std::path::Path;
 use abreast_compiler::Rejected;
 use abreast_compiler::syntax::limits::MAX_SOURCE_BYTES;
 
+use crate::settle::read_whole;
 use crate::{Diagnostic, Loaded, Loader, Sources};
 
 /// Serves imports from the file system, each relative to the file that imports it.
@@ -21,8 +22,8 @@ impl Files {
     }
 
     pub(crate) fn read(path: &Path) -> std::io::Result<Loaded> {
-        let text = Self::decode(std::fs::File::open(path)?)?;
         let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let text = read_whole(&identity, || Self::decode(std::fs::File::open(path)?))?;
         Ok(Loaded { name: path.display().to_string(), identity: identity.display().to_string(), text })
     }
 }

@@ -2,23 +2,15 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use parking_lot::Mutex;
 
+use crate::settle::Stamp;
 use crate::{Engine, LoadError, Loaded, Loader, Program};
-
-/// A file's time and length, if it is there.
-type Stamp = Option<(SystemTime, u64)>;
 
 /// The files that one load has asked for, found or not, each as it was just before. Clones are the same list.
 #[derive(Clone, Debug, Default)]
-pub struct WatchedFiles(Arc<Mutex<Vec<(PathBuf, Stamp)>>>);
-
-fn stamp(path: &Path) -> Stamp {
-    let found = std::fs::metadata(path).ok()?;
-    Some((found.modified().ok()?, found.len()))
-}
+pub struct WatchedFiles(Arc<Mutex<Vec<(PathBuf, Option<Stamp>)>>>);
 
 impl WatchedFiles {
     /// Compiles a file as [`Engine::compile_file`] does, and watches it and its imports.
@@ -29,11 +21,18 @@ impl WatchedFiles {
 
     /// Whether any of the files has changed since it was read.
     pub fn is_saved(&self) -> bool {
-        self.0.lock().iter().any(|(path, known)| stamp(path) != *known)
+        self.0.lock().iter().any(|(path, known)| Stamp::of(path) != *known)
+    }
+
+    /// Whether all the files have been left alone for a moment. Until then, compiling them waits, in case an editor is
+    /// still writing one. A game that must not miss a frame asks this too.
+    pub fn is_settled(&self) -> bool {
+        let is_settled = |stamp: Stamp| stamp.time_to_settle().is_zero() || stamp.is_in_future();
+        self.0.lock().iter().all(|(path, _)| Stamp::of(path).is_none_or(is_settled))
     }
 
     fn add(&self, path: PathBuf) {
-        let stamp = stamp(&path);
+        let stamp = Stamp::of(&path);
         self.0.lock().push((path, stamp));
     }
 }

@@ -4,7 +4,7 @@ use crate::snapshots::WORLD;
 use crate::{TIERS, call, engine, start};
 
 #[track_caller]
-fn reload(script: &mut Script, text: &str) -> Vec<String> {
+pub fn reload(script: &mut Script, text: &str) -> Vec<String> {
     script.reload(&engine().compile("test.ab", text).unwrap()).unwrap().iter().map(ToString::to_string).collect()
 }
 
@@ -30,9 +30,11 @@ fn state_outlasts_new_types_globals_and_fields_around_it() {
         .replace("enum Mood { calm,", "class Extra { string s; } array<Extra> extras(2); enum Mood { bored, calm,");
     let edited = edited.replace("class Node { int hits;", "class Node { string name = `n`; int hits;");
     let [mut reloaded, mut plain] = [(); 2].map(|()| start(&engine(), WORLD));
-    for text in [&edited, WORLD].repeat(4) {
+    for (text, lost) in
+        [(&*edited, &[][..]), (WORLD, &["field 'Node::name' is gone", "global 'extras' is gone"])].repeat(4)
+    {
         assert_eq!(call(&mut reloaded, "step"), call(&mut plain, "step"));
-        assert_eq!(reload(&mut reloaded, text), [""; 0]);
+        assert_eq!(reload(&mut reloaded, text), lost);
     }
 }
 
@@ -56,7 +58,10 @@ fn values_are_kept_by_name_and_type() {
     assert_eq!(show.call(&mut script, ()).unwrap(), format!("{units} 1 top"));
     let expected = [
         "a member of the enum Kind is gone, so its values are now the first",
+        "field 'Unit::old' is gone, and the new field 'shield' does not get its value",
         "field 'Unit::x' starts afresh: it was float and is now string",
+        "global 'counts' is gone",
+        "global 'fine' is gone",
         "global 'level' starts afresh: it was int and is now string",
     ];
     assert_eq!(losses, expected);
@@ -77,28 +82,6 @@ fn keys_follow_their_enum_and_a_class_may_gain_a_derived_one() {
         assert_eq!(reload(&mut script, &text), [""; 0]);
         assert_eq!(call(&mut script, "show"), "2 [S{k: 3}] S{k: 4}");
     }
-}
-
-#[test]
-fn code_that_is_held_follows_its_callees_but_not_its_own_changes() {
-    let text = |rule, step, bonus| {
-        format!(
-            "int rule(int x) {{ return x * {rule}; }}
-            coroutine int count() {{ for (int i = 1; ; i += {step}) {{ yield rule(i); }} }}
-            auto counting = count(); function<int(int)> named = rule; function<int(int)> lambda = x => rule(x) + {bonus};
-            string show() {{ return `${{counting && counting.next() ? counting.value() : 0}} ${{named(1)}} ${{lambda ? lambda(1) : 0}}`; }}"
-        )
-    };
-    let mut script = start(&engine(), &text(1, 1, 1));
-    assert_eq!(call(&mut script, "show"), "1 1 2");
-    assert_eq!(reload(&mut script, &text(10, 1, 1)), [""; 0]);
-    assert_eq!(call(&mut script, "show"), "20 10 11");
-    let losses = reload(&mut script, &text(10, 2, 2));
-    assert!(
-        losses.len() == 2 && losses[0].contains("coroutine 'count'") && losses[1].contains("test.ab:3:"),
-        "{losses:?}"
-    );
-    assert_eq!(call(&mut script, "show"), "0 10 0");
 }
 
 #[test]
@@ -145,20 +128,6 @@ fn only_the_globals_that_a_new_field_needs_come_before_it() {
 }
 
 #[test]
-fn a_coroutine_whose_local_gains_a_field_is_left_behind() {
-    let text = |field| {
-        format!(
-            "class P {{ {field} }} void touch(P& p) {{ }} coroutine int co() {{ P p; yield 1; touch(p); }}
-            auto k = co(); k.next(); string finish() {{ return `${{k && k.next()}}`; }}"
-        )
-    };
-    let mut script = start(&engine(), &text("string a;"));
-    let losses = reload(&mut script, &text("string b = finish();"));
-    assert!(losses.len() == 1 && losses[0].contains("coroutine 'co'"), "{losses:?}");
-    assert_eq!(call(&mut script, "finish"), "false");
-}
-
-#[test]
 fn lambdas_with_one_text_stay_in_their_namespaces() {
     let space = |name, k| format!("namespace {name} {{ int k = {k}; function<int()> f = () => k; }}");
     let (a, b, show) = (space("a", 1), space("b", 2), "string show() { return `${a::f()} ${b::f()}`; }");
@@ -191,7 +160,7 @@ fn a_map_loses_only_the_entries_of_a_removed_member() {
 
 /// What `show` gives after a reload that loses nothing.
 #[track_caller]
-fn shown_after(before: &str, after: &str) -> String {
+pub fn shown_after(before: &str, after: &str) -> String {
     let mut script = start(&engine(), before);
     assert_eq!(reload(&mut script, after), [""; 0], "{after}");
     call(&mut script, "show")
@@ -207,8 +176,7 @@ fn a_kept_coroutine_finds_its_constants_when_an_initializer_resumes_it() {
     let early = "coroutine<int> k; bool is_on = k.next(); const array<int> T = [5];
         coroutine int ids() { while (true) { yield T[0]; } }";
     let error = start(&engine(), &before).reload(&engine().compile("test.ab", early).unwrap()).unwrap_err();
-    // Here its code has to check that the constant is defined, so it is another coroutine.
-    assert!(error.message().starts_with("cannot use null"), "{error}");
+    assert!(error.message().starts_with("global 'T' is used before its declaration has run"), "{error}");
 }
 
 #[test]
@@ -249,7 +217,9 @@ fn a_lambda_is_told_from_others_of_its_text() {
     };
     assert_eq!(shown_after(&text(&[2, 3]), &text(&[1, 2, 3])), "20 30");
     assert_eq!(shown_after(&text(&[2, 3]), &text(&[3, 2])), "20 30");
-    assert_eq!(shown_after(&text(&[2, 3]), &text(&[3, 4])), "30 40");
+    let mut script = start(&engine(), &text(&[2, 3]));
+    assert_eq!(reload(&mut script, &text(&[3, 4])).len(), 1);
+    assert_eq!(script.get::<abreast::Callback<i64, i64>>("g").unwrap().call(&mut script, 1).unwrap(), 30);
 }
 
 #[test]
@@ -313,7 +283,7 @@ fn a_new_host_object_that_nothing_initializes_is_reported() {
 }
 
 #[test]
-fn a_hosts_struct_is_kept_only_as_the_same_rust_type() {
+fn hidden_fields_are_kept_only_for_the_same_rust_type() {
     #[derive(Clone, Copy, Default)]
     struct Open {
         id: i64,
@@ -331,6 +301,73 @@ fn a_hosts_struct_is_kept_only_as_the_same_rust_type() {
     let mut script = start(&before, text);
     assert_eq!(script.reload(&before.compile("test.ab", text).unwrap()).unwrap(), []);
     assert_eq!(call(&mut script, "show"), "7");
-    assert_eq!(script.reload(&after.compile("test.ab", text).unwrap()).unwrap().len(), 1);
-    assert_eq!(call(&mut script, "show"), "0");
+    let losses = script.reload(&after.compile("test.ab", text).unwrap()).unwrap();
+    assert_eq!(losses[0].to_string(), "the fields of the host's Token that scripts cannot see have their defaults");
+    assert_eq!(call(&mut script, "show"), "7");
+}
+
+#[test]
+fn a_new_statement_is_reported_and_an_old_one_is_not() {
+    let text = "array<function<int()>> all; all.push(() => 1);\nstring show() { return `${all.size()} ${all[0]()}`; }";
+    let mut script = start(&engine(), text);
+    let edited = format!("{}\nall.push(() => 5);", text.replace("=> 1", "=> /* more */ 2"));
+    assert_eq!(reload(&mut script, &edited), ["the new top-level statement at test.ab:3:1 did not run"]);
+    assert_eq!(call(&mut script, "show"), "1 2");
+}
+
+#[test]
+fn a_constant_that_loses_state_is_reported() {
+    let mut script = start(&engine(), "class P { int n; } const auto p = new P(); int level = 3; const int GONE = 1;");
+    let losses = reload(&mut script, "class P { int n; } const auto p = new P(); const array<int> level = [3];");
+    assert_eq!(
+        losses,
+        ["global 'level' starts afresh: it is now a constant", "global 'p' is a constant, so it has a new object"]
+    );
+}
+
+#[test]
+fn on_reload_runs_last_and_can_fail_the_reload() {
+    let text = |more| {
+        format!(
+            "array<string> log; {more} namespace ui {{ void on_reload() {{ log.push(`ui`); }} }}
+            string show() {{ return `${{log}}`; }}"
+        )
+    };
+    let mut script = start(&engine(), &text(""));
+    assert_eq!(reload(&mut script, &text("string fresh = `new`; void on_reload() { log.push(fresh); }")), [""; 0]);
+    assert_eq!(call(&mut script, "show"), r#"["new", "ui"]"#);
+    for (hook, message) in [
+        ("void on_reload() { log.clear(); throw `no`; }", "no"),
+        ("void on_reload(int times) { }", "'on_reload' must be declared as void on_reload()"),
+    ] {
+        assert_eq!(script.reload(&engine().compile("test.ab", &text(hook)).unwrap()).unwrap_err().message(), message);
+        assert_eq!(call(&mut script, "show"), r#"["new", "ui"]"#);
+    }
+}
+
+#[test]
+fn a_half_written_file_never_becomes_the_program() {
+    use std::io::Write;
+    let (folder, engine) = (tempfile::tempdir().unwrap(), engine());
+    let (path, head, tail) = (folder.path().join("game.ab"), "int gold = 1; ", "int wood = 2; wood = 7;");
+    std::fs::write(&path, [head, tail].concat()).unwrap();
+    let mut script = engine.compile_file(&path).unwrap().start(Limits::new()).unwrap();
+
+    // The reader waits until the file has been left alone. On a busy machine, the writer may be slower even than that.
+    let is_waited_for = |_| {
+        let mut file = std::fs::File::create(&path).unwrap();
+        file.write_all(head.as_bytes()).unwrap();
+        std::thread::scope(|scope| {
+            let reader = scope.spawn(|| engine.compile_file(&path).unwrap());
+            std::thread::sleep(std::time::Duration::from_millis(30));
+            file.write_all(tail.as_bytes()).unwrap();
+            reader.join().unwrap().names().contains("wood")
+        })
+    };
+    assert!((0..20).any(is_waited_for));
+
+    std::fs::write(&path, "").unwrap();
+    let error = script.reload(&engine.compile_file(&path).unwrap()).unwrap_err();
+    assert!(error.message().ends_with("game.ab' has become empty, so it may be half written"), "{error}");
+    assert_eq!(script.get::<i64>("wood").unwrap(), 7);
 }

@@ -11,3 +11,12 @@ pub trait Choose {
         options[self.below(options.len())].clone()
     }
 }
+
+/// Decisions and nothing else.
+pub struct Choices<'c>(pub std::slice::Iter<'c, u8>);
+
+impl Choose for Choices<'_> {
+    fn choice(&mut self) -> Option<u8> {
+        self.0.next().copied()
+    }
+}

@@ -2,7 +2,9 @@
 
 mod choose;
 mod differential;
+mod edits;
 mod expressions;
+mod forgery;
 mod generate;
 mod handles;
 mod library;
@@ -12,7 +14,7 @@ mod operators;
 mod ownership;
 mod sweeps;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -51,4 +53,28 @@ fn generated_loops_agree_everywhere() {
     // Loops that mostly fail, or never do, would agree without showing much. A short run says too little about that.
     let (failed, calls) = (failed.get(), finished.get() + failed.get());
     assert!(calls < 1000 || (calls / 25..calls / 3).contains(&failed), "{failed} of {calls} calls failed");
+}
+
+#[test]
+fn edits_to_a_running_game_lose_nothing_in_silence() {
+    let outcome = runner(30).run(&proptest::collection::vec(any::<u8>(), 60..110), |choices| {
+        edits::check(&choices);
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+#[test]
+fn forged_saves_are_refused_or_harmless() {
+    let (forger, accepted, all) = (RefCell::new(forgery::Forger::new()), Cell::new(0), Cell::new(0));
+    let outcome = runner(1500).run(&proptest::collection::vec(any::<u8>(), 7..16), |choices| {
+        accepted.set(accepted.get() + usize::from(forger.borrow_mut().check(&choices)));
+        all.set(all.get() + 1);
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+
+    // Forgeries that are all refused, or all accepted, would try only one side.
+    let (accepted, all) = (accepted.get(), all.get());
+    assert!(all < 1000 || (all / 20..all * 9 / 10).contains(&accepted), "{accepted} of {all} were accepted");
 }

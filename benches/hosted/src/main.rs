@@ -15,13 +15,15 @@ use abreast::{Engine, Limits, Pool, Script};
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Report = (&'static str, fn() -> Result);
 
-const REPORTS: [Report; 7] = [
+const REPORTS: [Report; 9] = [
     ("start", calls::start),
     ("calls", calls::calls),
     ("lending", data::lending),
     ("captures", data::captures),
     ("game", game::tick),
     ("snapshot", state::snapshot),
+    ("save", state::save),
+    ("steps", state::steps),
     ("reload", state::reload),
 ];
 

@@ -8,7 +8,6 @@
 //! parameters and uses no value of a block that it handles: cleanup code finds what it drops in slots.
 
 pub mod coroutine;
-mod fingerprint;
 pub mod flow;
 mod module;
 mod needs;
@@ -22,7 +21,6 @@ use smallvec::SmallVec;
 pub use self::needs::{Need, Needs};
 pub use crate::id::{DispatchId, FuncId, GlobalId};
 pub use crate::typed::{DispatchKind, Global, Purpose};
-pub use fingerprint::fingerprint;
 pub use module::{Dispatch, Export, Module, Note, NoteId, TextId};
 pub use op::{Access, BYTES_IN_A_STEP, ELEMENTS_IN_A_STEP, Op};
 pub use primitive::{Operand, Ownership, Primitive};

@@ -1,5 +1,7 @@
 //! A whole program in the IR: its functions, and the tables that their instructions refer to.
 
+use hashbrown::HashSet;
+
 use super::Function;
 use crate::id::{DispatchId, FuncId, GlobalId, HostId, Table, ids};
 use crate::region::{Region, RegionId};
@@ -64,6 +66,10 @@ pub struct Module {
     pub globals: Table<GlobalId, Global>,
     /// The globals in the order in which their declarations run.
     pub definitions: Vec<GlobalId>,
+    /// The globals whose initializers call nothing and read no other global.
+    pub literals: HashSet<GlobalId>,
+    /// The top-level statements that declare nothing, which a reload does not run.
+    pub statements: Vec<Span>,
     pub texts: Table<TextId, Vec<u8>>,
     pub specs: Vec<FormatSpec>,
     pub dispatches: Table<DispatchId, Dispatch>,

@@ -95,6 +95,8 @@ primitives! {
     Enter(Change, Read, Take);
     /// `map, key`: whether the map `T` had the key.
     Erase(Shrink, Read);
+    /// `map`: closes the gaps that erased entries have left in the map `T`, so that its cursors count from 0.
+    Compact(Change);
     /// `block, cursor`: the first entry of the map `T` from the cursor on, or -1.
     NextEntry(Base, Word) NEVER_RAISES ONLY_READS;
     /// `block, cursor, type`

@@ -36,6 +36,8 @@ pub struct State<'p> {
     pub unfinished: Vec<Value>,
     /// The frame, if the function resumes a coroutine.
     pub frame: Option<Value>,
+    /// In a coroutine, the script's locals by their addresses.
+    pub residents: HashMap<Value, ir::coroutine::Local>,
     /// The parallel statement, if the function is its body.
     pub body: Option<Body<'p>>,
     /// The `var` locals that seem to hold numbers.
@@ -63,6 +65,7 @@ impl<'p> State<'p> {
             result_loan: None,
             unfinished: Vec::new(),
             frame: None,
+            residents: HashMap::new(),
             body: None,
             numbers: HashSet::new(),
             replaced: None,

@@ -53,7 +53,10 @@ impl<'p> Lowerer<'p> {
                 return Some(self.binary(Binary::NotEqual, found, zero));
             }
             Builtin::Equal => return Some(self.equal(first, last)),
-            Builtin::IsPending => (Primitive::IsPending, vec![self.scalar(first), self.scalar(last)], TypeId::BOOL),
+            Builtin::IsPending => {
+                self.module.statements.push(span);
+                (Primitive::IsPending, vec![self.scalar(first), self.scalar(last)], TypeId::BOOL)
+            }
             Builtin::IsDue => (Primitive::IsDue, vec![self.scalar(first)], TypeId::BOOL),
             Builtin::Responds => (Primitive::Responds, vec![self.scalar(first), self.scalar(last)], TypeId::BOOL),
             Builtin::Order => (Primitive::Order, vec![self.borrow(first), self.peek(last)], TypeId::INT),

@@ -64,16 +64,23 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Marks all that a coroutine has in its frame at a `yield`.
-    pub(super) fn keep_locals(&mut self) {
-        for index in 0..self.depth() {
-            match self.state.cleanups[index].cleanup {
-                Cleanup::Drop(address, ty) | Cleanup::Plain(address, ty) => self.emit(Op::Keep, &[address], ty),
-                Cleanup::Unhold(slot, ty) => self.emit(Op::KeepLoan, &[slot], ty),
-                Cleanup::EndLease(slot) => self.emit(Op::KeepLoan, &[slot], TypeId::VOID),
-                _ => continue,
-            };
+    /// Marks all that a coroutine has in its frame at a `yield`, and gives the address and the type of each value.
+    pub(super) fn keep_locals(&mut self) -> Vec<(Value, TypeId)> {
+        let (mut values, mut loans) = (Vec::new(), Vec::new());
+        for entry in &self.state.cleanups {
+            match entry.cleanup {
+                Cleanup::Drop(address, ty) | Cleanup::Plain(address, ty) => values.push((address, ty)),
+                Cleanup::Unhold(slot, ty) => loans.push((slot, ty)),
+                Cleanup::EndLease(slot) => loans.push((slot, TypeId::VOID)),
+                _ => {}
+            }
         }
+        for (op, marked) in [(Op::Keep, &values), (Op::KeepLoan, &loans)] {
+            for &(address, ty) in marked {
+                self.emit(op, &[address], ty);
+            }
+        }
+        values
     }
 
     pub(super) fn is_in_try(&self) -> bool {

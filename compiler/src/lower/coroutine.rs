@@ -7,7 +7,7 @@ use super::expr::Destination;
 use super::function::header;
 use super::place::Place;
 use crate::arith::Binary;
-use crate::ir::coroutine::{DONE, Frame, HAS_VALUE, IS_ABANDONED, RUNNING, STATE, UNSTARTED, VALUE};
+use crate::ir::coroutine::{DONE, Frame, HAS_VALUE, IS_ABANDONED, Local, RUNNING, STATE, Stop, UNSTARTED, VALUE};
 use crate::ir::{self, Exit, FuncId, Note, Op, Primitive, Purpose, Role, Value};
 use crate::typed::{Builtin, Coroutine, Expr};
 use crate::types::TypeId;
@@ -69,7 +69,10 @@ impl<'p> Lowerer<'p> {
 
     fn resumer(&mut self, coroutine: Coroutine, homes: &[(u32, TypeId)]) -> FuncId {
         let (source, id, ty) = (self.state.source, self.reserve(), self.types().classes[coroutine.frame].object);
-        let resumes = Some(Frame { class: coroutine.frame, yields: coroutine.yields, states: vec![homes.to_vec()] });
+        let named = source.parameters.iter().map(|&local| Local::new(&self.local(local).name, self.local(local).ty));
+        let stops = vec![Stop { span: source.span, locals: named.collect(), is_portable: true }];
+        let resumes =
+            Some(Frame { class: coroutine.frame, yields: coroutine.yields, stops, states: vec![homes.to_vec()] });
         self.build_function(source, id, ir::Function { resumes, ..header(source) }, |lowerer| {
             let frame = lowerer.parameter(Role::Reference, ty, "coroutine");
             lowerer.state.frame = Some(frame);
@@ -83,17 +86,8 @@ impl<'p> Lowerer<'p> {
             lowerer.state.block = done;
             lowerer.return_statement(None);
             lowerer.state.block = start;
-            let mut parameters = Vec::new();
-            for &(offset, own) in homes {
-                let home = lowerer.field(frame, ty, offset, own);
-                let is_scalar = lowerer.types().is_scalar(own);
-                parameters.push(if is_scalar {
-                    (Role::Scalar, lowerer.load(home, own).into())
-                } else {
-                    (Role::Owned, home.into())
-                });
-            }
-            lowerer.bind_parameters(&parameters);
+            let homes: Vec<_> = homes.iter().map(|&(offset, own)| lowerer.field(frame, ty, offset, own)).collect();
+            lowerer.bind_arguments(&homes);
             lowerer.end_if_abandoned(frame);
             lowerer.take_one_step();
             lowerer.function_body();
@@ -139,7 +133,7 @@ impl<'p> Lowerer<'p> {
                 lowerer.continue_in(stored);
             });
         }
-        self.keep_locals();
+        self.add_stop(span);
         let resumed = self.new_block();
         self.exit_to(Exit::Yield(resumed.into(), span), resumed);
         self.end_if_abandoned(frame);

@@ -143,6 +143,7 @@ impl<'p> Lowerer<'p> {
         });
         self.defer_drop(slot, cell.unwrap_or(local.ty));
         self.state.variables.insert(Name::Local(id), Variable { cell, ..slot.into() });
+        self.name_resident(slot, id);
     }
 
     pub(super) fn make_cell(&mut self, slot: Value, ty: TypeId, init: impl FnOnce(&mut Self, Value)) {

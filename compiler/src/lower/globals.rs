@@ -132,8 +132,7 @@ impl<'p> Lowerer<'p> {
         let (ready, ty) = (&self.readiness, self.program.globals[global].ty);
         // A global that can run a destructor is dropped while other destructors still run.
         let is_dropped_early = self.types().traits(ty).has_destructor || self.types().traits(ty).has_links;
-        // A coroutine's code is the same with or without them, so that a reload can keep it.
-        let has_destructors = self.types().has_destructors() || self.state.frame.is_some();
+        let has_destructors = self.types().has_destructors();
         let is_ready = match ready.current == ready.main {
             true => ready.is_defined[global],
             false => {
@@ -149,6 +148,15 @@ impl<'p> Lowerer<'p> {
     pub(super) fn define_global(&mut self, global: GlobalId, value: &'p Expr) {
         self.initialize_if_due(global, value);
         self.module.definitions.push(global);
+        let mut is_literal = true;
+        Node::Expr(value).walk(&mut |node| {
+            use ExprKind::{Allocate, Call, Global, Parallel};
+            is_literal &=
+                !matches!(node, Node::Expr(Expr { kind: Call(..) | Global(_) | Allocate(_) | Parallel(_), .. }));
+        });
+        if is_literal {
+            self.module.literals.insert(global);
+        }
     }
 
     pub(super) fn is_due(&mut self, global: GlobalId) -> Value {

@@ -21,12 +21,12 @@ mod function;
 mod globals;
 mod in_place;
 mod invariants;
-mod last_uses;
 mod place;
 mod region;
 mod steps;
 mod stmt;
 mod structures;
+mod suspension;
 mod top_level;
 
 use hashbrown::{HashMap, HashSet};

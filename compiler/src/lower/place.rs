@@ -187,8 +187,7 @@ impl<'p> Lowerer<'p> {
             place = self.step(place, step, access, loan.as_deref_mut().filter(|_| is_kept));
         }
         let last = plan.steps.last().map_or(plan.root_expr, |step| step.expr);
-        // A coroutine's code is the same with or without them, so that a reload can keep it.
-        if (self.has_regions || self.state.frame.is_some()) && Some(last.ty) == self.program.generator {
+        if self.has_regions && Some(last.ty) == self.program.generator {
             place = self.emit(Op::Stream, &[place.address], last.ty).into();
         }
         place

@@ -42,6 +42,7 @@ impl<'p> Lowerer<'p> {
                 self.continue_in(after);
             }
             Stmt::Loop(repeat) => self.loop_statement(repeat),
+            Stmt::Each(each) if self.yields_in(each) => self.scoped(|lowerer| lowerer.each_with_yields(each)),
             Stmt::Each(each) => self.scoped(|lowerer| lowerer.each(each)),
             Stmt::Switch { subject, cases, default } => self.switch(subject, cases, *default),
             Stmt::Break => self.jump_out(|target| target.after),
@@ -95,8 +96,12 @@ impl<'p> Lowerer<'p> {
         let (local, mut loan) = (self.local(id), Loan { lease: None, is_named: true });
         let plan = self.prepare(value, self.access_of(local), &mut loan);
         let mut place = self.walk(&plan, Some(&mut loan));
+        let found = &self.state.function.insts[place.address];
         if Some(value.ty) != self.program.generator {
             self.at(value.span).note(Note::Alias, &[place.address]);
+        } else if self.state.frame.is_some() && found.op == Op::Stream {
+            // Each use finds the stream again, so that no address of one lasts across a `yield`.
+            place.address = found.args[0];
         }
         place.wide = local.is_wide.then(|| self.type_of_place(place, value.ty));
         let loans: Loans = plan.loans().into_iter().chain(loan.lease).collect();
@@ -167,7 +172,7 @@ impl<'p> Lowerer<'p> {
     }
 
     /// Lowers a loop's body. `continue` goes on after it, and `break` goes to `after`.
-    fn round(&mut self, after: BlockId, is_paid: bool, body: impl FnOnce(&mut Self)) {
+    pub(super) fn round(&mut self, after: BlockId, is_paid: bool, body: impl FnOnce(&mut Self)) {
         if !is_paid {
             self.take_one_step();
         }
@@ -240,7 +245,7 @@ impl<'p> Lowerer<'p> {
 
     fn each(&mut self, each: &'p Each) {
         let ((block, loans), ty) = (self.walked_block(each), each.range.ty);
-        let (length, zero, map) = (self.emit(Op::Length, &[block], TypeId::INT), self.int(0), self.type_word(ty));
+        let (length, zero) = (self.emit(Op::Length, &[block], TypeId::INT), self.int(0));
         let is_paid = self.pay_for_elements(&each.body, length);
         let (header, mut cursor) = self.block_with(TypeId::INT);
         self.jump(header, &[zero], header);
@@ -251,18 +256,24 @@ impl<'p> Lowerer<'p> {
             self.binary(Binary::Less, cursor, length)
         };
         let after = self.split(has_more);
-        for (local, primitive) in [(each.key, Primitive::EntryKey), (Some(each.element), Primitive::EntryValue)] {
-            let Some(local) = local else { continue };
-            let address = match each.key {
-                Some(_) => self.primitive(primitive, &[block, cursor, map], self.local(local).ty),
-                None => self.emit(Op::Element { checked: false }, &[block, cursor], self.local(local).ty),
-            };
+        for (local, address) in self.entry_places(each, block, cursor) {
             self.state.variables.insert(Name::Local(local), Variable { loans: loans.clone(), ..address.into() });
         }
         self.round(after, is_paid, |lowerer| lowerer.statements(&each.body));
         let one = self.int(1);
         let next = self.binary(Binary::WrapAdd, cursor, one);
         self.at(each.range.span).repeat(header, &[next], after);
+    }
+
+    /// A loop's key, if it has one, and its element, each with its address at a cursor.
+    pub(super) fn entry_places(&mut self, each: &Each, block: Value, cursor: Value) -> Vec<(LocalId, Value)> {
+        let Some(key) = each.key else {
+            let ty = self.local(each.element).ty;
+            return vec![(each.element, self.emit(Op::Element { checked: false }, &[block, cursor], ty))];
+        };
+        let operands = [block, cursor, self.type_word(each.range.ty)];
+        let parts = [(key, Primitive::EntryKey), (each.element, Primitive::EntryValue)];
+        parts.map(|(local, primitive)| (local, self.primitive(primitive, &operands, self.local(local).ty))).into()
     }
 
     fn switch(&mut self, subject: &'p Expr, cases: &'p [(Vec<i64>, Vec<Stmt>)], default: Option<usize>) {

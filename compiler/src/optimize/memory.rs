@@ -112,9 +112,7 @@ impl<'m> Memory<'m> {
                 list(&mut clobbers.stored, self.location(function, inst.args[0], ty));
                 list(&mut clobbers.resized, self.location(function, inst.args[0], ty));
             }
-            // A coroutine's code does not depend on its callees', so that a reload can keep it.
-            Op::Call(callee)
-                if function.resumes.is_none() && self.context.known[callee].is_some_and(|known| known.only_reads) => {}
+            Op::Call(callee) if self.context.known[callee].is_some_and(|known| known.only_reads) => {}
             op => {
                 clobbers.is_wild = true;
                 let written = inst.args.iter().enumerate().filter_map(|(at, &arg)| {

@@ -121,7 +121,7 @@ fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller
     if caller.id == context.module.main && brief::is_large_and_brief(function) {
         return edit::compact(function);
     }
-    // A suspended coroutine outlives a reload only if its own code stays the same, whatever becomes of its callees.
+    // A coroutine's slots all lie in its frame, where its locals must stay whole for a reload to find them.
     if function.resumes.is_none() {
         devirtualize::devirtualize(function, context);
         let mut budget = inline::BUDGET;

@@ -3,7 +3,7 @@
 //! Its slots, and the values that are alive across a `yield`, move into the coroutine's frame. Each `yield` becomes a
 //! return that leaves a number there, and the switch at the start goes on from that number.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::edit::Leaves;
 use crate::ir::coroutine::STATE;
@@ -23,18 +23,21 @@ pub fn convert(function: &mut Function, types: &mut Types, class: ClassId) {
     }
     let mut size = start.saturating_add(std::mem::take(&mut function.slots_size));
     // Each `yield` gets a block of its own to resume at, in which the arguments of its edge are alive.
+    let stops = function.resumes.iter().flat_map(|frame| frame.stops.iter().enumerate().skip(1));
+    let numbers: HashMap<_, _> = stops.map(|(number, stop)| (stop.span, number)).collect();
     let (mut resumed, mut states) = (Vec::new(), Vec::new());
     for id in function.blocks.ids() {
         if let Exit::Yield(edge, span) = function.blocks[id].exit.clone() {
             let block = function.blocks.push(Block { exit: Exit::Jump(edge), ..Block::default() });
             function.blocks[id].exit = Exit::Yield(block.into(), span);
-            resumed.push((id, block));
+            resumed.push((numbers[&span], id, block));
             states.push(take_kept(function, id));
         }
     }
+    find_fixed_addresses_first(function);
     let flow = Flow::new(function);
     let entry = &function.blocks[Function::ENTRY];
-    let is_always_there: hashbrown::HashSet<Value> = entry.insts.iter().chain(&entry.parameters).copied().collect();
+    let is_always_there: HashSet<Value> = entry.insts.iter().chain(&entry.parameters).copied().collect();
     let spillable = |values: Values| values.into_iter().filter(|value| !is_always_there.contains(value));
     let live = live_in(
         function,
@@ -43,7 +46,7 @@ pub fn convert(function: &mut Function, types: &mut Types, class: ClassId) {
         |block| spillable(function.blocks[block].exit.uses()),
     );
     let mut homes = HashMap::new();
-    for &value in resumed.iter().flat_map(|&(_, block)| &live[block]) {
+    for &value in resumed.iter().flat_map(|&(_, _, block)| &live[block]) {
         homes.entry(value).or_insert_with(|| {
             size = size.saturating_add(8);
             function.append(
@@ -55,13 +58,20 @@ pub fn convert(function: &mut Function, types: &mut Types, class: ClassId) {
             )
         });
     }
-    for (state, &(_, block)) in states.iter_mut().zip(&resumed) {
+    for (state, &(_, _, block)) in states.iter_mut().zip(&resumed) {
         let spilled = live[block].iter().filter_map(|value| Some((*value, *homes.get(value)?)));
         state.extend(
             spilled.map(|(value, home)| (function.base_and_offset(home).1, spilled_type(function, types, value))),
         );
     }
-    function.resumes.iter_mut().for_each(|frame| frame.states.append(&mut states));
+    if let Some(frame) = &mut function.resumes {
+        frame.states.resize(frame.stops.len(), Vec::new());
+        for (state, &(number, ..)) in states.into_iter().zip(&resumed) {
+            let stop = &mut frame.stops[number];
+            stop.is_portable = state[stop.locals.len()..].iter().all(|other| other.1 == TypeId::VOID);
+            frame.states[number] = state;
+        }
+    }
     flow.order.iter().for_each(|&block| spill(function, block, &homes, site));
     types.size_frame(class, size);
 
@@ -69,13 +79,30 @@ pub fn convert(function: &mut Function, types: &mut Types, class: ClassId) {
     let state =
         function.append(Function::ENTRY, Op::Field { owner: TypeId::VOID, offset: STATE }, &[frame], TypeId::INT, site);
     let switch = flow.order.iter().copied().find(|&block| matches!(function.blocks[block].exit, Exit::Switch { .. }));
-    for (number, (from, block)) in (1..).zip(resumed) {
+    resumed.sort_unstable();
+    for (number, from, block) in resumed {
         let (word, yes) =
             (leaves.constant(function, number as u64, TypeId::INT), leaves.constant(function, 1, TypeId::BOOL));
         function.append(from, Op::Store, &[state, word], TypeId::INT, site);
         function.blocks[from].exit = Exit::Return(Some(yes));
         if let Some(Exit::Switch { cases, .. }) = switch.map(|switch| &mut function.blocks[switch].exit) {
-            cases.push((number, block.into()));
+            cases.push((number as i64, block.into()));
+        }
+    }
+}
+
+/// Moves each field of the frame or of a global to the entry block, so that its address need not be kept.
+fn find_fixed_addresses_first(function: &mut Function) {
+    let entry = &function.blocks[Function::ENTRY];
+    let mut fixed: HashSet<Value> = entry.insts.iter().chain(&entry.parameters).copied().collect();
+    for block in Flow::new(function).order.into_iter().filter(|&block| block != Function::ENTRY) {
+        for value in std::mem::take(&mut function.blocks[block].insts) {
+            let inst = &function.insts[value];
+            let is_fixed = matches!(inst.op, Op::Field { .. }) && fixed.contains(&inst.args[0]);
+            if is_fixed {
+                fixed.insert(value);
+            }
+            function.blocks[if is_fixed { Function::ENTRY } else { block }].insts.push(value);
         }
     }
 }

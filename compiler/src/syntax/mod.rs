@@ -26,6 +26,7 @@ pub use self::comments::{comments, documentation};
 pub use self::damage::Damage;
 pub use self::entry::Entry;
 pub use self::glance::{OpenBracket, imported_paths, open_brackets};
+pub use self::lexer::token_spans;
 pub use self::load::{Unit, load};
 pub use self::names::KnownNames;
 pub use self::outline::LibraryModule;

@@ -152,6 +152,8 @@ pub struct Field {
     pub offset: u32,
     pub is_public: bool,
     pub is_const: bool,
+    /// It is a variable that a lambda shares with its function, and so a handle to that.
+    pub is_cell: bool,
     /// `(this)`: gives its default value, for a reload that adds the field. A base's fields have theirs in the base.
     pub initializer: Option<FuncId>,
 }
@@ -159,7 +161,7 @@ pub struct Field {
 impl Field {
     /// A public field that can be written, and has no offset yet.
     pub fn new(name: impl Into<String>, ty: TypeId) -> Self {
-        Self { name: name.into(), ty, offset: 0, is_public: true, is_const: false, initializer: None }
+        Self { name: name.into(), ty, offset: 0, is_public: true, is_const: false, is_cell: false, initializer: None }
     }
 }
 
@@ -183,8 +185,6 @@ pub struct Class {
     pub base: Option<ClassId>,
     /// For a lambda, the namespace and the function that it is written in, with the type arguments there.
     pub home: Option<String>,
-    /// The values of that function's constants which a lambda names.
-    pub constants: String,
     /// The base's fields come first.
     pub fields: Vec<Field>,
     /// The type of a variable of this class: `object`, or a box around it.
@@ -290,7 +290,6 @@ impl Types {
             span,
             base: None,
             home: None,
-            constants: String::new(),
             fields,
             value,
             object,

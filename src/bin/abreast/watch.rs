@@ -23,8 +23,6 @@ pub fn watch(engine: &Engine, file: &Path, settings: &Settings) -> u8 {
                 while !watched.is_saved() {
                     std::thread::sleep(INTERVAL);
                 }
-                // An editor may save in several steps.
-                std::thread::sleep(INTERVAL);
                 canceller.cancel();
             });
             match loaded {

@@ -34,6 +34,10 @@ impl fmt::Display for Limit {
 
 pub enum Cause {
     Message(String),
+    /// Its text depends on what reloads have cleared.
+    NullUse,
+    /// The host has asked for something that cannot be done.
+    Usage(String),
     /// A parallel statement's refusal, with the chain of calls and the way out.
     Refusal(Box<Diagnostic>),
     /// The words of a `var`, which the error owns.
@@ -50,6 +54,7 @@ impl From<Failure> for Cause {
     fn from(failure: Failure) -> Self {
         match failure {
             Failure::Message(message) => Self::Message(message),
+            Failure::NullUse => Self::NullUse,
             Failure::Fatal(message) => Self::Fatal(message),
             Failure::OutOfMemory => Self::Limit(Limit::Memory),
         }
@@ -69,7 +74,7 @@ impl Raised {
     }
 
     pub fn can_be_caught(&self) -> bool {
-        matches!(self.cause, Cause::Message(_) | Cause::Refusal(_) | Cause::Thrown(_))
+        matches!(self.cause, Cause::Message(_) | Cause::NullUse | Cause::Refusal(_) | Cause::Thrown(_))
     }
 
     /// Whether it ends the run whatever else has happened.
@@ -98,7 +103,8 @@ pub enum ErrorKind {
     Limit(Limit),
     /// The script asked to end, with this status.
     Exit(i32),
-    /// The host asked for something that the script does not have, such as a function with another signature.
+    /// The host asked for something that the script does not have, such as a function with another signature, or
+    /// gave it bytes that are not a save.
     Usage,
 }
 
@@ -123,7 +129,7 @@ pub struct Error {
 }
 
 impl Error {
-    /// `message` is the text of a thrown value.
+    /// `thrown` is the text of a thrown value, or of a use of null.
     pub(crate) fn new(raised: &Raised, program: &Program, thrown: String) -> Self {
         let span = raised.frames(program).next().map(|frame| frame.span).unwrap_or_default();
         let plain = |message: &str| Box::new(Diagnostic::error(span, message));
@@ -133,7 +139,8 @@ impl Error {
                 (ErrorKind::Uncaught, Box::new(Diagnostic { span, ..*diagnostic.clone() }))
             }
             Cause::Refusal(diagnostic) => (ErrorKind::Uncaught, diagnostic.clone()),
-            Cause::Thrown(_) | Cause::Overtaken => (ErrorKind::Uncaught, plain(&thrown)),
+            Cause::Thrown(_) | Cause::NullUse | Cause::Overtaken => (ErrorKind::Uncaught, plain(&thrown)),
+            Cause::Usage(message) => (ErrorKind::Usage, plain(message)),
             Cause::Limit(limit) => (ErrorKind::Limit(*limit), plain(&limit.to_string())),
             Cause::Exit(status) => {
                 (ErrorKind::Exit(*status), plain(&format!("the script exited with status {status}")))

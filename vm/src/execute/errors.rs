@@ -42,6 +42,11 @@ impl Machine<'_> {
     }
 
     #[cold]
+    pub fn misuse(&mut self, message: String) -> Stop {
+        self.raise(Cause::Usage(message))
+    }
+
+    #[cold]
     pub fn fault(&mut self, fault: Fault) -> Stop {
         self.fail(fault.to_string())
     }
@@ -49,6 +54,15 @@ impl Machine<'_> {
     #[cold]
     pub fn out_of_memory(&mut self) -> Stop {
         self.raise(Cause::Limit(Limit::Memory))
+    }
+
+    /// Fails unless the memory cap has room for so many more bytes.
+    pub fn expect_bytes(&mut self, bytes: u64) -> Outcome {
+        if !self.allocator().charge(bytes) {
+            return Err(self.out_of_memory());
+        }
+        self.allocator().refund(bytes);
+        Ok(())
     }
 
     /// Has the next poll raise an error.
@@ -93,9 +107,13 @@ impl Machine<'_> {
         (Error::new(&raised, &self.executable.program, thrown), raised)
     }
 
-    /// The display text of what an error threw.
+    /// The display text of what an error threw, or the text for a use of null.
     fn thrown_text(&mut self, raised: &Raised) -> String {
-        let Cause::Thrown(mut words) = raised.cause else { return String::new() };
+        let mut words = match raised.cause {
+            Cause::Thrown(words) => words,
+            Cause::NullUse => return self.null_use_text(raised),
+            _ => return String::new(),
+        };
         let (pending, value) = (self.error.take(), Address::of(&mut words).typed(TypeId::VAR));
         // SAFETY: the error owns the `var` in these words.
         let (text, ty) = unsafe { (self.values().display_text(value), crate::value::held_by(self.types, value).ty) };

@@ -90,7 +90,10 @@ impl Executable {
         static MADE: AtomicU64 = AtomicU64::new(0);
         let module = &program.module;
         Self {
-            host_classes: (0..).zip(classes).map(|(number, &rust)| HostClass::new(&program, number, rust)).collect(),
+            host_classes: (0..)
+                .zip(classes)
+                .map(|(number, rust)| HostClass::new(&program, number, rust.clone()))
+                .collect(),
             serial: MADE.fetch_add(1, Ordering::Relaxed) + 1,
             hosts,
             texts: module.texts.iter().map(|text| Constant::new(text)).collect(),

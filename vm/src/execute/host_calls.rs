@@ -4,16 +4,17 @@
 
 use std::any::{self, Any};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use abreast_compiler::interface::{HostEffect, HostId, HostKind};
 use abreast_compiler::program::Program;
-use abreast_compiler::types::{FixedLayout, Type, TypeId};
+use abreast_compiler::types::{ClassKind, FixedLayout, Type, TypeId};
 
-use super::{Machine, Operands};
+use super::{Codec, Machine, Operands};
 use crate::control::Cause;
 use crate::memory::Address;
 use crate::value::cell::{HostObject, host_object};
-use crate::value::{Outcome, ParallelRules, Parts, Place, Typed, object_of};
+use crate::value::{Outcome, ParallelRules, Parts, Place, Random, Typed, object_of};
 
 pub trait HostFunction: Send + Sync {
     /// Gives the result's word, or 0 if it has none. `types` has the type of each operand.
@@ -24,10 +25,11 @@ pub trait HostFunction: Send + Sync {
 }
 
 /// What the machine needs of a Rust type that scripts have a class for.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct RustClass {
     pub id: any::TypeId,
     pub clone: Option<fn(&dyn Any) -> HostObject>,
+    pub codec: Option<Arc<dyn Codec>>,
 }
 
 /// A Rust type, and the program's class for it.
@@ -92,6 +94,15 @@ impl Machine<'_> {
                 {
                     let operands = [inner.address.to_word()];
                     self.executable.hosts[default].call(self, Operands::new(&operands), &[inner.ty])?;
+                }
+                Type::Object(class) if types.classes[class].kind == ClassKind::Opaque => {
+                    inner.address.pointer().cast::<Random>().write_unaligned(Random::new(0));
+                }
+                Type::Object(_) if types.optional_value(inner.ty).is_some() => inner.blank(types),
+                Type::Object(_) if let Some(members) = types.members(inner.ty) => {
+                    inner.blank(types);
+                    let parts = members.iter().take(1).flat_map(|first| &first.payload);
+                    pending.extend(parts.filter_map(|part| inner.field(types, part.field)));
                 }
                 Type::Object(class) => pending.extend(
                     types.classes[class]

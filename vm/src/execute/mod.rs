@@ -5,6 +5,8 @@
 //! through [`HostFunction`] for a call of the host.
 
 mod admission;
+mod cleared;
+mod codec;
 mod cycles;
 mod errors;
 mod executable;
@@ -26,6 +28,7 @@ mod tier;
 mod x86;
 
 pub use self::admission::Use;
+pub use self::codec::Codec;
 pub use self::executable::Executable;
 pub use self::holdings::{Holdings, Registry};
 pub use self::host_calls::{HostFunction, RustClass};

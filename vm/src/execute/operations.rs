@@ -69,6 +69,7 @@ impl Machine<'_> {
                 self.map_primitive(primitive, ty, operands)
             }
             Allocate => self.values().allocate(address(0), ty).map(Address::to_word),
+            Compact => self.values().compact_map(place(0)).map(nothing),
             Deallocate => {
                 address(0).block().free_object(self.allocator(), types.size(ty));
                 Ok(0)
@@ -150,7 +151,8 @@ impl Machine<'_> {
 
     #[cold]
     pub(super) fn no_target(&mut self, table: DispatchId, ty: TypeId) -> Stop {
-        self.fail(format!("{} {}", self.types.name(ty), self.executable.program.module.dispatches[table].what))
+        let (what, note) = (&self.executable.program.module.dispatches[table].what, self.note_on_cleared_var(ty));
+        self.fail(format!("{} {what}{note}", self.types.name(ty)))
     }
 
     /// Constructs a `var` of the pending error, or goes on raising it.

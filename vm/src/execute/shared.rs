@@ -1,12 +1,14 @@
 //! What all the threads that run one script have in common, and what each keeps to itself.
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Instant;
 
 use abreast_compiler::ir::GlobalId;
 use abreast_compiler::source::FileId;
+use abreast_compiler::types::TypeId;
 use abreast_runtime::Pool;
 use crossbeam_utils::CachePadded;
 use hashbrown::{HashMap, HashSet};
@@ -91,6 +93,8 @@ pub struct Shared {
     pub pending: Pending,
     /// The blocks whose new fields a reload is filling in. A write would go to a copy, whose own would stay blank.
     pub unfinished: HashSet<Block>,
+    /// For each type of which a reload has left a value null, what it reported.
+    pub cleared: BTreeMap<TypeId, String>,
     pub heap: Arc<Heap>,
     /// One for each thread, so that no two meet at a lock, and each finds its own memory again.
     shelves: Box<[Shelf]>,
@@ -123,6 +127,7 @@ impl Shared {
             attachments: Arc::default(),
             pending: Pending::Everything,
             unfinished: HashSet::new(),
+            cleared: BTreeMap::new(),
             heap: Arc::new(heap),
             globals: Address::in_vector(&mut globals),
             _globals: globals,

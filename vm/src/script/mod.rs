@@ -2,11 +2,11 @@
 
 mod globals;
 mod program;
+mod saves;
 mod world;
 
 use std::sync::Arc;
 
-use abreast_compiler::ir::Global;
 use abreast_compiler::source::{SourceFile, Span};
 use hashbrown::HashMap;
 use parking_lot::Mutex;
@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 pub use self::program::Program;
 use crate::control::Error;
 use crate::region::RegionStats;
-use crate::state::{Instance, Loss};
+use crate::state::{Instance, Loss, Migration};
 
 #[derive(Clone, Debug, Default)]
 pub struct Stats {
@@ -107,11 +107,24 @@ impl Script {
 
     /// Goes on with a new version of the program, and tells what could not be kept. On an error nothing changes.
     ///
-    /// Globals that are not `const`, fields and enum members are kept by name and type. What is new is initialized, and
-    /// so is every constant. No other top-level statement runs.
+    /// Globals that are not `const`, fields and enum members are kept by name and type, lambdas take their new bodies,
+    /// and coroutines go on in their new code. What is new is initialized, and so is every constant. No other top-level
+    /// statement runs, but the script's `void on_reload()` does.
     pub fn reload(&mut self, program: &Program) -> Result<Vec<Loss>, Error> {
-        let pending_from = vec![u32::MAX; program.sources().files().len()];
-        self.0.migrate(&program.executable, &program.settings, pending_from, &|global| !global.is_const)
+        // An editor empties a file before it writes it.
+        let old = self.0.executable().program.sources.files();
+        let had_text = |number: usize, name: &str| {
+            old.iter()
+                .enumerate()
+                .any(|(at, file)| (file.name == name || at + number == 0) && !file.text.trim().is_empty())
+        };
+        let mut files = program.sources().files().iter().enumerate();
+        if let Some((_, file)) =
+            files.find(|(number, file)| file.text.trim().is_empty() && had_text(*number, &file.name))
+        {
+            return Err(Error::usage(format!("'{}' has become empty, so it may be half written", file.name)));
+        }
+        self.0.migrate(&program.executable, &program.settings, &Migration::Reload)
     }
 
     /// Reloads a program whose main file has gained text from the byte `offset` on, and runs that text with any file
@@ -123,9 +136,8 @@ impl Script {
             _ if old.iter().any(|known| known.name == file.name) => u32::MAX,
             _ => 0,
         };
-        let pending_from: Vec<_> = new.iter().enumerate().map(first_pending).collect();
-        let is_old = |global: &Global| global.span.start < pending_from[global.span.file.0 as usize];
-        self.0.migrate(&program.executable, &program.settings, pending_from.clone(), &is_old)
+        let firsts = new.iter().enumerate().map(first_pending).collect();
+        self.0.migrate(&program.executable, &program.settings, &Migration::Extension(firsts))
     }
 }
 

@@ -3,7 +3,7 @@
 //! New fields are initialized before the top level runs, so that it finds whole objects. Each comes after the new fields
 //! that its initializer names. Those that need a global that is not defined yet wait for just the globals that they need.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use abreast_compiler::ir::{FuncId, GlobalId};
 use abreast_compiler::types::TypeId;
@@ -21,10 +21,27 @@ type NewField = (Address, Place, FuncId);
 #[derive(Default)]
 pub struct Arrival {
     pub losses: BTreeSet<Loss>,
-    pub blanks: Vec<Place>,
+    /// What to say about a later use of null, by the type of the place that was left so.
+    pub cleared: BTreeMap<TypeId, String>,
     pub new_fields: Vec<NewField>,
-    /// The blocks around the new fields, and the objects of dead cycles, each with a count of its own so that they stay where they are.
+    /// The blocks around the new fields, and the objects of dead cycles. Each has a count of its own, so that it stays
+    /// where it is.
     pub holders: Vec<(Block, TypeId)>,
+    /// The coroutines that seem to be running until their locals have their new fields: where each state is, and what
+    /// it will be.
+    pub paused: Vec<(Address, i64)>,
+    /// How many bytes of the memory cap these lists and the reader's have taken.
+    charged: u64,
+}
+
+impl Arrival {
+    pub fn charge(&mut self, machine: &mut Machine<'_>, bytes: u64) -> Outcome {
+        if !machine.allocator().charge(bytes) {
+            return Err(machine.out_of_memory());
+        }
+        self.charged += bytes;
+        Ok(())
+    }
 }
 
 /// When an initializer runs. The least is first.
@@ -70,11 +87,9 @@ impl Turns {
 }
 
 impl Instance {
+    /// Gives the new fields their values. After an error the script is only fit to be dropped.
     pub(super) fn settle(&mut self, arrival: &Arrival) -> Result<(), Error> {
-        self.with_machine(|machine| {
-            // SAFETY: the transfer has left each of these places zeroed.
-            arrival.blanks.iter().try_for_each(|&place| unsafe { machine.blank_whole(place) })
-        })?;
+        self.shared.cleared.clone_from(&arrival.cleared);
         self.shared.unfinished = arrival.holders.iter().map(|holder| holder.0).collect();
         let turns = self.with_machine(|machine| Ok(Turns::new(machine, &arrival.new_fields)))?;
         let mut fields = arrival.new_fields.clone();
@@ -84,7 +99,18 @@ impl Instance {
         if !waiting.is_empty() {
             self.run_top_level(Pending::Globals(turns.missing))?;
         }
-        self.initialize_fields(waiting)
+        self.initialize_fields(waiting)?;
+
+        self.shared.unfinished.clear();
+        // SAFETY: each paused frame is among the holders, and the reader took a count of each of those.
+        unsafe {
+            arrival.paused.iter().for_each(|&(state, number)| state.write(number as u64));
+            self.release_silently(arrival.holders.iter().copied());
+        }
+        self.with_machine(|machine| {
+            machine.allocator().refund(arrival.charged);
+            Ok(())
+        })
     }
 
     fn initialize_fields(&mut self, fields: &[NewField]) -> Result<(), Error> {
@@ -94,12 +120,6 @@ impl Instance {
                 .iter()
                 .try_for_each(|&(object, field, code)| unsafe { initialize_field(machine, object, field, code) })
         })
-    }
-
-    pub(super) fn release_holders(&mut self, arrival: &Arrival) {
-        self.shared.unfinished.clear();
-        // SAFETY: the transfer took a count of each.
-        unsafe { self.release_silently(arrival.holders.iter().copied()) };
     }
 }
 

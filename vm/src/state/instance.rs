@@ -7,6 +7,7 @@ use std::time::Instant;
 use abreast_compiler::ir::GlobalId;
 use abreast_compiler::types::TypeId;
 
+use super::migration::{Described, LoadedKeys};
 use crate::control::{Allowance, DefaultFloats, Error, ErrorKind, Limit, Limits};
 use crate::execute::{Executable, Machine, Pending, Resources, Settings, Shared, Steps};
 use crate::memory::{Block, Counting, Heap, HeapSettings};
@@ -23,6 +24,8 @@ pub struct Instance {
     pub(super) is_ready: bool,
     /// The total over all the script's calls.
     pub steps_used: u64,
+    pub(super) described: Option<Arc<Described>>,
+    pub(super) loaded_keys: LoadedKeys,
 }
 
 impl Instance {
@@ -39,7 +42,15 @@ impl Instance {
     }
 
     fn with(shared: Shared, statements: Arc<Statements>) -> Self {
-        Self { resources: shared.new_resources(Counting::Plain), shared, statements, is_ready: false, steps_used: 0 }
+        Self {
+            resources: shared.new_resources(Counting::Plain),
+            shared,
+            statements,
+            is_ready: false,
+            steps_used: 0,
+            described: None,
+            loaded_keys: LoadedKeys::new(),
+        }
     }
 
     pub fn executable(&self) -> &Arc<Executable> {

@@ -1,31 +1,27 @@
-//! A script's whole state, between calls: copying it, hashing it, and carrying it over to another program.
+//! A script's whole state, between calls: hashing it, copying it, and carrying it over to another program.
 //!
-//! A snapshot, a restore and a reload are one operation: a *transfer* of the state into a new script. That is the
-//! snapshot, or else it takes the old one's place once all has gone well.
+//! A snapshot and a restore `copy` the state into a new script of the same program. A reload and a load build it in one
+//! from the portable form in `save`. Either way, the new script takes the old one's place only once all has gone well.
 
 mod arrival;
+mod copy;
 mod frame;
 mod hash;
 mod instance;
-mod matching;
+mod migration;
 mod relocation;
-mod transfer;
+mod save;
 
 use std::sync::Arc;
 
-use abreast_compiler::ir::Global;
-use hashbrown::HashSet;
-
 pub use self::instance::Instance;
+pub use self::migration::Migration;
 
-use self::arrival::Arrival;
-use self::matching::Matching;
-use self::transfer::{HostObjects, Transfer};
 use crate::control::{Error, Limits};
-use crate::execute::{Executable, Pending, Settings};
+use crate::execute::Settings;
 use crate::memory::Block;
 
-/// Something that a reload could not keep, and what became of it.
+/// Something that a reload or a load could not keep, and what became of it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Loss(String);
 
@@ -48,9 +44,20 @@ impl Instance {
             return Err(Error::usage("this snapshot is of another program, or from before a reload"));
         }
         let restored = saved.copy(self.shared.settings.clone(), self.shared.limits.clone());
-        let restored = restored.map_err(|error| self.ended_by(error))?;
+        let mut restored = restored.map_err(|error| self.ended_by(error))?;
+
+        // The host's handles stay this script's, and those that it has dropped stay dropped.
         let is_own = Arc::ptr_eq(&saved.shared.holdings.registry, &self.shared.holdings.registry);
-        self.take_state_of(restored, is_own);
+        let mut left = std::mem::take(restored.shared.holdings.values.get_mut());
+        for (&number, &(_, ty)) in self.shared.holdings.values.get_mut().iter() {
+            let held = if is_own { left.remove(&number) } else { None };
+            restored.shared.holdings.values.get_mut().insert(number, held.unwrap_or((Block::null(), ty)));
+        }
+        // SAFETY: the table had a count of each block.
+        unsafe { restored.release_silently(left.into_values()) };
+        restored.shared.holdings.registry = self.shared.holdings.registry.clone();
+        restored.loaded_keys = std::mem::take(&mut self.loaded_keys);
+        self.replace_by(restored);
         Ok(())
     }
 
@@ -60,9 +67,14 @@ impl Instance {
     }
 
     fn copy(&self, settings: Settings, limits: Limits) -> Result<Self, Error> {
-        let matching = Matching::same(self.executable());
-        let (mut copy, arrival) = self.transfer(self.executable(), settings, limits, &matching, HostObjects::Cloned)?;
-        copy.release_holders(&arrival);
+        let mut copy = Self::new(self.executable().clone(), settings, limits);
+        copy.shared.attachments = self.shared.attachments.clone();
+        copy.shared.cleared.clone_from(&self.shared.cleared);
+        // SAFETY: this script is at rest, and the copy is empty. It has a count of each object that it is given.
+        unsafe {
+            let tracked = copy.with_machine(|machine| copy::copy_state(self, machine))?;
+            copy.release_silently(tracked.into_iter());
+        }
         copy.is_ready = true;
         Ok(copy)
     }
@@ -73,78 +85,14 @@ impl Instance {
         self.with_machine(|_| Ok(()))
     }
 
-    /// Goes on as another program. The statements of each file run from its offset on, and `keeps` picks the globals.
-    pub fn migrate(
-        &mut self,
-        executable: &Arc<Executable>,
-        settings: &Settings,
-        pending_from: Vec<u32>,
-        keeps: &dyn Fn(&Global) -> bool,
-    ) -> Result<Vec<Loss>, Error> {
-        self.try_migrate(executable, settings, pending_from, keeps).map_err(|error| self.ended_by(error))
-    }
-
-    fn try_migrate(
-        &mut self,
-        executable: &Arc<Executable>,
-        settings: &Settings,
-        pending_from: Vec<u32>,
-        keeps: &dyn Fn(&Global) -> bool,
-    ) -> Result<Vec<Loss>, Error> {
-        self.catch_up()?;
-        let (matching, limits) = (Matching::new(self.executable(), executable, keeps), self.shared.limits.clone());
-        let (mut new, arrival) = self.transfer(executable, settings.clone(), limits, &matching, HostObjects::Shared)?;
-        // The top level may hand values to the host, which must get numbers that are not in use.
-        new.shared.holdings.registry = self.shared.holdings.registry.clone();
-        let outcome = new.settle(&arrival);
-        new.release_holders(&arrival);
-        outcome?;
-        new.run_top_level(Pending::From(pending_from))?;
-        (new.is_ready, new.steps_used) = (true, new.steps_used.saturating_add(self.steps_used));
-        std::mem::swap(self, &mut new);
-        Ok(arrival.losses.into_iter().collect())
-    }
-
-    /// A coroutine that turns out to point at something that was not kept is left behind by the next attempt.
-    fn transfer(
-        &self,
-        executable: &Arc<Executable>,
-        settings: Settings,
-        limits: Limits,
-        matching: &Matching,
-        host_objects: HostObjects,
-    ) -> Result<(Self, Arrival), Error> {
-        let mut stranded = HashSet::<Block>::new();
-        loop {
-            let (mut new, known) = (Self::new(executable.clone(), settings.clone(), limits.clone()), stranded.len());
-            new.shared.attachments = self.shared.attachments.clone();
-            let arrival = new
-                // SAFETY: the old script is at rest, the new one is empty, and the matching is between their programs.
-                .with_machine(|machine| unsafe {
-                    Transfer::run(self, machine, matching, host_objects, &mut stranded)
-                })?;
-            if stranded.len() == known {
-                return Ok((new, arrival));
-            }
-            new.release_holders(&arrival);
+    /// Goes on as another script, which keeps what this one has learnt if they have one program.
+    fn replace_by(&mut self, mut other: Self) {
+        if Arc::ptr_eq(other.executable(), self.executable()) {
+            (other.statements, other.shared.regions) = (self.statements.clone(), self.shared.regions.clone());
+            other.resources.inherit_caches(&mut self.resources);
+            other.described = self.described.take().or(other.described);
         }
-    }
-
-    /// Takes another script's state. The host's handles stay this one's, and those that it has dropped stay dropped.
-    fn take_state_of(&mut self, mut other: Self, keeps_held: bool) {
-        (other.statements, other.shared.regions) = (self.statements.clone(), self.shared.regions.clone());
-        let current: Vec<_> =
-            self.shared.holdings.values.lock().iter().map(|(&number, held)| (number, held.1)).collect();
-        let mut restored = std::mem::take(other.shared.holdings.values.get_mut());
-        let held = |(number, ty)| {
-            (number, keeps_held.then(|| restored.remove(&number)).flatten().unwrap_or((Block::null(), ty)))
-        };
-        *other.shared.holdings.values.get_mut() = current.into_iter().map(held).collect();
-        // SAFETY: the table had a count of each block.
-        unsafe { other.release_silently(restored.into_values()) };
-        other.shared.holdings.registry = self.shared.holdings.registry.clone();
-        other.resources.inherit_caches(&mut self.resources);
-        other.steps_used = self.steps_used;
-        std::mem::swap(self, &mut other);
+        other.steps_used = other.steps_used.saturating_add(self.steps_used);
+        *self = other;
     }
 }

@@ -44,7 +44,7 @@ pub enum Contents<'g> {
 #[derive(Clone, Copy)]
 pub struct Frame<'g> {
     pub object: Place,
-    layout: &'g coroutine::Frame,
+    pub layout: &'g coroutine::Frame,
 }
 
 impl<'g> Frame<'g> {
@@ -81,6 +81,12 @@ pub trait Visitor {
     type Break;
     /// It is shown only the links that may lead to a handle's object, and the rest is skipped.
     const SEEKS_HANDLES: bool = false;
+
+    /// Comes before all that is shown of each scalar, link, `var` or captured reference, with its place.
+    #[inline(always)]
+    fn turn_to(&mut self, _leaf: Place) -> ControlFlow<Self::Break> {
+        ControlFlow::Continue(())
+    }
 
     unsafe fn link(&mut self, link: Link) -> ControlFlow<Self::Break>;
 
@@ -131,6 +137,7 @@ impl<'g> Graph<'g> {
             if V::SEEKS_HANDLES { &shape.linked } else { shape.leaves.get_or_init(|| self.types.leaves(place.ty)) };
         for &(offset, ty) in leaves {
             let mut leaf = place.address.offset(offset.into()).typed(ty);
+            visitor.turn_to(leaf)?;
             if ty == TypeId::VAR {
                 leaf = word_of(leaf.address);
                 visitor.var(leaf.ty)?;

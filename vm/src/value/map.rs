@@ -83,22 +83,29 @@ impl MapLayout {
         vacant.into_iter().for_each(|cell| cell.write(entry as u32));
     }
 
-    /// A new block with the same entries in the same places, for this layout. Its keys and values are all zeros.
-    pub unsafe fn skeleton(self, allocator: &mut Allocator, old: Block, old_layout: Self) -> Option<Block> {
+    /// How many bytes a map's entries take, the erased ones included.
+    pub unsafe fn entry_bytes(self, block: Block) -> u64 {
+        block.used() * u64::from(self.stride)
+    }
+
+    /// A new block with the bytes of the same entries in the same places, and the same table.
+    pub unsafe fn duplicate(self, allocator: &mut Allocator, old: Block) -> Option<Block> {
         let capacity = old.capacity();
         let new = Block::new_sequence(allocator, capacity, capacity * u64::from(self.stride + 8))?;
-        new.data().fill(0, old.used() * u64::from(self.stride));
-        (0..old.used()).for_each(|entry| new.element(entry, self.stride).write(old_layout.hash(old, entry)));
-        new.element(capacity, self.stride).copy_from(old.element(capacity, old_layout.stride), capacity * 8);
+        new.data().copy_from(old.data(), self.entry_bytes(old));
+        new.element(capacity, self.stride).copy_from(old.element(capacity, self.stride), capacity * 8);
         new.set_length(old.length());
         new.set_used(old.used());
         Some(new)
     }
 
-    /// Erases an entry that has no key or value yet.
-    pub unsafe fn forget(self, block: Block, entry: u64) {
-        block.element(entry, self.stride).fill(0, self.stride.into());
-        block.set_length(block.length() - 1);
+    /// A new block with so many entries, whose keys and values are all zeros. It has no table until it is rehashed.
+    pub unsafe fn with_blank_entries(self, allocator: &mut Allocator, count: u64) -> Option<Block> {
+        let new = self.rebuilt(allocator, Block::empty(), count)?;
+        new.data().fill(0, count * u64::from(self.stride));
+        new.set_length(count);
+        new.set_used(count);
+        Some(new)
     }
 
     /// A new block with the bytes of the entries that have not been erased, and room for at least `capacity`.
@@ -116,13 +123,16 @@ impl MapLayout {
         Some(new)
     }
 
-    /// Mends a map's table after its keys have changed in place, as long as they still differ.
-    pub unsafe fn rehash(self, types: &Types, block: Block) {
-        block.element(block.capacity(), self.stride).fill(u8::MAX, block.capacity() * 8);
-        for entry in (0..block.used()).filter(|&entry| self.hash(block, entry) != 0) {
-            block.element(entry, self.stride).write(hash_key(types, self.key(block, entry)));
+    /// Makes the table for entries that were blank and now have their keys. Tells whether those all differ.
+    pub unsafe fn rehash(self, types: &Types, block: Block) -> bool {
+        (0..block.used()).all(|entry| {
+            let key = self.key(block, entry);
+            let hash = hash_key(types, key);
+            let is_new = self.find_hashed(types, block, key.address, hash).is_none();
+            block.element(entry, self.stride).write(hash);
             self.link(block, entry);
-        }
+            is_new
+        })
     }
 
     #[inline(always)]
@@ -196,6 +206,12 @@ impl<R: Runner> Values<'_, R> {
             _ => self.drop_value(value.typed(layout.value)),
         }
         outcome.map(|_| ())
+    }
+
+    /// Has the entries follow each other from the first place on.
+    pub unsafe fn compact_map(&mut self, map: Place) -> Outcome {
+        let block = map.address.block();
+        if block.used() == block.length() { Ok(()) } else { self.reallocate(map, 0).map(drop) }
     }
 
     pub unsafe fn erase(&mut self, map: Place, key: Address) -> Outcome<bool> {

@@ -39,7 +39,7 @@ mod walk;
 
 use abreast_compiler::types::{TypeId, Types};
 
-pub use self::cycles::{Tracker, find_dead};
+pub use self::cycles::{Pace, Tracker};
 pub use self::keys::{hash_key, hash_key_portably};
 pub use self::map::MapLayout;
 pub use self::place::{Place, Typed, held_by, object_of, word_of, wrap_scalar};

@@ -17,6 +17,7 @@ pub type Outcome<T = ()> = Result<T, Stop>;
 pub enum Failure {
     /// A script can catch it.
     Message(String),
+    NullUse,
     Fatal(String),
     OutOfMemory,
 }
@@ -90,7 +91,7 @@ impl<R: Runner> Values<'_, R> {
 
     #[cold]
     pub fn null_use(&mut self) -> Stop {
-        self.fail("cannot use null: the handle, function or coroutine is not set")
+        self.runner.raise_failure(Failure::NullUse)
     }
 
     /// Drops a value that no script has seen, so that no destructor runs.

@@ -25,14 +25,6 @@ pub struct Capture {
     pub local: Local,
 }
 
-fn spelling((_, constant): &(Name, Expr)) -> String {
-    match &constant.kind {
-        ExprKind::Constant(word) => format!("{word} "),
-        ExprKind::Text(text) => format!("{text:?}"),
-        _ => String::new(),
-    }
-}
-
 impl<'a> Checker<'a> {
     pub fn is_lambda(&self, ty: TypeId) -> bool {
         self.out.types.class_of(ty).is_some_and(|class| self.callables.contains_key(&class))
@@ -63,7 +55,6 @@ impl<'a> Checker<'a> {
             self.out.types.classes[class].fields.push(Field::new(&local.name, ty));
             taken.push((*source, local.passing));
         }
-        self.out.types.classes[class].constants = callable.constants.iter().map(spelling).collect();
         let sources = callable.captures.iter().map(|capture| capture.source).collect();
         self.out.lambdas.insert(class, Lambda { parent: self.frame.id, sources });
         self.callables.insert(class, callable);

@@ -9,7 +9,7 @@ use hashbrown::HashSet;
 use super::implications::Implications;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::id::{DispatchId, FuncId};
-use crate::typed::visit::Node;
+use crate::typed::visit::{Node, walk};
 use crate::typed::{Builtin, Callee, Checked, DispatchKind, Expr, ExprKind, Function, LocalId, Stmt};
 use crate::types::{ClassId, Passing, Type};
 
@@ -60,6 +60,7 @@ pub fn find_escapes(program: &mut Checked) -> Vec<(FuncId, Diagnostic)> {
             ));
         }
         program.types.classes[class].fields[at].ty = program.types.intern(Type::Shared(local.ty));
+        program.types.classes[class].fields[at].is_cell = true;
     }
     mistakes
 }
@@ -90,8 +91,36 @@ impl Analysis<'_> {
         }
         if function.coroutine.is_some() {
             function.parameters.iter().for_each(|&parameter| self.local(parameter, Sink::Anywhere));
+            self.share_across_yields(function);
         }
         function.body.iter().flatten().for_each(|statement| self.node(Node::Stmt(statement), Sink::Anywhere));
+    }
+
+    /// A suspended coroutine should hold no address, since none can be saved. So a lambda that is in one of its locals at
+    /// a `yield` shares the variables that it captures, even if it never escapes.
+    fn share_across_yields(&mut self, function: &Function) {
+        let (types, mut held) = (&self.program.types, Vec::new());
+        let is_callable = |ty| {
+            matches!(types[ty], Type::Function(_))
+                || types.class_of(ty).is_some_and(|class| self.program.lambdas.contains_key(&class))
+        };
+        let mut before_yields = 0;
+        walk(function.body.as_deref().unwrap_or_default(), &mut |node| match node {
+            Node::Stmt(Stmt::Let(_, value)) if is_callable(value.ty) => held.push(value),
+            Node::Stmt(Stmt::Yield(..)) => before_yields = held.len(),
+            _ => {}
+        });
+        for value in &held[..before_yields] {
+            Node::Expr(value).walk(&mut |node| {
+                let Node::Expr(Expr { kind: ExprKind::Lambda(captures), ty, .. }) = node else { return };
+                let Some(class) = types.class_of(*ty) else { return };
+                for (at, &(source, passing)) in captures.iter().enumerate() {
+                    if passing == Passing::Reference && function.locals[source].passing == Passing::Value {
+                        self.facts.add(None, Fact::CellField(class, at));
+                    }
+                }
+            });
+        }
     }
 
     fn send(&mut self, sink: Sink, fact: Fact) {

@@ -28,6 +28,12 @@ pub fn too_many_tokens(span: Span) -> Diagnostic {
         .hint("keep large data in a file of its own, and read it with 'io::'")
 }
 
+/// Where each token of a file lies, which leaves out its comments and its spaces.
+pub fn token_spans(file: FileId, text: &str) -> Vec<Span> {
+    let tokens = lex(file, text, 0, &mut Vec::new()).unwrap_or_default();
+    tokens.list.iter().filter(|token| token.kind != TokenKind::End).map(|token| token.span).collect()
+}
+
 struct Lexer<'t> {
     file: FileId,
     text: &'t str,

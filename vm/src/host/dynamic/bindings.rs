@@ -76,7 +76,7 @@ impl Bindings {
     /// Adds a class for the Rust type with this id, and gives its number.
     pub(in crate::host) fn push_class(&mut self, id: any::TypeId, name: &str, key: String, kind: HostKind) -> usize {
         self.change_interface().classes.push(HostClass { name: name.to_owned(), key, kind });
-        self.classes.push(RustClass { id, clone: None });
+        self.classes.push(RustClass { id, clone: None, codec: None });
         self.classes.len() - 1
     }
 
@@ -89,7 +89,7 @@ impl Bindings {
             self.add(function, host_function(|call| Err(call.fail("this function is declared, and not bound"))));
         }
         for _ in &declared.classes {
-            self.classes.push(RustClass { id: any::TypeId::of::<RustClass>(), clone: None });
+            self.classes.push(RustClass { id: any::TypeId::of::<RustClass>(), clone: None, codec: None });
         }
         self.library.take();
         let interface = Arc::make_mut(&mut self.interface);

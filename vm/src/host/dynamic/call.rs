@@ -220,10 +220,7 @@ impl<'c> Call<'c> {
     /// Fails unless the script could have so many more bytes. A function asks before it builds a large result.
     pub fn expect_bytes(&self, bytes: u64) -> Result<(), Halt> {
         self.halting(|machine| {
-            if !machine.allocator().charge(bytes) {
-                return Err(machine.out_of_memory());
-            }
-            machine.allocator().refund(bytes);
+            machine.expect_bytes(bytes)?;
             // What the cap allows, the system may still refuse.
             let is_there = usize::try_from(bytes)
                 .is_ok_and(|bytes| bytes < 1 << 24 || Vec::<u8>::new().try_reserve_exact(bytes).is_ok());

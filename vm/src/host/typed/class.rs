@@ -47,9 +47,9 @@ pub enum AsObject {}
 
 /// Adds members to the class for a `T`.
 pub struct Class<'b, T, Kind> {
-    bindings: &'b mut Bindings,
+    pub(super) bindings: &'b mut Bindings,
     /// Its number in the interface.
-    number: usize,
+    pub(super) number: usize,
     kind: PhantomData<(T, Kind)>,
 }
 

@@ -301,6 +301,13 @@ impl<T: Output> Coroutine<T> {
 
 macro_rules! held {
     ($($name:ident<$($generic:ident),*>)*) => {$(
+        impl<$($generic),*> $name<$($generic),*> {
+            /// A number for the host to keep with a save, by which `Script::claim` finds the value after a load.
+            pub fn key(&self) -> u64 {
+                self.0.number
+            }
+        }
+
         impl<$($generic),*> Clone for $name<$($generic),*> {
             fn clone(&self) -> Self {
                 Self(self.0.clone(), PhantomData)

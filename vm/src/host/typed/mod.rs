@@ -14,6 +14,7 @@ pub mod object;
 pub mod parameter;
 pub mod plain;
 pub mod returned;
+mod saveable;
 pub mod strings;
 pub mod values;
 pub mod world;

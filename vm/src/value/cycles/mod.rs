@@ -15,8 +15,9 @@ mod pace;
 mod table;
 mod weigh;
 
-pub use self::examine::find_dead;
-use self::pace::{HEAVY, Pace, RECENT};
+use self::examine::find_dead;
+pub use self::pace::Pace;
+use self::pace::{HEAVY, RECENT};
 use self::table::Table;
 use super::{Failure, Runner, Values};
 use crate::memory::Block;

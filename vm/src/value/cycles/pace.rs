@@ -42,6 +42,12 @@ impl Pace {
         self.fields().map(|field| *field)
     }
 
+    pub fn from_words(words: [u64; Self::WORDS]) -> Self {
+        let mut pace = Self::default();
+        pace.fields().into_iter().zip(words).for_each(|(field, word)| *field = word);
+        pace
+    }
+
     fn fields(&mut self) -> [&mut u64; Self::WORDS] {
         let Self {
             young,
