@@ -28,7 +28,7 @@ pub mod types;
 pub mod vector;
 
 pub use self::explain::{Explanation, disassemble, dump_ir, dump_kernels, explain, explanations};
-pub use self::optimize::{Plans, Version, plan_loops};
+pub use self::optimize::{Plans, Version, is_fallback, plan_loops};
 
 use self::bytecode::Bytecode;
 use self::diagnostic::Diagnostic;

@@ -5,12 +5,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use abreast_vm::host::{Bindings, Bytes, Call, Fallible, Strings};
+use abreast_vm::host::{Bindings, Call, Fallible, Strings};
 use parking_lot::Mutex;
 
 use crate::csv::Records;
-use crate::input::{Form, Input, extend};
+use crate::input::{Form, Input, STANDARD, extend};
 use crate::string::without_line_end;
+
+/// How many lines one call gives at most.
+const MOST_LINES: usize = 32;
 
 struct Reader {
     input: Input,
@@ -31,11 +34,8 @@ pub fn bind(bindings: &mut Bindings) {
         .function("builtin::open_records", |call: &Call<'_>, path: &str, separator: i64| {
             open(call, path, Some(Records::new(separator as u8)?))
         })
-        .function("builtin::has_line", |call: &Call<'_>, file: i64| {
-            read(call, file, |reader| reader.input.take(call, |block| Ok((0, (!block.is_empty()).then_some(true)))))
-        })
-        .function("builtin::next_line", |call: &Call<'_>, file: i64| {
-            read(call, file, |reader| next_line(call, &mut reader.input).map(Some)).map(Bytes)
+        .function("builtin::next_lines", |call: &Call<'_>, file: i64| -> Fallible<Strings> {
+            read(call, file, |reader| next_lines(call, &mut reader.input))
         })
         .function("builtin::next_record", |call: &Call<'_>, file: i64| -> Fallible<Strings> {
             read(call, file, |Reader { input, records }| match records {
@@ -68,6 +68,23 @@ fn read<T: Default>(call: &Call<'_>, file: i64, take: impl FnOnce(&mut Reader) -
 
 fn close(call: &Call<'_>, file: i64) {
     call.attachment::<Mutex<Readers>>().lock().by_number.remove(&file);
+}
+
+/// At least one line, unless the file has ended. It waits for no others, and takes none that another reader might want.
+fn next_lines(call: &Call<'_>, input: &mut Input) -> Fallible<Option<Strings>> {
+    let (mut lines, most) = (Strings::default(), if input.path == STANDARD { 1 } else { MOST_LINES });
+    let (is_over, has_lines) = input.take(call, |block| {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', block).take(most) {
+            lines.push(without_line_end(&block[start..=end]));
+            start = end + 1;
+        }
+        Ok((start, (block.is_empty(), start > 0)))
+    })?;
+    if !is_over && !has_lines {
+        lines.push(&next_line(call, input)?);
+    }
+    Ok((!is_over).then_some(lines))
 }
 
 fn next_line(call: &Call<'_>, input: &mut Input) -> Fallible<Vec<u8>> {

@@ -1,12 +1,13 @@
 //! The methods of `string`. They work on bytes, and each gives a new value.
 
+mod direct;
 mod search;
 
 use std::collections::HashSet;
 use std::error::Error;
 
 use abreast_compiler::interface::HostEffect;
-use abreast_vm::host::{Bindings, Bytes, Call, Halt, Strings};
+use abreast_vm::host::{Bindings, Bytes, Call, Direct, Halt, Strings};
 
 use self::search::{Pacer, for_each_piece};
 
@@ -21,16 +22,30 @@ const SHORT_TEXT: usize = 4096;
 
 pub fn bind(bindings: &mut Bindings) {
     bindings
-        .bind("string::substr", HostEffect::Fallible, |call: &Call<'_>, text: Text<'_>, from: i64| {
-            substring(call, text.0, from, i64::MAX)
-        })
-        .bind("string::substr", HostEffect::Fallible, |call: &Call<'_>, text: Text<'_>, from: i64, count: i64| {
-            substring(call, text.0, from, count)
-        })
-        .pure_function("string::find", |call: &Call<'_>, text: Text<'_>, part: Text<'_>| find(call, text.0, part.0, 0))
-        .pure_function("string::find", |call: &Call<'_>, text: Text<'_>, part: Text<'_>, from: i64| {
-            find(call, text.0, part.0, from)
-        })
+        .bind(
+            "string::substr",
+            HostEffect::Fallible,
+            Direct(direct::suffix, |call: &Call<'_>, text: Text<'_>, from: i64| {
+                substring(call, text.0, from, i64::MAX)
+            }),
+        )
+        .bind(
+            "string::substr",
+            HostEffect::Fallible,
+            Direct(direct::substring, |call: &Call<'_>, text: Text<'_>, from: i64, count: i64| {
+                substring(call, text.0, from, count)
+            }),
+        )
+        .pure_function(
+            "string::find",
+            Direct(direct::find, |call: &Call<'_>, text: Text<'_>, part: Text<'_>| find(call, text.0, part.0, 0)),
+        )
+        .pure_function(
+            "string::find",
+            Direct(direct::find_from, |call: &Call<'_>, text: Text<'_>, part: Text<'_>, from: i64| {
+                find(call, text.0, part.0, from)
+            }),
+        )
         .pure_function("builtin::find_char", |call: &Call<'_>, text: Text<'_>, wanted: i64, from: i64, end: i64| {
             let found = text.0.get(from as usize..end as usize).and_then(|part| memchr::memchr(wanted as u8, part));
             let stop = found.map_or(end, |at| from + at as i64);
@@ -39,44 +54,76 @@ pub fn bind(bindings: &mut Bindings) {
         .pure_function("string::rfind", |call: &Call<'_>, text: Text<'_>, part: Text<'_>| {
             search::find_last(call, text.0, part.0).map(position)
         })
-        .pure_function("string::contains", |call: &Call<'_>, text: Text<'_>, part: Text<'_>| {
-            search::find(call, text.0, part.0).map(|found| found.is_some())
-        })
-        .pure_function("string::starts_with", |call: &Call<'_>, text: Text<'_>, part: Text<'_>| {
-            call.take_steps_for_bytes(part.0.len()).map(|()| text.0.starts_with(part.0))
-        })
-        .pure_function("string::ends_with", |call: &Call<'_>, text: Text<'_>, part: Text<'_>| {
-            call.take_steps_for_bytes(part.0.len()).map(|()| text.0.ends_with(part.0))
-        })
-        .pure_function("string::split", |call: &Call<'_>, text: Text<'_>| {
-            pieces(call, text.0, || text.0.split(is_space).filter(|piece| !piece.is_empty()))
-        })
-        .bind("string::split", HostEffect::ChecksSize, |call: &Call<'_>, text: Text<'_>, separator: Text<'_>| {
-            not_empty(separator.0, "split")?;
-            match *separator.0 {
-                [byte] => pieces(call, text.0, || text.0.split(|&other| other == byte)),
-                _ => split(call, text.0, separator.0),
-            }
-        })
+        .pure_function(
+            "string::contains",
+            Direct(direct::contains, |call: &Call<'_>, text: Text<'_>, part: Text<'_>| {
+                search::find(call, text.0, part.0).map(|found| found.is_some())
+            }),
+        )
+        .pure_function(
+            "string::starts_with",
+            Direct(direct::starts_with, |call: &Call<'_>, text: Text<'_>, part: Text<'_>| {
+                call.take_steps_for_bytes(part.0.len()).map(|()| text.0.starts_with(part.0))
+            }),
+        )
+        .pure_function(
+            "string::ends_with",
+            Direct(direct::ends_with, |call: &Call<'_>, text: Text<'_>, part: Text<'_>| {
+                call.take_steps_for_bytes(part.0.len()).map(|()| text.0.ends_with(part.0))
+            }),
+        )
+        .pure_function(
+            "string::split",
+            Direct(direct::words, |call: &Call<'_>, text: Text<'_>| {
+                pieces(call, text.0, || text.0.split(is_space).filter(|piece| !piece.is_empty()))
+            }),
+        )
+        .bind(
+            "string::split",
+            HostEffect::ChecksSize,
+            Direct(direct::split, |call: &Call<'_>, text: Text<'_>, separator: Text<'_>| {
+                not_empty(separator.0, "split")?;
+                match *separator.0 {
+                    [byte] => pieces(call, text.0, || text.0.split(|&other| other == byte)),
+                    _ => split(call, text.0, separator.0),
+                }
+            }),
+        )
         .pure_function("string::lines", |call: &Call<'_>, text: Text<'_>| {
             pieces(call, text.0, || text.0.split_inclusive(|&byte| byte == b'\n').map(without_line_end))
         })
-        .pure_function("string::trim", |text: Text<'_>| Bytes(trim(text.0).to_vec()))
+        .pure_function("string::trim", Direct(direct::trimmed, |text: Text<'_>| Bytes(trim(text.0).to_vec())))
         .pure_function("string::trim", |text: Text<'_>, chars: Text<'_>| Bytes(trim_any(text.0, chars.0).to_vec()))
         .bind("string::count", HostEffect::ChecksSize, count)
         .bind("string::from_code_points", HostEffect::Fallible, from_code_points)
-        .pure_function("string::to_lower", |text: Text<'_>| change_case(text.0, str::to_lowercase))
-        .pure_function("string::to_upper", |text: Text<'_>| change_case(text.0, str::to_uppercase))
-        .bind("string::replace", HostEffect::ChecksSize, replace)
+        .pure_function(
+            "string::to_lower",
+            Direct(direct::to_lower, |text: Text<'_>| change_case(text.0, str::to_lowercase)),
+        )
+        .pure_function(
+            "string::to_upper",
+            Direct(direct::to_upper, |text: Text<'_>| change_case(text.0, str::to_uppercase)),
+        )
+        .bind("string::replace", HostEffect::ChecksSize, Direct(direct::replace, replace))
         .bind("string::repeat", HostEffect::ChecksSize, repeat)
-        .bind("string::to_int", HostEffect::Fallible, |text: Text<'_>| {
-            parse::<i64>(text.0).ok_or_else(|| unparsed(text.0, "an int"))
-        })
-        .pure_function("string::to_int", |text: Text<'_>, fallback: i64| parse(text.0).unwrap_or(fallback))
-        .bind("string::to_float", HostEffect::Fallible, |text: Text<'_>| {
-            parse::<f64>(text.0).ok_or_else(|| unparsed(text.0, "a float"))
-        })
-        .pure_function("string::to_float", |text: Text<'_>, fallback: f64| parse(text.0).unwrap_or(fallback))
+        .bind(
+            "string::to_int",
+            HostEffect::Fallible,
+            Direct(direct::to_int, |text: Text<'_>| parse::<i64>(text.0).ok_or_else(|| unparsed(text.0, "an int"))),
+        )
+        .pure_function(
+            "string::to_int",
+            Direct(direct::to_int_or, |text: Text<'_>, fallback: i64| parse(text.0).unwrap_or(fallback)),
+        )
+        .bind(
+            "string::to_float",
+            HostEffect::Fallible,
+            Direct(direct::to_float, |text: Text<'_>| parse::<f64>(text.0).ok_or_else(|| unparsed(text.0, "a float"))),
+        )
+        .pure_function(
+            "string::to_float",
+            Direct(direct::to_float_or, |text: Text<'_>, fallback: f64| parse(text.0).unwrap_or(fallback)),
+        )
         .bind("string::code_points", HostEffect::Fallible, |call: &Call<'_>, text: &str| -> Fallible<Vec<i64>> {
             call.expect_bytes(8 * text.chars().count() as u64)?;
             Ok(text.chars().map(|character| u32::from(character).into()).collect())

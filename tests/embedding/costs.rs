@@ -48,6 +48,25 @@ fn an_argument_that_the_result_replaces_is_handed_over() {
     );
 }
 
+#[test]
+fn the_last_use_of_a_local_moves_it() {
+    assert_few_copies(
+        "array<int> bumped(array<int> a) { a[0]++; return a; } class Bag { array<int> items; }
+        int step(int i) { auto a = range(2000); auto b = bumped(a); Bag bag = Bag(b); return bumped(bag.items)[i]; }
+        int total = 0; for (int i = 0; i < 2000; i++) { total += step(i); }",
+    );
+}
+
+/// The array takes 8 MB, and a block for each of its strings would take 64 MB more.
+#[test]
+fn a_string_of_one_byte_takes_no_memory() {
+    let text = "array<string> a(1000000); for (int i = 0; i < a.size(); i++) { a[i] = `abc`.substr(i % 3, 1); }";
+    for tier in TIERS {
+        let program = engine().tier(tier).compile("test.ab", text).unwrap();
+        assert!(program.start(Limits::new().memory_cap(16 << 20)).is_ok(), "it passed the cap on {tier:?}");
+    }
+}
+
 /// A second string of the first one's length would pass the cap.
 #[test]
 fn text_is_added_in_place() {

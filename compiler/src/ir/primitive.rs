@@ -91,6 +91,9 @@ primitives! {
     Find(Base, Read, Word) ADDRESS ONLY_READS;
     /// `block, key, type`: the same, or 0.
     Lookup(Base, Read, Word) ADDRESS NEVER_RAISES ONLY_READS;
+    /// These two are the same for a key that is an int, an enum or a string, and take its word. Only the optimizer makes them.
+    FindWord(Base, Word, Word) ADDRESS ONLY_READS;
+    LookupWord(Base, Word, Word) ADDRESS NEVER_RAISES ONLY_READS;
     /// `map, key, value`: gives the map `T` that entry, unless it has the key already.
     Enter(Change, Read, Take);
     /// `map, key`: whether the map `T` had the key.

@@ -1,5 +1,7 @@
 //! Expressions: scalars, construction in place, and assignment.
 
+use hashbrown::HashSet;
+
 use super::Lowerer;
 use super::cleanup::{Cleanup, dies_unseen};
 use super::place::{Loan, Loans, Place, Variable};
@@ -346,11 +348,28 @@ impl<'p> Lowerer<'p> {
     }
 
     fn pairs(&mut self, address: Value, ty: TypeId, items: &'p [Expr]) {
-        for [key, value] in items.as_chunks().0 {
+        let pairs = items.as_chunks().0;
+        if !pairs.is_empty() {
+            let count = self.int(pairs.len() as i64);
+            self.primitive(Primitive::Reserve, &[address, count], ty);
+        }
+        // The keys so far, for as long as they are all constants.
+        let mut constants = Some(HashSet::new());
+        for [key, value] in pairs {
+            let is_new = match (&mut constants, &key.kind) {
+                (Some(earlier), ExprKind::Text(text)) => earlier.insert(text.to_vec()),
+                (Some(earlier), ExprKind::Constant(word)) => earlier.insert(word.to_le_bytes().into()),
+                _ => {
+                    constants = None;
+                    false
+                }
+            };
             self.scoped(|lowerer| {
                 let (key, new) = (lowerer.borrow(key), lowerer.temporary(value));
                 // Of two entries with one key, the later wins.
-                lowerer.primitive(Primitive::Erase, &[address, key], ty);
+                if !is_new {
+                    lowerer.primitive(Primitive::Erase, &[address, key], ty);
+                }
                 lowerer.hand_over(new);
                 lowerer.primitive(Primitive::Enter, &[address, key, new], ty);
             });

@@ -58,6 +58,10 @@ impl Leaves {
         *self.0.entry((op, ty)).or_insert_with(|| function.append(Function::ENTRY, op, &[], ty, site))
     }
 
+    pub fn find(&self, op: Op, ty: TypeId) -> Option<Value> {
+        self.0.get(&(op, ty)).copied()
+    }
+
     pub fn constant(&mut self, function: &mut Function, word: u64, ty: TypeId) -> Value {
         self.get(function, Op::Constant(word), ty)
     }

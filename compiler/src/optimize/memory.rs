@@ -33,6 +33,8 @@ pub enum Knowledge {
     Unique(Location),
     /// The length of the block at a location, or where its elements are. The word of a `var` may be any block.
     Shape(Option<Location>),
+    /// Which entry of a map has a key. If that is a string, its bytes may change too.
+    Entry { is_text: bool },
     /// An object's type, or that a global is ready.
     State,
 }
@@ -85,6 +87,10 @@ impl<'m> Memory<'m> {
                     is_typed.then(|| self.locator.locate_block(&|value| &function.insts[value], inst.args[0])),
                 ))
             }
+            Op::Primitive(Primitive::FindWord | Primitive::LookupWord) => {
+                let map = &self.types()[TypeId(function.constant(inst.args[2])? as u32)];
+                Some(Knowledge::Entry { is_text: matches!(map, Type::Map(TypeId::STRING, _)) })
+            }
             Op::TypeOf | Op::CheckGlobal(_) => Some(Knowledge::State),
             _ => None,
         }
@@ -108,6 +114,7 @@ impl<'m> Memory<'m> {
             Op::Retain | Op::RetainVar => clobbers.shares = true,
             Op::Release | Op::ReleaseVar => clobbers.is_wild |= self.context.module.types.has_destructors(),
             Op::Stream => {}
+            Op::Primitive(Primitive::Equal) if inst.ty == TypeId::STRING => {}
             Op::Primitive(_) if let Some(ty) = self.only_resized(function, value) => {
                 list(&mut clobbers.stored, self.location(function, inst.args[0], ty));
                 list(&mut clobbers.resized, self.location(function, inst.args[0], ty));
@@ -136,8 +143,9 @@ impl<'m> Memory<'m> {
             // The word of a `var` is also loaded as an int.
             _ if matches!(place, Op::Field { owner: TypeId::VAR, .. }) => false,
             Op::Primitive(Primitive::Push | Primitive::Pop | Primitive::Reserve) => matches!(types[ty], Type::Array(_)),
-            // Appending to an empty string may share the other's block.
-            Op::Primitive(Primitive::Append) => ty == TypeId::STRING && types.is_scalar(inst.ty),
+            Op::Primitive(Primitive::Append | Primitive::Format) => {
+                ty == TypeId::STRING && (types.is_scalar(inst.ty) || inst.ty == TypeId::STRING)
+            }
             _ => false,
         };
         is_simple.then_some(ty)
@@ -194,6 +202,10 @@ impl Clobbers {
                 Knowledge::Shape(None) => self.is_wild || !self.resized.is_empty(),
                 Knowledge::Shape(Some(holder)) => {
                     self.is_wild || self.resized.iter().any(|resized| resized.may_be(holder))
+                }
+                Knowledge::Entry { is_text } => {
+                    let writes_char = || self.stored.iter().any(|stored| stored.ty() == TypeId::CHAR);
+                    self.is_wild || (*is_text && (self.is_overfull || !self.resized.is_empty() || writes_char()))
                 }
                 Knowledge::State => self.is_wild,
             }

@@ -15,6 +15,7 @@ mod hoist;
 mod inline;
 mod lines;
 mod memory;
+mod moves;
 mod places;
 mod probe;
 mod promote;
@@ -22,6 +23,7 @@ mod propagate;
 mod ranges;
 mod rewrite;
 mod simplify;
+mod specialize;
 mod split;
 mod state_machine;
 mod tables;
@@ -31,6 +33,7 @@ mod version;
 
 pub use self::edit::Replacements;
 pub use self::places::Locator;
+pub use self::specialize::is_fallback;
 pub use self::version::{Plans, Version, plan_loops};
 
 use crate::effects::callees_first;
@@ -86,6 +89,10 @@ pub fn optimize(module: &mut Module, is_thorough: bool) {
         module.functions[id].parameters.clone_from(&function.parameters);
         let context = Context { module, known: &known, tables: &tables };
         tidy::tidy(&mut function);
+        if is_thorough {
+            edit::Leaves::gather(&mut function);
+            moves::move_last_uses(&mut function, &module.types);
+        }
         split::split(&mut function, module);
         context.verify(&function, "splitting");
         // What a probe finds can decide which error is raised, so it is always worked out.
@@ -146,6 +153,11 @@ fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller
             break;
         }
     }
+    if specialize::specialize(function, context) {
+        context.verify(function, "specializing");
+        clean(function, context);
+        clean(function, context);
+    }
     polish(function, context);
 }
 
@@ -168,6 +180,7 @@ fn flatten(function: &mut Function, context: Context<'_>, runs_once: bool) {
 }
 
 fn polish(function: &mut Function, context: Context<'_>) {
+    ranges::spare_counting(function, &context.module.types);
     if hoist::hoist(function, context) {
         simplify::simplify(function, context);
     }

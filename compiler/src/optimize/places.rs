@@ -105,6 +105,10 @@ impl Location {
         self.0[0].base
     }
 
+    pub fn ty(&self) -> TypeId {
+        self.0[0].ty
+    }
+
     pub fn may_be(&self, other: &Self) -> bool {
         self.0.iter().zip(&other.0).all(|(one, other)| one.may_be(*other))
     }
@@ -188,12 +192,14 @@ impl<'l> Locator<'l> {
             Op::Element { .. } | Op::Primitive(Primitive::Push | Primitive::Pop) | Op::Payload | Op::Deref => {
                 Base::Heap
             }
+            Op::Primitive(Primitive::FindWord | Primitive::LookupWord) => Base::Heap,
             _ => Base::Unknown,
         };
         let part = match inst_of(address).op {
             Op::Field { owner: TypeId::VOID, .. } => Part::Unknown,
             Op::Field { owner, offset } => Part::Field(owner, offset),
             Op::Element { .. } | Op::Index { .. } | Op::Primitive(Primitive::Push | Primitive::Pop) => Part::Element,
+            Op::Primitive(Primitive::FindWord | Primitive::LookupWord) => Part::Element,
             Op::Slot(_) | Op::Global(_) | Op::Payload | Op::Deref => Part::Whole,
             _ => Part::Unknown,
         };

@@ -51,8 +51,12 @@ fn decided<'e>(exit: &'e Exit, states: &Table<Value, State>) -> Option<&'e Edge>
     }
 }
 
-pub fn propagate(function: &mut Function) {
-    let flow = Flow::new(function);
+/// The state of each value, and whether each block is reached, if control never goes on from those that are left out.
+fn analyze(
+    function: &Function,
+    flow: &Flow,
+    is_left_out: impl Fn(BlockId) -> bool,
+) -> (Table<Value, State>, Table<BlockId, bool>) {
     let mut states = Table::filled(function.insts.len(), State::Unseen);
     let mut is_reached: Table<BlockId, bool> = Table::filled(function.blocks.len(), false);
     is_reached[Function::ENTRY] = true;
@@ -61,7 +65,7 @@ pub fn propagate(function: &mut Function) {
     let mut next = 0;
     while let Some(&id) = flow.order.get(next) {
         next += 1;
-        if !is_reached[id] {
+        if !is_reached[id] || is_left_out(id) {
             continue;
         }
         let block = &function.blocks[id];
@@ -82,6 +86,26 @@ pub fn propagate(function: &mut Function) {
             }
         }
     }
+    (states, is_reached)
+}
+
+/// The positions and the words of a block's int parameters that would be constants, but for the blocks that are left out.
+pub fn constant_parameters(
+    function: &Function,
+    block: BlockId,
+    is_left_out: impl Fn(BlockId) -> bool,
+) -> Vec<(usize, u64)> {
+    let (states, _) = analyze(function, &Flow::new(function), is_left_out);
+    let constant = |(at, &parameter): (usize, &Value)| match states[parameter] {
+        State::Constant(word) if function.insts[parameter].ty == TypeId::INT => Some((at, word)),
+        _ => None,
+    };
+    function.blocks[block].parameters.iter().enumerate().filter_map(constant).collect()
+}
+
+pub fn propagate(function: &mut Function) {
+    let flow = Flow::new(function);
+    let (states, is_reached) = analyze(function, &flow, |_| false);
     let (mut leaves, mut replacements) = (Leaves::new(function), Replacements::default());
     for &id in flow.order[1..].iter().filter(|&&id| is_reached[id]) {
         if let Some(edge) = decided(&function.blocks[id].exit, &states) {

@@ -1,7 +1,7 @@
-//! Uses the ranges of ints to remove overflow checks, and to turn a division of a number that is
+//! Uses the ranges of ints to remove overflow checks and the counting of `var`s, and to turn a division of a number that is
 //! not negative by a power of two into a shift.
 
-use super::edit::Leaves;
+use super::edit::{Leaves, Replacements};
 use crate::arith::Binary::*;
 use crate::ir::flow::Flow;
 use crate::ir::{Function, Op, Value};
@@ -53,6 +53,25 @@ pub fn narrow(function: &mut Function, types: &Types) {
             }
         }
     }
+}
+
+/// Removes the copying and dropping of each `var` whose tag is sure to be a number's.
+pub fn spare_counting(function: &mut Function, types: &Types) {
+    let counts = |value: Value| matches!(function.insts[value].op, Op::RetainVar | Op::ReleaseVar);
+    if !function.placed().any(counts) {
+        return;
+    }
+    let flow = Flow::new(function);
+    let (ranges, mut replacements) = (Ranges::new(function, &flow, types), Replacements::default());
+    for &block in &flow.order {
+        for &value in function.blocks[block].insts.iter().filter(|&&value| counts(value)) {
+            let args = &function.insts[value].args;
+            if ranges.at(args[0], block).high <= TypeId::UINT8.0.into() {
+                replacements.set(value, args[1]);
+            }
+        }
+    }
+    replacements.apply(function);
 }
 
 fn power_of_two(function: &Function, value: Value) -> Option<u64> {

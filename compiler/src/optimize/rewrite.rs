@@ -46,6 +46,9 @@ impl Rewriter<'_> {
                 Some(args[1])
             }
             Op::Step if constant == Some(0) => Some(first),
+            Op::RetainVar | Op::ReleaseVar if matches!(function.insts[args[1]].op, Op::Text(_) | Op::Empty) => {
+                Some(args[1])
+            }
             Op::Primitive(Primitive::MergeLease) if constant == Some(0) => Some(first),
             _ => None,
         }

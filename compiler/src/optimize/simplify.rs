@@ -7,10 +7,10 @@ use super::edit::{Leaves, Replacements};
 use super::memory::{Clobbers, Knowledge, Memory};
 use super::rewrite::rewrite;
 use super::split::drop_free_pin;
-use crate::arith::Unary;
+use crate::arith::{Binary, Unary};
 use crate::id::Table;
 use crate::ir::flow::Flow;
-use crate::ir::{BlockId, Exit, Function, Inst, Op, Value, Values};
+use crate::ir::{BlockId, Exit, Function, Inst, Op, Primitive, Value, Values};
 use crate::types::TypeId;
 
 /// How much is remembered about memory at any point.
@@ -19,6 +19,9 @@ const MOST_REMEMBERED: usize = 48;
 const MOST_SEARCHED: usize = 64;
 /// How many dominators are searched for an earlier test of a condition.
 const MOST_CLIMBED: usize = 8;
+
+const FIND: Op = Op::Primitive(Primitive::FindWord);
+const LOOKUP: Op = Op::Primitive(Primitive::LookupWord);
 
 /// An instruction that would give a known value.
 #[derive(Clone)]
@@ -122,6 +125,14 @@ impl Simplifier<'_> {
         })
     }
 
+    /// Whether a branch on the way to the block has found that an address is not 0.
+    fn is_not_null(&self, block: BlockId, address: Value) -> bool {
+        let Some(zero) = self.leaves.find(Op::Constant(0), TypeId::INT) else { return false };
+        let test =
+            self.computed.get(&(Op::Binary(Binary::NotEqual), Values::from_slice(&[address, zero]), TypeId::BOOL));
+        test.is_some_and(|&(condition, _)| self.tested_before(block, condition) == Some(true))
+    }
+
     /// An instruction that has given this one's value already. If there is none, this one is remembered.
     fn earlier(&mut self, block: BlockId, value: Value, remembered: &mut Vec<Remembered>) -> Option<Value> {
         let Inst { op, args, ty, .. } = self.function.insts[value].clone();
@@ -136,8 +147,12 @@ impl Simplifier<'_> {
             known == op
                 || (matches!(known, Op::Unshare | Op::UnshareBox) && op == Op::Load)
                 || (known, op) == (Op::Element { checked: true }, Op::Element { checked: false })
+                || (known, op) == (FIND, LOOKUP)
         };
-        if let Some(known) = remembered.iter().rfind(|known| is_same(known.op) && known.args == args) {
+        let is_found = |known: &Remembered| (known.op, op) == (LOOKUP, FIND) && self.is_not_null(block, known.value);
+        if let Some(known) =
+            remembered.iter().rfind(|known| known.args == args && (is_same(known.op) || is_found(known)))
+        {
             return Some(known.value);
         }
         let mut clobbers = Clobbers::default();

@@ -48,8 +48,14 @@ pub fn split(function: &mut Function, module: &Module) {
                     Op::Drop => !runs_destructor,
                     _ => false,
                 };
+            // A coroutine's code names no type whose id a reload could change.
+            let is_tag_known = ty == TypeId::STRING || (types.is_sequence(ty) && function.resumes.is_none());
             if is_split {
                 Splitter { function, types, block, site }.split(op, &args, ty);
+            } else if op == Op::Primitive(Primitive::Wrap) && is_tag_known {
+                Splitter { function, types, block, site }.wrap(&args, ty);
+            } else if let Op::Primitive(primitive @ (Primitive::Find | Primitive::Lookup)) = op {
+                Splitter { function, types, block, site }.load_key(value, primitive);
             } else if let Op::Primitive(primitive) = op {
                 Splitter { function, types, block, site }.isolate(value, primitive);
             } else {
@@ -122,6 +128,28 @@ impl Splitter<'_> {
             .iter()
             .zip(&loaded.words)
             .for_each(|(&address, &word)| _ = self.emit(Op::Store, &[address, word], ty));
+    }
+
+    /// Puts a string, an array or a map in a `var`.
+    fn wrap(&mut self, addresses: &[Value], ty: TypeId) {
+        let (mut var, tag) = (Vec::new(), self.emit(Op::Constant(ty.0.into()), &[], TypeId::INT));
+        self.leaves(addresses[0], TypeId::VAR, &mut var);
+        let block = self.emit(Op::Load, &[addresses[1]], ty);
+        self.store(&var[0], &Leaf { ty: TypeId::VAR, words: vec![tag, block] });
+    }
+
+    /// Has a search of a map take its key as a word if it is one. Two searches can then be seen to be the same.
+    fn load_key(&mut self, value: Value, primitive: Primitive) {
+        let args = self.function.insts[value].args.clone();
+        if let Some(&Type::Map(key, found)) = self.function.constant(args[2]).map(|map| &self.types[TypeId(map as u32)])
+            && matches!(self.types[key], Type::Int | Type::Enum(_) | Type::String)
+        {
+            let word = self.emit(Op::Load, &[args[1]], key);
+            let by_word = if primitive == Primitive::Find { Primitive::FindWord } else { Primitive::LookupWord };
+            let inst = &mut self.function.insts[value];
+            (inst.op, inst.args[1], inst.ty) = (Op::Primitive(by_word), word, found);
+        }
+        self.function.blocks[self.block].insts.push(value);
     }
 
     /// Has a primitive read its `var`s from copies of their words, and leave its result in a slot of its own. Those

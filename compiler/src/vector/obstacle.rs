@@ -144,7 +144,7 @@ fn of_primitive(primitive: Primitive) -> Option<Cause> {
     use Primitive::*;
     Some(match primitive {
         Expect => return None,
-        Find | Lookup | Enter | Erase | NextEntry | EntryKey | EntryValue => Cause::Map,
+        Find | Lookup | FindWord | LookupWord | Enter | Erase | NextEntry | EntryKey | EntryValue => Cause::Map,
         Wrap | Convert | Assign | DynamicIndex | DynamicField | Unwrap | UnwrappedType => Cause::Var,
         Operate | OperateOnOne | Truth => Cause::Var,
         Derives | Responds | Require => Cause::UnknownCallee,

@@ -67,6 +67,11 @@ impl ParallelRules for Machine<'_> {
         self.task.as_ref().map_or(0, |task| task.plan.entered_at)
     }
 
+    #[inline(always)]
+    fn is_in_body(&self) -> bool {
+        self.task.is_some()
+    }
+
     #[inline]
     fn owns_leased(&self, container: TypeId, is_judged: bool) -> bool {
         self.task.is_none() || (is_judged && self.is_allowed(Use::Lease(self.types.family(container))))

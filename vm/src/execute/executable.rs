@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use abreast_compiler::id::{Id, Table};
-use abreast_compiler::interface::HostId;
+use abreast_compiler::interface::{HostId, HostType};
 use abreast_compiler::ir::{self, DispatchId, DispatchKind, FuncId, Op, TextId};
 use abreast_compiler::program::Program;
 use abreast_compiler::region::RegionId;
 use abreast_compiler::types::{ClassId, TypeId};
 use abreast_compiler::vector::KernelId;
 
+use super::Routine;
 use super::host_calls::{HostClass, HostFunction, RustClass};
 use super::lanes::KernelState;
 use super::tier::NativeCode;
@@ -22,6 +23,8 @@ use crate::value::graph::Graph;
 pub struct Executable {
     pub program: Program,
     pub(crate) hosts: Table<HostId, Arc<dyn HostFunction>>,
+    /// The routine of each host function that has one, and whether its result is a block.
+    pub(crate) routines: Table<HostId, Option<(Routine, bool)>>,
     pub(crate) texts: Table<TextId, Constant>,
     pub(crate) shapes: Shapes,
     pub(crate) tables: Table<DispatchId, DenseTable>,
@@ -89,12 +92,18 @@ impl Executable {
     pub unsafe fn new(program: Program, hosts: Table<HostId, Arc<dyn HostFunction>>, classes: &[RustClass]) -> Self {
         static MADE: AtomicU64 = AtomicU64::new(0);
         let module = &program.module;
+        let routine = |(id, host): (HostId, &Arc<dyn HostFunction>)| {
+            let gives_block = matches!(program.interface.functions[id].result, HostType::String | HostType::Array(_));
+            // Only the closure says how many steps a call takes.
+            Some((host.routine()?, gives_block)).filter(|_| !module.counts_steps)
+        };
         Self {
             host_classes: (0..)
                 .zip(classes)
                 .map(|(number, rust)| HostClass::new(&program, number, rust.clone()))
                 .collect(),
             serial: MADE.fetch_add(1, Ordering::Relaxed) + 1,
+            routines: hosts.entries().map(routine).collect(),
             hosts,
             texts: module.texts.iter().map(|text| Constant::new(text)).collect(),
             shapes: Shapes::new(module),

@@ -10,7 +10,7 @@ use abreast_compiler::interface::{HostEffect, HostId, HostKind};
 use abreast_compiler::program::Program;
 use abreast_compiler::types::{ClassKind, FixedLayout, Type, TypeId};
 
-use super::{Codec, Machine, Operands};
+use super::{Codec, DECLINED, Machine, Operands, Routine};
 use crate::control::Cause;
 use crate::memory::Address;
 use crate::value::cell::{HostObject, host_object};
@@ -22,6 +22,11 @@ pub trait HostFunction: Send + Sync {
     /// # Safety
     /// The operands must be what typed code computes for a call of the function as it was declared.
     unsafe fn call(&self, machine: &mut Machine<'_>, operands: Operands<'_>, types: &[TypeId]) -> Outcome<u64>;
+
+    /// A routine for the common calls. It gives a result that is a block, and does not get the address for that.
+    fn routine(&self) -> Option<Routine> {
+        None
+    }
 }
 
 /// What the machine needs of a Rust type that scripts have a class for.
@@ -60,6 +65,9 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub(super) unsafe fn call_host(&mut self, function: HostId, operands: Operands<'_>) -> Outcome<u64> {
+        if let Some(word) = self.call_routine(function, operands) {
+            return Ok(word);
+        }
         // Script code may run in such a call anyway, so the destructors of what the host has let go of may too.
         if self.has_dropped() && self.executable.program.interface.functions[function].effect == HostEffect::Reentrant {
             self.release_dropped();
@@ -76,6 +84,19 @@ impl Machine<'_> {
             Err(self
                 .raise(Cause::Fatal(format!("a host function panicked: {}", message.unwrap_or("it gave no message")))))
         })
+    }
+
+    /// Does just what generated code does first for such a call.
+    #[inline(always)]
+    unsafe fn call_routine(&mut self, function: HostId, operands: Operands<'_>) -> Option<u64> {
+        let (routine, gives_block) = self.executable.routines[function]?;
+        let argument = |at: usize| operands.words().get(at + usize::from(gives_block)).copied().unwrap_or(0);
+        let word =
+            Some(routine(self.allocator(), argument(0), argument(1), argument(2))).filter(|&word| word != DECLINED)?;
+        if gives_block {
+            operands.address(0).write(word);
+        }
+        Some(word)
     }
 
     /// Constructs a value with every number zero, every container empty and every handle null.

@@ -15,7 +15,7 @@ use abreast_compiler::vector::KernelId;
 use super::{Machine, Operands};
 use crate::control::{Cause, Raised};
 use crate::memory::{Address, Block};
-use crate::value::{MapLayout, Outcome, Place, Stop, Typed, Value, derives};
+use crate::value::{Outcome, Place, Stop, Typed, Value, derives, same_bytes};
 
 fn access(word: u64) -> Access {
     if word == 0 { Access::Read } else { Access::Write }
@@ -23,7 +23,19 @@ fn access(word: u64) -> Access {
 
 impl Machine<'_> {
     /// Gives the primitive's word, or 0 if it has none.
+    #[inline(never)]
     pub(super) unsafe fn primitive(
+        &mut self,
+        primitive: Primitive,
+        ty: TypeId,
+        operands: Operands<'_>,
+    ) -> Outcome<u64> {
+        self.known_primitive(primitive, ty, operands)
+    }
+
+    /// The same, for a caller that is compiled for one primitive.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) unsafe fn known_primitive(
         &mut self,
         primitive: Primitive,
         ty: TypeId,
@@ -34,7 +46,7 @@ impl Machine<'_> {
         let (word, address) = (|at| operands.word(at), |at| operands.address(at));
         let place = |at| operands.address(at).typed(ty);
         let array = || operands.address(0).typed(executable.shapes[ty].array.unwrap_or(ty));
-        let nothing = |()| 0;
+        let (nothing, found) = (|()| 0, |place: Place| place.address.to_word());
         // A dynamic step also says what type it found.
         let typed = |place: Place| {
             operands.address(operands.words().len() - 3).write(u64::from(place.ty.0));
@@ -62,12 +74,21 @@ impl Machine<'_> {
             Equal if ty == TypeId::STRING => {
                 let (one, other) = (address(0).block().bytes(), address(1).block().bytes());
                 self.spend(one.len().min(other.len()) as u64)?;
-                Ok((one == other).into())
+                Ok(same_bytes(one, other).into())
             }
             Equal => self.values().equal(place(0), place(1)).map(u64::from),
-            Find | Lookup | Enter | Erase | NextEntry | EntryKey | EntryValue => {
-                self.map_primitive(primitive, ty, operands)
+            Find => self.values().find(operands.block(0), operands.ty(2), address(1)).map(found),
+            Lookup => Ok(self.values().lookup(operands.block(0), operands.ty(2), address(1)).map_or(0, found)),
+            FindWord => self.values().find(operands.block(0), operands.ty(2), Address::of(&mut [word(1)])).map(found),
+            LookupWord => {
+                let key = &mut [word(1)];
+                Ok(self.values().lookup(operands.block(0), operands.ty(2), Address::of(key)).map_or(0, found))
             }
+            Enter => self.values().enter(place(0), address(1), address(2)).map(nothing),
+            Erase => self.values().erase(place(0), address(1)).map(u64::from),
+            NextEntry => Ok(executable.shapes[ty].map.next_entry(operands.block(0), word(1)).unwrap_or(u64::MAX)),
+            EntryKey => Ok(found(executable.shapes[operands.ty(2)].map.key(operands.block(0), word(1)))),
+            EntryValue => Ok(found(executable.shapes[operands.ty(2)].map.value(operands.block(0), word(1)))),
             Allocate => self.values().allocate(address(0), ty).map(Address::to_word),
             Compact => self.values().compact_map(place(0)).map(nothing),
             Deallocate => {
@@ -183,28 +204,6 @@ impl Machine<'_> {
             .try_for_each(|(offset, text)| self.values().new_string(error.address.offset(offset), text.as_bytes()));
         filled.inspect_err(|_| self.values().drop_value(error))?;
         self.values().wrap(var, error)
-    }
-
-    #[inline(always)]
-    pub(super) unsafe fn map_primitive(
-        &mut self,
-        primitive: Primitive,
-        ty: TypeId,
-        operands: Operands<'_>,
-    ) -> Outcome<u64> {
-        use Primitive::*;
-        let (word, address) = (|at| operands.word(at), |at| operands.address(at));
-        let (types, found) = (self.types, |place: Place| place.address.to_word());
-        match primitive {
-            Find => self.values().find(operands.block(0), operands.ty(2), address(1)).map(found),
-            Lookup => Ok(self.values().lookup(operands.block(0), operands.ty(2), address(1)).map_or(0, found)),
-            Enter => self.values().enter(address(0).typed(ty), address(1), address(2)).map(|()| 0),
-            Erase => self.values().erase(address(0).typed(ty), address(1)).map(u64::from),
-            NextEntry => Ok(MapLayout::new(types, ty).next_entry(operands.block(0), word(1)).unwrap_or(u64::MAX)),
-            EntryKey => Ok(found(MapLayout::new(types, operands.ty(2)).key(operands.block(0), word(1)))),
-            EntryValue => Ok(found(MapLayout::new(types, operands.ty(2)).value(operands.block(0), word(1)))),
-            _ => unreachable!("{primitive:?} is not about maps"),
-        }
     }
 
     /// Makes a container unique for typed code that cannot raise here.

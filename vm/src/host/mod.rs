@@ -16,6 +16,7 @@ pub use self::typed::class::{AsObject, AsStruct, Class, Constructed};
 pub use self::typed::closure::{Closure, IntoFunction};
 pub use self::typed::compound::{Optional, Passable};
 pub use self::typed::derived;
+pub use self::typed::direct::{Direct, MOST_DIRECT_BYTES, Pieces, TextBuffer};
 pub use self::typed::handles::{Callback, Caller, Coroutine, Function, Reentry};
 pub use self::typed::new_array::{NewArray, Writer};
 pub use self::typed::object::Object;

@@ -83,6 +83,7 @@ impl Address {
     }
 
     /// The address that is stored here.
+    #[inline(always)]
     pub unsafe fn reference(self) -> Self {
         Self::from_word(self.read())
     }
@@ -91,6 +92,19 @@ impl Address {
     #[inline(always)]
     pub unsafe fn copy_from(self, source: Self, bytes: u64) {
         std::ptr::copy(source.0, self.0, bytes as usize);
+    }
+
+    /// The same, with no call for the sizes that small values have.
+    #[inline(always)]
+    pub unsafe fn copy_words(self, source: Self, bytes: u32) {
+        match bytes {
+            8 => self.copy_from(source, 8),
+            16 => self.copy_from(source, 16),
+            24 => self.copy_from(source, 24),
+            32 => self.copy_from(source, 32),
+            40 => self.copy_from(source, 40),
+            _ => self.copy_from(source, bytes.into()),
+        }
     }
 
     /// The two must be one, or apart.
@@ -104,8 +118,23 @@ impl Address {
         self.0.write_bytes(byte, bytes as usize);
     }
 
+    /// A few bytes are copied as their two ends, which is quicker than a call.
+    #[inline(always)]
     pub unsafe fn write_bytes(self, bytes: &[u8]) {
-        self.copy_from(Self(bytes.as_ptr().cast_mut()), bytes.len() as u64);
+        let length = bytes.len() as u64;
+        if length > 16 {
+            self.copy_from(Self(bytes.as_ptr().cast_mut()), length);
+        } else if let Some((&first, &last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+            self.write(u64::from_ne_bytes(first));
+            self.offset(length - 8).write(u64::from_ne_bytes(last));
+        } else if let Some((&first, &last)) = bytes.first_chunk().zip(bytes.last_chunk()) {
+            self.write(u32::from_ne_bytes(first));
+            self.offset(length - 4).write(u32::from_ne_bytes(last));
+        } else if length > 0 {
+            for at in [0, length / 2, length - 1] {
+                self.offset(at).write(bytes[at as usize]);
+            }
+        }
     }
 }
 
@@ -125,7 +154,10 @@ pub struct Room(SmallVec<[u64; 8]>);
 impl Room {
     #[inline]
     pub fn new(bytes: u32) -> Self {
-        Self(SmallVec::from_elem(0, bytes.div_ceil(8) as usize))
+        match bytes.div_ceil(8) as usize {
+            ..=8 => Self(SmallVec::from_buf([0; 8])),
+            words => Self(SmallVec::from_elem(0, words)),
+        }
     }
 
     #[inline]

@@ -41,6 +41,21 @@ impl Buffer {
     const CLOSED: Self = Self { first: Address::NULL, room: 0 };
 }
 
+/// Where generated code finds the buffers.
+#[cfg(feature = "native")]
+pub mod buffers {
+    use std::mem::offset_of;
+
+    use super::Buffer;
+
+    /// The largest block that has a buffer.
+    pub const LARGEST: u64 = super::LARGEST_SMALL;
+    /// A size class times this is how far into the allocator its buffer lies.
+    pub const SCALE: u64 = size_of::<Buffer>() as u64 / 8;
+    pub const FIRST: i32 = offset_of!(Buffer, first) as i32;
+    pub const ROOM: i32 = offset_of!(Buffer, room) as i32;
+}
+
 #[repr(C)]
 pub struct Allocator {
     buffers: [Buffer; CLASSES],
@@ -125,6 +140,14 @@ impl Allocator {
         if heap.settings.cap.is_some() && heap.budget.left() < PLENTY * heap.settings.threads as u64 {
             self.settle();
         }
+    }
+
+    /// For a fast path that has been refused a block, and leaves the error to the general one. When that asks again, a
+    /// test's failing allocation must fail again too.
+    #[cold]
+    pub fn refuse_again<T>(&self) -> Option<T> {
+        self.heap.budget.repeat_failure();
+        None
     }
 
     /// The size of the block that a request gets. A block that can use the rest should ask for this.

@@ -67,13 +67,23 @@ pub struct Entry {
 pub mod offsets {
     use std::mem::offset_of;
 
-    use super::{Header, Sequence};
+    use super::{Header, Object, Sequence};
 
     pub const COUNT: i32 = offset_of!(Header, count) as i32;
     pub const PINS: i32 = offset_of!(Header, pins) as i32;
     pub const LENGTH: i32 = offset_of!(Sequence, length) as i32;
     pub const DATA: i32 = offset_of!(Sequence, data) as i32;
     pub const CAPACITY: i32 = offset_of!(Sequence, capacity) as i32;
+    pub const BYTES: i32 = offset_of!(Sequence, bytes) as i32;
+    pub const EXTRA: i32 = offset_of!(Header, extra) as i32;
+    pub const STAMP: i32 = offset_of!(Object, stamp) as i32;
+    /// A flag in the stamp.
+    pub const FINALIZED: u64 = super::FINALIZED;
+
+    /// The stamp of a new object.
+    pub fn stamp(made_at: u64) -> u64 {
+        made_at << super::FLAG_BITS
+    }
 }
 
 const SEQUENCE: u64 = size_of::<Sequence>() as u64;
@@ -83,16 +93,35 @@ const _: () = assert!(std::mem::offset_of!(Sequence, data) == BLOCK_DATA as usiz
 const _: () = assert!(size_of::<Object>() == OBJECT_HEADER_SIZE as usize);
 const _: () = assert!(std::mem::offset_of!(Header, extra) == (OBJECT_HEADER_SIZE - TYPE_BEFORE_PAYLOAD) as usize);
 
-// SAFETY: the only static sequence is never written.
+// SAFETY: the static sequences are never written.
 unsafe impl Sync for Sequence {}
 
-static EMPTY: Sequence = Sequence {
-    header: Header::new(UNCOUNTED, 0),
-    length: 0,
-    data: std::ptr::dangling_mut::<u64>().cast(),
-    capacity: 0,
-    bytes: 0,
+static EMPTY: Sequence = Sequence::constant(&ONE_BYTE_TEXTS[0], 0);
+
+static ONE_BYTE_TEXTS: [[u64; 2]; 256] = {
+    let (mut texts, mut byte) = ([[0; 2]; _], 0);
+    while byte < texts.len() {
+        texts[byte][0] = (byte as u64).to_le();
+        byte += 1;
+    }
+    texts
 };
+
+static ONE_BYTE_STRINGS: [Sequence; 256] = {
+    let (mut strings, mut byte) = ([const { Sequence::constant(&[0; 2], 0) }; _], 0);
+    while byte < strings.len() {
+        strings[byte] = Sequence::constant(&ONE_BYTE_TEXTS[byte], 1);
+        byte += 1;
+    }
+    strings
+};
+
+impl Sequence {
+    const fn constant(text: &'static [u64; 2], length: u64) -> Self {
+        let data = text.as_ptr().cast_mut().cast();
+        Self { header: Header::new(UNCOUNTED, 0), length, data, capacity: length, bytes: 0 }
+    }
+}
 
 impl Header {
     const fn new(count: i64, extra: u32) -> Self {
@@ -120,6 +149,9 @@ macro_rules! field {
 impl Block {
     /// How many words the header of a sequence takes.
     pub const SEQUENCE_WORDS: usize = SEQUENCE as usize / 8;
+    pub const SEQUENCE_BYTES: u64 = SEQUENCE;
+    /// Every sequence but a lent one has at least so many bytes of room, which may all be read or copied.
+    pub const LEAST_ROOM: u64 = 16;
     /// The room that gives a sequence's elements the largest alignment that a host's struct may have.
     pub const ALIGNED_ROOM: u64 = ALIGNED_FROM;
 
@@ -136,6 +168,12 @@ impl Block {
     #[inline(always)]
     pub fn empty() -> Self {
         Self(Address::from_pointer((&raw const EMPTY).cast_mut()))
+    }
+
+    /// The constant string of one byte.
+    #[inline(always)]
+    pub fn of_byte(byte: u8) -> Self {
+        Self(Address::from_pointer((&raw const ONE_BYTE_STRINGS[usize::from(byte)]).cast_mut()))
     }
 
     pub fn address(self) -> Address {
@@ -163,11 +201,23 @@ impl Block {
         Self(payload.offset(u64::from(OBJECT_HEADER_SIZE).wrapping_neg()))
     }
 
+    /// The size of the block for a sequence with `room` bytes.
+    #[inline(always)]
+    pub fn sequence_size(room: u64) -> u64 {
+        let padding = if room >= ALIGNED_FROM { CACHE_LINE } else { 0 };
+        Allocator::block_size(room.max(Self::LEAST_ROOM).saturating_add(SEQUENCE + padding))
+    }
+
+    /// The most room that a sequence can have in the block that it needs for this much.
+    #[inline(always)]
+    pub fn fitted_room(room: u64) -> u64 {
+        if room >= ALIGNED_FROM { room } else { Self::sequence_size(room) - SEQUENCE }
+    }
+
     /// An empty sequence with `room` bytes for `capacity` elements.
-    #[inline]
+    #[inline(always)]
     pub fn new_sequence(allocator: &mut Allocator, capacity: u64, room: u64) -> Option<Self> {
-        let is_aligned = room >= ALIGNED_FROM;
-        let bytes = Allocator::block_size(room.checked_add(SEQUENCE + if is_aligned { CACHE_LINE } else { 0 })?);
+        let (is_aligned, bytes) = (room >= ALIGNED_FROM, Self::sequence_size(room));
         let start = allocator.allocate(bytes)?;
         let data = start.offset(SEQUENCE).pointer();
         let data = data.wrapping_add(if is_aligned { data.align_offset(CACHE_LINE as usize) } else { 0 });
@@ -302,10 +352,12 @@ impl Block {
         std::slice::from_raw_parts(self.data().pointer(), self.length() as usize)
     }
 
+    #[inline(always)]
     pub unsafe fn used(self) -> u64 {
         field!(self, Header.extra).into()
     }
 
+    #[inline(always)]
     pub unsafe fn set_used(self, used: u64) {
         field!(self, Header.extra = used as u32);
     }

@@ -48,6 +48,13 @@ impl Budget {
         self.until_failure.as_ref().map(|left| left.load(Relaxed))
     }
 
+    /// If the last request was the one that a test wanted to fail, so is the next.
+    pub fn repeat_failure(&self) {
+        if let Some(left) = &self.until_failure {
+            _ = left.compare_exchange(u64::MAX, 0, Relaxed, Relaxed);
+        }
+    }
+
     /// Counts a request, and tells whether it is the one that a test wants to fail.
     pub fn is_failure_due(&self) -> bool {
         self.until_failure.as_ref().is_some_and(|left| left.fetch_sub(1, Relaxed) == 0)

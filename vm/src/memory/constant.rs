@@ -10,7 +10,7 @@ pub struct Constant {
 
 impl Constant {
     pub fn new(text: &[u8]) -> Self {
-        let mut words = vec![0; Block::SEQUENCE_WORDS + text.len().div_ceil(8)];
+        let mut words = vec![0; Block::SEQUENCE_WORDS + text.len().max(Block::LEAST_ROOM as usize).div_ceil(8)];
         // SAFETY: there is room for the header and the text, and it does not move or go before the constant does.
         let block = unsafe { Block::constant(Address::in_vector(&mut words), text) };
         Self { block, _words: words }

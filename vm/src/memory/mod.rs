@@ -16,6 +16,8 @@ mod page;
 pub use address::{Address, Room};
 pub use allocator::Allocator;
 #[cfg(feature = "native")]
+pub use allocator::buffers;
+#[cfg(feature = "native")]
 pub use block::offsets;
 pub use block::{Block, Counting, Entry};
 pub use constant::Constant;

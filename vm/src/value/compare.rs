@@ -4,7 +4,7 @@ use abreast_compiler::types::{Type, TypeId, Types};
 
 use super::cell::identity;
 use super::walk::{Parts, STEP_WEIGHT};
-use super::{MapLayout, Outcome, Place, Runner, Values, held_by};
+use super::{Outcome, Place, Runner, Values, held_by, same_bytes, text};
 use crate::memory::{Address, Block};
 
 /// A number's value, exactly.
@@ -48,6 +48,9 @@ impl Pair {
 
 impl<R: Runner> Values<'_, R> {
     pub unsafe fn equal(&mut self, one: Place, other: Place) -> Outcome<bool> {
+        if let Some(are_equal) = texts_or_null_equal(self.types, one, other) {
+            return Ok(are_equal);
+        }
         self.with_walk_lease(self.shapes.has_equals_methods, |values, lease| values.equal_within(lease, one, other))
     }
 
@@ -117,8 +120,7 @@ impl<R: Runner> Values<'_, R> {
             }
             (_, Type::Map(..), Type::Map(..)) if a.address.block().length() == b.address.block().length() => {
                 open.extend(Parts::of(types, a).map(|entries| Pair::ByKey(entries, b.address.block(), b.ty)));
-                a.address.block().length() == 0
-                    || MapLayout::new(types, a.ty).key_type() == MapLayout::new(types, b.ty).key_type()
+                a.address.block().length() == 0 || self.shapes[a.ty].map.key == self.shapes[b.ty].map.key
             }
             (_, Type::Object(_), Type::Object(_)) if a.ty != b.ty => {
                 let length = |tuple: Place| types.is_tuple(tuple.ty).then(|| types.parts(tuple.ty).len());
@@ -142,6 +144,21 @@ impl<R: Runner> Values<'_, R> {
             }
             _ => false,
         })
+    }
+}
+
+/// What `var`s are most often compared with needs no walk: null, or a string that is not long.
+#[inline]
+unsafe fn texts_or_null_equal(types: &Types, one: Place, other: Place) -> Option<bool> {
+    let (one, other) = (held_by(types, one), held_by(types, other));
+    match (one.ty, other.ty) {
+        (TypeId::NULL, ty) | (ty, TypeId::NULL) if !types.is_block(ty) || types.is_sequence(ty) => {
+            Some(ty == TypeId::NULL)
+        }
+        (TypeId::STRING, TypeId::STRING) if one.address.block().length() <= text::MOST_BYTES => {
+            Some(same_bytes(one.address.block().bytes(), other.address.block().bytes()))
+        }
+        _ => None,
     }
 }
 

@@ -6,7 +6,8 @@
 use abreast_compiler::types::{Type, TypeId};
 use smallvec::SmallVec;
 
-use super::{Failure, MapLayout, Outcome, Parts, Place, Runner, Sharing, Typed, Values, object_of};
+use super::shape::Contents;
+use super::{Failure, Outcome, Place, Runner, Sharing, Typed, Values, object_of};
 use crate::memory::{Address, Block};
 
 /// New blocks whose bytes have been copied, and whose contents have no counts of their own yet.
@@ -16,7 +17,7 @@ impl<R: Runner> Values<'_, R> {
     /// Constructs a copy.
     #[inline]
     pub unsafe fn copy_value(&mut self, to: Address, from: Place) {
-        to.copy_from(from.address, self.shapes[from.ty].size.into());
+        to.copy_words(from.address, self.shapes[from.ty].size);
         self.adopt(to.typed(from.ty));
     }
 
@@ -25,7 +26,9 @@ impl<R: Runner> Values<'_, R> {
     pub unsafe fn adopt(&mut self, place: Place) {
         let mut unadopted = Unadopted::new();
         self.adopt_flat(place, &mut unadopted);
-        self.adopt_blocks(unadopted);
+        if !unadopted.is_empty() {
+            self.adopt_blocks(unadopted);
+        }
     }
 
     /// The block for a copy. A flat instance's type stands for its box in a `var`.
@@ -77,7 +80,7 @@ impl<R: Runner> Values<'_, R> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn adopt_flat(&mut self, place: Place, unadopted: &mut Unadopted) {
         for leaf in self.shapes.blocks_in(place) {
             leaf.address.set_block(self.share(leaf.address.block(), leaf.ty, unadopted));
@@ -87,27 +90,38 @@ impl<R: Runner> Values<'_, R> {
     #[inline]
     unsafe fn adopt_blocks(&mut self, mut unadopted: Unadopted) {
         while let Some((block, ty)) = unadopted.pop() {
-            let types = self.types;
-            match Parts::in_block(types, block, ty) {
-                Some(mut parts) if self.shapes[ty].has_counted_parts => {
-                    std::iter::from_fn(|| parts.next(types)).for_each(|part| self.adopt_flat(part, &mut unadopted));
+            let shape = &self.shapes[ty];
+            match shape.contents {
+                Contents::Flat => {}
+                Contents::Elements(element) => {
+                    for index in 0..block.length() {
+                        self.adopt_flat(block.element(index, shape.stride).typed(element), &mut unadopted);
+                    }
                 }
-                None if ty != TypeId::STRING => self.adopt_flat(object_of(block), &mut unadopted),
-                _ => {}
+                Contents::Entries => {
+                    for entry in shape.map.entries(block) {
+                        self.adopt_flat(shape.map.key(block, entry), &mut unadopted);
+                        self.adopt_flat(shape.map.value(block, entry), &mut unadopted);
+                    }
+                }
+                Contents::Object => self.adopt_flat(object_of(block), &mut unadopted),
             }
         }
     }
 
     /// A new block with the same bytes, and for a sequence at least the given capacity.
+    #[inline]
     pub(super) unsafe fn copy_bytes(&mut self, block: Block, ty: TypeId, capacity: u64) -> Option<Block> {
         match self.types[ty] {
-            Type::Map(..) => MapLayout::new(self.types, ty).rebuilt(self.allocator(), block, capacity),
+            Type::Map(..) => self.shapes[ty].map.rebuilt(self.allocator(), block, capacity),
             Type::Array(_) | Type::String => {
                 let (stride, length) = (u64::from(self.stride(ty)), block.length());
                 let capacity = capacity.max(length);
                 let room = capacity.checked_mul(stride)?.max(self.shapes[ty].least_room);
                 let copy = Block::new_sequence(self.allocator(), capacity, room)?;
-                copy.data().copy_from(block.data(), length * stride);
+                if length > 0 {
+                    copy.data().copy_from(block.data(), length * stride);
+                }
                 copy.set_length(length);
                 Some(copy)
             }
@@ -154,7 +168,9 @@ impl<R: Runner> Values<'_, R> {
         if old.is_unique() && self.types.element_of(place.ty).is_some() {
             old.free_sequence(self.allocator());
         } else if old != Block::empty() {
-            self.adopt_blocks(Unadopted::from_iter([(new, place.ty)]));
+            if !matches!(self.shapes[place.ty].contents, Contents::Flat) {
+                self.adopt_blocks(Unadopted::from_iter([(new, place.ty)]));
+            }
             self.release(old, place.ty);
         }
         Ok(new)

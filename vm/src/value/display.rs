@@ -9,7 +9,7 @@ use abreast_compiler::types::{ClassKind, Structure, Type, TypeId};
 use hashbrown::HashSet;
 
 use super::compare::Number;
-use super::format::{needs_number, number_text, padding, scalar_text};
+use super::format::{common_number_text, needs_number, number_text, padding, scalar_text};
 use super::walk::{Parts, STEP_WEIGHT};
 use super::{Outcome, Place, Runner, Typed, Values, held_by, object_of};
 use crate::memory::{Address, Block};
@@ -39,6 +39,9 @@ impl<R: Runner> Values<'_, R> {
         match value.ty {
             TypeId::STRING => self.append_bytes(string, value.address.block().bytes()),
             TypeId::CHAR => self.append_bytes(string, &[value.address.read()]),
+            TypeId::INT => {
+                self.append_bytes(string, itoa::Buffer::new().format(value.address.read::<u64>() as i64).as_bytes())
+            }
             ty if self.types.is_scalar(ty) => self.append_scalar(string, value),
             _ => self.with_text(value, false, |values, text| values.append_bytes(string, text)),
         }
@@ -59,6 +62,9 @@ impl<R: Runner> Values<'_, R> {
         let is_plain_number =
             matches!(held.ty.as_read(), TypeId::INT | TypeId::UINT64 | TypeId::FLOAT | TypeId::FLOAT32);
         let number = Number::of(self.types, held).filter(|_| is_plain_number || needs_number(spec));
+        if let Some(text) = number.and_then(|number| common_number_text(number, spec)) {
+            return self.append_bytes(string, &text);
+        }
         self.with_text(value, false, |values, plain| {
             let mut digits = Vec::new();
             let text = match number.map(|number| number_text(number, spec, plain, &mut digits)) {

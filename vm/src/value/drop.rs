@@ -4,6 +4,7 @@
 use abreast_compiler::ir::FuncId;
 use abreast_compiler::types::{ClassId, ClassKind, Type, TypeId};
 
+use super::free::DEEPEST;
 use super::{Parts, Place, Runner, Sharing, Typed, Values, object_of};
 use crate::memory::{Address, Block, Counting};
 
@@ -24,21 +25,16 @@ pub enum Work {
 impl<R: Runner> Values<'_, R> {
     #[inline]
     pub unsafe fn drop_value(&mut self, place: Place) {
-        if self.types.traits(place.ty).is_counted {
-            self.run_drops(Work::Value(place));
+        match &self.shapes[place.ty] {
+            shape if shape.is_destructed => self.run_drops(Work::Value(place)),
+            shape => self.drop_fields(place.address, shape, DEEPEST),
         }
     }
 
     /// Drops a block. A flat instance's type stands for its box in a `var`.
     #[inline]
     pub unsafe fn release(&mut self, block: Block, ty: TypeId) {
-        if !self.release_quickly(block, ty) {
-            self.release_slowly(block, ty);
-        }
-    }
-
-    pub unsafe fn release_slowly(&mut self, block: Block, ty: TypeId) {
-        self.run_drops(Work::Release(block, ty));
+        self.release_within(block, ty, DEEPEST);
     }
 
     /// Does what needs no walk, and tells whether that was all.
@@ -59,7 +55,7 @@ impl<R: Runner> Values<'_, R> {
     }
 
     #[inline(never)]
-    unsafe fn run_drops(&mut self, first: Work) {
+    pub(super) unsafe fn run_drops(&mut self, first: Work) {
         // A destructor may drop things itself, so it finds an empty list.
         let mut pending = std::mem::take(&mut self.store().drops);
         let mut next = Some(first);

@@ -6,11 +6,21 @@ use abreast_compiler::arith::{Binary, Fault, Unary};
 use abreast_compiler::ir::Access;
 use abreast_compiler::ir::BYTES_IN_A_STEP;
 use abreast_compiler::syntax::ast::BinaryOperator;
-use abreast_compiler::types::{ClassKind, PartName, Structure, Type, TypeId};
+use abreast_compiler::types::{Class, ClassKind, Field, PartName, Structure, Type, TypeId, Types};
 
 use super::compare::Number;
 use super::{Outcome, Place, Runner, Typed, Values, held_by, object_of, word_of, wrap_scalar};
 use crate::memory::{Address, Block};
+
+fn visible_class(types: &Types, ty: TypeId) -> Option<&Class> {
+    Some(&types.classes[types.class_of(ty)?]).filter(|class| class.kind != ClassKind::Lambda)
+}
+
+/// The field of an instance that a script means by a name, whether or not it may use it.
+pub fn field_named<'t>(types: &'t Types, ty: TypeId, name: &[u8]) -> Option<&'t Field> {
+    let class = visible_class(types, ty).filter(|_| types.members(ty).is_none())?;
+    class.fields.iter().find(|field| field.name.as_bytes() == name)
+}
 
 impl<R: Runner> Values<'_, R> {
     /// What a place holds, seen through a `var`, an optional, a box and a handle.
@@ -37,8 +47,8 @@ impl<R: Runner> Values<'_, R> {
             self.take_key_type(place.address, word_of(key).ty);
         }
         let (container, key) = (self.unwrap(place, lease, access)?, key.typed(TypeId::VAR));
-        match (self.types[container.ty].clone(), self.types.element_of(container.ty)) {
-            (Type::Map(key_type, value), _) => self.with_converted(key, key_type, |values, key| {
+        match (&self.types[container.ty], self.types.element_of(container.ty)) {
+            (&Type::Map(key_type, value), _) => self.with_converted(key, key_type, |values, key| {
                 if access == Access::Write
                     && values.lookup(container.address.block(), container.ty, key).is_none()
                     && values.has_plain_default(value)
@@ -90,31 +100,25 @@ impl<R: Runner> Values<'_, R> {
 
     pub unsafe fn dynamic_field(&mut self, place: Place, name: &[u8], lease: u64, access: Access) -> Outcome<Place> {
         let (types, object) = (self.types, self.unwrap(place, lease, access)?);
-        let class = types
-            .class_of(object.ty)
-            .map(|class| &types.classes[class])
-            .filter(|class| class.kind != ClassKind::Lambda);
-        let (owner, name) = (types.name(object.ty), String::from_utf8_lossy(name));
-        let found = match PartName::parse(&name) {
-            Some(part) => {
+        let found = match field_named(types, object.ty, name) {
+            None if let Some(part) = PartName::parse(&String::from_utf8_lossy(name)) => {
                 self.check_pattern(object, part)?;
-                let Some(class) = class else { return self.open_element(object, part.position as u64, lease, access) };
+                let Some(class) = visible_class(types, object.ty) else {
+                    return self.open_element(object, part.position as u64, lease, access);
+                };
                 class.fields.get(part.position)
             }
-            None => class
-                .filter(|_| types.members(object.ty).is_none())
-                .and_then(|class| class.fields.iter().find(|field| field.name == name)),
+            named => named,
         };
-        match found {
-            Some(field) if !field.is_public => {
-                Err(self.fail(format!("field '{}' of {owner} is not public", field.name)))
-            }
-            Some(field) if field.is_const && access == Access::Write => {
-                Err(self.fail(format!("field '{}' of {owner} is const", field.name)))
-            }
-            Some(field) => Ok(object.address.offset(field.offset.into()).typed(field.ty)),
-            None => Err(self.fail(format!("{owner} has no field '{name}'"))),
+        if let Some(field) = found.filter(|field| field.is_public && !(field.is_const && access == Access::Write)) {
+            return Ok(object.address.offset(field.offset.into()).typed(field.ty));
         }
+        let owner = types.name(object.ty);
+        Err(self.fail(match found {
+            Some(field) if field.is_public => format!("field '{}' of {owner} is const", field.name),
+            Some(field) => format!("field '{}' of {owner} is not public", field.name),
+            None => format!("{owner} has no field '{}'", String::from_utf8_lossy(name)),
+        }))
     }
 
     pub unsafe fn truth(&mut self, var: Address) -> Outcome<bool> {

@@ -5,6 +5,8 @@ use std::io::Write;
 use abreast_compiler::syntax::format::{Align, FormatKind, FormatSpec};
 use abreast_compiler::types::{Type, TypeId, Types};
 
+use smallvec::SmallVec;
+
 use super::compare::Number;
 
 /// Appends the display text of a scalar in register form.
@@ -62,6 +64,57 @@ pub fn number_text(number: Number, spec: &FormatSpec, plain: &[u8], text: &mut V
     }
     text.extend(digits.as_bytes());
     Some(())
+}
+
+/// All of a number's text, padding included, for the commonest specs: an int in decimal, or a float that is not huge
+/// with a few places. These take no allocation, and only exact arithmetic on ints.
+pub fn common_number_text(number: Number, spec: &FormatSpec) -> Option<SmallVec<[u8; 64]>> {
+    let (is_negative, scaled, places) = match (number, spec.kind, spec.precision) {
+        (Number::Int(int), None | Some(FormatKind::Decimal), None) => (int < 0, int.unsigned_abs().try_into().ok()?, 0),
+        (Number::Float(float), None | Some(FormatKind::Fixed), Some(places)) => {
+            (float.is_sign_negative(), in_units(float, places.into())?, usize::from(places))
+        }
+        _ => return None,
+    };
+    let fill = u8::try_from(spec.fill).ok().filter(u8::is_ascii)?;
+    let (mut buffer, mut text) = (itoa::Buffer::new(), SmallVec::new());
+    let digits = buffer.format(scaled).as_bytes();
+    let sign = if is_negative { Some(b'-') } else { spec.plus.then_some(b'+') };
+    let leading_zeros = (places + 1).saturating_sub(digits.len());
+    let length = usize::from(sign.is_some()) + leading_zeros + digits.len() + usize::from(places > 0);
+    let missing = usize::from(spec.width).saturating_sub(length);
+    let (before, zeros) = match spec.align {
+        None if spec.zero => (0, missing),
+        None | Some(Align::Right) => (missing, 0),
+        Some(Align::Center) => (missing / 2, 0),
+        Some(Align::Left) => (0, 0),
+    };
+    text.resize(before, fill);
+    text.extend(sign);
+    text.resize(text.len() + zeros + leading_zeros, b'0');
+    text.extend_from_slice(digits);
+    if places > 0 {
+        text.insert(text.len() - places, b'.');
+    }
+    text.resize(length + missing, fill);
+    Some(text)
+}
+
+/// The size of a float in units of the last of so many decimal places, rounded to the nearest, and on a tie to the even.
+fn in_units(float: f64, places: u32) -> Option<u64> {
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    if float == 0.0 {
+        return 10u64.checked_pow(places).map(|_| 0);
+    }
+    let bits = float.abs().to_bits();
+    // The float is `significand / 2^shift`.
+    let significand = bits & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS;
+    let shift = (1023 + u64::from(FRACTION_BITS))
+        .checked_sub(bits >> FRACTION_BITS)
+        .filter(|shift| (1..128).contains(shift))?;
+    let product = u128::from(significand) * u128::from(10u64.checked_pow(places)?);
+    let (whole, rest, half) = (product >> shift, product & ((1 << shift) - 1), 1 << (shift - 1));
+    (whole + u128::from(rest > half || (rest == half && whole % 2 == 1))).try_into().ok()
 }
 
 /// What goes before and after a text to bring it to the spec's width, which counts characters.

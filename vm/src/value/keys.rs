@@ -1,63 +1,177 @@
-//! Hashing and comparing the keys of maps.
+//! Hashing and comparing the keys of maps. Keys hold no floats, maps or handles, and no script code has a say.
+//!
+//! Generated code works out the same hashes for *flat* keys, which hold no arrays or optionals. So the steps of
+//! [`KeyHasher`] are written in `native::translate::maps` too.
 
 use std::hash::{BuildHasher, Hasher};
 use std::sync::LazyLock;
 
-use abreast_compiler::types::{Type, TypeId, Types};
+use abreast_compiler::types::{Field, Type, TypeId, Types};
 use hashbrown::DefaultHashBuilder;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::walk::{OpenParts, Parts, advance};
 use super::{Place, Typed};
-use crate::memory::Address;
+use crate::memory::{Address, Block};
 
-/// No order that a script can see depends on a hash, so the seed may differ from run to run.
-static HASHER: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
+/// The longest string that is hashed and compared as two words.
+pub const SHORT_TEXT: usize = Block::LEAST_ROOM as usize;
 
-/// Never 0.
+/// No order that a script can see depends on a hash, so the seeds may differ from run to run.
+static LONG_TEXTS: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
+static START: LazyLock<KeyHasher> =
+    LazyLock::new(|| KeyHasher { state: LONG_TEXTS.hash_one(1), text_factor: LONG_TEXTS.hash_one(2) });
+
+/// Takes in a key's scalars and strings in order. Each step multiplies two words, and folds the product's halves together.
+#[derive(Clone, Copy)]
+pub struct KeyHasher {
+    pub state: u64,
+    pub text_factor: u64,
+}
+
+impl Default for KeyHasher {
+    #[inline(always)]
+    fn default() -> Self {
+        *START
+    }
+}
+
+impl KeyHasher {
+    /// 2^64 over the golden ratio.
+    pub const WORD_FACTOR: u64 = 0x9E37_79B9_7F4A_7C15;
+
+    #[inline(always)]
+    fn mix(&mut self, word: u64, factor: u64) {
+        let product = u128::from(self.state ^ word) * u128::from(factor);
+        self.state = (product >> 64) as u64 ^ product as u64;
+    }
+
+    #[inline(always)]
+    fn add_word(&mut self, word: u64) {
+        self.mix(word, Self::WORD_FACTOR);
+    }
+
+    #[inline(always)]
+    pub fn add_text(&mut self, text: &[u8]) {
+        if text.len() > SHORT_TEXT {
+            return self.add_word(LONG_TEXTS.hash_one(text));
+        }
+        let [first, second] = short_words(text);
+        self.mix(first, self.text_factor.wrapping_add(text.len() as u64) ^ second);
+    }
+
+    #[inline(always)]
+    unsafe fn add(&mut self, types: &Types, key: Place) {
+        match key.ty {
+            TypeId::STRING => self.add_text(key.address.block().bytes()),
+            TypeId::INT => self.add_word(key.address.read()),
+            _ => self.add_other(types, key),
+        }
+    }
+
+    /// Instances lie only a few hundred deep in each other. Arrays may go on without end, so they are walked.
+    unsafe fn add_other(&mut self, types: &Types, key: Place) {
+        if let Some(fields) = flat_fields(types, key.ty) {
+            for field in fields {
+                self.add(types, key.address.offset(field.offset.into()).typed(field.ty));
+            }
+        } else {
+            for_each_leaf(types, key, |leaf| match leaf.ty {
+                TypeId::STRING => self.add_text(leaf.address.block().bytes()),
+                _ => self.add_word(leaf.scalar(types)),
+            });
+        }
+    }
+
+    /// Never 0.
+    #[inline(always)]
+    pub fn finish(self) -> u64 {
+        self.state | 1
+    }
+}
+
+/// The bytes of a short string as two words, the first byte lowest, with zeros after them.
+#[inline(always)]
+pub fn short_words(text: &[u8]) -> [u64; 2] {
+    let length = text.len();
+    if let Some((first, last)) = text.first_chunk().zip(text.last_chunk()) {
+        let second = u64::from_le_bytes(*last).unbounded_shr(8 * (SHORT_TEXT - length) as u32);
+        [u64::from_le_bytes(*first), second]
+    } else if let Some((first, last)) = text.first_chunk().zip(text.last_chunk()) {
+        [u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4)), 0]
+    } else if length > 0 {
+        let byte = |at: usize| u64::from(text[at]) << (8 * at);
+        [byte(0) | byte(length / 2) | byte(length - 1), 0]
+    } else {
+        [0, 0]
+    }
+}
+
 #[inline(always)]
 pub unsafe fn hash_key(types: &Types, key: Place) -> u64 {
-    let mut hasher = HASHER.build_hasher();
-    match key.ty {
-        TypeId::STRING => hasher.write(key.address.block().bytes()),
-        TypeId::INT => hasher.write_u64(key.address.read()),
-        _ => return hash_parts(types, key, hasher),
-    }
-    hasher.finish() | 1
+    let mut hasher = KeyHasher::default();
+    hasher.add(types, key);
+    hasher.finish()
 }
 
 /// A slower hash that is the same in every process and on every machine.
 pub unsafe fn hash_key_portably(types: &Types, key: Place) -> u64 {
-    hash_parts(types, key, Xxh3Default::new())
+    let mut hasher = Xxh3Default::new();
+    for_each_leaf(types, key, |leaf| match leaf.ty {
+        TypeId::STRING => hasher.write(leaf.address.block().bytes()),
+        _ => hasher.write_u64(leaf.scalar(types)),
+    });
+    hasher.finish() | 1
 }
 
-unsafe fn hash_parts(types: &Types, key: Place, mut hasher: impl Hasher) -> u64 {
+/// Shows each scalar and string in a key.
+#[inline]
+unsafe fn for_each_leaf(types: &Types, key: Place, mut each: impl FnMut(Place)) {
     let (mut open, mut next) = (OpenParts::new(), Some(key));
     while let Some(place) = next.map(|place| place.through_optionals(types)) {
-        match place.ty {
-            TypeId::STRING => hasher.write(place.address.block().bytes()),
-            ty if types.is_scalar(ty) => hasher.write_u64(place.scalar(types)),
-            _ => open.extend(Parts::of(types, place)),
+        if place.ty == TypeId::STRING || types.is_scalar(place.ty) {
+            each(place);
+        } else {
+            open.extend(Parts::of(types, place));
         }
         next = advance(types, &mut open);
     }
-    hasher.finish() | 1
+}
+
+/// The fields of an instance that is no optional.
+fn flat_fields(types: &Types, ty: TypeId) -> Option<&[Field]> {
+    let Type::Object(class) = types[ty] else { return None };
+    types.optional_value(ty).is_none().then_some(&types.classes[class].fields)
+}
+
+#[cfg(feature = "native")]
+pub fn is_flat_key(types: &Types, ty: TypeId) -> bool {
+    match flat_fields(types, ty) {
+        Some(fields) => fields.iter().all(|field| is_flat_key(types, field.ty)),
+        None => ty == TypeId::STRING || types.is_scalar(ty),
+    }
 }
 
 #[inline(always)]
 pub unsafe fn is_key(types: &Types, found: Place, key: Address) -> bool {
     match found.ty {
-        TypeId::STRING => same_bytes(found.address.block().bytes(), key.block().bytes()),
+        TypeId::STRING => {
+            found.address.block() == key.block() || same_bytes(found.address.block().bytes(), key.block().bytes())
+        }
         TypeId::INT => found.address.read::<u64>() == key.read::<u64>(),
-        _ => keys_equal(types, found, key),
+        _ => is_other_key(types, found, key),
     }
 }
 
-/// Keys hold no floats, maps or handles, and no script code has a say.
-#[inline]
-unsafe fn keys_equal(types: &Types, key: Place, other: Address) -> bool {
+unsafe fn is_other_key(types: &Types, found: Place, key: Address) -> bool {
+    if let Some(fields) = flat_fields(types, found.ty) {
+        return fields.iter().all(|field| {
+            let offset = field.offset.into();
+            is_key(types, found.address.offset(offset).typed(field.ty), key.offset(offset))
+        });
+    }
     let (mut open, mut other_open) = (OpenParts::new(), OpenParts::new());
-    let mut next = Some((key, other.typed(key.ty)));
+    let mut next = Some((found, key.typed(found.ty)));
     while let Some((one, other)) = next {
         let (one, other) = (one.through_optionals(types), other.through_optionals(types));
         let is_alike = match types[one.ty] {
@@ -77,18 +191,9 @@ unsafe fn keys_equal(types: &Types, key: Place, other: Address) -> bool {
     true
 }
 
-/// Most keys are so short that their two ends cover them, which is quicker than a call.
+/// Most strings are short, and comparing those as words is quicker than a call.
 #[inline(always)]
-fn same_bytes(one: &[u8], other: &[u8]) -> bool {
-    match one.len() {
-        length if length != other.len() => false,
-        length @ 1..4 => [0, length / 2, length - 1].iter().all(|&at| one[at] == other[at]),
-        length @ 4..=16 => {
-            let step = if length > 8 { 4 } else { 0 };
-            [0, step, length - 4 - step, length - 4]
-                .iter()
-                .fold(true, |is_same, &at| is_same & (one[at..at + 4] == other[at..at + 4]))
-        }
-        _ => one == other,
-    }
+pub fn same_bytes(one: &[u8], other: &[u8]) -> bool {
+    one.len() == other.len()
+        && if one.len() <= SHORT_TEXT { short_words(one) == short_words(other) } else { one == other }
 }

@@ -16,13 +16,16 @@ const MOST_CAPACITY: u64 = 1 << 31;
 
 #[derive(Clone, Copy)]
 pub struct MapLayout {
-    key: TypeId,
-    value: TypeId,
-    value_offset: u32,
-    stride: u32,
+    pub key: TypeId,
+    pub value: TypeId,
+    pub value_offset: u32,
+    pub stride: u32,
 }
 
 impl MapLayout {
+    #[cfg(feature = "native")]
+    pub const KEY_OFFSET: u32 = HASH;
+
     #[inline(always)]
     pub fn new(types: &Types, map: TypeId) -> Self {
         let (key, value) =
@@ -31,12 +34,23 @@ impl MapLayout {
         Self { key, value, value_offset, stride: value_offset + types.size(value).next_multiple_of(8) }
     }
 
-    pub fn key_type(self) -> TypeId {
-        self.key
+    /// The capacity of a map that is to have room for so many entries.
+    pub fn capacity_for(entries: u64) -> u64 {
+        entries.clamp(LEAST_CAPACITY, 2 * MOST_CAPACITY).next_power_of_two()
+    }
+
+    /// How far after the first entry the table starts.
+    pub fn table_offset(self, capacity: u64) -> u64 {
+        capacity * u64::from(self.stride)
+    }
+
+    /// The bytes of the entries and the table, which has two cells for each.
+    pub fn room(self, capacity: u64) -> u64 {
+        self.table_offset(capacity) + 2 * capacity * size_of_val(&VACANT) as u64
     }
 
     #[inline]
-    unsafe fn hash(self, block: Block, entry: u64) -> u64 {
+    pub(super) unsafe fn hash(self, block: Block, entry: u64) -> u64 {
         block.element(entry, self.stride).read()
     }
 
@@ -51,6 +65,7 @@ impl MapLayout {
     }
 
     /// The first entry from the cursor on that has not been erased.
+    #[inline]
     pub unsafe fn next_entry(self, block: Block, cursor: u64) -> Option<u64> {
         let skipped = if cursor == 0 { self.erased_count(block).map_or(0, |count| count.read()) } else { 0 };
         (cursor + skipped..block.used()).find(|&entry| self.hash(block, entry) != 0)
@@ -78,9 +93,13 @@ impl MapLayout {
         (hash >> 1..).map(move |cell| table.offset((cell & mask) * 4))
     }
 
+    #[inline(always)]
     unsafe fn link(self, block: Block, entry: u64) {
-        let vacant = self.cells(block, self.hash(block, entry)).find(|cell| cell.read::<u32>() == VACANT);
-        vacant.into_iter().for_each(|cell| cell.write(entry as u32));
+        for cell in self.cells(block, self.hash(block, entry)) {
+            if cell.read::<u32>() == VACANT {
+                return cell.write(entry as u32);
+            }
+        }
     }
 
     /// How many bytes a map's entries take, the erased ones included.
@@ -91,7 +110,7 @@ impl MapLayout {
     /// A new block with the bytes of the same entries in the same places, and the same table.
     pub unsafe fn duplicate(self, allocator: &mut Allocator, old: Block) -> Option<Block> {
         let capacity = old.capacity();
-        let new = Block::new_sequence(allocator, capacity, capacity * u64::from(self.stride + 8))?;
+        let new = Block::new_sequence(allocator, capacity, self.room(capacity))?;
         new.data().copy_from(old.data(), self.entry_bytes(old));
         new.element(capacity, self.stride).copy_from(old.element(capacity, self.stride), capacity * 8);
         new.set_length(old.length());
@@ -110,13 +129,19 @@ impl MapLayout {
 
     /// A new block with the bytes of the entries that have not been erased, and room for at least `capacity`.
     pub unsafe fn rebuilt(self, allocator: &mut Allocator, old: Block, capacity: u64) -> Option<Block> {
-        let capacity = Some(capacity.max(old.length()).max(LEAST_CAPACITY).next_power_of_two())
-            .filter(|&capacity| capacity <= MOST_CAPACITY)?;
-        let new = Block::new_sequence(allocator, capacity, capacity * u64::from(self.stride + 8))?;
+        let capacity =
+            Some(Self::capacity_for(capacity.max(old.length()))).filter(|&capacity| capacity <= MOST_CAPACITY)?;
+        let new = Block::new_sequence(allocator, capacity, self.room(capacity))?;
         new.element(capacity, self.stride).fill(u8::MAX, capacity * 8);
-        for (to, from) in (0..).zip((0..old.used()).filter(|&entry| self.hash(old, entry) != 0)) {
-            new.element(to, self.stride).copy_from(old.element(from, self.stride), self.stride.into());
-            self.link(new, to);
+        if old.used() == old.length() {
+            new.data().copy_from(old.data(), self.table_offset(old.used()));
+        } else {
+            for (to, from) in (0..).zip((0..old.used()).filter(|&entry| self.hash(old, entry) != 0)) {
+                new.element(to, self.stride).copy_words(old.element(from, self.stride), self.stride);
+            }
+        }
+        for entry in 0..old.length() {
+            self.link(new, entry);
         }
         new.set_length(old.length());
         new.set_used(old.length());
@@ -153,27 +178,21 @@ impl<R: Runner> Values<'_, R> {
         if block.length() == 0 {
             return None;
         }
-        // `m[k] = m.get(k, 0) + 1` asks for one key again and again. The guess may be from any map, since it is checked.
-        let guess = self.store().last_entry;
-        if guess < block.used() && layout.hash(block, guess) != 0 && is_key(self.types, layout.key(block, guess), key) {
-            return Some(guess);
-        }
-        let entry = layout.find_hashed(self.types, block, key, hash_key(self.types, key.typed(layout.key)))?;
-        self.store().last_entry = entry;
-        Some(entry)
+        layout.find_hashed(self.types, block, key, hash_key(self.types, key.typed(layout.key)))
     }
 
     #[inline(always)]
     pub unsafe fn lookup(&mut self, block: Block, map: TypeId, key: Address) -> Option<Place> {
-        let layout = MapLayout::new(self.types, map);
+        let layout = self.shapes[map].map;
         self.find_entry(block, layout, key).map(|entry| layout.value(block, entry))
     }
 
+    #[inline]
     pub unsafe fn find(&mut self, block: Block, map: TypeId, key: Address) -> Outcome<Place> {
         match self.lookup(block, map, key) {
             Some(value) => Ok(value),
             None => {
-                let shown = self.quoted_text(key.typed(MapLayout::new(self.types, map).key))?;
+                let shown = self.quoted_text(key.typed(self.shapes[map].map.key))?;
                 Err(self.fail(format!("Key {shown} not found in map")))
             }
         }
@@ -181,7 +200,7 @@ impl<R: Runner> Values<'_, R> {
 
     /// Adds an entry for a key that the map does not have, and gives the place at which to construct its value.
     pub unsafe fn add_entry(&mut self, map: Place, key: Address) -> Outcome<Place> {
-        let (layout, mut block) = (MapLayout::new(self.types, map.ty), map.address.block());
+        let (layout, mut block) = (self.shapes[map.ty].map, map.address.block());
         self.check_unpinned(block)?;
         if !block.is_unique() || block.used() == block.capacity() {
             block = self.reallocate(map, block.length() + block.length() / 2 + 1)?;
@@ -190,7 +209,6 @@ impl<R: Runner> Values<'_, R> {
         block.element(entry, layout.stride).write(hash_key(self.types, key));
         self.copy_value(layout.key(block, entry).address, key);
         layout.link(block, entry);
-        self.store().last_entry = entry;
         block.set_used(entry + 1);
         block.set_length(block.length() + 1);
         Ok(layout.value(block, entry))
@@ -198,8 +216,7 @@ impl<R: Runner> Values<'_, R> {
 
     /// Takes the value over, and gives it to the map unless that has the key already.
     pub unsafe fn enter(&mut self, map: Place, key: Address, value: Address) -> Outcome {
-        let (layout, is_present) =
-            (MapLayout::new(self.types, map.ty), self.lookup(map.address.block(), map.ty, key).is_some());
+        let (layout, is_present) = (self.shapes[map.ty].map, self.lookup(map.address.block(), map.ty, key).is_some());
         let outcome = if is_present { self.unshare(map).map(|_| None) } else { self.add_entry(map, key).map(Some) };
         match outcome {
             Ok(Some(room)) => room.address.copy_from(value, self.types.size(room.ty).into()),
@@ -215,7 +232,7 @@ impl<R: Runner> Values<'_, R> {
     }
 
     pub unsafe fn erase(&mut self, map: Place, key: Address) -> Outcome<bool> {
-        let (layout, mut block) = (MapLayout::new(self.types, map.ty), map.address.block());
+        let (layout, mut block) = (self.shapes[map.ty].map, map.address.block());
         let Some(mut entry) = self.find_entry(block, layout, key) else { return Ok(false) };
         self.check_unpinned(block)?;
         // A map that is mostly erased entries would make each walk over it slow.
@@ -225,8 +242,11 @@ impl<R: Runner> Values<'_, R> {
         }
         // A destructor may use the map, so the entry leaves it before it is dropped.
         let mut room = Room::new(layout.stride);
-        let taken = room.address();
-        taken.swap(block.element(entry, layout.stride), layout.stride.into());
+        let (taken, erased) = (room.address(), block.element(entry, layout.stride));
+        taken.copy_words(erased, layout.stride);
+        for offset in [0, HASH].into_iter().filter(|&offset| offset < layout.stride) {
+            erased.offset(offset.into()).write(0u64);
+        }
         block.set_length(block.length() - 1);
         if let Some(count) = layout.erased_count(block) {
             count.write(layout.next_entry(block, 0).unwrap_or(block.used()));

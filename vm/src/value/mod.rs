@@ -24,6 +24,7 @@ mod display;
 mod drop;
 mod dynamic;
 mod format;
+mod free;
 pub mod graph;
 mod keys;
 mod lease;
@@ -34,13 +35,18 @@ mod runner;
 mod sequence;
 mod shape;
 mod structure;
+pub mod text;
 mod view;
 mod walk;
 
 use abreast_compiler::types::{TypeId, Types};
 
 pub use self::cycles::{Pace, Tracker};
-pub use self::keys::{hash_key, hash_key_portably};
+#[cfg(feature = "native")]
+pub use self::dynamic::field_named;
+#[cfg(feature = "native")]
+pub use self::keys::{KeyHasher, SHORT_TEXT, is_flat_key, short_words};
+pub use self::keys::{hash_key, hash_key_portably, same_bytes};
 pub use self::map::MapLayout;
 pub use self::place::{Place, Typed, held_by, object_of, word_of, wrap_scalar};
 pub use self::random::Random;
@@ -63,8 +69,6 @@ pub struct Store {
     /// Buffers that are kept from one use to the next.
     drops: Vec<drop::Work>,
     text: Vec<u8>,
-    /// The number of the entry that was last found in a map.
-    last_entry: u64,
 }
 
 impl Store {
@@ -77,7 +81,6 @@ impl Store {
             coroutines: Vec::new(),
             drops: Vec::new(),
             text: Vec::new(),
-            last_entry: 0,
         }
     }
 

@@ -57,6 +57,8 @@ pub trait ParallelRules {
     /// When the innermost loop was entered, which is what a new object is stamped with. It is 0 outside any.
     fn entered_at(&self) -> u64;
 
+    fn is_in_body(&self) -> bool;
+
     /// Whether no other thread can be reading a container of this type that a lease leads into. `is_judged` says that
     /// the loop's verdict has looked at the lease.
     fn owns_leased(&self, container: TypeId, is_judged: bool) -> bool;

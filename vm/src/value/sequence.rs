@@ -2,11 +2,14 @@
 
 use abreast_compiler::types::TypeId;
 
-use super::{Outcome, Place, Runner, Typed, Values};
+use super::shape::Contents;
+use super::{Outcome, Place, Runner, Typed, Values, text};
 use crate::memory::{Address, Block, Room};
 
 /// The least room, in bytes, that a growing sequence gets.
-const LEAST_ROOM: u64 = 16;
+const LEAST_ROOM: u64 = 32;
+/// It gets room for this many elements too, unless they are large.
+const FEW_ELEMENTS: u64 = 4;
 
 impl<R: Runner> Values<'_, R> {
     /// The size of an array's or a string's elements, or of a map's values.
@@ -25,7 +28,12 @@ impl<R: Runner> Values<'_, R> {
 
     unsafe fn grow(&mut self, place: Place, more: u64) -> Outcome<Block> {
         let length = place.address.block().length();
-        let least = if more == 0 { 0 } else { (2 * length).max(LEAST_ROOM.div_ceil(self.stride(place.ty).into())) };
+        let first = match self.stride(place.ty) {
+            1 => LEAST_ROOM,
+            ..=64 => FEW_ELEMENTS,
+            _ => 1,
+        };
+        let least = if more == 0 { 0 } else { (2 * length).max(first) };
         self.reallocate(place, length.saturating_add(more).max(least))
     }
 
@@ -38,28 +46,27 @@ impl<R: Runner> Values<'_, R> {
     }
 
     /// Constructs an empty array or string with room for exactly so many elements.
+    #[inline]
     pub unsafe fn new_sequence(&mut self, result: Place, capacity: u64) -> Outcome<Block> {
         result.address.set_block(Block::empty());
-        if capacity == 0 { Ok(Block::empty()) } else { self.reallocate(result, capacity) }
-    }
-
-    /// Gives an empty string a block.
-    #[inline(always)]
-    unsafe fn first_room(&mut self, string: Address, capacity: u64) -> Outcome<Block> {
-        self.runner.spend(capacity)?;
-        let room = capacity.max(self.shapes[TypeId::STRING].least_room);
+        let shape = &self.shapes[result.ty];
+        if capacity == 0 {
+            return Ok(Block::empty());
+        } else if shape.map.key != TypeId::VOID {
+            return self.reallocate(result, capacity);
+        }
+        let room = capacity.saturating_mul(shape.stride.into()).max(shape.least_room);
+        self.runner.spend(room)?;
         let block = Block::new_sequence(self.allocator(), capacity, room).ok_or_else(|| self.out_of_memory())?;
-        string.set_block(block);
+        result.address.set_block(block);
         Ok(block)
     }
 
-    pub unsafe fn new_string(&mut self, result: Address, text: &[u8]) -> Outcome {
+    #[inline]
+    pub unsafe fn new_string(&mut self, result: Address, bytes: &[u8]) -> Outcome {
         result.set_block(Block::empty());
-        if !text.is_empty() {
-            let block = self.first_room(result, text.len() as u64)?;
-            block.data().write_bytes(text);
-            block.set_length(text.len() as u64);
-        }
+        self.runner.spend(bytes.len() as u64)?;
+        result.set_block(text::new(self.allocator(), bytes).ok_or_else(|| self.out_of_memory())?);
         Ok(())
     }
 
@@ -72,8 +79,16 @@ impl<R: Runner> Values<'_, R> {
         }
         /// Doubling the filled part stays this small, so that its source stays in the cache.
         const LARGEST_PIECE: u64 = 1 << 14;
-        block.data().copy_from(value, stride.into());
-        let mut filled = 1;
+        /// So many elements are quicker to copy one by one.
+        const FIRST_PIECE: u64 = 16;
+        let mut filled = count.min(FIRST_PIECE);
+        match stride {
+            1 => {
+                block.data().fill(value.read(), count);
+                filled = count;
+            }
+            _ => (0..filled).for_each(|index| block.element(index, stride).copy_words(value, stride)),
+        }
         while filled < count {
             let more = filled.min(count - filled).min(LARGEST_PIECE.div_ceil(stride.into()));
             block.element(filled, stride).copy_from(block.data(), more * u64::from(stride));
@@ -88,7 +103,9 @@ impl<R: Runner> Values<'_, R> {
 
     pub unsafe fn reserve(&mut self, array: Place, capacity: u64) -> Outcome {
         let (capacity, block) = (self.size_of(capacity)?, array.address.block());
-        if capacity > block.length() && (capacity > block.capacity() || !block.is_unique()) {
+        if block == Block::empty() {
+            self.new_sequence(array, capacity)?;
+        } else if capacity > block.length() && (capacity > block.capacity() || !block.is_unique()) {
             self.check_unpinned(block)?;
             // Reserving a little more each time must not make growth quadratic.
             self.reallocate(array, capacity.max(block.length() + block.length() / 2))?;
@@ -102,9 +119,12 @@ impl<R: Runner> Values<'_, R> {
         if index > length {
             return Err(self.out_of_bounds(index, length));
         }
-        self.runner.spend((length - index) * u64::from(stride))?;
+        let moved = (length - index) * u64::from(stride);
+        self.runner.spend(moved)?;
         let block = self.make_room(array, 1)?;
-        block.element(index + 1, stride).copy_from(block.element(index, stride), (length - index) * u64::from(stride));
+        if moved > 0 {
+            block.element(index + 1, stride).copy_from(block.element(index, stride), moved);
+        }
         block.set_length(length + 1);
         Ok(block.element(index, stride))
     }
@@ -137,6 +157,17 @@ impl<R: Runner> Values<'_, R> {
         let Some(extra) = block.length().checked_sub(length).filter(|&extra| extra > 0) else { return Ok(()) };
         self.check_unpinned(block)?;
         let is_counted = self.types.element_of(array.ty).is_some_and(|element| self.types.traits(element).is_counted);
+        if let Contents::Elements(element) = self.shapes[array.ty].contents
+            && block.is_unique()
+            && length > 0
+            && !self.types.traits(element).has_links
+            && !self.types.traits(element).has_destructor
+        {
+            let stride = self.stride(array.ty);
+            block.set_length(length);
+            (length..length + extra).for_each(|index| self.drop_value(block.element(index, stride).typed(element)));
+            return Ok(());
+        }
         if length == 0 && (is_counted || !block.is_unique()) {
             array.address.set_block(Block::empty());
             self.release(block, array.ty);
@@ -155,17 +186,15 @@ impl<R: Runner> Values<'_, R> {
         Ok(())
     }
 
-    /// The text may be the string's own only if something else holds that too.
-    #[inline(always)]
-    pub unsafe fn append_bytes(&mut self, string: Address, text: &[u8]) -> Outcome {
-        if !text.is_empty() {
-            let block = match string.block() == Block::empty() {
-                true => self.first_room(string, (text.len() as u64).max(LEAST_ROOM))?,
-                false => self.make_room(string.typed(TypeId::STRING), text.len() as u64)?,
-            };
-            block.data().offset(block.length()).write_bytes(text);
-            block.set_length(block.length() + text.len() as u64);
+    /// The bytes may be the string's own only if something else holds that too.
+    #[inline]
+    pub unsafe fn append_bytes(&mut self, string: Address, bytes: &[u8]) -> Outcome {
+        if bytes.is_empty() || text::append(self.allocator(), string, bytes) {
+            return Ok(());
         }
+        let block = self.make_room(string.typed(TypeId::STRING), bytes.len() as u64)?;
+        block.data().offset(block.length()).write_bytes(bytes);
+        block.set_length(block.length() + bytes.len() as u64);
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use abreast_compiler::ir::coroutine::Frame;
 use abreast_compiler::types::{ClassKind, Type, TypeId, Types};
 use hashbrown::HashSet;
 
-use super::{Place, Typed, word_of};
+use super::{MapLayout, Place, Typed, word_of};
 use crate::memory::Block;
 
 /// Thousands of objects of this size fit in any memory cap.
@@ -46,13 +46,17 @@ impl Shapes {
         for frame in module.functions.iter().filter_map(|function| function.resumes.as_ref()) {
             all[types.classes[frame.class].object].frame = Some(Box::new(frame.clone()));
         }
+        let deaths_are_visible = has_destructors || has_weak_handles || types.cell.is_some();
+        for ty in types.ids() {
+            all[ty].is_watched = deaths_are_visible && types.traits(ty).has_links;
+        }
         let tracked = || all.iter().filter(|shape| shape.is_tracked);
         Self {
             has_tracked: tracked().next().is_some(),
             tracked_sizes_vary: tracked().any(|shape| !shape.has_fixed_weight() || shape.size > SMALL_OBJECT),
             any_strong_handle: types.ids().find(|&ty| types.is_handle(ty)),
             all,
-            deaths_are_visible: has_destructors || has_weak_handles || types.cell.is_some(),
+            deaths_are_visible,
             has_display_methods: types.classes.iter().any(|class| class.hooks.display.is_some()),
             has_equals_methods: types.classes.iter().any(|class| class.hooks.equals.is_some()),
             any_handle: types.ids().find(|&ty| matches!(types[ty], Type::Shared(_))),
@@ -106,6 +110,16 @@ pub enum Sharing {
     Weak,
 }
 
+/// What lies in a block of some type, as far as dropping it goes.
+#[derive(Clone, Copy)]
+pub enum Contents {
+    /// Elements or entries that hold no block.
+    Flat,
+    Elements(TypeId),
+    Entries,
+    Object,
+}
+
 /// What copying and dropping need to know about a type.
 pub struct Shape {
     pub size: u32,
@@ -114,6 +128,15 @@ pub struct Shape {
     pub stride: u32,
     /// For a flat instance, this is about the box that holds it in a `var`.
     pub sharing: Sharing,
+    pub contents: Contents,
+    /// A parallel body may have to put off the release of a block of this type.
+    pub is_watched: bool,
+    /// For an object: no code runs when it dies, and for a flat one, it holds nothing either.
+    pub ends_quietly: bool,
+    #[cfg(feature = "native")]
+    pub is_flat: bool,
+    /// For a map, where its entries' parts lie.
+    pub map: MapLayout,
     /// The blocks and `var`s in the flat part of a value.
     pub counted: Vec<(u32, TypeId)>,
     /// Those of them that may lead to a handle's object.
@@ -153,7 +176,22 @@ impl Shape {
         };
         let leaves = if traits.is_counted { types.leaves(ty) } else { Vec::new() };
         let counted: Vec<_> = leaves.into_iter().filter(|leaf| types.traits(leaf.1).is_counted).collect();
+        let has_counted_parts =
+            types.element_of(ty).is_some() && types.parts(ty).into_iter().any(|part| types.traits(part).is_counted);
+        let is_destructed = traits.has_destructor && is_destructed(types, ty);
+        let ends_quietly = matches!(types[ty], Type::Object(_)) && !is_destructed && Some(ty) != types.cell;
         Self {
+            contents: match types[ty] {
+                Type::Array(element) if has_counted_parts => Contents::Elements(element),
+                Type::Map(..) if has_counted_parts => Contents::Entries,
+                Type::String | Type::Array(_) | Type::Map(..) => Contents::Flat,
+                _ => Contents::Object,
+            },
+            is_watched: false,
+            ends_quietly,
+            #[cfg(feature = "native")]
+            is_flat: ends_quietly && !traits.is_counted,
+            map: MapLayout::new(types, ty),
             size: types.size(ty),
             is_scalar: types.is_scalar(ty),
             stride: types.element_of(ty).map_or(0, |element| types.size(element)),
@@ -164,14 +202,13 @@ impl Shape {
             frame: None,
             is_tracked: types.is_tracked(ty),
             counted,
-            has_counted_parts: types.element_of(ty).is_some()
-                && types.parts(ty).into_iter().any(|part| types.traits(part).is_counted),
+            has_counted_parts,
             least_room: match types.element_of(ty).and_then(|element| types.classes[types.class_of(element)?].fixed) {
                 Some(fixed) if fixed.align > 8 => Block::ALIGNED_ROOM,
                 _ => 0,
             },
             array: types.find(&Type::Array(ty)),
-            is_destructed: traits.has_destructor && is_destructed(types, ty),
+            is_destructed,
         }
     }
 }

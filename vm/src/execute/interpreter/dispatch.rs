@@ -456,7 +456,7 @@ impl Machine<'_> {
                     I::Retain { to, block, ty } => word!(to) = retain!(block!(block), ty),
                     I::Release { block, ty } => {
                         if !self.values().release_quickly(block!(block), ty) {
-                            slow!(self.values().release_slowly(block!(block), ty));
+                            slow!(self.values().release(block!(block), ty));
                         }
                     }
                     I::RetainVar { to, held, word } => {
@@ -466,7 +466,7 @@ impl Machine<'_> {
                     I::ReleaseVar { held, word } => {
                         let ty = TypeId(word!(held) as u32);
                         if !self.types.is_scalar(ty) && !self.values().release_quickly(block!(word), ty) {
-                            slow!(self.values().release_slowly(block!(word), ty));
+                            slow!(self.values().release(block!(word), ty));
                         }
                     }
                     I::Push { to, array, stride, ty } => {

@@ -11,6 +11,7 @@ use cranelift_module::FuncId as Symbol;
 use hashbrown::{HashMap, HashSet};
 
 use super::code::CodeMemory;
+use super::columns::Column;
 use super::context::Entry;
 use super::runtime_call::RuntimeCall;
 use super::{glue, translate};
@@ -30,10 +31,13 @@ pub struct Compiler {
 pub struct Links {
     pub code: CodeMemory,
     pub saving_stub: Symbol,
+    /// The register allocator lets a call in a cold block cost the other blocks nothing.
+    pub has_free_cold_calls: bool,
     functions: HashMap<FuncId, Symbol>,
     /// For each type from a table's least on, the address of its function, or 0.
     tables: HashMap<DispatchId, Box<[AtomicUsize]>>,
     runtime_calls: HashSet<Box<RuntimeCall>>,
+    columns: HashMap<Column, Box<[u32]>>,
     /// The functions that code refers to and that have none yet, and the tables that wait for them.
     pending: Vec<FuncId>,
     unfilled: Vec<DispatchId>,
@@ -62,6 +66,11 @@ impl Links {
         self.runtime_calls.get_or_insert(Box::new(call))
     }
 
+    pub fn column(&mut self, executable: &Executable, column: Column) -> &[u32] {
+        let types = &executable.program.module.types;
+        self.columns.entry(column).or_insert_with(|| types.ids().map(|ty| column.of(executable, ty)).collect())
+    }
+
     fn fill_tables(&mut self, executable: &Executable) {
         for table in self.unfilled.drain(..) {
             for (cell, target) in self.tables[&table].iter().zip(&executable.tables[table].functions) {
@@ -83,6 +92,8 @@ impl Compiler {
             functions: HashMap::new(),
             tables: HashMap::new(),
             runtime_calls: HashSet::new(),
+            columns: HashMap::new(),
+            has_free_cold_calls: vectors.has_avx2(),
             pending: Vec::new(),
             unfilled: Vec::new(),
         };

@@ -9,8 +9,8 @@ use super::runtime_call::RuntimeCall;
 use crate::execute::interpreter::{NATIVE_FLOOR, NATIVE_ROOM, with_native_stack};
 use crate::execute::lanes::Shortcut;
 use crate::execute::machine::Machine;
-use crate::memory::{Address, Counting};
-use crate::value::{Outcome, Stop};
+use crate::memory::{Address, Allocator, Counting, offsets};
+use crate::value::{Outcome, ParallelRules, Stop};
 
 /// How many loop rounds and calls pass between polls.
 pub const FUEL: i64 = 4096;
@@ -30,6 +30,9 @@ pub struct Context<'m> {
     /// A count above this can go up, or down to just above it, with plain instructions.
     pub plain_counts_above: i64,
     pub is_in_task: u64,
+    pub allocator: *mut Allocator,
+    /// What a new object is stamped with.
+    pub stamp: u64,
     pub shortcuts: *const Shortcut,
     /// The task's position, and its flag that something must be raised before the next element.
     pub position: *mut u64,
@@ -102,6 +105,8 @@ impl Entry {
                 i64::MAX
             },
             is_in_task: machine.task.is_some().into(),
+            allocator: &raw mut machine.own.store.allocator,
+            stamp: offsets::stamp(machine.entered_at()),
             shortcuts: machine.own.shortcuts.first(),
             position,
             is_interrupted,

@@ -2,11 +2,13 @@
 //!
 //! `translate` writes Cranelift's IR. With AVX2, `x86` then chooses the instructions, and elsewhere Cranelift does.
 //!
-//! Generated code holds only fast paths. For all else it makes a *runtime call*, which runs the same
-//! out-of-line operation that the interpreter would. Two counters travel with it in registers: how many more calls may
-//! nest, and the *fuel* that is left until the next poll. A call gives the fuel back, or a negative number if it raised.
+//! Generated code holds only fast paths, some of which call a routine. For all else it makes a *runtime call*, which runs
+//! the same out-of-line operation that the interpreter would. Two counters travel with it in registers: how many more calls
+//! may nest, and the *fuel* that is left until the next poll. A call gives the fuel back, or a negative number if it raised.
 
+mod appends;
 mod code;
+mod columns;
 mod compiler;
 mod context;
 mod elementary;

@@ -4,19 +4,14 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use abreast_compiler::ir::Primitive::{
-    Allocate, Append, Enter, EntryKey, EntryValue, Find, Lookup, NextEntry, Reserve, RunLanes, Track,
-};
 use abreast_compiler::ir::{DispatchId, FuncId, Op, Primitive};
 use abreast_compiler::types::TypeId;
-use abreast_compiler::vector::KernelId;
 
 use super::context::{Context, FUEL, RAISED};
 use crate::control::{Cause, Raised};
 use crate::execute::Operands;
 use crate::execute::interpreter::Top;
 use crate::execute::machine::Machine;
-use crate::memory::Address;
 use crate::value::{Outcome, Stop, Typed};
 
 /// The fuel that a runtime call counts as.
@@ -44,6 +39,7 @@ pub type Server = for<'m> unsafe extern "C" fn(*mut Context<'m>, *const RuntimeC
 
 /// The server for some work. Those for the most frequent kinds are compiled with their kind known, and do nothing else.
 pub fn server(work: Work) -> Server {
+    use Primitive::*;
     macro_rules! servers {
         ($($kind:pat),*) => {
             match work {
@@ -67,18 +63,20 @@ pub fn server(work: Work) -> Server {
         Op::Host(_),
         Op::Stream,
         Op::Release,
+        Op::RetainVar,
+        Op::ReleaseVar,
+        Op::Unshare,
         Op::Parallel(_),
-        Op::Primitive(Lookup),
-        Op::Primitive(Find),
-        Op::Primitive(Enter),
-        Op::Primitive(NextEntry),
-        Op::Primitive(EntryKey),
-        Op::Primitive(EntryValue),
         Op::Primitive(Append),
-        Op::Primitive(Allocate),
-        Op::Primitive(Track),
+        Op::Primitive(CloseLease),
+        Op::Primitive(Erase),
+        Op::Primitive(Fill),
+        Op::Primitive(LookupWord),
+        Op::Primitive(FindWord),
+        Op::Primitive(Push),
         Op::Primitive(Reserve),
-        Op::Primitive(RunLanes)
+        Op::Primitive(RunLanes),
+        Op::Primitive(Track)
     )
 }
 
@@ -146,7 +144,7 @@ fn fail(machine: &mut Machine<'_>, context: &mut Context<'_>, call: &RuntimeCall
 #[expect(unsafe_op_in_unsafe_fn, reason = "generated code has computed the operands for just this instruction")]
 impl Machine<'_> {
     /// The operands are the instruction's own, but that an element's are its index and the length.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn perform(&mut self, op: Op, ty: TypeId, operands: Operands<'_>) -> Outcome<u64> {
         let (word, address, block) = (|at| operands.word(at), |at| operands.address(at), |at| operands.block(at));
         let (place, nothing) = (|at| address(at).typed(ty), |()| 0);
@@ -189,18 +187,7 @@ impl Machine<'_> {
             }
             Op::Dispatch(table) => self.check_dispatch(table, operands).map(nothing),
             Op::Host(function) => self.host_call(function, operands),
-            Op::Primitive(primitive @ (Lookup | Find | Enter | NextEntry | EntryKey | EntryValue)) => {
-                self.map_primitive(primitive, ty, operands)
-            }
-            Op::Primitive(Append) => self.values().append(address(0), place(1)).map(nothing),
-            Op::Primitive(Allocate) => self.values().allocate(address(0), ty).map(Address::to_word),
-            Op::Primitive(Track) => {
-                self.track(address(0), ty);
-                Ok(0)
-            }
-            Op::Primitive(Reserve) => self.values().reserve(place(0), word(1)).map(nothing),
-            Op::Primitive(RunLanes) => Ok(self.run_lanes(address(0), KernelId(word(1) as u32))),
-            Op::Primitive(primitive) => self.primitive(primitive, ty, operands),
+            Op::Primitive(primitive) => self.known_primitive(primitive, ty, operands),
             Op::Parallel(region) => self.parallel(region, operands).map(nothing),
             _ => unreachable!("generated code does all of {op:?} itself"),
         }

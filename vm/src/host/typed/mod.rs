@@ -5,6 +5,7 @@ pub mod class;
 pub mod closure;
 pub mod compound;
 pub mod derived;
+pub mod direct;
 #[cfg(feature = "glam")]
 mod glam;
 pub mod handles;

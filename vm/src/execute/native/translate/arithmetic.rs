@@ -154,7 +154,7 @@ impl Translator<'_, '_> {
         (int, 0)
     }
 
-    fn compare(&mut self, condition: IntCC, a: Value, b: Value) -> Value {
+    pub(super) fn compare(&mut self, condition: IntCC, a: Value, b: Value) -> Value {
         let holds = self.ins().icmp(condition, a, b);
         self.ins().uextend(I64, holds)
     }

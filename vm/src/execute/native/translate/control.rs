@@ -195,6 +195,21 @@ impl Translator<'_, '_> {
         self.builder.switch_to_block(next);
     }
 
+    pub(super) fn leave_if_equal(&mut self, word: Value, int: i64, target: Block) {
+        let is_equal = self.ins().icmp_imm_s(IntCC::Equal, word, int);
+        self.leave_if(is_equal, target);
+    }
+
+    pub(super) fn leave_unless_equal(&mut self, word: Value, int: i64, target: Block) {
+        let differs = self.ins().icmp_imm_s(IntCC::NotEqual, word, int);
+        self.leave_if(differs, target);
+    }
+
+    pub(super) fn continue_in(&mut self, block: Block) {
+        self.jump(block, &[]);
+        self.builder.switch_to_block(block);
+    }
+
     /// Runs rare code that does not come back if the condition holds, and otherwise goes on.
     pub(super) fn escape_if(&mut self, condition: Value, write: impl FnOnce(&mut Self)) {
         let (rare, next) = (self.cold_block(), self.new_block());

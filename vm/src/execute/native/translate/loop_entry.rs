@@ -90,6 +90,7 @@ pub fn from_loop(builder: &mut FunctionBuilder<'_>, links: &mut Links, executabl
     let mut translator = Translator::new(builder, links, executable, plan.function, &parameters);
     let (function, frame) = (translator.function, parameters[2]);
     translator.borrowed_slots = Some(translator.ins().iadd_imm_u(frame, 8 * function.parameters.len() as i64));
+    translator.read_var_slots();
     let read = |translator: &mut Translator<'_, '_>, value, Reg(register)| {
         let word = translator.ins().load(word_type(function, value), TRUSTED, frame, 8 * i32::from(register));
         translator.viewed_as(word, translator.parameter_type(value))

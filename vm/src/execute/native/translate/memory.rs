@@ -4,11 +4,12 @@ use abreast_compiler::ir::{self, GlobalId};
 use abreast_compiler::types::{OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, TypeId};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
-use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, InstructionData, MemFlagsData, Value};
 use cranelift_frontend::Variable;
 
-use super::runtime_calls::{Frequency, Ways};
+use super::runtime_calls::Frequency;
 use super::{Translator, type_of};
+use crate::execute::native::columns::Column;
 use crate::execute::native::glue::TRUSTED;
 use crate::memory::offsets::{CAPACITY, DATA, LENGTH};
 
@@ -20,19 +21,26 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn load(&mut self, value: ir::Value) -> Value {
-        if let Some(variable) = self.carrier(value) {
+        if let Some(variable) = self.slot_variable(value).or_else(|| self.carrier(value)) {
             return self.builder.use_var(variable);
         }
         let ((base, offset), ty) = (self.address(value), self.function.insts[value].ty);
-        let register = type_of(self.function, value);
+        match type_of(self.function, value) {
+            I64 => self.read_scalar(base, offset, ty),
+            float => self.ins().load(float, TRUSTED, base, offset),
+        }
+    }
+
+    /// A block, or a scalar that is not a float, in register form.
+    pub(super) fn read_scalar(&mut self, address: Value, offset: i32, ty: TypeId) -> Value {
         match (ty, self.types.size(ty)) {
-            (_, 8) | (TypeId::FLOAT32, _) => self.ins().load(register, TRUSTED, base, offset),
-            (TypeId::INT8, _) => self.ins().sload8(I64, TRUSTED, base, offset),
-            (TypeId::INT16, _) => self.ins().sload16(I64, TRUSTED, base, offset),
-            (TypeId::UINT16, _) => self.ins().uload16(I64, TRUSTED, base, offset),
-            (_, 1) => self.ins().uload8(I64, TRUSTED, base, offset),
-            (TypeId::INT32, _) => self.ins().sload32(TRUSTED, base, offset),
-            _ => self.ins().uload32(TRUSTED, base, offset),
+            (_, 8) => self.read(address, offset),
+            (TypeId::INT8, _) => self.ins().sload8(I64, TRUSTED, address, offset),
+            (TypeId::INT16, _) => self.ins().sload16(I64, TRUSTED, address, offset),
+            (TypeId::UINT16, _) => self.ins().uload16(I64, TRUSTED, address, offset),
+            (_, 1) => self.ins().uload8(I64, TRUSTED, address, offset),
+            (TypeId::INT32, _) => self.ins().sload32(TRUSTED, address, offset),
+            _ => self.ins().uload32(TRUSTED, address, offset),
         }
     }
 
@@ -46,7 +54,9 @@ impl Translator<'_, '_> {
     pub(super) fn store(&mut self, value: ir::Value) {
         let (inst, (base, offset)) = (&self.function.insts[value], self.address(value));
         let word = self.get(inst.args[1], type_of(self.function, value));
-        if let Some(variable) = self.carrier(value) {
+        if let Some(variable) = self.slot_variable(value) {
+            return self.builder.def_var(variable, word);
+        } else if let Some(variable) = self.carrier(value) {
             self.builder.def_var(variable, word);
         }
         match (inst.ty, self.types.size(inst.ty)) {
@@ -63,6 +73,18 @@ impl Translator<'_, '_> {
 
     pub(super) fn read(&mut self, address: Value, offset: i32) -> Value {
         self.ins().load(I64, TRUSTED, address, offset)
+    }
+
+    pub(super) fn write(&mut self, address: Value, offset: i32, word: Value) {
+        self.ins().store(TRUSTED, word, address, offset);
+    }
+
+    /// What a column says of the type with this id.
+    pub(super) fn look_up(&mut self, column: Column, ty: Value) -> Value {
+        let start = Self::address_of(self.links.column(self.executable, column));
+        let (start, distance) = (self.constant(start), self.times(ty, size_of::<u32>() as i64));
+        let address = self.ins().iadd(start, distance);
+        self.ins().uload32(TRUSTED, address, 0)
     }
 
     pub(super) fn length(&mut self, value: ir::Value) -> Value {
@@ -103,7 +125,7 @@ impl Translator<'_, '_> {
     }
 
     /// An index times a stride. An address can multiply by 8, and so can one addition before it.
-    fn scaled(&mut self, index: Value, stride: u32) -> Value {
+    pub(super) fn scaled(&mut self, index: Value, stride: u32) -> Value {
         let scale = 1 << stride.trailing_zeros().min(3);
         let multiple = match stride / scale {
             factor @ (2 | 3 | 5 | 9) => {
@@ -159,25 +181,15 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn push(&mut self, value: ir::Value) -> Value {
-        self.with_fast_path(value, Frequency::Rare, |translator, ways| translator.grow_by_one(value, ways))
-    }
-
-    pub(super) fn append_char(&mut self, value: ir::Value) -> Value {
-        self.with_fast_path(value, Frequency::Common, |translator, ways| {
-            let source = translator.operand(value, 1);
-            let byte = translator.ins().uload8(I64, TRUSTED, source, 0);
-            let room = translator.grow_by_one(value, ways);
-            translator.ins().istore8(TRUSTED, byte, room, 0);
-            byte
-        })
+        self.with_fast_path(value, Frequency::Occasional, |translator, ways| translator.grow_by_one(value, ways.slow))
     }
 
     /// The address of a new last element.
-    fn grow_by_one(&mut self, value: ir::Value, ways: Ways) -> Value {
-        let (block, length) = self.resizable(value, ways);
+    pub(super) fn grow_by_one(&mut self, value: ir::Value, slow: Block) -> Value {
+        let (block, length) = self.resizable(value, slow);
         let capacity = self.read(block, CAPACITY);
         let is_full = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, length, capacity);
-        self.leave_if(is_full, ways.slow);
+        self.leave_if(is_full, slow);
         let longer = self.ins().iadd_imm_s(length, 1);
         self.ins().store(TRUSTED, longer, block, LENGTH);
         let data = self.read(block, DATA);
@@ -186,7 +198,7 @@ impl Translator<'_, '_> {
 
     pub(super) fn pop(&mut self, value: ir::Value) -> Value {
         self.with_fast_path(value, Frequency::Rare, |translator, ways| {
-            let (block, length) = translator.resizable(value, ways);
+            let (block, length) = translator.resizable(value, ways.slow);
             let is_empty = translator.ins().icmp_imm_u(IntCC::Equal, length, 0);
             translator.leave_if(is_empty, ways.slow);
             let last = translator.ins().iadd_imm_s(length, -1);
@@ -197,10 +209,10 @@ impl Translator<'_, '_> {
     }
 
     /// The block and the length of the array that is an instruction's first operand, if it is unique and not pinned.
-    fn resizable(&mut self, value: ir::Value, ways: Ways) -> (Value, Value) {
+    fn resizable(&mut self, value: ir::Value, slow: Block) -> (Value, Value) {
         let array = self.operand(value, 0);
-        let block = self.unique_block(array, ways);
-        self.leave_if_pinned(block, ways);
+        let block = self.unique_block(array, slow);
+        self.leave_if_pinned(block, slow);
         (block, self.read(block, LENGTH))
     }
 }

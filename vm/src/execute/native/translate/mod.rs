@@ -4,23 +4,30 @@
 //! code makes it exactly where the bytecode does. It also names places by the bytecode's instructions, so that an
 //! error that waits for a poll, and every trace, come out the same on both.
 
+mod allocation;
 mod arithmetic;
 mod calls;
 mod checks;
+mod constants;
 mod control;
 mod counting;
 mod division;
+mod dynamic;
 mod extents;
 mod floats;
 mod gates;
 mod guard;
+mod handles;
 mod loop_entry;
+mod maps;
 mod memory;
 mod odds;
 mod parameters;
 mod runtime_calls;
 mod steps;
+mod text;
 mod values;
+mod var_slots;
 mod versions;
 
 use std::rc::Rc;
@@ -45,6 +52,7 @@ use self::guard::{Fast, Tried};
 use self::odds::Odds;
 use self::runtime_calls::Frequency;
 use self::values::Home;
+use self::var_slots::VarSlots;
 use super::compiler::Links;
 use super::context::MOST_OPERANDS;
 use super::glue;
@@ -63,6 +71,7 @@ struct Translator<'t, 'f> {
     flow: Flow,
     odds: Odds,
     extents: Extents,
+    var_slots: VarSlots,
     ranges: Ranges,
     /// The loops that are written twice, by their headers, and where the edges back to those headers lead for now.
     versions: HashMap<BlockId, Rc<Version>>,
@@ -161,6 +170,7 @@ impl<'t, 'f> Translator<'t, 'f> {
         let plans = abreast_compiler::plan_loops(module, function, &flow, &ranges);
         let mut translator = Self {
             extents: Extents::new(builder, function, &plans),
+            var_slots: VarSlots::new(builder, function, &flow),
             builder,
             links,
             executable,
@@ -226,29 +236,65 @@ impl<'t, 'f> Translator<'t, 'f> {
             Op::TypeOf => self.type_of_object(value),
             Op::Unshare | Op::UnshareBox => self.unshare(value),
             Op::Retain => self.retain(value),
-            Op::RetainVar | Op::ReleaseVar => self.count_var(value),
+            Op::RetainVar => self.retain_var(value),
+            Op::Replace => self.exchange(value),
+            Op::Host(function) => self.host_call(value, function),
             Op::CheckRow(_) => self.check_row(value),
             Op::Call(callee) => self.call(value, callee),
             Op::Dispatch(table) => self.dispatch(value, table),
-            Op::Primitive(Primitive::Push) => self.push(value),
-            Op::Primitive(Primitive::Pop) => self.pop(value),
-            Op::Primitive(Primitive::Append) if self.function.insts[value].ty == TypeId::CHAR => {
-                self.append_char(value)
-            }
-            Op::Primitive(Primitive::EightBytes) => self.eight_bytes(value),
-            Op::Primitive(Primitive::LeastDistance) => self.least_distance(value),
-            Op::Primitive(Primitive::RunLanes) => self.run_lanes(value),
+            Op::Primitive(primitive) => self.primitive(value, primitive),
             Op::Store => return self.store(value),
             Op::Release => return self.release(value),
+            Op::ReleaseVar => return self.release_var(value),
             Op::CheckGlobal(global) => return self.check_global(value, global),
             Op::DefineGlobal(global) => return self.define_global(global),
             Op::Poll => return self.poll(),
             Op::Step => return self.step(value),
             Op::NextShare => return self.next_share(),
             Op::Advance => return self.advance(value),
-            _ if self.odds.is_cold(self.current) => self.perform(value, Frequency::Rare),
-            _ => self.perform(value, Frequency::Common),
+            _ => self.leave_to_machine(value),
         };
         self.define(value, result);
+    }
+
+    fn primitive(&mut self, value: ir::Value, primitive: Primitive) -> Value {
+        use Primitive::*;
+        let ty = self.function.insts[value].ty;
+        match primitive {
+            LeastDistance => self.least_distance(value),
+            RunLanes => self.run_lanes(value),
+            Push => self.push(value),
+            Pop => self.pop(value),
+            EightBytes => self.eight_bytes(value),
+            _ if self.odds.is_cleanup(self.current) => self.leave_to_machine(value),
+            Reserve => self.reserve(value),
+            Swap => self.exchange(value),
+            Append => self.append(value),
+            Order => self.order(value),
+            Equal if ty == TypeId::STRING => self.texts_equal(value),
+            Equal if ty == TypeId::VAR => self.vars_equal(value),
+            Find | Lookup | FindWord | LookupWord => self.lookup(value),
+            Enter => self.enter_key(value),
+            NextEntry => self.next_entry(value),
+            EntryKey | EntryValue => self.entry_part(value, primitive == EntryKey),
+            Allocate => self.allocate(value),
+            Become => self.become_class(value),
+            Derives => self.derives(value),
+            Lock => self.lock(value),
+            Wrap => self.wrap(value),
+            Convert => self.convert(value),
+            Assign => self.assign(value),
+            DynamicIndex => self.dynamic_index(value),
+            DynamicField => self.dynamic_field(value),
+            Unwrap => self.unwrap(value),
+            UnwrappedType => self.unwrapped_type(value),
+            Truth => self.truth(value),
+            Responds | Require => self.responds(value),
+            _ => self.leave_to_machine(value),
+        }
+    }
+
+    fn leave_to_machine(&mut self, value: ir::Value) -> Value {
+        self.perform(value, if self.odds.is_cold(self.current) { Frequency::Occasional } else { Frequency::Common })
     }
 }

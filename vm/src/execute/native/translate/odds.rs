@@ -1,12 +1,20 @@
 //! Guesses about which blocks run often. They decide the order of the code, and who pays for saving registers.
 
+use abreast_compiler::arith::Binary;
 use abreast_compiler::id::Table;
 use abreast_compiler::ir::flow::Flow;
-use abreast_compiler::ir::{Block, BlockId, Exit, Function, Module, Op, Primitive, Purpose};
+use abreast_compiler::ir::{Block, BlockId, Exit, Function, Inst, Module, Op, Purpose, Value};
+use abreast_compiler::is_fallback;
+use abreast_compiler::types::TypeId;
+use hashbrown::HashSet;
 
 pub struct Odds {
     /// It runs only after an error, ends in one, or is what a `var` falls back on.
     is_cold: Table<BlockId, bool>,
+    /// It runs only after an error.
+    is_cleanup: Table<BlockId, bool>,
+    /// The tags of `var`s that are tested for a number.
+    numeric_tags: HashSet<Value>,
     /// How many loops are around it.
     depth: Table<BlockId, u32>,
 }
@@ -14,15 +22,29 @@ pub struct Odds {
 impl Odds {
     pub fn new(module: &Module, function: &Function, flow: &Flow) -> Self {
         let count = function.blocks.len();
-        let mut odds = Self { is_cold: Table::filled(count, true), depth: Table::filled(count, 0) };
+        let numeric_tags = function.placed().filter_map(|value| match function.insts[value] {
+            Inst { op: Op::Binary(Binary::Equal), ref args, .. }
+                if function.constant(args[1]) == Some(TypeId::FLOAT.0.into()) =>
+            {
+                Some(args[0])
+            }
+            _ => None,
+        });
+        let mut odds = Self {
+            is_cold: Table::filled(count, true),
+            is_cleanup: Table::filled(count, true),
+            numeric_tags: numeric_tags.collect(),
+            depth: Table::filled(count, 0),
+        };
         flow.loops().iter().flat_map(|found| &found.blocks).for_each(|&block| odds.depth[block] += 1);
-        let (mut is_reached, mut pending) = (Table::filled(count, false), vec![Function::ENTRY]);
+        let mut pending = vec![Function::ENTRY];
         while let Some(id) = pending.pop() {
             let block = &function.blocks[id];
-            if !std::mem::replace(&mut is_reached[id], true) {
+            if std::mem::take(&mut odds.is_cleanup[id]) {
                 odds.is_cold[id] = block.is_rare
                     || matches!(block.exit, Exit::Unwind | Exit::Unreachable)
-                    || (is_fallback(module, function, block) && is_one_of_several(function, flow, id));
+                    || is_fallback(function, flow, id)
+                    || (calls_rare(module, function, block) && is_one_of_several(function, flow, id));
                 pending.extend(block.exit.edges().iter().map(|edge| edge.block));
             }
         }
@@ -33,6 +55,14 @@ impl Odds {
         self.is_cold[block]
     }
 
+    pub fn is_cleanup(&self, block: BlockId) -> bool {
+        self.is_cleanup[block]
+    }
+
+    pub fn is_likely_number(&self, tag: Value) -> bool {
+        self.numeric_tags.contains(&tag)
+    }
+
     /// Whether a branch more likely goes to the first block than to the second.
     pub fn favors(&self, first: BlockId, second: BlockId) -> bool {
         let weight = |block| (!self.is_cold[block], self.depth[block]);
@@ -40,14 +70,10 @@ impl Odds {
     }
 }
 
-/// Whether the block works on `var`s by the machine's general rules, or is a rare case of the library's.
-fn is_fallback(module: &Module, function: &Function, block: &Block) -> bool {
-    use Primitive::*;
-    let mut ops = block.insts.iter().map(|&value| function.insts[value].op);
-    ops.any(|op| match op {
-        Op::Call(callee) => module.functions[callee].purpose == Purpose::Rare,
-        _ => matches!(op, Op::Primitive(Operate | OperateOnOne | Convert | Truth | DynamicIndex | Assign)),
-    })
+/// Whether the block is a rare case of the library's.
+fn calls_rare(module: &Module, function: &Function, block: &Block) -> bool {
+    let is_rare = |op| matches!(op, Op::Call(callee) if module.functions[callee].purpose == Purpose::Rare);
+    block.insts.iter().any(|&value| is_rare(function.insts[value].op))
 }
 
 fn is_one_of_several(function: &Function, flow: &Flow, block: BlockId) -> bool {

@@ -1,5 +1,6 @@
 //! The code that makes a runtime call, and that joins one to a fast path.
 
+use abreast_compiler::interface::HostId;
 use abreast_compiler::ir::{self, Op};
 use abreast_compiler::types::TypeId;
 use cranelift_codegen::ir::types::I64;
@@ -8,11 +9,14 @@ use cranelift_codegen::ir::{Block, FuncRef, InstBuilder, Value};
 use super::{Translator, word_type};
 use crate::execute::native::glue::{self, field};
 use crate::execute::native::runtime_call::{RuntimeCall, Work, server};
+use crate::execute::{DECLINED, Routine};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Frequency {
     /// An ordinary call, before which the code saves what it needs.
     Common,
+    /// A call in a cold block that some programs make often. It is `Common` where that costs the other blocks nothing.
+    Occasional,
     /// A dearer call that disturbs no register, so that it costs nothing until it is made.
     Rare,
 }
@@ -34,7 +38,7 @@ impl Translator<'_, '_> {
         let call = RuntimeCall { work, ty, operand_count: operands.len() as u32, instruction: self.instruction };
         let call = Self::address_of(self.links.runtime_call(call));
         let call = self.constant(call);
-        if frequency == Frequency::Rare {
+        if frequency == Frequency::Rare || (frequency == Frequency::Occasional && !self.links.has_free_cold_calls) {
             self.write_context(field!(runtime_call), call);
             let saving_stub = self.callee(self.links.saving_stub);
             self.ins().call(saving_stub, &[]);
@@ -65,11 +69,50 @@ impl Translator<'_, '_> {
             self.leave_if_raised(allowed);
         }
         if !inst.op.is_pure() {
-            let fuel = self.builder.use_var(self.fuel);
-            let fuel = self.ins().smin(fuel, allowed);
-            self.builder.def_var(self.fuel, fuel);
+            self.limit_fuel(allowed);
         }
         self.read_context(field!(words))
+    }
+
+    /// Has the machine do an operation that cannot raise, as a part of the current instruction.
+    pub(super) fn request(&mut self, op: Op, ty: TypeId, operands: &[Value], frequency: Frequency) {
+        let allowed = self.send(Work::Perform(op), ty, operands, frequency);
+        self.limit_fuel(allowed);
+    }
+
+    fn limit_fuel(&mut self, allowed: Value) {
+        let fuel = self.builder.use_var(self.fuel);
+        let fuel = self.ins().smin(fuel, allowed);
+        self.builder.def_var(self.fuel, fuel);
+    }
+
+    /// Gives a routine's result. Control goes to `declined` if it has none.
+    pub(super) fn call_routine(&mut self, routine: Routine, operands: &[Value], declined: Block) -> Value {
+        let mut arguments = vec![self.read_context(field!(allocator))];
+        arguments.extend(operands);
+        arguments.resize(4, self.constant(0));
+        let signature = glue::signature(self.links.code.isa().default_call_conv(), &[I64; 4], &[I64]);
+        let (signature, address) = (self.builder.import_signature(signature), self.constant(routine as usize as i64));
+        let call = self.ins().call_indirect(signature, address, &arguments);
+        let result = self.builder.inst_results(call)[0];
+        self.leave_if_equal(result, DECLINED as i64, declined);
+        result
+    }
+
+    pub(super) fn host_call(&mut self, value: ir::Value, function: HostId) -> Value {
+        let Some((routine, gives_block)) = self.executable.routines[function] else {
+            return self.leave_to_machine(value);
+        };
+        self.with_fast_path(value, Frequency::Occasional, |translator, ways| {
+            let given = usize::from(gives_block)..translator.function.insts[value].args.len();
+            let operands: Vec<_> = given.map(|at| translator.operand(value, at)).collect();
+            let result = translator.call_routine(routine, &operands, ways.slow);
+            if gives_block {
+                let address = translator.operand(value, 0);
+                translator.write(address, 0, result);
+            }
+            result
+        })
     }
 
     /// If the condition holds, has the machine raise the error that the instruction gives for these operands.

@@ -129,7 +129,7 @@ impl Translator<'_, '_> {
         self.plus(base, offset.into())
     }
 
-    fn slot_address(&mut self, offset: u32) -> Value {
+    pub(super) fn slot_address(&mut self, offset: u32) -> Value {
         match self.borrowed_slots {
             Some(start) => self.plus(start, offset.into()),
             None => self.ins().stack_addr(I64, StackSlot::from_u32(0), offset as i32),
