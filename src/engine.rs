@@ -123,6 +123,14 @@ impl Engine {
         self.options.optimizes = false;
         self
     }
+
+    /// For tests of the compiler: runs each parallel statement from its last element to its first, and ends the run if two
+    /// elements touch one address that either writes. It is very slow.
+    #[doc(hidden)]
+    pub fn check_races(&mut self) -> &mut Self {
+        self.options.checks_races = true;
+        self
+    }
 }
 
 /// # Bindings

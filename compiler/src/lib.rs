@@ -53,11 +53,13 @@ pub struct Options {
     pub is_interactive: bool,
     /// The code takes steps, so that a host can give it a budget.
     pub counts_steps: bool,
+    /// For tests: a parallel statement ends the run if two of its elements touch one address, and one writes it.
+    pub checks_races: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { optimizes: true, vectorizes: true, is_interactive: false, counts_steps: false }
+        Self { optimizes: true, vectorizes: true, is_interactive: false, counts_steps: false, checks_races: false }
     }
 }
 
@@ -172,6 +174,9 @@ fn generate(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<(Bytecode, Survey)> {
     effects::expand_loans(module, loans, options.optimizes);
+    if options.checks_races {
+        ir::watch::watch(module);
+    }
     optimize::optimize(module, options.optimizes);
     let loops =
         if options.vectorizes && options.optimizes { vector::gate(module, interface) } else { Survey::default() };

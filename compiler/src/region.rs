@@ -92,7 +92,7 @@ pub enum Space {
     Arrays(Vec<Range>),
 }
 
-/// An array that a region walks or writes.
+/// An array that a region walks or writes, or a map that it walks.
 #[derive(Clone, Debug)]
 pub struct Array {
     /// The address of the array, or of a `var` that must hold one. The next argument is the type of what is there.
@@ -106,11 +106,29 @@ pub struct Array {
 #[derive(Clone, Debug)]
 pub struct Range {
     pub array: Array,
+    pub walk: Walk,
     /// The loop variable is a reference that the body writes, so the array is made unique on entry.
     pub is_written: bool,
     /// The earlier ranges that could be the same place.
     pub aliases: Vec<usize>,
 }
+
+/// What the elements of a range are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Walk {
+    Elements,
+    /// Parts of the array, which the body cuts for itself. The argument says how many there are.
+    Parts {
+        count: Argument,
+    },
+    /// The values of a map.
+    Entries,
+    /// The ints of `range(from, to, step)`. The array holds those three.
+    Ints,
+}
+
+/// How many words a part of an array takes in its loop's frame: a block that is lent, and the place that holds it.
+pub const PART_WORDS: u32 = 8;
 
 /// An array of which each element owns a *share*: the slots from `key * stride + start` on. The *key* is the value of a
 /// loop variable, or what an array has at that index.
@@ -119,6 +137,8 @@ pub struct Output {
     pub array: Array,
     /// The range that the variable walks, or `None` for the variable of a counted loop.
     pub indexed_by: Option<usize>,
+    /// The variable is each key of that range, which is a map.
+    pub is_by_key: bool,
     /// The address and the type of the array that has the keys.
     pub order: Option<(Argument, TypeId)>,
     pub shape: Shape,

@@ -46,7 +46,7 @@ const REDUCTIONS: [&str; 5] = [
     "parallel_reduce(floats, 0.0, (best, x) => x > best ? x : best, (a, b) => a > b ? a : b)",
     "parallel_reduce(singles, cast<float32>(0), (sum, x) => sum + x * x, (a, b) => a + b)",
     "parallel_reduce(ints, 0, (sum, x) => sum + rng.next_int(0, x), (a, b) => a + b)",
-    "parallel_reduce(ints, 0, (sum, x) => sum + x, (a, b) => a + b)",
+    "parallel_reduce(array<int>(2 * N, 1), 0, (sum, x) => sum + x, (a, b) => a + b)",
     "parallel_reduce(ints, Totals(), (Totals& t, int x) => { t.count++; t.least = math::min(t.least, x); t.sum += math::sqrt(x); }, (a, b) => a)",
 ];
 

@@ -42,6 +42,11 @@ const REFUSED: &[(&str, &str, &str)] = &[
     ("parallel_for (int i = 0; i < 2; i++) { out[order[i + 1]] = i; }", "which slots 'order[i + 1]'", "out[order[i]]"),
     ("parallel_for (int i = 0; i < n; i++) { int at = i; if (i > 1) { at = 0; } out[at] = i; }", "changes", "order"),
     ("parallel_for (int x = 0; x < n; x++) { for (int y = 0; y < n; y++) { rows[y][x] = 0; } }", "rows[0]", ": rows)"),
+    (
+        "parallel_for (int i = 0; i < n; i++) { for (int j = offsets[i]; j < offsets[i + 1]; j++) { out[j] = i; } }",
+        "which slots 'offsets'",
+        "out.parts(offsets)",
+    ),
     ("parallel_for (auto& x : xs) { x += xs[0]; }", "another element is writing", "before = xs"),
     ("parallel_for (int x : xs) { thing.bump(); }", "any two elements", "auto own = thing"),
     ("parallel_for (int x : xs) { peek(ys); }", "any two elements", "const array<int>& values"),
@@ -64,6 +69,8 @@ const REFUSED: &[(&str, &str, &str)] = &[
 
 /// The same for what shows only in the data.
 const REFUSED_WHEN_RUN: &[(&str, &str, &str)] = &[
+    ("parallel_for (int i : [1, 2, 1]) { out[i] = 1; }", "elements 0 and 2", "seen.keys()"),
+    ("units.push(boss); parallel_for (auto& u : units) { u.hp++; }", "elements 0 and 2", "units[i].hp"),
     ("parallel_for (auto& u : units) { u.hp += boss.hp; }", "that element could write", "*boss"),
     ("parallel_for (int x : xs) { functions[x % 3](x); }", "cannot see before the loop", "functions[k]"),
 ];

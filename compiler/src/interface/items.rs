@@ -37,13 +37,29 @@ language_items! {
     IsLess = "is_less",
     /// What a loop over `range(n)` calls, which then counts and makes no array.
     RangeSize = "range_size",
+    /// The same for the step of `range(from, to, step)`.
+    RangeStep = "range_step",
+    /// It makes what stands for `range(...)` when that is given to a function which is marked as below.
+    Counting = "counting",
+    /// An overload of a parallel function that takes such an object in place of an array.
+    TakesCounting = "takes_counting",
+    /// The method that gives that object's `[from, to, step]`.
+    Bounds = "bounds",
+    /// `xs.chunks(k)` and `xs.parts(offsets)`. A loop over either lends each part in place, and makes no copy.
+    Parts = "parts",
     /// What `parallel_transform` calls for each weight.
     CheckWeight = "check_weight",
     /// What `parallel_reduce` calls to test its `init`. Its `try` catches no error of a parallel statement.
     CheckInit = "check_init",
     /// What `parallel_reduce` calls to join the results of its chunks.
     CombineChunks = "combine_chunks",
-    /// The call of `combine` in that test. It gives `init` itself if `combine` may have effects.
+    /// What `parallel_reduce` tries first for a total of ints. Its `try` catches no error of a parallel statement either.
+    ShortSum = "short_sum",
+    /// It gives whether a step and a `combine` add up terms that take little work. See `elaborate::callbacks`.
+    IsCheapSum = "is_cheap_sum",
+    /// It gives whether the calls in its body have no effects, and makes none of them.
+    IsQuiet = "is_quiet",
+    /// The call of `combine` in the test of `init`. It gives `init` itself if `combine` may have effects.
     CombinedWithItself = "combined_with_itself",
     /// It calls a callback that may only look at its arguments.
     Observe = "observe",
@@ -51,7 +67,7 @@ language_items! {
     Probe = "probe",
     /// A probe hands it the function's result, to keep that in sight.
     Sink = "sink",
-    /// `range(n)`.
+    /// `range(n)` and `range(from, to, step)`.
     Range = "range",
     /// `assert`, whose message is made only if it is needed.
     Assert = "assert",

@@ -15,6 +15,7 @@ mod op;
 mod primitive;
 mod print;
 mod verify;
+pub mod watch;
 
 use smallvec::SmallVec;
 

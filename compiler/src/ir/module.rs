@@ -87,6 +87,10 @@ pub struct Module {
     pub callables: Vec<(TypeId, DispatchId)>,
     /// Some reference pins its containers at run time.
     pub has_pins: bool,
+    /// The types of the arrays whose parts some loop is lent.
+    pub lent_arrays: Vec<TypeId>,
+    /// Its accesses to memory are reported, so that the machine can check for races.
+    pub is_watched: bool,
     pub counts_steps: bool,
     pub exports: Vec<Export>,
     /// For each host function that is called, the type of each of its operands.

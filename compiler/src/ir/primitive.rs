@@ -75,6 +75,12 @@ primitives! {
     Reserve(Change, Word);
     /// `one, other`, of type `T`.
     Swap(Change, Change);
+    /// `block, length`: how many parts of that length an array has. Raises unless the length is at least 1.
+    CountChunks(Base, Word) ONLY_READS;
+    /// `block, offsets' block`: how many parts lie between the offsets. Raises if those fall, or leave the array.
+    CountParts(Base, Base) ONLY_READS;
+    /// `block, array, room, from, length`: an array `T` of those elements of the block, made in the room. It is pinned.
+    Lend(Base, Word, Word, Word, Word) ADDRESS NEVER_RAISES;
 
     /// `string, value`: appends the display text of a `T`.
     Append(Change, Show);
@@ -106,6 +112,8 @@ primitives! {
     EntryKey(Base, Word, Word) ADDRESS NEVER_RAISES ONLY_READS;
     /// `block, cursor, type`
     EntryValue(Base, Word, Word) ADDRESS NEVER_RAISES ONLY_READS;
+    /// `range, position`: the cursor for an element of the running parallel statement, in the map that is that range.
+    EntryAt(Word, Word) NEVER_RAISES ONLY_READS;
 
     /// `result`: a box or handle with room for an object `T`, whose address it gives.
     Allocate(Result) ADDRESS;
@@ -152,6 +160,8 @@ primitives! {
     Fail(Read);
     /// `result`: the pending error as a `var`. Goes on raising if it cannot be caught.
     Catch(Result);
+    /// Drops the pending error, or goes on raising if it cannot be caught.
+    Dismiss();
     /// `type, table`: whether the dispatch table of that number has a function for the type.
     Responds(Word, Word) NEVER_RAISES ONLY_READS;
     /// `type, table`: raises unless it has.
@@ -181,6 +191,9 @@ primitives! {
     LoosenLease(Word) NEVER_RAISES;
     /// `address` of a lease: ends it, and leaves 0 there.
     CloseLease(Word) NEVER_RAISES;
+
+    /// `wide place, usage, by`: reports an access to the check for races, as [`super::watch`] describes.
+    Watch(Word, Word, Word, Word) NEVER_RAISES;
 }
 
 impl Primitive {

@@ -189,6 +189,14 @@ impl<'p> Lowerer<'p> {
         self.emit(Op::Slot(slot), &[], ty)
     }
 
+    /// The same with room for several values.
+    pub(super) fn slots(&mut self, ty: TypeId, length: u32) -> Value {
+        let slot =
+            self.state.function.slots.push(Slot { ty, length, below: self.state.last_slot, round: 0, offset: 0 });
+        self.state.last_slot = Some(slot);
+        self.emit(Op::Slot(slot), &[], ty)
+    }
+
     /// The address of a new slot that holds a scalar, or a block without a count.
     pub(super) fn spill(&mut self, value: Value, ty: TypeId) -> Value {
         let slot = self.slot(ty);

@@ -33,6 +33,7 @@ impl<'p> Lowerer<'p> {
                 self.at(span).emit(Op::CheckRow(name), &[offset, length], TypeId::INT);
                 return Some(index);
             }
+            Builtin::Attempt => return Some(self.attempt(first, last)),
             Builtin::Identity => return Some(self.identity(first)),
             Builtin::HeldType => {
                 let place = self.place(first, Access::Read);

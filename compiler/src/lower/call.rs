@@ -10,7 +10,7 @@ use super::place::{Loan, Place, Plan};
 use crate::interface::HostType;
 use crate::ir::{Access, DispatchKind, Note, Op, Primitive, Purpose, Role, Value};
 use crate::source::Span;
-use crate::typed::{self, Callee, Expr, ExprKind, Local, ParameterUse};
+use crate::typed::{self, Callee, Expr, ExprKind, Local, Write};
 use crate::types::{Passing, TypeId, Types};
 
 /// How a function takes a parameter.
@@ -61,7 +61,7 @@ impl<'p> Lowerer<'p> {
         // The functions of a table all take their parameters alike.
         let (types, target) = (self.types(), self.program.targets(callee).next().map(|id| &self.program.functions[id]));
         let parameter = target.map(|function| (function, &function.locals[function.parameters[index]]));
-        let ParameterUse { is_written, is_returned } = self.program.parameter_use(callee, index);
+        let is_returned = self.program.parameter_use(callee, index).is_returned;
         let (ty, passing, is_any) = match callee {
             Callee::Function(id) => {
                 let function = &self.program.functions[id];
@@ -79,9 +79,10 @@ impl<'p> Lowerer<'p> {
                 (argument.ty, if is_place { Passing::Reference } else { Passing::ConstReference }, *ty == HostType::Any)
             }
         };
-        let is_opaque = target.is_none()
-            || matches!(callee, Callee::Dispatch(table) if self.program.dispatches[table].kind == DispatchKind::Callable);
-        let is_written = passing == Passing::Reference && (is_opaque || is_written);
+        let is_opaque = target.is_none() || self.program.opaque_passing(self.interface, callee, index).is_some();
+        // A host's object that is only read is still opened as if to be written, which pins it.
+        let is_written = self.program.does_write(self.interface, self.state.source, Write::Passed(callee, index))
+            || (target.is_none() && passing == Passing::Reference);
         let role = match parameter {
             Some((function, parameter)) if !is_opaque => role_of(types, function, parameter),
             _ => match fixed_role(types, ty, passing, false) {

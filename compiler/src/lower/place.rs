@@ -228,6 +228,10 @@ impl<'p> Lowerer<'p> {
                 let (block, map) = (self.open(address, outer, access, loan), self.type_word(outer));
                 self.primitive(Primitive::Find, &[block, key, map], expr.ty).into()
             }
+            (ExprKind::Deref(_), _) if outer == TypeId::ADDRESS => {
+                let captured = self.load(address, outer);
+                self.emit(Op::Follow, &[captured], expr.ty).into()
+            }
             (ExprKind::Deref(_), _) => {
                 let handle = self.open(address, outer, Access::Read, loan);
                 self.emit(Op::Deref, &[handle], expr.ty).into()

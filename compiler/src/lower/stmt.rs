@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use super::cleanup::{Cleanup, Target};
+use super::parts::Cut;
 use super::place::{Loan, Loans, Variable};
 use super::region::Name;
 use crate::arith::Binary;
@@ -223,15 +224,17 @@ impl<'p> Lowerer<'p> {
         self.emit(Op::Replace, &[place.address, new], cell);
     }
 
-    /// The block that a loop walks, and the loans that keep it in place.
-    fn walked_block(&mut self, each: &'p Each) -> (Value, Loans) {
+    /// The address and the block of what a loop walks, the loans that keep that in place, and how it is cut.
+    fn walked_block(&mut self, each: &'p Each) -> ([Value; 2], Loans, Option<Cut>) {
         let (element, ty) = (self.local(each.element), each.range.ty);
         if element.passing != Passing::Reference && !self.is_alias(ty) {
             let held = self.hold(&each.range, false);
-            return (self.load(held.place.address, ty), held.loans);
+            let cut = each.cut.as_ref().map(|cut| self.cut(cut));
+            return ([held.place.address, self.load(held.place.address, ty)], held.loans, cut);
         }
         let (access, mut loan) = (self.access_of(element), Loan::default());
         let plan = self.prepare(&each.range, access, &mut loan);
+        let cut = each.cut.as_ref().map(|cut| self.cut(cut));
         let address = self.walk(&plan, Some(&mut loan)).address;
         if element.passing == Passing::Reference {
             self.at(each.range.span).note(Note::Alias, &[address]);
@@ -240,12 +243,16 @@ impl<'p> Lowerer<'p> {
         if let (Some(lease), Passing::Reference) = (loan.lease, element.passing) {
             self.note(Note::Named { name: element.name.clone(), span: element.span }, &[lease]);
         }
-        (block, plan.loans().into_iter().chain(loan.lease).collect())
+        ([address, block], plan.loans().into_iter().chain(loan.lease).collect(), cut)
     }
 
     fn each(&mut self, each: &'p Each) {
-        let ((block, loans), ty) = (self.walked_block(each), each.range.ty);
-        let (length, zero) = (self.emit(Op::Length, &[block], TypeId::INT), self.int(0));
+        let (([array, block], loans, cut), ty) = (self.walked_block(each), each.range.ty);
+        let length = match cut {
+            Some(cut) => self.at(each.range.span).count_parts(block, cut),
+            None => self.emit(Op::Length, &[block], TypeId::INT),
+        };
+        let zero = self.int(0);
         let is_paid = self.pay_for_elements(&each.body, length);
         let (header, mut cursor) = self.block_with(TypeId::INT);
         self.jump(header, &[zero], header);
@@ -256,7 +263,11 @@ impl<'p> Lowerer<'p> {
             self.binary(Binary::Less, cursor, length)
         };
         let after = self.split(has_more);
-        for (local, address) in self.entry_places(each, block, cursor) {
+        let places = match cut {
+            Some(cut) => vec![(each.element, self.lend_part([array, block], ty, cut, cursor))],
+            None => self.entry_places(each, block, cursor),
+        };
+        for (local, address) in places {
             self.state.variables.insert(Name::Local(local), Variable { loans: loans.clone(), ..address.into() });
         }
         self.round(after, is_paid, |lowerer| lowerer.statements(&each.body));
@@ -294,6 +305,20 @@ impl<'p> Lowerer<'p> {
         }
         self.state.targets.pop();
         self.state.block = after;
+    }
+
+    /// An int, or another if working it out raises.
+    pub(super) fn attempt(&mut self, value: &'p Expr, otherwise: &'p Expr) -> Value {
+        let (catch, (after, result)) = (self.new_block(), self.block_with(TypeId::INT));
+        let value = self.scoped(|lowerer| {
+            lowerer.defer(Cleanup::Catch(catch));
+            lowerer.scalar(value)
+        });
+        self.jump(after, &[value], catch);
+        self.primitive(Primitive::Dismiss, &[], TypeId::VOID);
+        let otherwise = self.scalar(otherwise);
+        self.jump(after, &[otherwise], after);
+        result
     }
 
     fn try_statement(&mut self, body: &'p [Stmt], caught: LocalId, handler: &'p [Stmt]) {

@@ -156,7 +156,7 @@ impl<'p> Lowerer<'p> {
     /// Whether a loop can be suspended, and can walk a copy of its container.
     pub(super) fn yields_in(&self, each: &Each) -> bool {
         let is_copy = self.local(each.element).passing != Passing::Reference && !self.is_alias(each.range.ty);
-        self.state.frame.is_some() && is_copy && each.body.iter().any(has_yield)
+        self.state.frame.is_some() && is_copy && each.cut.is_none() && each.body.iter().any(has_yield)
     }
 
     pub(super) fn each_with_yields(&mut self, each: &'p Each) {

@@ -6,7 +6,8 @@
 //! - All memory is typed. Two places are one only if they have one type, and if both are fields, only if they are the
 //!   same field of the same class.
 //! - An array is written only while one place holds it. So a write to `a[i]` cannot be seen through `b[j]` unless `a`
-//!   and `b` can be the same place, and likewise for `grid.cells[i]` and `grid.costs[j]`.
+//!   and `b` can be the same place, and likewise for `grid.cells[i]` and `grid.costs[j]`. A lent part counts as a place
+//!   that could be its array's.
 //! - Nothing that a function reads of a borrowed argument changes during the call.
 
 use smallvec::SmallVec;
@@ -37,6 +38,7 @@ pub fn exposed_slots(function: &Function) -> Table<SlotId, bool> {
             match inst.op {
                 Op::Store => expose(&inst.args[1..]),
                 Op::Primitive(Primitive::DynamicField | Primitive::Unwrap) => expose(&inst.args[..1]),
+                Op::Primitive(Primitive::Lend) => expose(&inst.args[1..3]),
                 Op::Follow | Op::Returned | Op::Stream | Op::Keep | Op::Index { .. } => expose(&inst.args[..1]),
                 Op::Call(_) | Op::Dispatch(_) if inst.ty == TypeId::ADDRESS => expose(&inst.args),
                 _ => {}

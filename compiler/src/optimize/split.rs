@@ -37,7 +37,8 @@ pub fn split(function: &mut Function, module: &Module) {
                 let may_be_lent = matches!(function.insts[place].op, Op::PlaceParameter | Op::Follow | Op::Returned)
                     && matches!(types[ty], Type::Array(element) if !types.traits(element).is_counted);
                 let has_pins = if slot_of(function, place).is_some() { has_leases } else { module.has_pins };
-                traits.is_counted && !types.is_handle(ty) && (has_pins || may_be_lent)
+                let may_be_part = slot_of(function, place).is_none() && module.lent_arrays.contains(&ty);
+                traits.is_counted && !types.is_handle(ty) && (has_pins || may_be_lent || may_be_part)
             };
             let is_split = types.size(ty) <= LARGEST
                 && !(traits.has_hidden && matches!(types[ty], Type::Object(_)))

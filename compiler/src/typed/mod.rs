@@ -5,9 +5,11 @@
 mod kinds;
 mod questions;
 pub mod visit;
+mod writes;
 
 pub use self::kinds::{DispatchKind, Global, Purpose};
 pub use self::questions::{inserts, is_plain_data, is_same};
+pub use self::writes::{Write, writes};
 
 use hashbrown::HashMap;
 
@@ -155,7 +157,7 @@ pub enum ExprKind {
         key: Box<Expr>,
         default: Option<Box<Expr>>,
     },
-    /// A handle's object.
+    /// A handle's object, or the variable that a lambda has captured by reference.
     Deref(Box<Expr>),
     /// A box's object.
     Open(Box<Expr>),
@@ -240,6 +242,8 @@ pub enum Builtin {
     Length,
     /// `index, first, length, name`: the index, if it lies in that row of the named array. Raises otherwise.
     InRow,
+    /// `value, otherwise`: an int, or another if working it out raises.
+    Attempt,
     Fill,
     Push,
     Insert,
@@ -331,6 +335,8 @@ pub struct Each {
     pub range: Expr,
     pub element: LocalId,
     pub key: Option<LocalId>,
+    /// The element is each part of an array in turn, as in [`Walk::Parts`].
+    pub cut: Option<Expr>,
     pub body: Vec<Stmt>,
 }
 
@@ -391,10 +397,23 @@ pub enum Space {
 #[derive(Clone)]
 pub struct Range {
     pub array: Expr,
+    pub walk: Walk,
     /// The reference that is bound to each element.
     pub element: LocalId,
     /// The variable that the script declared: `element`, or a copy of it.
     pub variable: LocalId,
+}
+
+/// What the elements of a parallel statement's range are.
+#[derive(Clone)]
+pub enum Walk {
+    Elements,
+    /// Parts of the array, lent in place. They are cut by an int, which is their length, or by an array of offsets.
+    Parts(Expr),
+    /// The values of a map, with this local bound to each key.
+    Entries(LocalId),
+    /// The ints of `range(from, to, step)`. The array holds those three.
+    Ints,
 }
 
 impl Checked {

@@ -1,6 +1,6 @@
 //! Walks over the typed tree, in the order of evaluation.
 
-use super::{Builtin, Expr, ExprKind, Form, Space, Stmt};
+use super::{Builtin, Expr, ExprKind, Form, Range, Space, Stmt, Walk};
 
 #[derive(Clone, Copy)]
 pub enum Node<'t> {
@@ -50,7 +50,14 @@ fn expr_children<'t>(expr: &'t Expr, visit: &mut dyn FnMut(Node<'t>)) {
         Parallel(parallel) => {
             match &parallel.space {
                 Space::Counted { bounds, .. } => bounds.iter().for_each(&mut each),
-                Space::Arrays(ranges) => ranges.iter().for_each(|range| each(&range.array)),
+                Space::Arrays(ranges) => {
+                    for range in ranges {
+                        each(&range.array);
+                        if let Walk::Parts(cut) = &range.walk {
+                            each(cut);
+                        }
+                    }
+                }
             }
             if let Form::Reduce { init, .. } = &parallel.form {
                 each(init);
@@ -84,7 +91,10 @@ fn statement_children<'t>(statement: &'t Stmt, visit: &mut dyn FnMut(Node<'t>)) 
             each(repeat.condition.as_ref(), &repeat.body);
             repeat.steps.iter().for_each(|step| each(Some(step), &[]));
         }
-        Stmt::Each(over) => each(Some(&over.range), &over.body),
+        Stmt::Each(over) => {
+            each(Some(&over.range), &[]);
+            each(over.cut.as_ref(), &over.body);
+        }
         Stmt::Switch { subject, cases, .. } => {
             each(Some(subject), &[]);
             cases.iter().for_each(|case| each(None, &case.1));
@@ -113,7 +123,7 @@ pub fn change_expressions(statements: &mut [Stmt], change: &mut dyn FnMut(&mut E
             Stmt::Loop(repeat) => {
                 (repeat.condition.iter_mut().chain(&mut repeat.steps).collect(), vec![&mut repeat.body])
             }
-            Stmt::Each(over) => (vec![&mut over.range], vec![&mut over.body]),
+            Stmt::Each(over) => ([&mut over.range].into_iter().chain(&mut over.cut).collect(), vec![&mut over.body]),
             Stmt::Switch { subject, cases, .. } => (vec![subject], cases.iter_mut().map(|case| &mut case.1).collect()),
             Stmt::Try { body, handler, .. } => (Vec::new(), vec![body, handler]),
         };
@@ -149,7 +159,12 @@ fn change_expression(expr: &mut Expr, change: &mut dyn FnMut(&mut Expr)) {
             change_expressions(&mut parallel.body, change);
             let mut header: Vec<_> = match &mut parallel.space {
                 Space::Counted { bounds, .. } => bounds.iter_mut().collect(),
-                Space::Arrays(ranges) => ranges.iter_mut().map(|range| &mut range.array).collect(),
+                Space::Arrays(ranges) => ranges
+                    .iter_mut()
+                    .flat_map(|Range { array, walk, .. }| {
+                        [array].into_iter().chain(if let Walk::Parts(cut) = walk { Some(cut) } else { None })
+                    })
+                    .collect(),
             };
             if let Form::Reduce { init, .. } = &mut parallel.form {
                 header.push(init);

@@ -2,12 +2,14 @@
 
 #![expect(unsafe_op_in_unsafe_fn, reason = "these functions have the value layer's contract")]
 
+use abreast_compiler::ir::watch::Usage;
 use abreast_compiler::ir::{DispatchId, FuncId, Role};
 use abreast_compiler::types::TypeId;
 
 use super::{Callee, Machine, Operands};
+use crate::control::{Cause, Raised};
 use crate::memory::{Address, Block};
-use crate::value::{Outcome, ParallelRules, Sharing, cell};
+use crate::value::{Outcome, ParallelRules, Place, Sharing, cell};
 
 /// Something that an element wants to do. `made_at` is an object's stamp, by which a body knows those that it made.
 #[derive(Clone, Copy)]
@@ -34,6 +36,15 @@ impl Machine<'_> {
                 made_at: Block::around(cell).made_at(),
                 writes,
             })
+    }
+
+    /// Reports an access to the check for races. A race ends the run.
+    pub(super) unsafe fn watch(&mut self, place: Place, usage: u64, by: Address) {
+        if let (Some(task), Some(usage)) = (&self.task, Usage::from_word(usage))
+            && let Some(race) = task.statement.watch(task.unit(), place, usage, by)
+        {
+            self.abort(Raised::new(Cause::Fatal(race)));
+        }
     }
 
     /// Lets a body call a function value or a method of a `var`. `arguments` are the callee's first two.

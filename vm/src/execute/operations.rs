@@ -12,6 +12,7 @@ use abreast_compiler::source::FileId;
 use abreast_compiler::types::{TypeId, VAR_PAYLOAD};
 use abreast_compiler::vector::KernelId;
 
+use super::parts::lend;
 use super::{Machine, Operands};
 use crate::control::{Cause, Raised};
 use crate::memory::{Address, Block};
@@ -61,6 +62,9 @@ impl Machine<'_> {
             Truncate => self.values().truncate(place(0), word(1)).map(nothing),
             Reserve => self.values().reserve(place(0), word(1)).map(nothing),
             Swap => self.values().swap(place(0), address(1)).map(nothing),
+            CountChunks => self.count_chunks(operands.block(0), word(1) as i64),
+            CountParts => self.count_parts(operands.block(0), operands.block(1)),
+            Lend => Ok(lend(address(2), operands.block(0).element(word(3), self.stride(ty)), word(4)).to_word()),
             Append => self.values().append(address(0), place(1)).map(nothing),
             Format => self
                 .values()
@@ -89,6 +93,7 @@ impl Machine<'_> {
             NextEntry => Ok(executable.shapes[ty].map.next_entry(operands.block(0), word(1)).unwrap_or(u64::MAX)),
             EntryKey => Ok(found(executable.shapes[operands.ty(2)].map.key(operands.block(0), word(1)))),
             EntryValue => Ok(found(executable.shapes[operands.ty(2)].map.value(operands.block(0), word(1)))),
+            EntryAt => Ok(self.task.as_ref().map_or(0, |task| task.statement.entry_at(word(0) as usize, word(1)))),
             Allocate => self.values().allocate(address(0), ty).map(Address::to_word),
             Compact => self.values().compact_map(place(0)).map(nothing),
             Deallocate => {
@@ -136,6 +141,7 @@ impl Machine<'_> {
             Throw => Err(self.raise(Cause::Thrown([address(0).read(), address(0).offset(VAR_PAYLOAD.into()).read()]))),
             Fail => Err(self.fail(String::from_utf8_lossy(address(0).block().bytes()))),
             Catch => self.catch(address(0)).map(nothing),
+            Dismiss => self.take_caught().map(|raised| self.discard(raised)).map(nothing),
             Responds | Require => {
                 match (self.executable.tables[DispatchId(word(1) as u32)].get(operands.ty(0)), primitive) {
                     (None, Require) => Err(self.no_target(DispatchId(word(1) as u32), operands.ty(0))),
@@ -147,6 +153,10 @@ impl Machine<'_> {
             LeastDistance => Ok(executable.kernels[KernelId(word(0) as u32)].least_distance.load(Relaxed) as u64),
             RunLanes => Ok(self.run_lanes(address(0), KernelId(word(1) as u32))),
             Expect => unreachable!("only the vectorizer sees it"),
+            Watch => {
+                self.watch(operands.wide(0), word(2), address(3));
+                Ok(0)
+            }
             OpenLease => Ok(self.values().open_lease(word(0))),
             PinBlock => self.values().pin(word(0), place(1), access(word(2))).map(Block::to_word),
             Claim => {
@@ -176,10 +186,15 @@ impl Machine<'_> {
         self.fail(format!("{} {what}{note}", self.types.name(ty)))
     }
 
+    /// The pending error, if it can be caught.
+    fn take_caught(&mut self) -> Outcome<Box<Raised>> {
+        self.check_abort()?;
+        self.error.take_if(|raised| raised.can_be_caught()).ok_or(Stop)
+    }
+
     /// Constructs a `var` of the pending error, or goes on raising it.
     unsafe fn catch(&mut self, var: Address) -> Outcome {
-        self.check_abort()?;
-        let raised = self.error.take_if(|raised| raised.can_be_caught()).ok_or(Stop)?;
+        let raised = self.take_caught()?;
         match (&raised.cause, self.executable.program.module.error_type) {
             (&Cause::Thrown([held, word]), _) => {
                 var.write(held);

@@ -5,6 +5,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use abreast_compiler::ir::watch::Usage;
 use abreast_compiler::ir::{DispatchId, FuncId, TextId};
 use abreast_compiler::region::RegionId;
 use abreast_compiler::vector::Kernel;
@@ -15,7 +16,7 @@ use super::postponed::{Postponed, Waiting};
 use super::{Machine, Operands, Shared, Use};
 use crate::control::Raised;
 use crate::memory::Address;
-use crate::value::{Outcome, Random, Stop, Tracker};
+use crate::value::{Outcome, Place, Random, Stop, Tracker};
 
 /// How long a loop that was expected to be small may run on the calling thread before the rest is shared out.
 const PATIENCE: Duration = Duration::from_micros(60);
@@ -43,6 +44,15 @@ pub trait Statement: Regions {
     /// # Safety
     /// The object must be the one that typed code is about to pass to the function.
     unsafe fn admit_call(&self, machine: &mut Machine<'_>, callee: Callee) -> Outcome<bool>;
+
+    /// The entry at a position, of a map that is one of its ranges.
+    fn entry_at(&self, range: usize, position: u64) -> u64;
+
+    /// Records what a unit is about to do with a place. If that makes a race, it describes it.
+    ///
+    /// # Safety
+    /// Unless the place is only stored to, it must hold a value of its type.
+    unsafe fn watch(&self, unit: u64, place: Place, usage: Usage, by: Address) -> Option<String>;
 
     fn count_on_lanes(&self, elements: u64, inner_rounds: u64);
 }

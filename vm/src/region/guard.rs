@@ -5,12 +5,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use abreast_compiler::effects::{RECEIVER, Root};
 use abreast_compiler::ir::DispatchKind;
+use abreast_compiler::ir::watch::Usage;
 use abreast_compiler::types::TypeId;
 
 use super::Run;
 use crate::execute::{Callee, Machine, Statement, Use};
-use crate::memory::Block;
-use crate::value::{Outcome, Typed, object_of};
+use crate::memory::{Address, Block};
+use crate::value::{Outcome, Place, Typed, object_of};
 
 impl Statement for Run<'_> {
     fn is_overtaken(&self, unit: u64) -> bool {
@@ -31,6 +32,16 @@ impl Statement for Run<'_> {
         Ok(depends_on_object)
     }
 
+    fn entry_at(&self, range: usize, position: u64) -> u64 {
+        self.entry(range, position)
+    }
+
+    unsafe fn watch(&self, unit: u64, place: Place, usage: Usage, by: Address) -> Option<String> {
+        let mut runs = std::iter::successors(Some((self, unit, 0)), |(run, ..)| run.outer);
+        // SAFETY: the caller vouches for the place.
+        runs.find_map(|(run, unit, _)| unsafe { run.watch_here(unit, place, usage, by) })
+    }
+
     fn count_on_lanes(&self, elements: u64, inner_rounds: u64) {
         self.state().count_on_lanes(elements, inner_rounds);
     }
@@ -38,20 +49,22 @@ impl Statement for Run<'_> {
 
 impl Run<'_> {
     fn allows_here(&self, position: u64, wanted: Use) -> bool {
-        let admitted = &self.admitted;
+        let admitted = self.admitted.as_deref();
+        let readable = admitted.map_or(&[][..], |admitted| &admitted.readable);
         match wanted {
             Use::Object { block, made_at, writes } => {
+                let objects = admitted.and_then(|admitted| admitted.objects.as_ref());
                 let is_own = made_at >= self.plan.entered_at
-                    || admitted.objects.as_ref().and_then(|objects| objects.get(&block)) == Some(&position);
-                is_own || (!writes && admitted.readable.contains(&block))
+                    || objects.is_some_and(|objects| objects.is_held_at(position, block));
+                is_own || (!writes && readable.contains(&block))
             }
             Use::HostObject { identity, made_at, writes } => {
-                match admitted.host_objects.as_ref().and_then(|owners| owners.get(&identity)) {
+                match admitted.and_then(|admitted| admitted.host_objects.as_ref()?.get(&identity)) {
                     Some(&owner) => owner == position,
                     None => !writes || made_at >= self.plan.entered_at,
                 }
             }
-            Use::Lease(family) => !self.verdict.may_lease_shared(family) && admitted.readable.is_empty(),
+            Use::Lease(family) => !self.verdict.may_lease_shared(family) && readable.is_empty(),
         }
     }
 
@@ -65,8 +78,7 @@ impl Run<'_> {
         let is_made = is_callable
             && unsafe { Block::around(object).made_at() } >= self.plan.entered_at
             && self.verdicts().any(|verdict| verdict.resolved.contains(&function));
-        let is_judged =
-            is_made || self.admitted.callees.iter().any(|callee| (callee.0, callee.1) == (object, function));
+        let is_judged = is_made || self.callees().iter().any(|callee| (callee.0, callee.1) == (object, function));
         // Its verdict covered the handles that it was known to get, and no others.
         let may_get_others =
             self.verdicts().any(|verdict| verdict.strict.contains(&table)) && context.follows_arguments(function);
@@ -82,7 +94,9 @@ impl Run<'_> {
             self.view(if is_callable { object_of(Block::around(object)) } else { object.typed(TypeId::VOID) })
         });
         self.check_reads(machine, &verdict, receiver, false)?;
-        self.check_captured_objects(machine, &verdict, receiver, false)?;
+        if let Some(objects) = self.admitted.as_ref().and_then(|admitted| admitted.objects.as_ref()) {
+            self.check_captured_objects(machine, objects, &verdict, receiver, false)?;
+        }
         let mut checks = verdict.checks.iter().chain(&verdict.objects).chain(&verdict.references);
         Ok(checks.any(|check| check.path.root == Root::Parameter(RECEIVER)))
     }

@@ -18,18 +18,14 @@ impl<'r> Run<'r> {
                 let is_root = |range: &abreast_compiler::region::Range| {
                     path.root == Root::Parameter(LEADING_PARAMETERS + range.array.address)
                 };
-                let Some(array) = self.ranges().iter().position(is_root).map(|range| self.arrays[range]) else {
-                    continue;
-                };
-                let cells = self.follow(array.get(position).into_iter().collect(), &path.steps[1..]);
+                let Some(range) = self.ranges().iter().position(is_root) else { continue };
+                let cells = self.follow(self.element(range, position).into_iter().collect(), &path.steps[1..]);
                 for identity in cells.into_iter().filter_map(Value::host_identity) {
                     if let Some(first) = owners.insert(identity, position).filter(|&first| first != position) {
                         let reason = "an element owns the host values it holds: give each element its own, or capture one from outside the loop";
                         let object = self.describe_held(path);
-                        return Err(self.reject(
-                            machine,
-                            format_args!("elements {first} and {position} share one {object} ({reason})"),
-                        ));
+                        let reason = format!("elements {first} and {position} share one {object} ({reason})");
+                        return Err(self.reject(machine, reason, None));
                     }
                 }
             }
@@ -43,7 +39,9 @@ impl<'r> Run<'r> {
                 return Err(self.refuse(machine, true, &check.refusal));
             }
         }
-        self.admitted.host_objects = (!owners.is_empty()).then_some(owners);
+        if !owners.is_empty() {
+            self.admit().host_objects = Some(owners);
+        }
         Ok(())
     }
 

@@ -63,7 +63,7 @@ impl Run<'_> {
             unsafe { drop_results(machine, results, constructed, if is_transform { failed } else { 0 }) };
         }
         if !trackers.is_empty() {
-            machine.adopt_tracked(trackers, failed.filter(|_| !self.admitted.is_in_place).unwrap_or(u64::MAX));
+            machine.adopt_tracked(trackers, failed.filter(|_| !self.is_in_place).unwrap_or(u64::MAX));
         }
         outcome
     }

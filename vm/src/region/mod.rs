@@ -7,18 +7,23 @@ mod enter;
 mod guard;
 mod hosted;
 mod join;
+mod objects;
 mod overlap;
+mod plan;
+mod races;
+mod ranges;
 mod shares;
 mod stats;
 mod steps;
 mod task;
 mod undo;
 
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
 use abreast_compiler::effects::Verdict;
 use abreast_compiler::id::Table;
-use abreast_compiler::region::{Region, RegionId};
+use abreast_compiler::region::{Argument, Region, RegionId};
 use abreast_compiler::types::{TypeId, Types};
 use hashbrown::HashMap;
 use parking_lot::{Mutex, RwLock};
@@ -28,20 +33,28 @@ pub use self::stats::RegionStats;
 
 use self::enter::Admitted;
 use self::join::Leftovers;
+use self::plan::{EntryPlan, PlaceType};
+use self::ranges::Container;
 use self::stats::RegionState;
 use crate::execute::{Executable, Machine, Operands, Plan, Regions, Shared};
-use crate::value::{Outcome, Place, Sequence, Value};
+use crate::value::{Outcome, Place, Typed, Value};
 
 /// What one script has learnt about its parallel statements.
 pub struct Statements {
     states: Table<RegionId, RegionState>,
+    /// Each is made when its statement is first reached.
+    plans: Table<RegionId, OnceLock<EntryPlan>>,
     /// Which types can hold places of which others, as far as a check on entry has needed to know.
     holds: RwLock<HashMap<(TypeId, TypeId), bool>>,
 }
 
 impl Statements {
     pub fn new(executable: &Executable) -> Self {
-        Self { states: executable.regions.iter().map(|_| RegionState::default()).collect(), holds: RwLock::default() }
+        Self {
+            states: executable.regions.iter().map(|_| RegionState::default()).collect(),
+            plans: executable.regions.iter().map(|_| OnceLock::new()).collect(),
+            holds: RwLock::default(),
+        }
     }
 
     /// The totals of those that have run.
@@ -58,12 +71,15 @@ struct Run<'r> {
     id: RegionId,
     region: &'r Region,
     verdict: &'r Verdict,
+    entry: &'r EntryPlan,
     /// Typed code has computed them, and what they point to lasts as long as the run.
     arguments: Operands<'r>,
     plan: Plan,
     /// The ranges, then the outputs. A `var` has been opened.
-    arrays: &'r [Sequence<'r>],
-    admitted: Admitted,
+    arrays: &'r [Container<'r>],
+    /// Every element runs, each up to its own error.
+    is_in_place: bool,
+    admitted: Option<Box<Admitted>>,
     /// The array that a transform or a reduction constructs.
     results: Option<Place>,
     /// The run that this one is nested in, with the unit and the position there.
@@ -93,6 +109,22 @@ impl<'r> Run<'r> {
         unsafe { Value::new(self.types, place) }
     }
 
+    #[inline]
+    fn int(&self, argument: Argument) -> i64 {
+        self.arguments.word(argument) as i64
+    }
+
+    /// The value at an argument that is an address. The one for a transform's results has none until the join.
+    #[inline]
+    fn argument(&self, argument: Argument) -> Option<Value<'r>> {
+        let place = match self.entry.places[argument]? {
+            PlaceType::Static(ty) => self.arguments.address(argument).typed(ty),
+            PlaceType::Wide => self.arguments.wide(argument),
+        };
+        // SAFETY: the element's function takes the argument as the address of such a place.
+        Some(unsafe { self.view(place) })
+    }
+
     /// This run and those around it, each with the position that it is at.
     fn lineage(&self, position: u64) -> impl Iterator<Item = (&Run<'_>, u64)> {
         std::iter::successors(Some((self, position)), |(run, _)| run.outer.map(|(outer, _, at)| (outer, at)))
@@ -118,10 +150,12 @@ impl Statements {
             id,
             region: &program.module.regions[id],
             verdict: &program.effects.verdicts[id],
+            entry: self.plans[id].get_or_init(|| EntryPlan::new(machine.executable, id)),
             arguments: operands.from(1),
             plan: Plan::EMPTY,
             arrays: &[],
-            admitted: Admitted::default(),
+            is_in_place: program.effects.verdicts[id].is_in_place,
+            admitted: None,
             results: None,
             outer: outer.zip(machine.task()).map(|(outer, task)| (outer, task.unit(), task.position())),
             limit: AtomicU64::new(u64::MAX),

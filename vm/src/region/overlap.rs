@@ -3,32 +3,28 @@
 //! Every block on the way to a written array is unique, so its addresses belong to it alone, and a copy never matches.
 
 use abreast_compiler::effects::{Check, Key, Path, RECEIVER, Root, Step, Written, element_bytes};
-use abreast_compiler::ir::Parameter;
 use abreast_compiler::region::LEADING_PARAMETERS;
 use abreast_compiler::types::{Type, TypeId};
 
 use super::Run;
+use super::objects::Objects;
+use super::plan::is_flat_array;
+use super::ranges::Container;
 use crate::memory::Block;
 use crate::value::{Object, Sequence, Typed, Value, object_of};
 
 impl<'r> Run<'r> {
+    #[inline]
     fn root(&self, path: &Path, receiver: Option<Value<'r>>) -> Option<Value<'r>> {
-        let place = match path.root {
-            Root::Global(global) => self.shared.is_defined(global).then(|| self.shared.global(global))?,
-            Root::Parameter(RECEIVER) => return receiver,
-            Root::Parameter(at) => {
-                let next = self.executable().program.module.functions[self.region.element].parameters.get(at + 1);
-                let argument = at.checked_sub(LEADING_PARAMETERS)?;
-                if next.is_some_and(|next| next.name == Parameter::PLACE_TYPE) {
-                    self.arguments.wide(argument)
-                } else {
-                    self.arguments.address(argument).typed(path.root_type)
-                }
+        match path.root {
+            Root::Global(global) if self.shared.is_defined(global) => {
+                // SAFETY: the verdict names the global.
+                Some(unsafe { self.view(self.shared.global(global)) })
             }
-            Root::Slot(_) | Root::Made | Root::Unknown => return None,
-        };
-        // SAFETY: the verdict names the place.
-        Some(unsafe { self.view(place) })
+            Root::Parameter(RECEIVER) => receiver,
+            Root::Parameter(at) => self.argument(at.checked_sub(LEADING_PARAMETERS)?),
+            Root::Global(_) | Root::Slot(_) | Root::Made | Root::Unknown => None,
+        }
     }
 
     /// The index that a key stands for, if that is the same for all elements.
@@ -50,7 +46,11 @@ impl<'r> Run<'r> {
                 // SAFETY: the verdict's path names the field.
                 found.push(unsafe { self.view(address.offset(offset.into()).typed(ty)) })
             }
-            (Step::Open(_), _) => found.push(value.held()),
+            // A `Base&` may lead to a `var`, which may hold a handle by now, or anything else.
+            (Step::Open(ty), _) => {
+                let object = value.held().target().map_or(value.held(), Object::value);
+                found.extend(Some(object).filter(|object| types.family(object.ty()) == ty));
+            }
             (Step::Inside, _) | (_, Type::String) => found.push(value),
             (Step::Index(key, _), Type::Array(_)) if let Some(index) = self.index_named(key) => {
                 found.extend(value.as_sequence().and_then(|array| array.get(index)));
@@ -80,27 +80,26 @@ impl<'r> Run<'r> {
     }
 
     /// Whether what a check is about takes in something that the loop writes of an array.
-    pub(super) fn reads_from(
-        &self,
-        check: &Check,
-        receiver: Option<Value<'r>>,
-        array: Sequence<'r>,
-        written: &Written,
-    ) -> bool {
-        let Some(root) = self.root(&check.path, receiver).filter(|_| !written.bytes.is_empty()) else {
-            return false;
-        };
-        let (types, whole, stride) = (self.types, array.value(), array.stride());
-        // Each handle on the way is read as well, and has a check of its own.
-        let (way, steps) = check.path.steps.split_at(check.path.last_crossing());
-        if way.is_empty() && self.is_plainly_apart(root, array) {
+    #[inline]
+    pub(super) fn reads_written(&self, check: &Check, receiver: Option<Value<'r>>) -> bool {
+        let Some(root) = self.root(&check.path, receiver) else { return false };
+        let is_apart = |written: &Written| self.is_plainly_apart(root, self.arrays[written.number]);
+        if self.verdict.written.iter().all(is_apart) && !check.path.crosses() {
             return false;
         }
+        self.written().any(|(array, written)| !written.bytes.is_empty() && self.reads_from(check, root, array, written))
+    }
+
+    #[inline(never)]
+    fn reads_from(&self, check: &Check, root: Value<'r>, array: Container<'r>, written: &Written) -> bool {
+        let (types, whole) = (self.types, array.value());
+        // Each handle on the way is read as well, and has a check of its own.
+        let (way, steps) = check.path.steps.split_at(check.path.last_crossing());
         let mut places = self.follow(vec![root], way);
         for &place in &places {
-            match array.offset_of(place.address()) {
-                Some(distance) => {
-                    let (start, inner) = ((distance % stride) as u32, element_bytes(types, steps));
+            match array.offset_in_element(place.address()) {
+                Some(start) => {
+                    let inner = element_bytes(types, steps);
                     let end = start + inner.end.min(types.size(place.ty()));
                     return written.overlaps(&(start + inner.start..end));
                 }
@@ -109,9 +108,7 @@ impl<'r> Run<'r> {
             }
         }
         for (at, &step) in steps.iter().enumerate() {
-            if matches!(step, Step::Index(..))
-                && places.iter().any(|place| place.address() == whole.address() && place.ty() == whole.ty())
-            {
+            if matches!(step, Step::Index(..)) && places.iter().any(|&place| array.is_at(place)) {
                 return array.length() > 0 && written.overlaps(&element_bytes(types, &steps[at + 1..]));
             }
             if !self.may_hold(step.ty(), whole.ty()) {
@@ -119,29 +116,35 @@ impl<'r> Run<'r> {
             }
             places = self.follow(places, &[step]);
         }
-        check.is_deep && places.into_iter().any(|place| self.contains(place, whole))
-    }
-
-    fn is_flat_array(&self, ty: TypeId) -> bool {
-        matches!(self.types[ty], Type::Array(element) if !self.types.traits(element).is_counted)
+        check.is_deep && places.into_iter().any(|place| self.holds_array(place, array))
     }
 
     /// The usual case: a number, a flat instance or a flat array, which is not the written array and is not in it.
     #[inline]
-    fn is_plainly_apart(&self, place: Value<'r>, array: Sequence<'r>) -> bool {
-        let is_global = place.address().within(self.shared.globals(), self.executable().flags_offset).is_some();
-        let holds_no_array = !self.types.traits(place.ty()).is_counted || self.is_flat_array(place.ty());
-        let is_outside = || self.is_flat_array(array.value().ty()) && array.offset_of(place.address()).is_none();
-        holds_no_array && place.address() != array.value().address() && (is_global || is_outside())
+    fn is_plainly_apart(&self, place: Value<'r>, array: Container<'r>) -> bool {
+        let is_global = || place.address().within(self.shared.globals(), self.executable().flags_offset).is_some();
+        let holds_no_array = !self.types.traits(place.ty()).is_counted || is_flat_array(self.types, place.ty());
+        let is_outside =
+            is_flat_array(self.types, array.value().ty()) && array.offset_in_element(place.address()).is_none();
+        holds_no_array && !array.is_at(place) && (is_outside || is_global())
+    }
+
+    /// Whether a written container is, holds or lies in another that the loop walks or writes.
+    pub(super) fn overlap(&self, written: Container<'r>, other: Container<'r>) -> bool {
+        self.holds_array(other.value(), written) || self.holds_array(written.value(), other)
+    }
+
+    /// Whether a place is a container or holds it, or the array that it is a part of.
+    pub(super) fn holds_array(&self, place: Value<'r>, container: Container<'r>) -> bool {
+        let is_possible = |part: &Sequence<'r>| part.is_lent() && self.may_hold(place.ty(), part.value().ty());
+        let first_of_part = container.as_array().filter(is_possible).and_then(|part| part.get(0));
+        container.is_at(place)
+            || self.contains(place, container.value())
+            || first_of_part.is_some_and(|first| self.search(place, first))
     }
 
     /// Whether what a check is about lies in something that the loop writes of one of its elements' objects.
-    pub(super) fn reads_from_objects<'o>(
-        &self,
-        check: &Check,
-        receiver: Option<Value<'r>>,
-        objects: impl Iterator<Item = &'o Block> + Clone,
-    ) -> bool {
+    pub(super) fn reads_from_objects(&self, check: &Check, receiver: Option<Value<'r>>, objects: &Objects<'_>) -> bool {
         let (types, written) = (self.types, &self.verdict.object_bytes);
         let (way, steps) = check.path.steps.split_at(check.path.last_crossing());
         let is_written = |ty: TypeId, start: u32, end: u32| {
@@ -164,14 +167,22 @@ impl<'r> Run<'r> {
             None => self.executable().shapes[object.ty()].counted.iter().any(|&(offset, ty)| {
                 // SAFETY: the object's shape lists the part.
                 let part = unsafe { self.view(object.address().offset(offset.into()).typed(ty)) };
-                is_written(object.ty(), offset, offset + 1) && !types.is_handle(ty) && self.contains(part, place)
+                is_written(object.ty(), offset, offset + 1) && !types.is_handle(ty) && self.holds_place(part, place)
             }),
         };
         let roots = self.root(&check.path, receiver).filter(|_| !written.is_empty());
         let places = self.follow(roots.into_iter().collect(), way);
         // SAFETY: the ranges hold these objects.
-        let objects = objects.map(|&object| unsafe { self.view(object_of(object)) });
+        let objects = objects.words().map(|object| unsafe { self.view(object_of(Block::from_word(object))) });
         places.into_iter().any(|place| objects.clone().any(|object| meets(place, object)))
+    }
+
+    /// Like [`Self::contains`], for a place that may be a part of an array.
+    fn holds_place(&self, outer: Value<'r>, inner: Value<'r>) -> bool {
+        match inner.as_sequence().filter(|array| array.is_lent()) {
+            Some(part) => self.holds_array(outer, Container::Array(part)),
+            None => self.contains(outer, inner),
+        }
     }
 
     /// Whether a value of one type can be or hold a place of the other.
@@ -195,7 +206,7 @@ impl<'r> Run<'r> {
     /// Whether a place is another, or lies inside its value at any depth.
     #[inline(always)]
     pub(super) fn contains(&self, outer: Value<'r>, inner: Value<'r>) -> bool {
-        if self.is_flat_array(outer.ty()) && self.types.traits(inner.ty()).is_counted {
+        if is_flat_array(self.types, outer.ty()) && self.types.traits(inner.ty()).is_counted {
             outer.address() == inner.address()
         } else {
             self.search(outer, inner)

@@ -4,12 +4,14 @@
 
 use std::ops::Range;
 
+use abreast_compiler::effects::{Rewrite, unfit_columns_message};
 use abreast_compiler::region::{Output, Shape, Space};
-use abreast_compiler::types::Type;
+use abreast_compiler::types::{Type, TypeId};
 
 use super::Run;
+use super::ranges::Container;
 use crate::execute::Machine;
-use crate::value::{Outcome, Sequence, Typed};
+use crate::value::{Outcome, Sequence, Value};
 
 #[derive(Clone, Copy)]
 pub struct Layout {
@@ -37,10 +39,7 @@ impl Layout {
 }
 
 impl Run<'_> {
-    fn int(&self, argument: usize) -> i64 {
-        self.arguments.word(argument) as i64
-    }
-
+    #[inline]
     pub(super) fn layout(&self, output: &Output) -> Layout {
         let [stride, start, length] = output.layout.map_or([1, 0, 1], |at| [0, 1, 2].map(|next| self.int(at + next)));
         Layout { stride, start, length, is_column: output.shape == Shape::Column }
@@ -48,12 +47,26 @@ impl Run<'_> {
 
     /// By how much each element's key exceeds the one before, if that is always the same.
     pub(super) fn key_step(&self, output: &Output) -> Option<i64> {
-        let Space::Counted { step, subtracts, .. } = self.region.space else { return None };
-        output.order.is_none().then(|| if subtracts { self.int(step).wrapping_neg() } else { self.int(step) })
+        self.progression(output).filter(|_| output.order.is_none()).map(|[_, step]| step)
     }
 
-    fn int_in(&self, array: Sequence<'_>, index: u64) -> Option<i64> {
-        let element = array.get(index)?.held();
+    /// The first value of an output's variable and its step, if the variable counts.
+    #[inline]
+    fn progression(&self, output: &Output) -> Option<[i64; 2]> {
+        match self.region.space {
+            Space::Counted { from, step, subtracts, .. } => {
+                Some([self.int(from), if subtracts { self.int(step).wrapping_neg() } else { self.int(step) }])
+            }
+            Space::Arrays(_) => self.bounds(output.indexed_by?).map(|[from, _, step]| [from, step]),
+        }
+    }
+
+    fn order_of(&self, output: &Output) -> Option<Sequence<'_>> {
+        self.argument(output.order?.0)?.as_sequence()
+    }
+
+    fn as_int(&self, element: Value<'_>) -> Option<i64> {
+        let element = element.held();
         let is_integral =
             matches!(self.types[element.ty().as_read()], Type::Int | Type::Bool | Type::Char | Type::Enum(_));
         element.scalar().filter(|_| is_integral).map(|word| word as i64)
@@ -61,90 +74,81 @@ impl Run<'_> {
 
     /// The key of the element at a position. An element without one raises before it can touch the output.
     pub(super) fn key_at(&self, output: &Output, position: u64) -> Option<i64> {
-        let variable = match self.region.space {
-            Space::Counted { from, step, subtracts, .. } => {
-                let distance = (position as i64).wrapping_mul(self.int(step));
-                self.int(from).wrapping_add(if subtracts { distance.wrapping_neg() } else { distance })
-            }
-            Space::Arrays(_) => self.int_in(self.arrays[output.indexed_by?], position)?,
+        let variable = match (self.progression(output), output.indexed_by) {
+            (Some([from, step]), _) => from.wrapping_add((position as i64).wrapping_mul(step)),
+            (None, range) => match self.arrays[range?] {
+                Container::Map(map) if output.is_by_key => self.as_int(map.entry(self.entry(range?, position))?[0])?,
+                _ => self.as_int(self.element(range?, position)?)?,
+            },
         };
-        match output.order {
-            Some((order, ty)) => {
-                // SAFETY: the region says that this argument is the address of such an array.
-                let order = unsafe { self.view(self.arguments.address(order).typed(ty)) };
-                self.int_in(order.as_sequence()?, variable as u64)
-            }
-            None => Some(variable),
-        }
+        if output.order.is_some() { self.as_int(self.order_of(output)?.get(variable as u64)?) } else { Some(variable) }
     }
 
-    pub(super) fn check_shares_apart(
-        &self,
-        machine: &mut Machine<'_>,
-        output: &Output,
-        array: Sequence<'_>,
-    ) -> Outcome {
+    /// All the keys, if they stand side by side in an array of ints.
+    fn listed_keys(&self, output: &Output) -> Option<&[u64]> {
+        let (keys, first) = match (self.progression(output), self.order_of(output)) {
+            (Some([from, 1]), Some(order)) => (order, usize::try_from(from).ok()?),
+            (None, None) if output.order.is_none() => (self.arrays[output.indexed_by?].as_array()?, 0),
+            _ => return None,
+        };
+        keys.words().filter(|_| keys.element_type() == TypeId::INT)?.get(first..)?.get(..self.plan.length as usize)
+    }
+
+    /// No slot may have two owners, or an owner and be one that all elements read.
+    #[inline]
+    pub(super) fn check_shares(&self, machine: &mut Machine<'_>) -> Outcome {
+        for (number, output) in self.region.outputs.iter().enumerate() {
+            // The slots of a counted loop are distinct whatever their shift.
+            if output.shape != Shape::Slot || self.key_step(output).is_none() {
+                self.check_shares_apart(machine, output, self.arrays[self.ranges().len() + number].length())?;
+            }
+        }
+        if self.verdict.window_reads.is_empty() { Ok(()) } else { self.check_windows(machine) }
+    }
+
+    /// `size` is that of the output's array.
+    fn check_shares_apart(&self, machine: &mut Machine<'_>, output: &Output, size: u64) -> Outcome {
         let (name, layout) = (&output.array.name, self.layout(output));
         let length = layout.length;
         if length < 1 && (output.shape == Shape::Row || self.plan.length > 0) {
-            return Err(self.reject(machine, format_args!("a row of '{name}' must have at least 1 slot, not {length}")));
+            return Err(self.reject(
+                machine,
+                format!("a row of '{name}' must have at least 1 slot, not {length}"),
+                None,
+            ));
         }
         if self.plan.length < 2 {
             return Ok(());
         }
-        let [one, other] = match self.key_step(output) {
-            Some(_) if output.shape == Shape::Slot => return Ok(()),
-            Some(_) => [0, self.plan.length - 1].map(|position| self.key_at(output, position).unwrap_or(0)),
-            None => self.check_keys_distinct(machine, output, array)?,
+        let key_at = |position| self.key_at(output, position);
+        let ends = match (self.key_step(output), self.listed_keys(output)) {
+            (Some(_), _) => Ok([key_at(0).unwrap_or(0), key_at(self.plan.length - 1).unwrap_or(0)]),
+            (None, Some(keys)) => distinct_keys(keys.iter().map(|&key| Some(key as i64)), size),
+            (None, None) => distinct_keys((0..self.plan.length as usize).map(|position| key_at(position as u64)), size),
         };
+        let [one, other] = ends.map_err(|(position, key)| {
+            let first = (0..position).find(|&earlier| key_at(earlier) == Some(key)).unwrap_or(0);
+            let reason = format!("elements {first} and {position} write '{name}' at the same index {key}");
+            self.reject(machine, reason, Some(Rewrite::DistinctIndexes.hint(name)))
+        })?;
         let (distance, slots) = (u128::from(one.abs_diff(other)), u128::from(length.unsigned_abs()));
-        let reason = match output.shape {
-            Shape::Column if distance >= slots => {
-                format!(
-                    "columns {one} to {other} of '{name}' do not fit in a row of {length}, so two could share slots"
-                )
+        match output.shape {
+            Shape::Column if distance >= slots => Err(self.reject(
+                machine,
+                unfit_columns_message(name, [one, other], length),
+                Some(Rewrite::Column.hint(name)),
+            )),
+            Shape::Row | Shape::Block if distance * u128::from(layout.stride.unsigned_abs()) + slots > 1 << 64 => {
+                let reason = format!("the indexes of rows {one} to {other} of '{name}' would overflow an int");
+                Err(self.reject(machine, reason, None))
             }
-            Shape::Row if (distance + 1) * slots > 1 << 64 => {
-                format!("the indexes of rows {one} to {other} of '{name}' would overflow an int")
-            }
-            _ => return Ok(()),
-        };
-        Err(self.reject(machine, reason))
-    }
-
-    /// Gives the least key and the greatest.
-    fn check_keys_distinct(
-        &self,
-        machine: &mut Machine<'_>,
-        output: &Output,
-        array: Sequence<'_>,
-    ) -> Outcome<[i64; 2]> {
-        // A bit for each slot is quickest, unless there are far more slots than elements.
-        let slots = array.length().min(self.plan.length.saturating_mul(64));
-        let (mut seen, mut others) = (vec![0u64; slots.div_ceil(64) as usize], hashbrown::HashSet::new());
-        let (mut least, mut greatest) = (i64::MAX, i64::MIN);
-        for position in 0..self.plan.length {
-            let Some(key) = self.key_at(output, position) else { continue };
-            (least, greatest) = (least.min(key), greatest.max(key));
-            let is_new = match seen.get_mut((key as u64 / 64) as usize) {
-                Some(word) => std::mem::replace(word, *word | 1 << (key % 64)) & 1 << (key % 64) == 0,
-                None => others.insert(key),
-            };
-            if !is_new {
-                let first = (0..position).find(|&earlier| self.key_at(output, earlier) == Some(key)).unwrap_or(0);
-                let name = &output.array.name;
-                return Err(self.reject(
-                    machine,
-                    format_args!("elements {first} and {position} write '{name}' at the same index {key}"),
-                ));
-            }
+            _ => Ok(()),
         }
-        Ok([least.min(greatest), greatest])
     }
 
     /// No element may own a slot that all of them read.
-    pub(super) fn check_windows(&self, machine: &mut Machine<'_>) -> Outcome {
-        for read in self.verdicts().flat_map(|verdict| &verdict.window_reads) {
+    fn check_windows(&self, machine: &mut Machine<'_>) -> Outcome {
+        for read in &self.verdict.window_reads {
             let output = &self.region.outputs[read.output];
             let (layout, start) = (self.layout(output), i128::from(self.int(read.bounds)));
             let window = start..start + i128::from(self.int(read.bounds + 1));
@@ -192,7 +196,7 @@ impl Run<'_> {
     }
 
     /// The shares of an array that the elements around an inner loop own, beyond which it may touch nothing.
-    fn shares_around(&self, array: Sequence<'_>) -> Vec<(Layout, i64)> {
+    fn shares_around(&self, array: Container<'_>) -> Vec<(Layout, i64)> {
         let mut shares = Vec::new();
         for (outer, _, position) in std::iter::successors(self.outer, |(outer, ..)| outer.outer) {
             for (output, own) in outer.region.outputs.iter().zip(&outer.arrays[outer.ranges().len()..]) {
@@ -204,6 +208,27 @@ impl Run<'_> {
         }
         shares
     }
+}
+
+/// The least key and the greatest, or the first position whose key has come before, with that key.
+fn distinct_keys(keys: impl ExactSizeIterator<Item = Option<i64>>, size: u64) -> Result<[i64; 2], (u64, i64)> {
+    // A bit for each slot is quickest, unless there are far more slots than elements.
+    let slots = size.min((keys.len() as u64).saturating_mul(64));
+    let (mut seen, mut others) = (vec![0u64; slots.div_ceil(64) as usize], hashbrown::HashSet::new());
+    let (mut least, mut greatest) = (i64::MAX, i64::MIN);
+    for (position, key) in (0..).zip(keys) {
+        let Some(key) = key else { continue };
+        (least, greatest) = (least.min(key), greatest.max(key));
+        let bit = 1 << (key as u64 % 64);
+        let is_new = match seen.get_mut((key as u64 / 64) as usize) {
+            Some(word) => std::mem::replace(word, *word | bit) & bit == 0,
+            None => others.insert(key),
+        };
+        if !is_new {
+            return Err((position, key));
+        }
+    }
+    Ok([least.min(greatest), greatest])
 }
 
 /// Visits those of some slots that lie in a share and in all of the others.

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use abreast_compiler::effects::Verdict;
+use abreast_compiler::effects::{Path, Pending, Verdict};
 use abreast_compiler::ir::FuncId;
 use abreast_compiler::region::RegionId;
 use abreast_compiler::source::Span;
@@ -36,24 +36,29 @@ pub struct RegionStats {
     pub critical_path: Duration,
 }
 
+type Judged = (FuncId, (Path, Pending), Arc<Verdict>);
+
 #[derive(Default)]
 pub struct RegionState {
-    /// The bits of what an element cost when last measured, in nanoseconds, or 0.
+    /// The bits of what one unit of a run's size cost when last measured, in nanoseconds, or 0.
     cost: AtomicU64,
     totals: Mutex<RegionStats>,
     /// The verdicts on the callees that elements have called.
     verdicts: RwLock<HashMap<FuncId, Arc<Verdict>>>,
+    /// Those on the callees that were found on entry, each with the call that it was found for.
+    verdicts_on_entry: RwLock<Vec<Judged>>,
 }
 
 impl RegionState {
-    pub(super) fn nanos_per_element(&self) -> Option<f64> {
+    #[inline]
+    pub(super) fn cost(&self) -> Option<f64> {
         Some(f64::from_bits(self.cost.load(Relaxed))).filter(|&nanos| nanos > 0.0)
     }
 
     /// `time` is given if the totals are wanted.
-    pub(super) fn record(&self, stats: &abreast_runtime::Stats, elements: u64, time: Option<Duration>) {
+    pub(super) fn record(&self, stats: &abreast_runtime::Stats, elements: u64, size: f64, time: Option<Duration>) {
         if elements > 0 {
-            self.cost.store((stats.work.as_nanos().max(1) as f64 / elements as f64).to_bits(), Relaxed);
+            self.cost.store((stats.work.as_nanos().max(1) as f64 / size).to_bits(), Relaxed);
         }
         if let Some(time) = time {
             let mut totals = self.totals.lock();
@@ -78,6 +83,24 @@ impl RegionState {
             return known.clone();
         }
         self.verdicts.write().entry(function).or_insert_with(|| Arc::new(judge())).clone()
+    }
+
+    pub(super) fn verdict_on_entry(
+        &self,
+        call: &(Path, Pending),
+        function: FuncId,
+        judge: impl FnOnce() -> Verdict,
+    ) -> Arc<Verdict> {
+        /// Chains of function values can make for ever more calls.
+        const MOST_KEPT: usize = 64;
+        if let Some(known) = self.verdicts_on_entry.read().iter().find(|known| known.0 == function && known.1 == *call)
+        {
+            return known.2.clone();
+        }
+        let (verdict, mut kept) = (Arc::new(judge()), self.verdicts_on_entry.write());
+        kept.truncate(MOST_KEPT);
+        kept.insert(0, (function, call.clone(), verdict.clone()));
+        verdict
     }
 
     /// `None` if the statement has not run.

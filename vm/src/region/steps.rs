@@ -36,7 +36,7 @@ impl Run<'_> {
 
     /// Unless the loop goes on after an error, a task stops at its first, and the tasks after that may not have run.
     pub(super) fn take_spent(&self, machine: &mut Machine<'_>, spent: &[Spent], failed: Option<u64>) {
-        let last = failed.filter(|_| !self.admitted.is_in_place).map_or(u64::MAX, |failed| self.plan.unit_of(failed));
+        let last = failed.filter(|_| !self.is_in_place).map_or(u64::MAX, |failed| self.plan.unit_of(failed));
         let total = spent.iter().filter(|task| task.first_unit <= last).map(|task| task.steps).sum();
         machine.steps.take_shares(total);
     }

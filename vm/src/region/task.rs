@@ -14,18 +14,37 @@ use crate::memory::{Address, Room};
 use crate::value::{Outcome, Place, Typed};
 
 impl Run<'_> {
+    #[inline(always)]
     pub(super) fn run_tasks(&self, machine: &mut Machine<'_>) {
-        let (settings, plan, units) = (&self.shared.settings, &self.plan, self.plan.units());
-        let (pool, state) = (&*settings.pool, self.state());
-        let (expected, mut first) = (state.nanos_per_element().map(|nanos| nanos * plan.unit as f64), 0);
-        let is_alone = units <= 1 || !pool.is_worth_sharing(f64::INFINITY);
-        let is_small = || expected.is_some_and(|nanos| !pool.is_worth_sharing(nanos * units as f64));
+        let (settings, units) = (&self.shared.settings, self.plan.units());
+        if self.admitted.as_ref().is_some_and(|admitted| admitted.watch.is_some()) {
+            return self.run_backwards(machine);
+        }
+        let expected = self.state().cost().map(|nanos| nanos * self.size() as f64);
+        let is_alone = units <= 1 || !settings.pool.is_worth_sharing(f64::INFINITY);
+        let is_small = || expected.is_some_and(|nanos| !settings.pool.is_worth_sharing(nanos));
+        let mut first = 0;
         if !settings.keeps_stats && (is_alone || is_small()) {
-            first = machine.run_task_here(self, plan, !is_alone, |machine| self.run_units(machine, 0..units));
+            first = machine.run_task_here(self, &self.plan, !is_alone, |machine| self.run_units(machine, 0..units));
             if first == units {
                 return;
             }
         }
+        self.share_out(machine, first, expected.filter(|_| first == 0));
+    }
+
+    /// The check for races takes the order that is least like the serial loop's.
+    #[cold]
+    fn run_backwards(&self, machine: &mut Machine<'_>) {
+        for unit in (0..self.plan.units()).rev() {
+            machine.run_task_here(self, &self.plan, false, |machine| self.run_units(machine, unit..unit + 1));
+        }
+    }
+
+    /// Gives the pool the units from `first` on. `expected` is the time that all the units are likely to take.
+    #[inline(never)]
+    fn share_out(&self, machine: &mut Machine<'_>, first: u64, expected: Option<f64>) {
+        let (settings, plan, units) = (&self.shared.settings, &self.plan, self.plan.units());
         let helpers = machine.helpers();
         // What has run already is skipped by the tasks, so that the pool and the limit count the same units.
         let task = |range: Range<u64>, tick: &Tick<'_>| {
@@ -36,13 +55,14 @@ impl Run<'_> {
         let job = Job {
             length: units,
             grain: self.grain(machine),
-            expected_nanos: expected.filter(|_| first == 0),
+            expected_nanos: expected.map(|nanos| nanos / units.max(1) as f64),
             measure,
             task: &task,
             limit: &self.limit,
         };
-        let stats = pool.run(job);
-        state.record(&stats, plan.length.saturating_sub(first * plan.unit), measure.then(|| started.elapsed()));
+        let (stats, elements) = (settings.pool.run(job), plan.length.saturating_sub(first * plan.unit));
+        let size = self.size() as f64 * elements as f64 / plan.length as f64;
+        self.state().record(&stats, elements, size, measure.then(|| started.elapsed()));
     }
 
     /// How many units are best kept together: a batch, unless that would leave threads idle.
@@ -73,6 +93,7 @@ impl Run<'_> {
         end
     }
 
+    #[inline(always)]
     fn run_together(&self, machine: &mut Machine<'_>, Range { mut start, end }: Range<u64>) -> u64 {
         let first = start;
         // Nothing before these can fail any more, so unless one of them does, none will have to be put back.
@@ -112,6 +133,7 @@ impl Run<'_> {
         end
     }
 
+    #[inline(never)]
     fn run_chunk_by_chunk(&self, machine: &mut Machine<'_>, chunks: Range<u64>, init: Place) -> u64 {
         for chunk in chunks.clone().take_while(|&chunk| chunk < self.limit.load(Relaxed)) {
             if machine.task_mut().is_some_and(|task| !task.start_chunk(chunk)) {
@@ -148,6 +170,7 @@ impl Run<'_> {
     }
 
     /// Runs rounds of the task's loop until an element raises. The task's position is then that element's.
+    #[inline(always)]
     fn run_range(&self, machine: &mut Machine<'_>, rounds: Range<u64>, accumulator: Address) -> Outcome {
         let (task, arguments, plan) = (self.region.task, self.arguments.words(), &self.plan);
         let Some(results) = self.results.filter(|_| self.executable().regions[self.id].has_task_of_chunks) else {
@@ -164,6 +187,7 @@ impl Run<'_> {
     }
 
     /// Records that some results have been constructed, if they might have to be dropped again.
+    #[inline]
     fn complete(&self, units: Range<u64>) {
         let element = self.results.and_then(|results| self.types.element_of(results.ty));
         if element.is_some_and(|element| self.types.traits(element).is_counted) && !units.is_empty() {
@@ -171,9 +195,10 @@ impl Run<'_> {
         }
     }
 
-    /// Records an element's error, and tells whether later units still self.
+    /// Records an element's error, and tells whether later units still run.
+    #[cold]
     fn fail_unit(&self, machine: &mut Machine<'_>, unit: u64, position: u64, raised: Box<Raised>) -> bool {
-        let goes_on = self.admitted.is_in_place && !raised.is_final() && !matches!(raised.cause, Cause::Overtaken);
+        let goes_on = self.is_in_place && !raised.is_final() && !matches!(raised.cause, Cause::Overtaken);
         if !goes_on {
             self.limit.fetch_min(if raised.is_final() { 0 } else { unit + 1 }, Relaxed);
         }

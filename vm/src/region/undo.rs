@@ -27,7 +27,7 @@ impl Run<'_> {
         if self.region.outputs.is_empty() || !is_seen || !self.executable().regions[self.id].can_raise {
             return Ok(());
         }
-        for (output, &array) in self.arrays[self.ranges().len()..].iter().enumerate() {
+        for (output, array) in self.outputs().enumerate() {
             let (stride, ty) = (array.stride(), array.element_type());
             let mut saved = Saved { output, positions: positions.clone(), copy: Vec::new(), count: 0 };
             self.visit_slots(output, positions.clone(), |slots| saved.count += slots.end - slots.start);
@@ -53,7 +53,7 @@ impl Run<'_> {
 
     /// Puts back the slots of the elements after the one that failed, if any did, and drops the rest of the copy.
     pub(super) fn restore_slots(&self, machine: &mut Machine<'_>, mut saved: Saved, failed: Option<u64>) {
-        let array = self.arrays[self.ranges().len() + saved.output];
+        let Some(array) = self.outputs().nth(saved.output) else { return };
         let (first, ty) = (Address::in_vector(&mut saved.copy), array.element_type());
         let copy = |at: u64| first.offset(at * array.stride());
         if let Some(failed) = failed.filter(|&failed| failed + 1 < saved.positions.end) {

@@ -64,6 +64,11 @@ impl MapLayout {
         block.element(entry, self.stride).offset(self.value_offset.into()).typed(self.value)
     }
 
+    pub unsafe fn offset_in_value(self, block: Block, address: Address) -> Option<u32> {
+        let distance = address.within(block.data(), block.used() * u64::from(self.stride))?;
+        ((distance % u64::from(self.stride)) as u32).checked_sub(self.value_offset)
+    }
+
     /// The first entry from the cursor on that has not been erased.
     #[inline]
     pub unsafe fn next_entry(self, block: Block, cursor: u64) -> Option<u64> {

@@ -52,7 +52,7 @@ pub use self::place::{Place, Typed, held_by, object_of, word_of, wrap_scalar};
 pub use self::random::Random;
 pub use self::runner::{Failure, Outcome, ParallelRules, Runner, Stop};
 pub use self::shape::{Shapes, Sharing, derives};
-pub use self::view::{Object, Sequence, Value};
+pub use self::view::{Map, Object, Sequence, Value};
 pub use self::walk::Parts;
 use crate::memory::{Allocator, Block, Counting};
 

@@ -5,7 +5,7 @@
 
 use abreast_compiler::types::{Type, TypeId, Types};
 
-use super::{Parts, Place, Typed, cell, held_by, object_of};
+use super::{MapLayout, Parts, Place, Typed, cell, held_by, object_of, word_of};
 use crate::memory::{Address, Block};
 
 #[derive(Clone, Copy)]
@@ -71,6 +71,11 @@ impl<'v> Value<'v> {
         Some(Sequence { value: self, element, stride: self.types.size(element) })
     }
 
+    pub fn as_map(self) -> Option<Map<'v>> {
+        matches!(self.types[self.ty()], Type::Map(..))
+            .then(|| Map { value: self, layout: MapLayout::new(self.types, self.ty()) })
+    }
+
     /// An instance's fields, an array's elements, or a map's keys and values in turn. Other values have none.
     pub fn parts(self) -> impl Iterator<Item = Self> {
         // SAFETY: the value is alive, and so is each of its parts.
@@ -100,6 +105,18 @@ impl<'v> Value<'v> {
         match self.types[held.ty()] {
             Type::Shared(_) => held.target().map_or(TypeId::NULL, |object| object.value().ty()),
             _ => held.ty(),
+        }
+    }
+
+    /// Whether no other place holds the block that it holds. That is so of a value without a block, too.
+    pub fn is_sole_owner(self) -> bool {
+        // SAFETY: the value is alive, and the type says whether it is a block.
+        unsafe {
+            let own = if self.ty() == TypeId::VAR { word_of(self.address()) } else { self.place };
+            let is_boxed = self.ty() == TypeId::VAR && matches!(self.types[own.ty], Type::Object(_));
+            !(is_boxed || self.types.is_block(own.ty))
+                || own.address.block().is_null()
+                || own.address.block().is_unique()
         }
     }
 
@@ -157,6 +174,75 @@ impl<'v> Sequence<'v> {
     #[inline]
     pub fn offset_of(self, address: Address) -> Option<u64> {
         address.within(self.data(), self.length() * self.stride())
+    }
+
+    /// Whether another value is an array with one of its elements, as its parts are, and a copy that shares its block.
+    #[inline(always)]
+    pub fn overlaps(self, other: Value<'v>) -> bool {
+        let starts_in = |one: Self, other: Self| one.length() > 0 && other.offset_of(one.data()).is_some();
+        let alike = Self { value: other, ..self };
+        other.ty() == self.value.ty() && (starts_in(self, alike) || starts_in(alike, self))
+    }
+
+    /// Whether its elements are the host's, or another array's.
+    pub fn is_lent(self) -> bool {
+        // SAFETY: a sequence is there.
+        unsafe { self.value.address().block().is_lent() }
+    }
+
+    /// Its elements as they lie in memory, if each is an int or a handle.
+    pub fn words(self) -> Option<&'v [u64]> {
+        let is_word = self.element == TypeId::INT || self.value.types.is_handle(self.element);
+        // SAFETY: that many words are there, and nothing writes them while the view is in use.
+        is_word.then(|| unsafe { std::slice::from_raw_parts(self.data().pointer().cast(), self.length() as usize) })
+    }
+}
+
+/// A view of a map. Its entries go by numbers, which have gaps where some have been erased.
+#[derive(Clone, Copy)]
+pub struct Map<'v> {
+    value: Value<'v>,
+    layout: MapLayout,
+}
+
+impl<'v> Map<'v> {
+    pub fn value(self) -> Value<'v> {
+        self.value
+    }
+
+    fn block(self) -> Block {
+        // SAFETY: a map is there.
+        unsafe { self.value.address().block() }
+    }
+
+    pub fn length(self) -> u64 {
+        // SAFETY: the block is a live map.
+        unsafe { self.block().length() }
+    }
+
+    /// The numbers of its entries, unless those count up from 0.
+    pub fn scattered_entries(self) -> Option<Vec<u32>> {
+        // SAFETY: the block is a live map.
+        unsafe {
+            let has_gaps = self.block().used() > self.length();
+            has_gaps.then(|| self.layout.entries(self.block()).map(|entry| entry as u32).collect())
+        }
+    }
+
+    /// The key and the value of an entry.
+    pub fn entry(self, entry: u64) -> Option<[Value<'v>; 2]> {
+        // SAFETY: the block is a live map, and the entry is one that it has.
+        unsafe {
+            let entry = self.layout.next_entry(self.block(), entry).filter(|&found| found == entry)?;
+            let places = [self.layout.key(self.block(), entry), self.layout.value(self.block(), entry)];
+            Some(places.map(|place| Value { place, ..self.value }))
+        }
+    }
+
+    /// How many bytes into one of its values an address lies.
+    pub fn offset_in_value(self, address: Address) -> Option<u32> {
+        // SAFETY: the block is a live map.
+        unsafe { self.layout.offset_in_value(self.block(), address) }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::assign::assign;
 use super::frame::Enclosing;
+use super::ranges::Walked;
 use crate::arith::Binary;
 use crate::check::Checker;
 use crate::diagnostic::Code;
@@ -9,7 +10,7 @@ use crate::interface::LanguageItem;
 use crate::resolve::passing_of;
 use crate::source::Span;
 use crate::syntax::ast::{self, Name, Pattern};
-use crate::typed::{Callee, Each, Expr, ExprKind, LocalId, Loop, Stmt};
+use crate::typed::{Each, Expr, LocalId, Loop, Stmt};
 use crate::types::{Passing, Type, TypeId};
 
 impl<'a> Checker<'a> {
@@ -43,16 +44,18 @@ impl<'a> Checker<'a> {
 
     pub fn range_loop(&mut self, header: &'a ast::RangeLoop, span: Span) -> Stmt {
         let (binding, range) = (&header.bindings[0], self.value(&header.ranges[0]));
-        let range = self.elements_of(binding, range);
-        if let Pattern::Name(name) = &binding.pattern
-            && !binding.ty.is_reference
-            && let Some(size) = self.size_of_range(&range)
-        {
-            return self.inside(Enclosing::Loop, |checker| checker.count_each(header, name, size, span));
-        }
+        let range = match self.walked(range, Some(binding)) {
+            Walked::Ints(bounds) => {
+                return self.inside(Enclosing::Loop, |checker| checker.count_each(header, bounds, span));
+            }
+            Walked::Parts(array, cut) => {
+                return self.inside(Enclosing::Loop, |checker| checker.each(header, array, Some(cut)));
+            }
+            Walked::Whole(range) => self.elements_of(binding, range),
+        };
         self.inside(Enclosing::Loop, |checker| match (&checker.out.types[range.ty], &binding.pattern) {
-            (Type::Array(_) | Type::String, _) => checker.each(header, range),
-            (Type::Map(..), Pattern::Parts(parts, _)) if parts.len() == 2 => checker.each(header, range),
+            (Type::Array(_) | Type::String, _) => checker.each(header, range, None),
+            (Type::Map(..), Pattern::Parts(parts, _)) if parts.len() == 2 => checker.each(header, range, None),
             (Type::Coroutine(_), _) => checker.resume_each(header, range, span),
             (Type::Var, _) => checker.dynamic_each(header, range, span),
             (ty, _) => {
@@ -72,7 +75,7 @@ impl<'a> Checker<'a> {
                         format!("a loop cannot walk {quoted}, which is {is}"),
                     ),
                 };
-                checker.each(header, range)
+                checker.each(header, range, None)
             }
         })
     }
@@ -91,25 +94,23 @@ impl<'a> Checker<'a> {
         self.method_call(range, &method, &[], Vec::new())
     }
 
-    /// The size, if an expression is a call of the library's `range`. A loop over that counts, and makes no array.
-    pub fn size_of_range(&mut self, range: &Expr) -> Option<Expr> {
-        let ExprKind::Call(Callee::Function(function), arguments, name) = &range.kind else { return None };
-        let is_range = self.out.functions[*function].item == Some(LanguageItem::Range);
-        is_range.then(|| Expr {
-            span: range.span,
-            ..self.call_item(LanguageItem::RangeSize, &[], arguments.clone(), *name)
-        })
-    }
-
-    fn count_each(&mut self, header: &'a ast::RangeLoop, name: &Name, size: Expr, span: Span) -> Stmt {
-        let (mut out, written) = (Vec::new(), &header.bindings[0].ty);
-        let first = Expr::constant(0, TypeId::INT, size.span);
-        let size = self.hidden_value(size, Passing::Value, &mut out);
-        let position = self.hidden_value(first, Passing::Value, &mut out);
-        let declared = self.resolve_or_auto(self.frame.scope, written);
-        let mut body = vec![self.declare(written, declared, name, position.clone()).1];
+    fn count_each(&mut self, header: &'a ast::RangeLoop, bounds: [Expr; 3], span: Span) -> Stmt {
+        let (mut out, mut body) = (Vec::new(), Vec::new());
+        let has_unit_step = bounds[2].as_constant() == Some(1);
+        let [from, to, step] = bounds.map(|bound| self.hidden_value(bound, Passing::Value, &mut out));
+        let (position, end, int) = if has_unit_step {
+            (from.clone(), to, from)
+        } else {
+            let ints = self.call_item(LanguageItem::Counting, &[], vec![from.clone(), to, step.clone()], span);
+            let size = self.call_named(&ints, "size");
+            let size = self.hidden_value(size, Passing::Value, &mut out);
+            let position = self.hidden_value(Expr::constant(0, TypeId::INT, span), Passing::Value, &mut out);
+            let distance = self.binary(Binary::Multiply, position.clone(), step, TypeId::INT);
+            (position, size, self.binary(Binary::Add, from, distance, TypeId::INT))
+        };
+        self.bind_int(&header.bindings[0], int, &mut body);
         body.extend(self.block(&header.body));
-        out.push(self.counting_loop(position, size, body, span));
+        out.push(self.counting_loop(position, end, body, span));
         Stmt::Block(out)
     }
 
@@ -134,10 +135,11 @@ impl<'a> Checker<'a> {
         binding: &ast::Binding,
         pattern: &'a Pattern,
         range: &Expr,
+        is_part: bool,
         body: &mut Vec<Stmt>,
     ) -> (LocalId, LocalId) {
         let passing = self.range_passing(binding, range);
-        let ty = if range.ty == TypeId::VAR {
+        let ty = if range.ty == TypeId::VAR || is_part {
             range.ty
         } else {
             self.out.types.element_of(range.ty).unwrap_or(TypeId::UNKNOWN)
@@ -160,24 +162,33 @@ impl<'a> Checker<'a> {
         (element, variable)
     }
 
-    fn each(&mut self, header: &'a ast::RangeLoop, range: Expr) -> Stmt {
-        let binding = &header.bindings[0];
-        let mut body = Vec::new();
-        let (key, pattern) = match (&self.out.types[range.ty], &binding.pattern) {
+    /// The reference to each key, if the range is a map, and the pattern that is left for the element.
+    pub fn bind_key(
+        &mut self,
+        binding: &'a ast::Binding,
+        range: &Expr,
+        body: &mut Vec<Stmt>,
+    ) -> (Option<LocalId>, &'a Pattern) {
+        match (&self.out.types[range.ty], &binding.pattern) {
             (&Type::Map(ty, _), Pattern::Parts(parts, _)) if let [key, value] = &parts[..] => {
                 let local = self.frame.hidden(ty, Passing::ConstReference, key.span());
                 match key {
                     _ if is_second_placeholder(key, value) => {}
                     Pattern::Name(name) if binding.ty.is_reference => self.name_local(local, name),
-                    _ => self.declare_pattern(&binding.ty, None, key, self.frame.read(local, key.span()), &mut body),
+                    _ => self.declare_pattern(&binding.ty, None, key, self.frame.read(local, key.span()), body),
                 }
                 (Some(local), value)
             }
             (_, pattern) => (None, pattern),
-        };
-        let (element, _) = self.bind_element(binding, pattern, &range, &mut body);
+        }
+    }
+
+    fn each(&mut self, header: &'a ast::RangeLoop, range: Expr, cut: Option<Expr>) -> Stmt {
+        let (binding, mut body) = (&header.bindings[0], Vec::new());
+        let (key, pattern) = self.bind_key(binding, &range, &mut body);
+        let (element, _) = self.bind_element(binding, pattern, &range, cut.is_some(), &mut body);
         body.extend(self.block(&header.body));
-        Stmt::Each(Box::new(Each { range, element, key, body }))
+        Stmt::Each(Box::new(Each { range, element, key, cut, body }))
     }
 
     pub fn hidden_value(&mut self, value: Expr, passing: Passing, out: &mut Vec<Stmt>) -> Expr {

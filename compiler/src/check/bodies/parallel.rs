@@ -1,18 +1,15 @@
-//! The parallel forms. Here they get their types and shapes; whether a body is safe is for the effects to say.
+//! `parallel_for`. Here it gets its types and its shape; whether its body is safe is for the effects to say.
 
-use super::assign::assign;
 use super::frame::Enclosing;
-use crate::check::calls::builtins::take;
-use crate::check::findings::StepInPlace;
-use crate::check::{Checker, any_unknown, unknown};
+use super::ranges::Walked;
+use crate::check::Checker;
 use crate::diagnostic::Code;
 use crate::id::FuncId;
-use crate::interface::LanguageItem;
 use crate::resolve::Source;
 use crate::source::Span;
-use crate::syntax::ast::{self, BinaryOperator, Pattern, StmtKind, UnaryOperator};
-use crate::typed::{Callee, Expr, ExprKind, Form, LocalId, Parallel, Range, Space, Stmt};
-use crate::types::{Passing, Type, TypeId};
+use crate::syntax::ast::{self, BinaryOperator, StmtKind, UnaryOperator};
+use crate::typed::{Expr, ExprKind, Form, LocalId, Parallel, Range, Space, Stmt, Walk};
+use crate::types::{Passing, TypeId};
 
 const COUNTED_SHAPE: &str =
     "write parallel_for (int i = a; i < b; i++), with <, <=, > or >=, and i++, i--, i += k or i -= k";
@@ -23,7 +20,7 @@ fn is_named(expr: &ast::Expr, name: &ast::Name) -> bool {
 
 impl<'a> Checker<'a> {
     /// A statement in the library goes by the name of the function that it serves.
-    fn parallel(
+    pub(super) fn parallel(
         &mut self,
         form: Form,
         space: Space,
@@ -165,219 +162,49 @@ impl<'a> Checker<'a> {
         )
     }
 
-    fn parallel_range(&mut self, range: Expr) -> Expr {
-        let range = self.settle(range);
-        if matches!(self.out.types[range.ty], Type::Array(_) | Type::Var | Type::Unknown) {
-            return range;
-        }
-        let message =
-            format!("a parallel loop walks an array, but {} is {}", self.quote(range.span), self.describe(&range));
-        let hint = match self.out.types[range.ty] {
-            Type::Map(..) => "walk m.keys()",
-            _ => "to count, write parallel_for (int i = 0; i < n; i++)",
-        };
-        self.error_with_hint(Code::InvalidParallelLoop, range.span, message, hint)
-    }
-
     pub fn range_parallel(&mut self, header: &'a ast::RangeLoop, span: Span) -> Expr {
-        let arrays = self.arguments(&header.ranges);
-        if let ([array], [binding]) = (&arrays[..], &header.bindings[..])
-            && let Pattern::Name(name) = &binding.pattern
-            && !binding.ty.is_reference
-            && let Some(size) = self.size_of_range(array)
-        {
-            let (space, counter, position) = self.each_of(size);
-            self.frame.locals[counter].name.clone_from(&name.text);
-            let body = self.inside(Enclosing::Parallel, |checker| {
-                let declared = checker.resolve_or_auto(checker.frame.scope, &binding.ty);
-                let mut body = vec![checker.declare(&binding.ty, declared, name, position).1];
-                body.extend(checker.block(&header.body));
-                body
-            });
-            return self.parallel(Form::For, space, body, counter, TypeId::VOID, span);
-        }
-        let arrays: Vec<_> = arrays.into_iter().map(|array| self.parallel_range(array)).collect();
+        let sources = self.arguments(&header.ranges);
+        let source = |(binding, source)| self.parallel_source(source, Some(binding));
+        let sources: Vec<_> = header.bindings.iter().zip(sources).map(source).collect();
         let first_local = self.frame.locals.next_id();
         let (mut ranges, mut body) = (Vec::new(), Vec::new());
-        self.inside(Enclosing::Parallel, |checker| {
-            for (binding, array) in header.bindings.iter().zip(arrays) {
-                let (element, variable) = checker.bind_element(binding, &binding.pattern, &array, &mut body);
-                ranges.push(Range { array, element, variable });
-            }
-            body.extend(checker.block(&header.body));
-        });
-        self.parallel(Form::For, Space::Arrays(ranges), body, first_local, TypeId::VOID, span)
-    }
-
-    /// The array that a library function is given, or for a `range`, only its size.
-    fn parallel_source(&mut self, array: Expr) -> Expr {
-        self.size_of_range(&array).unwrap_or_else(|| self.parallel_range(array))
-    }
-
-    /// A space that reads each element of one array, or each int below a size, and that element.
-    fn each_of(&mut self, array: Expr) -> (Space, LocalId, Expr) {
-        if array.ty == TypeId::INT {
-            let span = array.span;
-            let variable = self.frame.hidden(TypeId::INT, Passing::Value, span);
-            let [zero, one] = [0, 1].map(|int| Expr::constant(int, TypeId::INT, span));
-            let bounds = Box::new([zero, array, one]);
-            let space = Space::Counted { variable, bounds, is_upward: true, is_inclusive: false, subtracts: false };
-            return (space, variable, self.frame.read(variable, span));
-        }
-        let ty = self.out.types.element_of(array.ty).unwrap_or(array.ty);
-        let element = self.frame.hidden(ty, Passing::ConstReference, array.span);
-        let read = self.frame.read(element, array.span);
-        (Space::Arrays(vec![Range { array, element, variable: element }]), element, read)
-    }
-
-    /// Holds a callback where a body can call it, under the name that the script has for it.
-    fn with_callback(&mut self, callback: Expr, body: impl FnOnce(&mut Self, Expr) -> Expr) -> Expr {
-        let (callback, name) = (self.settle(callback), self.frame.locals.next_id());
-        let spelled = self.sources.text(callback.span).to_owned();
-        let held = self.with(callback, body);
-        self.frame.locals[name].name = spelled;
-        held
-    }
-
-    pub fn transform(&mut self, array: Expr, function: Expr, weight: Option<Expr>, span: Span) -> Expr {
-        let array = self.parallel_source(array);
-        self.with(array, |checker, array| {
-            checker.with_callback(function, |checker, function| {
-                let Some(weight) = weight else { return checker.transform_region(array, function, span) };
-                checker.with_callback(weight, |checker, weight| {
-                    let (space, first, element) = checker.each_of(array.clone());
-                    let weight = checker.call_item(LanguageItem::Observe, &[], vec![weight, element], span);
-                    let weight = checker.convert(weight, TypeId::FLOAT);
-                    let body = vec![Stmt::Expr(checker.call_item(LanguageItem::CheckWeight, &[], vec![weight], span))];
-                    let weights = checker.parallel(Form::Weights, space, body, first, TypeId::VOID, span);
-                    checker.with(weights, |checker, _| checker.transform_region(array, function, span))
-                })
-            })
-        })
-    }
-
-    pub fn tabulate(&mut self, count: Expr, function: Expr, span: Span) -> Expr {
-        self.with_callback(function, |checker, function| checker.transform_region(count, function, span))
-    }
-
-    fn transform_region(&mut self, array: Expr, function: Expr, span: Span) -> Expr {
-        let (space, first, element) = self.each_of(array);
-        let result = self.call_value(function, vec![element]);
-        let result = self.settle(result);
-        if result.ty == TypeId::VOID {
-            return self.error_with_hint(
-                Code::InvalidParallelLoop,
-                span,
-                "this function must give a value for each element",
-                "use parallel_for",
-            );
-        }
-        let ty = self.array_of(result.ty, span);
-        self.parallel(Form::Transform, space, vec![Stmt::Return(Some(result))], first, ty, span)
-    }
-
-    pub fn reduce(&mut self, [array, init, step, combine]: [Expr; 4], span: Span) -> Expr {
-        let array = self.parallel_source(array);
-        // A step that spells its accumulator's type decides it, so that 0 can start a sum of floats.
-        let init = match self.only_parameters(step.ty).as_deref() {
-            Some(&[(ty, _), ..]) => self.convert(init, ty),
-            _ => self.settle(init),
-        };
-        if any_unknown([&array, &init]) {
-            return unknown(span);
-        }
-
-        self.with(array, |checker, array| {
-            checker.with(init, |checker, init| {
-                checker.with_callback(step, |checker, step| {
-                    checker.with_callback(combine, |checker, combine| {
-                        let test = checker.test_of_init(&init, &combine, span);
-                        checker.with(test, |checker, _| {
-                            let chunks = checker.reduce_region(array, init.clone(), step, span);
-                            checker.call_item(LanguageItem::CombineChunks, &[], vec![chunks, init, combine], span)
-                        })
-                    })
-                })
-            })
-        })
-    }
-
-    /// Raises if a number would be counted once for each chunk. Of any other `init`, the test does nothing.
-    fn test_of_init(&mut self, init: &Expr, combine: &Expr, span: Span) -> Expr {
-        if init.ty != TypeId::INT && !init.ty.is_float() {
-            return Expr::constant(0, TypeId::INT, span);
-        }
-        self.call_item(LanguageItem::CheckInit, &[], vec![init.clone(), combine.clone()], span)
-    }
-
-    fn reduce_region(&mut self, array: Expr, init: Expr, step: Expr, span: Span) -> Expr {
-        let (space, first, element) = self.each_of(array);
-        let accumulator = self.frame.hidden(init.ty, Passing::Reference, init.span);
-        let body = vec![Stmt::Expr(self.fold_step(self.frame.read(accumulator, init.span), step, element))];
-        let ty = self.array_of(init.ty, span);
-        self.parallel(Form::Reduce { accumulator, init }, space, body, first, ty, span)
-    }
-
-    /// The result of a step that works in place is dropped, so one that never writes its accumulator does nothing.
-    pub fn report_lost_steps(&mut self) {
-        for StepInPlace { user, span, step, position } in std::mem::take(&mut self.findings.steps_in_place) {
-            let step = &self.out.functions[step];
-            if step.body.is_some() && step.parameters.get(position).is_some_and(|&own| !step.locals[own].is_written) {
-                let name = if self.sources.is_library(span) { "the step".to_owned() } else { self.quote(span) };
-                let message = format!(
-                    "{name} takes its accumulator as a reference and never writes it, so its result would be lost"
-                );
-                let error = Code::LostResult.error(span, message).hint("remove the &, or write the accumulator");
-                self.findings.diagnostics.push((user, error));
-            }
-        }
-    }
-
-    /// One step of a fold. A function that takes the accumulator as a `T&` works in place, and any other takes it over
-    /// and gives the next one.
-    pub fn fold_step(&mut self, accumulator: Expr, function: Expr, element: Expr) -> Expr {
-        let span = function.span;
-        let mut call = self.call_value(function, vec![accumulator.clone(), element]);
-        if let ExprKind::Call(callee, arguments, _) = &mut call.kind {
-            let parameters = match *callee {
-                Callee::Function(function) => self.parameters_of(function),
-                Callee::Dispatch(table) => self.out.dispatches[table].parameters.clone(),
-                Callee::Host(_) => Vec::new(),
-            };
-            let at =
-                arguments.iter().position(|argument| argument.span == accumulator.span && self.out.is_place(argument));
-            match at.and_then(|at| Some((at, parameters.get(at)?.1))) {
-                Some((at, Passing::Reference)) => {
-                    if let Callee::Function(step) = *callee
-                        && call.ty != TypeId::VOID
-                    {
-                        self.findings.steps_in_place.push(StepInPlace {
-                            user: self.frame.id,
-                            span,
-                            step,
-                            position: at,
-                        });
-                    }
-                    return call;
+        let space = self.inside(Enclosing::Parallel, |checker| {
+            let space = match (&sources[..], &header.bindings[..]) {
+                ([source], [binding]) if let Some((space, counter)) = checker.counted_space(source) => {
+                    let span = binding.pattern.span();
+                    checker.frame.locals[counter].name = checker.sources.text(span).to_owned();
+                    checker.bind_int(binding, checker.frame.read(counter, span), &mut body);
+                    space
                 }
-                Some((at, Passing::Value)) => arguments[at] = take(accumulator.clone()),
-                _ => {}
+                _ => {
+                    for (binding, source) in header.bindings.iter().zip(sources) {
+                        ranges.push(checker.bind_range(binding, source, &mut body));
+                    }
+                    Space::Arrays(ranges)
+                }
+            };
+            body.extend(checker.block(&header.body));
+            space
+        });
+        self.parallel(Form::For, space, body, first_local, TypeId::VOID, span)
+    }
+
+    /// Declares the variables for one range of a `parallel_for`.
+    fn bind_range(&mut self, binding: &'a ast::Binding, source: Walked, body: &mut Vec<Stmt>) -> Range {
+        let (array, walk, pattern) = match source {
+            Walked::Ints(bounds) => {
+                let span = binding.pattern.span();
+                let element = self.frame.hidden(TypeId::INT, Passing::Value, span);
+                let variable = self.bind_int(binding, self.frame.read(element, span), body);
+                return Range { array: self.list_of_bounds(bounds), walk: Walk::Ints, element, variable };
             }
-        }
-        if call.ty == TypeId::VOID {
-            let hint = "return the new accumulator, or declare the first parameter as a reference";
-            return self.error_with_hint(
-                Code::InvalidParallelLoop,
-                span,
-                "this step neither returns its accumulator nor can write it",
-                hint,
-            );
-        }
-        if call.ty.is_float() && accumulator.ty == TypeId::INT {
-            let message = "the accumulator is an int, as its first value is, but the step gives a float";
-            return self.error_with_hint(Code::InvalidParallelLoop, span, message, "start from 0.0");
-        }
-        let ty = accumulator.ty;
-        assign(accumulator, self.convert(call, ty))
+            Walked::Parts(array, cut) => (array, Walk::Parts(cut), &binding.pattern),
+            Walked::Whole(whole) => {
+                let (key, pattern) = self.bind_key(binding, &whole, body);
+                (whole, key.map_or(Walk::Elements, Walk::Entries), pattern)
+            }
+        };
+        let (element, variable) = self.bind_element(binding, pattern, &array, matches!(walk, Walk::Parts(_)), body);
+        Range { array, walk, element, variable }
     }
 }

@@ -239,7 +239,8 @@ impl<'a> Checker<'a> {
         self.frame.try_depth -= 1;
         self.note_catch(span);
 
-        self.out.catches_errors |= self.out.functions[self.frame.id].item != Some(LanguageItem::CheckInit);
+        self.out.catches_errors |=
+            !matches!(self.out.functions[self.frame.id].item, Some(LanguageItem::CheckInit | LanguageItem::ShortSum));
         let caught = self.frame.hidden(TypeId::VAR, Passing::Value, binding.map_or(span, |name| name.span));
         self.frame.caught.push(caught);
         let handler = self.in_block(|checker| {

@@ -53,7 +53,7 @@ impl<'a> Checker<'a> {
 
     fn path_call(&mut self, path: &'a ast::Path, spelled: &'a [ast::Expr], span: Span) -> Expr {
         let symbol = self.resolve_path(self.frame.scope, path, Wanted::Anything);
-        let arguments = self.arguments(spelled);
+        let mut arguments = self.arguments(spelled);
         let (Some(symbol), Some(last)) = (symbol, path.segments.last()) else { return unknown(span) };
         if symbol.is_type() {
             let ty = self.symbol_type(self.frame.scope, &symbol, last);
@@ -65,6 +65,7 @@ impl<'a> Checker<'a> {
             Symbol::ListOfMembers(ty) => self.list_of_members(ty, &arguments, span),
             Symbol::Intrinsic(intrinsic) => self.intrinsic_call(intrinsic, &written, arguments, span),
             Symbol::Functions(set) => {
+                self.count_first_argument(&set, &mut arguments);
                 let set = self.overloads_for(set, spelled, &arguments);
                 let is_literal = spelled.first().is_some_and(|first| matches!(first.kind, ast::ExprKind::String(_)));
                 let arguments = self.format_if_wanted(&set, arguments, is_literal, span);

@@ -11,7 +11,9 @@ use crate::id::{DispatchId, FuncId};
 use crate::interface::Interface;
 use crate::source::{Sources, Span};
 use crate::typed::visit::{Node, walk};
-use crate::typed::{Callee, Checked, DispatchKind, Expr, ExprKind, Function, LocalId, Space, Stmt, inserts};
+use crate::typed::{
+    Callee, Checked, DispatchKind, Expr, ExprKind, Function, LocalId, Space, Stmt, Write, inserts, writes,
+};
 use crate::types::{Passing, TypeId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -108,18 +110,42 @@ impl<'c> Inference<'c> {
     }
 
     fn node(&mut self, node: Node<'_>) {
-        match node {
-            Node::Stmt(Stmt::Let(local, place)) => self.alias(*local, place),
-            Node::Expr(Expr { kind: ExprKind::With(local, place, _), .. }) => self.alias(*local, place),
-            Node::Stmt(Stmt::Each(each)) => self.alias(each.element, &each.range),
-            Node::Stmt(Stmt::Return(Some(place))) if self.function().returns_reference => match self.fate {
+        let called =
+            if let Node::Expr(Expr { kind: ExprKind::Call(_, _, name), .. }) = node { Some(*name) } else { None };
+        for (place, write) in writes(node) {
+            match write {
+                Write::Bound(local) => self.alias(local, place),
+                _ if self.fate == Fate::Returned => {}
+                Write::Passed(callee, at) => self.argument(callee, at, place, called),
+                Write::Assigned | Write::Updated | Write::Changed => self.written(place, None, None),
+            }
+        }
+        match (node, self.fate) {
+            (Node::Stmt(Stmt::Return(Some(place))), fate) if self.function().returns_reference => match fate {
                 Fate::Returned => self.returned(place, None),
                 Fate::Written if inserts(place) => self.written(place, None, None),
                 Fate::Written => {}
             },
-            Node::Expr(expr) if self.fate == Fate::Written => self.expr(expr),
+            (Node::Stmt(Stmt::Each(each)), Fate::Returned) if each.cut.is_some() => {
+                let message = "a reference into a part cannot be returned, because the part ends with its round";
+                let error = Code::InvalidReference.error(self.function().locals[each.element].span, message);
+                self.forbid(each.element, error.hint("return a value, or a reference into the array itself"));
+            }
+            (Node::Expr(Expr { kind: ExprKind::Parallel(parallel), .. }), Fate::Written)
+                if let Space::Counted { variable, .. } = parallel.space =>
+            {
+                let local = &self.function().locals[variable];
+                let message = format!("the body of this parallel_for writes its variable '{}'", local.name);
+                let error = Code::InvalidParallelLoop.error(local.span, message);
+                self.forbid(variable, error.hint("copy it into a local, and change that"));
+            }
             _ => {}
         }
+    }
+
+    /// Reports an error if a local turns out to have the fate.
+    fn forbid(&mut self, local: LocalId, error: Diagnostic) {
+        self.mistakes.push((self.id, Some(Variable::Local(self.id, local)), error));
     }
 
     fn alias(&mut self, local: LocalId, place: &Expr) {
@@ -136,65 +162,31 @@ impl<'c> Inference<'c> {
         }
     }
 
-    fn expr(&mut self, expr: &Expr) {
-        match &expr.kind {
-            ExprKind::Assign(target, _) => self.written(target, None, None),
-            ExprKind::Update(update) => self.written(&update.target, None, None),
-            ExprKind::Builtin(builtin, places) => {
-                places[..builtin.written()].iter().for_each(|place| self.written(place, None, None))
-            }
-            ExprKind::Call(callee, arguments, name) => self.call(*callee, arguments, *name),
-            ExprKind::Parallel(parallel) => match &parallel.space {
-                Space::Arrays(ranges) => ranges.iter().for_each(|range| self.alias(range.element, &range.array)),
-                Space::Counted { variable, .. } => {
-                    let local = &self.function().locals[*variable];
-                    let error = Code::InvalidParallelLoop.error(
-                        local.span,
-                        format!("the body of this parallel_for writes its variable '{}'", local.name),
-                    );
-                    self.mistakes.push((
-                        self.id,
-                        Some(Variable::Local(self.id, *variable)),
-                        error.hint("copy it into a local, and change that"),
-                    ));
-                }
-            },
-            _ => {}
-        }
-    }
-
-    fn call(&mut self, callee: Callee, arguments: &[Expr], name: Span) {
+    /// `name` is the called name.
+    fn argument(&mut self, callee: Callee, at: usize, argument: &Expr, name: Option<Span>) {
         let program = self.program;
-        let declared: Vec<_> = match callee {
-            Callee::Host(host) => self.interface.functions[host].parameters.iter().map(|p| p.1).collect(),
-            Callee::Dispatch(table) if program.dispatches[table].kind == DispatchKind::Callable => {
-                program.dispatches[table].parameters.iter().map(|parameter| parameter.1).collect()
-            }
-            _ => Vec::new(),
-        };
-        // What a host or a function value does with a `T&` is not looked into.
-        for (argument, _) in arguments.iter().zip(&declared).filter(|pair| *pair.1 == Passing::Reference) {
-            self.written(argument, None, Some(name));
+        match program.opaque_passing(self.interface, callee, at) {
+            Some(Passing::Reference) => return self.written(argument, None, name),
+            Some(_) => return,
+            None => {}
         }
         // The functions of a table all take their parameters alike.
-        let Some(target) = program.targets(callee).next().filter(|_| declared.is_empty()) else { return };
-        let function = &program.functions[target];
-        for (at, (argument, &parameter)) in arguments.iter().zip(&function.parameters).enumerate() {
-            let local = &function.locals[parameter];
-            let cause = match callee {
-                _ if local.passing != Passing::Reference => continue,
-                // Whether the copy is written depends on what becomes of the result.
-                Callee::Dispatch(_)
-                    if program.parameter_use(callee, at).is_returned && self.is_cast_copy(argument.owner()) =>
-                {
-                    continue;
-                }
-                Callee::Dispatch(table) => Variable::Parameter(table, at),
-                _ => Variable::Local(target, parameter),
-            };
-            let is_bound = local.name != "this" && local.ty != TypeId::VAR && inserts(argument);
-            self.written(argument, (!is_bound).then_some(cause), Some(name));
-        }
+        let Some(target) = program.targets(callee).next() else { return };
+        let Some(&parameter) = program.functions[target].parameters.get(at) else { return };
+        let local = &program.functions[target].locals[parameter];
+        let cause = match callee {
+            _ if local.passing != Passing::Reference => return,
+            // Whether the copy is written depends on what becomes of the result.
+            Callee::Dispatch(_)
+                if program.parameter_use(callee, at).is_returned && self.is_cast_copy(argument.owner()) =>
+            {
+                return;
+            }
+            Callee::Dispatch(table) => Variable::Parameter(table, at),
+            _ => Variable::Local(target, parameter),
+        };
+        let is_bound = local.name != "this" && local.ty != TypeId::VAR && inserts(argument);
+        self.written(argument, (!is_bound).then_some(cause), name);
     }
 
     /// The arguments into which a call's result may lead.

@@ -14,7 +14,7 @@ use crate::effects::summaries::path::{Path, Root, Step};
 use crate::effects::summaries::summary::{Fact, Kind, Pending, Witness, push_new};
 use crate::effects::{Context, RECEIVER};
 use crate::ir::DispatchKind;
-use crate::region::{Argument, Form, LEADING_PARAMETERS, Region, Space};
+use crate::region::{Argument, Array, Form, LEADING_PARAMETERS, Region, Space};
 use crate::types::{ClassKind, Type, TypeId};
 
 /// Whose a place is.
@@ -72,10 +72,19 @@ pub(super) fn argument_of(path: &Path) -> Option<Argument> {
 impl<'p> Admission<'p> {
     pub fn new(context: Context<'p>, region: &'p Region) -> Self {
         let ranges = if let Space::Arrays(ranges) = &region.space { ranges.as_slice() } else { &[] };
-        let arrays = ranges.iter().filter(|range| range.is_written).map(|range| (&range.array, false));
-        let arrays = arrays.chain(region.outputs.iter().map(|output| (&output.array, true)));
-        let written =
-            arrays.map(|(array, is_output)| Written { array: array.clone(), is_output, bytes: Vec::new() }).collect();
+        let walked = ranges
+            .iter()
+            .enumerate()
+            .filter(|(_, range)| range.is_written)
+            .map(|(number, range)| (number, &range.array));
+        let outputs = (ranges.len()..).zip(region.outputs.iter().map(|output| &output.array));
+        let written = |(number, array): (usize, &Array)| Written {
+            array: array.clone(),
+            number,
+            is_output: number >= ranges.len(),
+            bytes: Vec::new(),
+        };
+        let written = walked.chain(outputs).map(written).collect();
         Self {
             context,
             region,

@@ -17,7 +17,8 @@ pub enum Rewrite {
     Column,
     ReadCopy,
     OneName,
-    Distinct,
+    DistinctIndexes,
+    DistinctObjects,
     LocalCopy,
     ConstReference,
     ConstParameter,
@@ -95,8 +96,12 @@ impl Rewrite {
                 "walk each array once, and zip only arrays of one length",
                 "parallel_for (auto& x, int y : xs, ys) { x += y; }",
             ),
-            Self::Distinct => (
-                "visit each index or object once",
+            Self::DistinctObjects => (
+                "list each object once, or work out the values in parallel and store them in a plain loop",
+                "auto hps = parallel_transform(units, unit => unit.hp + 1); for (int i = 0; i < hps.size(); i++) { units[i].hp = hps[i]; }",
+            ),
+            Self::DistinctIndexes => (
+                "visit each index once",
                 "map<int, bool> seen; for (int x : xs) { seen[x] = true; } parallel_for (int i : seen.keys()) { out[i] = 1; }",
             ),
             Self::LocalCopy => (

@@ -57,6 +57,8 @@ pub struct Verdict {
 #[derive(Clone)]
 pub struct Written {
     pub array: Array,
+    /// Its place among the statement's ranges and then its outputs.
+    pub number: usize,
     pub is_output: bool,
     /// Offsets inside an element.
     pub bytes: Vec<Range<u32>>,

@@ -73,6 +73,15 @@ fn is_prefix(outer: &[Step], inner: &[Step]) -> bool {
     outer.len() <= inner.len() && outer.iter().zip(inner).all(|(a, b)| a.may_match(*b))
 }
 
+/// The same for steps from two references to one place. One of them may be to a part of an array and the other to the
+/// whole, so the first indexes say nothing.
+fn is_prefix_by_reference(outer: &[Step], inner: &[Step]) -> bool {
+    match (outer, inner) {
+        ([Step::Index(..), outer @ ..], [Step::Index(..), inner @ ..]) => is_prefix(outer, inner),
+        _ => is_prefix(outer, inner),
+    }
+}
+
 impl<'p> Aliases<'p> {
     pub fn new(types: &'p Types, function: &'p Function) -> Self {
         Self { types, function, exposed: HashSet::new(), inside: RefCell::default() }
@@ -150,14 +159,14 @@ impl<'p> Aliases<'p> {
         self.types.binds_wide(outer.ty)
             && (outer.ty == TypeId::VAR || outer.steps.is_empty() && self.holds(outer.ty, inner.ty))
             || (0..=inner.steps.len())
-                .any(|at| inner.type_at(at) == outer.ty && is_prefix(outer.steps, &inner.steps[at..]))
+                .any(|at| inner.type_at(at) == outer.ty && is_prefix_by_reference(outer.steps, &inner.steps[at..]))
     }
 
     /// `inner` starts at a reference, which may lead to any place on the way to `outer`, or inside it.
     fn covers_reference(&self, outer: Segment<'_>, inner: Segment<'_>) -> bool {
         self.holds(outer.type_at(outer.steps.len()), inner.ty)
             || (0..=outer.steps.len())
-                .any(|at| outer.type_at(at) == inner.ty && is_prefix(&outer.steps[at..], inner.steps))
+                .any(|at| outer.type_at(at) == inner.ty && is_prefix_by_reference(&outer.steps[at..], inner.steps))
     }
 }
 

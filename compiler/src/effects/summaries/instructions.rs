@@ -166,6 +166,8 @@ impl<'p> Analysis<'p> {
             }
         }
         match primitive {
+            // A part has the slots of its array under other indexes, so it is only known to lie inside.
+            Lend => return self.inside(&result),
             Allocate => return self.allocate(&targets, inst),
             DynamicIndex | DynamicField | Unwrap => return self.dynamic_step(&result, inst),
             Lock | Downgrade => self.flow(&targets, &sources, ty),
@@ -212,7 +214,23 @@ impl<'p> Analysis<'p> {
             self.access_on_the_way(Kind::Write, &paths);
         }
         self.guarded(if access == Access::Write { Kind::Write } else { Kind::Copy }, &paths);
-        paths
+        match self.captured_object(from, inst).filter(|_| access == Access::Read) {
+            Some(object) => {
+                self.access_unjudged(Kind::Copy, &paths);
+                [object].into()
+            }
+            None => paths,
+        }
+    }
+
+    /// The object of a `Base&` that a parallel body has captured. The check on entry can find that, and tell its fields
+    /// apart. Loans cannot, since the reference may lead to a box, a `var` or a handle's object.
+    fn captured_object(&self, from: &[Path], inst: &Inst) -> Option<Path> {
+        let [reference @ Path { root: Root::Parameter(at), steps, .. }] = from else { return None };
+        let is_to_base = steps.is_empty() && matches!(self.types()[reference.root_type], Type::Boxed(_));
+        let is_opened = inst.op == Op::Primitive(Primitive::Unwrap) && matches!(self.types()[inst.ty], Type::Object(_));
+        (is_to_base && is_opened && self.function.parameters[*at].is_capture)
+            .then(|| reference.then(Step::Open(self.types().family(inst.ty))))
     }
 
     /// A step into a `var` may go through a handle. In a parallel body the machine checks that as it happens.

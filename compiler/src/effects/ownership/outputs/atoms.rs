@@ -3,7 +3,7 @@
 use crate::arith::Binary;
 use crate::loops::{Polynomial, Product};
 use crate::source::Span;
-use crate::typed::{Expr, ExprKind, LocalId, is_same};
+use crate::typed::{Builtin, Expr, ExprKind, LocalId, is_same};
 use crate::types::TypeId;
 
 /// A value that is not taken apart. Each number is a position in one of the lists of [`Atoms`].
@@ -205,13 +205,18 @@ impl Atoms {
     }
 }
 
-fn is_harmless(expr: &Expr) -> bool {
+/// Whether working out an invariant can never raise.
+pub fn is_harmless(expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Constant(_) | ExprKind::Local(_) | ExprKind::Global(_) => true,
         ExprKind::Field(object, _) | ExprKind::Open(object) => is_harmless(object),
-        ExprKind::Builtin(crate::typed::Builtin::Length, operands) => is_harmless(&operands[0]),
+        ExprKind::Deref(capture) if capture.ty == TypeId::ADDRESS => is_harmless(capture),
+        ExprKind::Builtin(Builtin::Length, operands) => is_harmless(&operands[0]),
         ExprKind::Binary(operation, left, right) => {
             !operation.can_raise(right.as_constant()) && is_harmless(left) && is_harmless(right)
+        }
+        ExprKind::Conditional(test, then, otherwise) => {
+            [test, then, otherwise].into_iter().all(|part| is_harmless(part))
         }
         _ => false,
     }

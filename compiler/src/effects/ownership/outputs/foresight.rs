@@ -8,7 +8,7 @@ use crate::effects::ownership::refusal::{repeated_range_message, unfit_columns_m
 use crate::effects::ownership::rewrites::Rewrite;
 use crate::region::Shape;
 use crate::source::Span;
-use crate::typed::{Space, is_same};
+use crate::typed::{Range, Space, Walk, is_same};
 
 /// How many elements of a loop with constant bounds are compared with a window.
 const MOST_ELEMENTS: usize = 1 << 16;
@@ -31,7 +31,8 @@ pub fn foresee(scan: &Scan<'_>, statement: Span, shares: &[Share<'_>]) -> Vec<Di
 fn repeated_range(scan: &Scan<'_>) -> Option<Diagnostic> {
     let Space::Arrays(ranges) = &scan.parallel.space else { return None };
     ranges.iter().enumerate().find_map(|(number, range)| {
-        let earlier = ranges[..number].iter().position(|earlier| is_same(&earlier.array, &range.array))?;
+        let is_it = |earlier: &Range| is_same(&earlier.array, &range.array) && !matches!(range.walk, Walk::Ints);
+        let earlier = ranges[..number].iter().position(is_it)?;
         let message = repeated_range_message(earlier, number);
         Some(Code::RefusedLoop.error(range.array.span, message).hint(Rewrite::OneName.hint("")))
     })

@@ -3,7 +3,7 @@
 
 use hashbrown::HashMap;
 
-use super::atoms::{Sum, binary, int};
+use super::atoms::{Sum, binary, int, is_harmless};
 use super::scan::{Access, BODY, Scan};
 use super::shares::Share;
 use crate::arith::{Binary, Unary};
@@ -12,7 +12,7 @@ use crate::ir::{DispatchId, FuncId};
 use crate::region::Shape;
 use crate::source::Span;
 use crate::typed::visit::{Node, change_expressions, walk};
-use crate::typed::{Builtin, Callee, Dispatch, Expr, ExprKind, Function, Local, LocalId, Output, Window};
+use crate::typed::{Builtin, Callee, Dispatch, Expr, ExprKind, Function, Local, LocalId, Output, Stmt, Window};
 use crate::types::{Passing, TypeId};
 
 /// How a frame reaches a share or a window: the array, and if accesses are checked, their first index and length.
@@ -31,6 +31,8 @@ struct Draft {
     frame: usize,
     function: Function,
     edits: HashMap<*const Expr, Edit>,
+    /// The `T&` locals that give way to their places.
+    inlined: Vec<LocalId>,
 }
 
 struct Rewriter<'s> {
@@ -69,7 +71,7 @@ impl<'s> Rewriter<'s> {
         self.drafts.iter().position(|draft| draft.frame == frame).unwrap_or_else(|| {
             let mut function = self.scan.context.program.functions[self.scan.frames[frame].function].clone();
             function.is_indirect &= self.scan.frames[frame].call.is_none_or(|call| self.table_of(call).is_some());
-            self.drafts.push(Draft { frame, function, edits: HashMap::new() });
+            self.drafts.push(Draft { frame, function, edits: HashMap::new(), inlined: Vec::new() });
             self.drafts.len() - 1
         })
     }
@@ -95,7 +97,14 @@ impl<'s> Rewriter<'s> {
     }
 
     /// Has an int worked out on entry, and gives the body's way to it.
-    fn on_entry(&mut self, value: Expr) -> Expr {
+    ///
+    /// If that raises, so does each element that gets as far as an index which needs it. But none may, so the statement
+    /// goes on with a `stand_in` that its checks accept.
+    fn on_entry(&mut self, value: Expr, stand_in: i64) -> Expr {
+        let value = match is_harmless(&value) {
+            true => value,
+            false => Expr::builtin(Builtin::Attempt, vec![value, int(stand_in, self.span)], TypeId::INT, self.span),
+        };
         let (local, read) = self.add_local(0, TypeId::INT, "");
         self.on_entry.push((local, value));
         read
@@ -120,9 +129,9 @@ impl<'s> Rewriter<'s> {
             if share.shape == Shape::Block && length.as_constant().is_none() {
                 length = length.wrap(|step| ExprKind::Unary(Unary::Abs, step), TypeId::INT);
             }
-            self.on_entry(self.code(&share.stride));
-            let start = self.on_entry(self.start(share, &length));
-            self.on_entry(length.clone());
+            self.on_entry(self.code(&share.stride), 1);
+            let start = self.on_entry(self.start(share, &length), 0);
+            self.on_entry(length.clone(), if share.shape == Shape::Column { i64::MAX } else { 1 });
             if share.is_checked() {
                 // Where it can, the check uses the body's own terms, so that they cancel those of the index.
                 let start = if share.offsets.is_empty() { self.code(&share.start) } else { start };
@@ -133,8 +142,8 @@ impl<'s> Rewriter<'s> {
         let mut windows = Vec::new();
         for window in &share.windows {
             let ((local, array), bounds) = (self.add_local(0, ty, name), self.on_entry.len());
-            let start = self.on_entry(self.code(&window.start));
-            let length = self.on_entry(binary(Binary::Max, self.code(&window.length), int(0, self.span)));
+            let start = self.on_entry(self.code(&window.start), 0);
+            let length = self.on_entry(binary(Binary::Max, self.code(&window.length), int(0, self.span)), 0);
             let route = if window.access.index.as_fixed().is_some() { vec![array] } else { vec![array, start, length] };
             self.redirect([window.access].into_iter(), route, name);
             windows.push(Window { local, bounds });
@@ -183,6 +192,10 @@ impl<'s> Rewriter<'s> {
             self.drafts[draft].edits.insert(access.node, Edit::Access(route, name.to_owned()));
             for &(call, position) in &access.array.parameters {
                 self.pass_for_reading(call, position);
+            }
+            for &(frame, local) in &access.array.references {
+                let draft = self.draft(frame);
+                self.drafts[draft].inlined.push(local);
             }
         }
     }
@@ -293,6 +306,33 @@ impl Draft {
                 _ => {}
             }
         });
+        self.inline_references();
         self.function
+    }
+
+    /// A reference to enclosing state is refused, so each use of one that leads to an output names the place itself.
+    fn inline_references(&mut self) {
+        // One may be made from an earlier one.
+        self.inlined.sort_unstable();
+        self.inlined.dedup();
+        for &local in &self.inlined {
+            let (body, mut place) = (self.function.body.as_deref_mut().unwrap_or_default(), None);
+            walk(body, &mut |node| {
+                if let Node::Stmt(Stmt::Let(declared, value)) = node
+                    && *declared == local
+                {
+                    place = Some(value.clone());
+                }
+            });
+            change_expressions(body, &mut |expr| {
+                if let (ExprKind::Local(used), Some(place)) = (&expr.kind, &place)
+                    && *used == local
+                {
+                    *expr = Expr { span: expr.span, ..place.clone() };
+                }
+            });
+            let unused = &mut self.function.locals[local];
+            (unused.passing, unused.is_written) = (Passing::ConstReference, false);
+        }
     }
 }

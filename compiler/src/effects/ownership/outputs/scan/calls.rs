@@ -9,7 +9,7 @@ use super::{Scan, Usage};
 use crate::effects::ownership::outputs::meaning::Meaning;
 use crate::ir::{DispatchKind, FuncId, Purpose};
 use crate::typed::visit::Node;
-use crate::typed::{Callee, Expr, LocalId, Stmt};
+use crate::typed::{Callee, Expr, LocalId, Stmt, Write};
 use crate::types::{Passing, Type, TypeId};
 
 /// How deep calls are followed, and into how many overrides of one method.
@@ -106,7 +106,7 @@ impl<'p> Scan<'p> {
         let (caller, number, first_access) = (self.frame, self.calls.len(), self.accesses.len());
         self.calls.push(Call { caller, node, frames: Vec::new(), accesses: 0..0 });
         let argument = |(at, argument): (usize, &'p Expr)| {
-            let usage = if self.writes_argument(callee, at) { Usage::Lent } else { Usage::Read };
+            let usage = self.usage(Write::Passed(callee, at));
             let (meaning, mut binding) = (self.used(argument, usage, Vec::new()), self.binding_of(argument));
             if let Some(Binding::Place(place)) = &mut binding {
                 place.parameters.push((number, at));
@@ -142,7 +142,7 @@ impl<'p> Scan<'p> {
             let binding = match &arguments[0].binding {
                 Some(Binding::Lambda(captures)) => captures.get(number).cloned().flatten(),
                 Some(Binding::Place(lambda)) => {
-                    self.capture_of(lambda, number, function.locals[capture].ty).map(Binding::Place)
+                    self.capture_of(lambda, number, &function.locals[capture]).map(Binding::Place)
                 }
                 _ => None,
             };

@@ -4,7 +4,7 @@ use super::locals::Binding;
 use super::{BODY, Scan};
 use crate::stack::with_room;
 use crate::typed::visit::{Node, walk};
-use crate::typed::{Builtin, Expr, ExprKind, LocalId, Stmt};
+use crate::typed::{Builtin, Expr, ExprKind, Local, LocalId, Stmt};
 use crate::types::{Passing, Type, TypeId};
 
 #[derive(Clone)]
@@ -12,13 +12,15 @@ pub struct Invariant {
     pub expr: Expr,
     /// The parameters through which it was reached, each as a call and a position among its arguments.
     pub parameters: Vec<(usize, usize)>,
+    /// The `T&` locals through which it was reached, each with its frame.
+    pub references: Vec<(usize, LocalId)>,
     /// It is in a copy or a `const T&`, which does not see the writes that are made during this frame.
     pub frozen_in: Option<usize>,
 }
 
 impl From<Expr> for Invariant {
     fn from(expr: Expr) -> Self {
-        Self { expr, parameters: Vec::new(), frozen_in: None }
+        Self { expr, parameters: Vec::new(), references: Vec::new(), frozen_in: None }
     }
 }
 
@@ -58,10 +60,11 @@ impl Scan<'_> {
     }
 
     /// What a capture stands for, of a lambda that was made before the loop.
-    pub(super) fn capture_of(&self, lambda: &Invariant, number: usize, ty: TypeId) -> Option<Invariant> {
-        let (types, span) = (&self.context.program.types, lambda.expr.span);
+    pub(super) fn capture_of(&self, lambda: &Invariant, number: usize, capture: &Local) -> Option<Invariant> {
+        let (types, ty) = (&self.context.program.types, capture.ty);
         let variables = &self.context.program.functions[self.context.function].locals;
         let field = &types.classes[types.class_of(lambda.expr.ty)?].fields[number];
+        let in_lambda = || Expr::new(ExprKind::Field(Box::new(lambda.expr.clone()), number), field.ty, capture.span);
         // Where it can, the capture goes by the name of its variable, so that it matches the body's own uses of that.
         let is_unchanged = |local: LocalId| {
             variables[local].passing == Passing::Value && !variables[local].is_written && self.is_int(ty)
@@ -70,9 +73,11 @@ impl Scan<'_> {
             Some((local, passing)) if passing == Passing::Reference || is_unchanged(local) => {
                 Some(Expr::new(ExprKind::Local(local), ty, variables[local].span).into())
             }
-            _ if field.ty == ty => {
-                let copy = Expr::new(ExprKind::Field(Box::new(lambda.expr.clone()), number), ty, span);
-                Some(Invariant { frozen_in: Some(BODY), ..copy.into() })
+            _ if field.ty == TypeId::ADDRESS => {
+                Some(Expr { span: capture.span, ..in_lambda().wrap(ExprKind::Deref, ty) }.into())
+            }
+            _ if capture.passing != Passing::Reference => {
+                Some(Invariant { frozen_in: Some(BODY), ..in_lambda().into() })
             }
             _ => None,
         }

@@ -9,7 +9,7 @@ use crate::arith::Binary;
 use crate::effects::ownership::outputs::atoms::{Course, Form, Source, Sum};
 use crate::effects::ownership::outputs::meaning::Meaning;
 use crate::typed::visit::{Node, walk};
-use crate::typed::{Expr, ExprKind, LocalId, Loop, Parallel, Space, Stmt};
+use crate::typed::{Expr, ExprKind, LocalId, Loop, Parallel, Space, Stmt, Write};
 use crate::types::{Passing, TypeId};
 
 #[derive(Clone)]
@@ -141,6 +141,22 @@ impl<'p> Scan<'p> {
         self.rebind(id, binding);
     }
 
+    /// `auto& cells = grid.cells;` is another name for a place that is always the same, and that takes no work to find.
+    fn declare_reference(&mut self, id: LocalId, place: &'p Expr) {
+        self.used(place, self.usage(Write::Bound(id)), Vec::new());
+        let is_step = |step: &Expr| matches!(step.kind, ExprKind::Field(..) | ExprKind::Local(_) | ExprKind::Global(_));
+        let local = self.local(id);
+        if place.path().all(is_step)
+            && place.ty == local.ty
+            && !local.is_captured
+            && !self.is_int(local.ty)
+            && let Some(mut alias) = self.invariant(place)
+        {
+            alias.references.push((self.frame, id));
+            self.rebind(id, Some(Binding::Place(alias)));
+        }
+    }
+
     /// Statements that run one after another. What they assign is known only until they end.
     pub(super) fn block(&mut self, statements: &'p [Stmt]) {
         let mut earlier = Vec::new();
@@ -210,6 +226,7 @@ impl<'p> Scan<'p> {
         self.allow_for_changes(statement);
         match statement {
             Stmt::Let(local, value) if self.local(*local).passing != Passing::Reference => self.declare(*local, value),
+            Stmt::Let(local, place) => self.declare_reference(*local, place),
             Stmt::Return(Some(value)) => {
                 let result = self.used(value, self.frames[self.frame].usage, Vec::new());
                 self.frames[self.frame].results.push(result);
@@ -228,8 +245,10 @@ impl<'p> Scan<'p> {
                 self.block(otherwise);
             }
             Stmt::Each(each) => {
-                let is_written = !self.written_places(Node::Stmt(statement)).is_empty();
-                self.used(&each.range, if is_written { Usage::Lent } else { Usage::Read }, Vec::new());
+                self.used(&each.range, self.usage(Write::Bound(each.element)), Vec::new());
+                if let Some(cut) = &each.cut {
+                    self.expr(cut);
+                }
                 self.block(&each.body);
             }
             _ => {

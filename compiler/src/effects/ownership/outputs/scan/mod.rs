@@ -16,11 +16,12 @@ use super::Context;
 use super::atoms::{Atom, Atoms, Course, Key, Source, Sum};
 use super::meaning::Meaning;
 use crate::arith::{Binary, Unary};
-use crate::ir::DispatchKind;
 use crate::source::Span;
 use crate::stack::with_room;
 use crate::typed::visit::Node;
-use crate::typed::{Builtin, Callee, Expr, ExprKind, Form, Local, LocalId, Parallel, Space, Stmt, is_same};
+use crate::typed::{
+    Builtin, Expr, ExprKind, Form, Local, LocalId, Parallel, Range, Space, Walk, Write, is_same, writes,
+};
 use crate::types::{Passing, Type, TypeId};
 
 /// After how many nodes of callees no more calls are followed.
@@ -75,27 +76,41 @@ impl<'p> Scan<'p> {
             frame: BODY,
             nodes_left: 0,
         };
-        scan.bind_keys();
         if matches!(parallel.form, Form::For) && !context.sources.is_library(span) {
             scan.nodes_left = MAX_NODES;
         }
+        scan.bind_keys();
         scan.find_plain_locals(&parallel.body);
         scan.block(&parallel.body);
         scan
     }
 
     fn bind_keys(&mut self) {
-        let variables = match self.parallel.space {
+        let mut variables = Vec::new();
+        match self.parallel.space {
             Space::Counted { variable, ref bounds, is_upward, is_inclusive, .. } => {
-                self.header = [0, 1, 2].map(|at| self.aside(&bounds[at]).as_fixed().cloned());
-                if let [Some(from), Some(to), step] = self.header.clone() {
-                    let step = step.and_then(|step| step.magnitude()).unwrap_or(Sum::constant(1));
-                    self.atoms.course = Some(Course { from, to, step, is_upward, is_inclusive });
-                }
-                vec![variable]
+                self.read_header(&bounds[..], is_upward, is_inclusive);
+                variables.push(variable);
             }
-            Space::Arrays(ref ranges) => ranges.iter().map(|range| range.variable).collect(),
-        };
+            Space::Arrays(ref ranges) => {
+                // A zipped `range(...)` counts too. The first key is the one that the header is about.
+                let counts =
+                    |range: &&Range| matches!(range.walk, Walk::Ints) && !self.local(range.variable).is_written;
+                let counted = ranges.iter().find(|range| counts(range) && self.is_int(self.local(range.variable).ty));
+                if let Some(Range { array: Expr { kind: ExprKind::List(bounds), .. }, variable, .. }) = counted {
+                    self.read_header(bounds, bounds[2].as_constant().is_none_or(|step| step as i64 > 0), false);
+                    variables.push(*variable);
+                }
+                for range in ranges {
+                    if !variables.contains(&range.variable) {
+                        variables.push(range.variable);
+                    }
+                    if let Walk::Entries(key) = range.walk {
+                        variables.push(key);
+                    }
+                }
+            }
+        }
         for variable in variables {
             let local = self.local(variable);
             if !local.is_written && (self.is_int(local.ty) || local.ty == TypeId::VAR) {
@@ -103,6 +118,14 @@ impl<'p> Scan<'p> {
                 self.frames[BODY].bindings.insert(variable, Binding::Int(key.into()));
                 self.atoms.keys.push(Key { variable, order: None });
             }
+        }
+    }
+
+    fn read_header(&mut self, bounds: &'p [Expr], is_upward: bool, is_inclusive: bool) {
+        self.header = [0, 1, 2].map(|at| self.aside(&bounds[at]).as_fixed().cloned());
+        if let [Some(from), Some(to), step] = self.header.clone() {
+            let step = step.and_then(|step| step.magnitude()).unwrap_or(Sum::constant(1));
+            self.atoms.course = Some(Course { from, to, step, is_upward, is_inclusive });
         }
     }
 
@@ -283,44 +306,31 @@ impl<'p> Scan<'p> {
         });
     }
 
-    /// The places that a node writes, or binds a reference to that is written.
+    /// The places that a node writes, or lends to something that may.
     fn written_places(&self, node: Node<'p>) -> Vec<(&'p Expr, Usage)> {
-        let is_written =
-            |local: LocalId| self.local(local).passing == Passing::Reference && self.local(local).is_written;
-        let lent: Vec<&Expr> = match node {
-            Node::Stmt(Stmt::Let(local, place)) if is_written(*local) => vec![place],
-            Node::Stmt(Stmt::Each(each)) if is_written(each.element) => vec![&each.range],
-            Node::Stmt(_) => Vec::new(),
-            Node::Expr(expr) => match &expr.kind {
-                ExprKind::Assign(target, _) => return vec![(target, Usage::Stored)],
-                ExprKind::Update(update) => return vec![(&update.target, Usage::Updated)],
-                ExprKind::Builtin(builtin, arguments) => arguments[..builtin.written()].iter().collect(),
-                ExprKind::Call(callee, arguments, _) => {
-                    let written = (0..arguments.len()).filter(|&at| self.writes_argument(*callee, at));
-                    written.map(|at| &arguments[at]).collect()
-                }
-                ExprKind::Parallel(inner) if let Space::Arrays(ranges) = &inner.space => {
-                    ranges.iter().filter(|range| is_written(range.element)).map(|range| &range.array).collect()
-                }
-                _ => Vec::new(),
-            },
-        };
-        lent.into_iter().map(|place| (place, Usage::Lent)).collect()
+        let used = writes(node).into_iter().map(|(place, write)| (place, self.usage(write)));
+        used.filter(|&(_, usage)| usage != Usage::Read).collect()
     }
 
-    fn writes_argument(&self, callee: Callee, index: usize) -> bool {
-        let program = self.context.program;
-        match callee {
-            Callee::Host(host) => self.context.interface.functions[host].parameters[index].1 == Passing::Reference,
-            Callee::Dispatch(table) if program.dispatches[table].kind == DispatchKind::Callable => {
-                program.dispatches[table].parameters[index].1 == Passing::Reference
+    fn usage(&self, write: Write) -> Usage {
+        let Context { program, interface, .. } = self.context;
+        // A `T&` parameter has to be given what the element owns even if it is only read, unless it is a method's object.
+        let takes_reference = |callee, at: usize| {
+            program.targets(callee).next().is_some_and(|target| {
+                let target = &program.functions[target];
+                let parameter = &target.locals[target.parameters[at]];
+                let is_object = parameter.name == "this" || parameter.name.is_empty();
+                parameter.passing == Passing::Reference && (!is_object || program.parameter_use(callee, at).is_returned)
+            })
+        };
+        match write {
+            Write::Assigned => Usage::Stored,
+            Write::Updated => Usage::Updated,
+            Write::Passed(callee, at) if takes_reference(callee, at) => Usage::Lent,
+            _ if program.does_write(interface, &program.functions[self.frames[self.frame].function], write) => {
+                Usage::Lent
             }
-            _ => program.targets(callee).next().is_some_and(|target| {
-                let (function, any) = (&program.functions[target], program.parameter_use(callee, index));
-                let parameter = &function.locals[function.parameters[index]];
-                let is_method = parameter.name == "this" || parameter.name.is_empty();
-                parameter.passing == Passing::Reference && (any.is_written || any.is_returned || !is_method)
-            }),
+            _ => Usage::Read,
         }
     }
 }
