@@ -10,7 +10,9 @@ use crate::{Engine, LoadError, Loaded, Loader, Program};
 
 /// The files that one load has asked for, found or not, each as it was just before. Clones are the same list.
 #[derive(Clone, Debug, Default)]
-pub struct WatchedFiles(Arc<Mutex<Vec<(PathBuf, Option<Stamp>)>>>);
+pub struct WatchedFiles(Arc<Mutex<Vec<Watched>>>);
+
+type Watched = (PathBuf, Option<Stamp>);
 
 impl WatchedFiles {
     /// Compiles a file as [`Engine::compile_file`] does, and watches it and its imports.

@@ -24,7 +24,9 @@ pub fn snapshot() -> Result {
 
 pub fn save() -> Result {
     for (title, last_field) in [("50,000 flat units", "int id"), ("50,000 flat units with padding", "int32 id")] {
-        let text = format!("class Unit {{ float x; float y; float vx; float vy; int hp; {last_field}; }} array<Unit> units({UNITS});");
+        let text = format!(
+            "class Unit {{ float x; float y; float vx; float vy; int hp; {last_field}; }} array<Unit> units({UNITS});"
+        );
         let (mut script, bytes) = (start(&engine(1), &text)?, vec![1u64; UNITS * WORDS_OF_UNIT]);
         let (saved, mut other) = (script.save()?, start(&engine(1), &text)?);
         let save = contender("save", || Ok(script.save().map(drop)?));
