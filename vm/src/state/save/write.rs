@@ -47,7 +47,8 @@ struct Writer<'w, 'm> {
     pending: VecDeque<Pending>,
     /// The weak handles wait, by their places in the output, until it is known what else leads to their objects.
     weak: Vec<(usize, Block)>,
-    padding: HashMap<TypeId, Rc<[u32]>>,
+    /// The offset and the length of each gap in a flat type, in pieces of at most 4 bytes.
+    padding: HashMap<TypeId, Rc<[(u32, usize)]>>,
     /// The value that is being visited, where it starts in the output, and where the current leaf lies there.
     value: Address,
     start: usize,
@@ -270,16 +271,25 @@ impl Writer<'_, '_> {
             for (offset, leaf) in types.leaves(first.ty) {
                 is_used[offset as usize..][..types.size(leaf) as usize].fill(true);
             }
-            (0..size as u32).filter(|&at| !is_used[at as usize]).collect()
+            let unused: Vec<_> = (0..size as u32).filter(|&at| !is_used[at as usize]).collect();
+            let gaps = unused.chunk_by(|one, next| one + 1 == *next).flat_map(|gap| gap.chunks(4));
+            gaps.map(|gap| (gap[0], gap.len())).collect()
         });
         let padding = if self.keeps_hidden(first.ty) { Rc::default() } else { self.padding[&first.ty].clone() };
         let batch = if padding.is_empty() { count } else { BATCH.div_ceil(size) };
         for index in (0..count).step_by(batch as usize) {
             let (start, count) = (self.out.len(), batch.min(count - index));
             self.copy(element(index).address, count * size);
-            for &offset in padding.iter() {
+            for &(offset, length) in padding.iter() {
                 let first = self.out.as_mut_ptr().add(start + offset as usize);
-                (0..count).for_each(|index| first.add((index * size) as usize).write(0));
+                let gaps = (0..count).map(|index| first.add((index * size) as usize));
+                // A length that is constant makes each a plain store.
+                match length {
+                    1 => gaps.for_each(|gap| gap.write(0)),
+                    2 => gaps.for_each(|gap| gap.write_bytes(0, 2)),
+                    3 => gaps.for_each(|gap| gap.write_bytes(0, 3)),
+                    _ => gaps.for_each(|gap| gap.write_bytes(0, 4)),
+                }
             }
         }
         Continue(())
