@@ -53,6 +53,7 @@ const MODULES: &[LibraryModule] = &[
     module!("deque"),
     module!("heap"),
     module!("char"),
+    module!("parse"),
     module!("regex"),
     module!("parallel"),
     module!("select"),
@@ -111,7 +112,7 @@ pub fn grant_io(bindings: &mut Bindings, arguments: Vec<String>) {
     file::bind(bindings);
     folders::bind(bindings);
     readers::bind(bindings);
-    bindings.module(module!("io")).module(module!("io_file"));
+    bindings.module(module!("io")).module(module!("io_file")).module(module!("io_extra"));
 }
 
 /// The lengths of the parts, of about `size` items each, in which a kernel takes its input. There is at least one.

@@ -31,6 +31,12 @@ pub fn bind(bindings: &mut Bindings) {
         .pure_function("builtin::regex_find_all", |call: &Call<'_>, pattern: Text<'_>, text: Text<'_>| {
             with_compiled(call, pattern.0, |pattern| find_all(call, pattern, text.0))
         })
+        .pure_function(
+            "builtin::regex_captures",
+            |call: &Call<'_>, pattern: Text<'_>, text: Text<'_>, with_groups: bool| {
+                with_compiled(call, pattern.0, |pattern| captures(call, pattern, text.0, with_groups))
+            },
+        )
         .pure_function("builtin::regex_split", |call: &Call<'_>, pattern: Text<'_>, text: Text<'_>| {
             with_compiled(call, pattern.0, |pattern| split(call, pattern, text.0))
         })
@@ -91,6 +97,21 @@ impl Pieces {
 fn find_all(call: &Call<'_>, pattern: &mut Pattern, text: &[u8]) -> Fallible<Strings> {
     let mut pieces = Pieces::new();
     for_each_match(call, pattern, text, |_, found| pieces.push(call, &text[found]))?;
+    Ok(pieces.strings)
+}
+
+/// The first match, and then its groups if those are wanted. There are no strings if nothing matches.
+fn captures(call: &Call<'_>, pattern: &mut Pattern, text: &[u8], with_groups: bool) -> Fallible<Strings> {
+    let mut pieces = Pieces::new();
+    match pattern.find(call, Input::new(text))? {
+        Some(found) if with_groups => {
+            for group in pattern.groups(text, found, &mut None).iter() {
+                pieces.push(call, group.map_or(&[], |group| &text[group.range()]))?;
+            }
+        }
+        Some(found) => pieces.push(call, &text[found])?,
+        None => {}
+    }
     Ok(pieces.strings)
 }
 

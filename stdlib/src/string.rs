@@ -106,6 +106,10 @@ pub fn bind(bindings: &mut Bindings) {
         )
         .bind("string::replace", HostEffect::ChecksSize, Direct(direct::replace, replace))
         .bind("string::repeat", HostEffect::ChecksSize, repeat)
+        .pure_function("builtin::parse_int", |text: Text<'_>, radix: u32, fallback: i64| {
+            let digits = std::str::from_utf8(trim(text.0)).ok();
+            digits.and_then(|digits| i64::from_str_radix(digits, radix.clamp(2, 36)).ok()).unwrap_or(fallback)
+        })
         .bind(
             "string::to_int",
             HostEffect::Fallible,

@@ -35,7 +35,15 @@ void add_to(int& place, int x) { place += x; }
 ";
 
 /// These join the prelude only if the program uses them.
-const EXTRAS: [(&str, &str, &str); 10] = [
+const EXTRAS: [(&str, &str, &str); 14] = [
+    ("pairs", "array<tuple<int, float>> pairs(N); map<tuple<int, bool>, int> pairs_seen;", "pairs pairs_seen"),
+    ("maybe", "array<optional<int>> maybes(N); optional<string> maybe_text;", "maybes maybe_text"),
+    ("Order", ORDER, "orders"),
+    (
+        "shorts",
+        "array<int16> shorts(N); array<int8> shorts_tiny(N); array<uint64> shorts_wide(N);",
+        "shorts shorts_tiny shorts_wide",
+    ),
     ("rng", "random rng = random(5);", "rng.next_float()"),
     ("relay", RELAY, ""),
     ("bag", "array<Bag> bags(N); Bag bag = Bag(\"b\", [1, 2]);", "bags bag"),
@@ -47,6 +55,19 @@ const EXTRAS: [(&str, &str, &str); 10] = [
     ("Knot", "class Knot { int n; array<shared_ptr<Knot>> ties; ~Knot() { emit(`untied ${n} ${ties[0].n}`); } }", ""),
     ("Loud", "class Loud { int n; ~Loud() { emit(`dropped ${n}`); } }", ""),
 ];
+
+/// Two enums with payloads: a flat one, and one that holds blocks.
+const ORDER: &str = "
+enum Order { rest, walk(int steps), turn(float angle, int steps) }
+enum OrderNote { none, word(string text), list(array<OrderNote> rest, optional<int> mark) }
+array<Order> orders(N);
+int weigh(Order order) {
+    switch (order) {
+        case Order::rest: return 1;
+        case Order::walk(steps):
+        case Order::turn(_, steps): return steps;
+    }
+}";
 
 /// Objects that lie on cycles: through a handle, a lambda, a `var` or a coroutine.
 const RING: &str = "
@@ -205,7 +226,12 @@ impl Generator<'_> {
 
     /// In a body, those that write shared state make it racy.
     fn rich_statement(&mut self, scope: &Scope) -> String {
-        const OWN: [&str; 13] = [
+        const OWN: [&str; 18] = [
+            "auto @ = (#, (s, ~)); auto& [a@, [b@, _]] = @; a@ ^= #; b@ += 'x'; auto [c@, d@] = @; emit_int(c@ + d@[0].size());",
+            "tuple<int, int> @ = (#, #); emit_int(@ < (#, #) ? @[0] : @ == (1, 1) ? 7 : @[1]);",
+            "optional<int> @; if (¿) { @ = #; } if (¿) { @ ??= #; } emit_int(¿ ? *@ : @ ?? #);",
+            "optional<Bag> @; if (¿) { @ = Bag(s, [#]); } if (auto b@ = @) { b@.items.push(#); emit_int(b@.items.size() + @.items[0]); }",
+            "auto @ = OrderNote::list([OrderNote::word(s)], #); switch (@) { case OrderNote::list(r@, m@): @ = r@[0]; emit_int(*m@ + r@.size()); default: break; }",
             "auto @ = ring(#); @.next.n = #; emit_int(@.n + @.next.n);",
             "for (int k@ = 0; k@ < (# & 63); k@++) { auto @ = ring(k@); emit_int(@.n); }",
             "function<int(int)> @; @ = (int k) => k < 1 ? 1 : k + @(k - 1); emit_int(@(# & 3));",
@@ -220,7 +246,10 @@ impl Generator<'_> {
             "auto @ = new P(); auto w@ = @; w@.a = #; emit_int(@.a);",
             "int @ = #; auto l@ = (int x) => x + @; @ += #; emit_int(l@(#));",
         ];
-        const SHARED: [&str; 29] = [
+        const SHARED: [&str; 32] = [
+            "pairs_seen[(# & 3, ¿)] += #; for (const auto& [[a@, _], b@] : pairs_seen) { other ^= a@ + b@; }",
+            "if (¿) { maybe_text = null; } maybe_text ??= s; g = maybe_text?.size() ?? #; v = maybe_text?.find(\"b\");",
+            "{ var @ = Order::turn(~, #); other = @ is Order::turn ? weigh(@) : 0; }",
             "{ auto @ = ring(#); if (¿) { @.next.next = ring_held; ring_held = @; } }",
             "{ auto @ = ring(3); @.task.next(); ring_held.extra = @; g = @.task.value() + #; }",
             "{ weak_ptr<Ring> @ = ring(#); collect_cycles(); other = @.expired() ? 1 : 2; }",
@@ -276,7 +305,13 @@ impl Generator<'_> {
             ["PARALLEL_FOR (auto& x : xs)", "x", "", "x", ""],
             ["PARALLEL_FOR (int i = 1; i < N; i++)", "i out[i-1] ps[i-1].a", "", "out[i] ps[i].a", ""],
         ];
-        const CALLS: [&str; 8] = [
+        const CALLS: [&str; 14] = [
+            "parallel_for (auto& [a, b], int x : pairs, xs) { a ^= #; if (¿) { b += ~; } }",
+            "parallel_for (auto& one, int x : maybes, xs) { if (¿) { one = (one ?? x) ^ #; } else if (¿) { one = null; } }",
+            "maybes = parallel_transform(xs, x => ¿ ? optional<int>(#) : null); out = parallel_transform(maybes, one => one ?? g);",
+            "parallel_for (auto& one, int x : orders, xs) { one = ¿ ? Order::walk(weigh(one) ^ #) : ¿ ? Order::turn(~, x) : one; }",
+            "parallel_for (auto& a, auto& b, int x : shorts, shorts_tiny, xs) { a += # % 999; if (¿) { b = a % 200; } }",
+            "parallel_for (auto& h, int x : shorts_wide, xs) { h = (h ^ cast<uint64>(#)) * 0x9E3779B97F4A7C15 % (cast<uint64>(#) | 1); }",
             "out = parallel_transform(xs, x => #);",
             "g = parallel_reduce(xs, 0, (t, x) => t + #, (a, b) => a + b);",
             "f = parallel_reduce(xs, 0.0, (t, x) => ¿ ? t + ~ : t, (a, b) => a + b);",

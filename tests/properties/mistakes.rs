@@ -94,7 +94,8 @@ impl Mistakes {
     fn statement(&mut self, statement: &ast::Stmt) {
         match &statement.kind {
             StmtKind::Break | StmtKind::Continue | StmtKind::Using(_) | StmtKind::Error => {}
-            StmtKind::Expr(expr) | StmtKind::Unpack(_, expr) => self.exprs([expr]),
+            StmtKind::Function(lambda) => self.callable(&lambda.parameters, lambda.result.as_ref(), &lambda.body),
+            StmtKind::Expr(expr) | StmtKind::YieldFrom(expr) | StmtKind::Unpack(_, expr) => self.exprs([expr]),
             StmtKind::Return(value) | StmtKind::Yield(value) | StmtKind::Throw(value) => self.exprs(value),
             StmtKind::Declaration(declaration) => self.declaration(declaration),
             StmtKind::Block(block) => self.blocks([block]),
@@ -149,7 +150,7 @@ impl Mistakes {
             Path(path) => self.path(path, MISSING_NAME),
             Array(items) | Tuple(items) => self.arguments(items),
             Map(pairs) => self.arguments(pairs.iter().flat_map(|(key, value)| [key, value])),
-            Unary { operand, .. } => self.expr(operand),
+            Unary { operand, .. } | Is { value: operand, .. } => self.expr(operand),
             Binary { left: a, right: b, .. } | Assign { target: a, value: b, .. } | Index { object: a, index: b } => {
                 self.exprs([&**a, b]);
             }

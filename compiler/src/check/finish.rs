@@ -129,6 +129,7 @@ impl Checker<'_> {
         if self.is_own_class(class) {
             self.check_initializers(class);
             self.check_copy_constructors(class);
+            self.out.types.classes[class].is_abstract = self.abstract_method(class).is_some();
         }
         self.classes[class].methods.clone().into_iter().for_each(|method| self.check_override(class, method));
         let destructor =

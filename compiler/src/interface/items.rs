@@ -90,8 +90,11 @@ EntryValue = "entry_value",
 Set = "set",
 Deque = "deque",
 Heap = "heap",
-/// A class that a number can multiply from the left, and for which a host's struct of the same name can stand.
+/// A class for which a host's struct of the same name can stand.
     Vector = "vector",
+    /// The same, for one that has the methods of the next besides its own.
+    FloatVector = "float_vector",
+    FloatVectorMethods = "float_vector_methods",
     /// An overload that is chosen as an operator's type is: for `float32`s, and never by rounding a `float`.
     Float32Form = "float32_form",
     /// An overload whose `var` parameters are meant to hold numbers, so that nothing else converts to them.
@@ -102,6 +105,13 @@ Heap = "heap",
     DrawInt = "draw_int",
     /// A draw of a float.
     DrawFloat = "draw_float",
+}
+
+impl LanguageItem {
+    /// The class whose methods each class with this mark has too.
+    pub fn shared_methods(self) -> Option<Self> {
+        (self == Self::FloatVector).then_some(Self::FloatVectorMethods)
+    }
 }
 
 /// What the attributes of one declaration say.

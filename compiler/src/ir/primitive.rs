@@ -126,6 +126,12 @@ primitives! {
     Become(Word) NEVER_RAISES;
     /// `type`: whether that is the object type `T` or derives from it.
     Derives(Word) NEVER_RAISES ONLY_READS;
+    /// `payload`: `new` is making this object `T`, whose methods may ask for a handle to it.
+    Enroll(Word) NEVER_RAISES;
+    /// `result, object`: that handle `T`. Raises unless the object has been enrolled, and is alive.
+    OwnHandle(Result, Base);
+    /// `object`: its construction has raised, and its parts are about to be dropped.
+    Abandon(Word) NEVER_RAISES;
     /// `result, handle`: a weak handle from a shared one.
     Downgrade(Result, Read) NEVER_RAISES;
     /// `result, handle`: a shared handle, or null, from a weak one.

@@ -37,8 +37,10 @@ impl<'p> Lowerer<'p> {
             Builtin::Identity => return Some(self.identity(first)),
             Builtin::HeldType => {
                 let place = self.place(first, Access::Read);
-                return Some(self.held_type(place, first.ty));
+                return Some(self.own_type(place, first.ty));
             }
+            Builtin::Derives => (Primitive::Derives, vec![self.scalar(first)], TypeId(last.as_constant()? as u32)),
+            Builtin::OwnHandle => (Primitive::OwnHandle, vec![self.place(first, Access::Read).address], expr.ty),
             Builtin::Yielded | Builtin::Done => return self.ask_coroutine(builtin, first, expr.ty, to),
             Builtin::Downcast => return result.and_then(|result| self.downcast(first, expr.ty, result)),
             Builtin::Fail => {

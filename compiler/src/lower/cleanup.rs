@@ -21,6 +21,8 @@ pub enum Cleanup {
     Plain(Value, TypeId),
     /// Drops a part of the object that a constructor is building, but only if the constructor raises.
     Unbuild(Value, TypeId),
+    /// Tells the machine that the construction of this object has raised, but only if it has.
+    Abandon(Value),
     /// Frees the box or handle at this address, whose object is not finished.
     Deallocate(Value, TypeId),
     Unhold(Value, TypeId),
@@ -110,6 +112,13 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Says that all the fields of the object at this address have been built.
+    pub(super) fn finish_building(&mut self, object: Value) {
+        if self.state.cleanups.iter().any(|entry| entry.cleanup == Cleanup::Abandon(object)) {
+            self.take(0, |cleanup| cleanup == Cleanup::Abandon(object));
+        }
+    }
+
     /// Drops the value at this address now, and not at the end of the scope that starts at `depth`.
     pub(super) fn end_early(&mut self, address: Value, depth: usize) {
         let is_its = |cleanup| matches!(cleanup, Cleanup::Drop(at, _) | Cleanup::Plain(at, _) if at == address);
@@ -161,7 +170,7 @@ impl Lowerer<'_> {
         for index in (depth..self.depth()).rev() {
             match self.state.cleanups[index].cleanup {
                 Cleanup::Drop(address, _) if Some(address) == moved => {}
-                Cleanup::Unbuild(..) => {}
+                Cleanup::Unbuild(..) | Cleanup::Abandon(_) => {}
                 cleanup => self.clean(cleanup),
             }
         }
@@ -171,6 +180,7 @@ impl Lowerer<'_> {
         match cleanup {
             Cleanup::Drop(address, ty) | Cleanup::Unbuild(address, ty) => _ = self.emit(Op::Drop, &[address], ty),
             Cleanup::Deallocate(address, ty) => _ = self.primitive(Primitive::Deallocate, &[address], ty),
+            Cleanup::Abandon(object) => _ = self.primitive(Primitive::Abandon, &[object], TypeId::VOID),
             Cleanup::Unhold(slot, ty) => _ = self.emit(Op::Unhold, &[slot], ty),
             Cleanup::EndLease(slot) => _ = self.emit(Op::EndLease, &[slot], TypeId::VOID),
             Cleanup::Touch(loan) => _ = self.emit(Op::Touch, &[loan], TypeId::VOID),

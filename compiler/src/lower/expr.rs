@@ -142,6 +142,9 @@ impl<'p> Lowerer<'p> {
             ExprKind::Allocate(object) => {
                 let payload = self.primitive(Primitive::Allocate, &[address], object.ty);
                 self.defer(Cleanup::Deallocate(address, object.ty));
+                if self.types().is_handle(ty) && self.types().lends_this(object.ty) {
+                    self.primitive(Primitive::Enroll, &[payload], object.ty);
+                }
                 self.init(object, payload);
                 self.hand_over(address);
                 if self.types().is_handle(ty) {
@@ -398,6 +401,7 @@ impl<'p> Lowerer<'p> {
         if let Some(base) = base {
             self.init(base, address);
             self.defer_drop(address, base.ty);
+            self.abandon_on_error(address, expr.ty);
             parts.push(address);
         }
         self.state.unfinished.push(address);
@@ -408,6 +412,9 @@ impl<'p> Lowerer<'p> {
             parts.push(part);
         }
         self.state.unfinished.pop();
+        if base.is_some() {
+            self.finish_building(address);
+        }
         if class.value != class.object {
             self.primitive(Primitive::Become, &[address], expr.ty);
         }

@@ -8,7 +8,7 @@ use hashbrown::hash_map::Entry;
 
 use super::Lowerer;
 use crate::id::Table;
-use crate::interface::{HostEffect, Interface};
+use crate::interface::{HostEffect, HostType, Interface};
 use crate::ir::{DispatchId, FuncId, GlobalId, Need, Needs, Op, Primitive, Value};
 use crate::typed::visit::{Node, walk};
 use crate::typed::{Callee, Checked, Expr, ExprKind, Stmt};
@@ -113,6 +113,9 @@ fn callees(program: &Checked, interface: &Interface, node: Node<'_>, listed: &mu
         ExprKind::Call(Callee::Function(function), ..) => return vec![function],
         ExprKind::Call(Callee::Host(host), ..) if interface.functions[host].effect == HostEffect::Reentrant => {
             (program.exports.clone(), program.dispatches.ids().collect())
+        }
+        ExprKind::Call(Callee::Host(host), ..) if interface.functions[host].result == HostType::Any => {
+            return program.types.initializers_in(expr.ty).into_iter().map(|(initializer, _)| initializer).collect();
         }
         ExprKind::Call(Callee::Dispatch(table), ..)
         | ExprKind::DynamicBinary { methods: table, .. }

@@ -15,6 +15,7 @@ mod call;
 mod cleanup;
 mod coroutine;
 mod cycles;
+mod derived;
 mod dynamic;
 mod element;
 mod expr;

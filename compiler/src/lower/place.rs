@@ -135,8 +135,10 @@ impl<'p> Lowerer<'p> {
                 ExprKind::Entry { key, .. } | ExprKind::DynamicIndex(_, key) => Some(self.operand(key, None)),
                 _ => None,
             };
-            is_frozen &=
-                !matches!(expr.kind, ExprKind::Deref(_) | ExprKind::DynamicIndex(..) | ExprKind::DynamicField(..));
+            is_frozen &= !matches!(
+                expr.kind,
+                ExprKind::Deref(_) | ExprKind::DynamicIndex(..) | ExprKind::DynamicField(..) | ExprKind::Downcast(_)
+            );
             steps.push(Step { expr, key, is_share: is_share && steps.is_empty() });
         }
         Plan { root, root_expr, steps, access, is_frozen }
@@ -240,6 +242,7 @@ impl<'p> Lowerer<'p> {
                 let block = self.open(address, outer, access, loan);
                 self.emit(Op::Payload, &[block], expr.ty).into()
             }
+            (ExprKind::Downcast(_), _) => self.downcast_place(place, [outer, expr.ty], access, loan),
             (ExprKind::Whole(_), _) => Place { address, wide: Some(self.emit(Op::TypeOf, &[address], TypeId::INT)) },
             (ExprKind::DynamicIndex(..), key) => {
                 self.dynamic_step(Primitive::DynamicIndex, place, key, expr.ty, access, loan)

@@ -114,6 +114,9 @@ impl<'p> Lowerer<'p> {
     /// If a constructor's body raises, its fields and its base are dropped. If it returns, they are not.
     fn construct_this(&mut self, build: &'p Expr) {
         let Some(this) = self.state.result else { return };
+        if !matches!(build.kind, ExprKind::Build { .. }) {
+            return self.delegate(build, this);
+        }
         let parts = self.scoped(|lowerer| {
             let parts = lowerer.build(build, this);
             parts.iter().for_each(|&part| lowerer.hand_over(part));
@@ -126,6 +129,7 @@ impl<'p> Lowerer<'p> {
                 self.defer(Cleanup::Unbuild(part, ty));
             }
         }
+        self.abandon_on_error(this, build.ty);
     }
 
     fn jump_out(&mut self, block_of: impl Fn(&Target) -> Option<BlockId>) {

@@ -33,7 +33,7 @@ impl<'a> Finder<'a> {
 
     fn lambda(&mut self, lambda: &'a ast::Lambda) {
         lambda.captures.iter().for_each(|capture| self.name(&capture.name));
-        self.block(lambda.parameters.iter().map(|parameter| &parameter.name), &lambda.body);
+        self.block(lambda.parameters.iter().map(|parameter| &parameter.name).chain(&lambda.name), &lambda.body);
     }
 
     fn block(&mut self, declared: impl IntoIterator<Item = &'a Name>, block: &'a ast::Block) {
@@ -63,7 +63,7 @@ impl<'a> Finder<'a> {
             })),
             Array(items) | Tuple(items) | New { arguments: items, .. } => self.exprs(items),
             Map(pairs) => self.exprs(pairs.iter().flat_map(|(key, value)| [key, value])),
-            Unary { operand, .. } | Member { object: operand, .. } => self.expr(operand),
+            Unary { operand, .. } | Is { value: operand, .. } | Member { object: operand, .. } => self.expr(operand),
             Binary { left: a, right: b, .. } | Assign { target: a, value: b, .. } | Index { object: a, index: b } => {
                 self.exprs([&**a, b]);
             }
@@ -77,7 +77,11 @@ impl<'a> Finder<'a> {
         use StmtKind::*;
         match &statement.kind {
             Break | Continue | Using(_) | Error => {}
-            Expr(expr) => self.expr(expr),
+            Expr(expr) | YieldFrom(expr) => self.expr(expr),
+            Function(lambda) => {
+                self.lambda(lambda);
+                self.bound.extend(lambda.name.as_ref().map(|name| &*name.text));
+            }
             Return(expr) | Yield(expr) | Throw(expr) => self.exprs(expr),
             Declaration(declaration) => {
                 for declarator in &declaration.declarators {

@@ -3,7 +3,7 @@
 use super::{Declared, DeclaredEnum, Entry, LIBRARY, Names, Overloads, Scope, ScopeId, Source, Symbol, Template};
 use crate::id::Id;
 use crate::interface::{Attributes, BuiltIn, Declaration, HostKind, LanguageItem, Library, NamespaceId};
-use crate::syntax::ast::Item;
+use crate::syntax::ast::{FunctionDecl, Item};
 use crate::types::TypeId;
 
 /// The main file's scope comes between the library's outermost and its others.
@@ -40,6 +40,13 @@ impl<'a> Names<'a> {
     pub fn item(&mut self, item: LanguageItem) -> Option<Overloads> {
         let (namespace, name) = self.library.item(item)?;
         if let Symbol::Functions(set) = self.entry(scope_of(namespace), name)?.symbol { Some(set) } else { None }
+    }
+
+    /// The methods that the library has written once for all the classes that are marked as `item`.
+    pub fn shared_methods(&mut self, item: LanguageItem) -> Option<&'a [FunctionDecl]> {
+        let (namespace, name) = self.library.item(item.shared_methods()?)?;
+        let Symbol::Class(template) = self.entry(scope_of(namespace), name)?.symbol else { return None };
+        Some(&self.templates[template].ast.methods)
     }
 
     /// The host's declarations come first in the table, and hide whatever of the library's they cannot overload.
@@ -117,7 +124,14 @@ impl<'a> Names<'a> {
     /// The library's class, if a struct of the host's with its name only lends it a layout.
     fn vector_among(&mut self, declarations: &[Declaration]) -> Option<&'a crate::syntax::ast::ClassDecl> {
         self.parse(declarations).into_iter().find_map(|item| match item {
-            Item::Class(class) if Attributes::of(&class.attributes).item == Some(LanguageItem::Vector) => Some(class),
+            Item::Class(class)
+                if matches!(
+                    Attributes::of(&class.attributes).item,
+                    Some(LanguageItem::Vector | LanguageItem::FloatVector)
+                ) =>
+            {
+                Some(class)
+            }
             _ => None,
         })
     }

@@ -119,6 +119,11 @@ pub enum ExprKind {
         then: Box<Expr>,
         otherwise: Box<Expr>,
     },
+    /// `value is T`
+    Is {
+        value: Box<Expr>,
+        ty: Path,
+    },
     /// A method call is a call of a [`ExprKind::Member`].
     Call {
         callee: Box<Expr>,
@@ -156,6 +161,8 @@ pub enum TemplatePart {
 /// A lambda in any spelling. The arrow spellings capture by reference by default.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lambda {
+    /// That of a function inside another, by which it can call itself.
+    pub name: Option<Name>,
     /// `[=]` or `[&]`.
     pub default_capture: Option<CaptureMode>,
     pub captures: Vec<Capture>,
@@ -241,6 +248,9 @@ pub enum StmtKind {
     Continue,
     Return(Option<Expr>),
     Yield(Option<Expr>),
+    YieldFrom(Expr),
+    /// A function inside another. It is a lambda that has a name.
+    Function(Box<Lambda>),
     Throw(Option<Expr>),
     /// `catch (...)` has no binding.
     Try {
@@ -397,6 +407,8 @@ pub struct FunctionDecl {
     pub is_static: bool,
     pub is_const: bool,
     pub is_override: bool,
+    /// It has `= 0;` for a body, and `body` is empty.
+    pub is_abstract: bool,
     pub access: Access,
     pub span: Span,
 }
@@ -405,7 +417,7 @@ pub struct FunctionDecl {
 pub enum FunctionKind {
     /// A free function or a method.
     Named,
-    /// A method with a name like `operator+`, `operator+=`, `operator[]` or `operator()`.
+    /// A method or a function with a name like `operator+`, `operator+=`, `operator[]` or `operator()`.
     Operator,
     Constructor,
     Destructor,
@@ -430,6 +442,7 @@ impl FunctionDecl {
             is_static: false,
             is_const: false,
             is_override: false,
+            is_abstract: false,
             access: Access::Public,
             span,
         }

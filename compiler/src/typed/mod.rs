@@ -167,6 +167,8 @@ pub enum ExprKind {
     DynamicField(Box<Expr>, String),
     /// What a `var` place holds, which is known to have this expression's type.
     Narrow(Box<Expr>),
+    /// A box, a handle's object or a `var`, as an object of this expression's type. It raises if that holds another.
+    Downcast(Box<Expr>),
     /// The object that the innermost [`ExprKind::Build`] is building.
     Unfinished,
 
@@ -267,6 +269,10 @@ pub enum Builtin {
     HeldType,
     /// A handle as one of a derived class, or null.
     Downcast,
+    /// `type, class`: whether the first id is of the object type with the second, or of one that derives from that.
+    Derives,
+    /// The handle to an object. It raises unless `new` has made that.
+    OwnHandle,
     Downgrade,
     Lock,
     Expired,
@@ -293,7 +299,7 @@ pub enum Stmt {
     Expr(Expr),
     Let(LocalId, Expr),
     Define(GlobalId, Expr),
-    /// A constructor's first act: an [`ExprKind::Build`] of `this`.
+    /// A constructor's first act: an [`ExprKind::Build`] of `this`, or a call of the constructor that it delegates to.
     Construct(Expr),
     Block(Vec<Stmt>),
     If(Vec<(Expr, Vec<Stmt>)>, Vec<Stmt>),
@@ -549,7 +555,7 @@ impl Expr {
         use ExprKind::*;
         match &self.kind {
             Field(base, _) | Element(base, _) | Entry { map: base, .. } | Deref(base) | Open(base) => Some(base),
-            Whole(base) | DynamicIndex(base, _) | DynamicField(base, _) | Narrow(base) => Some(base),
+            Whole(base) | DynamicIndex(base, _) | DynamicField(base, _) | Narrow(base) | Downcast(base) => Some(base),
             _ => None,
         }
     }
@@ -559,9 +565,13 @@ impl Expr {
         use ExprKind::*;
         match &mut self.kind {
             Element(base, key) | Entry { map: base, key, .. } | DynamicIndex(base, key) => Some((base, Some(key))),
-            Field(base, _) | Deref(base) | Open(base) | Whole(base) | DynamicField(base, _) | Narrow(base) => {
-                Some((base, None))
-            }
+            Field(base, _)
+            | Deref(base)
+            | Open(base)
+            | Whole(base)
+            | DynamicField(base, _)
+            | Narrow(base)
+            | Downcast(base) => Some((base, None)),
             _ => None,
         }
     }

@@ -35,7 +35,7 @@ fn expr_children<'t>(expr: &'t Expr, visit: &mut dyn FnMut(Node<'t>)) {
         List(items) | Pairs(items) | Call(_, items, _) | Builtin(_, items) => items.iter().for_each(each),
         Join(parts) => parts.iter().for_each(|part| each(&part.0)),
         Field(a, _) | Deref(a) | Open(a) | Whole(a) | DynamicField(a, _) | Narrow(a) | Unary(_, a) => each(a),
-        Allocate(a) | Retype(a) | Wrap(a) | Convert(a) | DynamicUnary { operand: a, .. } => each(a),
+        Downcast(a) | Allocate(a) | Retype(a) | Wrap(a) | Convert(a) | DynamicUnary { operand: a, .. } => each(a),
         Element(a, b) | DynamicIndex(a, b) | Binary(_, a, b) | Reversed(_, a, b) | Assign(a, b) | With(_, a, b) => {
             [&**a, b].into_iter().for_each(each);
         }
@@ -143,7 +143,9 @@ fn change_expression(expr: &mut Expr, change: &mut dyn FnMut(&mut Expr)) {
         List(items) | Pairs(items) | Call(_, items, _) | Builtin(_, items) => items.iter_mut().collect(),
         Join(parts) => parts.iter_mut().map(|part| &mut part.0).collect(),
         Field(a, _) | Deref(a) | Open(a) | Whole(a) | DynamicField(a, _) | Narrow(a) | Unary(_, a) => vec![&mut **a],
-        Allocate(a) | Retype(a) | Wrap(a) | Convert(a) | DynamicUnary { operand: a, .. } => vec![&mut **a],
+        Downcast(a) | Allocate(a) | Retype(a) | Wrap(a) | Convert(a) | DynamicUnary { operand: a, .. } => {
+            vec![&mut **a]
+        }
         Element(a, b) | DynamicIndex(a, b) | Binary(_, a, b) | Reversed(_, a, b) | Assign(a, b) | With(_, a, b) => {
             vec![&mut **a, &mut **b]
         }

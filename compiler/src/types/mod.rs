@@ -156,12 +156,23 @@ pub struct Field {
     pub is_cell: bool,
     /// `(this)`: gives its default value, for a reload that adds the field. A base's fields have theirs in the base.
     pub initializer: Option<FuncId>,
+    /// Its declaration has an initializer, which is more than its type's default.
+    pub is_initialized: bool,
 }
 
 impl Field {
     /// A public field that can be written, and has no offset yet.
     pub fn new(name: impl Into<String>, ty: TypeId) -> Self {
-        Self { name: name.into(), ty, offset: 0, is_public: true, is_const: false, is_cell: false, initializer: None }
+        Self {
+            name: name.into(),
+            ty,
+            offset: 0,
+            is_public: true,
+            is_const: false,
+            initializer: None,
+            is_initialized: false,
+            is_cell: false,
+        }
     }
 }
 
@@ -181,6 +192,10 @@ pub struct Class {
     pub name: String,
     pub kind: ClassKind,
     pub structure: Structure,
+    /// It has a method with no body, so it has no instances of its own.
+    pub is_abstract: bool,
+    /// For the root of a tree, or a class outside any: some method turns its `this` into a handle.
+    pub lends_this: bool,
     pub span: Span,
     pub base: Option<ClassId>,
     /// For a lambda, the namespace and the function that it is written in, with the type arguments there.
@@ -287,6 +302,8 @@ impl Types {
             name,
             kind,
             structure: Structure::Instance,
+            is_abstract: false,
+            lends_this: false,
             span,
             base: None,
             home: None,
@@ -320,6 +337,11 @@ impl Types {
 
     pub fn root_of(&self, class: ClassId) -> ClassId {
         self.lineage(class).last().unwrap_or(class)
+    }
+
+    /// Whether the machine must know which objects of a type `new` has made.
+    pub fn lends_this(&self, object: TypeId) -> bool {
+        self.class_of(object).is_some_and(|class| self.classes[self.root_of(class)].lends_this)
     }
 
     /// One type for all those that can name the same place: the classes of a tree stand for each other.
@@ -391,6 +413,23 @@ impl Types {
             Type::Var => self.dynamic.clone(),
             _ => Vec::new(),
         }
+    }
+
+    /// What gives a field the value that its declaration spells, if that does.
+    pub fn own_initializer(&self, class: ClassId, index: usize) -> Option<FuncId> {
+        let levels = self.lineage(class).filter_map(|level| self.classes[level].fields.get(index));
+        levels.filter(|field| field.is_initialized).find_map(|field| field.initializer)
+    }
+
+    /// All of those that the host may run while it builds a value of a type, each with the type of its field.
+    pub fn initializers_in(&self, ty: TypeId) -> Vec<(FuncId, TypeId)> {
+        let mut found = Vec::new();
+        let classes = self.reachable(ty, true).into_iter().filter_map(|part| self.class_of(part));
+        for class in classes {
+            let fields = self.classes[class].fields.iter().enumerate();
+            found.extend(fields.filter_map(|(index, field)| Some((self.own_initializer(class, index)?, field.ty))));
+        }
+        found
     }
 
     /// The object types of a class and of all that derive from it.

@@ -1,7 +1,9 @@
-//! `to_json` and `from_json`, on serde_json.
+//! `to_json` and `from_json`.
 
 mod containers;
+mod floats;
 mod read;
+mod text;
 mod variants;
 mod write;
 

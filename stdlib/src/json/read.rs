@@ -1,20 +1,18 @@
-//! JSON text into a script's value of any type. Every field of a class must be there, and other keys are passed over,
-//! unless they show that the object was written from a derived class.
+//! JSON text into a script's value of any type. A field that the text lacks takes its own initializer, or null if it is
+//! an optional. Other keys are passed over, unless they show that the object was written from a derived class.
 
-use abreast_compiler::types::Structure;
+use abreast_compiler::types::{Structure, TypeId};
 use abreast_vm::host::{Expected, Slot};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_value::{DeserializerError, Value};
 
 use super::containers::Container;
 use super::deeper;
+use super::text::Reader;
 use super::variants::Variant;
 
-pub fn from_json(text: &[u8], slot: Slot<'_>) -> serde_json::Result<()> {
-    let mut input = serde_json::Deserializer::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text));
-    input.disable_recursion_limit();
-    Target { slot, depth: 0 }.deserialize(&mut input)?;
-    input.end()
+pub fn from_json(text: &[u8], slot: Slot<'_>) -> Result<(), String> {
+    Reader::read_all(text, |reader| Target { slot, depth: 0 }.deserialize(reader))
 }
 
 /// The same for a host's value, which may hold what JSON cannot. A map's entries come sorted by their keys' text.
@@ -31,10 +29,11 @@ impl<'de> DeserializeSeed<'de> for Target<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<(), D::Error> {
-        if matches!(self.slot.structure(), Structure::Optional(_)) {
-            input.deserialize_option(self)
-        } else {
-            input.deserialize_any(self)
+        match self.slot.ty() {
+            TypeId::FLOAT32 => input.deserialize_f32(self),
+            ty if matches!(ty.as_read(), TypeId::INT | TypeId::UINT64) => input.deserialize_i64(self),
+            _ if matches!(self.slot.structure(), Structure::Optional(_)) => input.deserialize_option(self),
+            _ => input.deserialize_any(self),
         }
     }
 }
@@ -52,6 +51,9 @@ impl Target<'_> {
         while let Some(key) = entries.next_key::<String>()? {
             let slot = self.slot.entry(|mut slot| match slot.expected() {
                 Expected::Int => slot.set_int(key.parse().map_err(|_| format!("the key {key:?} is not an int"))?),
+                Expected::Uint64 => {
+                    slot.set_uint64(key.parse().map_err(|_| format!("the key {key:?} is not a uint64"))?)
+                }
                 Expected::Bool => slot.set_bool(key.parse().map_err(|_| format!("the key {key:?} is not a bool"))?),
                 _ => slot.set_text(key.as_bytes()),
             });
@@ -99,10 +101,14 @@ impl Target<'_> {
                 None => _ = entries.next_value::<serde::de::IgnoredAny>()?,
             }
         }
-        match is_missing.iter().position(|&is_missing| is_missing) {
-            Some(index) => Err(Error::custom(format!("{} needs the field '{}'", self.slot.type_name(), names[index]))),
-            None => Ok(()),
+        // A null handle gets its object even if the class has no fields.
+        self.slot.start_instance().map_err(Error::custom)?;
+        for index in (0..names.len()).filter(|&index| is_missing[index]) {
+            if !self.slot.initialize_field(index).map_err(Error::custom)? {
+                return Err(Error::custom(format!("{} needs the field '{}'", self.slot.type_name(), names[index])));
+            }
         }
+        Ok(())
     }
 }
 
@@ -180,6 +186,13 @@ impl<'de> Visitor<'de> for Target<'_> {
     }
 
     fn visit_str<E: Error>(mut self, text: &str) -> Result<(), E> {
+        if self.slot.is_generator() {
+            let state = u128::from_str_radix(text, 16).ok().filter(|_| text.len() == 32);
+            return self
+                .slot
+                .set_generator_state(state.ok_or_else(|| E::custom("a random is 32 hex digits"))?)
+                .map_err(E::custom);
+        }
         self.expect("a string", |expected| {
             matches!(expected, Expected::String | Expected::Char | Expected::Enum | Expected::Member)
         })?;
@@ -316,12 +329,27 @@ impl<'de> Visitor<'de> for Payload<'_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        let mut is_missing = vec![true; self.names.len()];
         while let Some(key) = entries.next_key::<String>()? {
-            let index = self.names.iter().position(|name| *name == key).unwrap_or(usize::MAX);
-            entries.next_value_seed(Target {
-                slot: self.slot.payload(index).map_err(Error::custom)?,
-                depth: self.depth,
-            })?;
+            match self.names.iter().position(|name| *name == key) {
+                Some(index) if std::mem::take(&mut is_missing[index]) => {
+                    entries.next_value_seed(Target {
+                        slot: self.slot.payload(index).map_err(Error::custom)?,
+                        depth: self.depth,
+                    })?;
+                }
+                Some(_) => return Err(Error::custom(format!("the field '{key}' is given twice"))),
+                None => _ = entries.next_value::<serde::de::IgnoredAny>()?,
+            }
+        }
+        for index in (0..self.names.len()).filter(|&index| is_missing[index]) {
+            if !matches!(self.slot.payload(index).map_err(Error::custom)?.structure(), Structure::Optional(_)) {
+                return Err(Error::custom(format!(
+                    "{} needs the field '{}'",
+                    self.slot.type_name(),
+                    self.names[index]
+                )));
+            }
         }
         Ok(())
     }

@@ -5,8 +5,9 @@ use std::error::Error;
 
 use abreast_vm::host::{Call, Contents, View};
 use serde::ser::{Error as _, Serialize, Serializer};
-use serde_json::ser::PrettyFormatter;
+use serde_json::ser::{CompactFormatter, PrettyFormatter};
 
+use super::floats::OwnFloats;
 use super::{containers, deeper};
 
 const WIDEST_INDENT: usize = 16;
@@ -16,9 +17,11 @@ pub fn to_json(call: &Call<'_>, view: View<'_>, indent: i64) -> Result<String, B
     let indent = indent.ok_or_else(|| format!("to_json: an indent is 0 to {WIDEST_INDENT} spaces"))?;
     let (value, mut text) = (Value { view, depth: 0, on_path: &RefCell::default() }, Text { call, bytes: Vec::new() });
     let written = match indent {
-        [] => serde_json::to_writer(&mut text, &value),
-        _ => value
-            .serialize(&mut serde_json::Serializer::with_formatter(&mut text, PrettyFormatter::with_indent(indent))),
+        [] => value.serialize(&mut serde_json::Serializer::with_formatter(&mut text, OwnFloats(CompactFormatter))),
+        _ => value.serialize(&mut serde_json::Serializer::with_formatter(
+            &mut text,
+            OwnFloats(PrettyFormatter::with_indent(indent)),
+        )),
     };
     written.map_err(|error| format!("to_json: {error}"))?;
     Ok(String::from_utf8(text.bytes)?)
@@ -98,6 +101,7 @@ impl<'v> Value<'v> {
             Contents::Map(mut items) => {
                 out.collect_map(std::iter::from_fn(|| Some((inner(items.next()?), inner(items.next()?)))))
             }
+            _ if let Some(state) = self.view.generator_state() => out.serialize_str(&format!("{state:032x}")),
             _ => match containers::elements(self.view).map_err(S::Error::custom)? {
                 Some(elements) => out.collect_seq(elements.into_iter().map(inner)),
                 None => Err(S::Error::custom(format!("JSON has no form for {}", self.view.type_name()))),

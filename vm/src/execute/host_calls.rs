@@ -7,14 +7,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use abreast_compiler::interface::{HostEffect, HostId, HostKind};
+use abreast_compiler::ir::FuncId;
 use abreast_compiler::program::Program;
 use abreast_compiler::types::{ClassKind, FixedLayout, Type, TypeId};
 
 use super::{Codec, DECLINED, Machine, Operands, Routine};
 use crate::control::Cause;
-use crate::memory::Address;
+use crate::memory::{Address, Room};
 use crate::value::cell::{HostObject, host_object};
-use crate::value::{Outcome, ParallelRules, Parts, Place, Random, Typed, object_of};
+use crate::value::{Outcome, ParallelRules, Parts, Place, Random, Runner, Typed, object_of};
 
 pub trait HostFunction: Send + Sync {
     /// Gives the result's word, or 0 if it has none. `types` has the type of each operand.
@@ -180,5 +181,24 @@ impl Machine<'_> {
             }
         }
         Ok(())
+    }
+}
+
+impl Machine<'_> {
+    /// Gives a field of an object the value of its initializer.
+    ///
+    /// # Safety
+    /// The field must hold a value that no script has seen, and the object must stay where it is.
+
+    pub unsafe fn initialize_field(&mut self, object: Address, field: Place, initializer: FuncId) -> Outcome {
+        let types = self.types;
+        if types.is_scalar(field.ty) {
+            field.set_scalar(types, self.call_method(initializer, &[object.to_word()])?);
+            return Ok(());
+        }
+        let mut room = Room::new(types.size(field.ty));
+        let value = room.address();
+        self.call_method(initializer, &[value.to_word(), object.to_word()])?;
+        self.silently(|machine| machine.values().replace(field, value))
     }
 }

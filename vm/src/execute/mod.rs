@@ -19,6 +19,7 @@ mod machine;
 mod native;
 mod operands;
 mod operations;
+mod own_handles;
 mod parts;
 mod postponed;
 mod routine;

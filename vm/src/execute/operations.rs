@@ -97,7 +97,16 @@ impl Machine<'_> {
             Allocate => self.values().allocate(address(0), ty).map(Address::to_word),
             Compact => self.values().compact_map(place(0)).map(nothing),
             Deallocate => {
-                address(0).block().free_object(self.allocator(), types.size(ty));
+                self.deallocate(address(0), ty);
+                Ok(0)
+            }
+            Enroll => {
+                self.enroll(crate::memory::Block::around(address(0)));
+                Ok(0)
+            }
+            OwnHandle => self.own_handle(address(0), address(1)).map(nothing),
+            Abandon => {
+                self.abandon(address(0));
                 Ok(0)
             }
             Track => {

@@ -88,6 +88,7 @@ pub struct Shared {
     /// The bytes copied on behalf of each instruction, if stats are kept.
     pub copies: Mutex<HashMap<u32, u64>>,
     pub holdings: Holdings,
+    pub(super) roll: Mutex<super::own_handles::Roll>,
     /// What host functions keep for this script, and for those that take its state.
     pub attachments: Arc<Mutex<Vec<Arc<dyn Any + Send + Sync>>>>,
     pub pending: Pending,
@@ -119,6 +120,7 @@ impl Shared {
             settings,
             limits,
             deadline: None,
+            roll: Mutex::default(),
             regions,
             clock: CachePadded::default(),
             failed_runs: CachePadded::default(),

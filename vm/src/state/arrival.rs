@@ -12,7 +12,7 @@ use hashbrown::{HashMap, HashSet};
 use super::{Instance, Loss};
 use crate::control::Error;
 use crate::execute::{Machine, Pending};
-use crate::memory::{Address, Block, Room};
+use crate::memory::{Address, Block};
 use crate::value::{Outcome, Place};
 
 /// A field that is blank, after the object that it lies in, and its initializer.
@@ -118,20 +118,7 @@ impl Instance {
             // SAFETY: the field is blank, its block is held in place, and the code is its initializer.
             fields
                 .iter()
-                .try_for_each(|&(object, field, code)| unsafe { initialize_field(machine, object, field, code) })
+                .try_for_each(|&(object, field, code)| unsafe { machine.initialize_field(object, field, code) })
         })
     }
-}
-
-#[expect(unsafe_op_in_unsafe_fn, reason = "it has the value layer's contract")]
-unsafe fn initialize_field(machine: &mut Machine<'_>, object: Address, field: Place, initializer: FuncId) -> Outcome {
-    let types = machine.types;
-    if types.is_scalar(field.ty) {
-        field.set_scalar(types, machine.call(initializer, &[object.to_word()])?);
-        return Ok(());
-    }
-    let mut room = Room::new(types.size(field.ty));
-    let value = room.address();
-    machine.call(initializer, &[value.to_word(), object.to_word()])?;
-    machine.silently(|machine| machine.values().replace(field, value))
 }

@@ -94,6 +94,9 @@ impl Copier<'_, '_> {
         if may_repeat {
             self.copies.insert(block, copy);
         }
+        if is_object {
+            self.machine.enroll(copy);
+        }
         if is_object && block.is_finalized() {
             copy.set_finalized();
         }

@@ -174,7 +174,7 @@ impl<R: Runner> Values<'_, R> {
     }
 
     /// An object's memory goes with its last handle of either kind.
-    unsafe fn let_go_weakly(&mut self, block: Block) {
+    pub unsafe fn let_go_weakly(&mut self, block: Block) {
         let is_dead = block.count() == 0;
         if block.add_pins(-1) == 0 && (is_dead || block.count() == 0) {
             let size = self.types.size(block.object_type());

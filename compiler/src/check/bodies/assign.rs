@@ -127,8 +127,10 @@ impl<'a> Checker<'a> {
         let method = method_name(&format!("{}=", operator.symbol()), span);
         let action = if ty == TypeId::STRING && operator == BinaryOperator::Add {
             Expr::builtin(Builtin::Append, vec![current, value], TypeId::VOID, span)
-        } else if self.out.types.class_of(ty).is_some() && self.has_method(ty, &method.text) {
-            self.method_call(current, &method, &[], vec![value])
+        } else if (self.out.types.class_of(ty).is_some() && self.has_method(ty, &method.text))
+            || self.free_operator(&method.text, &[current.clone(), value.clone()]).is_some()
+        {
+            self.call_operator(&method, vec![current, value])
         } else {
             let combined = self.operate(operator, current.clone(), value, span);
             let is_narrowed = ty == TypeId::CHAR && combined.ty == TypeId::INT;

@@ -2,6 +2,7 @@
 
 use crate::check::calls::call::Receiver;
 use crate::check::declarations::functions::Synthetic;
+use crate::check::declarations::lookup::Wanted;
 use crate::check::{Checker, any_unknown, counted, unknown};
 use crate::diagnostic::Code;
 use crate::id::FuncId;
@@ -50,7 +51,10 @@ impl<'a> Checker<'a> {
         if let Some(class) = self.out.types.class_of(ty) {
             self.complete(class);
             let constructors = self.classes[class].constructors.clone();
-            if self.is_lambda(ty) || (!constructors.is_empty() && !self.is_viable(&constructors, &[])) {
+            if self.is_lambda(ty)
+                || self.abstract_method(class).is_some()
+                || (!constructors.is_empty() && !self.is_viable(&constructors, &[]))
+            {
                 return None;
             }
         }
@@ -133,7 +137,10 @@ impl<'a> Checker<'a> {
                 let message = format!("{} cannot be made from {}", self.type_name(ty), counted(count, "argument"));
                 self.error(Code::InvalidConstruction, span, message)
             }
-            _ => self.construct_instance(class, arguments, span),
+            _ => {
+                self.check_not_abstract(class, span);
+                self.construct_instance(class, arguments, span)
+            }
         }
     }
 
@@ -189,7 +196,7 @@ impl<'a> Checker<'a> {
         let mut own = arguments.split_off(arguments.len().min(inherited - skipped)).into_iter();
         let hidden = self.out.types.classes[class].fixed.and_then(|fixed| fixed.hidden);
         let defaults = hidden.map(|host| self.host_call(host, &[], Vec::new(), span));
-        let base = base.map(|base| self.construct_object(base, arguments, span)).or(defaults).map(Box::new);
+        let base = base.map(|base| self.construct_instance(base, arguments, span)).or(defaults).map(Box::new);
         let mut field = |index| match own.next() {
             Some(argument) => {
                 let declared = self.own_field(class, index);
@@ -267,6 +274,15 @@ impl<'a> Checker<'a> {
         let this = self.frame.hidden(object, Passing::Reference, span);
         self.name_local(this, &this_name(span));
         self.out.functions[function].constructed = Some(this);
+        let delegates = |initializer: &&ast::MemberInitializer| {
+            initializer.target.as_name().is_some_and(|name| name.text == ast.name.text || name.text == "Self")
+        };
+        let is_base_name = base
+            .and_then(|base| self.written_class(self.out.types.classes[base].object))
+            .is_some_and(|own| own.name.text == ast.name.text);
+        if let Some(other) = ast.initializers.iter().find(delegates).filter(|_| !is_base_name) {
+            return self.delegation(function, class, other, ast.initializers.len());
+        }
         // The base comes first, then each field.
         let mut written = vec![None; 1 + total - inherited];
         for initializer in &ast.initializers {
@@ -283,7 +299,7 @@ impl<'a> Checker<'a> {
         self.frame.ready_fields = Some(0);
         let base = base.map(|base| {
             let arguments = written[0].map_or(Vec::new(), |initializer| self.arguments(&initializer.arguments));
-            Box::new(self.construct_object(base, arguments, written[0].map_or(span, |initializer| initializer.span)))
+            Box::new(self.construct_instance(base, arguments, written[0].map_or(span, |initializer| initializer.span)))
         });
         let mut field = |index| {
             self.frame.ready_fields = Some(index);
@@ -300,6 +316,29 @@ impl<'a> Checker<'a> {
         let fields = (inherited..total).map(&mut field).collect();
         self.frame.ready_fields = None;
         Stmt::Construct(Expr::new(ExprKind::Build { base, fields }, object, span))
+    }
+
+    /// `Ship() : Ship(3)`, among `count` initializers.
+    fn delegation(
+        &mut self,
+        function: FuncId,
+        class: ClassId,
+        other: &'a ast::MemberInitializer,
+        count: usize,
+    ) -> Stmt {
+        self.resolve_path(self.frame.scope, &other.target, Wanted::Type);
+        self.frame.ready_fields = Some(0);
+        let arguments = self.arguments(&other.arguments);
+        let call = self.construct_instance(class, arguments, other.span);
+        self.frame.ready_fields = None;
+        let message = match call.kind {
+            ExprKind::Call(Callee::Function(callee), ..) if callee == function => {
+                "this constructor delegates to itself"
+            }
+            _ if count > 1 => "a constructor that delegates can initialize nothing else",
+            _ => return Stmt::Construct(call),
+        };
+        Stmt::Construct(self.error(Code::InvalidConstruction, other.span, message))
     }
 
     /// 0 if an initializer names the base, and 1 more than a field's place among the class's own.

@@ -45,6 +45,7 @@ impl<'a> Checker<'a> {
                 self.compound(*operator, target, value, span)
             }
             Ast::Conditional { condition, then, otherwise } => self.conditional(condition, then, otherwise),
+            Ast::Is { value, ty } => self.type_test(value, ty, span),
             Ast::Call { callee, arguments } => self.call_expr(callee, arguments, span),
             Ast::Index { object, index } => {
                 let (object, index) = (self.value(object), self.flexible(index));

@@ -71,6 +71,19 @@ impl<'a> Checker<'a> {
         Expr::new(ExprKind::Lambda(taken), self.out.types.classes[class].object, lambda.span)
     }
 
+    /// A function inside another is a constant that holds a lambda. In its own body its name is its captures, so it
+    /// need not capture itself.
+    pub fn local_function(&mut self, lambda: &'a ast::Lambda) -> Stmt {
+        let value = self.lambda(lambda);
+        let local =
+            self.frame.hidden(value.ty, Passing::Value, lambda.name.as_ref().map_or(lambda.span, |name| name.span));
+        self.frame.locals[local].is_const = true;
+        if let Some(name) = &lambda.name {
+            self.name_local(local, name);
+        }
+        Stmt::Let(local, value)
+    }
+
     fn home(&self) -> String {
         let scopes = std::iter::successors(Some(self.frame.scope), |&scope| self.names.scopes[scope].parent);
         let mut types: Vec<_> = scopes.flat_map(|scope| &self.names.scopes[scope].type_arguments).copied().collect();
@@ -127,7 +140,9 @@ impl<'a> Checker<'a> {
                 "'this' cannot be captured until all its fields are initialized",
             );
         }
-        let is_copied_capture = self.out.functions[self.frame.id].captures.contains(&source);
+        let function = &self.out.functions[self.frame.id];
+        let is_itself = self.out.lambda_of(function).is_some() && function.parameters[0] == source;
+        let is_copied_capture = is_itself || function.captures.contains(&source);
         let original = &mut self.frame.locals[source];
         let is_reference = match original.passing {
             // A coroutine's `this` is a handle, and a captured copy never changes.

@@ -14,6 +14,16 @@ pub fn method_name(symbol: &str, span: Span) -> Name {
     Name { text: format!("operator{symbol}"), span }
 }
 
+/// The operator that a script writes for this one, and its operands in the order that that takes.
+fn as_written<'e>(operator: Operator, left: &'e Expr, right: &'e Expr) -> (&'static str, [&'e Expr; 2]) {
+    match operator {
+        Operator::NotEqual => ("==", [left, right]),
+        Operator::GreaterEqual => ("<", [left, right]),
+        Operator::Greater | Operator::LessEqual => ("<", [right, left]),
+        _ => (operator.symbol(), [left, right]),
+    }
+}
+
 fn is_comparison(operator: Operator) -> bool {
     Binary::of(operator, false).is_some_and(|(operation, _)| operation.is_comparison())
 }
@@ -61,12 +71,14 @@ impl<'a> Checker<'a> {
         }
         let (is_this, value) = (operand.kind == ast::ExprKind::This, self.value(operand));
         let (ty, name) = (value.ty, method_name(operator.symbol(), span));
+        let is_free = self.free_operator(&name.text, std::slice::from_ref(&value)).is_some();
         let is_optional = self.out.types.optional_value(ty).is_some();
         // `a ** b` is read as `a * (*b)`.
         let before = self.sources.text(Span { start: span.start.saturating_sub(1), ..span });
         let is_power = before.starts_with("**");
         match (operator, &self.out.types[ty]) {
             (_, Type::Unknown) => value,
+            (Negate | BitNot | Not, _) if is_free => self.call_operator(&name, vec![value]),
             (Dereference, _) if is_this => value,
             (Dereference, Type::Object(_)) if is_optional => self.value_of(value),
             (Not, Type::Object(_)) if is_optional => self.not(value),
@@ -133,6 +145,7 @@ impl<'a> Checker<'a> {
                 || matches!(other, TypeId::VAR | TypeId::UNKNOWN)
         } else {
             match self.out.types.optional_value(other).unwrap_or(other) {
+                _ if self.out.types.is_handle(other) => self.class_of_this(&operand).is_some(),
                 TypeId::FLOAT32 => matches!(spelled.kind, ast::ExprKind::Float(_)),
                 TypeId::UINT64 => other != TypeId::UINT64 && self.fits_unsigned(&operand),
                 _ => false,
@@ -147,6 +160,8 @@ impl<'a> Checker<'a> {
         let is_equality = matches!(operator, Operator::Equal | Operator::NotEqual);
         let result = if any_unknown([&left, &right]) {
             unknown(span)
+        } else if let Some(name) = self.operator_function(operator, &left, &right) {
+            self.overloaded(operator, &Name { text: name, span }, left, right)
         } else if [a, b].contains(&TypeId::UINT64) && self.is_number(a) && self.is_number(b) {
             self.unsigned_binary(operator, left, right, span)
         } else if let Some(ty) = self.arithmetic_type(operator, a, b) {
@@ -169,10 +184,9 @@ impl<'a> Checker<'a> {
         Expr { span, ..result }
     }
 
-    /// Whether `2.0 * v` means `v * 2.0`, as it does for the library's vectors and for the host's classes.
+    /// Whether `2.0 * v` means `v * 2.0`, as it does for the host's classes, which can have no free operators.
     fn is_scaled_from_left(&self, ty: TypeId) -> bool {
-        let is_hosts = self.out.types.class_of(ty).is_some_and(|class| self.out.types.classes[class].host.is_some());
-        is_hosts || self.class_item(ty) == Some(LanguageItem::Vector)
+        self.out.types.class(ty).is_some_and(|class| class.host.is_some())
     }
 
     pub fn is_library_class(&self, ty: TypeId) -> bool {
@@ -229,14 +243,21 @@ impl<'a> Checker<'a> {
         self.compare_with_null(if operator == Operator::Equal { Binary::Equal } else { Binary::NotEqual }, tested)
     }
 
+    /// The name of the free function that an operator comes down to.
+    fn operator_function(&mut self, operator: Operator, left: &Expr, right: &Expr) -> Option<String> {
+        let is_declared =
+            |operand: &Expr| matches!(self.out.types[operand.ty], Type::Object(_) | Type::Boxed(_) | Type::Enum(_));
+        if !is_declared(left) && !is_declared(right) {
+            return None;
+        }
+        let (symbol, operands) = as_written(operator, left, right);
+        let name = method_name(symbol, left.span).text;
+        self.free_operator(&name, &operands.map(Expr::clone)).map(|_| name)
+    }
+
     /// The name of the method of a class that an operator comes down to.
     fn operator_method(&mut self, operator: Operator, left: &Expr, right: &Expr) -> Option<String> {
-        let (symbol, owner) = match operator {
-            Operator::NotEqual => ("==", left),
-            Operator::GreaterEqual => ("<", left),
-            Operator::Greater | Operator::LessEqual => ("<", right),
-            _ => (operator.symbol(), left),
-        };
+        let (symbol, [owner, _]) = as_written(operator, left, right);
         self.out.types.class_of(owner.ty)?;
         let name = method_name(symbol, left.span).text;
         let Symbol::Functions(set) = self.methods(owner.ty, &name)? else { return None };
@@ -245,7 +266,7 @@ impl<'a> Checker<'a> {
     }
 
     fn overloaded(&mut self, operator: Operator, name: &Name, left: Expr, right: Expr) -> Expr {
-        self.by_less(operator, left, right, |checker, a, b| checker.method_call(a, name, &[], vec![b]))
+        self.by_less(operator, left, right, |checker, a, b| checker.call_operator(name, vec![a, b]))
     }
 
     /// Applies an operator through `apply`, which stands for `<` in all four orderings and for `==` in `!=`.

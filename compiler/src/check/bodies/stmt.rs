@@ -8,8 +8,8 @@ use crate::resolve::passing_of;
 use crate::source::Span;
 use crate::stack::with_room;
 use crate::syntax::ast::{self, Initializer, Name, StmtKind};
-use crate::typed::{Expr, LocalId, Stmt};
-use crate::types::{Passing, TypeId};
+use crate::typed::{Expr, LocalId, Loop, Stmt};
+use crate::types::{Passing, Type, TypeId};
 
 impl<'a> Checker<'a> {
     pub fn statements(&mut self, statements: &'a [ast::Stmt], out: &mut Vec<Stmt>) {
@@ -57,6 +57,8 @@ impl<'a> Checker<'a> {
             StmtKind::Continue => self.jump(Stmt::Continue, span),
             StmtKind::Return(value) => self.return_statement(value.as_ref(), span),
             StmtKind::Yield(value) => self.yield_statement(value.as_ref(), span),
+            StmtKind::YieldFrom(inner) => self.yield_from(inner, span),
+            StmtKind::Function(lambda) => self.local_function(lambda),
             StmtKind::Throw(Some(value)) => Stmt::Throw(self.expr_as(value, TypeId::VAR), span),
             StmtKind::Throw(None) => match self.frame.caught.last() {
                 Some(&caught) => Stmt::Throw(self.frame.read(caught, span), span),
@@ -225,6 +227,46 @@ impl<'a> Checker<'a> {
             (Some(value), Some(ty)) => Some(self.expr_as(value, ty)),
         };
         Stmt::Yield(value, span)
+    }
+
+    /// `while (inner.next()) { yield inner.value(); }`
+    fn yield_from(&mut self, inner: &'a ast::Expr, span: Span) -> Stmt {
+        let (inner, mut out) = (self.value(inner), Vec::new());
+        let Some(yields) = self.frame.yields else { return self.yield_statement(None, span) };
+        if !matches!(self.out.types[inner.ty], Type::Coroutine(_) | Type::Var | Type::Unknown) {
+            let message =
+                format!("'yield from' needs a coroutine, but {} is {}", self.quote(inner.span), self.describe(&inner));
+            return Stmt::Expr(self.error_with_hint(
+                Code::TypeMismatch,
+                inner.span,
+                message,
+                "yield each element in a for loop",
+            ));
+        }
+        let gives_nothing = self.out.types[inner.ty] == Type::Coroutine(TypeId::VOID);
+        if inner.ty != TypeId::VAR
+            && ![inner.ty, yields].contains(&TypeId::UNKNOWN)
+            && gives_nothing != (yields == TypeId::VOID)
+        {
+            let message = format!("a coroutine {} cannot yield from {}", self.type_name(yields), self.describe(&inner));
+            return Stmt::Expr(self.error(Code::TypeMismatch, inner.span, message));
+        }
+        let inner = self.hidden_value(inner, Passing::Value, &mut out);
+        let has_yielded = self.call_named(&inner, "next");
+        let value = (yields != TypeId::VOID && !gives_nothing).then(|| {
+            let value = self.call_named(&inner, "value");
+            self.convert(value, yields)
+        });
+        let (condition, body) = (Some(self.truth(has_yielded)), vec![Stmt::Yield(value, span)]);
+        out.push(Stmt::Loop(Box::new(Loop {
+            condition,
+            tests_first: true,
+            body,
+            steps: Vec::new(),
+            counters: Vec::new(),
+            span,
+        })));
+        Stmt::Block(out)
     }
 
     fn try_statement(

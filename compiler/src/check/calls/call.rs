@@ -6,7 +6,7 @@ use crate::check::declarations::lookup::Wanted;
 use crate::check::{Checker, counted, unknown};
 use crate::diagnostic::Code;
 use crate::id::FuncId;
-use crate::interface::LanguageItem;
+use crate::interface::{Intrinsic, LanguageItem};
 use crate::resolve::{DeclaredId, Overloads, ScopeId, Source, Symbol};
 use crate::source::Span;
 use crate::syntax::ast::{self, Name};
@@ -58,6 +58,13 @@ impl<'a> Checker<'a> {
         if symbol.is_type() {
             let ty = self.symbol_type(self.frame.scope, &symbol, last);
             return self.construct(ty, arguments, path.span);
+        }
+        if let (Symbol::Intrinsic(Intrinsic::Cast), Some([to]), [place]) =
+            (&symbol, last.type_arguments.as_deref(), &arguments[..])
+            && to.is_reference
+        {
+            let to = self.resolve(self.frame.scope, to);
+            return self.cast_place(place.clone(), to, span);
         }
         let written = self.type_arguments(last.type_arguments.as_deref());
         match symbol {
@@ -261,6 +268,7 @@ impl<'a> Checker<'a> {
             match object.filter(|object| types.class_of(object.ty).is_some_and(|c| types.derives(c, owner))) {
                 Some(object) if !is_coroutine => return Some(object),
                 Some(Expr { kind: ExprKind::Deref(handle), .. }) => return Some(*handle),
+                Some(this) if let Some(class) = self.class_of_this(&this) => return Some(self.own_handle(this, class)),
                 Some(_) => (format!("coroutine '{name}' needs an object behind a handle"), "make the object with new"),
                 None if self.frame.ready_fields.is_some() => (
                     format!("'{name}' cannot be called until all the fields are initialized"),

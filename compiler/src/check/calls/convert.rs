@@ -7,7 +7,7 @@ use crate::check::{Checker, unknown};
 use crate::diagnostic::Code;
 use crate::interface::LanguageItem;
 use crate::typed::{Builtin, Expr, ExprKind};
-use crate::types::{Type, TypeId};
+use crate::types::{ClassId, Type, TypeId};
 
 const EXACT: u32 = 0;
 const WIDEN: u32 = 1;
@@ -25,6 +25,8 @@ enum Conversion {
     Null,
     CharToString,
     Upcast,
+    /// `this`, which is of this class, becomes a handle.
+    OwnHandle(ClassId),
     Downgrade,
     ToFunction,
     Constructor,
@@ -91,6 +93,12 @@ impl Checker<'_> {
             (Type::Map(k, a), Type::Map(l, b)) if k == l && (a == TypeId::VAR || b == TypeId::VAR) => {
                 Conversion::Checked
             }
+            (_, Type::Shared(object) | Type::Weak(object))
+                if let Some(class) = self.class_of_this(expr)
+                    && self.is_subtype(self.out.types.classes[class].object, object) =>
+            {
+                Conversion::OwnHandle(class)
+            }
             (Type::Shared(a), Type::Weak(b)) if self.is_subtype(a, b) => Conversion::Downgrade,
             (_, Type::Function(signature)) if self.accepts(from, &signature, expr.span) => Conversion::ToFunction,
             _ if self.is_subtype(from, to) => Conversion::Upcast,
@@ -139,6 +147,13 @@ impl Checker<'_> {
             }
             Conversion::Null | Conversion::Upcast | Conversion::ToFunction => WIDEN,
             Conversion::CharToString | Conversion::Downgrade => NEAR,
+            Conversion::OwnHandle(_) => {
+                if self.out.types.is_handle(to) {
+                    NEAR
+                } else {
+                    FAR
+                }
+            }
             Conversion::Constructor => FAR,
             Conversion::ToOptional(cost) => NEAR + cost,
             Conversion::FromOptional(cost) => cost,
@@ -208,6 +223,10 @@ impl Checker<'_> {
             Conversion::CharToString => Expr::new(ExprKind::Join(vec![(expr, None)]), to, span),
             Conversion::Upcast => expr.wrap(ExprKind::Retype, to),
             Conversion::Downgrade => Expr::builtin(Builtin::Downgrade, vec![expr], to, span),
+            Conversion::OwnHandle(class) => {
+                let handle = self.own_handle(expr, class);
+                self.convert(handle, to)
+            }
             Conversion::ToFunction => self.function_value(expr, to),
             Conversion::Constructor => self.construct(to, vec![expr], span),
             Conversion::ToOptional(_) => {

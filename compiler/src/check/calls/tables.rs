@@ -312,6 +312,7 @@ impl Checker<'_> {
             (Type::Function(_), _) => selector.name == "operator()",
             (Type::Object(_), _) if self.is_lambda(ty) => selector.name == "operator()",
             (Type::Object(_) | Type::Array(_), Some(_)) => true,
+            (Type::Object(_), None) if matches!(selector.name.as_str(), "operator-" | "operator~") => true,
             _ => self.methods(ty, &selector.name).is_some() || self.has_method(ty, &selector.name),
         }
     }
@@ -350,6 +351,9 @@ impl Checker<'_> {
                             checker.method_call(object, &marked, &[], arguments)
                         }
                         "operator()" => checker.call_value(object, arguments),
+                        name @ ("operator-" | "operator~") => {
+                            checker.call_operator(&Name { text: name.into(), span }, vec![object])
+                        }
                         name => checker.method_call(object, &Name { text: name.into(), span }, &[], arguments),
                     }
                 }
@@ -380,6 +384,9 @@ impl Checker<'_> {
             return self.operate(operator, left, right, span);
         }
         match self.methods(left.ty, &name) {
+            _ if self.free_operator(&name, &[left.clone(), right.clone()]).is_some() => {
+                self.call_operator(&Name { text: name, span }, vec![left, right])
+            }
             Some(Symbol::Functions(set)) => self.call(&set, &[], Receiver::Object(left), vec![right], span),
             _ => self.error(Code::InvalidOperands, span, "no such operator"),
         }

@@ -217,7 +217,8 @@ impl<'a> Checker<'a> {
                 self.declare_fields(class, field);
             }
         }
-        ast.methods.iter().for_each(|method| self.declare_method(class, method));
+        let shared = Attributes::of(&ast.attributes).item.and_then(|item| self.names.shared_methods(item));
+        ast.methods.iter().chain(shared.into_iter().flatten()).for_each(|method| self.declare_method(class, method));
         self.classes[class].usings.clone().into_iter().for_each(|using| self.check_using(using));
         self.fix_layout(class);
     }
@@ -284,7 +285,12 @@ impl<'a> Checker<'a> {
             }
             let fields = &mut self.out.types.classes[class].fields;
             let (is_public, is_const) = (field.access == Access::Public, field.declaration.ty.is_const);
-            fields.push(Field { is_public, is_const, ..Field::new(&name.text, ty) });
+            fields.push(Field {
+                is_public,
+                is_const,
+                is_initialized: declarator.initializer.is_some(),
+                ..Field::new(&name.text, ty)
+            });
             let index = fields.len() - 1;
             self.classes[class].fields.push(OwnField { declarator, access: field.access, initializer: None });
             self.define(scope, name, Symbol::Field(class, index));
@@ -321,11 +327,6 @@ impl<'a> Checker<'a> {
 
     pub fn own_field(&self, class: ClassId, index: usize) -> &OwnField<'a> {
         &self.classes[class].fields[index - self.inherited_fields(class)]
-    }
-
-    /// The language item that the library has marked the class of a type as.
-    pub fn class_item(&self, ty: TypeId) -> Option<LanguageItem> {
-        Attributes::of(&self.written_class(ty)?.attributes).item
     }
 
     /// The name of the method that the library has marked as `item`, in the class of a type. It has the given span.

@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
         match declared.source {
             Source::Script(ast) if ast.kind == FunctionKind::Constructor => ast.name.text.clone(),
             Source::Script(ast) => format!("{}{}", self.names.scopes[declared.scope].prefix, ast.name.text),
-            Source::Lambda(..) => "lambda".into(),
+            Source::Lambda(lambda, _) => lambda.name.as_ref().map_or("lambda".into(), |name| name.text.clone()),
             Source::Host(host) => self.interface.functions[host].name.clone(),
         }
     }
@@ -236,7 +236,13 @@ impl<'a> Checker<'a> {
         let parameters = self.out.functions[function].parameters.clone();
         let span = self.out.functions[function].span;
         match declared.source {
-            Source::Lambda(_, class) => self.out.functions[function].captures = self.declare_captures(class),
+            Source::Lambda(lambda, class) => {
+                self.out.functions[function].captures = self.declare_captures(class);
+                if let Some(name) = &lambda.name {
+                    self.frame.locals[parameters[0]].span = name.span;
+                    self.name_local(parameters[0], name);
+                }
+            }
             _ if declared.has_this() => self.name_local(parameters[0], &this_name(span)),
             _ => {}
         }
@@ -250,6 +256,9 @@ impl<'a> Checker<'a> {
                 Source::Script(ast) => {
                     checker.open_body(function, ast, &mut body);
                     checker.statements(&ast.body.statements, &mut body);
+                    if ast.is_abstract {
+                        body.push(checker.abstract_body(function));
+                    }
                 }
                 Source::Lambda(lambda, _) => checker.lambda_body(lambda, &mut body),
                 Source::Host(_) => {}

@@ -7,7 +7,7 @@ use crate::check::Checker;
 use crate::check::calls::call::Receiver;
 use crate::check::calls::tables::glue;
 use crate::id::{FuncId, Table};
-use crate::resolve::Symbol;
+use crate::resolve::{Overloads, Symbol};
 use crate::typed::visit::{Node, walk};
 use crate::typed::{Builtin, Expr, ExprKind};
 use crate::types::{ClassId, Passing, TypeId};
@@ -23,7 +23,11 @@ impl Checker<'_> {
     /// The function through which the machine calls a class's `to_string` or `operator==`, if it has that.
     pub fn hook(&mut self, class: ClassId, name: &str, result: TypeId) -> Option<FuncId> {
         let (object, value) = (self.out.types.classes[class].object, self.out.types.classes[class].value);
-        let Some(Symbol::Functions(set)) = self.methods(object, name) else { return None };
+        let free = self.free_equality(class).filter(|_| result == TypeId::BOOL);
+        let Some(Symbol::Functions(set)) = free.clone().map(Symbol::Functions).or_else(|| self.methods(object, name))
+        else {
+            return None;
+        };
         let span = self.declared_span(set[0]);
         let parameters: &[_] = if result == TypeId::BOOL {
             &[(value, Passing::ConstReference); 2]
@@ -31,18 +35,32 @@ impl Checker<'_> {
             &[(object, Passing::Reference)]
         };
         let others = vec![Expr::new(ExprKind::Unfinished, value, span); parameters.len() - 1];
-        if !self.is_viable(&set, &others) {
+        if free.is_none() && !self.is_viable(&set, &others) {
             return None;
         }
         let function =
             self.synthesize(Synthetic { class: Some(class), ..glue(span) }, parameters, |checker, mut arguments| {
                 checker.frame.locals.iter_mut().for_each(|local| local.is_const = true);
-                let call = checker.call(&set, &[], Receiver::Exact(arguments.remove(0)), arguments, span);
+                let receiver = if free.is_some() { Receiver::None } else { Receiver::Exact(arguments.remove(0)) };
+                let call = checker.call(&set, &[], receiver, arguments, span);
                 checker.convert(call, result)
             });
         self.out.functions[function].is_indirect = true;
         self.instances[function].is_root = self.is_plain_class(class);
         Some(function)
+    }
+
+    /// The free `operator==` of one of the script's classes or enums. One that needs a constructor is another's.
+    fn free_equality(&mut self, class: ClassId) -> Option<Overloads> {
+        let (value, span) = (self.out.types.classes[class].value, self.out.types.classes[class].span);
+        if span.file.is_library() {
+            return None;
+        }
+        let operand = Expr::new(ExprKind::Unfinished, value, span);
+        let was_converting = std::mem::replace(&mut self.frame.is_converting, true);
+        let found = self.free_operator("operator==", &[operand.clone(), operand]);
+        self.frame.is_converting = was_converting;
+        found
     }
 
     /// A generic's `to_string` or `operator==` need not work for an instance, unless that is displayed or compared.

@@ -1,9 +1,13 @@
-//! The rules between one function and another: overrides, overloads that cannot be told apart, and copy constructors.
+//! The rules between one function and another: overrides, abstract methods, overloads that cannot be told
+//! apart, and copy constructors.
 
 use crate::check::Checker;
 use crate::diagnostic::Code;
+use crate::id::FuncId;
 use crate::resolve::{DeclaredId, Overloads, Symbol};
+use crate::source::Span;
 use crate::syntax::ast::{FunctionKind, Parameter, TypeKind};
+use crate::typed::{Builtin, Expr, Function, Stmt};
 use crate::types::{ClassId, TypeId};
 
 impl Checker<'_> {
@@ -46,6 +50,35 @@ impl Checker<'_> {
             (shape.parameters.clone(), result, shape.returns_reference, is_coroutine)
         });
         own == base
+    }
+
+    /// A method of a class, its own or inherited, that has no body.
+    pub fn abstract_method(&mut self, class: ClassId) -> Option<DeclaredId> {
+        self.complete(class);
+        let methods = self.out.types.lineage(class).flat_map(|level| &self.classes[level].methods);
+        let written =
+            methods.filter_map(|&id| Some((id, self.names.functions[id].ast().filter(|ast| ast.is_abstract)?)));
+        let still_stands = |checker: &mut Self, id, name: &str| matches!(checker.member(checker.classes[class].scope, name), Some(Symbol::Functions(set)) if set.contains(&id));
+        let written: Vec<_> = written.collect();
+        written.into_iter().find(|&(id, ast)| still_stands(self, id, &ast.name.text)).map(|(id, _)| id)
+    }
+
+    /// Reports a class that can have no instance of its own.
+    pub fn check_not_abstract(&mut self, class: ClassId, span: Span) {
+        if let Some(method) = self.abstract_method(class) {
+            let (name, method_name) = (&self.out.types.classes[class].name, self.declared_name(method));
+            let message = format!("there can be no instance of '{name}', since '{method_name}' is abstract");
+            let error =
+                Code::InvalidConstruction.error(span, message).note(self.declared_span(method), "it has no body");
+            self.report(error.hint("make an instance of a derived class that overrides it"));
+        }
+    }
+
+    /// A constructor, a destructor or `super::` can still reach an abstract method.
+    pub fn abstract_body(&self, function: FuncId) -> Stmt {
+        let Function { name, span, .. } = &self.out.functions[function];
+        let message = Expr::text(format!("'{name}' is abstract, and has no body to run"), *span);
+        Stmt::Expr(Expr::builtin(Builtin::Fail, vec![message], TypeId::VOID, *span))
     }
 
     pub fn check_copy_constructors(&mut self, class: ClassId) {

@@ -229,6 +229,9 @@ impl<'p> Analysis<'p> {
         let own: usize = host.parameters.iter().map(|(ty, passing)| 1 + usize::from(is_wide(ty, *passing))).sum();
         let (result, mut values) = inst.args.split_at(inst.args.len() - own);
         result.first().iter().for_each(|&&result| self.access(Kind::Write, &self.places(result)));
+        if let (HostType::Any, Some(&result)) = (&host.result, result.first()) {
+            self.initializers(result);
+        }
         for (at, (ty, passing)) in host.parameters.iter().enumerate() {
             let (paths, own) = (self.places(values[0]), self.function.insts[values[0]].ty);
             match passing {
@@ -244,6 +247,17 @@ impl<'p> Analysis<'p> {
         }
         if host.effect == HostEffect::Reentrant {
             [Kind::Write, Kind::Copy].into_iter().for_each(|kind| self.access_unjudged(kind, &[Path::anywhere()]));
+        }
+    }
+
+    /// A host that builds a value, as `from_json` does, may run the initializers of any fields in it.
+    fn initializers(&mut self, result: Value) {
+        let (types, mut inside) = (self.types(), self.places(result));
+        inside.extend(self.inside(&inside));
+        for (initializer, ty) in types.initializers_in(self.function.insts[result].ty) {
+            let count = if types.is_scalar(ty) { 1 } else { 2 };
+            let actuals: Vec<_> = (0..count).map(|_| Actual::from(inside.clone())).collect();
+            self.apply(Callee::Function(initializer), &actuals, true);
         }
     }
 

@@ -176,7 +176,7 @@ impl<'p> Analysis<'p> {
                 let shifted = self.step(&result, Step::Index(Key::Any, ty));
                 self.flow(&shifted, &shifted, ty);
             }
-            Catch => self.flow(&targets, &[Path::anywhere()], ty),
+            Catch | OwnHandle => self.flow(&targets, &[Path::anywhere()], ty),
             MergeLease => _ = self.costly.insert(inst.args[1]),
             Convert | Assign => {
                 let wide = self.places(inst.args[usize::from(primitive == Convert)]);

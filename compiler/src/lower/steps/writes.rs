@@ -104,7 +104,8 @@ impl<'p> Writes<'p> {
             Callee::Host(host) => {
                 let host = &self.interface.functions[host];
                 let takes_anything = host.parameters.iter().any(|parameter| parameter.0 == HostType::Any);
-                written.is_open |= host.effect == HostEffect::Reentrant || takes_anything;
+                written.is_open |=
+                    host.effect == HostEffect::Reentrant || takes_anything || host.result == HostType::Any;
             }
         }
     }

@@ -50,6 +50,26 @@ impl Lexer<'_> {
         }
     }
 
+    /// `R"(text)"`, or `R"tag(text)tag"` for a text that has `)"` in it. It may span lines.
+    pub(super) fn raw_string(&mut self) {
+        const HINT: &str = "a raw string is written R\"(text)\"";
+        let start = self.at;
+        self.at += 2;
+        let end = format!("){}\"", self.take_while(is_word_character));
+        if self.expect('(').is_none() {
+            self.at = start + 1;
+            self.error(Code::InvalidLiteral, start, "this raw string has no '('", HINT);
+            return self.string();
+        }
+        let Some(length) = self.rest().find(&end) else {
+            self.at = self.text.len();
+            return self.unclosed(start, "R\"", HINT);
+        };
+        let bytes = self.rest().as_bytes()[..length].to_vec();
+        self.at += length + end.len();
+        self.push_value(TokenKind::Literal, start, Value::Bytes(bytes));
+    }
+
     pub(super) fn character(&mut self) {
         let start = self.at;
         let errors_before = self.errors.len();

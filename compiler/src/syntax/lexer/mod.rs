@@ -81,6 +81,7 @@ impl<'t> Lexer<'t> {
             [b'/', b'*', ..] => self.block_comment(),
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => self.number(),
             [b'"', ..] => self.string(),
+            [b'R', b'"', ..] => self.raw_string(),
             [b'\'', ..] => self.character(),
             [b'`', ..] => {
                 self.take(TokenKind::TemplateStart);
@@ -254,6 +255,7 @@ impl<'t> Lexer<'t> {
             "\"" => (Code::UnclosedString, "string"),
             "'" => (Code::UnclosedString, "char"),
             "/*" => (Code::UnclosedText, "comment"),
+            "R\"" => (Code::UnclosedText, "raw string"),
             "`" => (Code::UnclosedText, "template string"),
             _ => (Code::UnclosedText, "'${'"),
         };

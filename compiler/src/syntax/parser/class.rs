@@ -110,6 +110,9 @@ fn fault_of(method: &FunctionDecl, class: &Name) -> Option<Diagnostic> {
         FunctionKind::Destructor if name[1..] != *class => {
             (format!("'{name}' is not the destructor of '{class}'"), format!("write '~{class}()'"))
         }
+        _ if method.is_abstract && (method.is_static || !method.type_parameters.is_empty()) => {
+            (format!("'{name}' cannot be overridden, so it cannot be abstract"), "give it a body".into())
+        }
         FunctionKind::Constructor | FunctionKind::Destructor | FunctionKind::Operator if method.is_static => {
             (format!("'{name}' needs an object, so it cannot be static"), "remove 'static'".into())
         }

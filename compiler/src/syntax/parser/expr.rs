@@ -6,7 +6,7 @@ use super::combinators::{Grammar, Rule, State, at, branch, expected, name, optio
 use super::errors::Expected;
 use super::lambda::{arrow_lambda, bracket_lambda};
 use super::lookahead::Lookahead;
-use super::operators::{Infix, Suffix, fold_chain, fold_operand, infix_at, prefix_at};
+use super::operators::{Infix, Suffix, fold_chain, fold_operand, infix_at, prefix_at, type_test};
 use super::ty::Types;
 use crate::diagnostic::Code;
 use crate::source::Span;
@@ -25,11 +25,13 @@ pub fn expression<'t>(types: &Types<'t>, block: Rule<'t, Block>) -> Rule<'t, Exp
             .checked_node(|((prefixes, primary), suffixes), span, state| {
                 fold_operand(prefixes, primary, suffixes, span, state)
             });
-        let starts_infix =
-            |ahead: &Lookahead, at| ahead.kind(at) == TokenKind::Question || infix_at(ahead, at).is_some();
+        let starts_infix = |ahead: &Lookahead, at| {
+            ahead.kind(at) == TokenKind::Question || infix_at(ahead, at).is_some() || ahead.starts_type_test(at)
+        };
+        let is = token(TokenKind::Identifier).ignore_then(types.type_path.clone()).node(type_test);
         operand
             .clone()
-            .then(repeat(starts_infix, infix(expr).then(operand)))
+            .then(repeat(starts_infix, branch(Lookahead::starts_type_test, is, infix(expr).then(operand))))
             .checked_node(|(first, rest), _, state| fold_chain(first, rest, state))
     })
     .boxed()

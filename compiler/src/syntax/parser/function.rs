@@ -2,7 +2,9 @@
 
 use chumsky::prelude::Parser;
 
-use super::combinators::{Grammar, Rule, State, at, branch, flag, name, optional, optional_after, read, token};
+use super::combinators::{
+    Grammar, Rule, State, at, branch, flag, name, optional, optional_after, read, semicolon, token,
+};
 use super::errors::Expected;
 use super::expr::arguments;
 use super::habits::Advice;
@@ -12,7 +14,8 @@ use super::stmt::Rules;
 use super::ty::Types;
 use crate::diagnostic::Code;
 use crate::syntax::ast::{
-    Attribute, BinaryOperator, Expr, FunctionDecl, FunctionKind, MemberInitializer, Name, Parameter, Type, TypeKind,
+    Attribute, BinaryOperator, Block, Expr, FunctionDecl, FunctionKind, MemberInitializer, Name, Parameter, Type,
+    TypeKind,
 };
 use crate::syntax::token::TokenKind;
 
@@ -25,7 +28,11 @@ pub fn function<'t>(rules: &Rules<'t>) -> Rule<'t, FunctionDecl> {
     );
     let head =
         flag(Lookahead::starts_coroutine).then(rules.types.ty.clone()).then(title).then(type_parameters()).boxed();
-    head.then(parameters(rules)).then(trailer(rules)).then(rules.block.clone()).checked_node(
+    let zero =
+        read(|state, at| if state.ahead.text(at) == "0" { Ok(((), 1)) } else { Err(Expected::Construct("'0'")) });
+    let no_body = token(TokenKind::Equal).then(zero).then(semicolon()).map(|_| None);
+    let body = branch(at(TokenKind::Equal), no_body, rules.block.clone().map(Some));
+    head.then(parameters(rules)).then(trailer(rules)).then(body).checked_node(
         |(((head, parameters), trailer), body), span, state| {
             let (((is_coroutine, leading), (kind, name)), type_parameters) = head;
             if let Some(trailing) = trailer.result.as_ref().filter(|_| leading.kind != TypeKind::Auto) {
@@ -38,7 +45,14 @@ pub fn function<'t>(rules: &Rules<'t>) -> Rule<'t, FunctionDecl> {
                 is_coroutine,
                 is_const: trailer.is_const,
                 is_override: trailer.is_override,
-                ..FunctionDecl::plain(kind, name, parameters, body, span)
+                is_abstract: body.is_none(),
+                ..FunctionDecl::plain(
+                    kind,
+                    name,
+                    parameters,
+                    body.unwrap_or(Block { statements: Vec::new(), span }),
+                    span,
+                )
             }
         },
     )

@@ -75,7 +75,9 @@ fn foreign_keyword(ahead: &Lookahead, at: usize) -> Option<&'static Advice> {
         "virtual" => advice!("there is no 'virtual'", "remove it: every method can be overridden"),
         "inline" | "explicit" => advice!("there is no 'inline' or 'explicit'", "remove it"),
         "constexpr" => advice!("there is no 'constexpr'", "write 'const'"),
-        "unsigned" | "signed" => advice!("there is no 'unsigned' or 'signed'", "write 'int', 'uint32' or 'uint8'"),
+        "unsigned" | "signed" => {
+            advice!("there is no 'unsigned' or 'signed'", "write 'int', 'uint64', 'uint32' or 'uint8'")
+        }
         "delete" => advice!("there is no 'delete'", "an object goes with its last handle: assign 'null' to drop one"),
         "include" => advice!("there is no 'include'", "write 'import \"file.ab\";'; the library needs no import"),
         "goto" => advice!("there is no 'goto'", "use 'break', 'continue' or 'return'"),
@@ -120,10 +122,7 @@ fn misplaced(ahead: &Lookahead, at: usize) -> Option<&'static Advice> {
         TokenKind::Case | TokenKind::Default => {
             advice!("this label is not directly inside a 'switch'", "look for a missing '}' before it")
         }
-        _ if ahead.starts_function(at) => advice!(
-            "a function cannot be declared inside a block",
-            "move it to the top level, or write a lambda: 'auto f = [&](int a) { };'"
-        ),
+
         _ => return None,
     })
 }
@@ -145,6 +144,7 @@ pub fn hint(ahead: &Lookahead, Mismatch { at, expected }: Mismatch) -> Option<&'
         _ if is_near("typename") => "a type parameter is a bare name, as in 'class Box<T>'",
         _ if ahead.is_word(at, "in") && !wants(Colon) => "write 'xs.contains(x)' for 'x in xs'",
         _ if is_near("in") || is_near("of") => "write 'for (auto x : xs)'",
+        _ if ahead.is_word(at, "instanceof") => "write 'x is T'",
         _ if ahead.is_word(at, "extends") => "write 'class Derived : Base'",
         _ if ahead.is_word(at, "mutable") => "captures by value are const: capture by reference to write",
         (Colon, Public | Protected | Private) => "write the base class alone, as in 'class Derived : Base'",

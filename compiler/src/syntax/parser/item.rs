@@ -13,7 +13,7 @@ use super::habits::refuse_habits;
 use super::stmt::{Rules, failed};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
-use crate::syntax::ast::{EnumDecl, EnumMember, FunctionKind, Import, Item, NamespaceDecl};
+use crate::syntax::ast::{EnumDecl, EnumMember, Import, Item, NamespaceDecl};
 use crate::syntax::token::{TokenKind, Value};
 
 pub fn file<'t>() -> Rule<'t, Vec<Item>> {
@@ -63,9 +63,14 @@ fn failed_item(span: Span) -> Item {
 fn free_function<'t>(rules: &Rules<'t>) -> Rule<'t, Item> {
     refuse_habits().ignore_then(function(rules)).checked_node(|function, _, state| {
         let span = function.name.span;
-        if function.kind == FunctionKind::Operator {
-            let error = Code::InvalidDeclaration.error(span, "an operator must be a method");
+        if let Some(symbol @ ("[]" | "()")) = function.name.text.strip_prefix("operator") {
+            let error = Code::InvalidDeclaration.error(span, format!("'{symbol}' must be a method"));
             state.report(error.hint("move it into the class of its left operand, which becomes 'this'"));
+        } else if let Some(symbol @ ("!=" | ">" | "<=" | ">=")) = function.name.text.strip_prefix("operator") {
+            let message = format!("'{symbol}' follows from operator== and operator<, and is not written");
+            state.report(Code::InvalidDeclaration.error(span, message).hint("remove this function"));
+        } else if function.is_abstract {
+            state.report(Code::InvalidDeclaration.error(span, "only a method can be abstract").hint("give it a body"));
         } else if function.is_const || function.is_override {
             let error = Code::InvalidDeclaration.error(span, "only a method can be 'const' or 'override'");
             state.report(error.hint("remove the word after the parameters"));

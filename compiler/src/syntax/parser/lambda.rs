@@ -2,12 +2,15 @@
 
 use chumsky::prelude::{Parser, choice};
 
-use super::combinators::{Grammar, Rule, at, branch, name, optional, optional_after, token};
+use super::combinators::{Grammar, Rule, State, at, branch, name, optional, optional_after, token};
 use super::function::parameter;
 use super::lookahead::Lookahead;
 use super::ty::Types;
 use crate::diagnostic::Code;
-use crate::syntax::ast::{Block, Capture, CaptureMode, Expr, ExprKind, Lambda, Name, Parameter, Stmt, StmtKind};
+use crate::source::Span;
+use crate::syntax::ast::{
+    Block, Capture, CaptureMode, Expr, ExprKind, FunctionDecl, FunctionKind, Lambda, Name, Parameter, Stmt, StmtKind,
+};
 use crate::syntax::token::TokenKind;
 
 pub fn arrow_lambda<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>, block: Rule<'t, Block>) -> Rule<'t, ExprKind> {
@@ -19,6 +22,7 @@ pub fn arrow_lambda<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>, block: Rule<'t
         .then(branch(at(TokenKind::LeftBrace), block.map(|body| (body, false)), returned))
         .node(|(parameters, (body, has_expression_body)), span| {
             ExprKind::Lambda(Box::new(Lambda {
+                name: None,
                 default_capture: Some(CaptureMode::Reference),
                 captures: Vec::new(),
                 parameters,
@@ -39,6 +43,7 @@ pub fn bracket_lambda<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>, block: Rule<
             let parameters = parameters.unwrap_or_default();
             let has_expression_body = false;
             ExprKind::Lambda(Box::new(Lambda {
+                name: None,
                 default_capture,
                 captures,
                 parameters,
@@ -48,6 +53,28 @@ pub fn bracket_lambda<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>, block: Rule<
                 span,
             }))
         })
+}
+
+/// A function that is declared inside another.
+pub fn local_function(function: FunctionDecl, span: Span, state: &mut State) -> StmtKind {
+    let is_plain =
+        function.kind == FunctionKind::Named && function.type_parameters.is_empty() && !function.is_coroutine;
+    if !is_plain || function.is_const || function.is_override || function.is_abstract {
+        let message = "a function inside another cannot be generic, a coroutine, an operator or a method";
+        state.report(Code::InvalidDeclaration.error(function.name.span, message).hint("move it to the top level"));
+        state.skipped.push(span);
+        return StmtKind::Error;
+    }
+    StmtKind::Function(Box::new(Lambda {
+        name: Some(function.name),
+        default_capture: Some(CaptureMode::Reference),
+        captures: Vec::new(),
+        parameters: function.parameters,
+        result: function.result,
+        body: function.body,
+        has_expression_body: false,
+        span,
+    }))
 }
 
 /// The default mode, if any, and the named captures.

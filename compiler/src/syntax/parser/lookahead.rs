@@ -160,7 +160,23 @@ impl<'t> Lookahead<'t> {
     }
 
     fn starts_named_type(&self, at: usize) -> bool {
-        self.type_end(at).is_some_and(|end| self.kind(end) == TokenKind::Identifier)
+        self.type_end(at).is_some_and(|end| self.kind(end) == TokenKind::Identifier && !self.starts_type_test(end))
+    }
+
+    /// `is T`, after an operand.
+    pub fn starts_type_test(&self, at: usize) -> bool {
+        self.is_word(at, "is") && self.kind(at + 1) == TokenKind::Identifier
+    }
+
+    /// After `yield`. A variable may be named `from` too, so what follows must be unable to continue an expression.
+    pub fn starts_yield_from(&self, at: usize) -> bool {
+        self.is_word(at, "from")
+            && !self.starts_type_test(at + 1)
+            && match self.kind(at + 1) {
+                TokenKind::Identifier | TokenKind::This | TokenKind::New => true,
+
+                _ => false,
+            }
     }
 
     /// `array<int x;` and `int class;` cannot be meant as expressions, and get better errors as declarations.
@@ -193,8 +209,10 @@ impl<'t> Lookahead<'t> {
                 let has_parameter = self.type_end(name + 2).is_some_and(|end| {
                     self.kind(end) == TokenKind::Identifier && self.kind(end - 1) == TokenKind::Identifier
                 });
-                matches!(self.kind(after), TokenKind::LeftBrace | TokenKind::Arrow | TokenKind::Const)
-                    || self.is_word(after, "override")
+                matches!(
+                    self.kind(after),
+                    TokenKind::LeftBrace | TokenKind::Arrow | TokenKind::Const | TokenKind::Equal
+                ) || self.is_word(after, "override")
                     || self.is_word(at, "void")
                     || self.kind(name + 2) == TokenKind::Const
                     || has_parameter

@@ -7,7 +7,7 @@ use super::combinators::State;
 use super::lookahead::Lookahead;
 use crate::diagnostic::Code;
 use crate::source::Span;
-use crate::syntax::ast::{BinaryOperator, Expr, ExprKind, Name, Type, UnaryOperator};
+use crate::syntax::ast::{BinaryOperator, Expr, ExprKind, Name, Path, Type, UnaryOperator};
 use crate::syntax::limits::MAX_EXPRESSION_DEPTH;
 use crate::syntax::token::TokenKind;
 
@@ -16,6 +16,8 @@ pub enum Infix {
     Assign(Option<BinaryOperator>),
     /// `? then :`, and the height of `then`.
     Conditional(Box<Expr>, usize),
+    /// `is T`. Its right operand only stands in for the type.
+    Is(Path),
 }
 
 pub enum Suffix {
@@ -29,6 +31,12 @@ pub enum Suffix {
 pub struct Measured {
     pub expr: Expr,
     height: usize,
+}
+
+/// `is T` as an operator and its right operand.
+pub fn type_test(ty: Path, span: Span) -> ((Infix, Span), Measured) {
+    let stand_in = Measured { expr: Expr { kind: ExprKind::Error, span: ty.span }, height: 1 };
+    ((Infix::Is(ty), span), stand_in)
 }
 
 /// The start and height of each finished expression that is not yet part of a larger one, in source order. It tells an
@@ -114,7 +122,7 @@ impl Infix {
             Self::Binary(BitXor) => 5,
             Self::Binary(BitAnd) => 6,
             Self::Binary(Equal | NotEqual) => 7,
-            Self::Binary(Less | LessEqual | Greater | GreaterEqual) => 8,
+            Self::Binary(Less | LessEqual | Greater | GreaterEqual) | Self::Is(_) => 8,
             Self::Binary(ShiftLeft | ShiftRight) => 9,
             Self::Binary(Add | Subtract) => 10,
             Self::Binary(Multiply | Divide | Remainder) => 11,
@@ -125,7 +133,9 @@ impl Infix {
     fn binds_before(&self, next: &Self) -> bool {
         let groups_rightward =
             matches!(next, Self::Assign(_) | Self::Conditional(..) | Self::Binary(BinaryOperator::Coalesce));
-        self.precedence() > next.precedence() || (self.precedence() == next.precedence() && !groups_rightward)
+        matches!(self, Self::Is(_))
+            || self.precedence() > next.precedence()
+            || (self.precedence() == next.precedence() && !groups_rightward)
     }
 
     fn apply(self, operator_span: Span, left: Measured, right: Measured) -> Measured {
@@ -135,6 +145,7 @@ impl Infix {
         let kind = match self {
             Self::Binary(operator) => ExprKind::Binary { operator, operator_span, left, right },
             Self::Assign(operator) => ExprKind::Assign { operator, operator_span, target: left, value: right },
+            Self::Is(ty) => ExprKind::Is { value: left, ty },
             Self::Conditional(then, then_height) => {
                 height = height.max(then_height);
                 ExprKind::Conditional { condition: left, then, otherwise: right }

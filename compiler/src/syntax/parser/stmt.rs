@@ -7,7 +7,9 @@ use super::combinators::{
     token, when,
 };
 use super::expr::{arguments, expression};
+use super::function::function;
 use super::habits::{refuse_habits, refuse_misplaced};
+use super::lambda::local_function;
 use super::lookahead::Lookahead;
 use super::ty::Types;
 use crate::diagnostic::{Code, Diagnostic};
@@ -43,9 +45,14 @@ impl<'t> Rules<'t> {
 
     fn any_statement(&self) -> Rule<'t, Stmt> {
         let value = optional(|ahead, at| ahead.kind(at) != TokenKind::Semicolon, self.expr.clone());
+        let yield_from = token(TokenKind::Identifier).ignore_then(self.expr.clone()).map(StmtKind::YieldFrom);
         let jump = choice((
             token(TokenKind::Return).ignore_then(value.clone()).map(StmtKind::Return),
-            token(TokenKind::Yield).ignore_then(value.clone()).map(StmtKind::Yield),
+            token(TokenKind::Yield).ignore_then(branch(
+                Lookahead::starts_yield_from,
+                yield_from,
+                value.clone().map(StmtKind::Yield),
+            )),
             token(TokenKind::Throw).ignore_then(value).map(StmtKind::Throw),
             token(TokenKind::Break).map(|_| StmtKind::Break),
             token(TokenKind::Continue).map(|_| StmtKind::Continue),
@@ -64,6 +71,8 @@ impl<'t> Rules<'t> {
         let simple =
             refuse_habits().ignore_then(refuse_misplaced()).ignore_then(self.simple()).then_ignore(semicolon());
         let using = self.using().map(|using| StmtKind::Using(Box::new(using)));
+        let function = refuse_habits().ignore_then(function(self).checked_node(local_function));
+        let simple = branch(Lookahead::starts_function, function, simple);
         branch(starts_structured, structured, branch(Lookahead::starts_using, using, simple))
             .node(|kind, span| Stmt { kind, span })
     }

@@ -109,6 +109,7 @@ impl Slot<'_> {
                 _ => class
                     .filter(|class| {
                         class.kind == ClassKind::Script
+                            && !class.is_abstract
                             && !holds_cell(types, class)
                             && !is_sealed(machine.executable, class)
                     })
@@ -295,6 +296,7 @@ impl Slot<'_> {
                 let payload = machine.values().allocate(held.address, ty)?;
                 machine.blank_whole(payload.typed(ty)).inspect_err(|_| payload.fill(0, types.size(ty).into()))?;
                 machine.values().track(held.address.block());
+                machine.enroll(held.address.block());
             }
             Ok(object_of(held.address.block()))
         }

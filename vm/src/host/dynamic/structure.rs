@@ -1,11 +1,16 @@
-//! Building optionals and enums with payloads. A tuple's parts are its fields, which [`Slot::field`] gives.
+//! Building optionals, enums with payloads and generators, and fields by their initializers. A tuple's parts are its
+//! fields, which [`Slot::field`] gives.
 
 use abreast_compiler::types::{ENUM_TAG, OPTIONAL_VALUE, Structure, Type, TypeId};
 
-use super::{Fallible, Slot};
+use super::{Call, Fallible, Slot, View};
 use crate::value::{Place, Typed};
 
 impl<'s> Slot<'s> {
+    pub fn ty(&self) -> TypeId {
+        self.place.ty
+    }
+
     /// What the class of its type stands for.
     pub fn structure(&self) -> &'s Structure {
         self.call.types().structure(self.place.ty)
@@ -75,6 +80,43 @@ impl<'s> Slot<'s> {
         self.fill_as(ty, fill)
     }
 
+    /// Gives a null handle a blank object.
+    pub fn start_instance(&mut self) -> Fallible {
+        // SAFETY: the slot holds a value.
+        Ok(self.call.halting(|machine| unsafe { self.object(machine) }.map(drop))?)
+    }
+
+    /// Gives a blank field of an instance what it has when nothing else is said: the value of its own initializer, or
+    /// null if it is an optional. Tells whether it has either.
+    pub fn initialize_field(&mut self, index: usize) -> Fallible<bool> {
+        let (types, field) = (self.call.types(), self.field(index)?.place);
+        // SAFETY: the slot holds an instance, which only this call reaches, and the code is that field's initializer.
+        Ok(self.call.halting(|machine| unsafe {
+            let object = self.object(machine)?;
+            match types.class_of(object.ty).and_then(|class| types.own_initializer(class, index)) {
+                Some(code) => machine.initialize_field(object.address, field, code).map(|()| true),
+                None => Ok(types.optional_value(field.ty).is_some()),
+            }
+        })?)
+    }
+
+    pub fn is_generator(&self) -> bool {
+        is_generator(self.call, self.place.ty)
+    }
+
+    /// Sets a `random` to what [`View::generator_state`] has given.
+    pub fn set_generator_state(&mut self, state: u128) -> Fallible {
+        if !self.is_generator() {
+            return Err(format!("{} is no random", self.type_name()).into());
+        }
+        // SAFETY: a generator is two words. The second is its increment, and an even one could make a draw endless.
+        unsafe {
+            self.place.address.write((state >> 64) as u64);
+            self.place.address.offset(8).write(state as u64 | 1);
+        }
+        Ok(())
+    }
+
     /// Makes an optional or an enum blank again.
     fn reset(&mut self) {
         // SAFETY: the slot holds a value that no script has seen, of a type that has a blank one.
@@ -97,5 +139,19 @@ impl<'s> Slot<'s> {
             block.set_length(1);
             Ok(block.data().typed(ty))
         })?)
+    }
+}
+
+fn is_generator(call: &Call<'_>, ty: TypeId) -> bool {
+    call.machine(|machine| machine.executable.program.module.generator == Some(ty))
+}
+
+impl View<'_> {
+    /// All that a `random` is, if it holds one.
+    pub fn generator_state(self) -> Option<u128> {
+        let held = Some(self.value().held()).filter(|held| is_generator(self.call, held.ty()))?;
+        // SAFETY: a generator is two words.
+        let [high, low] = [0, 8].map(|offset| unsafe { held.address().offset(offset).read::<u64>() });
+        Some(u128::from(high) << 64 | u128::from(low))
     }
 }

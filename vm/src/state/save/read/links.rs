@@ -153,6 +153,7 @@ impl<'r> Reader<'r, '_> {
             if record.flags & IS_FINALIZED != 0 {
                 block.set_finalized();
             }
+            self.machine.enroll(block);
             self.track(link, block)?;
         }
         Ok(())
