@@ -72,6 +72,16 @@ impl Flow {
         self.dominance.holds(above, block)
     }
 
+    /// The blocks that lead to a block, each once.
+    pub fn sources(&self, block: BlockId) -> impl Iterator<Item = BlockId> + Clone {
+        self.predecessors[block].chunk_by(|one, next| one == next).map(|same| same[0])
+    }
+
+    /// Whether every round of a loop that goes on to another runs a block.
+    pub fn is_in_every_round(&self, block: BlockId, header: BlockId) -> bool {
+        self.sources(header).filter(|&from| self.dominates(header, from)).all(|latch| self.dominates(block, latch))
+    }
+
     /// The loops, each before those around it.
     pub fn loops(&self) -> Vec<Loop> {
         let mut seen_for = Table::filled(self.rank.len(), None);

@@ -104,6 +104,7 @@ impl Ranges {
     fn at_point(&self, value: Value, (block, position): Point) -> Interval {
         let mut range = self.of(value);
         for &Access { point, highest } in self.accesses.get(&value).into_iter().flatten() {
+            // A block does not dominate its own handler, so this holds in a `catch` too.
             let has_run = if point.0 == block { point.1 < position } else { self.dominance.holds(point.0, block) };
             if has_run {
                 range.low = 0.clamp(range.low, range.high);
@@ -199,9 +200,8 @@ impl Ranges {
 
     /// What the edges into a block give one of its parameters. The first pass leaves out those that lead back.
     fn arriving(&self, function: &Function, flow: &Flow, block: BlockId, at: usize, pass: Pass) -> Option<Interval> {
-        let sources =
-            flow.predecessors[block].iter().filter(|&&from| pass != Pass::First || flow.rank[from] < flow.rank[block]);
-        let arguments = sources.flat_map(|&from| {
+        let sources = flow.sources(block).filter(|&from| pass != Pass::First || flow.rank[from] < flow.rank[block]);
+        let arguments = sources.flat_map(|from| {
             let edges = function.blocks[from].exit.edges().into_iter().filter(move |edge| edge.block == block);
             edges.map(move |edge| self.at_point(edge.args[at], (from, usize::MAX)))
         });

@@ -30,6 +30,13 @@ impl Line {
     }
 }
 
+/// The accesses whose bounds need not be tried for the counter's first value, and for its last.
+#[derive(Default)]
+pub struct Implied {
+    pub at_first: Vec<Value>,
+    pub at_last: Vec<Value>,
+}
+
 pub struct Lines<'l> {
     function: &'l Function,
     found: &'l Loop,
@@ -63,21 +70,20 @@ impl<'l> Lines<'l> {
         Self { function, found, lines }
     }
 
-    /// The accesses whose bounds need not be tried for the counter's first value, and for its last.
-    ///
     /// Only the highest of some neighbours can pass the array's end, and only the lowest its start. Each index is still
     /// worked out for both values, which shows that it does not wrap around between them.
-    pub fn implied(&self, ranges: &Ranges) -> [Vec<Value>; 2] {
+    pub fn implied(&self, ranges: &Ranges) -> Implied {
         let is_natural = |line: &Line| ranges.at(self.function.insts[line.element].args[1], line.block).low >= 0;
-        let mut implied = [Vec::new(), Vec::new()];
+        let mut implied = Implied::default();
         for line in &self.lines {
+            let Implied { at_first, at_last } = &mut implied;
             let leads = || self.lines.iter().filter_map(|other| Some((line.lead_over(other)?, other)));
-            let (low_end, high_end) = if line.step > 0 { (0, 1) } else { (1, 0) };
+            let (low_end, high_end) = if line.step > 0 { (at_first, at_last) } else { (at_last, at_first) };
             if is_natural(line) || leads().any(|(lead, other)| lead > 0 && !is_natural(other)) {
-                implied[low_end].push(line.element);
+                low_end.push(line.element);
             }
             if leads().any(|(lead, _)| lead < 0) {
-                implied[high_end].push(line.element);
+                high_end.push(line.element);
             }
         }
         implied
@@ -86,8 +92,7 @@ impl<'l> Lines<'l> {
     /// Each store that every round makes, with an earlier load of what the round before has stored so.
     pub fn forwarded(&self, flow: &Flow, types: &Types) -> Vec<Forwarded> {
         let (function, header) = (self.function, self.found.header);
-        let latches = flow.predecessors[header].iter().filter(|&&from| flow.dominates(header, from));
-        let is_in_every_round = |&&block: &&BlockId| latches.clone().all(|&latch| flow.dominates(block, latch));
+        let is_in_every_round = |&&block: &&BlockId| flow.is_in_every_round(block, header);
         let (mut loads, mut forwarded) = (Vec::new(), Vec::new());
         for &access in
             self.found.blocks.iter().filter(is_in_every_round).flat_map(|&block| &function.blocks[block].insts)

@@ -51,7 +51,7 @@ pub struct Clobbers {
     /// The arrays and strings that may have grown or shrunk.
     resized: Vec<Location>,
     slots: SmallVec<[SlotId; 2]>,
-    /// More places may have been written than are listed.
+    /// More places may have been written than are listed. That still leaves each array's extent as it was.
     is_overfull: bool,
     /// Anything at all may have happened.
     is_total: bool,

@@ -6,7 +6,7 @@
 
 use super::Context;
 use super::hoist::can_run_early;
-use super::lines::{Forwarded, Lines};
+use super::lines::{Forwarded, Implied, Lines};
 use super::memory::{Clobbers, Knowledge, Memory};
 use crate::arith::{Binary, Unary};
 use crate::id::Table;
@@ -34,8 +34,7 @@ pub struct Version {
     pub counted: Option<Counted>,
     /// What the guard tries for the counter's first and last value, in order. The fast version leaves out their checks.
     pub tried: Vec<Value>,
-    /// For each of those two values, the accesses whose bounds follow from what else is known or tried.
-    pub implied: [Vec<Value>; 2],
+    pub implied: Implied,
     /// It is counted, and nothing in it can give a poll anything to do. So one poll can serve many rounds.
     pub is_quiet: bool,
 }
@@ -279,7 +278,6 @@ impl<'p> Planner<'p> {
     /// The blocks behind a test of the counter, as in `if (x + 1 < width)`. Their checks are likely to fail at an end.
     fn fenced_blocks(&self) -> Table<BlockId, bool> {
         let (flow, header) = (self.flow, self.found.header);
-        let latches = flow.predecessors[header].iter().filter(|&&from| flow.dominates(header, from));
         let mut is_fenced = Table::filled(self.function.blocks.len(), false);
         for &block in &self.found.blocks[1..] {
             let above = flow.dominator[block];
@@ -289,8 +287,7 @@ impl<'p> Planner<'p> {
                 }
                 _ => false,
             };
-            let is_rejoined =
-                flow.predecessors[block].len() > 1 && latches.clone().all(|&latch| flow.dominates(block, latch));
+            let is_rejoined = flow.predecessors[block].len() > 1 && flow.is_in_every_round(block, header);
             is_fenced[block] = is_fenced[above] || (tests_counter && !is_rejoined);
         }
         is_fenced

@@ -69,6 +69,7 @@ impl Assumptions {
             }
             Reason::Eager(site) => self.exact.insert(site),
             Reason::Ragged(site) => self.ragged.insert(site),
+            Reason::LogIsFull => !std::mem::take(&mut self.short_loops).is_empty(),
             _ => false,
         };
         let may_help = is_new && !self.is_spent();

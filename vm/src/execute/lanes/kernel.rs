@@ -126,7 +126,13 @@ impl Machine<'_> {
         if !is_current || !progress.assumptions.revise(reason) {
             return progress.current.clone();
         }
-        progress.assumptions.observe(&self.executable.program.loops.kernels[id], words);
+        let kernel = &self.executable.program.loops.kernels[id];
+        if reason == Reason::LogIsFull {
+            for &(inner, _) in &kernel.inner {
+                self.executable.kernels[inner].longest.fetch_max(LONG_LOOP, Relaxed);
+            }
+        }
+        progress.assumptions.observe(kernel, words);
         self.make_version(id, &mut progress)
     }
 

@@ -206,7 +206,7 @@ impl Machine<'_> {
                 Reason::CutShort => return lanes + 1,
                 Reason::Finished => record.pace.succeed(),
                 Reason::Polled if self.must_stop(gate) => return *left,
-                Reason::LogIsFull if workspace.grow_log() => {}
+                Reason::LogIsFull if workspace.grow_log(version) => {}
                 reason => {
                     if self.recover(gate, record, reason) {
                         *last_warm_up = Some(Instant::now());
@@ -295,7 +295,7 @@ impl Machine<'_> {
         let Some(failed) = record.version.clone() else { return false };
         record.overruns += u32::from(reason == Reason::Polled);
         let is_worth_revising = match reason {
-            Reason::Word | Reason::Size(_) | Reason::Ragged(_) => true,
+            Reason::Word | Reason::Size(_) | Reason::Ragged(_) | Reason::LogIsFull => true,
             Reason::Eager(_) => {
                 record.eager_failures += 1;
                 record.eager_failures >= EAGER_FAILURES && record.eager_failures * ROUNDS_FOR_A_FAILURE > record.rounds

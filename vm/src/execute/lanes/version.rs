@@ -14,6 +14,8 @@ const CYCLES_OF_A_TRIAL: f32 = 40_000.0;
 /// The sizes of the log, in words.
 const FIRST_LOG: usize = 1 << 12;
 const LARGEST_LOG: usize = 1 << 19;
+/// Inner loops that fill more than this are not short.
+const SHORT_LOOPS_LOG: usize = 1 << 14;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
@@ -48,10 +50,12 @@ impl Workspace {
         self.lines[offset as usize / 64].0[offset as usize % 64 / 8] = word;
     }
 
-    /// Tells whether the log could still grow.
-    pub fn grow_log(&mut self) -> bool {
-        let may_grow = self.log.len() < LARGEST_LOG;
-        self.log.resize((4 * self.log.len()).clamp(FIRST_LOG, LARGEST_LOG), 0);
+    /// Tells whether a version could be given more of a log.
+    pub fn grow_log(&mut self, version: &Version) -> bool {
+        let may_grow = self.log.len() < version.largest_log;
+        if may_grow {
+            self.log.resize((4 * self.log.len()).clamp(FIRST_LOG, LARGEST_LOG), 0);
+        }
         may_grow
     }
 }
@@ -66,6 +70,7 @@ pub struct Version {
     pub least_rounds: u64,
     compiled: Option<Compiled>,
     workspace_size: usize,
+    largest_log: usize,
 }
 
 impl Version {
@@ -93,7 +98,17 @@ impl Version {
         let is_sure_win = compiled.is_some() && plan.is_sure_win();
         // A task may be a single batch, and a trial must still be able to time scalar code on it.
         let least_rounds = if program.loops.kernels[kernel].region.is_some() { 1 } else { plan.least_rounds() };
-        Ok(Self { plan, is_sure_win, rounds_between_polls, trial_rounds, least_rounds, compiled, workspace_size })
+        let largest_log = if assumptions.short_loops.is_empty() { LARGEST_LOG } else { SHORT_LOOPS_LOG };
+        Ok(Self {
+            plan,
+            is_sure_win,
+            rounds_between_polls,
+            trial_rounds,
+            least_rounds,
+            compiled,
+            workspace_size,
+            largest_log,
+        })
     }
 
     pub fn lanes(&self) -> u64 {
@@ -126,7 +141,7 @@ impl Version {
         workspace.set(ROUNDS, rounds);
         if self.plan.has_log {
             let start = workspace.log.as_mut_ptr().expose_provenance() as u64;
-            let room = workspace.log.len().saturating_sub(self.log_entry_size());
+            let room = workspace.log.len().min(self.largest_log).saturating_sub(self.log_entry_size());
             [(LOG_START, start), (LOG_END, start), (LOG_LIMIT, start + 8 * room as u64)]
                 .into_iter()
                 .for_each(|(at, word)| workspace.set(at, word));

@@ -12,6 +12,8 @@ pub struct Flow {
     /// Part by part, each in reverse postorder. Each block comes after one of its predecessors.
     pub order: Vec<BlockId>,
     pub predecessors: Table<BlockId, SmallVec<[BlockId; 2]>>,
+    /// How many edges lead to each block.
+    pub edge_counts: Table<BlockId, u32>,
     pub is_hot: Table<BlockId, bool>,
     /// The first block of each block's part.
     part: Table<BlockId, BlockId>,
@@ -29,6 +31,7 @@ impl Flow {
         let mut flow = Self {
             order: Vec::new(),
             predecessors: Table::filled(count, SmallVec::new()),
+            edge_counts: Table::filled(count, 0),
             is_hot: function.blocks.iter().map(|block| !block.is_cold).collect(),
             part: Table::filled(count, Function::ENTRY),
             rank: Table::filled(count, 0),
@@ -40,7 +43,10 @@ impl Flow {
         for (rank, &block) in flow.order.iter().enumerate() {
             flow.rank[block] = rank;
             for edge in &function.blocks[block].edges {
-                flow.predecessors[edge.block].push(block);
+                flow.edge_counts[edge.block] += 1;
+                if flow.predecessors[edge.block].last() != Some(&block) {
+                    flow.predecessors[edge.block].push(block);
+                }
             }
         }
         flow.find_loops();

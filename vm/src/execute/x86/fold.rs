@@ -6,6 +6,9 @@ use super::flow::Flow;
 use super::machine::{Block, Exit, Form, Function, Inst, Kind, Memory, Source, Value};
 use super::opcodes::*;
 
+/// Among how many of the last loads an operand is looked for.
+const MOST_LOADS: usize = 32;
+
 /// A load whose memory has not been written since.
 #[derive(Clone, Copy)]
 struct Load {
@@ -69,6 +72,7 @@ fn fold_test(block: &mut Block) -> Option<()> {
     Some(())
 }
 
+/// Whether it may write memory, or a reserved register that an address may use.
 fn may_write(inst: &Inst) -> bool {
     match inst.kind {
         Kind::Plain(form) => inst.result.is_none() && (matches!(form.rm, Source::Memory(_)) || form.opcode == MOV_LOAD),
@@ -95,7 +99,7 @@ fn fold_into(form: &mut Form, loads: &[Load]) -> Option<Load> {
     let Source::Value(last) = form.rm else { return None };
     let opcode = form.opcode;
     let find = |value: Value| {
-        loads.iter().rev().find(|load| {
+        loads.iter().rev().take(MOST_LOADS).find(|load| {
             load.result == value && !(load.is_widening && opcode.is_wide) && (load.is_widest || opcode.evex.is_none())
         })
     };

@@ -1,9 +1,10 @@
 //! Machine instructions in blocks, in SSA form until their registers are allocated.
 //!
-//! An instruction that reads the flags follows the one that sets them, in the same block. Only loads, stores and copies
-//! ever come between the two, and those leave the flags alone.
+//! An instruction that reads the flags follows the one that sets them, in the same block. Only loads, stores, copies and
+//! constants ever come between the two, and those are written so that they leave the flags alone.
 
 use abreast_compiler::id::{Table, ids};
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::opcodes::{Condition, Opcode};
@@ -73,7 +74,7 @@ impl Memory {
 /// The operand in ModRM's `rm` field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
-    /// It may be read from where it has been spilled.
+    /// It may be read from where it has been spilled or loaded from, so the instruction must read no more than its bytes.
     Value(Value),
     Register(Value),
     Memory(Memory),
@@ -182,7 +183,7 @@ pub struct Fixed {
 #[derive(Clone, Debug)]
 pub enum Kind {
     Plain(Form),
-    /// Its flags are read, so it stays even if its result is not.
+    /// It stays even if its result is not used, since its flags are read or it writes memory.
     Flagged(Form),
     /// A comparison, and then 1 if the flags meet the condition, and otherwise 0.
     Set(Form, Condition),
@@ -275,6 +276,7 @@ pub struct Function {
     pub blocks: Table<BlockId, Block>,
     pub classes: Table<Value, Class>,
     pub constants: Vec<Vec<u8>>,
+    constant_numbers: HashMap<Vec<u8>, u32>,
     pub convention: Convention,
     /// The registers that the code names itself, and that hold no other value.
     pub reserved: Registers,
@@ -294,6 +296,7 @@ impl Function {
             blocks: Table::default(),
             classes: Registers::ALL.iter().map(class_of).collect(),
             constants: Vec::new(),
+            constant_numbers: HashMap::new(),
             convention,
             reserved: Registers::of(reserved).union(Registers::of(&[RSP])),
             stack_size: 0,
@@ -303,11 +306,10 @@ impl Function {
 
     /// The length of the bytes is a power of two, to which they are aligned.
     pub fn constant(&mut self, bytes: &[u8]) -> Source {
-        let number = self.constants.iter().position(|known| known == bytes).unwrap_or_else(|| {
+        Source::Constant(*self.constant_numbers.entry_ref(bytes).or_insert_with(|| {
             self.constants.push(bytes.to_vec());
-            self.constants.len() - 1
-        });
-        Source::Constant(number as u32)
+            self.constants.len() as u32 - 1
+        }))
     }
 
     pub fn end(&mut self, block: BlockId, exit: Exit, edges: impl IntoIterator<Item = Edge>) {

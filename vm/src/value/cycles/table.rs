@@ -98,7 +98,17 @@ impl Table {
 }
 
 impl Drop for Table {
+    #[inline]
     fn drop(&mut self) {
+        // Each task has a table, and most never use it.
+        if !self.segments.is_empty() {
+            self.clear();
+        }
+    }
+}
+
+impl Table {
+    fn clear(&mut self) {
         // After a panic, a task's objects may live on without their table. Those of a script's own table, which were
         // made at time 0, may have gone with the heap already.
         // SAFETY: every entry of a segment is initialized.

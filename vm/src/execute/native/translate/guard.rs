@@ -81,8 +81,9 @@ impl Translator<'_, '_> {
             fast.position = Some(self.read_context(field!(position)));
         }
         if let (Some(counted), Some(rounds)) = (&version.counted, &rounds) {
-            self.try_round(version, counted, rounds.last, &version.implied[1]);
-            self.try_round(version, counted, rounds.first, &version.implied[0]);
+            // The first round is tried second, since the forwarded loads are of its values.
+            self.try_round(version, counted, rounds.last, &version.implied.at_last);
+            self.try_round(version, counted, rounds.first, &version.implied.at_first);
             for forwarded in &version.forwarded {
                 let element = function.insts[forwarded.load].args[0];
                 self.translate(element);
@@ -106,6 +107,7 @@ impl Translator<'_, '_> {
         let in_header = &self.function.blocks[counted.header].insts;
         ranges.extend(in_header.iter().map(|&value| (value, Interval::ANY)));
         let bound = match self.function.insts[counted.bound].op {
+            // A length's range rests on no test, wherever it is read.
             Op::Length => self.ranges.of(counted.bound),
             _ => ranges.get(&counted.bound).copied().unwrap_or_else(|| self.ranges.at(counted.bound, counted.header)),
         };

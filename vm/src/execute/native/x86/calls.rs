@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{self, AbiParam, ExternalName, InstructionData, Signa
 use cranelift_codegen::isa::CallConv;
 
 use super::{STACK, Selector};
-use crate::execute::x86::machine::{Action, Class, Exit, Form, Inst, Kind, Memory, Source, Value};
+use crate::execute::x86::machine::{Action, Class, Exit, Form, Kind, Memory, Source, Value};
 use crate::execute::x86::opcodes::*;
 use crate::execute::x86::registers::{Convention, R10, R11, RAX, RDX, Register, Registers};
 
@@ -60,7 +60,7 @@ impl Selector<'_> {
         clobbers: Registers,
     ) {
         let kind = Kind::fixed(action, inputs, outputs, clobbers);
-        self.function.blocks[self.current].insts.push(Inst { kind, result: None });
+        self.push(kind, None);
     }
 
     pub(super) fn receive(&mut self, parameters: &[ir::Value]) {
@@ -77,7 +77,7 @@ impl Selector<'_> {
             let opcode = if self.is_float(parameter) { VMOVSD_LOAD } else { MOV_LOAD };
             let kind = Kind::Plain(Form::new(opcode, Source::Memory(Memory::at(address).plus(offset))));
             let result = Some(self.name(parameter));
-            self.function.blocks[self.current].insts.push(Inst { kind, result });
+            self.push(kind, result);
         }
     }
 
@@ -134,7 +134,7 @@ impl Selector<'_> {
                 Source::Value(whole),
             ));
             let result = Some(self.name(result));
-            self.function.blocks[self.current].insts.push(Inst { kind, result });
+            self.push(kind, result);
         }
     }
 }

@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::{self, InstructionData, Opcode as Operation};
 
 use super::{STACK, Selector};
-use crate::execute::x86::machine::{Form, Inst, Kind, Memory, Source};
+use crate::execute::x86::machine::{Form, Kind, Memory, Source};
 use crate::execute::x86::opcodes::*;
 
 /// Any few offsets up to this add up to one that an instruction can hold.
@@ -141,6 +141,6 @@ impl Selector<'_> {
         let (place, amount) = (Source::Memory(self.address(args[0])), self.value(args[1]));
         let kind = Kind::Flagged(Form::new(XADD.wide(self.is_wide(before)), place).tied_to(amount));
         let result = Some(self.name(before));
-        self.function.blocks[self.current].insts.push(Inst { kind, result });
+        self.push(kind, result);
     }
 }

@@ -177,7 +177,7 @@ impl<'s> Selector<'s> {
             _ => self.int_operation(inst, result),
         };
         let result = (!matches!(kind, Kind::Fixed(_))).then(|| self.name(result));
-        self.function.blocks[self.current].insts.push(Inst { kind, result });
+        self.push(kind, result);
     }
 
     fn switch(&mut self, index: ir::Value, table: &ir::JumpTableData) {
@@ -291,9 +291,13 @@ impl<'s> Selector<'s> {
         Source::Value(self.value(value))
     }
 
+    fn push(&mut self, kind: Kind, result: Option<Value>) {
+        self.function.blocks[self.current].insts.push(Inst { kind, result });
+    }
+
     fn fresh(&mut self, kind: Kind, class: Class) -> Value {
         let result = self.function.classes.push(class);
-        self.function.blocks[self.current].insts.push(Inst { kind, result: Some(result) });
+        self.push(kind, Some(result));
         result
     }
 
@@ -306,6 +310,6 @@ impl<'s> Selector<'s> {
     }
 
     fn effect(&mut self, form: Form) {
-        self.function.blocks[self.current].insts.push(Inst { kind: Kind::Plain(form), result: None });
+        self.push(Kind::Plain(form), None);
     }
 }

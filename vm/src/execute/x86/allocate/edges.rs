@@ -10,7 +10,7 @@ impl Allocator<'_> {
     /// Emits the edge's moves, and leaves the state as it is.
     pub(super) fn follow(&mut self, edge: &Edge) {
         let to = edge.block;
-        if self.flow.predecessors[to].len() == 1 && edge.args.is_empty() {
+        if self.flow.edge_counts[to] == 1 && edge.args.is_empty() {
             self.entries[to] = Some(self.state.clone());
             return;
         }

@@ -84,6 +84,7 @@ impl Allocator<'_> {
             if self.next_use[tied] == NEVER {
                 return own;
             }
+            // If it is the one to be evicted, the result takes its register with no copy.
             locked.remove(own);
         }
         let register = self.make_room(result, locked);
