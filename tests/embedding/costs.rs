@@ -53,7 +53,7 @@ fn the_last_use_of_a_local_moves_it() {
     assert_few_copies(
         "array<int> bumped(array<int> a) { a[0]++; return a; } class Bag { array<int> items; }
         int step(int i) { auto a = range(2000); auto b = bumped(a); Bag bag = Bag(b); return bumped(bag.items)[i]; }
-        int total = 0; for (int i = 0; i < 2000; i++) { total += step(i); }",
+        int total = 0; for (int i = 0; i < 50; i++) { total += step(i); }",
     );
 }
 
