@@ -74,6 +74,32 @@ pub fn calls() -> Result {
     compare("host to script", "ns", scale, 15, contenders)
 }
 
+struct World {
+    step: i64,
+}
+
+/// Luau's function borrows the world for the call through a scope.
+pub fn world() -> Result {
+    let mut engine = engine(1);
+    engine.world::<World>().function("host", |world: &mut World, a: i64, b: i64| host(a, b * world.step));
+    let mut script = crate::start(&engine, ABREAST)?;
+    let many = script.function::<i64, i64>("many")?;
+    let mut world = World { step: 1 };
+    let mut contenders = vec![contender("abreast", || counted(many.call(&mut script.lend(&mut world), CALLS)?))];
+    for (name, is_native) in [("luau", false), ("luau, native", true)] {
+        let (lua, mut world) = (luau_script(is_native)?, World { step: 1 });
+        let many: mlua::Function = lua.globals().get("many")?;
+        contenders.push(contender(name, move || {
+            let world = &mut world;
+            counted(lua.scope(|scope| {
+                lua.globals().set("host", scope.create_function_mut(|_, (a, b): (i64, i64)| Ok(host(a, b * world.step)))?)?;
+                many.call(CALLS)
+            })?)
+        }));
+    }
+    compare("script to host, with the world", "ns", 1e9 / CALLS as f64, 15, contenders)
+}
+
 /// The mean time and resident memory of many that live at once, each of which has been called.
 pub fn start() -> Result {
     const COUNT: usize = 500;

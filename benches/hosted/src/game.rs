@@ -1,13 +1,13 @@
-//! The tick of the Bevy example, beside the same systems in Rust and in Luau.
+//! The tick of the Bevy example, beside the same systems in Rust and in Luau. Those two have no mods or towers.
 
-#[expect(dead_code, reason = "rollback is not timed here")]
+#[expect(dead_code, reason = "edits are not timed here")]
 #[path = "../../../integrations/bevy/examples/siege/game.rs"]
 mod siege;
 
 use std::f32::consts::TAU;
 use std::path::Path;
 
-use abreast::Engine;
+use bevy_abreast::AbreastPlugin;
 use bevy_app::{App, TaskPoolPlugin, Update};
 use bevy_ecs::prelude::*;
 use bevy_math::Vec3;
@@ -15,7 +15,7 @@ use bevy_transform::components::Transform;
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
-use self::siege::{Game, Strike, Strikes, Unit, army};
+use self::siege::{Game, Strike, Unit, army};
 use crate::timing::{Contender, compare, contender};
 use crate::{Result, luau};
 
@@ -26,17 +26,17 @@ const FIELD: f32 = 500.0;
 const WAVES: u32 = 5;
 
 pub fn tick() -> Result {
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../integrations/bevy/examples/siege/siege.ab");
-    let (abreast, rust) = (Game::new(siege::plugin(Engine::new(), &script), UNITS), in_rust());
-    let playing = |name, mut game: Game| {
+    let scripts = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../integrations/bevy/examples/siege/assets");
+    let game = Game::new(AbreastPlugin::for_assets(siege::engine()), &scripts, UNITS);
+    let playing = |name, mut app: App| {
         contender(name, move || {
-            game.play(FRAMES);
+            (0..FRAMES).for_each(|_| app.update());
             Ok(())
         })
     };
     let contenders = vec![
-        playing("abreast", abreast),
-        playing("rust", rust),
+        playing("abreast", game.app),
+        playing("rust", in_rust()),
         in_luau("luau", false)?,
         in_luau("luau, native", true)?,
     ];
@@ -49,13 +49,16 @@ struct Rules {
     frame: u32,
 }
 
-fn in_rust() -> Game {
+#[derive(Resource, Default)]
+struct Strikes(usize);
+
+fn in_rust() -> App {
     let mut app = App::new();
     let count = |mut heard: MessageReader<Strike>, mut strikes: ResMut<Strikes>| strikes.0 += heard.read().count();
     app.add_plugins(TaskPoolPlugin::default()).add_message::<Strike>().init_resource::<Strikes>();
     app.insert_resource(Rules { rng: Pcg32::seed_from_u64(2027), frame: 0 });
     app.add_systems(Update, (steer, march, strike, count).chain()).world_mut().spawn_batch(army(UNITS));
-    Game(app)
+    app
 }
 
 fn between(rng: &mut Pcg32, low: f32, high: f32) -> f32 {

@@ -15,9 +15,10 @@ use abreast::{Engine, Limits, Pool, Script};
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Report = (&'static str, fn() -> Result);
 
-const REPORTS: [Report; 9] = [
+const REPORTS: [Report; 10] = [
     ("start", calls::start),
     ("calls", calls::calls),
+    ("world", calls::world),
     ("lending", data::lending),
     ("captures", data::captures),
     ("game", game::tick),

@@ -18,6 +18,8 @@ use crate::{ScriptAsset, ScriptFailed, ScriptReloaded, ScriptWorld};
 pub struct ScriptInstance {
     asset: Handle<ScriptAsset>,
     limits: Option<Limits>,
+    /// The save that it is to start from.
+    save: Option<Vec<u8>>,
     /// Its place in that order, which therefore depends neither on when an asset arrives nor on Bevy's tables.
     pub(crate) number: u64,
     /// The last version that it has tried, whether or not it could go over to that.
@@ -34,13 +36,19 @@ impl ScriptInstance {
     /// An instance that starts in the first `PreUpdate` in which its asset is there.
     pub fn new(asset: Handle<ScriptAsset>) -> Self {
         static MADE: AtomicU64 = AtomicU64::new(0);
-        Self { asset, limits: None, number: MADE.fetch_add(1, Ordering::Relaxed), tried: None, running: None }
+        Self { asset, limits: None, save: None, number: MADE.fetch_add(1, Ordering::Relaxed), tried: None, running: None }
     }
 
     /// What this script may spend, in place of the plugin's limits.
     #[must_use]
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits: Some(limits), ..self }
+    }
+
+    /// Has it start from the bytes of [`Script::save`], and not by running its top-level statements.
+    #[must_use]
+    pub fn resuming(self, save: Vec<u8>) -> Self {
+        Self { save: Some(save), ..self }
     }
 
     pub fn asset(&self) -> &Handle<ScriptAsset> {
@@ -126,12 +134,26 @@ fn start(world: &mut World, entity: Entity, name: &str, program: &Program) -> Re
     let default_limits = world.resource::<DefaultLimits>().0.clone();
     let Some(instance) = ScriptInstance::of(world, entity) else { return Ok(()) };
     let (number, limits) = (instance.number, instance.limits.clone().unwrap_or(default_limits));
+    let save = instance.save.take();
     let mut running = Box::new(Running::new(name.to_owned(), program, limits));
     running.visitor.entity = Some(entity);
     let Running { script, visitor, .. } = &mut *running;
-    ScriptWorld::lend(world, visitor, |world| script.lend(world).run())?;
-    ScriptInstance::put_back(world, entity, number, running);
-    Ok(())
+    let started = ScriptWorld::lend(world, visitor, |world| match &save {
+        Some(save) => script.lend(world).load(save),
+        None => script.lend(world).run().map(|()| Vec::new()),
+    });
+    match &started {
+        Ok(losses) => {
+            losses.iter().for_each(|loss| log::warn!("{name}: {loss}"));
+            ScriptInstance::put_back(world, entity, number, running);
+        }
+        // A later version of the script may be able to take the save.
+        Err(_) if let Some(instance) = ScriptInstance::of(world, entity).filter(|own| own.number == number) => {
+            instance.save = save;
+        }
+        Err(_) => {}
+    }
+    started.map(drop)
 }
 
 fn reload(world: &mut World, entity: Entity, program: &Program) -> Result<(), Error> {

@@ -35,6 +35,11 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+/// The example in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/bevy.md")]
+struct Manual;
+
 mod asset;
 mod bindings;
 mod columns;

@@ -30,6 +30,11 @@ impl Lent<'_, Script> {
         self.with_world(|script| script.reload(program))
     }
 
+    /// [`Script::load`], with the world.
+    pub fn load(&mut self, bytes: &[u8]) -> Result<Vec<Loss>, Error> {
+        self.with_world(|script| script.load(bytes))
+    }
+
     /// [`Script::finish`], with the world.
     pub fn finish(&mut self) -> Result<(), Error> {
         self.with_world(Script::finish)
