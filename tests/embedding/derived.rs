@@ -235,7 +235,7 @@ fn payloads_options_and_tuples_are_real_types() {
     assert_eq!(shown("optional<Event>", Some(Event::Tick)), "Tick");
     assert_eq!(shown("optional<array<int>>", Optional(Some(vec![1u16]))), "[1]");
     assert_eq!(shown("optional<int>", Optional(None::<i8>)), "null");
-    assert_eq!(shown("array<tuple<string, int>>", vec![("a".to_owned(), 5u64)]), r#"[("a", 5)]"#);
+    assert_eq!(shown("array<tuple<string, uint64>>", vec![("a".to_owned(), 5u64)]), r#"[("a", 5)]"#);
 
     let text = r#"string play() {
         string out;
@@ -298,4 +298,37 @@ fn a_serde_enum_is_right_or_raises() {
         "March(2, Horde)"
     );
     assert_eq!(given("class Order { }").unwrap_err(), "expected Order, but found Order::March");
+}
+
+#[test]
+fn ints_of_every_width_cross_by_value_and_in_place() {
+    #[derive(Clone, Copy, Debug, PartialEq, Plain)]
+    struct Tile {
+        seed: u64,
+        height: i16,
+        owner: u16,
+        slope: i8,
+    }
+    impl Default for Tile {
+        fn default() -> Self {
+            Self { seed: u64::MAX, height: -2, owner: 60_000, slope: -3 }
+        }
+    }
+    let text =
+        "string show() { Tile t; return `${t.seed} ${t.height} ${t.owner} ${t.slope} ${next(t.seed)} ${low(-3)}`; }
+        void erode(array<Tile>& tiles, const array<int16>& depths) {
+            parallel_for (auto& t, int depth : tiles, depths) { t.seed += 2; t.height -= depth; t.slope--; }
+        }";
+    for tier in TIERS {
+        let mut engine = engine();
+        engine.tier(tier).force_lanes().declare::<Tile>();
+        engine.function("next", |x: u64| x - 1).function("low", |x: i8| i16::from(x) * 100);
+        let (mut script, mut tiles) = (start(&engine, text), [Tile::default(); 40]);
+        assert_eq!(call(&mut script, "show"), "18446744073709551615 -2 60000 -3 18446744073709551614 -300");
+        let erode = script.function::<(&mut [Tile], &[i16]), ()>("erode").unwrap();
+        erode.call(&mut script, (&mut tiles, &[300; 40])).unwrap();
+        assert_eq!(tiles, [Tile { seed: 1, height: -302, owner: 60_000, slope: -4 }; 40]);
+        assert!(failure(&engine, "int big = 128; low(big);").contains("int8"));
+    }
+    assert_eq!(shown("uint64", u64::MAX), "18446744073709551615");
 }

@@ -177,6 +177,10 @@ impl Builder<'_> {
         {
             return self.expr(ExprKind::Path(self.path(&format!("{name}::{}", member.name), None)));
         }
+        if *ty == HostType::Uint64 {
+            let cast = ExprKind::Path(self.path("cast", Some(vec![self.ty(ty)])));
+            return self.call(cast, vec![self.expr(ExprKind::Int(word.cast_signed()))]);
+        }
         self.expr(match ty {
             HostType::Bool => ExprKind::Bool(word != 0),
             HostType::Float | HostType::Float32 => ExprKind::Float(f64::from_bits(word)),

@@ -36,7 +36,14 @@ impl ScriptInstance {
     /// An instance that starts in the first `PreUpdate` in which its asset is there.
     pub fn new(asset: Handle<ScriptAsset>) -> Self {
         static MADE: AtomicU64 = AtomicU64::new(0);
-        Self { asset, limits: None, save: None, number: MADE.fetch_add(1, Ordering::Relaxed), tried: None, running: None }
+        Self {
+            asset,
+            limits: None,
+            save: None,
+            number: MADE.fetch_add(1, Ordering::Relaxed),
+            tried: None,
+            running: None,
+        }
     }
 
     /// What this script may spend, in place of the plugin's limits.

@@ -193,7 +193,8 @@ impl Game {
     fn wait_for_files(&mut self) {
         std::thread::sleep(Duration::from_millis(1));
         self.start_scripts();
-        let (server, assets) = (self.app.world().resource::<AssetServer>(), self.app.world().resource::<Assets<ScriptAsset>>());
+        let (server, assets) =
+            (self.app.world().resource::<AssetServer>(), self.app.world().resource::<Assets<ScriptAsset>>());
         for handle in &self.assets {
             assert!(!server.load_state(handle).is_failed(), "a script could not be read");
             if let Some(Err(error)) = assets.get(handle).map(ScriptAsset::program) {

@@ -1,7 +1,7 @@
 //! Checks an interface that came as data. The compiler trusts layouts and constants, so they must be possible ones.
 
 use abreast_compiler::interface::{HostClass, HostConstant, HostField, HostKind, HostType, Interface};
-use abreast_compiler::types::MAX_SIZE;
+use abreast_compiler::types::{MAX_SIZE, TypeId};
 
 use super::layout_of;
 
@@ -56,11 +56,9 @@ fn rename_in(ty: &mut HostType, rename: &dyn Fn(&mut String)) {
 
 fn is_possible(&HostConstant { ref ty, word, .. }: &HostConstant) -> bool {
     match ty {
-        HostType::Int | HostType::Float => true,
+        HostType::Int | HostType::Uint64 | HostType::Float => true,
         HostType::Bool => word <= 1,
-        HostType::Uint8 => u8::try_from(word).is_ok(),
-        HostType::Uint32 => u32::try_from(word).is_ok(),
-        HostType::Int32 => i32::try_from(word as i64).is_ok(),
+        _ if let Some((range, _)) = ty.plain().and_then(TypeId::narrow_range) => range.contains(&word.cast_signed()),
         HostType::Float32 => f64::from_bits(word).is_nan() || f64::from(f64::from_bits(word) as f32).to_bits() == word,
         _ => false,
     }

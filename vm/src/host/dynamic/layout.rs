@@ -9,9 +9,10 @@ fn kind_of<'c>(key: &str, classes: &'c [HostClass]) -> Option<&'c HostKind> {
 /// The size and the alignment of such a type, or `None` for any other.
 pub fn layout_of(ty: &HostType, classes: &[HostClass]) -> Option<(u32, u32)> {
     match ty {
-        HostType::Bool | HostType::Uint8 => Some((1, 1)),
+        HostType::Bool | HostType::Int8 | HostType::Uint8 => Some((1, 1)),
+        HostType::Int16 | HostType::Uint16 => Some((2, 2)),
         HostType::Int32 | HostType::Uint32 | HostType::Float32 => Some((4, 4)),
-        HostType::Int | HostType::Float => Some((8, 8)),
+        HostType::Int | HostType::Uint64 | HostType::Float => Some((8, 8)),
         HostType::Class(key) => match kind_of(key, classes)? {
             HostKind::Struct { size, align, .. } => Some((*size, *align)),
             HostKind::Enum { members } if members.iter().all(|member| member.payload.is_empty()) => Some((8, 8)),
@@ -38,6 +39,9 @@ pub unsafe fn scalars_at(value: *const u8, ty: &HostType, classes: &[HostClass])
     let word = unsafe {
         match ty {
             HostType::Bool | HostType::Uint8 => value.read().into(),
+            HostType::Int8 => i64::from(value.cast::<i8>().read()) as u64,
+            HostType::Int16 => i64::from(value.cast::<i16>().read_unaligned()) as u64,
+            HostType::Uint16 => value.cast::<u16>().read_unaligned().into(),
             HostType::Int32 => i64::from(value.cast::<i32>().read_unaligned()) as u64,
             HostType::Uint32 => value.cast::<u32>().read_unaligned().into(),
             HostType::Float32 => f64::from(value.cast::<f32>().read_unaligned()).to_bits(),

@@ -230,7 +230,7 @@ pub(super) fn fits(executable: &Executable, host: &HostType, ty: TypeId) -> bool
         (HostType::Void, Type::Void) => true,
         (HostType::Void, _) | (_, Type::Void) => false,
         (HostType::Any | HostType::Var, _) | (_, Type::Var) => true,
-        (HostType::Int | HostType::Int32 | HostType::Uint32 | HostType::Uint8, Type::Int) => true,
+        (_, Type::Int) => host.plain().is_some_and(|own| own.as_read() == TypeId::INT),
         (HostType::Float | HostType::Float32, Type::Float | Type::Float32) => true,
         (HostType::String, Type::Enum(_) | Type::Char) => true,
         (HostType::Array(host), &Type::Array(element)) | (HostType::Coroutine(host), &Type::Coroutine(element)) => {

@@ -152,6 +152,11 @@ numbers! {
     i64: Int INT, |word| word as i64, |int| int as u64, set_int, Contents::Int(int) => Some(int);
     i32: Int32 INT32, |word| word as i32, |int| i64::from(int) as u64, set_int, Contents::Int(int) => int.try_into().ok();
     u32: Uint32 UINT32, |word| word as u32, u64::from, set_int, Contents::Int(int) => int.try_into().ok();
+    i16: Int16 INT16, |word| word as i16, |int| i64::from(int) as u64, set_int, Contents::Int(int) => int.try_into().ok();
+    u16: Uint16 UINT16, |word| word as u16, u64::from, set_int, Contents::Int(int) => int.try_into().ok();
+    i8: Int8 INT8, |word| word as i8, |int| i64::from(int) as u64, set_int, Contents::Int(int) => int.try_into().ok();
+    u64: Uint64 UINT64, u64::from, u64::from, set_uint64,
+        Contents::Uint64(int) => Some(int), Contents::Int(int) => int.try_into().ok();
     u8: Uint8 UINT8, |word| word as u8, u64::from, set_int,
         Contents::Int(int) => int.try_into().ok(), Contents::Char(byte) => Some(byte);
     f64: Float FLOAT, f64::from_bits, f64::to_bits, set_float,
@@ -160,8 +165,8 @@ numbers! {
         Contents::Float(x) => Some(x as f32), Contents::Float32(x) => Some(x), Contents::Int(int) => Some(int as f32);
 }
 
-/// These are `int`s to a script, and one that does not fit on the other side is an error.
-macro_rules! other_ints {
+/// Sizes and indexes are `int`s, and one that does not fit on the other side is an error.
+macro_rules! sizes {
     ($($ty:ty)*) => {$(
         impl ScriptType for $ty {
             const NUMBER: Option<WordType> = Some(WordType(TypeId::INT));
@@ -171,7 +176,6 @@ macro_rules! other_ints {
             }
         }
 
-        #[allow(clippy::unnecessary_fallible_conversions, reason = "it can fail for some of these types")]
         impl IntoScript for $ty {
             fn into_script(self, mut slot: Slot<'_>) -> Fallible {
                 slot.set_int(self.try_into().map_err(|_| format!("{self} does not fit in an int"))?)
@@ -197,7 +201,7 @@ macro_rules! other_ints {
     )*};
 }
 
-other_ints!(i8 i16 u16 u64 usize isize);
+sizes!(usize isize);
 
 // SAFETY: it has as many bytes as an `int`, and any bits are valid in both.
 #[cfg(target_pointer_width = "64")]
