@@ -92,7 +92,8 @@ pub fn world() -> Result {
         contenders.push(contender(name, move || {
             let world = &mut world;
             counted(lua.scope(|scope| {
-                lua.globals().set("host", scope.create_function_mut(|_, (a, b): (i64, i64)| Ok(host(a, b * world.step)))?)?;
+                lua.globals()
+                    .set("host", scope.create_function_mut(|_, (a, b): (i64, i64)| Ok(host(a, b * world.step)))?)?;
                 many.call(CALLS)
             })?)
         }));
