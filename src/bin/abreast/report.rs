@@ -88,7 +88,7 @@ pub fn run_error(error: &Error, sources: &Sources) -> u8 {
     }
     let mut shown = error.diagnostic.clone();
     if shown.message == "Integer overflow in '*'" {
-        shown.hint = Some("if it should wrap around, as a hash does, write math::wrap_mul(a, b)".to_owned());
+        shown.hint = Some("if it should wrap around, as a hash does, use uint64 or math::wrap_mul(a, b)".to_owned());
     }
     diagnostic(&shown, sources);
     // The rest of its text is the trace.

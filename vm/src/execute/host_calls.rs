@@ -189,7 +189,6 @@ impl Machine<'_> {
     ///
     /// # Safety
     /// The field must hold a value that no script has seen, and the object must stay where it is.
-
     pub unsafe fn initialize_field(&mut self, object: Address, field: Place, initializer: FuncId) -> Outcome {
         let types = self.types;
         if types.is_scalar(field.ty) {

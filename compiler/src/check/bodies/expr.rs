@@ -119,6 +119,7 @@ impl<'a> Checker<'a> {
     pub fn truth(&mut self, expr: Expr) -> Expr {
         let span = expr.span;
         match expr.ty {
+            TypeId::VAR if self.is_dynamic_get(&expr) => self.has_found(expr),
             TypeId::VAR => Expr::builtin(Builtin::Truth, vec![expr], TypeId::BOOL, span),
             ty if self.out.types.optional_value(ty) == Some(TypeId::BOOL) => self.error_with_hint(
                 Code::TypeMismatch,

@@ -84,6 +84,22 @@ impl<'a> Checker<'a> {
         })
     }
 
+    /// `v.get(key)` on a `var`, as a condition. Like an optional it may hold anything, and only null and `false` are false.
+    pub fn has_found(&mut self, found: Expr) -> Expr {
+        let span = found.span;
+        self.with(found, |checker, found| {
+            let held = Expr::builtin(Builtin::Identity, vec![found.clone()], TypeId::INT, span);
+            let is_bool = checker.binary(
+                Binary::Equal,
+                held,
+                Expr::constant(TypeId::BOOL.0.into(), TypeId::INT, span),
+                TypeId::BOOL,
+            );
+            let is_set = checker.compare_with_null(Binary::NotEqual, found.clone());
+            Expr::conditional(is_bool, checker.convert(found, TypeId::BOOL), is_set, span)
+        })
+    }
+
     /// `left ?? right`, where `right` may still be a literal.
     pub fn coalesce(&mut self, left: Expr, right: Expr, span: Span) -> Expr {
         if !self.check_nullable(&left) || any_unknown([&right]) {

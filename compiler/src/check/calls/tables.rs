@@ -198,6 +198,15 @@ impl Checker<'_> {
         Expr::new(ExprKind::Call(Callee::Dispatch(table), arguments, name.span), TypeId::VAR, name.span)
     }
 
+    /// Whether an expression is `v.get(key)` on a `var`, which for a map stands for an optional.
+    pub fn is_dynamic_get(&self, expr: &Expr) -> bool {
+        let ExprKind::Call(Callee::Dispatch(table), ..) = expr.kind else { return false };
+        self.tables
+            .selectors
+            .iter()
+            .any(|(selector, own)| *own == table && selector.name == "get" && selector.arguments == 1)
+    }
+
     /// Notes the types that the host can put in a `var`, as a result, an argument or a global.
     pub fn note_host_values(&mut self) {
         let span = Span::default();

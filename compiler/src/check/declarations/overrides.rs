@@ -83,7 +83,7 @@ impl Checker<'_> {
 
     pub fn check_copy_constructors(&mut self, class: ClassId) {
         let own = self.out.types.classes[class].value;
-        for constructor in self.classes[class].constructors.to_vec() {
+        for &constructor in self.classes[class].constructors.clone().iter() {
             // Only a parameter that names the class is looked at, since an unused constructor need not fit an instance.
             let (declared, span) = (&self.names.functions[constructor], self.declared_span(constructor));
             let [Parameter { ty: Some(written), .. }] = declared.parameters() else { continue };

@@ -172,11 +172,7 @@ impl<'t> Lookahead<'t> {
     pub fn starts_yield_from(&self, at: usize) -> bool {
         self.is_word(at, "from")
             && !self.starts_type_test(at + 1)
-            && match self.kind(at + 1) {
-                TokenKind::Identifier | TokenKind::This | TokenKind::New => true,
-
-                _ => false,
-            }
+            && matches!(self.kind(at + 1), TokenKind::Identifier | TokenKind::This | TokenKind::New)
     }
 
     /// `array<int x;` and `int class;` cannot be meant as expressions, and get better errors as declarations.
