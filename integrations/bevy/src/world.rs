@@ -54,8 +54,8 @@ impl ScriptWorld {
         work: impl FnOnce(&mut Self, Query<'_, '_, D, F>) -> T,
     ) -> T {
         let columns = state.component_access().access().clone();
-        // SAFETY: the whole world is borrowed, and the `ScriptWorld` keeps away from what the query uses.
         Self::lend_except(world, Some(columns), visitor, |lent, cell| {
+            // SAFETY: the whole world is borrowed, and the `ScriptWorld` keeps away from what the query uses.
             work(lent, unsafe { state.query_unchecked(cell) })
         })
     }
