@@ -2,6 +2,7 @@
 
 mod diagnostics;
 mod examples;
+mod format;
 mod interactive;
 mod lanes;
 mod limits;

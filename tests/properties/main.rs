@@ -5,6 +5,7 @@ mod differential;
 mod edits;
 mod expressions;
 mod forgery;
+mod format;
 mod generate;
 mod handles;
 mod library;

@@ -19,6 +19,7 @@ mod load;
 mod names;
 pub(crate) mod outline;
 mod parser;
+mod roles;
 pub(crate) mod spelling;
 mod token;
 
@@ -32,3 +33,4 @@ pub use self::names::KnownNames;
 pub use self::outline::LibraryModule;
 pub(crate) use self::parser::FileParser;
 pub use self::token::KEYWORDS;
+pub use self::roles::{Lexeme, Reading, Role};

@@ -2,6 +2,7 @@
 
 mod check;
 mod conversation;
+mod format;
 mod interrupt;
 mod options;
 mod repl;
@@ -39,6 +40,7 @@ fn main() -> ExitCode {
     ExitCode::from(match command {
         Command::Run(Run { file, arguments, settings }) => run::run(file.as_deref(), arguments, &settings),
         Command::Check(options) => check::check(&options),
+        Command::Fmt(options) => format::format(&options),
         Command::Test(options) => test::test(&options),
         Command::Explain(subject) => show(&subject, Tier::Auto, Program::explain),
         Command::Disasm { subject, ir: true } => show(&subject, Tier::Auto, Program::dump_ir),

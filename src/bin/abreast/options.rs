@@ -56,6 +56,8 @@ pub enum Command {
     Run(Run),
     /// Report every load error, warning and refused loop, without running
     Check(Check),
+    /// Format scripts in place
+    Fmt(Fmt),
     /// Run the functions named test_*, each from a fresh state
     Test(Test),
     /// Show whether each loop runs on vector lanes, and what each parallel loop reads and writes
@@ -143,6 +145,16 @@ impl Execution {
         }
         limits
     }
+}
+
+#[derive(Args)]
+pub struct Fmt {
+    /// Scripts, and folders to search for them. With -, standard input goes to standard output
+    #[arg(default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Change nothing, but list the files that are not formatted, and fail if there are any
+    #[arg(long)]
+    pub check: bool,
 }
 
 #[derive(Args)]

@@ -15,6 +15,7 @@ use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 use crate::syntax::ast::Name;
 use crate::syntax::limits::{MAX_ERRORS, MAX_NESTING};
+use crate::syntax::roles::{Notes, Role};
 use crate::syntax::token::{Token, TokenKind};
 
 pub type Input<'t> = &'t [Token];
@@ -30,11 +31,36 @@ pub struct State<'t> {
     pub errors: Vec<Diagnostic>,
     /// The text that is missing from the tree because of an error.
     pub skipped: Vec<Span>,
+    /// They are kept only if the roles are wanted.
+    pub(in crate::syntax) notes: Option<Notes>,
 }
 
 impl<'t> State<'t> {
     pub fn new(ahead: Lookahead<'t>) -> Self {
-        Self { ahead, heights: Heights::default(), errors: Vec::new(), skipped: Vec::new() }
+        Self { ahead, heights: Heights::default(), errors: Vec::new(), skipped: Vec::new(), notes: None }
+    }
+
+    /// Notes the role of the token that starts at this byte.
+    pub fn note_role(&mut self, start: u32, role: Role) {
+        if let Some(notes) = &mut self.notes {
+            notes.roles.insert(start, role);
+        }
+    }
+
+    /// Notes the role of an operator's first and last tokens, such as the halves of `>>`, or a `?` and its `:`.
+    pub fn note_operator(&mut self, span: Span, role: Role) {
+        if self.notes.is_some() {
+            let tokens = &self.ahead.list;
+            let last = tokens[tokens.partition_point(|token| token.span.start < span.end) - 1];
+            self.note_role(span.start, role);
+            self.note_role(last.span.start, role);
+        }
+    }
+
+    pub fn note_statement(&mut self, span: Span) {
+        if let Some(notes) = &mut self.notes {
+            notes.statements.push(span);
+        }
     }
 
     pub fn report(&mut self, error: Diagnostic) {
@@ -73,6 +99,22 @@ pub trait Grammar<'t, Output: 't>: Parser<'t, Input<'t>, Output, Extra<'t>> + Cl
         .boxed()
     }
 
+    /// Notes that the rule's first token has this role.
+    fn starting_with(self, role: Role) -> Rule<'t, Output> {
+        self.checked_node(move |output, span, state| {
+            state.note_role(span.start, role);
+            output
+        })
+    }
+
+    /// Notes that the rule reads a whole statement, item or member.
+    fn whole_statement(self) -> Rule<'t, Output> {
+        self.checked_node(|output, span, state| {
+            state.note_statement(span);
+            output
+        })
+    }
+
     /// Counts one level of nesting. Every cycle in the grammar passes through this, which bounds the stack.
     fn nested(self) -> Rule<'t, Output> {
         let has_room = custom(|input: &mut InputRef<'t, '_, Input<'t>, Extra<'t>>| {
@@ -104,7 +146,7 @@ pub trait Grammar<'t, Output: 't>: Parser<'t, Input<'t>, Output, Extra<'t>> + Cl
 
     /// If the rule fails, reports that, skips the statement, member or item, and gives `fallback` of the skipped span.
     fn or_skip(self, fallback: fn(Span) -> Output) -> Rule<'t, Output> {
-        self.or_skip_to(Lookahead::recovery_point, fallback)
+        self.whole_statement().or_skip_to(Lookahead::recovery_point, fallback)
     }
 
     /// The same, for a rule that should have read all that is left of the bracket that it lies in.

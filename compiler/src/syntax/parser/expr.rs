@@ -11,6 +11,7 @@ use super::ty::Types;
 use crate::diagnostic::Code;
 use crate::source::Span;
 use crate::syntax::ast::{Block, Expr, ExprKind, TemplatePart, UnaryOperator};
+use crate::syntax::roles::Role;
 use crate::syntax::token::{TokenKind, Value};
 
 pub fn expression<'t>(types: &Types<'t>, block: Rule<'t, Block>) -> Rule<'t, Expr> {
@@ -47,9 +48,12 @@ fn infix<'t>(expr: Rule<'t, Expr>) -> Rule<'t, (Infix, Span)> {
         .nested()
         .delimited_by(token(TokenKind::Question), token(TokenKind::Colon))
         .checked_node(|then, span, state| Infix::Conditional(Box::new(then), state.heights.take_within(span)));
-    read(|state, at| infix_at(&state.ahead, at).ok_or(Expected::Nothing))
-        .or(conditional)
-        .node(|infix, span| (infix, span))
+    read(|state, at| infix_at(&state.ahead, at).ok_or(Expected::Nothing)).or(conditional).checked_node(
+        |infix, span, state| {
+            state.note_operator(span, infix.role());
+            (infix, span)
+        },
+    )
 }
 
 fn suffix<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>) -> Rule<'t, (Suffix, Span)> {
@@ -65,6 +69,7 @@ fn suffix<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>) -> Rule<'t, (Suffix, Spa
         token(TokenKind::PlusPlus).map(|_| Suffix::Step(UnaryOperator::PostIncrement)),
         token(TokenKind::MinusMinus).map(|_| Suffix::Step(UnaryOperator::PostDecrement)),
     ))
+    .starting_with(Role::Suffix)
     .node(|suffix, span| (suffix, span))
 }
 
@@ -81,7 +86,7 @@ fn primary<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>, block: Rule<'t, Block>)
         // The span takes in the parentheses, so that the spans of outer expressions stay balanced.
         expr.clone().one_or_more().inside(TokenKind::LeftParen).map(parenthesized),
         branch(Lookahead::starts_bracket_lambda, bracket_lambda(types, expr, block.clone()), array),
-        entry.list_inside(TokenKind::LeftBrace).map(ExprKind::Map),
+        entry.list_inside(TokenKind::LeftBrace).starting_with(Role::Map).map(ExprKind::Map),
         template(expr),
         new,
         expected("an expression"),

@@ -25,6 +25,7 @@ use self::lookahead::Lookahead;
 use super::ast::Item;
 use super::limits::MAX_ERRORS;
 use super::names::KnownNames;
+use super::roles::Notes;
 use super::token::Tokens;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
@@ -49,13 +50,23 @@ impl<'t> FileParser<'t> {
 
     /// Parses one file, whose brackets have been paired.
     pub fn parse(&self, tokens: &'t Tokens, text: &'t str) -> Parsed {
+        self.run(tokens, &mut State::new(Lookahead::new(tokens, text, self.names)))
+    }
+
+    /// The same, and notes what each token does.
+    pub(super) fn parse_with_notes(&self, tokens: &'t Tokens, text: &'t str) -> (Parsed, Notes) {
         let mut state = State::new(Lookahead::new(tokens, text, self.names));
-        let (items, mismatches) = self.grammar.parse_with_state(&tokens.list, &mut state).into_output_errors();
-        let mut errors = state.errors;
+        state.notes = Some(Notes::default());
+        (self.run(tokens, &mut state), state.notes.unwrap_or_default())
+    }
+
+    fn run(&self, tokens: &'t Tokens, state: &mut State<'t>) -> Parsed {
+        let (items, mismatches) = self.grammar.parse_with_state(&tokens.list, state).into_output_errors();
+        let mut errors = std::mem::take(&mut state.errors);
         errors.extend(mismatches.iter().filter_map(|mismatch| mismatch.explain(&state.ahead)).take(MAX_ERRORS));
         errors.sort_by_key(|error| error.span.start);
         errors.dedup_by_key(|error| error.span.start);
         errors.truncate(if tokens.is_garbled { 0 } else { MAX_ERRORS });
-        Parsed { items: items.unwrap_or_default(), errors, skipped: state.skipped }
+        Parsed { items: items.unwrap_or_default(), errors, skipped: std::mem::take(&mut state.skipped) }
     }
 }

@@ -9,6 +9,7 @@ use crate::diagnostic::Code;
 use crate::source::Span;
 use crate::syntax::ast::{BinaryOperator, Expr, ExprKind, Name, Path, Type, UnaryOperator};
 use crate::syntax::limits::MAX_EXPRESSION_DEPTH;
+use crate::syntax::roles::Role;
 use crate::syntax::token::TokenKind;
 
 pub enum Infix {
@@ -111,6 +112,10 @@ pub fn infix_at(ahead: &Lookahead, at: usize) -> Option<(Infix, usize)> {
 }
 
 impl Infix {
+    pub fn role(&self) -> Role {
+        if matches!(self, Self::Assign(_)) { Role::Assignment } else { Role::Infix(self.precedence()) }
+    }
+
     fn precedence(&self) -> u8 {
         use BinaryOperator::*;
         match self {

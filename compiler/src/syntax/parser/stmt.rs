@@ -130,7 +130,8 @@ impl<'t> Rules<'t> {
 
     /// The body of a branch or loop, with or without braces.
     fn body(&self) -> Rule<'t, Block> {
-        let lone = self.statement.clone().nested().node(|only, span| Block { statements: vec![only], span });
+        let lone =
+            self.statement.clone().whole_statement().nested().node(|only, span| Block { statements: vec![only], span });
         branch(at(TokenKind::LeftBrace), self.block.clone(), lone)
     }
 
