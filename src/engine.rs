@@ -1,17 +1,19 @@
 //! What scripts may use of their host, and how they run.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use abreast_compiler::interface::{Interface, Library};
 use abreast_compiler::{Findings, Options};
+use abreast_vm::host::debug::Observer;
 use abreast_vm::host::{Bindings, Number};
-use abreast_vm::{DefaultFloats, Settings};
+use abreast_vm::{DefaultFloats, Settings, Watcher};
 
 use crate::load::NoImports;
 use crate::{AsObject, AsStruct, Class, Description, Files, IntoFunction, LoadError, Loaded, Loader};
-use crate::{Entry, Plain, Pool, Program, ScriptType, Tier, Vectors};
+use crate::{Entry, FileId, Plain, Pool, Profiler, Program, ScriptType, Span, Tier, Vectors};
 
 /// Compiles scripts against the library and the host's bindings. A program keeps the engine as it was at the time.
 #[derive(Clone)]
@@ -27,6 +29,8 @@ pub struct Engine {
     forces_lanes: bool,
     keeps_stats: bool,
     ends_on_error: bool,
+    watcher: Option<Watcher>,
+    profiler: Option<Profiler>,
 }
 
 impl Default for Engine {
@@ -50,6 +54,8 @@ impl Engine {
             forces_lanes: false,
             keeps_stats: false,
             ends_on_error: false,
+            watcher: None,
+            profiler: None,
         }
     }
 
@@ -114,6 +120,32 @@ impl Engine {
     /// not with the program.
     pub fn interactive(&mut self) -> &mut Self {
         self.options.is_interactive = true;
+        self
+    }
+
+    /// Compiles for a test runner: a failed `assert` of a comparison tells both of its values.
+    pub fn for_tests(&mut self) -> &mut Self {
+        self.options.is_for_tests = true;
+        self
+    }
+
+    /// Compiles programs that tell the profiler where they spend their time.
+    pub fn profiler(&mut self, profiler: &Profiler) -> &mut Self {
+        self.profiler = Some(profiler.clone());
+        self
+    }
+
+    /// Compiles programs that the debugger can stop and look into. They give the same results, but are not optimized,
+    /// run on one thread, and have no timeout.
+    #[cfg(feature = "debugger")]
+    pub fn debugger(&mut self, debugger: &crate::Debugger) -> &mut Self {
+        self.observer(debugger.observer())
+    }
+
+    /// The same, for any debugger.
+    #[doc(hidden)]
+    pub fn observer(&mut self, observer: Arc<dyn Observer>) -> &mut Self {
+        self.watcher = Some(Watcher::new(observer));
         self
     }
 
@@ -270,6 +302,23 @@ impl Engine {
         Entry::of(text, program, &*self.loader, self.library())
     }
 
+    /// For a console: the names that could finish the last word of a script which is being typed, in alphabetical order.
+    ///
+    /// ```
+    /// assert_eq!(abreast::Engine::new().complete("a.ab", "class Ship { int fuel; }\nprint(Ship().fu"), ["fuel"]);
+    /// ```
+    pub fn complete(&self, name: &str, text: &str) -> Vec<String> {
+        let word = text.rsplit(|character: char| character != '_' && !character.is_alphanumeric()).next().unwrap_or("");
+        // One more letter makes a name of no word, and of a keyword.
+        let (main, after) = (named(name, &format!("{text}x;")), "x;".len() as u32);
+        let indexed = abreast_compiler::index(main, &*self.loader, self.library(), |sources| {
+            let end = (sources.files().first()?.text.len() as u32).checked_sub(after)?;
+            Some(Span { file: FileId(0), start: end, end })
+        });
+        let names = indexed.index.completions.into_iter().map(|definition| definition.name);
+        names.filter(|name| name.starts_with(word)).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
     fn check_loaded(&self, main: Loaded) -> Result<Findings, LoadError> {
         let _floats = DefaultFloats::enter();
         Ok(abreast_compiler::check(main, &*self.loader, self.library(), self.options)?)
@@ -280,7 +329,8 @@ impl Engine {
             Arc::new(Pool::new(std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1))))
         });
         let Self { tier, vectors, forces_lanes, keeps_stats, ends_on_error, .. } = *self;
-        let settings = Settings { pool: pool.clone(), tier, vectors, forces_lanes, keeps_stats, ends_on_error };
+        let (pool, watcher, profiler) = (pool.clone(), self.watcher.clone(), self.profiler.clone());
+        let settings = Settings { pool, tier, vectors, forces_lanes, keeps_stats, ends_on_error, watcher, profiler };
         Ok(Program::compile(main, &*self.loader, &self.bindings, self.options, settings)?)
     }
 }

@@ -75,6 +75,7 @@
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
 #[doc = include_str!("../docs/games.md")]
+#[doc = include_str!("../docs/tools.md")]
 struct Manual;
 
 mod engine;
@@ -128,15 +129,17 @@ pub use abreast_derive::Plain;
 /// ```
 pub use abreast_derive::ScriptValue;
 pub use abreast_runtime::Pool;
-pub use abreast_stdlib::{Serde, flush};
+pub use abreast_stdlib::{Serde, Stream, capture_console, flush};
+#[cfg(feature = "debugger")]
+pub use abreast_tools::debugger::Debugger;
 pub use abreast_vm::host::{
     Argument, Arguments, AsObject, AsStruct, Bytes, Call, Callback, Caller, Class, Coroutine, Described, Description,
     Field, FromScript, Function, Halt, IntoFunction, IntoScript, Lent, Object, Optional, Output, Passable, Plain,
     PlainField, Reentry, ScriptType, TypeArgument,
 };
 pub use abreast_vm::{
-    Canceller, Error, ErrorKind, Limit, Limits, Loss, Program, RegionStats, Script, Snapshot, Stats, Tier, TraceEntry,
-    Vectors,
+    Canceller, Error, ErrorKind, Limit, Limits, Location, Loss, Profile, Profiler, Program, RegionStats, Script,
+    Snapshot, Spent, Stats, Tier, TraceEntry, Vectors,
 };
 
 pub use self::engine::Engine;

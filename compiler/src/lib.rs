@@ -17,6 +17,7 @@ mod lints;
 pub mod loops;
 mod lower;
 mod optimize;
+mod options;
 pub mod program;
 pub mod region;
 mod resolve;
@@ -29,6 +30,7 @@ pub mod vector;
 
 pub use self::explain::{Explanation, disassemble, dump_ir, dump_kernels, explain, explanations};
 pub use self::optimize::{Plans, Version, is_fallback, plan_loops};
+pub use self::options::Options;
 
 use self::bytecode::Bytecode;
 use self::diagnostic::Diagnostic;
@@ -42,26 +44,6 @@ use self::source::{Loaded, Loader, Sources, Span};
 use self::syntax::Unit;
 use self::typed::Checked;
 use self::vector::Survey;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    /// Off, the program is a reference for testing the optimizer.
-    pub optimizes: bool,
-    /// Loops get gates, through which they can run on vector lanes.
-    pub vectorizes: bool,
-    /// More text will follow, so a reference at the top level ends with its last use.
-    pub is_interactive: bool,
-    /// The code takes steps, so that a host can give it a budget.
-    pub counts_steps: bool,
-    /// For tests: a parallel statement ends the run if two of its elements touch one address, and one writes it.
-    pub checks_races: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { optimizes: true, vectorizes: true, is_interactive: false, counts_steps: false, checks_races: false }
-    }
-}
 
 /// Why a script did not load: at least one error, among any warnings, in source order.
 #[derive(Debug)]
@@ -88,9 +70,9 @@ pub fn compile(main: Loaded, loader: &dyn Loader, library: &Library, options: Op
     let interface = library.interface();
     let ((module, effects, bytecode, loops), Findings { sources, diagnostics: warnings }) =
         run_passes(library, |sources, diagnostics| {
-            let checked = check_text(main, loader, library, sources, diagnostics)?;
+            let checked = check_text(main, loader, library, options, sources, diagnostics)?;
             let (mut module, effects, loans) = analyze(checked, interface, options, sources, diagnostics)?;
-            let (bytecode, loops) = generate(&mut module, &loans, interface, options, diagnostics)?;
+            let (bytecode, loops) = generate(&mut module, &loans, interface, options, sources, diagnostics)?;
             Some((module, effects, bytecode, loops))
         })?;
     Ok(Program { sources, interface: interface.clone(), module, effects, bytecode, loops, warnings })
@@ -100,10 +82,10 @@ pub fn compile(main: Loaded, loader: &dyn Loader, library: &Library, options: Op
 pub fn check(main: Loaded, loader: &dyn Loader, library: &Library, options: Options) -> Result<Findings, Rejected> {
     let interface = library.interface();
     let (refusals, mut findings) = run_passes(library, |sources, diagnostics| {
-        let checked = check_text(main, loader, library, sources, diagnostics)?;
+        let checked = check_text(main, loader, library, options, sources, diagnostics)?;
         let (mut module, effects, loans) = analyze(checked, interface, options, sources, diagnostics)?;
         if bytecode::may_exceed_frames(&module) {
-            generate(&mut module, &loans, interface, options, diagnostics)?;
+            generate(&mut module, &loans, interface, options, sources, diagnostics)?;
         }
         Some(Context { module: &module, interface, sources, effects: &effects }.refusals())
     })?;
@@ -122,7 +104,9 @@ pub fn index(
         let mut sources = library.sources();
         let unit = syntax::load(main, loader, library, &mut sources, &mut Vec::new());
         let recorder = check::Recorder::new(place_cursor(&sources));
-        let index = check::check(resolve::resolve(&unit, library), &sources, Some(recorder)).index.unwrap_or_default();
+        let index = check::check(resolve::resolve(&unit, library), &sources, Options::default(), Some(recorder))
+            .index
+            .unwrap_or_default();
         Indexed { sources, unit, index }
     })
 }
@@ -132,6 +116,7 @@ fn check_text(
     main: Loaded,
     loader: &dyn Loader,
     library: &Library,
+    options: Options,
     sources: &mut Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Checked> {
@@ -141,7 +126,7 @@ fn check_text(
         return None;
     }
     let names = resolve::resolve(&unit, library);
-    let check::Outcome { program, diagnostics: found, .. } = check::check(names, sources, None);
+    let check::Outcome { program, diagnostics: found, .. } = check::check(names, sources, options, None);
     passed(diagnostics, found.into_iter().filter(|found| !unit.damage.explains(found, sources)))?;
     diagnostics.extend(lints::lint(&unit, &program));
     Some(program)
@@ -171,15 +156,23 @@ fn generate(
     loans: &Table<FuncId, Loans>,
     interface: &Interface,
     options: Options,
+    sources: &Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<(Bytecode, Survey)> {
-    effects::expand_loans(module, loans, options.optimizes);
+    let optimizes = options.optimizes && !options.is_debugged;
+    effects::expand_loans(module, loans, optimizes);
     if options.checks_races {
         ir::watch::watch(module);
     }
-    optimize::optimize(module, options.optimizes);
-    let loops =
-        if options.vectorizes && options.optimizes { vector::gate(module, interface) } else { Survey::default() };
+    if options.is_debugged {
+        optimize::prepare_for_debugger(module);
+    } else {
+        optimize::optimize(module, optimizes);
+    }
+    let loops = if options.vectorizes && optimizes { vector::gate(module, interface) } else { Survey::default() };
+    if options.is_profiled {
+        optimize::add_checkpoints(module, sources);
+    }
     let bytecode = bytecode::generate(module, interface).map_err(|error| diagnostics.push(error)).ok()?;
     Some((bytecode, loops))
 }

@@ -1,6 +1,7 @@
 //! `print`, `eprint` and `format`.
 
 use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::OnceLock;
 
 use abreast_vm::host::{Bindings, Bytes, Call, Fallible, Formatted};
 use parking_lot::Mutex;
@@ -10,6 +11,18 @@ const BUFFER_SIZE: usize = 32 << 10;
 
 /// Standard output is the process's, so this is too.
 static OUTPUT: Mutex<Output> = Mutex::new(Output { is_buffered: false, waiting: Vec::new(), first_failure: None });
+
+/// Takes the place of the process's standard streams, if it is set.
+static CAPTURE: OnceLock<Capture> = OnceLock::new();
+
+type Capture = Box<dyn Fn(Stream, &[u8]) + Send + Sync>;
+
+/// Where a script writes: `print` to the first, and `eprint` to the second.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Output,
+    Errors,
+}
 
 struct Output {
     is_buffered: bool,
@@ -26,7 +39,10 @@ pub fn bind(bindings: &mut Bindings) {
             call.in_element_order_holding(line.len() as u64, move || {
                 // `flush` reports a failure of the first, and there is nowhere to report one of the second.
                 _ = write_waiting();
-                _ = std::io::stderr().write_all(&line);
+                match CAPTURE.get() {
+                    Some(capture) => capture(Stream::Errors, &line),
+                    None => _ = std::io::stderr().write_all(&line),
+                }
             });
         })
         .pure_function("format", |Formatted(text): Formatted<'_>| Bytes(text.to_vec()));
@@ -37,6 +53,16 @@ pub fn buffer_output() {
     if !std::io::stdout().is_terminal() {
         OUTPUT.lock().is_buffered = true;
     }
+}
+
+/// For a process whose standard streams carry something else: from now on `capture` gets all that scripts write to them,
+/// and their standard input is empty. Only the first call has an effect.
+pub fn capture_console(capture: impl Fn(Stream, &[u8]) + Send + Sync + 'static) {
+    _ = CAPTURE.set(Box::new(capture));
+}
+
+pub fn is_captured() -> bool {
+    CAPTURE.get().is_some()
 }
 
 /// What a script makes of a failure to write.
@@ -71,6 +97,13 @@ pub fn flush() -> std::io::Result<()> {
 
 impl Output {
     fn write_through(&mut self, text: &[u8], end: &[u8]) -> std::io::Result<()> {
+        if let Some(capture) = CAPTURE.get() {
+            let whole = [&std::mem::take(&mut self.waiting)[..], text, end].concat();
+            if !whole.is_empty() {
+                capture(Stream::Output, &whole);
+            }
+            return Ok(());
+        }
         let mut stdout = std::io::stdout().lock();
         let written = [&self.waiting[..], text, end].iter().try_for_each(|part| stdout.write_all(part));
         self.waiting.clear();

@@ -91,6 +91,9 @@ fn buffered(source: impl Read + Send + 'static, form: Form) -> Buffer {
 }
 
 fn open_standard_input(form: Form) -> std::io::Result<Buffer> {
+    if console::is_captured() {
+        return Ok(buffered(std::io::empty(), form));
+    }
     show_prompt()?;
     // The decoder waits for three bytes. Whoever has answered "y" sends no third, and has sent no mark either.
     let is_short_answer = matches!(std::io::stdin().lock().fill_buf()?, [b'\n'] | [_, b'\n']);

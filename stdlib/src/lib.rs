@@ -27,7 +27,7 @@ mod web;
 use abreast_compiler::syntax::LibraryModule;
 use abreast_vm::host::{Bindings, Call, Reentry, View};
 
-pub use console::{buffer_output, flush};
+pub use console::{Stream, buffer_output, capture_console, flush};
 pub use input::decoded;
 pub use json::Serde;
 

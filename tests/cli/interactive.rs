@@ -95,3 +95,21 @@ fn ctrl_c_stops_an_entry_and_keeps_the_state() {
     drop(input);
     assert_eq!(child.wait_with_output().unwrap().stderr, b"interrupted\n");
 }
+
+#[test]
+fn tab_has_the_names_that_fit_where_it_is_pressed() {
+    let earlier = "class Ship { int fuel; int crew; void fly() { } }\nauto flagship = new Ship();\n";
+    let cases = [
+        ("flags", &["flagship"][..]),
+        ("flagship.", &["crew", "fly", "fuel"]),
+        ("print([1 + flagship.f", &["fly", "fuel"]),
+        ("void f(int flaps) {\n  if (true) { return fla", &["flagship", "flaps"]),
+        ("math::sq", &["sqrt"]),
+        ("\"é\".to_up", &["to_upper"]),
+        ("[1].pus", &["push"]),
+        ("nothing.", &[]),
+    ];
+    for (typed, names) in cases {
+        assert_eq!(abreast::Engine::new().complete("<input>", &format!("{earlier}{typed}")), names, "{typed}");
+    }
+}

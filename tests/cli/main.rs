@@ -1,11 +1,13 @@
 //! The command, as a user runs it.
 
+mod debugger;
 mod diagnostics;
 mod examples;
 mod format;
 mod interactive;
 mod lanes;
 mod limits;
+mod profile;
 mod streams;
 mod test_runner;
 

@@ -37,3 +37,33 @@ fn a_folder_is_searched_for_files_with_tests() {
     assert!(ended.status == 2 && ended.output.ends_with(": test_a\n1 passed, 0 failed, 1 file did not load\n"));
     assert!(abreast_in(folder.path(), &["test", "missing"], "").errors.contains("cannot read missing"));
 }
+
+#[test]
+fn tests_run_in_their_order_and_only_in_their_own_file() {
+    let folder = folder_with(&[
+        ("a.ab", b"import \"b.ab\"; void test_z() { } void test_y() { }"),
+        ("b.ab", b"void test_x() { }"),
+    ]);
+    let ended = abreast_in(folder.path(), &["test"], "");
+    assert_eq!(ended.output, "ok   a.ab: test_z\nok   a.ab: test_y\nok   b.ab: test_x\n3 passed, 0 failed\n");
+}
+
+#[test]
+fn a_failed_comparison_shows_both_values() {
+    let cases = [
+        ("assert(next() + 1 == next() * 5);", "2 == 10 is false"),
+        ("assert(`a${next()}` >= \"b\", `why ${next()}`);", "why 2: \"a1\" >= \"b\" is false"),
+        ("array<float> xs = [1.5]; assert(xs == []);", "[1.5] == [] is false"),
+        ("float32 x = 0.1; assert(x != 0.1);", "0.1 != 0.1 is false"),
+        ("assert(new Point(1) == null);", "Point{x: 1} == null is false"),
+        ("var v = 'a'; assert(v == 'a'); assert('b' < 'a');", "'b' < 'a' is false"),
+        ("parallel_for (int i : range(9)) { assert(Point(i) != Point(4)); }", "Point{x: 4} != Point{x: 4} is false"),
+    ];
+    let tests = cases.iter().enumerate().map(|(number, (code, _))| format!("void test_{number}() {{ {code} }}\n"));
+    let text =
+        "class Point { int x; } int count; int next() { return ++count; }\n".to_owned() + &tests.collect::<String>();
+    let folder = folder_with(&[("a.ab", text.as_bytes())]);
+    let errors = abreast_in(folder.path(), &["test"], "").errors;
+    let messages: Vec<_> = errors.lines().filter_map(|line| line.strip_prefix("error: assertion failed: ")).collect();
+    assert_eq!(messages, cases.map(|(_, message)| message), "{errors}");
+}

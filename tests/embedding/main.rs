@@ -4,6 +4,7 @@ mod bindings;
 mod costs;
 mod cycles;
 mod derived;
+mod extending;
 mod faults;
 mod front_end;
 mod lending;

@@ -20,7 +20,7 @@ thread_local! {
 }
 
 /// What a program shows, and how it ends.
-fn run(text: &str, pool: usize, set_up: impl FnOnce(&mut Engine) -> &mut Engine) -> Result<String, String> {
+pub fn run(text: &str, pool: usize, set_up: impl FnOnce(&mut Engine) -> &mut Engine) -> Result<String, String> {
     let (mut engine, pool) = BASE.with(|(engine, pools)| (engine.clone(), pools[pool].clone()));
     let shown = Arc::new(Mutex::new(String::new()));
     let sink = shown.clone();

@@ -1,6 +1,7 @@
 //! Seeded property tests. `ABREAST_CASES` sets how many programs are generated, and `ABREAST_SEED` which.
 
 mod choose;
+mod debugged;
 mod differential;
 mod edits;
 mod expressions;

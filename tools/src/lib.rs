@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod debugger;
 pub mod format;
 
 use std::sync::{Arc, LazyLock};

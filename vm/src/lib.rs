@@ -6,8 +6,8 @@
 //! |---|---|---|
 //! | `memory` | pages, blocks and the memory cap | |
 //! | `value` | what the bytes mean: views, copies, drops, containers and `var`s | `Runner` |
-//! | `control` | errors and limits | |
-//! | `execute` | the machine and its tiers | `Regions`, `Statement`, `HostFunction` |
+//! | `control` | errors, limits and the profiler | |
+//! | `execute` | the machine and its tiers | `Regions`, `Statement`, `HostFunction`, `Watch` |
 //! | `region` | parallel statements | |
 //! | `host` | the binding API | |
 //! | `state` | a script's whole state: hashing, snapshots and reloads | |
@@ -28,8 +28,9 @@ mod script;
 mod state;
 mod value;
 
+pub use control::profile::{Location, Profile, Profiler, Spent};
 pub use control::{Canceller, DefaultFloats, Error, ErrorKind, Limit, Limits, TraceEntry};
-pub use execute::{Settings, Tier, Vectors};
+pub use execute::{Settings, Tier, Vectors, Watcher};
 pub use region::RegionStats;
 pub use script::{Program, Script, Snapshot, Stats};
 pub use state::Loss;

@@ -193,6 +193,8 @@ instructions! {
     OneStep [] [] {};
     Step [] [count] {};
     NextShare [] [] {};
+    /// A profiler's checkpoint.
+    Sample [] [] {};
     JumpIf [] [condition] { target: Offset };
     JumpUnless [] [condition] { target: Offset };
     /// These test an element of an array of bools, and check the index.

@@ -103,7 +103,8 @@ pub fn select(module: &Module, function: &Function, flow: &Flow) -> Selection {
 }
 
 fn is_quiet(function: &Function, value: Value) -> bool {
-    function.insts[value].op.only_reads() && !function.can_raise(value)
+    let op = function.insts[value].op;
+    op.only_reads() && op != Op::Sample && !function.can_raise(value)
 }
 
 /// Where an address leads, without the instructions that compute it.
@@ -485,6 +486,7 @@ impl<'f> Selector<'f> {
             Op::Step if self.function.constant(args[0]) == Some(1) => I::OneStep {},
             Op::Step => I::Step { count: self.reg(args[0]) },
             Op::NextShare => I::NextShare {},
+            Op::Sample => I::Sample {},
             Op::Advance => I::Advance { position: self.reg(args[0]) },
             Op::Copy => I::CopyValue { target: self.reg(args[0]), source: self.reg(args[1]), ty },
             Op::Move => I::MoveValue { target: self.reg(args[0]), source: self.reg(args[1]), size },
@@ -516,7 +518,7 @@ impl<'f> Selector<'f> {
             Op::Parameter | Op::PlaceParameter | Op::Follow | Op::Returned | Op::Hold | Op::Unhold | Op::Lease => {
                 unreachable!("{:?} is never selected", inst.op)
             }
-            Op::Keep | Op::KeepLoan | Op::Pin(_) | Op::EndLease | Op::Touch | Op::Note(_) => {
+            Op::Keep | Op::KeepLoan | Op::Pin(_) | Op::EndLease | Op::Touch | Op::Note(_) | Op::Mark(_) => {
                 unreachable!("loans are gone by now")
             }
         }

@@ -26,6 +26,7 @@ use self::findings::Findings;
 use crate::diagnostic::Diagnostic;
 use crate::index::Index;
 use crate::interface::Interface;
+use crate::options::Options;
 use crate::resolve::{Names, SCRIPT};
 use crate::source::{Sources, Span};
 use crate::typed::{Checked, Expr, Purpose};
@@ -42,10 +43,11 @@ pub struct Outcome {
 }
 
 /// Checks a whole program.
-pub fn check<'a>(names: Names<'a>, sources: &'a Sources, recorder: Option<Recorder>) -> Outcome {
+pub fn check<'a>(names: Names<'a>, sources: &'a Sources, options: Options, recorder: Option<Recorder>) -> Outcome {
     let mut checker = Checker {
         interface: names.library.interface(),
         sources,
+        options,
         names,
         out: Checked::default(),
         classes: Classes::default(),
@@ -71,6 +73,7 @@ pub fn check<'a>(names: Names<'a>, sources: &'a Sources, recorder: Option<Record
 struct Checker<'a> {
     interface: &'a Interface,
     sources: &'a Sources,
+    options: Options,
     names: Names<'a>,
     out: Checked,
     // What has been worked out about the declarations. None of it depends on who asked first.

@@ -28,7 +28,7 @@ pub fn answer(program: &mut Checked, interface: &Interface) {
             Some(LanguageItem::IsCheapSum) => truth(is_sum(program, function) && is_cheap(program, id) && is_quiet()),
             _ => continue,
         };
-        program.functions[id].body = Some(vec![Stmt::Return(Some(answer))]);
+        program.functions[id].body = Some(vec![Stmt::returning(answer)]);
     }
 }
 
@@ -117,7 +117,7 @@ fn is_local(expr: &Expr, local: LocalId) -> bool {
 fn added_term(function: &Function) -> Option<&Expr> {
     let &sum = function.parameters.iter().nth_back(1).filter(|&&sum| function.locals[sum].ty == TypeId::INT)?;
     let term = match body_of(function) {
-        [Stmt::Return(Some(Expr { kind: ExprKind::Binary(Binary::Add, left, right), .. }))] => {
+        [Stmt::Return(Some(Expr { kind: ExprKind::Binary(Binary::Add, left, right), .. }), _)] => {
             let is_in_place = function.locals[sum].passing == Passing::Reference;
             [(left, right), (right, left)].into_iter().find(|pair| is_local(pair.0, sum) && !is_in_place)?.1
         }

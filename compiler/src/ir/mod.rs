@@ -9,6 +9,7 @@
 
 pub mod coroutine;
 pub mod flow;
+pub mod marks;
 mod module;
 mod needs;
 mod op;

@@ -75,6 +75,8 @@ pub struct Module {
     pub dispatches: Table<DispatchId, Dispatch>,
     pub regions: Table<RegionId, Region>,
     pub notes: Table<NoteId, Note>,
+    /// Empty, unless the program is compiled for a debugger.
+    pub marks: super::marks::Marks,
     /// The top-level statements.
     pub main: FuncId,
     /// The class of the errors that the engine raises, if the program can catch one.

@@ -90,6 +90,8 @@ pub enum Op {
     CheckRow(TextId),
     /// Lets a limit or a failed element stop a loop. Every cycle in the control flow passes one, or an `Advance`.
     Poll,
+    /// A profiler's checkpoint. It is put in once all else has been done to the function.
+    Sample,
     /// `position`: a task turns to that element of its loop, and polls.
     Advance,
     /// `count`, without a sign: takes that many steps, or ends the run if fewer are left.
@@ -126,6 +128,8 @@ pub enum Op {
     Touch,
     /// `address, hold or lease`: something that only messages care about.
     Note(NoteId),
+    /// Something for a debugger, which no analysis looks at. It becomes a primitive once loans have been expanded.
+    Mark(super::marks::MarkId),
 
     /// The callee's parameters.
     Call(FuncId),
@@ -177,7 +181,9 @@ impl Op {
     pub fn only_reads(self) -> bool {
         use Op::*;
         match self {
-            Element { .. } | Load | Length | TypeOf | CheckGlobal(_) | Poll | Advance | Step | NextShare => true,
+            Element { .. } | Load | Length | TypeOf | CheckGlobal(_) | Poll | Advance | Sample | Step | NextShare => {
+                true
+            }
             Primitive(primitive) => primitive.only_reads(),
             _ => self.is_pure(),
         }

@@ -178,6 +178,11 @@ primitives! {
     /// `global`: whether its declaration is to run now, which it is not if a reload has kept its value.
     IsDue(Word) NEVER_RAISES;
 
+    /// `mark`: tells a debugger of it.
+    Mark(Word) NEVER_RAISES;
+    /// `mark, wide place`: the same, for the mark of a variable.
+    MarkPlace(Word, Word, Word) NEVER_RAISES;
+
     /// `kernel`: how far a loop's counter must be from its bound for the loop to be worth running on lanes.
     LeastDistance(Word) NEVER_RAISES ONLY_READS;
     /// `words, kernel`: runs some of a loop's rounds on lanes, and gives the bound for those that follow as scalars.

@@ -50,7 +50,7 @@ fn identity_of(program: &Checked, combining: FuncId, ty: TypeId) -> Option<u64> 
             combine = combine.or(Some(&program.functions[*callee]).filter(|callee| !callee.span.file.is_library()));
         }
     });
-    let [Stmt::Return(Some(value))] = combine?.body.as_deref()? else { return None };
+    let [Stmt::Return(Some(value), _)] = combine?.body.as_deref()? else { return None };
     let ExprKind::Binary(operation, left, right) = &value.kind else { return None };
     let (ExprKind::Local(one), ExprKind::Local(other)) = (&left.kind, &right.kind) else { return None };
     match operation {

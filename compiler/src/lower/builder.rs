@@ -7,6 +7,7 @@ use super::cleanup::{Entry, Target};
 use super::place::Variable;
 use super::region::{Body, Name};
 use crate::arith::{Binary, Unary};
+use crate::ir::marks::MarkId;
 use crate::ir::{
     self, Access, Block, BlockId, Edge, Exit, FuncId, Note, Op, Parameter, Primitive, Role, Site, Slot, Value,
 };
@@ -44,6 +45,10 @@ pub struct State<'p> {
     pub numbers: HashSet<LocalId>,
     /// A call that is being lowered, and the argument that its result will replace.
     pub replaced: Option<(&'p Expr, &'p Expr)>,
+    /// The mark with which the function starts, if it has marks for a debugger.
+    pub entry_mark: Option<MarkId>,
+    /// For the mark that ends a local's scope, the one that began it, and the local.
+    pub marked_locals: HashMap<MarkId, (MarkId, LocalId)>,
 }
 
 impl<'p> State<'p> {
@@ -69,6 +74,8 @@ impl<'p> State<'p> {
             body: None,
             numbers: HashSet::new(),
             replaced: None,
+            entry_mark: None,
+            marked_locals: HashMap::new(),
         }
     }
 }

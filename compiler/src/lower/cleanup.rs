@@ -5,6 +5,7 @@
 
 use super::Lowerer;
 use crate::ir::coroutine::{DONE, STATE};
+use crate::ir::marks::MarkId;
 use crate::ir::{BlockId, Exit, Op, Primitive, Value};
 use crate::types::{TypeId, Types};
 
@@ -33,6 +34,8 @@ pub enum Cleanup {
     Catch(BlockId),
     /// Marks a coroutine's frame as done.
     Finish(Value),
+    /// Tells a debugger that a variable or a call has ended.
+    Mark(MarkId),
     /// What was here has been handed over or done already.
     Nothing,
 }
@@ -83,6 +86,13 @@ impl Lowerer<'_> {
             }
         }
         values
+    }
+
+    pub(super) fn deferred_marks(&self) -> impl Iterator<Item = MarkId> {
+        self.state.cleanups.iter().filter_map(|entry| match entry.cleanup {
+            Cleanup::Mark(mark) => Some(mark),
+            _ => None,
+        })
     }
 
     pub(super) fn is_in_try(&self) -> bool {
@@ -184,6 +194,7 @@ impl Lowerer<'_> {
             Cleanup::Unhold(slot, ty) => _ = self.emit(Op::Unhold, &[slot], ty),
             Cleanup::EndLease(slot) => _ = self.emit(Op::EndLease, &[slot], TypeId::VOID),
             Cleanup::Touch(loan) => _ = self.emit(Op::Touch, &[loan], TypeId::VOID),
+            Cleanup::Mark(mark) => _ = self.emit(Op::Mark(mark), &[], TypeId::VOID),
             Cleanup::Finish(frame) => self.set_frame_word(frame, STATE, DONE),
             Cleanup::Catch(_) | Cleanup::Plain(..) | Cleanup::Nothing => {}
         }

@@ -133,9 +133,11 @@ impl<'p> Lowerer<'p> {
                 lowerer.continue_in(stored);
             });
         }
+        self.mark_suspension();
         self.add_stop(span);
         let resumed = self.new_block();
         self.exit_to(Exit::Yield(resumed.into(), span), resumed);
+        self.mark_resumption();
         self.end_if_abandoned(frame);
     }
 

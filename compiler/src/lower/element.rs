@@ -43,6 +43,7 @@ impl<'p> Lowerer<'p> {
                 .map(|range| &range.array)
                 .collect();
             lowerer.state.body = Some(Body { parallel, written_ranges, demands: Vec::new(), position, results });
+            lowerer.mark_entry();
             lowerer.statements(&parallel.body);
             lowerer.return_statement(None);
             lowerer.state.body.take().map(|body| body.demands).unwrap_or_default()

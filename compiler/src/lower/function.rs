@@ -65,6 +65,7 @@ impl<'p> Lowerer<'p> {
     pub(super) fn function_body(&mut self) {
         let source = self.state.source;
         let body = source.body.as_deref().unwrap_or_default();
+        self.mark_entry();
         match std::ptr::eq(source, &self.program.functions[self.program.main]) {
             true => self.top_level(body),
             false => self.statements(body),

@@ -171,6 +171,7 @@ impl<'p> Lowerer<'p> {
         let address = self.emit(Op::Global(global), &[], self.program.globals[global].ty);
         let is_due = self.is_due(global);
         self.when(is_due, |lowerer| {
+            lowerer.mark_point(lowerer.program.globals[global].span);
             lowerer.scoped(|lowerer| {
                 lowerer.init(value, address);
                 lowerer.emit(Op::DefineGlobal(global), &[], TypeId::VOID);

@@ -213,13 +213,19 @@ impl<'p> Lowerer<'p> {
                 local.passing == Passing::Value && !local.is_captured && self.state.source.constructed != Some(id)
             }
             ExprKind::Global(id) => {
-                self.state.id == self.program.main && !self.is_interactive && !self.shared_globals.contains(&id)
+                self.state.id == self.program.main && !self.options.is_interactive && !self.shared_globals.contains(&id)
             }
             _ => false,
         };
         let types = self.types();
         let is_unseen = dies_unseen(types, target.ty) && !types.traits(target.root().ty).has_destructor;
-        if !is_private || !is_unseen || !types.traits(target.ty).is_counted || self.is_in_try() {
+        // A debugger can look at any variable.
+        if self.options.is_debugged
+            || !is_private
+            || !is_unseen
+            || !types.traits(target.ty).is_counted
+            || self.is_in_try()
+        {
             return None;
         }
         let (function, mut replaced) = (&self.program.functions[*callee], None);

@@ -23,6 +23,7 @@ mod function;
 mod globals;
 mod in_place;
 mod invariants;
+mod marks;
 mod parts;
 mod place;
 mod region;
@@ -38,11 +39,11 @@ use hashbrown::{HashMap, HashSet};
 use self::builder::State;
 use self::globals::Readiness;
 use self::steps::Steps;
-use crate::Options;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::id::Table;
 use crate::interface::Interface;
 use crate::ir::{self, Access, FuncId, GlobalId, Module, TextId};
+use crate::options::Options;
 use crate::source::Sources;
 use crate::typed::visit::{Node, walk};
 use crate::typed::{Callee, Checked, Expr, ExprKind};
@@ -59,7 +60,7 @@ struct Lowerer<'p> {
     readiness: Readiness,
     /// Without a parallel statement, nobody needs the notes that refusals are made from.
     has_regions: bool,
-    is_interactive: bool,
+    options: Options,
     /// If the program counts them.
     steps: Option<Steps<'p>>,
     /// The globals that some function names, other than the top level.
@@ -105,7 +106,7 @@ pub fn lower(
         readers: HashMap::new(),
         readiness: Readiness::new(program, interface),
         has_regions,
-        is_interactive: options.is_interactive,
+        options,
         steps: options.counts_steps.then(|| Steps::new(program, interface)),
         shared_globals,
         state: State::new(&program.functions[program.main], program.main, ir::Function::default()),

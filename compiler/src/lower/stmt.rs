@@ -24,9 +24,13 @@ impl<'p> Lowerer<'p> {
     }
 
     pub(super) fn statement(&mut self, statement: &'p Stmt) {
+        self.mark_statement(statement);
         match statement {
             Stmt::Expr(expr) => self.scoped(|lowerer| lowerer.effect(expr)),
-            Stmt::Let(local, value) => self.let_statement(*local, value),
+            Stmt::Let(local, value) => {
+                self.let_statement(*local, value);
+                self.mark_variable(*local);
+            }
             Stmt::Define(global, value) => self.define_global(*global, value),
             Stmt::Construct(build) => self.construct_this(build),
             Stmt::Block(statements) => self.block(statements),
@@ -34,6 +38,7 @@ impl<'p> Lowerer<'p> {
                 let after = self.new_block();
                 for (condition, body) in arms {
                     let [then, next] = [self.new_block(), self.new_block()];
+                    self.mark_condition(condition);
                     self.branch(condition, then, next);
                     self.state.block = then;
                     self.block(body);
@@ -46,9 +51,9 @@ impl<'p> Lowerer<'p> {
             Stmt::Each(each) if self.yields_in(each) => self.scoped(|lowerer| lowerer.each_with_yields(each)),
             Stmt::Each(each) => self.scoped(|lowerer| lowerer.each(each)),
             Stmt::Switch { subject, cases, default } => self.switch(subject, cases, *default),
-            Stmt::Break => self.jump_out(|target| target.after),
-            Stmt::Continue => self.jump_out(|target| target.next_round),
-            Stmt::Return(value) => self.return_statement(value.as_ref()),
+            Stmt::Break(_) => self.jump_out(|target| target.after),
+            Stmt::Continue(_) => self.jump_out(|target| target.next_round),
+            Stmt::Return(value, _) => self.return_statement(value.as_ref()),
             Stmt::Yield(value, span) => self.at(*span).yield_statement(value.as_ref()),
             Stmt::Throw(value, span) => self.scoped(|lowerer| {
                 let thrown = lowerer.owned(value);
@@ -130,6 +135,9 @@ impl<'p> Lowerer<'p> {
             }
         }
         self.abandon_on_error(this, build.ty);
+        if let Some(this) = self.state.source.constructed {
+            self.mark_variable(this);
+        }
     }
 
     fn jump_out(&mut self, block_of: impl Fn(&Target) -> Option<BlockId>) {
@@ -207,6 +215,7 @@ impl<'p> Lowerer<'p> {
             self.state.block = body;
         }
         self.at(repeat.span).round(after, is_paid, |lowerer| lowerer.statements(&repeat.body));
+        self.mark_point(repeat.condition.as_ref().map_or(repeat.span, |condition| condition.span));
         repeat.counters.iter().for_each(|&counter| self.renew(counter));
         repeat.steps.iter().for_each(|step| self.scoped(|lowerer| lowerer.effect(step)));
         if !repeat.tests_first {
@@ -274,7 +283,13 @@ impl<'p> Lowerer<'p> {
         for (local, address) in places {
             self.state.variables.insert(Name::Local(local), Variable { loans: loans.clone(), ..address.into() });
         }
-        self.round(after, is_paid, |lowerer| lowerer.statements(&each.body));
+        self.round(after, is_paid, |lowerer| {
+            for local in each.key.into_iter().chain([each.element]) {
+                lowerer.mark_variable(local);
+            }
+            lowerer.statements(&each.body);
+        });
+        self.mark_point(each.range.span);
         let one = self.int(1);
         let next = self.binary(Binary::WrapAdd, cursor, one);
         self.at(each.range.span).repeat(header, &[next], after);
@@ -334,11 +349,13 @@ impl<'p> Lowerer<'p> {
         self.jump(after, &[], catch);
         self.scoped(|lowerer| {
             let error = lowerer.at(lowerer.local(caught).span).slot(TypeId::VAR);
+            lowerer.mark_catch();
             lowerer.primitive(Primitive::Catch, &[error], TypeId::VAR);
             lowerer.defer_drop(error, TypeId::VAR);
             lowerer.declare(caught, |lowerer, home| {
                 _ = lowerer.deliver(error, TypeId::VAR, super::expr::Destination::Memory(home))
             });
+            lowerer.mark_variable(caught);
             lowerer.statements(handler);
         });
         self.continue_in(after);

@@ -71,13 +71,19 @@ impl<'p> Lowerer<'p> {
 
     pub(super) fn coroutine_statements(&mut self, statements: &'p [Stmt]) {
         let (depth, last_uses) = (self.depth(), self.last_uses(statements));
-        let (ends_early, mut last_uses) = (last_uses.len() > MANY_LOCALS, last_uses.into_iter().peekable());
+        // A debugger shows a local to the end of its scope.
+        let ends_early = last_uses.len() > MANY_LOCALS && !self.options.is_debugged;
+        let mut last_uses = last_uses.into_iter().peekable();
         let last_yield = statements.iter().rposition(has_yield).unwrap_or(0);
         // The slots of the locals that have ended, but lie below one that has not.
         let mut ended = HashSet::new();
         for (at, statement) in statements.iter().enumerate() {
             match statement {
-                Stmt::Let(local, value) if at < last_yield && self.can_own(*local, value) => self.own(*local, value),
+                Stmt::Let(local, value) if at < last_yield && self.can_own(*local, value) => {
+                    self.mark_statement(statement);
+                    self.own(*local, value);
+                    self.mark_variable(*local);
+                }
                 _ => self.statement(statement),
             }
             while let Some((_, local)) = last_uses.next_if(|last_use| last_use.0 == at) {
@@ -178,6 +184,7 @@ impl<'p> Lowerer<'p> {
             lowerer.bind_entry(each, block, position);
             lowerer.statements(&each.body);
         });
+        self.mark_point(each.range.span);
         let (position, one) = (self.load(cursor, TypeId::INT), self.int(1));
         let next = self.binary(Binary::WrapAdd, position, one);
         self.store(cursor, next, TypeId::INT);
@@ -192,6 +199,7 @@ impl<'p> Lowerer<'p> {
                 self.state.variables.insert(Name::Local(id), address.into());
             } else {
                 self.declare(id, |lowerer, home| _ = lowerer.emit(Op::Copy, &[home, address], local.ty));
+                self.mark_variable(id);
             }
         }
     }

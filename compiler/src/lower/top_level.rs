@@ -25,7 +25,7 @@ impl<'p> Lowerer<'p> {
     pub(super) fn top_level(&mut self, statements: &'p [Stmt]) {
         let mut ends = HashMap::new();
         for (at, statement) in statements.iter().enumerate() {
-            let end = if self.is_interactive { at + 1 } else { statements.len() };
+            let end = if self.options.is_interactive { at + 1 } else { statements.len() };
             ends.extend(if let Stmt::Let(local, _) = statement { Some((*local, end)) } else { None });
             locals_in(Node::Stmt(statement), |local| ends.get_mut(&local).into_iter().for_each(|known| *known = end));
         }

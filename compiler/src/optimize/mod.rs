@@ -14,6 +14,7 @@ mod frame;
 mod hoist;
 mod inline;
 mod lines;
+mod marks;
 mod memory;
 mod moves;
 mod places;
@@ -22,6 +23,7 @@ mod promote;
 mod propagate;
 mod ranges;
 mod rewrite;
+mod samples;
 mod simplify;
 mod specialize;
 mod split;
@@ -32,7 +34,9 @@ mod unroll;
 mod version;
 
 pub use self::edit::Replacements;
+pub use self::marks::prepare_for_debugger;
 pub use self::places::Locator;
+pub use self::samples::add_checkpoints;
 pub use self::specialize::is_fallback;
 pub use self::version::{Plans, Version, plan_loops};
 

@@ -1,5 +1,6 @@
 //! How far the text that has been typed at a console has come.
 
+use super::ast::{Expr, Item, Stmt, StmtKind};
 use super::names::KnownNames;
 use super::{brackets, lexer, load, parser};
 use crate::diagnostic::{Code, Diagnostic};
@@ -53,13 +54,31 @@ impl Entry {
     }
 }
 
+/// Parses one expression by itself, as it is typed into a debugger. An error is the first thing that is wrong with it.
+pub fn expression(text: &str, names: &dyn KnownNames) -> Result<Expr, String> {
+    crate::stack::with_room_to_compile(|| {
+        let (mut items, found) = parse(&format!("({text}\n);"), names);
+        match (found.into_iter().next(), items.pop()) {
+            (Some(error), _) => Err(error.message),
+            (_, Some(Item::Statement(Stmt { kind: StmtKind::Expr(expr), .. }))) if items.is_empty() => Ok(expr),
+            _ => Err("expected one expression".to_owned()),
+        }
+    })
+}
+
 fn errors(text: &str, names: &dyn KnownNames) -> Vec<Diagnostic> {
+    parse(text, names).1
+}
+
+fn parse(text: &str, names: &dyn KnownNames) -> (Vec<Item>, Vec<Diagnostic>) {
     let (file, mut found) = (SourceFile::new("", text), Vec::new());
     let tokens = lexer::lex(FileId(0), &file.text, 0, &mut found);
-    if let Some(tokens) = tokens.and_then(|tokens| brackets::pair(tokens, &file.text, &mut found)) {
-        found.extend(parser::FileParser::new(names).parse(&tokens, &file.text).errors);
-    }
-    found
+    let Some(tokens) = tokens.and_then(|tokens| brackets::pair(tokens, &file.text, &mut found)) else {
+        return (Vec::new(), found);
+    };
+    let parsed = parser::FileParser::new(names).parse(&tokens, &file.text);
+    found.extend(parsed.errors);
+    (parsed.items, found)
 }
 
 /// Whether the error is a bracket, a template or a comment that can still be closed. The tokens go up to `end`.

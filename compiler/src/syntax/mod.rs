@@ -25,12 +25,12 @@ mod token;
 
 pub use self::comments::{comments, documentation};
 pub use self::damage::Damage;
-pub use self::entry::Entry;
+pub use self::entry::{Entry, expression};
 pub use self::glance::{OpenBracket, imported_paths, open_brackets};
 pub use self::lexer::token_spans;
 pub use self::load::{Unit, load};
 pub use self::names::KnownNames;
 pub use self::outline::LibraryModule;
 pub(crate) use self::parser::FileParser;
-pub use self::token::KEYWORDS;
 pub use self::roles::{Lexeme, Reading, Role};
+pub use self::token::KEYWORDS;

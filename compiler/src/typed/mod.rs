@@ -311,10 +311,10 @@ pub enum Stmt {
         cases: Vec<(Vec<i64>, Vec<Stmt>)>,
         default: Option<usize>,
     },
-    Break,
-    Continue,
+    Break(Span),
+    Continue(Span),
     /// In a parallel body, this ends the element. A transform's body gives its result with it.
-    Return(Option<Expr>),
+    Return(Option<Expr>, Span),
     Yield(Option<Expr>, Span),
     Throw(Expr, Span),
     Try {
@@ -322,6 +322,13 @@ pub enum Stmt {
         caught: LocalId,
         handler: Vec<Stmt>,
     },
+}
+
+impl Stmt {
+    pub fn returning(value: Expr) -> Self {
+        let span = value.span;
+        Self::Return(Some(value), span)
+    }
 }
 
 #[derive(Clone)]

@@ -78,10 +78,10 @@ fn statement_children<'t>(statement: &'t Stmt, visit: &mut dyn FnMut(Node<'t>)) 
         expr.map(Node::Expr).into_iter().chain(statements.iter().map(Node::Stmt)).for_each(&mut *visit);
     };
     match statement {
-        Stmt::Break | Stmt::Continue => {}
+        Stmt::Break(_) | Stmt::Continue(_) => {}
         Stmt::Expr(expr) | Stmt::Let(_, expr) | Stmt::Define(_, expr) => each(Some(expr), &[]),
         Stmt::Construct(expr) | Stmt::Throw(expr, _) => each(Some(expr), &[]),
-        Stmt::Return(expr) | Stmt::Yield(expr, _) => each(expr.as_ref(), &[]),
+        Stmt::Return(expr, _) | Stmt::Yield(expr, _) => each(expr.as_ref(), &[]),
         Stmt::Block(statements) => each(None, statements),
         Stmt::If(arms, otherwise) => {
             arms.iter().for_each(|(condition, body)| each(Some(condition), body));
@@ -110,10 +110,10 @@ fn statement_children<'t>(statement: &'t Stmt, visit: &mut dyn FnMut(Node<'t>)) 
 pub fn change_expressions(statements: &mut [Stmt], change: &mut dyn FnMut(&mut Expr)) {
     for statement in statements {
         let (exprs, blocks): (Vec<&mut Expr>, Vec<&mut Vec<Stmt>>) = match statement {
-            Stmt::Break | Stmt::Continue => continue,
+            Stmt::Break(_) | Stmt::Continue(_) => continue,
             Stmt::Expr(expr) | Stmt::Let(_, expr) | Stmt::Define(_, expr) => (vec![expr], Vec::new()),
             Stmt::Construct(expr) | Stmt::Throw(expr, _) => (vec![expr], Vec::new()),
-            Stmt::Return(expr) | Stmt::Yield(expr, _) => (expr.iter_mut().collect(), Vec::new()),
+            Stmt::Return(expr, _) | Stmt::Yield(expr, _) => (expr.iter_mut().collect(), Vec::new()),
             Stmt::Block(body) => (Vec::new(), vec![body]),
             Stmt::If(arms, otherwise) => {
                 let (conditions, mut bodies): (_, Vec<_>) = arms.iter_mut().map(|arm| (&mut arm.0, &mut arm.1)).unzip();
@@ -183,7 +183,7 @@ fn change_expression(expr: &mut Expr, change: &mut dyn FnMut(&mut Expr)) {
 /// Whether control can leave the statements by running off their end.
 pub fn falls_through(statements: &[Stmt]) -> bool {
     statements.iter().all(|statement| match statement {
-        Stmt::Return(_) | Stmt::Throw(..) | Stmt::Break | Stmt::Continue => false,
+        Stmt::Return(..) | Stmt::Throw(..) | Stmt::Break(_) | Stmt::Continue(_) => false,
         Stmt::Expr(Expr { kind: ExprKind::Builtin(Builtin::Fail, _), .. }) => false,
         Stmt::Block(body) => falls_through(body),
         Stmt::If(arms, otherwise) => arms.iter().any(|arm| falls_through(&arm.1)) || falls_through(otherwise),
@@ -209,8 +209,8 @@ enum Jump {
 /// Whether the statements hold a `break` or `continue` that belongs to the construct around them.
 fn jumps(statements: &[Stmt], jump: Jump) -> bool {
     statements.iter().any(|statement| match statement {
-        Stmt::Break => jump == Jump::Break,
-        Stmt::Continue => jump == Jump::Continue,
+        Stmt::Break(_) => jump == Jump::Break,
+        Stmt::Continue(_) => jump == Jump::Continue,
         Stmt::Block(body) => jumps(body, jump),
         Stmt::If(arms, otherwise) => arms.iter().any(|arm| jumps(&arm.1, jump)) || jumps(otherwise, jump),
         Stmt::Try { body, handler, .. } => jumps(body, jump) || jumps(handler, jump),

@@ -7,7 +7,7 @@ use abreast::{Code, Engine, Entry, ErrorKind, Limit, Limits, LoadError, Program,
 use crate::interrupt::Interrupts;
 use crate::report;
 
-const NAME: &str = "<input>";
+pub const NAME: &str = "<input>";
 
 /// Some lines of the input.
 #[derive(Clone, Default)]
@@ -38,8 +38,13 @@ impl<'e> Conversation<'e> {
         Some(Self { engine, script, interrupts, entries: Vec::new(), names: BTreeSet::new() })
     }
 
+    /// The text of the entries that have worked.
+    pub fn program(&self) -> String {
+        lay_out(&self.entries).0
+    }
+
     pub fn classify(&self, text: &str) -> Entry {
-        self.engine.classify(NAME, &lay_out(&self.entries).0, text)
+        self.engine.classify(NAME, &self.program(), text)
     }
 
     pub fn enter(&mut self, lines: &Lines) -> Reply {

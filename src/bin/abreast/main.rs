@@ -1,7 +1,9 @@
 //! The `abreast` command. It uses only the public API.
 
 mod check;
+mod completion;
 mod conversation;
+mod debug;
 mod format;
 mod interrupt;
 mod options;
@@ -40,6 +42,7 @@ fn main() -> ExitCode {
     ExitCode::from(match command {
         Command::Run(Run { file, arguments, settings }) => run::run(file.as_deref(), arguments, &settings),
         Command::Check(options) => check::check(&options),
+        Command::Debug => debug::debug(),
         Command::Fmt(options) => format::format(&options),
         Command::Test(options) => test::test(&options),
         Command::Explain(subject) => show(&subject, Tier::Auto, Program::explain),

@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use abreast::{Engine, Limits, Pool};
+use abreast::{Engine, Limits, Pool, Profiler};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
@@ -60,6 +60,8 @@ pub enum Command {
     Fmt(Fmt),
     /// Run the functions named test_*, each from a fresh state
     Test(Test),
+    /// Serve an editor's debugger, by the Debug Adapter Protocol on standard input and output
+    Debug,
     /// Show whether each loop runs on vector lanes, and what each parallel loop reads and writes
     Explain(Subject),
     /// Show the bytecode beside its source lines
@@ -90,9 +92,15 @@ pub struct Settings {
     /// Afterwards, report on each parallel loop and on the lines that copied the most
     #[arg(long)]
     pub stats: bool,
+    /// Afterwards, show the time by function and line, and write it to a file for a flame graph
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = "profile.folded")]
+    pub profile: Option<PathBuf>,
     /// Run again whenever the script or an import is saved
     #[arg(long, requires = "file")]
     pub watch: bool,
+    /// It serves every run, if there is to be a profile.
+    #[arg(skip)]
+    pub profiler: Profiler,
 }
 
 /// How scripts run, and what they may spend.

@@ -3,22 +3,27 @@
 use std::io::IsTerminal;
 
 use abreast::{Engine, Entry, Limits};
-use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
+use rustyline::history::DefaultHistory;
+use rustyline::{CompletionType, Config};
 
+use crate::completion::Completion;
 use crate::conversation::{Conversation, Lines, Reply};
 use crate::interrupt::Interrupts;
 use crate::{RUN_FAILED, report};
+
+type Editor<'e> = rustyline::Editor<Completion<'e>, DefaultHistory>;
 
 /// With piped input, the status says whether every entry worked.
 pub fn repl(engine: &Engine, limits: Limits) -> u8 {
     let mut engine = engine.clone();
     let engine = engine.interactive();
     let is_typed = std::io::stdin().is_terminal();
-    let Ok(mut editor) = DefaultEditor::new() else {
+    let Ok(mut editor) = Editor::with_config(Config::builder().completion_type(CompletionType::List).build()) else {
         report::say("error: the REPL cannot start on this terminal");
         return RUN_FAILED;
     };
+    editor.set_helper(Some(Completion { engine, earlier: String::new() }));
     // This comes after the editor, which has a handler of its own for Ctrl-C.
     let interrupts = Interrupts::listen(is_typed);
     let Some(mut conversation) = Conversation::start(engine, limits, interrupts) else {
@@ -60,7 +65,7 @@ pub fn repl(engine: &Engine, limits: Limits) -> u8 {
 
 /// Reads one entry into `text`. In piped input an `if` waits for the next line, which is left `ahead` if it is no `else`.
 fn gather(
-    editor: &mut DefaultEditor,
+    editor: &mut Editor<'_>,
     conversation: &Conversation<'_>,
     text: &mut String,
     ahead: &mut Option<String>,
@@ -73,6 +78,9 @@ fn gather(
             (true, true) => "> ",
             (true, false) => ". ",
         };
+        if let Some(completion) = editor.helper_mut().filter(|_| is_typed) {
+            completion.earlier = conversation.program() + text;
+        }
         let line = ahead.take().map_or_else(|| editor.readline(prompt), Ok)?;
         let first_word = line.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next();
         let is_blank = line.trim().is_empty() || line.trim_start().starts_with("//");

@@ -5,14 +5,16 @@ use std::path::Path;
 use abreast::{Engine, Entry, Limits, Program, SourceFile};
 
 use crate::options::Settings;
-use crate::{load, repl, report, stats, watch};
+use crate::{RUN_FAILED, load, repl, report, stats, watch};
 
 /// What messages call the code after `-e`.
 const CODE: &str = "<code>";
 
 pub fn run(file: Option<&Path>, arguments: Vec<String>, settings: &Settings) -> u8 {
     let mut engine = engine(arguments, settings);
-    let Some(file) = file else { return repl::repl(&engine, settings.execution.limits()) };
+    let Some(file) = file else {
+        return repl::repl(&engine, settings.execution.limits()).max(report_profile(settings));
+    };
     engine.run_once();
     if settings.watch {
         return watch::watch(&engine, file, settings);
@@ -49,6 +51,9 @@ fn engine(arguments: Vec<String>, settings: &Settings) -> Engine {
     if settings.stats {
         engine.keep_stats();
     }
+    if settings.profile.is_some() {
+        engine.profiler(&settings.profiler);
+    }
     engine
 }
 
@@ -64,9 +69,23 @@ pub fn run_program(program: &Program, limits: Limits, settings: &Settings) -> u8
     if settings.stats {
         stats::report(&script.stats(), program.sources());
     }
+    let status = status.max(report_profile(settings));
     if !settings.watch {
         // The process is about to end, which frees the script's memory faster than a walk over it would.
         std::mem::forget(script);
     }
     status
+}
+
+/// Gives the exit status.
+fn report_profile(settings: &Settings) -> u8 {
+    let Some(file) = &settings.profile else { return 0 };
+    let profile = settings.profiler.take();
+    report::say(&profile);
+    if let Err(error) = std::fs::write(file, profile.folded()) {
+        report::say(format_args!("error: cannot write {}: {error}", file.display()));
+        return RUN_FAILED;
+    }
+    report::say(format_args!("\nwrote {} for a flame graph", file.display()));
+    0
 }

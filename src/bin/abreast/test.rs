@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use abreast::{Engine, Error, ErrorKind, Files, Limits, LoadError, Program};
+use abreast::{Engine, Error, ErrorKind, FileId, Files, Limits, LoadError, Program};
 
 use crate::options::Test;
 use crate::{NOT_LOADED, RUN_FAILED, report, scripts, write_out};
@@ -17,7 +17,8 @@ struct Tally {
 }
 
 pub fn test(options: &Test) -> u8 {
-    let engine = options.execution.engine(Vec::new());
+    let mut engine = options.execution.engine(Vec::new());
+    engine.for_tests();
     let mut tally = Tally::default();
     for file in scripts::under(&options.paths) {
         if let Err(error) = file.and_then(|file| test_file(&engine, &file, options, &mut tally)) {
@@ -37,7 +38,7 @@ fn test_file(engine: &Engine, file: &Path, options: &Test, tally: &mut Tally) ->
     let program = engine.compile_file(file)?;
     report::diagnostics(program.warnings(), program.sources());
     let filter = options.filter.as_deref().unwrap_or_default();
-    for name in tests_of(&program).iter().filter(|name| name.contains(filter)) {
+    for name in tests_of(&program).filter(|name| name.contains(filter)) {
         let outcome = run_test(&program, name, options.execution.limits());
         let verdict = if outcome.is_ok() { "ok  " } else { "FAIL" };
         write_out(&format!("{verdict} {}: {name}\n", file.display()));
@@ -56,9 +57,11 @@ fn may_declare_test(text: &str) -> bool {
     text.split(|character: char| !character.is_alphanumeric() && character != '_').any(|word| word.starts_with(PREFIX))
 }
 
-fn tests_of(program: &Program) -> Vec<String> {
-    let is_test = |name: &String| name.rsplit("::").next().is_some_and(|own| own.starts_with(PREFIX));
-    program.names().into_iter().filter(|name| is_test(name) && program.has_function(name)).collect()
+/// Those of the main file. An imported file's tests run when that is the main one.
+fn tests_of(program: &Program) -> impl Iterator<Item = &str> {
+    let is_test = |name: &str| name.rsplit("::").next().is_some_and(|own| own.starts_with(PREFIX));
+    let own = program.functions().into_iter().filter(|(_, span)| span.file == FileId(0));
+    own.map(|(name, _)| name).filter(move |name| is_test(name))
 }
 
 fn run_test(program: &Program, name: &str, limits: Limits) -> Result<(), Error> {

@@ -66,11 +66,13 @@ pub struct Raised {
     /// The instructions that it has come up through, innermost first.
     pub trace: Vec<u32>,
     pub omitted: usize,
+    /// A debugger has heard of it.
+    pub is_reported: bool,
 }
 
 impl Raised {
     pub fn new(cause: Cause) -> Box<Self> {
-        Box::new(Self { cause, trace: Vec::new(), omitted: 0 })
+        Box::new(Self { cause, trace: Vec::new(), omitted: 0, is_reported: false })
     }
 
     pub fn can_be_caught(&self) -> bool {

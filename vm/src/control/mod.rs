@@ -3,6 +3,7 @@
 mod error;
 mod floats;
 mod limits;
+pub mod profile;
 mod world;
 
 pub use self::error::{Cause, Error, ErrorKind, Limit, Raised, TraceEntry};

@@ -11,6 +11,7 @@ use abreast_compiler::program::Program;
 use abreast_compiler::region::RegionId;
 use abreast_compiler::types::{ClassId, TypeId};
 use abreast_compiler::vector::KernelId;
+use parking_lot::Mutex;
 
 use super::Routine;
 use super::host_calls::{HostClass, HostFunction, RustClass};
@@ -26,6 +27,8 @@ pub struct Executable {
     /// The routine of each host function that has one, and whether its result is a block.
     pub(crate) routines: Table<HostId, Option<(Routine, bool)>>,
     pub(crate) texts: Table<TextId, Constant>,
+    /// Those of the programs that have lent this one their values.
+    older_texts: Mutex<Vec<Arc<[Constant]>>>,
     pub(crate) shapes: Shapes,
     pub(crate) tables: Table<DispatchId, DenseTable>,
     pub(crate) regions: Table<RegionId, RegionCode>,
@@ -87,6 +90,13 @@ impl RegionCode {
 }
 
 impl Executable {
+    /// Keeps alive every constant string that the values of another program may hold.
+    pub fn keep_constants_of(&self, other: &Self) {
+        let mut kept = other.older_texts.lock().clone();
+        kept.push(other.texts.iter().cloned().collect());
+        self.older_texts.lock().append(&mut kept);
+    }
+
     /// # Safety
     /// The program must be as the compiler made it, for the interface that these functions and classes stand for.
     pub unsafe fn new(program: Program, hosts: Table<HostId, Arc<dyn HostFunction>>, classes: &[RustClass]) -> Self {
@@ -106,6 +116,7 @@ impl Executable {
             routines: hosts.entries().map(routine).collect(),
             hosts,
             texts: module.texts.iter().map(|text| Constant::new(text)).collect(),
+            older_texts: Mutex::default(),
             shapes: Shapes::new(module),
             tables: module.dispatches.iter().map(DenseTable::new).collect(),
             regions: module.regions.ids().map(|region| RegionCode::new(&program, region)).collect(),

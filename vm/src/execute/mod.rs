@@ -1,8 +1,8 @@
 //! Runs script code: the interpreter, machine code and vector lanes, and the choice between them.
 //!
 //! A [`Machine`] is one thread's part in that. Its methods are all in this layer, and so is all that changes in it.
-//! Code calls up to the layers above in two places: through [`Regions`] and [`Statement`] for a parallel loop, and
-//! through [`HostFunction`] for a call of the host.
+//! Code calls up to the layers above in three places: through [`Regions`] and [`Statement`] for a parallel loop,
+//! through [`HostFunction`] for a call of the host, and through [`Watch`] for a debugger.
 
 mod admission;
 mod cleared;
@@ -15,6 +15,7 @@ mod host_calls;
 mod interpreter;
 mod lanes;
 mod machine;
+mod marks;
 #[cfg_attr(not(feature = "native"), path = "native/absent.rs")]
 mod native;
 mod operands;
@@ -23,6 +24,7 @@ mod own_handles;
 mod parts;
 mod postponed;
 mod routine;
+mod sampling;
 mod shared;
 mod steps;
 mod task;
@@ -37,6 +39,7 @@ pub use self::holdings::{Holdings, Registry};
 pub use self::host_calls::{HostFunction, RustClass};
 pub use self::lanes::Vectors;
 pub use self::machine::Machine;
+pub use self::marks::{Activation, Event, Watch, Watcher};
 pub use self::operands::Operands;
 pub use self::postponed::Postponed;
 pub use self::routine::{DECLINED, Routine};

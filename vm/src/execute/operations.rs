@@ -7,6 +7,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use abreast_compiler::ir::marks::MarkId;
 use abreast_compiler::ir::{Access, DispatchId, GlobalId, Primitive};
 use abreast_compiler::source::FileId;
 use abreast_compiler::types::{TypeId, VAR_PAYLOAD};
@@ -159,6 +160,10 @@ impl Machine<'_> {
             }
             IsPending => Ok(self.shared.is_pending(FileId(word(0) as u32), word(1) as u32).into()),
             IsDue => Ok(self.shared.is_due(GlobalId(word(0) as u32)).into()),
+            Mark | MarkPlace => {
+                self.mark(MarkId(word(0) as u32), (primitive == MarkPlace).then(|| operands.wide(1)));
+                Ok(0)
+            }
             LeastDistance => Ok(executable.kernels[KernelId(word(0) as u32)].least_distance.load(Relaxed) as u64),
             RunLanes => Ok(self.run_lanes(address(0), KernelId(word(1) as u32))),
             Expect => unreachable!("only the vectorizer sees it"),

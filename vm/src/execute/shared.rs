@@ -16,7 +16,8 @@ use parking_lot::Mutex;
 
 use super::interpreter::Stack;
 use super::lanes::{Lanes, Shortcuts, Vectors};
-use super::{Executable, Holdings, Regions, Tier};
+use super::{Activation, Executable, Holdings, Regions, Tier, Watcher};
+use crate::control::profile::{Profiler, Recorder};
 use crate::control::{DefaultFloats, Limits};
 use crate::memory::{Address, Allocator, Block, Counting, Heap};
 use crate::value::{Place, Store, Tracker, Typed};
@@ -32,6 +33,9 @@ pub struct Settings {
     pub keeps_stats: bool,
     /// The host will drop the script after an uncaught error, so a failed loop's writes need not be put back for it.
     pub ends_on_error: bool,
+    /// The debugger to compile for.
+    pub watcher: Option<Watcher>,
+    pub profiler: Option<Profiler>,
 }
 
 /// What a run of the top level is to do. It never gives a global a second first value.
@@ -54,6 +58,8 @@ pub struct Resources {
     pub(super) bytes_handled: u64,
     pub(super) lanes: Option<Box<Lanes>>,
     pub(super) shortcuts: Shortcuts,
+    /// There is one if the script is being profiled.
+    pub(super) recorder: Option<Recorder>,
     pub(super) caches: Vec<Kept>,
 }
 
@@ -87,6 +93,8 @@ pub struct Shared {
     pub failed_runs: CachePadded<AtomicU64>,
     /// The bytes copied on behalf of each instruction, if stats are kept.
     pub copies: Mutex<HashMap<u32, u64>>,
+    /// The calls that a debugger can look at, outermost first.
+    pub(super) calls: Mutex<Vec<Activation>>,
     pub holdings: Holdings,
     pub(super) roll: Mutex<super::own_handles::Roll>,
     /// What host functions keep for this script, and for those that take its state.
@@ -111,7 +119,7 @@ impl Shared {
         settings: Settings,
         limits: Limits,
         regions: Arc<dyn Regions>,
-        heap: Heap,
+        heap: Arc<Heap>,
     ) -> Self {
         let mut globals = vec![0; executable.globals_words()];
         Self {
@@ -125,12 +133,13 @@ impl Shared {
             clock: CachePadded::default(),
             failed_runs: CachePadded::default(),
             copies: Mutex::default(),
+            calls: Mutex::default(),
             holdings: Holdings::default(),
             attachments: Arc::default(),
             pending: Pending::Everything,
             unfinished: HashSet::new(),
             cleared: BTreeMap::new(),
-            heap: Arc::new(heap),
+            heap,
             globals: Address::in_vector(&mut globals),
             _globals: globals,
         }
@@ -187,6 +196,7 @@ impl Shared {
             sampling_phase: 0,
             bytes_handled: 0,
             lanes: None,
+            recorder: self.settings.profiler.as_ref().map(Recorder::new),
             caches: Vec::new(),
             shortcuts: Shortcuts::new(self.executable.kernels.len()),
         })

@@ -3,6 +3,7 @@
 //! What the statement means is the `region` layer's concern. [`Regions`] and [`Statement`] are the calls that go up there.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use abreast_compiler::ir::watch::Usage;
@@ -15,6 +16,7 @@ use smallvec::SmallVec;
 use super::postponed::{Postponed, Waiting};
 use super::{Machine, Operands, Shared, Use};
 use crate::control::Raised;
+use crate::control::profile::Alarm;
 use crate::memory::Address;
 use crate::value::{Outcome, Place, Random, Stop, Tracker};
 
@@ -203,15 +205,16 @@ impl<'t> Task<'t> {
 }
 
 /// What a task of the pool needs in order to make its own machine.
-#[derive(Clone, Copy)]
 pub struct Helpers<'h> {
     shared: &'h Shared,
     depth_left: u32,
+    /// That of the thread which waits for them, if the script is being profiled.
+    pub alarm: Option<Arc<Alarm>>,
 }
 
 impl Helpers<'_> {
     pub fn run_task(
-        self,
+        &self,
         statement: &dyn Statement,
         plan: &Plan,
         tick: &Tick<'_>,
@@ -220,7 +223,11 @@ impl Helpers<'_> {
         self.shared.with_resources(|own| {
             let mut machine = Machine::within(self.shared, own, Some(Task::new(statement, plan, Help::Offer(tick))));
             machine.depth_left = self.depth_left;
+            machine.start_sampling();
             work(&mut machine);
+            if let Some((samples, alarm)) = machine.stop_sampling().zip(self.alarm.as_ref()) {
+                alarm.adopt(samples);
+            }
         });
     }
 }
@@ -270,7 +277,7 @@ impl<'m> Machine<'m> {
     }
 
     pub fn helpers(&self) -> Helpers<'m> {
-        Helpers { shared: self.shared, depth_left: self.depth_left }
+        Helpers { shared: self.shared, depth_left: self.depth_left, alarm: self.alarm() }
     }
 
     /// Runs a task's function over some rounds. Its parameters are a start and an end, then `own`, then `arguments`.

@@ -7,6 +7,7 @@
 //! never trusted: it sees values only through a [`View`] or a [`Slot`], which check each step. The traits that handle
 //! bare operands are sealed, since their methods name types that are not exported, and those methods are `unsafe`.
 
+pub mod debug;
 mod dynamic;
 mod typed;
 

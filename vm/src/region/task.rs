@@ -8,6 +8,7 @@ use abreast_compiler::region::Form;
 use abreast_runtime::{Job, Tick};
 
 use super::Run;
+use crate::control::profile::Alarm;
 use crate::control::{Cause, Raised};
 use crate::execute::{Machine, Progress, Task};
 use crate::memory::{Address, Room};
@@ -60,7 +61,8 @@ impl Run<'_> {
             task: &task,
             limit: &self.limit,
         };
-        let (stats, elements) = (settings.pool.run(job), plan.length.saturating_sub(first * plan.unit));
+        let stats = Alarm::waiting(helpers.alarm.as_deref(), || settings.pool.run(job));
+        let elements = plan.length.saturating_sub(first * plan.unit);
         let size = self.size() as f64 * elements as f64 / plan.length as f64;
         self.state().record(&stats, elements, size, measure.then(|| started.elapsed()));
     }

@@ -129,6 +129,8 @@ impl Script {
 
     /// Reloads a program whose main file has gained text from the byte `offset` on, and runs that text with any file
     /// that it is the first to import. Constants are kept too. A REPL is built on this, with `Engine::interactive`.
+    ///
+    /// Globals that are arrays or maps of plain values are taken over as they lie, so their size adds nothing to its cost.
     pub fn extend(&mut self, program: &Program, offset: u32) -> Result<Vec<Loss>, Error> {
         let (old, new) = (self.0.executable().program.sources.files(), program.sources().files());
         let first_pending = |(number, file): (usize, &SourceFile)| match number {

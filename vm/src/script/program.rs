@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use abreast_compiler::diagnostic::Diagnostic;
-use abreast_compiler::source::{Loaded, Loader, Sources};
+use abreast_compiler::source::{Loaded, Loader, Sources, Span};
 use abreast_compiler::types::ClassKind;
 use abreast_compiler::{Options, Rejected};
 
 use super::Script;
+use abreast_runtime::Pool;
+
 use crate::control::{DefaultFloats, Error, Limits};
 use crate::execute::{Executable, Settings};
 use crate::host::Bindings;
@@ -28,12 +30,21 @@ impl Program {
         main: Loaded,
         loader: &dyn Loader,
         bindings: &Bindings,
-        options: Options,
-        settings: Settings,
+        mut options: Options,
+        mut settings: Settings,
     ) -> Result<Self, Rejected> {
+        options.is_debugged = settings.watcher.is_some();
+        options.is_profiled = settings.profiler.is_some();
+        if options.is_debugged {
+            // So nothing moves while a debugger looks, and it meets the elements of a parallel loop in their order.
+            settings.pool = Arc::new(Pool::new(1));
+        }
         // Constants are folded with the same rounding that scripts run with.
         let _floats = DefaultFloats::enter();
         let program = abreast_compiler::compile(main, loader, bindings.library(), options)?;
+        if let Some(watcher) = &settings.watcher {
+            watcher.0.compiled(&program);
+        }
         // SAFETY: the program has just been compiled against these bindings.
         let executable = unsafe { Executable::new(program, bindings.functions.clone(), &bindings.classes) };
         Ok(Self { executable: Arc::new(executable), settings })
@@ -59,6 +70,15 @@ impl Program {
     pub fn has_function(&self, name: &str) -> bool {
         let module = &self.executable.program.module;
         module.exports.iter().any(|export| module.functions[export.function].name == name)
+    }
+
+    /// Each function that a host could call, with the place of its declaration, in the order of those places.
+    pub fn functions(&self) -> Vec<(&str, Span)> {
+        let module = &self.executable.program.module;
+        let exported = module.exports.iter().map(|export| &module.functions[export.function]);
+        let mut functions: Vec<_> = exported.map(|function| (function.name.as_str(), function.span)).collect();
+        functions.sort_by_key(|&(_, span)| span);
+        functions
     }
 
     /// The names of the script's own globals and classes, and of the functions that a host could call.

@@ -37,6 +37,10 @@ impl Instance {
             is_checked: settings.pool.is_stressed(),
             failing_allocation: limits.failing_allocation,
         });
+        Self::in_heap(executable, settings, limits, Arc::new(heap))
+    }
+
+    pub(super) fn in_heap(executable: Arc<Executable>, settings: Settings, limits: Limits, heap: Arc<Heap>) -> Self {
         let statements = Arc::new(Statements::new(&executable));
         Self::with(Shared::new(executable, settings, limits, statements.clone(), heap), statements)
     }
@@ -60,8 +64,13 @@ impl Instance {
     /// Runs the top-level statements, from a state in which no global is defined.
     pub fn run(&mut self) -> Result<(), Error> {
         let Shared { executable, settings, limits, regions, heap, holdings, copies, .. } = &mut self.shared;
-        let mut blank =
-            Shared::new(executable.clone(), settings.clone(), limits.clone(), regions.clone(), heap.successor());
+        let mut blank = Shared::new(
+            executable.clone(),
+            settings.clone(),
+            limits.clone(),
+            regions.clone(),
+            Arc::new(heap.successor()),
+        );
         blank.holdings.registry = holdings.registry.clone();
         blank.copies = std::mem::take(copies);
         *self = Self::with(blank, self.statements.clone());
@@ -162,13 +171,17 @@ impl Instance {
     ) -> Outcome<T> {
         let _floats = DefaultFloats::enter();
         let Allowance { timeout, steps } = self.shared.limits.allowance(!self.is_ready);
+        // A script may stand at a breakpoint for any length of time.
+        let timeout = timeout.filter(|_| self.shared.settings.watcher.is_none());
         self.shared.deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let mut outermost = Outermost(ManuallyDrop::new(Machine::new(&self.shared, &mut self.resources)));
         let machine = &mut *outermost.0;
         machine.steps = steps.map_or(Steps::UNLIMITED, Steps::new);
+        machine.start_sampling();
         machine.release_dropped();
         let started = if machine.shared.limits.is_cancelled() { machine.poll() } else { Ok(()) };
         let result = started.and_then(|()| work(machine)).and_then(|result| machine.check_abort().map(|()| result));
+        machine.end_sampled_call();
         if result.is_err() {
             *error = Some(outward_error(machine));
         }

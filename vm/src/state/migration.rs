@@ -113,13 +113,27 @@ impl Instance {
     ) -> Result<Vec<Loss>, Error> {
         self.catch_up()?;
         let (mut body, mut host_objects) = (Vec::new(), HostObjects::new());
-        self.with_machine(|machine| save::write(machine, &mut body, Some(&mut host_objects)))?;
-        let (mut new, old) = (self.successor(executable, settings), self.described());
+        let loans = match how {
+            Migration::Extension(_) => self.loans(executable, |global| how.keeps(executable, global)),
+            _ => Vec::new(),
+        };
+        self.without(&loans, |old| {
+            old.with_machine(|machine| save::write(machine, &mut body, Some(&mut host_objects)))
+        })?;
+        let mut new =
+            if loans.is_empty() { self.successor(executable, settings) } else { self.beside(executable, settings) };
+        let old = self.described();
         let described = new.described();
 
         let matching = Matching::new(&old.description, &described.description, &executable.program.module.types);
         let arrival = new.arrive(&matching, &body, Some((self.executable(), host_objects)), how)?;
-        let losses = new.complete(arrival, &matching, how, self)?;
+        new.borrow(&loans);
+        let completed = new.complete(arrival, &matching, how, self);
+        if !loans.is_empty() {
+            let given_up = if completed.is_ok() { &mut *self } else { &mut new };
+            given_up.vacate();
+        }
+        let losses = completed?;
         new.loaded_keys = std::mem::take(&mut self.loaded_keys);
         self.replace_by(new);
         Ok(losses)

@@ -8,6 +8,7 @@ mod copy;
 mod frame;
 mod hash;
 mod instance;
+mod lending;
 mod migration;
 mod relocation;
 mod save;

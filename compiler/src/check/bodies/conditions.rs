@@ -50,7 +50,8 @@ impl<'a> Checker<'a> {
     ) -> Stmt {
         let Declaring { before: mut round, test, body } =
             self.inside(Enclosing::Loop, |checker| checker.declaring(binding, condition, body));
-        round.push(Stmt::If(vec![(self.unary(Unary::Not, test, TypeId::BOOL), vec![Stmt::Break])], Vec::new()));
+        let leave = Stmt::Break(test.span);
+        round.push(Stmt::If(vec![(self.unary(Unary::Not, test, TypeId::BOOL), vec![leave])], Vec::new()));
         round.extend(body);
         let (steps, counters) = (Vec::new(), Vec::new());
         Stmt::Loop(Box::new(Loop { condition: None, tests_first: true, body: round, steps, counters, span }))

@@ -190,7 +190,7 @@ impl<'a> Checker<'a> {
                 let value = self.flexible(value);
                 let value = self.settle(value);
                 self.frame.result = Some(value.ty);
-                body.push(if value.ty == TypeId::VOID { Stmt::Expr(value) } else { Stmt::Return(Some(value)) });
+                body.push(if value.ty == TypeId::VOID { Stmt::Expr(value) } else { Stmt::returning(value) });
             }
             statements => self.statements(statements, body),
         }

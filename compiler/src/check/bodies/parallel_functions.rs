@@ -112,7 +112,7 @@ impl Checker<'_> {
             );
         }
         let ty = self.array_of(result.ty, span);
-        self.parallel(Form::Transform, space, vec![Stmt::Return(Some(result))], first, ty, span)
+        self.parallel(Form::Transform, space, vec![Stmt::returning(result)], first, ty, span)
     }
 
     pub fn reduce(&mut self, [array, init, step, combine]: [Expr; 4], span: Span) -> Expr {

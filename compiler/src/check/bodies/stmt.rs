@@ -53,8 +53,8 @@ impl<'a> Checker<'a> {
             StmtKind::ParallelFor(header) => Stmt::Expr(self.counted_parallel(header, span)),
             StmtKind::ParallelRangeFor(header) => Stmt::Expr(self.range_parallel(header, span)),
             StmtKind::Switch { subject, cases } => self.switch(subject, cases),
-            StmtKind::Break => self.jump(Stmt::Break, span),
-            StmtKind::Continue => self.jump(Stmt::Continue, span),
+            StmtKind::Break => self.jump(Stmt::Break(span), span),
+            StmtKind::Continue => self.jump(Stmt::Continue(span), span),
             StmtKind::Return(value) => self.return_statement(value.as_ref(), span),
             StmtKind::Yield(value) => self.yield_statement(value.as_ref(), span),
             StmtKind::YieldFrom(inner) => self.yield_from(inner, span),
@@ -144,7 +144,7 @@ impl<'a> Checker<'a> {
     }
 
     fn jump(&mut self, jump: Stmt, span: Span) -> Stmt {
-        let is_break = matches!(jump, Stmt::Break);
+        let is_break = matches!(jump, Stmt::Break(_));
         let message = match self.frame.enclosing.iter().rfind(|&&around| is_break || around != Enclosing::Switch) {
             Some(Enclosing::Parallel) if is_break => {
                 "'break' is not allowed in a parallel_for body: iterations are independent; use 'continue' for the next element"
@@ -159,7 +159,7 @@ impl<'a> Checker<'a> {
     fn return_statement(&mut self, value: Option<&'a ast::Expr>, span: Span) -> Stmt {
         let is_in_body = self.frame.enclosing.contains(&Enclosing::Parallel);
         let value = match (value, self.frame.result) {
-            (None, _) if is_in_body => return Stmt::Return(None),
+            (None, _) if is_in_body => return Stmt::Return(None, span),
             _ if self.frame.id == self.out.main && !is_in_body => self.error_with_hint(
                 Code::MisplacedStatement,
                 span,
@@ -174,7 +174,7 @@ impl<'a> Checker<'a> {
             ),
             (None, None | Some(TypeId::VOID | TypeId::UNKNOWN)) => {
                 self.frame.result.get_or_insert(TypeId::VOID);
-                return Stmt::Return(None);
+                return Stmt::Return(None, span);
             }
             (None, Some(ty)) => self.error(
                 Code::InvalidReturn,
@@ -189,7 +189,9 @@ impl<'a> Checker<'a> {
                 let value = self.flexible(value);
                 let value = self.settle(value);
                 match (*self.frame.result.get_or_insert(value.ty), value.ty) {
-                    (TypeId::VOID, TypeId::VOID) => return Stmt::Block(vec![Stmt::Expr(value), Stmt::Return(None)]),
+                    (TypeId::VOID, TypeId::VOID) => {
+                        return Stmt::Block(vec![Stmt::Expr(value), Stmt::Return(None, span)]);
+                    }
                     (TypeId::VOID, ty) if ty != TypeId::UNKNOWN => {
                         self.error(Code::InvalidReturn, value.span, "nothing can be returned here")
                     }
@@ -198,7 +200,7 @@ impl<'a> Checker<'a> {
             }
             (Some(value), Some(ty)) => self.expr_as(value, ty),
         };
-        Stmt::Return(Some(value))
+        Stmt::returning(value)
     }
 
     fn bind_result(&mut self, place: Expr, result: Option<TypeId>) -> Expr {

@@ -53,6 +53,9 @@ impl<'a> Checker<'a> {
 
     fn path_call(&mut self, path: &'a ast::Path, spelled: &'a [ast::Expr], span: Span) -> Expr {
         let symbol = self.resolve_path(self.frame.scope, path, Wanted::Anything);
+        if let Some(assertion) = self.telling_assertion(symbol.as_ref(), spelled, path.span) {
+            return assertion;
+        }
         let mut arguments = self.arguments(spelled);
         let (Some(symbol), Some(last)) = (symbol, path.segments.last()) else { return unknown(span) };
         if symbol.is_type() {

@@ -1,5 +1,6 @@
 //! Calls: which function is meant, with which type arguments, and how each argument is converted.
 
+mod assertions;
 pub mod builtins;
 pub mod call;
 pub mod convert;

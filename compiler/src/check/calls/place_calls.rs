@@ -143,7 +143,7 @@ impl Checker<'_> {
                     self.binary(Binary::Equal, held, Expr::constant(ty.0.into(), TypeId::INT, span), TypeId::BOOL);
                 let call =
                     Expr::new(ExprKind::Call(Callee::Function(case), arguments.clone(), span), TypeId::VAR, span);
-                arms.push((is_held, vec![Stmt::Return(Some(call))]));
+                arms.push((is_held, vec![Stmt::returning(call)]));
                 self.instances[function].needs.push(case);
             }
             if let Some(body) = &mut self.out.functions[function].body {

@@ -335,7 +335,7 @@ impl<'a> Checker<'a> {
         });
         let made = &mut self.out.functions[function];
         (made.parameters, made.locals, made.result) = (locals, frame.locals, value.ty);
-        made.body = Some(vec![if value.ty == TypeId::VOID { Stmt::Expr(value) } else { Stmt::Return(Some(value)) }]);
+        made.body = Some(vec![if value.ty == TypeId::VOID { Stmt::Expr(value) } else { Stmt::returning(value) }]);
         function
     }
 

@@ -121,7 +121,7 @@ impl<'c> Inference<'c> {
             }
         }
         match (node, self.fate) {
-            (Node::Stmt(Stmt::Return(Some(place))), fate) if self.function().returns_reference => match fate {
+            (Node::Stmt(Stmt::Return(Some(place), _)), fate) if self.function().returns_reference => match fate {
                 Fate::Returned => self.returned(place, None),
                 Fate::Written if inserts(place) => self.written(place, None, None),
                 Fate::Written => {}

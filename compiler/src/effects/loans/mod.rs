@@ -131,7 +131,10 @@ impl Analysis<'_> {
             }
         }
         let mut users: HashMap<Value, Vec<Value>> = HashMap::new();
-        for value in function.placed().filter(|&value| !matches!(function.insts[value].op, Op::Touch | Op::Note(_))) {
+        for value in function
+            .placed()
+            .filter(|&value| !matches!(function.insts[value].op, Op::Touch | Op::Note(_) | Op::Mark(_)))
+        {
             for &operand in function.insts[value].args.iter().filter(|&&operand| function.insts[operand].op == Op::Hold)
             {
                 users.entry(operand).or_default().push(value);

@@ -60,7 +60,9 @@ impl<'p> Counted<'p> {
 /// Whether a loop with this body runs all its rounds at once, unless one of them raises.
 fn runs_to_its_end(body: &[Stmt]) -> bool {
     let mut may_leave = false;
-    walk(body, &mut |node| may_leave |= matches!(node, Node::Stmt(Stmt::Break | Stmt::Return(_) | Stmt::Yield(..))));
+    walk(body, &mut |node| {
+        may_leave |= matches!(node, Node::Stmt(Stmt::Break(_) | Stmt::Return(..) | Stmt::Yield(..)))
+    });
     !may_leave
 }
 

@@ -337,6 +337,11 @@ impl Machine<'_> {
                     I::OneStep {} => or_raise!(self.step(1)),
                     I::Step { count } => or_raise!(self.step(word!(count))),
                     I::NextShare {} => self.steps.next_share(),
+                    I::Sample {} => {
+                        if self.is_sample_due() {
+                            slow!(self.sample());
+                        }
+                    }
                     I::JumpIf { condition, target } => jump_if!(word!(condition) != 0, target),
                     I::JumpUnless { condition, target } => jump_if!(word!(condition) == 0, target),
                     I::JumpIfElement { block, index, target } => {

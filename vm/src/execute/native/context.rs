@@ -4,6 +4,8 @@
 
 use std::any::Any;
 use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+use std::sync::atomic::AtomicU64;
 
 use super::runtime_call::RuntimeCall;
 use crate::execute::interpreter::{NATIVE_FLOOR, NATIVE_ROOM, with_native_stack};
@@ -37,6 +39,8 @@ pub struct Context<'m> {
     /// The task's position, and its flag that something must be raised before the next element.
     pub position: *mut u64,
     pub is_interrupted: *const bool,
+    /// The word from which a profiler's alarm goes off. Only code that has checkpoints reads it.
+    pub alarm: Option<NonNull<AtomicU64>>,
     /// What a call that saves all registers is to do.
     pub runtime_call: *const RuntimeCall,
     pub machine: *mut Machine<'m>,
@@ -110,6 +114,7 @@ impl Entry {
             shortcuts: machine.own.shortcuts.first(),
             position,
             is_interrupted,
+            alarm: machine.own.recorder.as_ref().map(|recorder| NonNull::from(&recorder.alarm.goes_off_from)),
             runtime_call: std::ptr::null(),
             free_frame: machine.free_frame(),
             machine,

@@ -171,6 +171,10 @@ impl Machine<'_> {
             }
             Op::Poll => self.poll().map(nothing),
             Op::Step => self.step(word(0)).map(nothing),
+            Op::Sample => {
+                self.sample();
+                Ok(0)
+            }
             Op::Advance => self.advance(word(0)).and_then(|()| self.poll()).map(nothing),
             Op::Copy => {
                 self.values().copy_value(address(0), place(1));

@@ -8,6 +8,7 @@ use abreast_runtime::{Job, Tick};
 use parking_lot::Mutex;
 
 use super::{Call, Halt};
+use crate::control::profile::Alarm;
 use crate::control::{Cause, DefaultFloats};
 use crate::execute::Machine;
 
@@ -26,6 +27,7 @@ impl Call<'_> {
         let (length, limit, reached) = (cells.len() as u64, &AtomicU64::new(u64::MAX), OnceLock::new());
         let (pool, limits, deadline) = self
             .machine(|Machine { shared, .. }| (shared.settings.pool.clone(), shared.limits.clone(), shared.deadline));
+        let alarm = self.machine(|machine| machine.alarm());
         let task = |range: Range<u64>, tick: &Tick<'_>| {
             let _floats = DefaultFloats::enter();
             for cell in &cells[range.start as usize..range.end as usize] {
@@ -35,10 +37,11 @@ impl Call<'_> {
                 }
                 tick.share();
                 let (part, result) = &mut *cell.lock();
-                *result = part.take().map(&work);
+                *result = Alarm::counting(alarm.as_deref(), || part.take().map(&work));
             }
         };
-        pool.run(Job { length, grain: 1, expected_nanos: Some(PART_NANOS), measure: false, task: &task, limit });
+        let job = Job { length, grain: 1, expected_nanos: Some(PART_NANOS), measure: false, task: &task, limit };
+        Alarm::waiting(alarm.as_deref(), || pool.run(job));
         self.halting(|machine| reached.get().map_or(Ok(()), |&found| Err(machine.raise(Cause::Limit(found)))))?;
         Ok(cells.into_iter().filter_map(|cell| cell.into_inner().1).collect())
     }

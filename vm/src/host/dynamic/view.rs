@@ -57,6 +57,25 @@ impl<'a> Iterator for Items<'a> {
         let place = unsafe { self.parts.next(self.outer.call.types()) }?;
         Some(View { place, ..self.outer })
     }
+
+    /// In an array this takes no time, and nor does [`Self::count`].
+    fn nth(&mut self, skipped: usize) -> Option<View<'a>> {
+        if let Parts::Elements { next, left } = &mut self.parts {
+            let skipped = (skipped as u64).min(*left);
+            *left -= skipped;
+            next.address = next.address.offset(skipped * u64::from(self.outer.call.types().size(next.ty)));
+        } else {
+            (0..skipped).try_for_each(|_| self.next().map(drop))?;
+        }
+        self.next()
+    }
+
+    fn count(self) -> usize {
+        match self.parts {
+            Parts::Elements { left, .. } => left as usize,
+            _ => self.fold(0, |count, _| count + 1),
+        }
+    }
 }
 
 pub(in crate::host) fn has_compound_keys(types: &Types, ty: TypeId) -> bool {
@@ -123,6 +142,12 @@ impl<'a> View<'a> {
     /// The fields of an instance of one of the library's sealed classes, which [`Self::contents`] does not show.
     pub fn sealed_fields(self) -> Option<Items<'a>> {
         Some(self.held()).filter(|held| held.is_sealed())?.items()
+    }
+
+    /// The same fields, with their names.
+    pub fn named_sealed_fields(self) -> Option<(Vec<String>, Items<'a>)> {
+        let class = &self.call.types().classes[self.call.types().class_of(self.held().place.ty)?];
+        Some((class.fields.iter().map(|field| field.name.clone()).collect(), self.sealed_fields()?))
     }
 
     /// What the class of the value that it holds stands for.

@@ -283,6 +283,16 @@ impl Translator<'_, '_> {
         self.rarely(is_due, |translator| translator.refuel(Op::Poll, &[]));
     }
 
+    /// Takes a profiler's sample if the alarm has gone off.
+    pub(super) fn checkpoint(&mut self) {
+        let (alarm, depth_left) = (self.read_context(field!(alarm)), self.depth_left);
+        let goes_off_from = self.ins().load(I64, TRUSTED, alarm, 0);
+        let is_due = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, depth_left, goes_off_from);
+        self.rarely(is_due, |translator| {
+            _ = translator.send(Work::Perform(Op::Sample), TypeId::VOID, &[], Frequency::Rare)
+        });
+    }
+
     pub(super) fn advance(&mut self, value: ir::Value) {
         if let Some(cell) = self.fast.as_ref().and_then(|fast| fast.position) {
             let position = self.operand(value, 0);

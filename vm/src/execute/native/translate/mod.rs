@@ -251,6 +251,7 @@ impl<'t, 'f> Translator<'t, 'f> {
             Op::Poll => return self.poll(),
             Op::Step => return self.step(value),
             Op::NextShare => return self.next_share(),
+            Op::Sample => return self.checkpoint(),
             Op::Advance => return self.advance(value),
             _ => self.leave_to_machine(value),
         };

@@ -227,7 +227,7 @@ impl<'p> Scan<'p> {
         match statement {
             Stmt::Let(local, value) if self.local(*local).passing != Passing::Reference => self.declare(*local, value),
             Stmt::Let(local, place) => self.declare_reference(*local, place),
-            Stmt::Return(Some(value)) => {
+            Stmt::Return(Some(value), _) => {
                 let result = self.used(value, self.frames[self.frame].usage, Vec::new());
                 self.frames[self.frame].results.push(result);
             }
