@@ -49,6 +49,7 @@ pub struct Occurrence {
     pub ty: Option<TypeId>,
 }
 
+/// One that has been made for a cursor has only the completions and the overloads, and any other has only the rest.
 #[derive(Clone, Debug, Default)]
 pub struct Index {
     pub types: Types,

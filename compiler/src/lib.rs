@@ -93,7 +93,8 @@ pub fn check(main: Loaded, loader: &dyn Loader, library: &Library, options: Opti
     Ok(findings)
 }
 
-/// Finds what each name means. `place_cursor` says where the caller wants to know what else could be named.
+/// Finds what each name means. If `place_cursor` gives a place, it finds instead what could be named there, and checks
+/// only the code that bears on that.
 pub fn index(
     main: Loaded,
     loader: &dyn Loader,
@@ -102,8 +103,12 @@ pub fn index(
 ) -> Indexed {
     stack::with_room_to_compile(|| {
         let mut sources = library.sources();
-        let unit = syntax::load(main, loader, library, &mut sources, &mut Vec::new());
-        let recorder = check::Recorder::new(place_cursor(&sources));
+        let mut unit = syntax::load(main, loader, library, &mut sources, &mut Vec::new());
+        let cursor = place_cursor(&sources);
+        if let Some(cursor) = cursor {
+            unit.focus_on(cursor);
+        }
+        let recorder = check::Recorder::new(cursor);
         let index = check::check(resolve::resolve(&unit, library), &sources, Options::default(), Some(recorder))
             .index
             .unwrap_or_default();

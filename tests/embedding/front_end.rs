@@ -79,7 +79,7 @@ fn index(marked: &str) -> (Indexed, Span) {
     let at = marked.find('@').unwrap() as u32;
     let cursor = Span { start: at, end: at, ..Span::default() };
     let main = Loaded { name: "main".into(), identity: "main".into(), text: marked.replace('@', "") };
-    (abreast_compiler::index(main, &Texts(Vec::new()), Engine::new().library(), |_| Some(cursor)), cursor)
+    (abreast_compiler::index(main, &Texts(Vec::new()), Engine::new().library(), |_| None), cursor)
 }
 
 #[test]

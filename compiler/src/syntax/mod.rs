@@ -11,6 +11,7 @@ mod brackets;
 mod comments;
 mod damage;
 mod entry;
+mod focus;
 pub mod format;
 mod glance;
 mod lexer;

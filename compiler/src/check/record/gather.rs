@@ -32,6 +32,10 @@ impl Checker<'_> {
         if let Some((span, meaning)) = cursor.and_then(|cursor| uses.iter().find(|(span, _)| span.contains(cursor))) {
             builder.index.overloads = self.describe_calls(self.sources.text(*span), meaning);
         }
+        if cursor.is_some() {
+            builder.index.completions = offer.map(|offer| self.completions(offer, enclosing)).unwrap_or_default();
+            return Some(builder.index);
+        }
         choices.sort_unstable_by_key(|(callee, _)| (callee.file, callee.end));
         uses = uses.into_iter().flat_map(|(span, meaning)| self.as_chosen(span, meaning, &choices)).collect();
         // The declarations come first, since they say the most about each definition.
@@ -46,9 +50,7 @@ impl Checker<'_> {
             let [own, base] = [own, base].map(|id| self.definition_id(&mut builder, "", &self.function_meaning(id)));
             builder.index.overrides.push((own, base));
         }
-        if let Some(offer) = offer {
-            builder.index.completions = self.completions(offer, enclosing);
-        }
+
         Some(Index { types: self.out.types.clone(), ..builder.index })
     }
 
