@@ -31,7 +31,7 @@ pub fn report(runs: usize) -> Result<()> {
 }
 
 /// Each section calls into the one with half its number, so that the call graph is a tree and not a heap of islands.
-fn program(lines: usize) -> String {
+pub fn program(lines: usize) -> String {
     (0..lines / SECTION.lines().count())
         .map(|this| SECTION.replace("$THIS", &this.to_string()).replace("$EARLIER", &(this / 2).to_string()))
         .collect()

@@ -8,6 +8,7 @@
 mod compare;
 mod compile;
 mod contender;
+mod editing;
 mod plan;
 mod programs;
 mod startup;
@@ -29,7 +30,8 @@ Words, in any order, separated by spaces or commas:
   workloads   a group such as `parallel`, or one workload such as `parallel/heat` [default: every group]
   contenders  interpreter, lanes, native, auto (Abreast's tiers); rust, luau, luau-native, luajit, luajit-off, lua
               A suffix sets the threads, as in `auto:1`. [default: interpreter auto rust luau luajit]
-  reports     startup (a one-line script beside Lua), compile (`abreast check` on two sizes of program)
+  reports     startup (a one-line script beside Lua), compile (`abreast check` on two sizes of program),
+              editing (the language server beside `abreast check`)
 
 LuaJIT and Lua 5.4 come from PATH, and the rest is built on first use. A peer that is missing is skipped, and so is
 Lua for workloads with no twin in it. PEER_CPU sets the Rust baselines' target-cpu [default: native].";
@@ -41,7 +43,7 @@ struct Arguments {
     /// Workloads, contenders and reports
     #[arg(value_delimiter = ',')]
     words: Vec<String>,
-    /// How many runs to take the fastest of [default: 3 for workloads, 200 for startup, 20 for compile]
+    /// How many runs to take the fastest of [default: 3 for workloads, 200 for startup, 20 for compile and editing]
     #[arg(long, value_name = "N")]
     runs: Option<NonZero<usize>>,
 }
@@ -67,6 +69,9 @@ fn run(arguments: &Arguments) -> Result<()> {
     }
     if plan.compile {
         compile::report(runs_or(20))?;
+    }
+    if plan.editing {
+        editing::report(runs_or(20))?;
     }
     Ok(())
 }

@@ -12,6 +12,7 @@ pub struct Plan {
     pub contenders: Vec<Contender>,
     pub startup: bool,
     pub compile: bool,
+    pub editing: bool,
 }
 
 impl Plan {
@@ -21,7 +22,7 @@ impl Plan {
         for word in words {
             plan.add(word.as_ref(), &workloads)?;
         }
-        let wants_only_reports = (plan.startup || plan.compile) && plan.contenders.is_empty();
+        let wants_only_reports = (plan.startup || plan.compile || plan.editing) && plan.contenders.is_empty();
         if plan.workloads.is_empty() && !wants_only_reports {
             plan.workloads = workloads;
         }
@@ -38,6 +39,8 @@ impl Plan {
             self.startup = true;
         } else if word == "compile" {
             self.compile = true;
+        } else if word == "editing" {
+            self.editing = true;
         } else if let Some(contender) = Contender::parse(word)? {
             self.contenders.push(contender);
         } else if workloads.iter().any(|workload| workload.matches(word)) {

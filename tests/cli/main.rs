@@ -6,6 +6,7 @@ mod examples;
 mod format;
 mod interactive;
 mod lanes;
+mod language_server;
 mod limits;
 mod profile;
 mod streams;

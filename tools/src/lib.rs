@@ -5,6 +5,8 @@
 
 pub mod debugger;
 pub mod format;
+#[cfg(feature = "language-server")]
+pub mod language_server;
 
 use std::sync::{Arc, LazyLock};
 

@@ -6,6 +6,7 @@ mod conversation;
 mod debug;
 mod format;
 mod interrupt;
+mod language_server;
 mod options;
 mod repl;
 mod report;
@@ -45,6 +46,7 @@ fn main() -> ExitCode {
         Command::Debug => debug::debug(),
         Command::Fmt(options) => format::format(&options),
         Command::Test(options) => test::test(&options),
+        Command::Lsp { .. } => language_server::run(),
         Command::Explain(subject) => show(&subject, Tier::Auto, Program::explain),
         Command::Disasm { subject, ir: true } => show(&subject, Tier::Auto, Program::dump_ir),
         // The gates that other tiers put before loops would only be in the way.

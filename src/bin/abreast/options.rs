@@ -62,6 +62,12 @@ pub enum Command {
     Test(Test),
     /// Serve an editor's debugger, by the Debug Adapter Protocol on standard input and output
     Debug,
+    /// Serve an editor over the Language Server Protocol, on the standard streams
+    Lsp {
+        /// Some editors always say this, and it changes nothing
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Show whether each loop runs on vector lanes, and what each parallel loop reads and writes
     Explain(Subject),
     /// Show the bytecode beside its source lines

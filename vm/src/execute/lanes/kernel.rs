@@ -73,10 +73,18 @@ fn attempt<T>(work: impl FnOnce() -> T) -> Option<T> {
     outcome.ok()
 }
 
+impl super::Vectors {
+    /// What runs the kernels on these vectors.
+    #[doc(hidden)]
+    pub fn target(self) -> Target {
+        Compiled::target(self).unwrap_or(Target::Interpreter)
+    }
+}
+
 impl Settings {
     /// What runs the kernels.
     pub(crate) fn target(&self) -> Target {
-        Compiled::target(self.vectors).filter(|_| self.tier != Tier::Lanes).unwrap_or(Target::Interpreter)
+        if self.tier == Tier::Lanes { Target::Interpreter } else { self.vectors.target() }
     }
 }
 

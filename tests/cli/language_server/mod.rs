@@ -1,0 +1,5 @@
+//! `abreast lsp`, over its real protocol.
+
+mod client;
+mod features;
+mod robustness;
