@@ -100,6 +100,8 @@ pub struct Loans {
     costly: HashSet<Value>,
     /// The leases that lead only into what a parallel element would own, if one ran the function.
     own_leases: HashSet<Value>,
+    /// Other addresses of an element's own that the function lends, which a function value might pin.
+    own_addresses: Vec<Value>,
 }
 
 /// All that the analyses look at.
@@ -150,9 +152,10 @@ pub fn analyze(
     sources: &Sources,
     remarks: Remarks,
 ) -> (Effects, Table<FuncId, Loans>, Vec<Diagnostic>) {
-    let (mut effects, loans, diagnostics) = solve::solve(module, interface, sources, remarks);
+    let (mut effects, mut loans, diagnostics) = solve::solve(module, interface, sources, remarks);
     put_refusals_before_weights(module, &mut effects);
     add_leases_of_function_values(module, &mut effects);
+    claim_for_function_values(module, &effects, &mut loans);
     (effects, loans, diagnostics)
 }
 
@@ -162,7 +165,7 @@ pub fn expand_loans(module: &mut Module, loans: &Table<FuncId, Loans>, is_thrift
     // A walk that calls methods pins what cannot be shared.
     let has_methods = |class: &Class| class.hooks.display.or(class.hooks.equals).is_some();
     module.has_pins |= module.types.has_destructors() && module.types.classes.iter().any(has_methods);
-    for (id, Loans { costly, own_leases }) in loans.entries() {
+    for (id, Loans { costly, own_leases, .. }) in loans.entries() {
         let function = &mut module.functions[id];
         let ownership = |lease: &Value| match own_leases.contains(lease) {
             true => Ownership::Own,
@@ -203,6 +206,17 @@ fn add_leases_of_function_values(module: &Module, effects: &mut Effects) {
     for verdict in effects.verdicts.iter_mut().filter(|verdict| verdict.has_unknown_callee) {
         for &container in &containers {
             verdict.add_shared_lease(&module.types, container);
+        }
+    }
+}
+
+/// A caller cannot see what a function value pins. So if any pins what it is lent, all that an element lends is claimed.
+fn claim_for_function_values(module: &Module, effects: &Effects, loans: &mut Table<FuncId, Loans>) {
+    let tables = module.dispatches.iter().filter(|table| table.kind == DispatchKind::Callable);
+    let mut facts = tables.flat_map(|table| &table.targets).flat_map(|&(_, id)| effects.summaries[id].facts.iter());
+    if facts.any(|(fact, _)| fact.kind == Kind::Settle && matches!(fact.path.root, Root::Parameter(_))) {
+        for Loans { own_leases, own_addresses, .. } in loans.iter_mut() {
+            own_leases.extend(own_addresses.drain(..));
         }
     }
 }

@@ -9,7 +9,7 @@ use abreast_compiler::types::TypeId;
 use super::{Callee, Machine, Operands};
 use crate::control::{Cause, Raised};
 use crate::memory::{Address, Block};
-use crate::value::{Outcome, ParallelRules, Place, Sharing, cell};
+use crate::value::{Claims, Outcome, ParallelRules, Place, Sharing, cell};
 
 /// Something that an element wants to do. `made_at` is an object's stamp, by which a body knows those that it made.
 #[derive(Clone, Copy)]
@@ -84,6 +84,10 @@ impl ParallelRules for Machine<'_> {
     }
 
     #[inline]
+    fn claims(&mut self) -> Option<&mut Claims> {
+        self.task.as_mut().map(|task| task.claims.of(task.position))
+    }
+
     fn owns_leased(&self, container: TypeId, is_judged: bool) -> bool {
         self.task.is_none() || (is_judged && self.is_allowed(Use::Lease(self.types.family(container))))
     }

@@ -18,7 +18,7 @@ use super::{Machine, Operands, Shared, Use};
 use crate::control::Raised;
 use crate::control::profile::Alarm;
 use crate::memory::Address;
-use crate::value::{Outcome, Place, Random, Stop, Tracker};
+use crate::value::{Claims, Outcome, Place, Random, Stop, Tracker};
 
 /// How long a loop that was expected to be small may run on the calling thread before the rest is shared out.
 const PATIENCE: Duration = Duration::from_micros(60);
@@ -129,6 +129,7 @@ pub struct Task<'t> {
     streams: Vec<(u64, Random)>,
     /// The callees that have been admitted, some only for one object.
     pub(super) callees: Vec<(FuncId, Option<Address>)>,
+    pub(super) claims: Claims,
     pub(super) waiting: Waiting,
     pub(super) tracker: Tracker,
 }
@@ -147,6 +148,7 @@ impl<'t> Task<'t> {
             has_ended: false,
             streams: if draws == 0 { Vec::new() } else { vec![(u64::MAX, Random::new(0)); draws] },
             callees: Vec::new(),
+            claims: Claims::default(),
             waiting: Waiting::default(),
             tracker: Tracker::default(),
         }

@@ -6,7 +6,6 @@
 //! In script code a lease is the address of its record, or 0 if it needs no pins. So any thread can use it, as one must
 //! when a coroutine is suspended with a lease on one thread and resumed on another.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use abreast_compiler::ir::coroutine::STATE;
@@ -57,12 +56,7 @@ pub struct Leases {
     /// Those of them that this thread has closed, and those that others have.
     spare: Vec<u64>,
     returned: Arc<Mutex<Vec<u64>>>,
-    /// The memory that was last found to be an element's own, each with the time at which its loop was entered. What
-    /// other elements read is older than that loop, so it never lies there, and a claim need not be taken back.
-    claims: VecDeque<(u64, Address, u64)>,
 }
-
-const MOST_CLAIMS: usize = 32;
 
 impl Leases {
     #[cold]
@@ -99,11 +93,8 @@ impl<R: Runner> Values<'_, R> {
 
     /// Notes that some bytes are the running element's own.
     pub fn claim(&mut self, start: Address, bytes: u64) {
-        let claim = (self.runner.entered_at(), start, bytes);
-        let claims = &mut self.store().leases.claims;
-        if claim.0 != 0 && claims.front() != Some(&claim) {
-            claims.truncate(MOST_CLAIMS - 1);
-            claims.push_front(claim);
+        if let Some(claims) = self.runner.claims() {
+            claims.add(start.to_word()..start.to_word() + bytes);
         }
     }
 
@@ -124,11 +115,7 @@ impl<R: Runner> Values<'_, R> {
             Ownership::AsJudged => self.runner.owns_leased(container.ty, true),
             Ownership::Unknown => self.runner.owns_leased(container.ty, false),
         };
-        let now = self.runner.entered_at();
-        let covers = |&(time, start, bytes): &(u64, Address, u64)| {
-            time == now && container.address.within(start, bytes).is_some()
-        };
-        is_known || self.store().leases.claims.iter().any(covers)
+        is_known || self.runner.claims().is_some_and(|claims| claims.covers(container.address.to_word()))
     }
 
     /// Opens the container or handle at a place, for a reference. A flat instance's type stands for its box in a `var`.

@@ -16,6 +16,7 @@
 #![expect(unsafe_op_in_unsafe_fn, reason = "the layer's unsafe functions share one contract, which stands above")]
 
 pub mod cell;
+mod claims;
 mod compare;
 mod convert;
 mod copy;
@@ -41,6 +42,7 @@ mod walk;
 
 use abreast_compiler::types::{TypeId, Types};
 
+pub use self::claims::Claims;
 pub use self::cycles::{Pace, Tracker};
 #[cfg(feature = "native")]
 pub use self::dynamic::field_named;

@@ -4,7 +4,7 @@ use abreast_compiler::arith::Fault;
 use abreast_compiler::ir::FuncId;
 use abreast_compiler::types::{ClassKind, TypeId};
 
-use super::{Place, Store, Tracker, Values};
+use super::{Claims, Place, Store, Tracker, Values};
 use crate::memory::{Address, Block};
 
 /// Says that script code must be left. The reason waits in the runner.
@@ -62,6 +62,9 @@ pub trait ParallelRules {
     /// Whether no other thread can be reading a container of this type that a lease leads into. `is_judged` says that
     /// the loop's verdict has looked at the lease.
     fn owns_leased(&self, container: TypeId, is_judged: bool) -> bool;
+
+    /// What the running element has claimed, in a parallel loop.
+    fn claims(&mut self) -> Option<&mut Claims>;
 
     /// Raises unless the body may go through a handle that it has found in a `var`.
     unsafe fn check_may_follow(&mut self, object: Block, writes: bool) -> Outcome;

@@ -30,8 +30,11 @@ pub fn expand(
         for value in std::mem::take(&mut function.blocks[id].insts) {
             let Inst { op, args, ty, site } = function.insts[value].clone();
             let is_claimed = |address: &Value| matches!(ownership(address), Ownership::Own);
-            for address in lent_addresses(function, value).filter(is_claimed).collect::<Vec<_>>() {
+            let claim = |function: &mut Function, address: Value| {
                 function.append(id, Op::Primitive(Primitive::Claim), &[address], function.insts[address].ty, site);
+            };
+            for address in lent_addresses(function, value).filter(is_claimed).collect::<Vec<_>>() {
+                claim(function, address);
             }
             let is_costly = args.last().is_some_and(|slot| slots.contains(slot));
             let rewritten = match op {
@@ -58,6 +61,9 @@ pub fn expand(
                 Op::Touch | Op::Note(_) => None,
                 _ => {
                     function.blocks[id].insts.push(value);
+                    if op == Op::Primitive(Primitive::Allocate) && is_claimed(&value) {
+                        claim(function, value);
+                    }
                     continue;
                 }
             };

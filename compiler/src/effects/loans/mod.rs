@@ -18,7 +18,7 @@ use super::summaries::summary::{Fact, Kind};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::id::Table;
 use crate::ir::flow::Flow;
-use crate::ir::{Access, BlockId, Exit, Function, Note, Op, Role, Value};
+use crate::ir::{Access, BlockId, Exit, Function, Note, Op, Primitive, Role, Value};
 use crate::source::Span;
 use crate::types::TypeId;
 
@@ -170,15 +170,28 @@ impl Analysis<'_> {
         let function = self.function;
         let settled: Vec<_> =
             self.accesses.iter().filter(|access| access.0 == Kind::Settle).map(|access| access.1.root).collect();
-        if settled.is_empty() || self.context.module.regions.is_empty() {
+        let module = self.context.module;
+        if module.regions.is_empty() || (settled.is_empty() && module.callables.is_empty()) {
             return;
         }
         for address in function.placed().flat_map(|value| expand::lent_addresses(function, value)) {
             let paths = self.places(address);
-            if paths.iter().any(|path| settled.contains(&path.root)) && paths.iter().all(|path| self.is_owned(path)) {
+            let holds_no_container = !self.types().traits(function.insts[address].ty).is_counted;
+            if holds_no_container || paths.is_empty() || !paths.iter().all(|path| self.is_owned(path)) {
+                continue;
+            }
+            if paths.iter().any(|path| settled.contains(&path.root)) {
                 self.found.own_leases.insert(address);
+            } else {
+                self.found.own_addresses.push(address);
             }
         }
+        // A variable that a lambda captures may lie in a cell, which is the own of the element that makes it.
+        let holds_container = |value: Value| self.context.module.types.traits(function.insts[value].ty).is_counted;
+        let made = function
+            .placed()
+            .filter(|&value| function.insts[value].op == Op::Primitive(Primitive::Allocate) && holds_container(value));
+        self.found.own_addresses.extend(made);
     }
 
     /// Whether a place is sure to be a parallel element's own: the function's own, or one that it could not write otherwise.

@@ -28,6 +28,8 @@ pub struct Findings {
     pub diagnostics: Vec<Diagnostic>,
     /// The leases that lead only into what a parallel element would own, if one ran the function.
     pub own_leases: HashSet<Value>,
+    /// Other addresses of an element's own that the function lends, which a function value might pin.
+    pub own_addresses: Vec<Value>,
     /// The summaries that it relied on.
     pub used: Vec<Callee>,
 }
