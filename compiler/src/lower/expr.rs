@@ -279,11 +279,15 @@ impl<'p> Lowerer<'p> {
             self.defer_drop(copy, ty);
             copy
         });
-        let place = self.walk(&plan, None);
-        self.hand_over(new);
-        match place.wide {
-            Some(wide) => self.at(target.span).assign_wide(place.address, wide, new, ty),
-            None => _ = self.at(target.span).emit(Op::Replace, &[place.address, new], ty),
+        if let ExprKind::Entry { map, default: None, .. } = &target.kind {
+            self.assign_entry(plan, map.ty, new);
+        } else {
+            let place = self.walk(&plan, None);
+            self.hand_over(new);
+            match place.wide {
+                Some(wide) => self.at(target.span).assign_wide(place.address, wide, new, ty),
+                None => _ = self.at(target.span).emit(Op::Replace, &[place.address, new], ty),
+            }
         }
         result.and_then(|copy| self.deliver(copy, ty, to))
     }

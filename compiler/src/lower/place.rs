@@ -275,6 +275,22 @@ impl<'p> Lowerer<'p> {
         entry
     }
 
+    /// Moves a temporary into an entry of a map whose values have no default, to which a new key could be added first.
+    pub(super) fn assign_entry(&mut self, mut plan: Plan<'p>, ty: TypeId, new: Value) {
+        let Some(Step { expr, key: Some(key), .. }) = plan.steps.pop() else { unreachable!("an entry has a key") };
+        let address = self.walk(&plan, None).address;
+        let (block, map) = (self.at(expr.span).emit(Op::Unshare, &[address], ty), self.type_word(ty));
+        let found = self.primitive(Primitive::Lookup, &[block, key, map], expr.ty);
+        self.hand_over(new);
+        let joined = self.new_block();
+        let is_missing = self.equals(found, 0);
+        let present = self.split(is_missing);
+        self.primitive(Primitive::Enter, &[address, key, new], ty);
+        self.jump(joined, &[], present);
+        self.emit(Op::Replace, &[found, new], expr.ty);
+        self.jump(joined, &[], joined);
+    }
+
     /// A place that is used before any other code runs.
     pub(super) fn place(&mut self, expr: &'p Expr, access: Access) -> Place {
         let plan = self.prepare(expr, access, &mut Loan::default());

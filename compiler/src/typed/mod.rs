@@ -151,7 +151,7 @@ pub enum ExprKind {
     Field(Box<Expr>, usize),
     /// Of an array or a string.
     Element(Box<Expr>, Box<Expr>),
-    /// Of a map. A write to a missing key first inserts `default`, and raises if there is none.
+    /// Of a map. A write to a missing key first inserts `default`, and without one only an assignment can add the key.
     Entry {
         map: Box<Expr>,
         key: Box<Expr>,
