@@ -124,7 +124,31 @@ fn split(call: &Call<'_>, pattern: &mut Pattern, text: &[u8]) -> Fallible<String
     Ok(pieces.strings)
 }
 
+/// Writes `$1` as `${1}`, since the regex crate would take `$1px` for the name of a group.
+fn with_numbers_in_braces(mut with: &[u8]) -> Vec<u8> {
+    let mut braced = Vec::new();
+    while let Some(dollar) = memchr::memchr(b'$', with) {
+        let (before, after) = with.split_at(dollar + 1);
+        braced.extend_from_slice(before);
+        let digits = after.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        with = match after {
+            [b'$', rest @ ..] => {
+                braced.push(b'$');
+                rest
+            }
+            _ if digits == 0 => after,
+            _ => {
+                braced.extend([b"{", &after[..digits], b"}"].concat());
+                &after[digits..]
+            }
+        };
+    }
+    braced.extend_from_slice(with);
+    braced
+}
+
 fn replace(call: &Call<'_>, pattern: &mut Pattern, text: &[u8], with: &[u8]) -> Fallible<Vec<u8>> {
+    let with = &*with_numbers_in_braces(with);
     let references = memchr::memchr_iter(b'$', with).count();
     let (mut replaced, mut done, mut groups) = (Vec::new(), 0, None);
     for_each_match(call, pattern, text, |pattern, found| {
