@@ -4,6 +4,8 @@
 #![forbid(unsafe_code)]
 
 pub mod debugger;
+#[cfg(feature = "language-server")]
+pub mod folders;
 pub mod format;
 #[cfg(feature = "language-server")]
 pub mod language_server;

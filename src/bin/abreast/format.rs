@@ -54,12 +54,19 @@ fn name_unformatted(name: &str) -> u8 {
 /// Whatever happens, the file holds either all of its old text or all of the new. A link stays a link.
 fn replace(file: &Path, text: &str) -> std::io::Result<()> {
     let file = file.canonicalize()?;
-    let permissions = file.metadata()?.permissions();
+    let old = file.metadata()?;
+    let permissions = old.permissions();
     if permissions.readonly() {
         return Err(std::io::ErrorKind::PermissionDenied.into());
     }
     let mut new = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
     new.write_all(text.as_bytes())?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only a privileged user may give a file away. For anyone else it becomes their own, as in an editor.
+        _ = fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
+    }
     new.as_file().set_permissions(permissions)?;
     new.as_file().sync_all()?;
     new.persist(&file)?;

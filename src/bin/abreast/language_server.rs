@@ -23,5 +23,9 @@ fn library(bindings: Option<&str>) -> Result<Library, String> {
 }
 
 fn read(path: &Path) -> std::io::Result<String> {
+    // Reading a pipe or a device that a half-typed path happens to name might never end.
+    if !path.metadata()?.is_file() {
+        return Err(std::io::Error::other("it is not a file"));
+    }
     Files::decode(std::fs::File::open(path)?)
 }

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use abreast::LoadError;
+use abreast_tools::folders::is_searched;
 use walkdir::{DirEntry, WalkDir};
 
 /// A file stands for itself, whatever its name. A folder stands for the `.ab` files at any depth in it, in order of
-/// their names, without hidden files and folders.
+/// their names.
 pub fn under(paths: &[PathBuf]) -> impl Iterator<Item = Result<PathBuf, LoadError>> {
     paths.iter().flat_map(|path| {
-        let entries = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry));
+        let entries = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_searched);
         entries.filter_map(move |entry| match entry {
             Ok(entry) if is_script(&entry) => Some(Ok(without_dot(entry.path()))),
             Ok(_) => None,
@@ -24,10 +25,6 @@ pub fn under(paths: &[PathBuf]) -> impl Iterator<Item = Result<PathBuf, LoadErro
 
 pub fn unreadable(path: &Path, cause: std::io::Error) -> LoadError {
     LoadError::Unreadable { path: path.display().to_string(), cause }
-}
-
-fn is_hidden(entry: &DirEntry) -> bool {
-    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
 }
 
 fn is_script(entry: &DirEntry) -> bool {

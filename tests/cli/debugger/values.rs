@@ -83,3 +83,12 @@ fn patterns_show_the_parts_that_they_bind() {
     assert_eq!(client.stop(), 5);
     assert_eq!(client.locals(0), "e = hit(7, 2.5); next = null; pair = (1, \"a\"); number = 1; id = 7; damage = 2.5");
 }
+
+#[test]
+fn an_expression_means_what_it_would_in_the_script() {
+    let text = "namespace a { int n = 1; }
+        namespace b { int n = 2; void f(float32 single, float full) {\n print(n, single, full); } }\nb::f(0.1, 0.1);";
+    let mut client = Client::launch(text, &[(3, "")]);
+    assert_eq!(client.stop(), 3);
+    assert_eq!(["n", "single == full", "single == 0.1"].map(|text| client.evaluate(text)), ["2", "false", "true"]);
+}

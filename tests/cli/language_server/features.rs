@@ -175,6 +175,8 @@ fn a_rename_that_would_change_a_meaning_is_refused() {
         ("int total; void f(int @n) { print(n, total); }", "total", "already means something else"),
         ("int @n; print(range(n));", "range", "already means something else"),
         ("int @n; print(n +);", "m", "a syntax error"),
+        ("void @a() {} void b() {}", "b", "would break"),
+        ("class P { string to_@string() const { return \"p\"; } }", "show", "the language gives"),
         ("int @n;", "while", "cannot be a name"),
         ("print(ran@ge(2));", "upto", "the library's"),
         ("class A { Se@lf copy() { return *this; } }", "B", "the language gives"),

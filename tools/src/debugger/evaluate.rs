@@ -99,9 +99,17 @@ impl<'e, 'm> Evaluator<'e, 'm> {
             self.moment.globals().find(|global| is_meant(global.name))?.value.map(Value::of)
         };
         let is_inside_namespace = |full: &str| full.strip_suffix(name).is_some_and(|outer| outer.ends_with("::"));
+        let in_own_namespace = || {
+            let function = &self.moment.callee(self.call?).name;
+            let mut namespaces = function.rmatch_indices("::").map(|(at, separator)| &function[..at + separator.len()]);
+            namespaces.find_map(|namespace| global(&|full| full.strip_suffix(name) == Some(namespace)))
+        };
         let found = match local(name) {
             Some(value) => value,
-            None => own_field().or_else(|| global(&|full| full == name)).or_else(|| global(&is_inside_namespace)),
+            None => own_field()
+                .or_else(in_own_namespace)
+                .or_else(|| global(&|full| full == name))
+                .or_else(|| global(&is_inside_namespace)),
         };
         match found {
             Some(value) => Ok(value),
@@ -139,7 +147,8 @@ impl<'e, 'm> Evaluator<'e, 'm> {
     fn binary(&self, operator: BinaryOperator, left: &Expr, right: &Expr) -> Outcome<'m> {
         use BinaryOperator::*;
         let ordered = |holds: fn(Ordering) -> bool| {
-            Ok(Value::Bool(order(&self.value(left)?, &self.value(right)?)?.is_some_and(holds)))
+            let (left, right) = self.operands(left, right)?;
+            Ok(Value::Bool(order(&left, &right)?.is_some_and(holds)))
         };
         match operator {
             And => Ok(Value::Bool(self.truth(left)? && self.truth(right)?)),
@@ -149,14 +158,32 @@ impl<'e, 'm> Evaluator<'e, 'm> {
                 value => Ok(value),
             },
             Equal | NotEqual => {
-                Ok(Value::Bool(is_equal(&self.value(left)?, &self.value(right)?)? == (operator == Equal)))
+                let (left, right) = self.operands(left, right)?;
+                Ok(Value::Bool(is_equal(&left, &right)? == (operator == Equal)))
             }
             Less => ordered(Ordering::is_lt),
             LessEqual => ordered(Ordering::is_le),
             Greater => ordered(Ordering::is_gt),
             GreaterEqual => ordered(Ordering::is_ge),
-            _ => arithmetic(operator, &self.value(left)?, &self.value(right)?),
+            _ => self.operands(left, right).and_then(|(left, right)| arithmetic(operator, &left, &right)),
         }
+    }
+
+    /// A float literal beside a `float32` is one too.
+    fn operands(&self, left: &Expr, right: &Expr) -> Result<(Value<'m>, Value<'m>), Problem> {
+        let is_literal = |expr: &Expr| match &expr.kind {
+            ExprKind::Unary { operand, .. } => matches!(operand.kind, ExprKind::Float(_)),
+            kind => matches!(kind, ExprKind::Float(_)),
+        };
+        Ok(match (self.value(left)?, self.value(right)?) {
+            (Value::Float(literal), other @ Value::Float32(_)) if is_literal(left) => {
+                (Value::Float32(literal as f32), other)
+            }
+            (other @ Value::Float32(_), Value::Float(literal)) if is_literal(right) => {
+                (other, Value::Float32(literal as f32))
+            }
+            both => both,
+        })
     }
 }
 
@@ -198,7 +225,6 @@ enum Numbers {
     Singles(f32, f32),
 }
 
-/// Beside a `float32` any number is taken as one, as a literal would be.
 fn numbers(left: &Value<'_>, right: &Value<'_>) -> Option<Numbers> {
     let int = |value: &Value<'_>| match *value {
         Value::Int(int) => Some(int),
@@ -211,8 +237,8 @@ fn numbers(left: &Value<'_>, right: &Value<'_>) -> Option<Numbers> {
         _ => int(value).map(|int| int as f64),
     };
     Some(match (left, right) {
-        (Value::Float32(_), _) | (_, Value::Float32(_)) => Numbers::Singles(float(left)? as f32, float(right)? as f32),
         (Value::Float(_), _) | (_, Value::Float(_)) => Numbers::Floats(float(left)?, float(right)?),
+        (Value::Float32(_), _) | (_, Value::Float32(_)) => Numbers::Singles(float(left)? as f32, float(right)? as f32),
         _ => Numbers::Ints(int(left)?, int(right)?),
     })
 }

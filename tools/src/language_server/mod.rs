@@ -133,7 +133,12 @@ impl Server<'_> {
             (_, request::PrepareRenameRequest::METHOD) => {
                 json!(indexes.prepare_rename(workspace, &parameters(given)?)?)
             }
-            (_, request::Rename::METHOD) => json!(indexes.rename(workspace, &parameters(given)?)?),
+            (_, request::Rename::METHOD) => {
+                // Files may have changed on the disk with no word from the editor.
+                workspace.look_at_disk();
+                *indexes = Indexes::default();
+                json!(indexes.rename(workspace, &parameters(given)?)?)
+            }
             (_, request::DocumentSymbolRequest::METHOD) => json!(symbols::of_document(workspace, &parameters(given)?)),
             (_, request::WorkspaceSymbolRequest::METHOD) => {
                 json!(symbols::of_workspace(workspace, &parameters(given)?))

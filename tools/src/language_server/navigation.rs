@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use abreast_compiler::Indexed;
-use abreast_compiler::index::{Definition, DefinitionId};
+use abreast_compiler::index::{Definition, DefinitionId, Kind};
 use abreast_compiler::source::{FileId, SourceFile, Span};
 use abreast_compiler::syntax::{KEYWORDS, comments, documentation};
+use abreast_compiler::{Findings, Indexed, Options, Rejected};
 use lsp_server::ErrorCode;
 use lsp_types::{
     GotoDefinitionParams, Hover, HoverContents, HoverParams, Location, MarkupContent, MarkupKind, Range,
@@ -34,6 +34,12 @@ type Places = BTreeMap<PathBuf, (SourceFile, BTreeSet<u32>)>;
 
 fn index(texts: &Overlay<'_>, program: &Program) -> Option<Indexed> {
     Some(abreast_compiler::index(texts.read(&program.main).ok()?, texts, &program.library, |_| None))
+}
+
+fn count_errors(texts: &Overlay<'_>, program: &Program) -> Option<usize> {
+    let (Ok(Findings { diagnostics, .. }) | Err(Rejected { diagnostics, .. })) =
+        abreast_compiler::check(texts.read(&program.main).ok()?, texts, &program.library, Options::default());
+    Some(diagnostics.iter().filter(|found| found.is_error()).count())
 }
 
 /// The names in one program that mean what the name at a byte of a file does. `Self` means a class, and is not its name.
@@ -151,7 +157,9 @@ impl Indexes {
         if !subject.definitions.iter().flat_map(|&id| index.family(id)).all(is_scripts) {
             return Err(refusal(format!("'{name}' is a name of the library's or of the host's")));
         }
-        if !name.chars().all(is_in_name) || index.definitions[subject.definitions[0]].name != name {
+        let definition = &index.definitions[subject.definitions[0]];
+        let is_called_by_language = name == "to_string" && matches!(definition.kind, Kind::Method);
+        if !name.chars().all(is_in_name) || definition.name != name || is_called_by_language {
             return Err(refusal(format!("'{name}' is a name that the language gives")));
         }
         Ok(subject)
@@ -191,6 +199,14 @@ impl Indexes {
                 && before.index.occurrences.len() == after.index.occurrences.len();
             if !is_alike {
                 return Err(refusal(format!("'{new}' already means something else where '{old}' is used")));
+            }
+        }
+        // An edited file may be part of programs that the declaration is not in.
+        let Some((_, document, _)) = workspace.find(&place.text_document.uri) else { return Ok(None) };
+        let edited = all.keys().flat_map(|path| workspace.programs(path, document));
+        for (main, program) in edited.map(|program| (program.main.clone(), program)).collect::<BTreeMap<_, _>>() {
+            if count_errors(&renamed, &program) > count_errors(&workspace.with_texts([]), &program) {
+                return Err(refusal(format!("this would break {}", main.display())));
             }
         }
 

@@ -19,7 +19,6 @@ pub const PROJECT_FILE: &str = "abreast.json";
 
 /// These bound the search of a folder that turns out to be a whole disk.
 const MOST_ENTRIES: usize = 50_000;
-const SKIPPED_FOLDERS: [&str; 2] = ["target", "node_modules"];
 
 pub struct Project {
     pub library: Arc<Library>,
@@ -74,12 +73,8 @@ pub fn imports_of(script: &Path, text: &str) -> Vec<PathBuf> {
 }
 
 fn scripts_in(folder: &Path, is_deep: bool) -> Vec<PathBuf> {
-    let is_searched = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || SKIPPED_FOLDERS.contains(&&*name))
-    };
     let walk = walkdir::WalkDir::new(folder).max_depth(if is_deep { usize::MAX } else { 1 });
-    let entries = walk.into_iter().filter_entry(is_searched).take(MOST_ENTRIES).flatten();
+    let entries = walk.into_iter().filter_entry(crate::folders::is_searched).take(MOST_ENTRIES).flatten();
     let is_script = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "ab") && path.is_file();
     entries.map(walkdir::DirEntry::into_path).filter(is_script).map(|path| places::identity(&path)).collect()
 }

@@ -185,8 +185,6 @@ impl Overlay<'_> {
         let open = || Some(&self.workspace.documents.get(path)?.file.text);
         let text = match self.texts.get(path).or_else(open) {
             Some(text) => text.clone(),
-            // Reading a pipe or a device that a half-typed path happens to name might never end.
-            None if path.exists() && !path.is_file() => return Err("it is not a file".to_owned()),
             None => (self.workspace.environment.read)(path).map_err(|error| error.to_string())?,
         };
         let name = path.to_string_lossy().into_owned();
