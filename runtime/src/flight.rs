@@ -8,10 +8,10 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Instant;
 use std::{iter, mem, panic, ptr};
 
 use parking_lot::Mutex;
+use web_time::Instant;
 
 use crate::Stats;
 use crate::deques::Deques;

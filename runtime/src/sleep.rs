@@ -9,10 +9,11 @@
 //! notification cannot fall in between.
 
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{hint, mem, thread};
 
 use crossbeam_utils::CachePadded;
+use web_time::Instant;
 
 use crate::sync::{AtomicBool, AtomicU64, AtomicUsize, Condvar, JoinHandle, Mutex};
 

@@ -4,11 +4,12 @@ use std::error::Error;
 use std::fs::File;
 use std::io::{ErrorKind, IsTerminal, Read, Seek, SeekFrom, Write};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use abreast_vm::host::{Bindings, Bytes};
 use encoding_rs::{Encoding, UTF_8};
 use parking_lot::Mutex;
+use web_time::Instant;
 
 use crate::io::cannot;
 

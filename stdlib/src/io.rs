@@ -2,9 +2,9 @@
 
 use std::error::Error;
 use std::fmt::Display;
-use std::time::Instant;
 
 use abreast_vm::host::{Bindings, Bytes, Call, Fallible, Formatted};
+use web_time::Instant;
 
 use crate::console;
 use crate::input::{Form, Input, STANDARD, extend};

@@ -183,18 +183,22 @@ fn position(found: Option<usize>) -> i64 {
 fn substring(call: &Call<'_>, text: &[u8], from: i64, count: i64) -> Fallible<Owned> {
     let rest = usize::try_from(from).ok().and_then(|from| text.get(from..));
     let rest = rest.ok_or_else(|| format!("substr: index {from} out of bounds for string of size {}", text.len()))?;
-    let count = usize::try_from(count).map_err(|_| negative_size(count))?;
+    let count = size(count)?;
     let part = &rest[..count.min(rest.len())];
     call.take_steps_for_bytes(part.len())?;
     Ok(Bytes(part.to_vec()))
 }
 
-fn negative_size(size: i64) -> String {
-    format!("a size cannot be negative, but this one is {size}")
+/// A size that the target cannot address is as good as the largest that it can.
+fn size(count: i64) -> Result<usize, String> {
+    if count < 0 {
+        return Err(format!("a size cannot be negative, but this one is {count}"));
+    }
+    Ok(usize::try_from(count).unwrap_or(usize::MAX))
 }
 
 fn find(call: &Call<'_>, text: &[u8], part: &[u8], from: i64) -> Result<i64, Halt> {
-    let from = from.max(0) as usize;
+    let from = usize::try_from(from.max(0)).unwrap_or(usize::MAX);
     let Some(rest) = text.get(from..) else { return Ok(-1) };
     let found = search::find(call, rest, part)?;
     call.take_steps_for_bytes(found.unwrap_or(rest.len()) + part.len())?;
@@ -268,7 +272,7 @@ fn replace(call: &Call<'_>, text: Text<'_>, old: Text<'_>, new: Text<'_>) -> Fal
 }
 
 fn repeat(call: &Call<'_>, text: Text<'_>, count: i64) -> Fallible<Owned> {
-    let count = usize::try_from(count).map_err(|_| negative_size(count))?;
+    let count = size(count)?;
     call.expect_bytes(text.0.len().saturating_mul(count) as u64)?;
     Ok(Bytes(text.0.repeat(count)))
 }

@@ -16,8 +16,8 @@
 //! Script memory is untyped bytes whose meaning the compiler has proved. Every use of a bare address is `unsafe`, and
 //! safe code reads values through typed views. Nothing safe that this crate exports can break memory safety.
 
-#[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
-compile_error!("Abreast needs a 64-bit, little-endian target");
+#[cfg(not(all(target_endian = "little", any(target_pointer_width = "64", target_family = "wasm"))))]
+compile_error!("Abreast needs a 64-bit, little-endian target, or WebAssembly");
 
 mod control;
 mod execute;

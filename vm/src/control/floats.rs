@@ -1,7 +1,6 @@
 //! The processor's floating-point mode. A host's thread may flush tiny numbers to zero, or round in another way, and a
 //! script's results must not depend on that.
 
-use std::arch::asm;
 use std::marker::PhantomData;
 
 /// Keeps the thread in the default mode until it is dropped, and then gives it its own back.
@@ -33,13 +32,13 @@ cfg_select! {
         fn mode() -> u64 {
             let mut mode = 0u32;
             // SAFETY: it only stores the register in the local.
-            unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut mode, options(nostack, preserves_flags)) };
+            unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &raw mut mode, options(nostack, preserves_flags)) };
             mode.into()
         }
 
         fn set_mode(mode: u64) {
             // SAFETY: the mode is the default one, or the one that the thread had.
-            unsafe { asm!("ldmxcsr [{}]", in(reg) &(mode as u32), options(nostack)) };
+            unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &(mode as u32), options(nostack)) };
         }
     }
     target_arch = "aarch64" => {
@@ -51,13 +50,13 @@ cfg_select! {
         fn mode() -> u64 {
             let mode;
             // SAFETY: it only reads the register.
-            unsafe { asm!("mrs {}, fpcr", out(reg) mode, options(nostack, preserves_flags)) };
+            unsafe { std::arch::asm!("mrs {}, fpcr", out(reg) mode, options(nostack, preserves_flags)) };
             mode
         }
 
         fn set_mode(mode: u64) {
             // SAFETY: the mode is the default one, or the one that the thread had.
-            unsafe { asm!("msr fpcr, {}", in(reg) mode, options(nostack)) };
+            unsafe { std::arch::asm!("msr fpcr, {}", in(reg) mode, options(nostack)) };
         }
     }
     _ => {

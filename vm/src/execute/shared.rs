@@ -4,7 +4,6 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::time::Instant;
 
 use abreast_compiler::ir::GlobalId;
 use abreast_compiler::source::FileId;
@@ -13,6 +12,7 @@ use abreast_runtime::Pool;
 use crossbeam_utils::CachePadded;
 use hashbrown::{HashMap, HashSet};
 use parking_lot::Mutex;
+use web_time::Instant;
 
 use super::interpreter::Stack;
 use super::lanes::{Lanes, Shortcuts, Vectors};

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use abreast_compiler::ir::watch::Usage;
 use abreast_compiler::ir::{DispatchId, FuncId, TextId};
@@ -12,6 +12,7 @@ use abreast_compiler::region::RegionId;
 use abreast_compiler::vector::Kernel;
 use abreast_runtime::Tick;
 use smallvec::SmallVec;
+use web_time::Instant;
 
 use super::postponed::{Postponed, Waiting};
 use super::{Machine, Operands, Shared, Use};

@@ -33,10 +33,28 @@ struct Header {
 struct Sequence {
     header: Header,
     length: u64,
-    data: *mut u8,
+    data: Pointer,
     capacity: u64,
     /// The size of the allocation.
     bytes: u64,
+}
+
+/// It fills a word on every target, since vector code reads it as one.
+#[repr(C, align(8))]
+struct Pointer {
+    address: *mut u8,
+    #[cfg(target_pointer_width = "32")]
+    high_half: u32,
+}
+
+impl Pointer {
+    const fn to(address: *mut u8) -> Self {
+        Self {
+            address,
+            #[cfg(target_pointer_width = "32")]
+            high_half: 0,
+        }
+    }
 }
 
 #[repr(C)]
@@ -119,7 +137,7 @@ static ONE_BYTE_STRINGS: [Sequence; 256] = {
 impl Sequence {
     const fn constant(text: &'static [u64; 2], length: u64) -> Self {
         let data = text.as_ptr().cast_mut().cast();
-        Self { header: Header::new(UNCOUNTED, 0), length, data, capacity: length, bytes: 0 }
+        Self { header: Header::new(UNCOUNTED, 0), length, data: Pointer::to(data), capacity: length, bytes: 0 }
     }
 }
 
@@ -221,7 +239,7 @@ impl Block {
         let start = allocator.allocate(bytes)?;
         let data = start.offset(SEQUENCE).pointer();
         let data = data.wrapping_add(if is_aligned { data.align_offset(CACHE_LINE as usize) } else { 0 });
-        let sequence = Sequence { header: Header::new(1, 0), length: 0, data, capacity, bytes };
+        let sequence = Sequence { header: Header::new(1, 0), length: 0, data: Pointer::to(data), capacity, bytes };
         // SAFETY: the allocation is new, aligned for the header, and larger than it.
         unsafe { start.pointer().cast::<Sequence>().write(sequence) };
         Some(Self(start))
@@ -297,7 +315,13 @@ impl Block {
     /// use of it, and nothing may drop it.
     pub unsafe fn lent(room: Address, data: *mut u8, length: u64) -> Self {
         let header = Header { pins: AtomicU32::new(1), ..Header::new(1, 0) };
-        room.pointer().cast::<Sequence>().write(Sequence { header, length, data, capacity: length, bytes: 0 });
+        room.pointer().cast::<Sequence>().write(Sequence {
+            header,
+            length,
+            data: Pointer::to(data),
+            capacity: length,
+            bytes: 0,
+        });
         Self(room)
     }
 
@@ -305,7 +329,7 @@ impl Block {
     pub(super) unsafe fn constant(room: Address, text: &[u8]) -> Self {
         let (header, length, data) = (Header::new(UNCOUNTED, 0), text.len() as u64, room.offset(SEQUENCE));
         data.write_bytes(text);
-        let sequence = Sequence { header, length, data: data.pointer(), capacity: length, bytes: 0 };
+        let sequence = Sequence { header, length, data: Pointer::to(data.pointer()), capacity: length, bytes: 0 };
         room.pointer().cast::<Sequence>().write(sequence);
         Self(room)
     }
@@ -338,7 +362,7 @@ impl Block {
 
     #[inline(always)]
     pub unsafe fn data(self) -> Address {
-        Address::from_pointer(field!(self, Sequence.data))
+        Address::from_pointer(field!(self, Sequence.data.address))
     }
 
     #[inline(always)]

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::time::Instant;
 
 use abreast_compiler::region::Form;
 use abreast_runtime::{Job, Tick};
+use web_time::Instant;
 
 use super::Run;
 use crate::control::profile::Alarm;

@@ -2,10 +2,10 @@
 
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
-use std::time::Instant;
 
 use abreast_compiler::ir::GlobalId;
 use abreast_compiler::types::TypeId;
+use web_time::Instant;
 
 use super::migration::{Described, LoadedKeys};
 use crate::control::{Allowance, DefaultFloats, Error, ErrorKind, Limit, Limits};

@@ -4,10 +4,11 @@ mod report;
 mod sample;
 
 use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use abreast_compiler::program::{Frame, Program};
 use parking_lot::Mutex;
+use web_time::Instant;
 
 pub use self::report::{Location, Profile, Spent};
 pub use self::sample::{Alarm, Recorder, Samples};

@@ -2,6 +2,8 @@
 //!
 //! Frames hold slots whose addresses are in use, so the stack never moves: it grows by whole segments.
 
+use std::cell::Cell;
+
 use abreast_compiler::bytecode::Instruction;
 use abreast_compiler::ir::{DispatchId, FuncId};
 use smallvec::SmallVec;
@@ -27,6 +29,11 @@ const NATIVE_ENTRY: usize = NATIVE_FLOOR + (16 << 10);
 /// How much native stack generated code may use before the machine counts it.
 #[cfg(feature = "native")]
 pub const NATIVE_ROOM: usize = 256 << 10;
+
+/// WebAssembly's own stack can be neither measured nor grown, so there the entries to the interpreter are counted.
+const COUNTS_ENTRIES: bool = cfg!(target_family = "wasm");
+const MOST_ENTRIES: u32 = 320;
+thread_local!(static ENTRIES: Cell<u32> = const { Cell::new(0) });
 
 #[derive(Default)]
 pub struct Stack {
@@ -174,13 +181,16 @@ impl Machine<'_> {
         let (top, in_use) = (self.top, self.own.stack.in_use);
         let frame = match self.free_frame().zip(self.last_frame()) {
             _ if self.depth_left == 0 && !self.is_silent => Err(self.raise(Cause::Limit(Limit::CallDepth))),
+            _ if COUNTS_ENTRIES && ENTRIES.get() == MOST_ENTRIES => Err(self.raise(Cause::Limit(Limit::CallDepth))),
             Some((frame, last)) if frame <= last => Ok(frame),
             _ => self.open_segment(),
         };
         let frame = frame.inspect_err(|_| self.drop_arguments(function, arguments))?;
         (0..).zip(arguments).for_each(|(at, &word)| frame.offset(at * 8).write(word));
         let last = self.last_frame().unwrap_or(frame);
+        let outer_entries = COUNTS_ENTRIES.then(|| ENTRIES.replace(ENTRIES.get() + 1));
         let outcome = stacker::maybe_grow(NATIVE_MARGIN, NATIVE_SEGMENT, || self.interpret(function, frame, last));
+        outer_entries.into_iter().for_each(|entries| ENTRIES.set(entries));
         (self.top, self.own.stack.in_use) = (top, in_use);
         outcome
     }

@@ -23,7 +23,6 @@ mod x86;
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::Instant;
 
 use abreast_compiler::id::Table;
 use abreast_compiler::loops::{Counted, Test};
@@ -31,6 +30,7 @@ use abreast_compiler::vector::code::Exit;
 use abreast_compiler::vector::workspace::{GENERATOR, GLOBAL_FLAGS, STREAM_KEY};
 use abreast_compiler::vector::{Kernel, KernelId, MOST_ROUNDS, Reason};
 use smallvec::SmallVec;
+use web_time::Instant;
 
 pub use self::cpu::Vectors;
 pub use self::kernel::KernelState;

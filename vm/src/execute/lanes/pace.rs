@@ -3,7 +3,9 @@
 //! After a batch has bailed out, some rounds run as scalars: more each time that lanes get nowhere. And where the
 //! estimates leave it in doubt which is faster, a *trial* now and then times each on neighbouring rounds.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 /// A call that has run this many batches was worth making.
 const WORTHWHILE_BATCHES: u64 = 4;
