@@ -74,6 +74,7 @@
 /// The examples in the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/host-types.md")]
 #[doc = include_str!("../docs/games.md")]
 #[doc = include_str!("../docs/tools.md")]
 struct Manual;
