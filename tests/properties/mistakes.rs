@@ -151,7 +151,9 @@ impl Mistakes {
             Array(items) | Tuple(items) => self.arguments(items),
             Map(pairs) => self.arguments(pairs.iter().flat_map(|(key, value)| [key, value])),
             Unary { operand, .. } | Is { value: operand, .. } => self.expr(operand),
-            Binary { left: a, right: b, .. } | Assign { target: a, value: b, .. } | Index { object: a, index: b } => {
+            Binary { left: a, right: b, .. }
+            | Assign { target: a, value: b, .. }
+            | Index { object: a, index: b, .. } => {
                 self.exprs([&**a, b]);
             }
             Conditional { condition, then, otherwise } => self.exprs([&**condition, then, otherwise]),

@@ -44,6 +44,15 @@ pub enum Intrinsic {
     ArrayFor,
     /// `tabulate(n, f)` is a transform of the ints below `n`, which take no memory.
     Tabulate,
+    /// `by_component(a + b)` works out a formula for each component of the vectors that it names.
+    Components(Gathering),
+}
+
+/// What becomes of the results for the components.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gathering {
+    Vector,
+    Sum,
 }
 
 impl Intrinsic {
@@ -104,6 +113,8 @@ impl BuiltIn {
         ("builtin::eight_bytes", Self::Intrinsic(Intrinsic::EightBytes)),
         ("builtin::array_for", Self::Intrinsic(Intrinsic::ArrayFor)),
         ("builtin::tabulate", Self::Intrinsic(Intrinsic::Tabulate)),
+        ("builtin::by_component", Self::Intrinsic(Intrinsic::Components(Gathering::Vector))),
+        ("builtin::sum_by_component", Self::Intrinsic(Intrinsic::Components(Gathering::Sum))),
         (CELL, Self::Cell),
     ];
 }

@@ -73,6 +73,7 @@ impl Builder<'_> {
         let part = |part: &HostPart| Parameter {
             ty: Some(self.ty(&part.ty)),
             name: self.name(&part.name),
+            pattern: None,
             default: None,
             span: self.span,
         };
@@ -153,7 +154,13 @@ impl Builder<'_> {
     fn parameter(&self, position: usize, ty: &HostType, passing: Passing) -> Parameter {
         let is_reference = passing != Passing::Value;
         let ty = Type { is_reference, is_const: is_reference && !self.writes(ty, passing), ..self.ty(ty) };
-        Parameter { ty: Some(ty), name: self.name(&format!("a{position}")), default: None, span: self.span }
+        Parameter {
+            ty: Some(ty),
+            name: self.name(&format!("a{position}")),
+            pattern: None,
+            default: None,
+            span: self.span,
+        }
     }
 
     fn field(&self, ty: Type, name: &str, value: Option<Expr>, access: Access) -> FieldDecl {

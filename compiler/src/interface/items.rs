@@ -80,21 +80,26 @@ language_items! {
     /// The methods of that container which an assignment to an element calls.
     StoreElement = "store_element",
     /// What `/` and `%` call for two `uint64`s, and what converts one to a float and back.
-UnsignedDivide = "unsigned_divide",
-UnsignedRemainder = "unsigned_remainder",
-UnsignedToFloat = "unsigned_to_float",
-FloatToUnsigned = "float_to_unsigned",
-/// What a loop over a `var` calls for the second name of `auto& [key, value]`.
-EntryValue = "entry_value",
-/// These three are the classes whose fields the machine knows. See [`crate::types::Structure`].
-Set = "set",
-Deque = "deque",
-Heap = "heap",
-/// A class for which a host's struct of the same name can stand.
+    UnsignedDivide = "unsigned_divide",
+    UnsignedRemainder = "unsigned_remainder",
+    UnsignedToFloat = "unsigned_to_float",
+    FloatToUnsigned = "float_to_unsigned",
+    /// What a loop over a `var` calls for the second name of `auto& [key, value]`.
+    EntryValue = "entry_value",
+    /// These three are the classes whose fields the machine knows. See [`crate::types::Structure`].
+    Set = "set",
+    Deque = "deque",
+    Heap = "heap",
+    /// A class for which a host's struct of the same name can stand.
     Vector = "vector",
-    /// The same, for one that has the methods of the next besides its own.
+    /// The same, for those that share some of their methods. See [`LanguageItem::shared_methods`].
+    IntVector = "int_vector",
     FloatVector = "float_vector",
+    /// The classes that hold those methods.
+    VectorMethods = "vector_methods",
     FloatVectorMethods = "float_vector_methods",
+    /// A generic overload whose one type parameter can only be a float vector.
+    ForFloatVectors = "for_float_vectors",
     /// An overload that is chosen as an operator's type is: for `float32`s, and never by rounding a `float`.
     Float32Form = "float32_form",
     /// An overload whose `var` parameters are meant to hold numbers, so that nothing else converts to them.
@@ -108,9 +113,13 @@ Heap = "heap",
 }
 
 impl LanguageItem {
-    /// The class whose methods each class with this mark has too.
-    pub fn shared_methods(self) -> Option<Self> {
-        (self == Self::FloatVector).then_some(Self::FloatVectorMethods)
+    /// The classes whose methods each class with this mark has too.
+    pub fn shared_methods(self) -> &'static [Self] {
+        match self {
+            Self::IntVector => &[Self::VectorMethods],
+            Self::FloatVector => &[Self::VectorMethods, Self::FloatVectorMethods],
+            _ => &[],
+        }
     }
 }
 

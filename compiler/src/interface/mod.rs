@@ -16,7 +16,7 @@ mod spelling;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::built_in::{BuiltIn, CELL, Former, Intrinsic};
+pub use self::built_in::{BuiltIn, CELL, Former, Gathering, Intrinsic};
 pub use self::items::{Attributes, LanguageItem};
 pub use self::library::Library;
 pub(crate) use self::library::{Declaration, INTERNAL_NAMESPACE, NamespaceId};

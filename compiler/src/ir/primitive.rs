@@ -128,8 +128,9 @@ primitives! {
     Derives(Word) NEVER_RAISES ONLY_READS;
     /// `payload`: `new` is making this object `T`, whose methods may ask for a handle to it.
     Enroll(Word) NEVER_RAISES;
-    /// `result, object`: that handle `T`. Raises unless the object has been enrolled, and is alive.
-    OwnHandle(Result, Base);
+    /// `result, object, is required`: that handle `T`, if the object has been enrolled and is alive. Otherwise it raises
+    /// if one is required, or gives null.
+    OwnHandle(Result, Base, Word);
     /// `object`: its construction has raised, and its parts are about to be dropped.
     Abandon(Word) NEVER_RAISES;
     /// `result, handle`: a weak handle from a shared one.

@@ -40,7 +40,9 @@ impl<'p> Lowerer<'p> {
                 return Some(self.own_type(place, first.ty));
             }
             Builtin::Derives => (Primitive::Derives, vec![self.scalar(first)], TypeId(last.as_constant()? as u32)),
-            Builtin::OwnHandle => (Primitive::OwnHandle, vec![self.place(first, Access::Read).address], expr.ty),
+            Builtin::OwnHandle => {
+                (Primitive::OwnHandle, vec![self.place(first, Access::Read).address, self.scalar(last)], expr.ty)
+            }
             Builtin::Yielded | Builtin::Done => return self.ask_coroutine(builtin, first, expr.ty, to),
             Builtin::Downcast => return result.and_then(|result| self.downcast(first, expr.ty, result)),
             Builtin::Fail => {

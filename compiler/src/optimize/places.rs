@@ -39,7 +39,7 @@ pub fn exposed_slots(function: &Function) -> Table<SlotId, bool> {
                 Op::Store => expose(&inst.args[1..]),
                 Op::Primitive(Primitive::DynamicField | Primitive::Unwrap) => expose(&inst.args[..1]),
                 Op::Primitive(Primitive::Lend) => expose(&inst.args[1..3]),
-                Op::Primitive(Primitive::OwnHandle) => expose(&inst.args[1..]),
+                Op::Primitive(Primitive::OwnHandle) => expose(&inst.args[1..2]),
                 Op::Follow | Op::Returned | Op::Stream | Op::Keep | Op::Index { .. } => expose(&inst.args[..1]),
                 Op::Call(_) | Op::Dispatch(_) if inst.ty == TypeId::ADDRESS => expose(&inst.args),
                 _ => {}

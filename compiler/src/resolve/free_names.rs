@@ -33,7 +33,7 @@ impl<'a> Finder<'a> {
 
     fn lambda(&mut self, lambda: &'a ast::Lambda) {
         lambda.captures.iter().for_each(|capture| self.name(&capture.name));
-        self.block(lambda.parameters.iter().map(|parameter| &parameter.name).chain(&lambda.name), &lambda.body);
+        self.block(lambda.parameters.iter().flat_map(ast::Parameter::names).chain(&lambda.name), &lambda.body);
     }
 
     fn block(&mut self, declared: impl IntoIterator<Item = &'a Name>, block: &'a ast::Block) {
@@ -64,7 +64,9 @@ impl<'a> Finder<'a> {
             Array(items) | Tuple(items) | New { arguments: items, .. } => self.exprs(items),
             Map(pairs) => self.exprs(pairs.iter().flat_map(|(key, value)| [key, value])),
             Unary { operand, .. } | Is { value: operand, .. } | Member { object: operand, .. } => self.expr(operand),
-            Binary { left: a, right: b, .. } | Assign { target: a, value: b, .. } | Index { object: a, index: b } => {
+            Binary { left: a, right: b, .. }
+            | Assign { target: a, value: b, .. }
+            | Index { object: a, index: b, .. } => {
                 self.exprs([&**a, b]);
             }
             Conditional { condition, then, otherwise } => self.exprs([&**condition, then, otherwise]),

@@ -43,8 +43,12 @@ impl<'a> Names<'a> {
     }
 
     /// The methods that the library has written once for all the classes that are marked as `item`.
-    pub fn shared_methods(&mut self, item: LanguageItem) -> Option<&'a [FunctionDecl]> {
-        let (namespace, name) = self.library.item(item.shared_methods()?)?;
+    pub fn shared_methods(&mut self, item: LanguageItem) -> Vec<&'a FunctionDecl> {
+        item.shared_methods().iter().filter_map(|&holder| self.methods_of(holder)).flatten().collect()
+    }
+
+    fn methods_of(&mut self, class: LanguageItem) -> Option<&'a [FunctionDecl]> {
+        let (namespace, name) = self.library.item(class)?;
         let Symbol::Class(template) = self.entry(scope_of(namespace), name)?.symbol else { return None };
         Some(&self.templates[template].ast.methods)
     }
@@ -127,7 +131,7 @@ impl<'a> Names<'a> {
             Item::Class(class)
                 if matches!(
                     Attributes::of(&class.attributes).item,
-                    Some(LanguageItem::Vector | LanguageItem::FloatVector)
+                    Some(LanguageItem::Vector | LanguageItem::IntVector | LanguageItem::FloatVector)
                 ) =>
             {
                 Some(class)

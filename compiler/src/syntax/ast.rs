@@ -132,6 +132,8 @@ pub enum ExprKind {
     Index {
         object: Box<Expr>,
         index: Box<Expr>,
+        /// It is written `object?[index]`.
+        skips_null: bool,
     },
     Member {
         object: Box<Expr>,
@@ -191,7 +193,10 @@ pub enum CaptureMode {
 pub struct Parameter {
     /// Only a lambda's parameter can lack a type.
     pub ty: Option<Type>,
+    /// For a pattern, this is its spelling, which no code can name.
     pub name: Name,
+    /// The `[a, b]` that a lambda's parameter may have in place of a name.
+    pub pattern: Option<Pattern>,
     pub default: Option<Expr>,
     pub span: Span,
 }
@@ -329,6 +334,13 @@ impl Name {
     /// Whether it is the `_` that stands for a part which is not wanted.
     pub fn is_placeholder(&self) -> bool {
         self.text == "_"
+    }
+}
+
+impl Parameter {
+    /// The names that it declares.
+    pub fn names(&self) -> Vec<&Name> {
+        self.pattern.as_ref().map_or_else(|| vec![&self.name], Pattern::names)
     }
 }
 

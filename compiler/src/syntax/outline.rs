@@ -107,7 +107,7 @@ fn declared_name(header: &str) -> (&str, bool) {
             _ if depth == 0 && is_in_word(byte) => {
                 (name, is_generic) = (first_word(&header[at..]), false);
                 if name == "operator" {
-                    return (header[at..].split('(').next().unwrap_or(name), false);
+                    return (operator_name(&header[at..]), false);
                 }
                 at += name.len() - 1;
             }
@@ -116,6 +116,12 @@ fn declared_name(header: &str) -> (&str, bool) {
         at += 1;
     }
     (name, is_generic)
+}
+
+/// The start of `operator<(` or `operator*<T>(`, up to its parameters of either kind.
+fn operator_name(text: &str) -> &str {
+    let name = text.split('(').next().unwrap_or(text);
+    name.rsplit_once('<').filter(|_| name.ends_with('>')).map_or(name, |(name, _)| name)
 }
 
 impl Outlined {

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::ast::{Name, Parameter, Path, Type, TypeKind};
+use super::ast::{Name, Parameter, Path, Pattern, Type, TypeKind};
 
 /// The items with commas between them.
 pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
@@ -36,6 +36,15 @@ impl Display for Type {
             TypeKind::Signature { result, parameters } => write!(f, "{result}({})", listed(parameters))?,
         }
         f.write_str(if self.is_reference { "&" } else { "" })
+    }
+}
+
+impl Display for Pattern {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Self::Name(name) => write!(f, "{name}"),
+            Self::Parts(parts, _) => write!(f, "[{}]", listed(parts)),
+        }
     }
 }
 

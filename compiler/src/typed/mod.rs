@@ -271,7 +271,7 @@ pub enum Builtin {
     Downcast,
     /// `type, class`: whether the first id is of the object type with the second, or of one that derives from that.
     Derives,
-    /// The handle to an object. It raises unless `new` has made that.
+    /// The handle to an object. If `new` has not made that, the second argument says to raise, or to give null.
     OwnHandle,
     Downgrade,
     Lock,

@@ -43,7 +43,9 @@ pub fn expr(shown: &Expr) -> String {
             format!("({} ? {} : {})", expr(condition), expr(then), expr(otherwise))
         }
         ExprKind::Call { callee, arguments } => format!("{}({})", expr(callee), list(arguments, expr)),
-        ExprKind::Index { object, index } => format!("{}[{}]", expr(object), expr(index)),
+        ExprKind::Index { object, index, skips_null } => {
+            format!("{}{}[{}]", expr(object), if *skips_null { "?" } else { "" }, expr(index))
+        }
         ExprKind::Member { object, name, type_arguments: arguments, skips_null } => {
             format!("{}{}.{}{}", expr(object), if *skips_null { "?" } else { "" }, name.text, type_arguments(arguments))
         }

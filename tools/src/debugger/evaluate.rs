@@ -68,7 +68,10 @@ impl<'e, 'm> Evaluator<'e, 'm> {
                 Value::Null if *skips_null => Ok(Value::Null),
                 object => field(&object, &name.text),
             },
-            ExprKind::Index { object, index } => element(&self.value(object)?, &self.value(index)?),
+            ExprKind::Index { object, index, skips_null } => match self.value(object)? {
+                Value::Null if *skips_null => Ok(Value::Null),
+                object => element(&object, &self.value(index)?),
+            },
             ExprKind::Call { callee, arguments } => self.method(callee, arguments),
             ExprKind::Unary { operator, operand, .. } => self.unary(*operator, operand),
             ExprKind::Binary { operator, left, right, .. } => self.binary(*operator, left, right),

@@ -105,7 +105,7 @@ impl Machine<'_> {
                 self.enroll(crate::memory::Block::around(address(0)));
                 Ok(0)
             }
-            OwnHandle => self.own_handle(address(0), address(1)).map(nothing),
+            OwnHandle => self.own_handle(address(0).typed(ty), address(1), word(2) != 0).map(nothing),
             Abandon => {
                 self.abandon(address(0));
                 Ok(0)

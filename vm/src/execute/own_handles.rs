@@ -5,12 +5,12 @@
 //! from getting its address, and lets go of the dead ones whenever it has doubled.
 #![expect(unsafe_op_in_unsafe_fn, reason = "these are primitives, whose operands the compiler has proved")]
 
-use abreast_compiler::types::TypeId;
+use abreast_compiler::types::{Type, TypeId};
 use hashbrown::HashMap;
 
 use super::Machine;
 use crate::memory::{Address, Block};
-use crate::value::{Outcome, Runner, Typed};
+use crate::value::{Outcome, Place, Runner, Typed, derives};
 
 /// The roll is not swept while it is shorter than this.
 const LEAST_SWEPT: usize = 64;
@@ -41,16 +41,24 @@ impl Machine<'_> {
         dead.into_iter().for_each(|object| self.values().let_go_weakly(object));
     }
 
-    /// Constructs a handle to the object at an address.
-    pub(super) unsafe fn own_handle(&mut self, result: Address, object: Address) -> Outcome {
+    /// Constructs a handle to the object at an address. If there can be none, that is null, unless one `is_required`.
+    pub(super) unsafe fn own_handle(&mut self, result: Place, object: Address, is_required: bool) -> Outcome {
         let block = Block::around(object);
-        if !self.shared.roll.lock().objects.contains_key(&block) {
-            return Err(self.fail("'this' cannot become a handle, since its object was not made by new"));
+        // The first field of an enrolled object has the same address, but another type.
+        let is_enrolled = self.shared.roll.lock().objects.contains_key(&block)
+            && matches!(self.types[result.ty], Type::Shared(wanted) if derives(self.types, block.object_type(), wanted));
+        let complaint = if !is_enrolled {
+            "'this' cannot become a handle, since its object was not made by new"
+        } else if block.has_expired() || !block.try_retain() {
+            "'this' cannot become a handle while its object is being destroyed"
+        } else {
+            result.address.set_block(block);
+            return Ok(());
+        };
+        if is_required {
+            return Err(self.fail(complaint));
         }
-        if block.has_expired() || !block.try_retain() {
-            return Err(self.fail("'this' cannot become a handle while its object is being destroyed"));
-        }
-        result.set_block(block);
+        result.address.write(0u64);
         Ok(())
     }
 

@@ -69,10 +69,10 @@ impl<R: Runner> Values<'_, R> {
             let mut digits = Vec::new();
             let text = match number.map(|number| number_text(number, spec, plain, &mut digits)) {
                 Some(Some(())) => &digits,
-                None if !needs_number(spec) => plain,
+                None if !needs_number(spec) || held.ty == TypeId::NULL => plain,
                 _ => return Err(values.fail(format!("this format does not suit {}", values.types.name(held.ty)))),
             };
-            let [before, after] = padding(text, spec, number.is_some());
+            let [before, after] = padding(text, spec, number.is_some() || needs_number(spec));
             [before.as_bytes(), text, after.as_bytes()]
                 .into_iter()
                 .try_for_each(|piece| values.append_bytes(string, piece))

@@ -120,6 +120,21 @@ impl<'a> Checker<'a> {
 
     /// A `shared_ptr` to `this`, whose class that is.
     pub fn own_handle(&mut self, this: Expr, class: ClassId) -> Expr {
+        self.ask_for_handle(this, class, true)
+    }
+
+    /// What a `const` coroutine gets for an object that is not behind a handle: a handle to a copy. Only at run time is
+    /// it known whether `this` is such an object.
+    pub fn handle_for_reading(&mut self, object: Expr) -> Expr {
+        let (span, ty) = (object.span, self.out.types.intern(Type::Shared(object.ty)));
+        let copy = object.clone().wrap(ExprKind::Allocate, ty);
+        let Some(class) = self.class_of_this(&object) else { return copy };
+        let own = self.ask_for_handle(object, class, false);
+        self.coalesce(own, copy, span)
+    }
+
+    /// Unless it `is_required`, the handle is null if the object was not made by `new`.
+    fn ask_for_handle(&mut self, this: Expr, class: ClassId, is_required: bool) -> Expr {
         let (span, object) = (this.span, self.object_of(this));
         if let ExprKind::Deref(handle) = object.kind {
             return *handle;
@@ -128,6 +143,11 @@ impl<'a> Checker<'a> {
         let root = types.root_of(class);
         types.classes[root].lends_this = true;
         let ty = types.intern(Type::Shared(object.ty));
-        Expr::builtin(Builtin::OwnHandle, vec![object], ty, span)
+        Expr::builtin(
+            Builtin::OwnHandle,
+            vec![object, Expr::constant(is_required.into(), TypeId::BOOL, span)],
+            ty,
+            span,
+        )
     }
 }

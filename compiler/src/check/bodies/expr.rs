@@ -30,8 +30,14 @@ impl<'a> Checker<'a> {
             Ast::Null => Expr::constant(0, TypeId::NULL, span),
             Ast::String(bytes) => Expr::text(bytes.clone(), span),
             Ast::Template(parts) => self.template(parts, span),
-            Ast::This => self.this_value(span),
-            Ast::Path(path) => self.path_value(path),
+            Ast::This => {
+                let this = self.this_value(span);
+                self.current_component(this)
+            }
+            Ast::Path(path) => {
+                let named = self.path_value(path);
+                self.current_component(named)
+            }
             Ast::Array(items) => self.list(items, span),
             Ast::Map(pairs) => self.pairs(pairs, span),
             Ast::Tuple(parts) => self.tuple_literal(parts, span),
@@ -47,7 +53,11 @@ impl<'a> Checker<'a> {
             Ast::Conditional { condition, then, otherwise } => self.conditional(condition, then, otherwise),
             Ast::Is { value, ty } => self.type_test(value, ty, span),
             Ast::Call { callee, arguments } => self.call_expr(callee, arguments, span),
-            Ast::Index { object, index } => {
+            Ast::Index { object, index, skips_null: true } => self.unless_null(object, |checker, object| {
+                let index = checker.flexible(index);
+                checker.index(object, index, span)
+            }),
+            Ast::Index { object, index, skips_null: false } => {
                 let (object, index) = (self.value(object), self.flexible(index));
                 self.index(object, index, span)
             }
@@ -211,15 +221,17 @@ impl<'a> Checker<'a> {
     }
 
     fn check_spec(&mut self, spec: &FormatSpec, value: &Expr) {
-        let is_int = matches!(self.out.types[value.ty], Type::Int | Type::Uint64 | Type::Char | Type::Enum(_));
+        let mut ty = value.ty;
+        while let Some(inner) = self.out.types.optional_value(ty) {
+            ty = inner.as_read();
+        }
+        let is_int = matches!(self.out.types[ty], Type::Int | Type::Uint64 | Type::Char | Type::Enum(_));
         let needs = match spec.kind {
-            _ if matches!(value.ty, TypeId::VAR | TypeId::UNKNOWN) => return,
-            Some(FormatKind::Fixed | FormatKind::Exponent) if value.ty.is_float() || is_int => return,
+            _ if matches!(ty, TypeId::VAR | TypeId::UNKNOWN) => return,
+            Some(FormatKind::Fixed | FormatKind::Exponent) if ty.is_float() || is_int => return,
             Some(FormatKind::Fixed | FormatKind::Exponent) => "a number",
             Some(_) if !is_int => "an int",
-            None if (spec.precision.is_some() || spec.plus || spec.zero) && !value.ty.is_float() && !is_int => {
-                "a number"
-            }
+            None if (spec.precision.is_some() || spec.plus || spec.zero) && !ty.is_float() && !is_int => "a number",
             _ => return,
         };
         let message = format!("this format needs {needs}, but {} is {}", self.quote(value.span), self.describe(value));

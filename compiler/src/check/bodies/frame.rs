@@ -42,6 +42,8 @@ pub struct Frame {
     pub dropped_call: Option<Span>,
     /// While fields are being initialized, how many have their values.
     pub ready_fields: Option<usize>,
+    /// Inside a `by_component`, the type of its vectors and the field that they stand for.
+    pub component: Option<(TypeId, usize)>,
     /// The divisions of constant ints that dropped a fraction.
     pub inexact_divisions: HashSet<Span>,
     /// What the trial that is under way has found.

@@ -2,6 +2,7 @@
 
 pub mod assign;
 pub mod cast;
+mod components;
 pub mod conditions;
 pub mod construct;
 pub mod derived;

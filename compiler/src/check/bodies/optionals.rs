@@ -1,4 +1,4 @@
-//! Optionals, and the operators for whatever can be null: `== null`, `??`, `??=` and `?.`.
+//! Optionals, and the operators for whatever can be null: `== null`, `??`, `??=`, `?.` and `?[]`.
 
 use super::assign::assign;
 use crate::arith::Binary;
@@ -163,7 +163,7 @@ impl<'a> Checker<'a> {
         Expr { ty: TypeId::VOID, ..assign(target, value) }
     }
 
-    /// `object?.member` or `object?.method()`. `reach` gets an object that is not null.
+    /// `object?.member`, `object?.method()` or `object?[index]`. `reach` gets an object that is not null.
     pub fn unless_null(&mut self, object: &'a ast::Expr, reach: impl FnOnce(&mut Self, Expr) -> Expr) -> Expr {
         let object = self.value(object);
         let span = object.span;

@@ -9,7 +9,7 @@ use crate::diagnostic::Code;
 use crate::resolve::passing_of;
 use crate::source::Span;
 use crate::syntax::ast::{self, Name, Pattern};
-use crate::typed::{Builtin, Expr, ExprKind, Stmt};
+use crate::typed::{Builtin, Expr, ExprKind, LocalId, Stmt};
 use crate::types::{ClassKind, PartName, Passing, Structure, Type, TypeId};
 
 /// What a pattern asks of a value.
@@ -40,6 +40,22 @@ impl<'a> Checker<'a> {
             }
         };
         out.extend(named.into_iter().map(|(name, part)| self.declare(written, ty, name, part).1));
+    }
+
+    /// Declares the names of a function's parameters, which are in `locals`. Of several `_`, the first is the one named.
+    pub fn name_parameters(&mut self, written: &'a [ast::Parameter], locals: &[LocalId], out: &mut Vec<Stmt>) {
+        let mut has_placeholder = false;
+        for (parameter, &local) in written.iter().zip(locals) {
+            let (name, span) = (&parameter.name, parameter.span);
+            if let Some(pattern) = &parameter.pattern {
+                let auto = ast::Type { kind: ast::TypeKind::Auto, is_const: false, is_reference: false, span };
+                let whole = self.frame.read(local, name.span);
+                self.declare_pattern(parameter.ty.as_ref().unwrap_or(&auto), None, pattern, whole, out);
+            } else if !(has_placeholder && name.is_placeholder()) {
+                has_placeholder |= name.is_placeholder();
+                self.name_local(local, name);
+            }
+        }
     }
 
     fn parts_in_place(&mut self, pattern: &'a Pattern, whole: Expr, out: &mut Vec<Stmt>) -> Vec<(&'a Name, Expr)> {

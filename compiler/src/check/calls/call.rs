@@ -56,6 +56,9 @@ impl<'a> Checker<'a> {
         if let Some(assertion) = self.telling_assertion(symbol.as_ref(), spelled, path.span) {
             return assertion;
         }
+        if let (Some(Symbol::Intrinsic(Intrinsic::Components(gathering))), [formula]) = (&symbol, spelled) {
+            return self.by_component(*gathering, formula, span);
+        }
         let mut arguments = self.arguments(spelled);
         let (Some(symbol), Some(last)) = (symbol, path.segments.last()) else { return unknown(span) };
         if symbol.is_type() {
@@ -261,24 +264,34 @@ impl<'a> Checker<'a> {
     /// The object of a method, or for a coroutine the handle to it.
     fn this_argument(&mut self, method: DeclaredId, receiver: Receiver, span: Span) -> Option<Expr> {
         let (name, declared) = (self.declared_name(method), &self.names.functions[method]);
-        let (owner, is_coroutine) = (declared.class?, declared.ast()?.is_coroutine);
+        let (owner, &ast::FunctionDecl { is_coroutine, is_const, .. }) = (declared.class?, declared.ast()?);
         let object = match receiver {
             Receiver::Object(object) | Receiver::Exact(object) => Some(self.object_of(object)),
             Receiver::None => None,
         };
         let types = &self.out.types;
-        let (message, hint) =
-            match object.filter(|object| types.class_of(object.ty).is_some_and(|c| types.derives(c, owner))) {
-                Some(object) if !is_coroutine => return Some(object),
-                Some(Expr { kind: ExprKind::Deref(handle), .. }) => return Some(*handle),
-                Some(this) if let Some(class) = self.class_of_this(&this) => return Some(self.own_handle(this, class)),
-                Some(_) => (format!("coroutine '{name}' needs an object behind a handle"), "make the object with new"),
-                None if self.frame.ready_fields.is_some() => (
-                    format!("'{name}' cannot be called until all the fields are initialized"),
-                    "call it in the constructor's body",
-                ),
-                None => (format!("method '{name}' needs an object"), "call it on one, or declare it static"),
-            };
+        // Nothing makes a handle out of a value whose class is known only at run time.
+        let can_be_copied = object.as_ref().is_some_and(|object| self.whole(object.clone()).ty == object.ty);
+        let (message, hint) = match object
+            .filter(|object| types.class_of(object.ty).is_some_and(|c| types.derives(c, owner)))
+        {
+            Some(object) if !is_coroutine => return Some(object),
+            Some(Expr { kind: ExprKind::Deref(handle), .. }) => return Some(*handle),
+            Some(object) if is_const && can_be_copied => return Some(self.handle_for_reading(object)),
+            Some(this) if let Some(class) = self.class_of_this(&this) => return Some(self.own_handle(this, class)),
+            Some(_) => (
+                format!("coroutine '{name}' needs an object behind a handle"),
+                match can_be_copied {
+                    true => "declare it const, so that it works on a copy of the object, or make the object with new",
+                    false => "make the object with new",
+                },
+            ),
+            None if self.frame.ready_fields.is_some() => (
+                format!("'{name}' cannot be called until all the fields are initialized"),
+                "call it in the constructor's body",
+            ),
+            None => (format!("method '{name}' needs an object"), "call it on one, or declare it static"),
+        };
         self.error_with_hint(Code::MissingObject, span, message, hint);
         None
     }

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use crate::check::Checker;
 use crate::check::declarations::functions::Shape;
 use crate::diagnostic::Code;
+use crate::interface::LanguageItem;
 use crate::resolve::{Declared, DeclaredId, ScopeId, Source, Symbol, passing_of};
 use crate::source::Span;
 use crate::syntax::ast::{self, Name, TypeKind};
@@ -165,6 +166,9 @@ impl<'a> Checker<'a> {
         let names = declared.type_parameters();
         if written.len() > names.len() {
             return None;
+        }
+        if declared.item() == Some(LanguageItem::ForFloatVectors) {
+            return self.float_vector_among(arguments).map(|vector| vec![vector]);
         }
         let mut deduction = Deduction { names, clues: written.iter().map(|&ty| Clue::Firm(ty)).collect() };
         deduction.clues.resize(names.len(), Clue::None);

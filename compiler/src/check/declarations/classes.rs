@@ -217,7 +217,7 @@ impl<'a> Checker<'a> {
                 self.declare_fields(class, field);
             }
         }
-        let shared = Attributes::of(&ast.attributes).item.and_then(|item| self.names.shared_methods(item));
+        let shared = Attributes::of(&ast.attributes).item.map(|item| self.names.shared_methods(item));
         ast.methods.iter().chain(shared.into_iter().flatten()).for_each(|method| self.declare_method(class, method));
         self.classes[class].usings.clone().into_iter().for_each(|using| self.check_using(using));
         self.fix_layout(class);

@@ -249,9 +249,7 @@ impl<'a> Checker<'a> {
         let mut body = Vec::new();
         self.in_block(|checker| {
             let written = declared.parameters();
-            for (parameter, &local) in written.iter().zip(&parameters[parameters.len() - written.len()..]) {
-                checker.name_local(local, &parameter.name);
-            }
+            checker.name_parameters(written, &parameters[parameters.len() - written.len()..], &mut body);
             match declared.source {
                 Source::Script(ast) => {
                     checker.open_body(function, ast, &mut body);

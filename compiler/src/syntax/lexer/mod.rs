@@ -52,6 +52,15 @@ struct Hole {
     open_groups: usize,
     /// Each `?` claims one `:`. The first that is left over starts the format spec.
     open_conditionals: usize,
+    /// A `?[` may be an index, so it claims no `:` that reads as the start of a spec.
+    possible_conditionals: usize,
+}
+
+/// Whether the rest of a hole is a format spec, and more than a letter that could be a variable.
+fn starts_spec(rest: &str) -> bool {
+    const LONGEST_SPEC: usize = 24;
+    let Some(end) = rest.bytes().take(LONGEST_SPEC).position(|byte| byte == b'}') else { return false };
+    end > usize::from(rest.starts_with(char::is_alphabetic)) && FormatSpec::parse(&rest[..end]).is_ok()
 }
 
 impl<'t> Lexer<'t> {
@@ -174,6 +183,7 @@ impl<'t> Lexer<'t> {
     fn symbol_in_hole(&mut self, kind: TokenKind) {
         // In `${x::>5}` the second colon is a fill character.
         let is_colon_fill = matches!(self.rest().as_bytes(), [b':', b':', b'<' | b'>' | b'^', ..]);
+        let rest = self.rest();
         let Some(hole) = self.holes.last_mut() else { return };
         let is_outermost = hole.open_braces == 0 && hole.open_groups == 0;
         match kind {
@@ -182,8 +192,12 @@ impl<'t> Lexer<'t> {
             TokenKind::RightBrace => hole.open_braces -= 1,
             TokenKind::LeftParen | TokenKind::LeftBracket => hole.open_groups += 1,
             TokenKind::RightParen | TokenKind::RightBracket => hole.open_groups = hole.open_groups.saturating_sub(1),
+            TokenKind::Question if is_outermost && rest.starts_with("?[") => hole.possible_conditionals += 1,
             TokenKind::Question if is_outermost => hole.open_conditionals += 1,
             TokenKind::Colon if is_outermost && hole.open_conditionals > 0 => hole.open_conditionals -= 1,
+            TokenKind::Colon if is_outermost && hole.possible_conditionals > 0 && !starts_spec(&rest[1..]) => {
+                hole.possible_conditionals -= 1;
+            }
             TokenKind::Colon if is_outermost => return self.format_spec(),
             TokenKind::ColonColon if is_outermost && is_colon_fill => return self.format_spec(),
             _ => {}

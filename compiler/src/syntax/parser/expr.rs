@@ -2,7 +2,7 @@
 
 use chumsky::prelude::{Parser, choice, recursive};
 
-use super::combinators::{Grammar, Rule, State, at, branch, expected, name, optional, read, repeat, token, when};
+use super::combinators::{Grammar, Rule, State, at, branch, expected, flag, name, optional, read, repeat, token, when};
 use super::errors::Expected;
 use super::lambda::{arrow_lambda, bracket_lambda};
 use super::lookahead::Lookahead;
@@ -62,10 +62,12 @@ fn suffix<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>) -> Rule<'t, (Suffix, Spa
         .or(token(TokenKind::QuestionDot).map(|_| true))
         .then(name("the name of a member"))
         .then(types.value_arguments.clone());
+    let index = flag(at(TokenKind::Question))
+        .then(expr.clone().map(Box::new).inside(TokenKind::LeftBracket).starting_with(Role::Suffix));
     choice((
         member.map(|((skips_null, name), type_arguments)| Suffix::Member { name, type_arguments, skips_null }),
         arguments(expr).map(Suffix::Call),
-        expr.clone().map(Box::new).inside(TokenKind::LeftBracket).map(Suffix::Index),
+        index.map(|(skips_null, index)| Suffix::Index { index, skips_null }),
         token(TokenKind::PlusPlus).map(|_| Suffix::Step(UnaryOperator::PostIncrement)),
         token(TokenKind::MinusMinus).map(|_| Suffix::Step(UnaryOperator::PostDecrement)),
     ))

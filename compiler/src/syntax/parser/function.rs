@@ -93,7 +93,7 @@ pub fn parameter<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>) -> Rule<'t, Param
     (types.ty.clone())
         .then(name("a name for the parameter"))
         .then(optional_after(TokenKind::Equal, expr.clone()))
-        .node(|((ty, name), default), span| Parameter { ty: Some(ty), name, default, span })
+        .node(|((ty, name), default), span| Parameter { ty: Some(ty), name, pattern: None, default, span })
 }
 
 fn parameters<'t>(rules: &Rules<'t>) -> Rule<'t, Vec<Parameter>> {

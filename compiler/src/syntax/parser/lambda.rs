@@ -5,6 +5,7 @@ use chumsky::prelude::{Parser, choice};
 use super::combinators::{Grammar, Rule, State, at, branch, name, optional, optional_after, token};
 use super::function::parameter;
 use super::lookahead::Lookahead;
+use super::stmt::pattern;
 use super::ty::Types;
 use crate::diagnostic::Code;
 use crate::source::Span;
@@ -17,7 +18,8 @@ pub fn arrow_lambda<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>, block: Rule<'t
     let returned = expr.clone().nested().node(|value, span| {
         (Block { statements: vec![Stmt { kind: StmtKind::Return(Some(value)), span }], span }, true)
     });
-    branch(at(TokenKind::LeftParen), parameters(types, expr), untyped_parameter().map(|only| vec![only]))
+    let only = branch(at(TokenKind::LeftBracket), pattern_parameter(types), untyped_parameter());
+    branch(at(TokenKind::LeftParen), parameters(types, expr), only.map(|only| vec![only]))
         .then_ignore(token(TokenKind::FatArrow))
         .then(branch(at(TokenKind::LeftBrace), block.map(|body| (body, false)), returned))
         .node(|(parameters, (body, has_expression_body)), span| {
@@ -108,9 +110,23 @@ fn captures<'t>() -> Rule<'t, (Option<CaptureMode>, Vec<Capture>)> {
 
 fn parameters<'t>(types: &Types<'t>, expr: &Rule<'t, Expr>) -> Rule<'t, Vec<Parameter>> {
     let is_untyped = |ahead: &Lookahead, at| matches!(ahead.kind(at + 1), TokenKind::Comma | TokenKind::RightParen);
-    branch(is_untyped, untyped_parameter(), parameter(types, expr)).list_inside(TokenKind::LeftParen)
+    let is_pattern = |ahead: &Lookahead, at| {
+        let start = ahead.type_end(at).unwrap_or(at);
+        ahead.kind(start) == TokenKind::LeftBracket && ahead.kind(start + 1) != TokenKind::RightBracket
+    };
+    let named = branch(is_untyped, untyped_parameter(), parameter(types, expr));
+    branch(is_pattern, pattern_parameter(types), named).list_inside(TokenKind::LeftParen)
+}
+
+/// `[a, b]`, with or without a type.
+fn pattern_parameter<'t>(types: &Types<'t>) -> Rule<'t, Parameter> {
+    let ty = optional(|ahead, at| ahead.kind(at) != TokenKind::LeftBracket, types.ty.clone());
+    ty.then(pattern()).node(|(ty, pattern), span| {
+        let name = Name { text: pattern.to_string(), span: pattern.span() };
+        Parameter { ty, name, pattern: Some(pattern), default: None, span }
+    })
 }
 
 fn untyped_parameter<'t>() -> Rule<'t, Parameter> {
-    name("a parameter").node(|name, span| Parameter { ty: None, name, default: None, span })
+    name("a parameter").node(|name, span| Parameter { ty: None, name, pattern: None, default: None, span })
 }

@@ -5,6 +5,9 @@
 
 use std::ops::Deref;
 
+use hashbrown::HashSet;
+
+use super::null_index::null_indexes;
 use crate::syntax::names::KnownNames;
 use crate::syntax::token::{TokenKind, Tokens, Value};
 
@@ -13,6 +16,8 @@ pub struct Lookahead<'t> {
     text: &'t str,
     pub names: &'t dyn KnownNames,
     ends: Vec<Ends>,
+    /// The `?` of each `xs?[i]`.
+    null_indexes: HashSet<usize>,
 }
 
 /// The index after each construct that starts at one token, or 0 if none starts there.
@@ -34,7 +39,8 @@ impl Deref for Lookahead<'_> {
 
 impl<'t> Lookahead<'t> {
     pub fn new(tokens: &'t Tokens, text: &'t str, names: &'t dyn KnownNames) -> Self {
-        let mut ahead = Self { tokens, text, names, ends: vec![Ends::default(); tokens.list.len()] };
+        let ends = vec![Ends::default(); tokens.list.len()];
+        let mut ahead = Self { tokens, text, names, ends, null_indexes: HashSet::new() };
         for at in (0..tokens.list.len()).rev() {
             if matches!(tokens.kind(at), TokenKind::Identifier | TokenKind::Auto | TokenKind::Const) {
                 ahead.ends[at].path = ahead.measure_path(at).unwrap_or(0) as u32;
@@ -42,6 +48,7 @@ impl<'t> Lookahead<'t> {
                 ahead.ends[at].list = ahead.measure_list(at).unwrap_or(0) as u32;
             }
         }
+        ahead.null_indexes = null_indexes(&ahead);
         ahead
     }
 
@@ -83,7 +90,7 @@ impl<'t> Lookahead<'t> {
         self.end(at, |ends| ends.ty)
     }
 
-    fn type_arguments_end(&self, at: usize) -> Option<usize> {
+    pub fn type_arguments_end(&self, at: usize) -> Option<usize> {
         if self.kind(at) != TokenKind::Less {
             return None;
         }
@@ -235,7 +242,7 @@ impl<'t> Lookahead<'t> {
     }
 
     pub fn starts_arrow_lambda(&self, at: usize) -> bool {
-        matches!(self.kind(at), TokenKind::Identifier | TokenKind::LeftParen)
+        matches!(self.kind(at), TokenKind::Identifier | TokenKind::LeftParen | TokenKind::LeftBracket)
             && self.kind(self.after(at)) == TokenKind::FatArrow
     }
 
@@ -248,6 +255,7 @@ impl<'t> Lookahead<'t> {
     pub fn starts_suffix(&self, at: usize) -> bool {
         use TokenKind::{Arrow, Dot, LeftBracket, LeftParen, MinusMinus, PlusPlus, QuestionDot};
         matches!(self.kind(at), LeftParen | LeftBracket | Dot | QuestionDot | Arrow | PlusPlus | MinusMinus)
+            || (self.kind(at) == TokenKind::Question && self.null_indexes.contains(&at))
     }
 
     /// Whether a `-` and a number make one literal. The least int written in hex is left to overflow when negated.

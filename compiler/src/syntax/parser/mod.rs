@@ -14,6 +14,7 @@ mod habits;
 mod item;
 mod lambda;
 mod lookahead;
+mod null_index;
 mod operators;
 mod stmt;
 mod ty;

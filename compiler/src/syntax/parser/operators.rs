@@ -23,7 +23,7 @@ pub enum Infix {
 
 pub enum Suffix {
     Call(Vec<Expr>),
-    Index(Box<Expr>),
+    Index { index: Box<Expr>, skips_null: bool },
     Member { name: Name, type_arguments: Option<Vec<Type>>, skips_null: bool },
     Step(UnaryOperator),
 }
@@ -178,7 +178,7 @@ pub fn fold_operand(
         let (span, object) = (expr.span.to(suffix_span), Box::new(expr));
         let kind = match suffix {
             Suffix::Call(arguments) => ExprKind::Call { callee: object, arguments },
-            Suffix::Index(index) => ExprKind::Index { object, index },
+            Suffix::Index { index, skips_null } => ExprKind::Index { object, index, skips_null },
             Suffix::Member { name, type_arguments, skips_null } => {
                 ExprKind::Member { object, name, type_arguments, skips_null }
             }

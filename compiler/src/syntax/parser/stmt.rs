@@ -103,11 +103,7 @@ impl<'t> Rules<'t> {
 
     /// A type, and a name or a pattern.
     fn binding(&self) -> Rule<'t, Binding> {
-        let pattern = recursive(|pattern| {
-            let parts = pattern.one_or_more().inside(TokenKind::LeftBracket).node(Pattern::Parts);
-            branch(at(TokenKind::LeftBracket), parts, name("a name").map(Pattern::Name))
-        });
-        self.types.ty.clone().then(pattern).node(|(ty, pattern), span| Binding { ty, pattern, span })
+        self.types.ty.clone().then(pattern()).node(|(ty, pattern), span| Binding { ty, pattern, span })
     }
 
     /// The same, and the `=` after it.
@@ -272,6 +268,15 @@ impl<'t> Rules<'t> {
             .map(|((body, binding), handler)| StmtKind::Try { body, binding, handler })
             .boxed()
     }
+}
+
+/// A name, or `[a, b]`.
+pub fn pattern<'t>() -> Rule<'t, Pattern> {
+    recursive(|pattern| {
+        let parts = pattern.one_or_more().inside(TokenKind::LeftBracket).node(Pattern::Parts);
+        branch(at(TokenKind::LeftBracket), parts, name("a name").map(Pattern::Name))
+    })
+    .boxed()
 }
 
 /// What stands in for a statement that did not parse.
