@@ -38,6 +38,16 @@ macro_rules! module {
     };
 }
 
+/// Declarations with empty bodies, which carry the doc comments of what is written in Rust or built into the compiler.
+/// Only tools read them.
+pub const STUBS: &[LibraryModule] = &[
+    LibraryModule { name: "basics", text: include_str!("../stubs/basics.ab") },
+    LibraryModule { name: "containers", text: include_str!("../stubs/containers.ab") },
+    LibraryModule { name: "string", text: include_str!("../stubs/string.ab") },
+    LibraryModule { name: "math", text: include_str!("../stubs/math.ab") },
+    LibraryModule { name: "io", text: include_str!("../stubs/io.ab") },
+];
+
 const MODULES: &[LibraryModule] = &[
     module!("core"),
     module!("basics"),

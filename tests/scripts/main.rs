@@ -11,6 +11,7 @@
 //! `ABREAST_WRAPPER` names a program to run each under, such as a memory checker, at one setting.
 
 mod manual;
+mod reference;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};

@@ -9,6 +9,8 @@ pub mod folders;
 pub mod format;
 #[cfg(feature = "language-server")]
 pub mod language_server;
+#[cfg(feature = "language-server")]
+pub mod reference;
 
 use std::sync::{Arc, LazyLock};
 

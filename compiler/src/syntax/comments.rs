@@ -1,18 +1,18 @@
 //! Doc comments. Any comment is one if it stands directly above a declaration, on lines of its own.
 
-use super::lexer;
-use crate::source::{FileId, Span};
-
-/// The comments in a text. A script's are in its [`File`](super::ast::File) already, but the library's are not kept.
-pub fn comments(file: FileId, text: &str) -> Vec<Span> {
-    lexer::lex(file, text, 0, &mut Vec::new()).map(|tokens| tokens.comments).unwrap_or_default()
-}
+use crate::source::Span;
 
 /// The text of the comments directly above the line on which `declared` starts, without their slashes and stars.
 /// `comments` are those of that file, and `text` is its text.
 pub fn documentation(declared: Span, comments: &[Span], text: &str) -> String {
     let line_start = |offset: usize| text[..offset].rfind('\n').map_or(0, |before| before + 1);
     let mut below = line_start(declared.start as usize);
+    // Attributes on lines of their own stand between the comment and the declaration.
+    while below > 0
+        && text[line_start(below - 1)..below].trim().strip_prefix("[[").is_some_and(|rest| rest.ends_with("]]"))
+    {
+        below = line_start(below - 1);
+    }
     let earlier = &comments[..comments.partition_point(|comment| comment.end as usize <= below)];
     let mut lines = Vec::new();
     for comment in earlier.iter().rev().map(|comment| comment.range()) {

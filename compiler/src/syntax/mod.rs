@@ -24,7 +24,7 @@ mod roles;
 pub(crate) mod spelling;
 mod token;
 
-pub use self::comments::{comments, documentation};
+pub use self::comments::documentation;
 pub use self::damage::Damage;
 pub use self::entry::{Entry, expression};
 pub use self::glance::{OpenBracket, imported_paths, open_brackets};

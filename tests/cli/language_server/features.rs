@@ -79,7 +79,12 @@ fn hover_shows_signatures_types_and_comments() {
         ("void f() { auto xs = [Color::red]; print(x@s); }", "array<Color> xs"),
         ("class Box<T> { T item; } print(Box<int>().it@em);", "T Box::item\n```\n\n\nHere it is `int`."),
         ("void unused<T>(T x) { Shape s; print(s.wid@th, x); }", "float Shape::width"),
-        ("print(math::sq@rt(2.0)", "float math::sqrt(float)"),
+        ("print(math::sq@rt(2.0)", "float math::sqrt(float x)\n```\nThe square root"),
+        ("print(\"ab\".sub@str(1, 1));", "string::substr(int from, int count)\n```\nThe `count` bytes"),
+        ("array<int> xs; xs.pu@sh(1);", "Adds a value at the end."),
+        ("array<int> xs; xs.so@rt();", "Sorts the elements"),
+        ("print(math::T@AU);", "A full turn"),
+        ("// It is rare.\n[[cold]]\nvoid f() { }\n@f();", "It is rare."),
     ];
     for (code, wanted) in cases {
         let hover = editor.ask_at("hover", &format!("{SHAPES}{code}").replace('\n', "\r\n"), json!({}));
@@ -124,7 +129,7 @@ fn signature_help_lists_the_overloads_and_counts_the_arguments() {
         ("void f(int a) { } void f(int a, string b) { }\nf([1, 2][0], @", "void f(int a, string b)", 1),
         ("Square s; print(s.area(1.0 + @));", "float Shape::area(float scale = 1.0) const", 0),
         ("class P { int x; int y; } auto p = P(1, @", "P(int x, int y)", 1),
-        ("array<int> xs; xs.insert(\"a,b\".size(), @", "void array<int>::insert(int, int)", 1),
+        ("array<int> xs; xs.insert(\"a,b\".size(), @", "void array<int>::insert(int index, int value)", 1),
         ("auto n = cast<int>(@", "cast<T>(x)", 0),
     ];
     for (code, label, argument) in cases {

@@ -15,7 +15,7 @@ use lsp_types::{
     SignatureHelp, SignatureHelpParams, SignatureInformation, TextDocumentPositionParams,
 };
 
-use super::navigation::Comments;
+use super::comments::describe;
 use super::places;
 use super::workspace::{Workspace, file_id};
 
@@ -79,13 +79,15 @@ pub fn complete(workspace: &Workspace, request: &CompletionParams) -> Option<Vec
     let has_any = |found: &Indexed| !found.index.completions.is_empty();
     let found =
         index_mended(workspace, &request.text_document_position, (&with_name, after), before.len() + 1, has_any)?;
-    let mut comments = Comments::new(&found);
-    let item = |definition: &Definition| CompletionItem {
-        label: definition.name.clone(),
-        kind: Some(item_kind(definition.kind)),
-        detail: Some(definition.signature.clone()),
-        documentation: comments.of(definition).map(Documentation::String),
-        ..CompletionItem::default()
+    let item = |definition: &Definition| {
+        let described = describe(&found, definition);
+        CompletionItem {
+            label: definition.name.clone(),
+            kind: Some(item_kind(definition.kind)),
+            detail: Some(described.signature),
+            documentation: described.comment.map(Documentation::String),
+            ..CompletionItem::default()
+        }
     };
     let mut items: Vec<_> = found.index.completions.iter().map(item).collect();
     let keyword = |word: &&str| CompletionItem {
@@ -141,14 +143,14 @@ pub fn signatures(workspace: &Workspace, request: &SignatureHelpParams) -> Optio
         before.trim_end().ends_with(|last| "+-*/%<>=!&|.:?".contains(last)) && !after.starts_with(is_in_name);
     let before = format!("{before}{}", if is_waiting { PLACEHOLDER } else { "" });
     let found = index_mended(workspace, place, (&before, after), name_end, |found| !found.index.overloads.is_empty())?;
-    let mut comments = Comments::new(&found);
     let signature = |definition: &Definition| {
         let parameter =
             |text: &String| ParameterInformation { label: ParameterLabel::Simple(text.clone()), documentation: None };
+        let described = describe(&found, definition);
         SignatureInformation {
-            label: definition.signature.clone(),
-            documentation: comments.of(definition).map(Documentation::String),
-            parameters: Some(definition.parameters.iter().map(parameter).collect()),
+            label: described.signature,
+            documentation: described.comment.map(Documentation::String),
+            parameters: Some(described.parameters.iter().map(parameter).collect()),
             active_parameter: None,
         }
     };

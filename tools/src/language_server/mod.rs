@@ -6,6 +6,7 @@
 //! thread, so typing never waits for them. No message and no text, however broken, ends the server.
 
 mod background;
+mod comments;
 mod completion;
 mod navigation;
 mod places;

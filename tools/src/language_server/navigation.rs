@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use abreast_compiler::index::{Definition, DefinitionId, Kind};
-use abreast_compiler::source::{FileId, SourceFile, Span};
-use abreast_compiler::syntax::{KEYWORDS, comments, documentation};
+use abreast_compiler::index::{DefinitionId, Kind};
+use abreast_compiler::source::{SourceFile, Span};
+use abreast_compiler::syntax::KEYWORDS;
 use abreast_compiler::{Findings, Indexed, Options, Rejected};
 use lsp_server::ErrorCode;
 use lsp_types::{
@@ -14,6 +14,7 @@ use lsp_types::{
     ReferenceParams, RenameParams, TextDocumentPositionParams, TextEdit, WorkspaceEdit,
 };
 
+use super::comments::describe;
 use super::completion::is_in_name;
 use super::workspace::{Overlay, Program, Workspace, file_id};
 use super::{Answer, Refusal, places};
@@ -77,12 +78,11 @@ impl Indexes {
         /// A name in a generic has a meaning for each type that the generic is used with.
         const MOST_MEANINGS: usize = 5;
         let Subject { found, span, definitions } = self.subject(workspace, &request.text_document_position_params)?;
-        let mut comments = Comments::new(&found);
-        let describe = |&id: &DefinitionId| {
-            let definition = &found.index.definitions[id];
-            format!("```abreast\n{}\n```\n{}", definition.signature, comments.of(definition).unwrap_or_default())
+        let markdown = |&id: &DefinitionId| {
+            let described = describe(&found, &found.index.definitions[id]);
+            format!("```abreast\n{}\n```\n{}", described.signature, described.comment.unwrap_or_default())
         };
-        let mut parts: Vec<_> = definitions.iter().take(MOST_MEANINGS).map(describe).collect();
+        let mut parts: Vec<_> = definitions.iter().take(MOST_MEANINGS).map(markdown).collect();
         let types: BTreeSet<_> = found.index.at(span).iter().filter_map(|occurrence| occurrence.ty).collect();
         let names: Vec<_> = types.into_iter().take(MOST_MEANINGS).map(|ty| found.index.types.name(ty)).collect();
         if names.iter().any(|name| !parts[0].contains(name)) {
@@ -233,26 +233,4 @@ fn replaced(text: &str, starts: &BTreeSet<u32>, old: &str, new: &str) -> String 
         copied = start + old.len();
     }
     result + &text[copied..]
-}
-
-/// Finds the doc comments of a program's definitions, those of the library included.
-pub struct Comments<'p> {
-    program: &'p Indexed,
-    of_library: HashMap<FileId, Vec<Span>>,
-}
-
-impl<'p> Comments<'p> {
-    pub fn new(program: &'p Indexed) -> Self {
-        Self { program, of_library: HashMap::new() }
-    }
-
-    pub fn of(&mut self, definition: &Definition) -> Option<String> {
-        let span = definition.span?;
-        let text = &self.program.sources.file(span.file).text;
-        let all = match self.program.unit.files.get(span.file.0 as usize) {
-            Some(file) => &file.comments,
-            None => self.of_library.entry(span.file).or_insert_with(|| comments(span.file, text)),
-        };
-        Some(documentation(span, all, text)).filter(|words| !words.is_empty())
-    }
 }
