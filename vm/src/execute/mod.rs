@@ -5,6 +5,8 @@
 //! through [`HostFunction`] for a call of the host, and through [`Watch`] for a debugger.
 
 mod admission;
+#[cfg(feature = "native")]
+mod arena;
 mod cleared;
 mod codec;
 mod cycles;

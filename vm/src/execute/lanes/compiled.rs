@@ -5,6 +5,7 @@ use abreast_compiler::vector::{Plan, Target};
 #[cfg(target_arch = "x86_64")]
 use super::x86;
 use super::{Entry, Exit, Poll, Vectors, cranelift};
+use crate::execute::arena::Arena;
 
 pub struct Compiled(BackEnd);
 
@@ -17,6 +18,9 @@ enum BackEnd {
 impl Compiled {
     /// `None` if no code can be generated for these vectors.
     pub fn target(vectors: Vectors) -> Option<Target> {
+        if !Arena::IS_ALLOWED {
+            return None;
+        }
         #[cfg(target_arch = "x86_64")]
         if vectors.has_avx2() {
             return Some(Target::Registers(if vectors.has_avx512() { 64 } else { 32 }));

@@ -8,9 +8,9 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetFrontendConfig, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context, ir};
-use cranelift_jit::{ArenaMemoryProvider, BranchProtection, JITMemoryKind, JITMemoryProvider};
-use cranelift_module::{FuncId, ModuleError, ModuleReloc, ModuleRelocTarget, ModuleResult};
-use region::Protection;
+use cranelift_module::{FuncId, ModuleReloc, ModuleRelocTarget, ModuleResult};
+
+use crate::execute::arena::Arena;
 
 /// The address space that is set aside: some for any program, and more for each of its instructions. Only the pages that
 /// are used take memory.
@@ -31,21 +31,29 @@ const FLAGS: &[(&str, &str)] = &[
 
 pub struct CodeMemory {
     target: OwnedTargetIsa,
-    arena: ArenaMemoryProvider,
+    arena: Arena,
     functions: Vec<Function>,
-    /// The calls in the code that is still writable.
-    unlinked: Vec<CallSite>,
+    unlinked: Batch,
 }
 
 struct Function {
     signature: ir::Signature,
-    /// Where its code is, once it has been defined.
+    /// Where its code is, once it has been linked.
     address: Option<usize>,
 }
 
-/// A place in the code that is to get the distance to a function.
+/// The code that has been defined since the last link.
+#[derive(Default)]
+struct Batch {
+    code: Vec<u8>,
+    /// The number of each function, and its offset in the code.
+    starts: Vec<(usize, usize)>,
+    calls: Vec<CallSite>,
+}
+
+/// Four bytes of a batch that are to get the distance to a function.
 struct CallSite {
-    address: usize,
+    offset: usize,
     callee: usize,
     kind: Reloc,
     addend: i64,
@@ -54,15 +62,14 @@ struct CallSite {
 impl CodeMemory {
     /// `None` if there is no back end for this processor, or if the system refuses executable memory.
     pub fn new(instructions: usize) -> Option<Self> {
-        if !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) || !may_execute() {
+        if !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
             return None;
         }
         let mut flags = settings::builder();
         FLAGS.iter().try_for_each(|(name, value)| flags.set(name, value)).ok()?;
         let target = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
         let size = (LEAST_ARENA + instructions * ARENA_PER_INSTRUCTION).min(LARGEST_ARENA);
-        let arena = ArenaMemoryProvider::new_with_size(size).ok()?;
-        Some(Self { target, arena, functions: Vec::new(), unlinked: Vec::new() })
+        Some(Self { target, arena: Arena::new(size)?, functions: Vec::new(), unlinked: Batch::default() })
     }
 
     pub fn isa(&self) -> &dyn TargetIsa {
@@ -97,7 +104,7 @@ impl CodeMemory {
         self.define_bytes(function, alignment.into(), code.code_buffer(), &calls)
     }
 
-    /// It is an error if the arena is full, or if the code refers to anything but a declared function.
+    /// It is an error if the code refers to anything but a declared function.
     #[expect(clippy::result_large_err, reason = "the error is Cranelift's")]
     pub fn define_bytes(
         &mut self,
@@ -106,60 +113,52 @@ impl CodeMemory {
         bytes: &[u8],
         calls: &[ModuleReloc],
     ) -> ModuleResult<()> {
-        let start = self.arena.allocate(bytes.len(), alignment, JITMemoryKind::Executable);
-        let start = start.map_err(|err| ModuleError::Allocation { err })?;
-        // SAFETY: the arena has just given so many bytes, which stay writable until the next `link`.
-        unsafe { start.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-        let start = start.expose_provenance();
+        let start = self.unlinked.code.len().next_multiple_of(alignment as usize);
+        self.unlinked.code.resize(start, 0);
+        self.unlinked.code.extend_from_slice(bytes);
         for &ModuleReloc { offset, kind, ref name, addend } in calls {
             let (&ModuleRelocTarget::User { index, .. }, Reloc::X86CallPCRel4 | Reloc::X86PCRel4 | Reloc::Arm64Call) =
                 (name, kind)
             else {
                 return Err(CodegenError::Unsupported(format!("a reference to {name}")).into());
             };
-            assert!(offset as usize + size_of::<u32>() <= bytes.len());
-            self.unlinked.push(CallSite { address: start + offset as usize, callee: index as usize, kind, addend });
+            let offset = start + offset as usize;
+            self.unlinked.calls.push(CallSite { offset, callee: index as usize, kind, addend });
         }
-        self.functions[function.as_u32() as usize].address = Some(start);
+        self.unlinked.starts.push((function.as_u32() as usize, start));
         Ok(())
     }
 
-    /// Points each new call at its function, and makes the new code executable. `None` if a callee has no code.
+    /// Points each new call at its function, and makes the new code executable. `None` if the arena is full, or if a
+    /// callee has no code.
     pub fn link(&mut self) -> Option<()> {
-        for CallSite { address, callee, kind, addend } in std::mem::take(&mut self.unlinked) {
-            // No distance in the arena is beyond the reach of a call.
-            let distance = self.functions[callee].address? as i64 + addend - address as i64;
-            let site = std::ptr::with_exposed_provenance_mut::<u32>(address);
-            // SAFETY: these four bytes lie in code that is still writable.
-            unsafe {
-                site.write_unaligned(match kind {
-                    // The low 26 bits of a `bl` count instructions.
-                    Reloc::Arm64Call => site.read_unaligned() | ((distance >> 2) as u32 & ((1 << 26) - 1)),
-                    _ => distance as u32,
-                });
-            }
+        let Batch { mut code, starts, calls } = std::mem::take(&mut self.unlinked);
+        if starts.is_empty() {
+            return Some(());
         }
-        self.arena.finalize(BranchProtection::None).ok()
+        let link = |code: &mut [u8], base: usize| {
+            for (function, offset) in starts {
+                self.functions[function].address = Some(base + offset);
+            }
+            for CallSite { offset, callee, kind, addend } in calls {
+                // No distance in the arena is beyond the reach of a call.
+                let distance = self.functions[callee].address? as i64 + addend - (base + offset) as i64;
+                let site = code[offset..].first_chunk_mut()?;
+                let linked = match kind {
+                    // The low 26 bits of a `bl` count instructions.
+                    Reloc::Arm64Call => u32::from_le_bytes(*site) | ((distance >> 2) as u32 & ((1 << 26) - 1)),
+                    _ => distance as u32,
+                };
+                *site = linked.to_le_bytes();
+            }
+            Some(())
+        };
+        self.arena.add(&mut code, link).map(drop)
     }
 
     /// The code of a function that has been defined and linked.
     pub fn address(&self, function: FuncId) -> *const u8 {
         let address = self.functions[function.as_u32() as usize].address;
-        std::ptr::with_exposed_provenance(address.expect("the function has been defined"))
-    }
-}
-
-/// Whether a page that has been writable can become executable.
-fn may_execute() -> bool {
-    region::alloc(1, Protection::READ_WRITE).is_ok_and(|page| {
-        // SAFETY: the page is new, and nothing uses it.
-        unsafe { region::protect(page.as_ptr::<u8>(), page.len(), Protection::READ_EXECUTE) }.is_ok()
-    })
-}
-
-impl Drop for CodeMemory {
-    fn drop(&mut self) {
-        // SAFETY: this goes with its executable or kernel version, which every machine that could run the code holds.
-        unsafe { self.arena.free_memory() }
+        std::ptr::with_exposed_provenance(address.expect("the function has been linked"))
     }
 }

@@ -15,6 +15,7 @@ use super::columns::Column;
 use super::context::Entry;
 use super::runtime_call::RuntimeCall;
 use super::{glue, translate};
+use crate::execute::arena::Arena;
 use crate::execute::executable::Executable;
 use crate::execute::lanes::Vectors;
 use crate::execute::tier::Unit;
@@ -82,7 +83,7 @@ impl Links {
 }
 
 impl Compiler {
-    pub const IS_BUILT_IN: bool = true;
+    pub const IS_BUILT_IN: bool = Arena::IS_ALLOWED;
 
     /// `None` where generated code cannot run.
     pub fn new(executable: &Executable, vectors: Vectors) -> Option<Self> {
@@ -143,7 +144,7 @@ impl Compiler {
         Some(symbol)
     }
 
-    /// Makes machine code of what `write` builds. `None` if the arena is full.
+    /// Makes machine code of what `write` builds. `None` if the back end refuses it.
     fn define(
         &mut self,
         symbol: Option<Symbol>,

@@ -9,10 +9,10 @@ mod vectors;
 mod wide;
 
 use abreast_compiler::vector::Plan;
-use region::Protection;
 
 use super::requests::{Mailbox, Request, Server};
 use super::{Entry, Exit, Poll};
+use crate::execute::arena::Arena;
 use crate::execute::x86::{Code, generate};
 
 /// Where the code keeps things in the workspace, after what its plan does.
@@ -38,13 +38,14 @@ impl Frame {
 }
 
 pub struct Compiled {
-    pages: region::Allocation,
+    address: usize,
+    _arena: Arena,
     /// The code holds its address.
     server: Box<Server>,
     workspace_size: usize,
 }
 
-// SAFETY: the pages are never written once they are executable.
+// SAFETY: nothing uses the arena once the code is in it, except to free it.
 unsafe impl Send for Compiled {}
 // SAFETY: likewise.
 unsafe impl Sync for Compiled {}
@@ -54,14 +55,10 @@ impl Compiled {
     pub fn new(plan: &Plan) -> Option<Self> {
         let server = Box::new(Server::new(plan));
         let frame = Frame::after(server.mailbox, plan);
-        let Code { bytes, spilled_bytes, .. } = generate(lower::lower(plan, frame, &server));
-        let mut pages = region::alloc(bytes.len(), Protection::READ_WRITE).ok()?;
-        // SAFETY: the pages are new, and large enough.
-        unsafe {
-            pages.as_mut_ptr::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
-            region::protect(pages.as_ptr::<u8>(), pages.len(), Protection::READ_EXECUTE).ok()?;
-        }
-        Some(Self { pages, server, workspace_size: frame.spills as usize + spilled_bytes })
+        let Code { mut bytes, spilled_bytes, .. } = generate(lower::lower(plan, frame, &server));
+        let mut arena = Arena::new(bytes.len())?;
+        let address = arena.add(&mut bytes, |_, _| Some(()))?;
+        Some(Self { address, _arena: arena, server, workspace_size: frame.spills as usize + spilled_bytes })
     }
 
     pub fn workspace_size(&self) -> usize {
@@ -69,7 +66,7 @@ impl Compiled {
     }
 
     pub fn entry(&self) -> Entry {
-        Entry(self.pages.as_ptr::<u8>().expose_provenance())
+        Entry(self.address)
     }
 
     /// # Safety
@@ -77,9 +74,9 @@ impl Compiled {
     #[inline]
     pub unsafe fn run(&self, workspace: *mut u8, poll: &mut Poll<'_>) -> Exit {
         type Function = unsafe extern "sysv64" fn(workspace: *mut u8) -> Exit;
-        // SAFETY: the frame lies in the workspace, and the pages hold finished code of this type.
+        // SAFETY: the frame lies in the workspace, and the arena holds finished code of this type.
         unsafe {
-            let code = std::mem::transmute::<*const u8, Function>(self.pages.as_ptr());
+            let code = std::mem::transmute::<*const u8, Function>(std::ptr::with_exposed_provenance(self.address));
             self.server.with_poll(workspace, poll, || code(workspace))
         }
     }
