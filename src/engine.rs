@@ -248,6 +248,12 @@ impl Engine {
         self.bindings.object(name)
     }
 
+    /// For a host whose types are known only at run time, which is what the C API is.
+    #[doc(hidden)]
+    pub fn bindings(&mut self) -> &mut Bindings {
+        &mut self.bindings
+    }
+
     /// All that scripts can name without declaring it, for tools that work with the compiler itself.
     #[doc(hidden)]
     pub fn library(&self) -> &Library {

@@ -18,6 +18,8 @@ pub struct Limits {
     pub(crate) call_depth: u32,
     /// What the script may use of its host's world. Like a limit, it goes on to the script that takes this one's place.
     pub(crate) world: WorldCell,
+    /// A number of the host's, which goes along in the same way.
+    pub(crate) tag: usize,
     canceller: Canceller,
     /// How many of its requests this script is done with.
     obeyed: u64,
@@ -46,6 +48,7 @@ impl Limits {
             start_up: Allowance::default(),
             call_depth: 100_000,
             world: WorldCell::default(),
+            tag: 0,
             canceller: Canceller::default(),
             obeyed: 0,
             failing_allocation: None,
@@ -97,6 +100,13 @@ impl Limits {
     #[must_use]
     pub fn fail_allocation(self, number: u64) -> Self {
         Self { failing_allocation: Some(number), ..self }
+    }
+
+    /// Gives the script a number by which host functions can tell it from others.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn tag(self, tag: usize) -> Self {
+        Self { tag, ..self }
     }
 
     /// Lets another thread stop the script.

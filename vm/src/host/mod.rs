@@ -11,14 +11,17 @@ pub mod debug;
 mod dynamic;
 mod typed;
 
-pub use self::dynamic::{Bindings, Cache, Call, Contents, Expected, Fallible, Halt, Items, Slot, View};
+pub use self::dynamic::{
+    Bindings, Cache, Call, Caller, Contents, DynamicFunction, Elements, Expected, Fallible, Given, Halt, Handed,
+    HostSignature, Items, LARGEST_ALIGNMENT, Received, Slot, StructLayout, View,
+};
 pub use self::typed::arguments::{Argument, Arguments, Output};
 pub use self::typed::class::{AsObject, AsStruct, Class, Constructed};
 pub use self::typed::closure::{Closure, IntoFunction};
 pub use self::typed::compound::{Optional, Passable};
 pub use self::typed::derived;
 pub use self::typed::direct::{Direct, MOST_DIRECT_BYTES, Pieces, TextBuffer};
-pub use self::typed::handles::{Callback, Caller, Coroutine, Function, Reentry};
+pub use self::typed::handles::{Callback, Coroutine, Function, Reentry};
 pub use self::typed::new_array::{NewArray, Writer};
 pub use self::typed::object::Object;
 pub use self::typed::parameter::{Formatted, Parameter, TypeArgument};

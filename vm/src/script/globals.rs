@@ -6,7 +6,7 @@ use super::Script;
 use crate::control::{Error, LentWorld};
 use crate::execute::Executable;
 use crate::host::{
-    Arguments, Call, Caller, FromScript, Function, Output, Passable, Slot, View, is_array_of, plain_slice,
+    Arguments, Call, Caller, Fallible, FromScript, Function, Output, Passable, Slot, View, is_array_of, plain_slice,
 };
 use crate::memory::Room;
 use crate::value::{Outcome, Place, Typed};
@@ -58,19 +58,30 @@ impl Script {
 
     /// A copy of a global.
     pub fn get<T: FromScript>(&mut self, name: &str) -> Result<T, Error> {
+        self.get_with(name, T::from_script)
+    }
+
+    /// What `read` makes of a global.
+    #[doc(hidden)]
+    pub fn get_with<T>(&mut self, name: &str, read: impl FnOnce(View<'_>) -> Fallible<T>) -> Result<T, Error> {
         self.with_global(name, false, |call, place| {
             // SAFETY: the global holds a value, and no script code runs meanwhile.
-            T::from_script(unsafe { View::new(call, place) })
-                .map_err(|error| call.fail(format!("global '{name}': {error}")))
+            read(unsafe { View::new(call, place) }).map_err(|error| call.fail(format!("global '{name}': {error}")))
         })
     }
 
     /// Gives a global a new value. If that does not fit, the global stays as it is.
     pub fn set<T: Passable>(&mut self, name: &str, value: T) -> Result<(), Error> {
+        self.set_with(name, |slot| value.fill(slot))
+    }
+
+    /// The same, with a value that `fill` fills in.
+    #[doc(hidden)]
+    pub fn set_with(&mut self, name: &str, fill: impl FnOnce(Slot<'_>) -> Fallible) -> Result<(), Error> {
         self.with_global(name, true, |call, place| {
             let mut room = Room::new(call.types().size(place.ty));
             let new = room.address().typed(place.ty);
-            let fill = |slot: Slot<'_>| value.fill(slot).map_err(|error| format!("global '{name}': {error}").into());
+            let fill = |slot: Slot<'_>| fill(slot).map_err(|error| format!("global '{name}': {error}").into());
             // SAFETY: there is room for the new value, and the global holds one to be replaced.
             unsafe {
                 Slot::construct(call, new, fill)?;

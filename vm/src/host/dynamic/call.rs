@@ -258,6 +258,12 @@ impl<'c> Call<'c> {
         })
     }
 
+    /// What the calling script was given by [`Limits::tag`](crate::Limits::tag).
+    #[doc(hidden)]
+    pub fn tag(&self) -> usize {
+        self.machine(|machine| machine.shared.limits.tag)
+    }
+
     /// Whether the call comes from a parallel body, however many threads run that.
     pub fn is_in_parallel_body(&self) -> bool {
         self.machine(|machine| machine.task().is_some())

@@ -65,7 +65,7 @@ fn is_possible(&HostConstant { ref ty, word, .. }: &HostConstant) -> bool {
 }
 
 /// Each field must be a number or an earlier struct or enum, aligned, inside the struct and apart from the others.
-fn has_possible_layout(class: &HostClass, earlier: &[HostClass]) -> bool {
+pub(super) fn has_possible_layout(class: &HostClass, earlier: &[HostClass]) -> bool {
     let (size, align, fields) = match &class.kind {
         HostKind::Object | HostKind::Record { .. } | HostKind::Enum { .. } => return true,
         HostKind::Opaque { .. } => return false,

@@ -2,6 +2,9 @@
 
 use abreast_compiler::interface::{HostClass, HostKind, HostType};
 
+/// The most that a struct's alignment may be.
+pub const LARGEST_ALIGNMENT: usize = 64;
+
 fn kind_of<'c>(key: &str, classes: &'c [HostClass]) -> Option<&'c HostKind> {
     classes.iter().find(|class| class.key == key || class.name == key).map(|class| &class.kind)
 }

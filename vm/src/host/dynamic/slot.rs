@@ -176,6 +176,11 @@ impl Slot<'_> {
     }
 
     fn set_scalar(&mut self, ty: TypeId, word: u64) -> Fallible {
+        if self.place.ty == ty && ty != TypeId::NULL {
+            // SAFETY: each caller gives a scalar of the type.
+            unsafe { self.place.set_scalar(self.call.types(), word) };
+            return Ok(());
+        }
         // SAFETY: each caller gives a scalar of the type.
         unsafe {
             self.set(|_, var| {

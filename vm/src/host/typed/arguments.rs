@@ -1,33 +1,13 @@
-//! The Rust types that the host can pass to script code and get back, and whether they suit a signature.
+//! The Rust types that the host can pass to script code and get back.
 
 use abreast_compiler::interface::HostType;
-use abreast_compiler::types::{Passing, Signature, Type, TypeId};
+use abreast_compiler::types::TypeId;
 
-use super::invoke::{Passage, from_word};
+use super::invoke::{from_word, lend_slice, pass_value};
 use super::values::{WordType, type_of};
-use crate::execute::Executable;
-use crate::host::{Bytes, Call, Fallible, FromScript, IntoScript, Passable, View};
+use crate::host::dynamic::Passage;
+use crate::host::{Bytes, Call, Fallible, FromScript, Handed, HostSignature, IntoScript, Passable, View};
 use crate::value::Outcome;
-
-/// How the host hands an argument over.
-#[doc(hidden)]
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Handed {
-    Copied,
-    Lent,
-    LentToWrite,
-}
-
-impl Handed {
-    /// A parameter that would take such an argument.
-    pub(super) fn spell(self, ty: &str) -> String {
-        match self {
-            Self::Copied => ty.to_owned(),
-            Self::Lent => format!("const {ty}&"),
-            Self::LentToWrite => format!("{ty}&"),
-        }
-    }
-}
 
 /// What the host can pass to a script: a [`Passable`] value, a `&str`, or a slice of numbers or plain structs.
 pub trait Argument {
@@ -53,7 +33,7 @@ impl<T: Passable> Argument for T {
 
     #[inline(always)]
     fn pass(value: T, to: &mut Passage<'_>) -> Outcome {
-        to.value(value)
+        pass_value(to, value)
     }
 
     #[inline(always)]
@@ -70,7 +50,7 @@ impl Argument for &str {
     }
 
     fn pass(value: &str, to: &mut Passage<'_>) -> Outcome {
-        to.value(Bytes(value))
+        pass_value(to, Bytes(value))
     }
 }
 
@@ -83,7 +63,7 @@ impl<T: Copy + Send + Sync + 'static> Argument for &[T] {
 
     #[inline]
     fn pass(value: &[T], to: &mut Passage<'_>) -> Outcome {
-        to.lend(value.as_ptr().cast_mut(), value.len())
+        lend_slice(to, value.as_ptr().cast_mut(), value.len())
     }
 }
 
@@ -96,7 +76,7 @@ impl<T: Copy + Send + Sync + 'static> Argument for &mut [T] {
 
     #[inline]
     fn pass(value: &mut [T], to: &mut Passage<'_>) -> Outcome {
-        to.lend(value.as_mut_ptr(), value.len())
+        lend_slice(to, value.as_mut_ptr(), value.len())
     }
 }
 
@@ -223,66 +203,7 @@ impl Output for () {
     }
 }
 
-/// Whether values of a Rust type can stand for those of a script's. What a `var` holds is checked when it is met.
-pub(super) fn fits(executable: &Executable, host: &HostType, ty: TypeId) -> bool {
-    let types = &executable.program.module.types;
-    match (host, &types[ty.as_read()]) {
-        (HostType::Void, Type::Void) => true,
-        (HostType::Void, _) | (_, Type::Void) => false,
-        (HostType::Any | HostType::Var, _) | (_, Type::Var) => true,
-        (_, Type::Int) => host.plain().is_some_and(|own| own.as_read() == TypeId::INT),
-        (HostType::Float | HostType::Float32, Type::Float | Type::Float32) => true,
-        (HostType::String, Type::Enum(_) | Type::Char) => true,
-        (HostType::Array(host), &Type::Array(element)) | (HostType::Coroutine(host), &Type::Coroutine(element)) => {
-            fits(executable, host, element)
-        }
-        (HostType::Optional(host), _) => types.optional_value(ty).is_some_and(|value| fits(executable, host, value)),
-        (HostType::Tuple(hosts), _) if types.is_tuple(ty) => {
-            let parts = types.parts(ty);
-            hosts.len() == parts.len() && hosts.iter().zip(parts).all(|(host, part)| fits(executable, host, part))
-        }
-        (HostType::Map(host_key, host), &Type::Map(key, value)) => {
-            fits(executable, host_key, key) && fits(executable, host, value)
-        }
-        (HostType::Function(parameters, result), Type::Function(signature)) => {
-            parameters.len() == signature.parameters.len()
-                && parameters.iter().zip(&signature.parameters).all(|(host, own)| fits(executable, host, own.0))
-                && fits(executable, result, signature.result)
-        }
-        _ => exact_type(executable, host) == Some(ty),
-    }
-}
-
-pub(super) fn exact_type(executable: &Executable, host: &HostType) -> Option<TypeId> {
-    match host {
-        HostType::Array(element) => {
-            executable.program.module.types.find(&Type::Array(exact_type(executable, element)?))
-        }
-        HostType::Class(key) => {
-            let number = executable.program.interface.classes.iter().position(|class| class.key == *key)?;
-            executable.host_classes.get(number).map(|class| class.ty)
-        }
-        _ => host.plain(),
-    }
-}
-
-/// Whether script code with a signature can be called with these types. `writes` says which parameters it writes.
-pub(super) fn can_call<A: Arguments, R: Output>(
-    executable: &Executable,
-    signature: &Signature,
-    writes: impl Fn(usize) -> bool,
-) -> bool {
-    let arguments = A::declare();
-    let takes = |at: usize| {
-        let ((host, handed), (ty, passing)) = (&arguments[at], signature.parameters[at]);
-        match handed {
-            // The write to a copy would be lost.
-            Handed::Copied => fits(executable, host, ty) && !writes(at),
-            Handed::Lent => exact_type(executable, host) == Some(ty) && !writes(at),
-            Handed::LentToWrite => exact_type(executable, host) == Some(ty) && passing != Passing::Value,
-        }
-    };
-    arguments.len() == signature.parameters.len()
-        && (0..arguments.len()).all(takes)
-        && fits(executable, &R::declare(), signature.result)
+/// The signature with which the host calls script code, if it passes an `A` and expects an `R`.
+pub(super) fn signature_of<A: Arguments, R: Output>() -> HostSignature {
+    HostSignature { parameters: A::declare(), result: R::declare() }
 }

@@ -5,11 +5,10 @@ use std::sync::Arc;
 use abreast_compiler::interface::HostType;
 use abreast_compiler::types::TypeId;
 
-use super::arguments::exact_type;
 use super::parameter::Declared;
 use super::returned::Destination;
 use crate::execute::HostFunction;
-use crate::host::dynamic::host_function;
+use crate::host::dynamic::{exact_type, host_function};
 use crate::host::{Bindings, Call, Parameter, Returned};
 use crate::value::{Outcome, Stop};
 

@@ -2,34 +2,20 @@
 
 use std::marker::PhantomData;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use abreast_compiler::interface::HostType;
+use abreast_compiler::ir::FuncId;
 use abreast_compiler::ir::coroutine::VALUE;
-use abreast_compiler::ir::{Export, FuncId};
 use abreast_compiler::types::{Passing, Type, TypeId};
 
-use super::arguments::{can_call, fits};
+use super::arguments::signature_of;
 use super::invoke::invoke;
 use crate::control::{Error, LentWorld};
 use crate::execute::{Executable, Holdings, Registry};
-use crate::host::{Arguments, Call, Fallible, FromScript, Output, ScriptType, View};
+use crate::host::dynamic::{Lookup, fits};
+use crate::host::{Arguments, Call, Caller, Fallible, FromScript, Output, ScriptType, View};
 use crate::memory::Block;
 use crate::value::{Outcome, Typed};
-
-/// A way into a script: the `Script` itself, the [`Reentry`] of a host function that it is calling, or either of those
-/// with a world [`Lent`](super::world::Lent) to it. It is sealed.
-pub trait Caller {
-    #[doc(hidden)]
-    fn enter<T>(&mut self, work: impl FnOnce(&Call<'_>, &Executable) -> Outcome<T>) -> Result<T, Error>;
-
-    /// Sets the world that its calls have, and gives the one that they had.
-    ///
-    /// # Safety
-    /// The world must be replaced again before its borrow ends.
-    #[doc(hidden)]
-    unsafe fn replace_world(&mut self, world: LentWorld) -> LentWorld;
-}
 
 /// A host function that takes one may call back into the script. It is then serial, and taken to write everything.
 pub struct Reentry<'c> {
@@ -80,104 +66,40 @@ impl Caller for Reentry<'_> {
 
 /// A script's function, whose signature has been checked. It finds itself again after a reload.
 pub struct Function<A, R> {
-    name: Arc<str>,
-    /// The executable's serial number, and below that the function's number among its exports.
-    found: AtomicU64,
+    lookup: Lookup,
     signature: PhantomData<fn(A) -> R>,
 }
-
-const EXPORT_BITS: u32 = 24;
 
 impl<A: Arguments, R: Output> Function<A, R> {
     /// Finds the function of that name, or of its overloads the one that fits.
     pub fn new(caller: &mut impl Caller, name: &str) -> Result<Self, Error> {
-        let function = Self { name: name.into(), found: AtomicU64::new(0), signature: PhantomData };
-        caller.enter(|_, executable| Ok(function.find(executable).map(drop)))?.map(|()| function)
-    }
-
-    #[inline]
-    fn find<'e>(&self, executable: &'e Executable) -> Result<&'e Export, Error> {
-        let found = self.found.load(Relaxed);
-        let number = if found >> EXPORT_BITS == executable.serial {
-            found % (1 << EXPORT_BITS)
-        } else {
-            self.search(executable)?
-        };
-        Ok(&executable.program.module.exports[number as usize])
-    }
-
-    #[cold]
-    fn search(&self, executable: &Executable) -> Result<u64, Error> {
-        let (module, interface, name) = (&executable.program.module, &executable.program.interface, &self.name);
-        let named = || {
-            (0..1 << EXPORT_BITS)
-                .zip(&module.exports)
-                .filter(|(_, export)| *module.functions[export.function].name == **name)
-        };
-        let fitting =
-            named().filter(|(_, export)| can_call::<A, R>(executable, &export.signature, |at| export.writes[at]));
-        let converted = |export: &Export| {
-            A::declare()
-                .iter()
-                .zip(&export.signature.parameters)
-                .filter(|(host, own)| host.0.plain().is_some_and(|ty| ty != own.0))
-                .count()
-        };
-        if let Some((number, _)) = fitting.min_by_key(|(_, export)| converted(export)) {
-            self.found.store(executable.serial << EXPORT_BITS | number, Relaxed);
-            return Ok(number);
-        }
-        let spelled = |export: &Export| {
-            format!(
-                "{}({})",
-                module.types.name(export.signature.result),
-                module.types.parameter_list(export.signature.parameters.iter().copied())
-            )
-        };
-        let has: Vec<_> = named().map(|(_, export)| spelled(export)).collect();
-        if has.is_empty() {
-            return Err(Error::usage(format!(
-                "the script has no function '{name}', or only one that is generic or returns a reference"
-            )));
-        }
-        let passed = A::declare().into_iter().map(|(ty, handed)| handed.spell(&interface.type_text(&ty)));
-        let wanted = format!("{}({})", interface.type_text(&R::declare()), passed.collect::<Vec<_>>().join(", "));
-        Err(Error::usage(format!("the script's '{name}' is {}, but the host calls it as {wanted}", has.join(" or "))))
+        Ok(Self { lookup: Lookup::new(caller, name, signature_of::<A, R>)?, signature: PhantomData })
     }
 
     /// Calls it. Slices are lent until it returns.
     #[inline]
     pub fn call(&self, caller: &mut impl Caller, arguments: A::Passed<'_>) -> Result<R, Error> {
-        let mut mismatch = None;
-        let result = caller.enter(|call, executable| match self.find(executable) {
-            Ok(export) => {
-                // SAFETY: `find` has checked the signature.
-                unsafe { invoke::<A, R>(call, executable, (export.function, &export.signature), None, arguments) }
-                    .map(Some)
-            }
-            Err(error) => {
-                mismatch = Some(Box::new(error));
-                Ok(None)
-            }
-        })?;
-        result.ok_or_else(|| *mismatch.expect("a call with no result has found no function"))
+        self.lookup.enter(caller, signature_of::<A, R>, |call, executable, export| {
+            // SAFETY: the lookup has checked the signature.
+            unsafe { invoke::<A, R>(call, executable, (export.function, &export.signature), None, arguments) }
+        })
     }
 
     /// For each parameter, whether the function may write what it is lent.
     pub fn writes(&self, caller: &mut impl Caller) -> Result<Vec<bool>, Error> {
-        caller.enter(|_, executable| Ok(self.find(executable).map(|export| export.writes.clone())))?
+        self.lookup.enter(caller, signature_of::<A, R>, |_, _, export| Ok(export.writes.clone()))
     }
 }
 
 impl<A, R> Clone for Function<A, R> {
     fn clone(&self) -> Self {
-        Self { name: self.name.clone(), found: self.found.load(Relaxed).into(), signature: PhantomData }
+        Self { lookup: self.lookup.clone(), signature: PhantomData }
     }
 }
 
 impl<A, R> std::fmt::Debug for Function<A, R> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Function({})", self.name)
+        write!(f, "Function({})", self.lookup.name())
     }
 }
 
@@ -246,7 +168,11 @@ impl<A: Arguments, R: Output> ScriptType for Callback<A, R> {
 
 impl<A: Arguments, R: Output> FromScript for Callback<A, R> {
     fn from_script(view: View<'_>) -> Fallible<Self> {
-        let suits = |executable: &Executable, ty: &Type| matches!(ty, Type::Function(signature) if can_call::<A, R>(executable, signature, |at| signature.parameters[at].1 == Passing::Reference));
+        let suits = |executable: &Executable, ty: &Type| {
+            let Type::Function(signature) = ty else { return false };
+            let writes = |at: usize| signature.parameters[at].1 == Passing::Reference;
+            signature_of::<A, R>().can_call(executable, signature, writes)
+        };
         Token::hold(view, "a function", suits).map(|token| Self(token, PhantomData))
     }
 }

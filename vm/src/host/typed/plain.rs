@@ -9,13 +9,10 @@ use abreast_compiler::types::{Type, TypeId};
 
 use super::values::{key_of, number_type, type_of};
 use crate::execute::{Executable, Machine};
-use crate::host::dynamic::{layout_of, scalars_at};
+use crate::host::dynamic::{LARGEST_ALIGNMENT, layout_of, scalars_at};
 use crate::host::{Bindings, Fallible, FromScript, IntoScript, ScriptType, Slot, View};
 use crate::memory::Address;
 use crate::value::{Outcome, Place, Typed};
-
-/// The most that a struct's alignment may be.
-pub(crate) const LARGEST_ALIGNMENT: usize = 64;
 
 /// A struct of numbers, bools and other such structs, which scripts see as a class. Derive it.
 pub trait Plain: Copy + Default + Send + Sync + 'static {
