@@ -9,6 +9,7 @@ pub mod diagnostic;
 pub mod effects;
 mod elaborate;
 mod explain;
+mod hand_over;
 pub mod id;
 pub mod index;
 pub mod interface;
@@ -133,7 +134,7 @@ fn check_text(
     let names = resolve::resolve(&unit, library);
     let check::Outcome { program, diagnostics: found, .. } = check::check(names, sources, options, None);
     passed(diagnostics, found.into_iter().filter(|found| !unit.damage.explains(found, sources)))?;
-    diagnostics.extend(lints::lint(&unit, &program));
+    diagnostics.extend(lints::lint(&unit, &program, library.interface()));
     Some(program)
 }
 

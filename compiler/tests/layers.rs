@@ -15,6 +15,7 @@ const ORDER: &[&str] = &[
     "resolve",
     "region",
     "typed",
+    "hand_over",
     "index",
     "check",
     "lints",

@@ -1,6 +1,6 @@
 //! Code that reads as linear copies no more than a linear number of bytes.
 
-use abreast::Limits;
+use abreast::{Code, Limits};
 
 use crate::{TIERS, engine};
 
@@ -46,6 +46,62 @@ fn an_argument_that_the_result_replaces_is_handed_over() {
         void build() { array<int> a; Bag b; for (int i = 0; i < 2000; i++) { a = add(a, i); b.items = add(b.items, a.size()); } }
         build(); array<int> global; for (int i = 0; i < 2000; i++) { global = add(global, i); }",
     );
+}
+
+const ADD: &str = "array<T> add<T>(array<T> a, T x) { a.push(x); return a; }
+    array<T> checked<T>(array<T> a, T x) { if (a.size() < 0) { throw `no`; } a.push(x); return a; }";
+
+/// The warnings about copied arguments, in a script that has `add`, which cannot raise, and `checked`, which can.
+fn copy_warnings(text: &str) -> Vec<String> {
+    let program = engine().compile("test.ab", &format!("{ADD}{text}")).unwrap();
+    let warnings = program.warnings().iter().filter(|warning| warning.code == Code::CopiedArgument);
+    warnings.map(|warning| warning.message.clone()).collect()
+}
+
+#[test]
+fn an_argument_is_handed_over_wherever_nothing_can_see_its_old_value() {
+    for text in [
+        "void f() { array<int> a; REPEAT { try { a = add(a, i); } catch (e) { } } assert(a.size() == 2000); } f();",
+        "void f() { array<int> a; try { REPEAT { a = checked(a, i); } assert(a.size() == 2000); } catch (e) { } } f();",
+        "void f() { for (int n : [1, 2]) { try { array<int> a; REPEAT { a = checked(a, n); } } catch (e) { } } } f();",
+        "array<int> a; try { REPEAT { a = add(a, i); } } catch (e) { }",
+        "array<int> a; int size() { return a.size(); } REPEAT { a = checked(a, size()); }",
+        "void f() { array<int> a; auto size = () => a.size(); REPEAT { a = checked(a, size()); } } f();",
+        "void f() { array<int> a; auto put = [&](int x) { a = add(a, x); }; REPEAT { put(i); } } f();",
+        "class N { int n; } void f() { array<shared_ptr<N>> a; REPEAT { a = checked(a, new N(i)); } } f();",
+        "class N { int n; ~N() { } } void f() { array<shared_ptr<N>> a; REPEAT { a = add(a, new N(i)); } } f();",
+        "void f() { array<function<int()>> a; function<int()> g = () => 1; REPEAT { a = add(a, g); } } f();",
+    ] {
+        let text = text.replace("REPEAT", "for (int i = 0; i < 2000; i++)");
+        assert_few_copies(&format!("{ADD}{text}"));
+        assert_eq!(copy_warnings(&text), [""; 0], "{text}");
+    }
+}
+
+#[test]
+fn an_argument_that_must_be_copied_again_and_again_gets_a_warning() {
+    for (text, reason) in [
+        ("void f() { array<int> a; REPEAT { try { a = checked(a, i); } catch (e) { } } }", "may be read after a catch"),
+        ("array<int> a; void f(int x) { a = add(a, x); }", "must outlast an error in the call"),
+        (
+            "function<void()> f() { array<int> a; return [&]() { a = add(a, 1); }; }",
+            "must outlast an error in the call",
+        ),
+        (
+            "array<int> a; array<int> grown(array<int> b) { b.push(a.size()); return b; } REPEAT { a = grown(a); }",
+            "may read its old value in another way",
+        ),
+        (
+            "class N { ~N() { } } void f() { array<shared_ptr<N>> a; REPEAT { a = checked(a, new N()); } }",
+            "must live until the call ends",
+        ),
+    ] {
+        let warnings = copy_warnings(&text.replace("REPEAT", "for (int i = 0; i < 2000; i++)"));
+        assert!(matches!(&warnings[..], [only] if only.ends_with(reason)), "{text}: {warnings:?}");
+    }
+    let once = "void f() { array<int> a; try { a = checked(a, 1); } catch (e) { } print(a); }";
+    let beside = "class P { string name; int hp; } P hurt(P p) { p.hp--; return p; } P p; void f() { p = hurt(p); }";
+    assert_eq!([copy_warnings(once), copy_warnings(beside)], [[""; 0]; 2]);
 }
 
 #[test]

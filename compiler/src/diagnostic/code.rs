@@ -122,6 +122,8 @@ codes! {
     ForgottenField = "forgotten-field",
     /// A write to a copy that nothing reads afterwards.
     UnreadCopy = "unread-copy",
+    /// An assignment such as `a = add(a, x)` that must copy `a` each time.
+    CopiedArgument = "copied-argument",
     /// A `main` that nothing calls.
     UncalledMain = "uncalled-main",
     /// A write to a place while a reference to it is alive.

@@ -2,20 +2,23 @@
 //!
 //! Those about references need to know what functions do, and are found with the effects.
 
+mod copied_arguments;
 mod copies;
 mod main_function;
 mod reductions;
 
 use crate::diagnostic::Diagnostic;
+use crate::interface::Interface;
 use crate::syntax::Unit;
 use crate::typed::{Callee, Checked, Expr, ExprKind};
 use crate::types::TypeId;
 
-pub fn lint(unit: &Unit, program: &Checked) -> Vec<Diagnostic> {
+pub fn lint(unit: &Unit, program: &Checked, interface: &Interface) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for function in program.functions.iter().filter(|function| !function.span.file.is_library()) {
         copies::check(program, function, &mut warnings);
     }
+    copied_arguments::check(program, interface, &mut warnings);
     reductions::check_inits(program, &mut warnings);
     reductions::check_monoids(program, &mut warnings);
     warnings.extend(main_function::check(unit, program));

@@ -12,7 +12,7 @@ use crate::ir::{
     self, Access, Block, BlockId, Edge, Exit, FuncId, Note, Op, Parameter, Primitive, Role, Site, Slot, Value,
 };
 use crate::source::Span;
-use crate::typed::{self, Expr, Local, LocalId};
+use crate::typed::{self, Local, LocalId};
 use crate::types::{TypeId, Types};
 
 pub struct State<'p> {
@@ -43,8 +43,6 @@ pub struct State<'p> {
     pub body: Option<Body<'p>>,
     /// The `var` locals that seem to hold numbers.
     pub numbers: HashSet<LocalId>,
-    /// A call that is being lowered, and the argument that its result will replace.
-    pub replaced: Option<(&'p Expr, &'p Expr)>,
     /// The mark with which the function starts, if it has marks for a debugger.
     pub entry_mark: Option<MarkId>,
     /// For the mark that ends a local's scope, the one that began it, and the local.
@@ -73,7 +71,6 @@ impl<'p> State<'p> {
             residents: HashMap::new(),
             body: None,
             numbers: HashSet::new(),
-            replaced: None,
             entry_mark: None,
             marked_locals: HashMap::new(),
         }

@@ -7,6 +7,7 @@
 use super::Lowerer;
 use super::expr::Destination;
 use super::place::{Loan, Place, Plan};
+use crate::hand_over::wants_own_copy;
 use crate::interface::HostType;
 use crate::ir::{Access, DispatchKind, Note, Op, Primitive, Purpose, Role, Value};
 use crate::source::Span;
@@ -15,10 +16,7 @@ use crate::types::{Passing, TypeId, Types};
 
 /// How a function takes a parameter.
 pub fn role_of(types: &Types, function: &typed::Function, parameter: &Local) -> Role {
-    // A function that changes its own copy takes that over, so that a temporary need not be copied again.
-    let wants_own =
-        !function.is_indirect && (parameter.is_written || parameter.is_cell || function.coroutine.is_some());
-    fixed_role(types, parameter.ty, parameter.passing, wants_own)
+    fixed_role(types, parameter.ty, parameter.passing, wants_own_copy(function, parameter))
 }
 
 fn fixed_role(types: &Types, ty: TypeId, passing: Passing, wants_own: bool) -> Role {
@@ -162,7 +160,6 @@ impl<'p> Lowerer<'p> {
     ) -> Option<Value> {
         let ExprKind::Call(callee, exprs, name) = &expr.kind else { return None };
         let callee = self.resolve(*callee);
-        let replaced = self.state.replaced.take_if(|replaced| std::ptr::eq(replaced.0, expr));
         let wanted: Vec<_> =
             exprs.iter().enumerate().map(|(index, argument)| self.wanted(callee, index, argument)).collect();
         let arguments: Vec<_> =
@@ -182,7 +179,7 @@ impl<'p> Lowerer<'p> {
             }
             owned.extend((wanted.role == Role::Owned).then_some(place.address));
         }
-        if let Some((_, argument)) = replaced {
+        if let Some(&argument) = self.handed_over.get(&std::ptr::from_ref(expr)) {
             let place = self.place(argument, Access::Write);
             self.empty(place.address, argument.ty);
         }

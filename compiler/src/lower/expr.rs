@@ -270,7 +270,6 @@ impl<'p> Lowerer<'p> {
             self.at(target.span).store(place.address, value, ty);
             return Some(value);
         }
-        self.state.replaced = self.replaced_argument(target, value);
         let new = self.temporary(value);
         // Dropping the old value may run code that moves the place, so the expression's own value is copied first.
         let result = (to != Destination::Nowhere).then(|| {

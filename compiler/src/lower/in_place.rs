@@ -3,29 +3,21 @@
 //! Lowered plainly, each would copy the old value, since the target shares its block until the end. So a loop of them
 //! would cost the square of its length. They are lowered to reuse the block, with no other change in what they do.
 
+use hashbrown::HashMap;
+
 use super::Lowerer;
-use super::call::role_of;
-use super::cleanup::dies_unseen;
 use super::expr::Destination;
 use super::place::{Loan, Place};
 use crate::arith::Binary;
-use crate::ir::{Access, BlockId, Exit, Op, Primitive, Role, Value};
+use crate::hand_over::{Verdict, is_same_place, verdicts};
+use crate::interface::Interface;
+use crate::ir::{Access, BlockId, Exit, Op, Primitive, Value};
+use crate::options::Options;
 use crate::syntax::ast::BinaryOperator;
 use crate::syntax::format::FormatSpec;
 use crate::typed::visit::Node;
-use crate::typed::{Callee, Expr, ExprKind, LocalId};
-use crate::types::{Passing, TypeId};
-
-/// Whether two expressions are one variable, or the same field of one.
-fn is_same_place(one: &Expr, other: &Expr) -> bool {
-    one.path().count() == other.path().count()
-        && one.path().zip(other.path()).all(|(one, other)| match (&one.kind, &other.kind) {
-            (ExprKind::Local(one), ExprKind::Local(other)) => one == other,
-            (ExprKind::Global(one), ExprKind::Global(other)) => one == other,
-            (ExprKind::Field(_, one), ExprKind::Field(_, other)) => one == other,
-            _ => false,
-        })
-}
+use crate::typed::{Checked, Expr, ExprKind, LocalId};
+use crate::types::TypeId;
 
 /// Whether two places take the same kinds of steps from one variable, so that they may well be one.
 fn looks_alike(one: &Expr, other: &Expr) -> bool {
@@ -202,40 +194,19 @@ impl<'p> Lowerer<'p> {
         self.blank(nothing, ty);
         self.emit(Op::Replace, &[address, nothing], ty);
     }
+}
 
-    /// If `value` is a call that takes over a copy of `target`, that call and that argument. The target can be emptied
-    /// once the copy is made, provided that nothing can look at it during the call, or after an error.
-    pub(super) fn replaced_argument(&self, target: &'p Expr, value: &'p Expr) -> Option<(&'p Expr, &'p Expr)> {
-        let ExprKind::Call(Callee::Function(callee), arguments, _) = &value.kind else { return None };
-        let is_private = match target.root().kind {
-            ExprKind::Local(id) => {
-                let local = self.local(id);
-                local.passing == Passing::Value && !local.is_captured && self.state.source.constructed != Some(id)
-            }
-            ExprKind::Global(id) => {
-                self.state.id == self.program.main && !self.options.is_interactive && !self.shared_globals.contains(&id)
-            }
-            _ => false,
-        };
-        let types = self.types();
-        let is_unseen = dies_unseen(types, target.ty) && !types.traits(target.root().ty).has_destructor;
-        // A debugger can look at any variable.
-        if self.options.is_debugged
-            || !is_private
-            || !is_unseen
-            || !types.traits(target.ty).is_counted
-            || self.is_in_try()
-        {
-            return None;
-        }
-        let (function, mut replaced) = (&self.program.functions[*callee], None);
-        for (argument, &parameter) in arguments.iter().zip(&function.parameters) {
-            match role_of(types, function, &function.locals[parameter]) {
-                Role::Owned if is_same_place(argument, target) => replaced = Some((value, argument)),
-                Role::Reference => return None,
-                _ => {}
-            }
-        }
-        replaced
-    }
+/// For each call that may be handed the value which its result replaces, the argument that names that value.
+pub(super) fn handed_over<'p>(
+    program: &'p Checked,
+    interface: &'p Interface,
+    options: Options,
+) -> HashMap<*const Expr, &'p Expr> {
+    // A debugger can look at any variable, and the next entry of an interactive session at any global.
+    let is_watched = |verdict: &Verdict<'_>| {
+        options.is_debugged || (options.is_interactive && matches!(verdict.argument.root().kind, ExprKind::Global(_)))
+    };
+    let mut all = verdicts(program, interface);
+    all.retain(|verdict| verdict.obstacle.is_none() && !is_watched(verdict));
+    all.iter().map(|verdict| (std::ptr::from_ref(verdict.call), verdict.argument)).collect()
 }

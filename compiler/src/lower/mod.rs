@@ -34,7 +34,7 @@ mod suspension;
 mod task;
 mod top_level;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use self::builder::State;
 use self::globals::Readiness;
@@ -42,7 +42,7 @@ use self::steps::Steps;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::id::Table;
 use crate::interface::Interface;
-use crate::ir::{self, Access, FuncId, GlobalId, Module, TextId};
+use crate::ir::{self, Access, FuncId, Module, TextId};
 use crate::options::Options;
 use crate::source::Sources;
 use crate::typed::visit::{Node, walk};
@@ -63,8 +63,8 @@ struct Lowerer<'p> {
     options: Options,
     /// If the program counts them.
     steps: Option<Steps<'p>>,
-    /// The globals that some function names, other than the top level.
-    shared_globals: HashSet<GlobalId>,
+    /// The calls that are handed an argument's value, each with that argument.
+    handed_over: HashMap<*const Expr, &'p Expr>,
     /// The function being built.
     state: State<'p>,
     /// The functions that hold the parallel body being built, outermost first.
@@ -79,15 +79,9 @@ pub fn lower(
     options: Options,
 ) -> Result<Module, Diagnostic> {
     let (mut has_regions, mut mistake) = (false, None);
-    let mut shared_globals = HashSet::new();
-    for (id, function) in program.functions.entries() {
+    for function in program.functions.iter() {
         walk(function.body.as_deref().unwrap_or_default(), &mut |node| {
             let Node::Expr(expr) = node else { return };
-            if let ExprKind::Global(global) = expr.kind
-                && id != program.main
-            {
-                shared_globals.insert(global);
-            }
             has_regions |= matches!(expr.kind, ExprKind::Parallel(_));
             if is_mistake(program, expr) {
                 mistake.get_or_insert(expr.span);
@@ -108,7 +102,7 @@ pub fn lower(
         has_regions,
         options,
         steps: options.counts_steps.then(|| Steps::new(program, interface)),
-        shared_globals,
+        handed_over: in_place::handed_over(program, interface, options),
         state: State::new(&program.functions[program.main], program.main, ir::Function::default()),
         outer: Vec::new(),
     };

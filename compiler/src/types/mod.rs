@@ -12,7 +12,7 @@ use std::ops::RangeInclusive;
 use hashbrown::HashMap;
 
 pub use layout::{Layout, MAX_SIZE, OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, Traits, VAR_PAYLOAD};
-pub use structure::{ENUM_TAG, Member, OPTIONAL_FLAG, OPTIONAL_VALUE, PartName, Payload, Structure};
+pub use structure::{ENUM_TAG, Member, OPTIONAL_FLAG, OPTIONAL_VALUE, PartName, Payload, Structure, containers};
 
 use crate::id::{FuncId, HostId, Table, ids};
 use crate::source::Span;

@@ -22,17 +22,37 @@ pub enum Structure {
     Optional(TypeId),
     /// The `int32` in field [`ENUM_TAG`] is the place of its member in this list. Members share the fields of a type.
     Enum(Vec<Member>),
-    /// The library's: a map whose keys are the elements.
+    /// The library's. Field `SET_MEMBERS` is a map whose keys are the elements.
     Set,
-    /// The library's: an array of the first elements in reverse, and an array of the rest.
+    /// The library's. Field `DEQUE_HEAD` is an array of the first elements in reverse, and `DEQUE_TAIL` one of the rest.
     Deque,
-    /// The library's: an array of entries, each an element and when it was pushed, and an array of further elements.
+    /// The library's. Field `HEAP_ENTRIES` is an array of entries, each an element in `ENTRY_VALUE` and when it was
+    /// pushed in `ENTRY_TURN`. `HEAP_UNPLACED` is an array of further elements, and `HEAP_TURNS` counts the pushes.
     Heap,
+}
+
+impl Structure {
+    /// Whether it is one of the library's containers.
+    pub fn is_container(&self) -> bool {
+        matches!(self, Self::Set | Self::Deque | Self::Heap)
+    }
 }
 
 pub const OPTIONAL_VALUE: usize = 0;
 pub const OPTIONAL_FLAG: usize = 1;
 pub const ENUM_TAG: usize = 0;
+
+/// Where the fields of the library's containers stand. Nothing outside their own classes knows their names.
+pub mod containers {
+    pub const SET_MEMBERS: usize = 0;
+    pub const DEQUE_HEAD: usize = 0;
+    pub const DEQUE_TAIL: usize = 1;
+    pub const HEAP_ENTRIES: usize = 0;
+    pub const HEAP_UNPLACED: usize = 1;
+    pub const HEAP_TURNS: usize = 2;
+    pub const ENTRY_VALUE: usize = 0;
+    pub const ENTRY_TURN: usize = 1;
+}
 
 /// A member of an enum with payloads.
 #[derive(Clone, Debug, PartialEq, Eq)]
