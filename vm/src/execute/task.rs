@@ -228,6 +228,7 @@ impl Helpers<'_> {
             machine.depth_left = self.depth_left;
             machine.start_sampling();
             work(&mut machine);
+            machine.refund_claims();
             if let Some((samples, alarm)) = machine.stop_sampling().zip(self.alarm.as_ref()) {
                 alarm.adopt(samples);
             }
@@ -276,7 +277,17 @@ impl<'m> Machine<'m> {
         (machine.top, machine.depth_left) = (self.top, self.depth_left);
         let result = work(&mut machine);
         machine.own.store.abandoning = abandoning;
+        machine.refund_claims();
         result
+    }
+
+    /// The task is at its end.
+    #[inline(always)]
+    fn refund_claims(&mut self) {
+        let bytes = self.task.as_ref().map_or(0, |task| task.claims.bytes());
+        if bytes > 0 {
+            self.allocator().refund(bytes);
+        }
     }
 
     pub fn helpers(&self) -> Helpers<'m> {

@@ -97,6 +97,23 @@ impl Allocator {
         true
     }
 
+    /// Counts bytes that the cap has refused, for the few records that a script needs in order to end soundly.
+    #[cold]
+    pub fn charge_past_cap(&mut self, bytes: u64) {
+        self.heap.budget.overdraw(bytes);
+    }
+
+    /// Gives a small block for such a record.
+    #[cold]
+    pub fn allocate_past_cap(&mut self, bytes: u64) -> Address {
+        self.heap.budget.overdraw(PAGE);
+        self.credit += PAGE;
+        // An allocator that has had no blocks yet asks for one page.
+        self.refilled = 0;
+        let block = self.allocate(bytes);
+        block.unwrap_or_else(|| std::alloc::handle_alloc_error(std::alloc::Layout::new::<[u8; PAGE as usize]>()))
+    }
+
     /// Raises the credit to at least so many bytes.
     #[cold]
     fn get_credit(&mut self, bytes: u64) -> bool {

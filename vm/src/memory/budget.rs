@@ -40,6 +40,11 @@ impl Budget {
         self.taken.fetch_update(Relaxed, Relaxed, add).is_ok()
     }
 
+    /// Takes bytes whether or not the cap allows it.
+    pub fn overdraw(&self, bytes: u64) {
+        self.taken.fetch_add(bytes, Relaxed);
+    }
+
     pub fn give_back(&self, bytes: u64) {
         self.taken.fetch_sub(bytes, Relaxed);
     }

@@ -6,11 +6,16 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+/// About what a stretch takes in a tree whose nodes are half full.
+const BYTES_FOR_A_STRETCH: u64 = 48;
+
 #[derive(Default)]
 pub struct Claims {
     element: u64,
     /// The start and the end of each stretch. No two overlap.
     stretches: BTreeMap<u64, u64>,
+    /// The most stretches that any element has had. The memory cap counts that many until the task ends.
+    most: u64,
 }
 
 impl Claims {
@@ -22,12 +27,23 @@ impl Claims {
         self
     }
 
-    pub fn add(&mut self, Range { mut start, mut end }: Range<u64>) {
+    /// Gives by how much [`Self::bytes`] has grown.
+    #[must_use]
+    pub fn add(&mut self, Range { mut start, mut end }: Range<u64>) -> u64 {
         while let Some((&first, &last)) = self.stretches.range(..=end).next_back().filter(|&(_, &last)| last >= start) {
             self.stretches.remove(&first);
             (start, end) = (start.min(first), end.max(last));
         }
         self.stretches.insert(start, end);
+        let before = self.bytes();
+        self.most = self.most.max(self.stretches.len() as u64);
+        self.bytes() - before
+    }
+
+    /// What the memory cap counts for them.
+    #[inline]
+    pub fn bytes(&self) -> u64 {
+        self.most * BYTES_FOR_A_STRETCH
     }
 
     pub fn covers(&self, address: u64) -> bool {

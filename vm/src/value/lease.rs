@@ -4,22 +4,22 @@
 //! a reference's way is kept alive instead.
 //!
 //! In script code a lease is the address of its record, or 0 if it needs no pins. So any thread can use it, as one must
-//! when a coroutine is suspended with a lease on one thread and resumed on another.
-
-use std::sync::Arc;
+//! when a coroutine is suspended with a lease on one thread and resumed on another. Records lie in the script's heap,
+//! so the memory cap counts them, any thread can free them, and they go when the script does.
 
 use abreast_compiler::ir::coroutine::STATE;
 use abreast_compiler::ir::{Access, Ownership};
 use abreast_compiler::types::{Type, TypeId};
-use parking_lot::Mutex;
 
 use super::graph::{Frame, Graph, Link};
-use super::{MapLayout, Outcome, Place, Runner, Sharing, Values, word_of};
+use super::{Failure, MapLayout, Outcome, Place, Runner, Sharing, Values, word_of};
 use crate::memory::{Address, Block};
 
 const PINNED: &str = "cannot resize or replace a container while a reference into it is alive";
 
 struct Held {
+    /// What the same lease took before this.
+    earlier: *mut Held,
     block: Block,
     ty: TypeId,
     /// The lease holds a pin, and not a count.
@@ -27,11 +27,10 @@ struct Held {
 }
 
 struct Record {
-    held: Vec<Held>,
+    /// The start of a list that ends with null.
+    latest: *mut Held,
     /// In a parallel loop, whether all that the lease leads into is the element's own.
     ownership: Ownership,
-    /// Where it goes when it is closed by another thread than its maker.
-    home: Arc<Mutex<Vec<u64>>>,
 }
 
 /// The lease must be open, and not 0. The reference must be given up before anything is released.
@@ -39,62 +38,54 @@ unsafe fn record<'l>(lease: u64) -> &'l mut Record {
     &mut *Address::from_word(lease).pointer().cast()
 }
 
+/// All that a lease holds, the latest first.
+unsafe fn held_under<'l>(lease: u64) -> impl Iterator<Item = &'l Held> {
+    std::iter::successors(record(lease).latest.as_ref(), |held| held.earlier.as_ref())
+}
+
 /// The blocks of which a suspended coroutine's leases hold a count.
 pub unsafe fn counted_by(graph: Graph<'_>, Frame { object, .. }: Frame<'_>) -> impl Iterator<Item = Link> {
     let word = move |offset: u32| object.address.offset(offset.into()).read::<u64>();
     let locals = graph.shapes[object.ty].frame.iter().filter_map(move |layout| layout.states.get(word(STATE) as usize));
     let leases = locals.flatten().filter(|local| local.1 == TypeId::VOID).map(move |local| word(local.0));
-    let held = leases.filter(|&lease| lease != 0).flat_map(|lease| &record(lease).held);
+    let held = leases.filter(|&lease| lease != 0).flat_map(|lease| held_under(lease));
     held.filter(|held| !held.is_pinned).map(|&Held { block, ty, .. }| Link { block, ty })
 }
 
-/// What one thread keeps for its leases. It lasts as long as the script, unless a task panics.
-#[derive(Default)]
-pub struct Leases {
-    /// All whose records it owns.
-    made: Vec<u64>,
-    /// Those of them that this thread has closed, and those that others have.
-    spare: Vec<u64>,
-    returned: Arc<Mutex<Vec<u64>>>,
-}
-
-impl Leases {
-    #[cold]
-    fn returned_or_new(&mut self) -> u64 {
-        self.spare.append(&mut self.returned.lock());
-        self.spare.pop().unwrap_or_else(|| {
-            let record = Record { held: Vec::new(), ownership: Ownership::Unknown, home: self.returned.clone() };
-            let lease = Address::from_pointer(Box::into_raw(Box::new(record))).to_word();
-            self.made.push(lease);
-            lease
-        })
-    }
-}
-
-impl Drop for Leases {
-    fn drop(&mut self) {
-        // After a panic, a task's coroutines may live on with their leases.
-        for &lease in if std::thread::panicking() { &self.spare } else { &self.made } {
-            // SAFETY: the record is a box of this thread's. Its lease is closed, or the script is at its end.
-            drop(unsafe { Box::from_raw(Address::from_word(lease).pointer().cast::<Record>()) });
-        }
-    }
-}
-
 impl<R: Runner> Values<'_, R> {
+    /// No reference may go without its pins. So if the cap refuses a record, it is made all the same, and the run ends.
+    #[inline]
+    fn new_record<T>(&mut self, value: T) -> *mut T {
+        let bytes = size_of::<T>() as u64;
+        let room = self.allocator().allocate(bytes).unwrap_or_else(|| {
+            self.runner.abort_with(Failure::OutOfMemory);
+            self.allocator().allocate_past_cap(bytes)
+        });
+        // SAFETY: the block is new, and has room for the value, which needs no more than a word's alignment.
+        unsafe { room.pointer().cast::<T>().write(value) };
+        room.pointer().cast()
+    }
+
+    #[inline]
+    unsafe fn take_record<T>(&mut self, record: *mut T) -> T {
+        let value = record.read();
+        self.allocator().free(Address::from_pointer(record), size_of::<T>() as u64);
+        value
+    }
+
     pub fn open_lease(&mut self, ownership: u64) -> u64 {
         let known = [Ownership::Own, Ownership::AsJudged].into_iter().find(|&known| known as u64 == ownership);
-        let leases = &mut self.store().leases;
-        let lease = leases.spare.pop().unwrap_or_else(|| leases.returned_or_new());
-        // SAFETY: nothing else has a spare or a new record.
-        unsafe { record(lease) }.ownership = known.unwrap_or(Ownership::Unknown);
-        lease
+        let record = Record { latest: std::ptr::null_mut(), ownership: known.unwrap_or(Ownership::Unknown) };
+        Address::from_pointer(self.new_record(record)).to_word()
     }
 
     /// Notes that some bytes are the running element's own.
     pub fn claim(&mut self, start: Address, bytes: u64) {
-        if let Some(claims) = self.runner.claims() {
-            claims.add(start.to_word()..start.to_word() + bytes);
+        let Some(claims) = self.runner.claims() else { return };
+        let grown = claims.add(start.to_word()..start.to_word() + bytes);
+        if grown > 0 && !self.allocator().charge(grown) {
+            self.runner.abort_with(Failure::OutOfMemory);
+            self.allocator().charge_past_cap(grown);
         }
     }
 
@@ -137,7 +128,6 @@ impl<R: Runner> Values<'_, R> {
         if lease == 0 || block.is_null() || block.count() <= 0 {
             return;
         }
-        debug_assert!(!self.store().leases.spare.contains(&lease), "the lease is open");
         let sharing = self.shapes[ty].sharing;
         let is_pinned = sharing != Sharing::Handle && (must_pin || block.pins() > 0 || sharing == Sharing::Eager);
         if is_pinned {
@@ -145,7 +135,8 @@ impl<R: Runner> Values<'_, R> {
         } else {
             _ = block.add_count(1, self.counting())
         }
-        record(lease).held.push(Held { block, ty, is_pinned });
+        let held = self.new_record(Held { earlier: record(lease).latest, block, ty, is_pinned });
+        record(lease).latest = held;
     }
 
     /// Runs a walk over values with a lease for the blocks that it enters, if it may call methods that could change them.
@@ -184,10 +175,16 @@ impl<R: Runner> Values<'_, R> {
     }
 
     pub unsafe fn merge_lease(&mut self, to: u64, from: u64) {
-        if to != 0 && from != 0 {
-            let moved = std::mem::take(&mut record(from).held);
-            record(to).held.extend(moved);
+        if to == 0 || from == 0 {
+            return;
         }
+        let mut moved = std::mem::take(&mut record(from).latest);
+        let mut end = &raw mut moved;
+        while let Some(held) = (*end).as_mut() {
+            end = &raw mut held.earlier;
+        }
+        *end = record(to).latest;
+        record(to).latest = moved;
     }
 
     /// Gives up all but what only the lease keeps alive, since the reference's last use is still to come.
@@ -195,20 +192,28 @@ impl<R: Runner> Values<'_, R> {
         if lease == 0 {
             return;
         }
-        let mut held = std::mem::take(&mut record(lease).held);
-        held.retain_mut(|Held { block, ty, is_pinned }| {
-            if std::mem::take(is_pinned) {
-                // A temporary may have let go of the block while it was pinned, which leaves it to the lease.
-                let is_orphan = block.add_pins(-1) == 0 && block.count() == 0;
-                return is_orphan && block.add_count(1, self.counting()) > 0;
+        let mut link = &raw mut record(lease).latest;
+        while !(*link).is_null() {
+            if self.keeps_alive(&mut **link) {
+                link = &raw mut (**link).earlier;
+            } else {
+                *link = self.take_record(*link).earlier;
             }
-            let is_last = block.is_unique();
-            if !is_last {
-                self.release(*block, *ty);
-            }
-            is_last
-        });
-        record(lease).held = held;
+        }
+    }
+
+    /// Gives up a pin or a count, unless nothing else holds the block. Then the lease is left with a count of it.
+    unsafe fn keeps_alive(&mut self, Held { block, ty, is_pinned, .. }: &mut Held) -> bool {
+        if std::mem::take(is_pinned) {
+            // A temporary may have let go of the block while it was pinned, which leaves it to the lease.
+            let is_orphan = block.add_pins(-1) == 0 && block.count() == 0;
+            return is_orphan && block.add_count(1, self.counting()) > 0;
+        }
+        let is_last = block.is_unique();
+        if !is_last {
+            self.release(*block, *ty);
+        }
+        is_last
     }
 
     pub unsafe fn close_lease(&mut self, lease: u64) {
@@ -216,16 +221,12 @@ impl<R: Runner> Values<'_, R> {
             return;
         }
         self.loosen_lease(lease);
-        while let Some(Held { block, ty, .. }) = record(lease).held.pop() {
+        while !record(lease).latest.is_null() {
+            let Held { earlier, block, ty, .. } = self.take_record(record(lease).latest);
+            record(lease).latest = earlier;
             self.release(block, ty);
         }
-        let (leases, home) = (&mut self.store().leases, &record(lease).home);
-        if Arc::ptr_eq(home, &leases.returned) {
-            leases.spare.push(lease);
-        } else {
-            // The record's maker may use it again at once.
-            Arc::clone(home).lock().push(lease);
-        }
+        self.take_record(Address::from_word(lease).pointer().cast::<Record>());
     }
 
     /// Raises if a reference leads into the block.

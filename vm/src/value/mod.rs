@@ -63,7 +63,6 @@ use crate::memory::{Allocator, Block, Counting};
 pub struct Store {
     pub allocator: Allocator,
     counting: Counting,
-    leases: lease::Leases,
     /// How many coroutines are dropping their locals, each for the one before.
     pub abandoning: u32,
     /// The coroutines whose release waits for another's to end.
@@ -75,15 +74,7 @@ pub struct Store {
 
 impl Store {
     pub fn new(allocator: Allocator, counting: Counting) -> Self {
-        Self {
-            allocator,
-            counting,
-            leases: lease::Leases::default(),
-            abandoning: 0,
-            coroutines: Vec::new(),
-            drops: Vec::new(),
-            text: Vec::new(),
-        }
+        Self { allocator, counting, abandoning: 0, coroutines: Vec::new(), drops: Vec::new(), text: Vec::new() }
     }
 
     #[inline(always)]
