@@ -6,7 +6,7 @@ use abreast_vm::host::{Expected, Slot};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_value::{DeserializerError, Value};
 
-use super::containers::Container;
+use super::containers::field_to_fill;
 use super::deeper;
 use super::text::Reader;
 use super::variants::Variant;
@@ -200,9 +200,9 @@ impl<'de> Visitor<'de> for Target<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, items: A) -> Result<(), A::Error> {
-        if let Some(container) = Container::of(self.slot.structure()) {
-            let mut field = self.slot.field(container.field_to_fill()).map_err(Error::custom)?;
-            let kind = if container == Container::Set { ElementKind::Key } else { ElementKind::Value };
+        if let Some(filled) = field_to_fill(self.slot.structure()) {
+            let kind = if *self.slot.structure() == Structure::Set { ElementKind::Key } else { ElementKind::Value };
+            let mut field = self.slot.field(filled).map_err(Error::custom)?;
             return elements(&mut field, kind, items, self.depth);
         }
         if self.slot.has_compound_keys() {

@@ -54,6 +54,21 @@ fn a_save_in_format_1_still_loads() {
     }
 }
 
+/// Every release must open this file too. A new class of the library's goes into a new one.
+#[test]
+fn a_save_of_the_librarys_classes_still_loads() {
+    const LIBRARY: &str = include_str!("library.ab");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/embedding/saves/library.save");
+    let engine = engine().grant_io(Vec::new()).clone();
+    for text in [LIBRARY, &format!("class Extra {{ }} array<Extra> extras; {LIBRARY}")] {
+        let mut unbroken = start(&engine, text);
+        steps(&mut unbroken, 5);
+        let (mut script, losses) = loaded(&engine, text, &std::fs::read(path).unwrap());
+        assert_eq!((losses, script.get::<i64>("steps").unwrap()), (Vec::new(), 5));
+        (0..6).for_each(|_| assert_eq!(call(&mut script, "step"), call(&mut unbroken, "step")));
+    }
+}
+
 #[test]
 fn loading_again_and_again_takes_no_more_memory() {
     let mut script = world::after(&engine(), 5, Limits::new());

@@ -3,6 +3,7 @@
 //! An optional is seen through, as a `var` is: what it holds is its value, or null. So no `var` ever holds one.
 
 use abreast_compiler::ir::Access;
+use abreast_compiler::types::containers::{DEQUE_HEAD, DEQUE_TAIL};
 use abreast_compiler::types::{
     ClassKind, ENUM_TAG, Member, OPTIONAL_FLAG, OPTIONAL_VALUE, PartName, Structure, Type, TypeId, Types,
 };
@@ -134,7 +135,8 @@ impl<R: Runner> Values<'_, R> {
         access: Access,
     ) -> Outcome<Place> {
         let types = self.types;
-        let found = match (types.structure(whole.ty), whole.field(types, 0).zip(whole.field(types, 1))) {
+        let halves = whole.field(types, DEQUE_HEAD).zip(whole.field(types, DEQUE_TAIL));
+        let found = match (types.structure(whole.ty), halves) {
             (Structure::Deque, Some((head, tail))) => match index.checked_sub(head.address.block().length()) {
                 None => Some(self.open_element(head, head.address.block().length() - 1 - index, lease, access)?),
                 Some(rest) if rest < tail.address.block().length() => {

@@ -9,6 +9,7 @@ use abreast_compiler::source::Span;
 use abreast_compiler::types::{self, ClassId, ClassKind, Structure, TypeId};
 use abreast_compiler::types::{ENUM_TAG, OPTIONAL_FLAG, OPTIONAL_VALUE};
 
+use super::containers::give_saved_names;
 use super::description::{Class, Description, Enum, Field, Frame, Global, LINK, Lambda, Layout, Origin};
 use super::description::{Member, Passing, Signature, Stop, Ty, Type, Variants};
 use super::landmark::{Landmark, Tokens};
@@ -34,8 +35,10 @@ pub fn describe(executable: &Executable) -> Description {
         is_const: global.is_const,
         origin: if program.sources.is_library(global.span) { Origin::Library } else { Origin::Script },
     };
+    let mut types: Vec<_> = module.types.ids().map(|ty| describer.ty(ty)).collect();
+    give_saved_names(&module.types, &mut types);
     Description {
-        types: module.types.ids().map(|ty| describer.ty(ty)).collect(),
+        types,
         globals: module.globals.iter().map(global).collect(),
         statements: module
             .statements

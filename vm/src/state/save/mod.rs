@@ -5,7 +5,7 @@
 //!
 //! | Step | Modules |
 //! |---|---|
-//! | say what the program has | `describe`, which gives a `description`, with a `landmark` for each lambda and `yield` |
+//! | say what the program has | `describe`, which gives a `description`, with a `landmark` for each lambda and `yield`, and fixed names for `containers` |
 //! | write the values | `write`, and `file` for the header and the checksum |
 //! | make sure of what has been read | `file`, `description`, `body` and `check`, all in safe code |
 //! | pair old names with new ones | `matching`, `moves` for fields, and `resumption` for coroutines |
@@ -13,6 +13,7 @@
 
 mod body;
 mod check;
+mod containers;
 mod describe;
 mod description;
 mod file;
