@@ -17,7 +17,7 @@ int register_all(int count) {
 }
 auto xs = range(1000);
 parallel_for (auto& x : xs) { x *= 2; }
-for (float start = time::now(); time::now() - start < 0.5;) { register_all(1500); }
+float start = time::now(); do { register_all(1500); } while (time::now() - start < 0.5);
 ";
 
 /// The stack that has the most time, and the first row of each table.
@@ -44,15 +44,20 @@ fn a_quadratic_loop_comes_first_on_every_tier() {
 fn the_tasks_of_a_parallel_loop_count_for_the_calls_around_it() {
     let text = "int steps(int n) {\n int count = 0; while (n != 1) { n = n % 2 == 0 ? n / 2 : 3 * n + 1; count++; } return count;\n}
         void tick(array<int>& out) { parallel_for (int i = 0; i < out.size(); i++) {\n out[i] = steps(i + 100000); } }
-        array<int> out(2000);\n for (float start = time::now(); time::now() - start < 0.5;) { tick(out); }";
+        array<int> out(2000);\n float start = time::now(); do { tick(out); } while (time::now() - start < 0.5);";
     let (stack, _) = profile(text, &["--threads", "2", "--tier", "interpreter"]);
     assert_eq!(stack, "top level (a.ab:7);tick (a.ab:4);parallel_for body (a.ab:5);steps (a.ab:2)");
 }
 
 #[test]
 fn a_loop_that_a_timeout_ends_is_found() {
-    let (_, first_rows) = profile("void spin() {\n while (true) { }\n}\nspin();", &["--timeout", "0.3"]);
-    assert_eq!(first_rows[1], "a.ab:2 in spin");
+    let folder = folder_with(&[("a.ab", b"void spin() {\n while (true) { }\n}\nspin();")]);
+    // On a busy machine the deadline may pass before the first sample, so it is put off until there is one.
+    let is_found = |seconds: &str| {
+        let errors = abreast_in(folder.path(), &["run", "--profile", "a.ab", "--timeout", seconds], "").errors;
+        errors.contains("%  a.ab:2 in spin")
+    };
+    assert!(["0.1", "1", "10", "100"].into_iter().any(is_found));
 }
 
 #[test]

@@ -49,8 +49,6 @@ fn each_limit_ends_the_call() {
     let hoards =
         "void f() { parallel_for (int i = 0; i < 4; i++) { array<string> all; while (true) { all.push(`${i}`); } } }";
     survives(&mut engine(), &Limits::new().memory_cap(4 << 20), hoards, is(Limit::Memory));
-    let spins = "void f() { array<int> out(99); parallel_for (int i = 0; i < 99; i++) { int k = i; while (k >= 0) { k ^= 1; } out[i] = k; } }";
-    survives(&mut engine(), &Limits::new().timeout(Duration::from_millis(500)), spins, is(Limit::Deadline));
     survives(
         &mut engine(),
         &Limits::new().call_depth(100),
@@ -71,6 +69,38 @@ fn each_limit_ends_the_call() {
         "void f() { cancel_later(); while (true) { } }",
         is(Limit::Cancelled),
     );
+}
+
+/// Only the call that never ends has a deadline, so it does not matter how slowly the others run.
+#[test]
+fn a_deadline_ends_the_call() {
+    let spins = "void f() { array<int> out(99); parallel_for (int i = 0; i < 99; i++) { int k = i; while (k >= 0) { k ^= 1; } out[i] = k; } }";
+    for tier in TIERS {
+        let mut script = start(engine().tier(tier), &format!("{WORK}{spins}"));
+        script.set_timeout(Duration::from_millis(50));
+        let error = script.function::<(), ()>("f").unwrap().call(&mut script, ()).unwrap_err();
+        assert_eq!(error.kind, ErrorKind::Limit(Limit::Deadline));
+        script.set_timeout(Duration::MAX);
+        assert_works(script);
+    }
+}
+
+/// Each call's reference pins all the arrays on its way. With 40 of them, the records of 3,000 calls take about 3 MB.
+#[test]
+fn the_records_of_references_count_against_the_cap() {
+    let nested = |depth: usize| {
+        let [ty, value, element] = [("array<", "int", ">"), ("[", "1", "]"), ("", "deep", "[0]")]
+            .map(|(before, inner, after)| before.repeat(depth) + inner + &after.repeat(depth));
+        format!(
+            "{ty} deep = {value};
+            void down(int n) {{ if (n < 0) {{ deep.clear(); }} int& inner = {element}; if (n != 0) {{ down(n - 1); }} inner++; }}
+            void f() {{ down(3000); }}"
+        )
+    };
+    let limits = Limits::new().memory_cap(2 << 20);
+    survives(&mut engine(), &limits, &nested(40), |error| assert_eq!(error.kind, ErrorKind::Limit(Limit::Memory)));
+    let mut script = engine().compile("test.ab", &nested(1)).unwrap().start(limits).unwrap();
+    script.function::<(), ()>("f").unwrap().call(&mut script, ()).unwrap();
 }
 
 fn reentrant() -> Engine {

@@ -59,11 +59,13 @@ pub struct Forger {
     good: Vec<u8>,
 }
 
+const PATIENCE: Duration = Duration::from_secs(20);
+
 impl Forger {
     pub fn new() -> Self {
         let mut engine = Engine::new();
         world::bind(&mut engine).pool(Pool::new(1)).tier(Tier::Interpreter);
-        let mut script = world::after(&engine, 5, Limits::new().memory_cap(16 << 20).timeout(Duration::from_secs(20)));
+        let mut script = world::after(&engine, 5, Limits::new().memory_cap(16 << 20));
         Self { good: script.save().unwrap(), script }
     }
 
@@ -86,9 +88,12 @@ impl Forger {
             return false;
         }
         let step = script.function::<(), String>("step").unwrap();
+        // A forged state may never end its step. Nothing that must succeed has a deadline.
+        script.set_timeout(PATIENCE);
         for _ in 0..3 {
             _ = step.call(script, ());
         }
+        script.set_timeout(Duration::MAX);
         // What it has become is a state like any other.
         let (hash, bytes) = (script.hash().unwrap(), script.save().unwrap());
         script.load(&bytes).unwrap();

@@ -55,6 +55,11 @@ impl Script {
         Ok(())
     }
 
+    /// Gives each call from now on this much time, in place of [`Limits::timeout`](crate::Limits::timeout).
+    pub fn set_timeout(&mut self, timeout: std::time::Duration) {
+        self.0.shared.limits = self.0.shared.limits.clone().timeout(timeout);
+    }
+
     /// The steps that the script has taken in all, if its program counts them. This is no part of its state, so a
     /// restore or a load does not turn it back.
     pub fn steps_used(&self) -> u64 {
