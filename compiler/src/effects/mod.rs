@@ -61,6 +61,7 @@ pub use self::solve::callees_first;
 pub use self::summaries::path::{Key, Path, Root, Step};
 pub use self::summaries::summary::Pending;
 
+use self::loans::Claims;
 use self::ownership::outputs::Remarks;
 use self::summaries::catalog::Catalog;
 use self::summaries::summary::{Callee, Kind, Summary};
@@ -70,7 +71,7 @@ use crate::interface::Interface;
 use crate::ir::{DispatchId, DispatchKind, FuncId, Module, Op, Ownership, Role, Value};
 use crate::region::RegionId;
 use crate::source::Sources;
-use crate::types::Class;
+use crate::types::{Class, TypeId};
 
 #[derive(Default)]
 pub struct Effects {
@@ -100,8 +101,7 @@ pub struct Loans {
     costly: HashSet<Value>,
     /// The leases that lead only into what a parallel element would own, if one ran the function.
     own_leases: HashSet<Value>,
-    /// Other addresses of an element's own that the function lends, which a function value might pin.
-    own_addresses: Vec<Value>,
+    claims: Claims,
 }
 
 /// All that the analyses look at.
@@ -165,7 +165,7 @@ pub fn expand_loans(module: &mut Module, loans: &Table<FuncId, Loans>, is_thrift
     // A walk that calls methods pins what cannot be shared.
     let has_methods = |class: &Class| class.hooks.display.or(class.hooks.equals).is_some();
     module.has_pins |= module.types.has_destructors() && module.types.classes.iter().any(has_methods);
-    for (id, Loans { costly, own_leases, .. }) in loans.entries() {
+    for (id, Loans { costly, own_leases, claims }) in loans.entries() {
         let function = &mut module.functions[id];
         let ownership = |lease: &Value| match own_leases.contains(lease) {
             true => Ownership::Own,
@@ -176,7 +176,7 @@ pub fn expand_loans(module: &mut Module, loans: &Table<FuncId, Loans>, is_thrift
         if !is_thrifty {
             kept.extend(function.placed().filter(|&value| matches!(function.insts[value].op, Op::Hold | Op::Lease)));
         }
-        module.has_pins |= loans::expand::expand(function, &module.types, &kept, ownership);
+        module.has_pins |= loans::expand::expand(function, &module.types, &kept, &claims.needed, ownership);
     }
 }
 
@@ -188,19 +188,26 @@ fn put_refusals_before_weights(module: &Module, effects: &mut Effects) {
     }
 }
 
+/// The containers that function values may pin behind their parameters: each function, parameter and container's type.
+fn pins_of_function_values(module: &Module, effects: &Effects) -> impl Iterator<Item = (FuncId, usize, TypeId)> {
+    let tables = module.dispatches.iter().filter(|table| table.kind == DispatchKind::Callable);
+    tables.flat_map(|table| &table.targets).flat_map(|&(_, id)| {
+        effects.summaries[id].facts.iter().filter_map(move |(fact, _)| match (&fact.kind, fact.path.root) {
+            (Kind::Settle, Root::Parameter(at)) => Some((id, at, fact.path.ty())),
+            _ => None,
+        })
+    })
+}
+
 /// A caller's summary leaves out what a function value does inside its own captures and the values that it borrows.
 /// Other elements may be reading those.
 fn add_leases_of_function_values(module: &Module, effects: &mut Effects) {
     let mut containers = HashSet::new();
-    let tables = module.dispatches.iter().filter(|table| table.kind == DispatchKind::Callable);
-    for &(_, id) in tables.flat_map(|table| &table.targets) {
+    for (id, at, container) in pins_of_function_values(module, effects) {
         let function = &module.functions[id];
-        for (fact, _) in effects.summaries[id].facts.iter().filter(|(fact, _)| fact.kind == Kind::Settle) {
-            let Root::Parameter(at) = fact.path.root else { continue };
-            let is_capture = at == summaries::calls::receiver_of(module, id) && function.resumes.is_none();
-            if is_capture || function.parameters[at].role == Role::Borrowed {
-                containers.insert(fact.path.ty());
-            }
+        let is_capture = at == summaries::calls::receiver_of(module, id) && function.resumes.is_none();
+        if is_capture || function.parameters[at].role == Role::Borrowed {
+            containers.insert(container);
         }
     }
     for verdict in effects.verdicts.iter_mut().filter(|verdict| verdict.has_unknown_callee) {
@@ -212,11 +219,9 @@ fn add_leases_of_function_values(module: &Module, effects: &mut Effects) {
 
 /// A caller cannot see what a function value pins. So if any pins what it is lent, all that an element lends is claimed.
 fn claim_for_function_values(module: &Module, effects: &Effects, loans: &mut Table<FuncId, Loans>) {
-    let tables = module.dispatches.iter().filter(|table| table.kind == DispatchKind::Callable);
-    let mut facts = tables.flat_map(|table| &table.targets).flat_map(|&(_, id)| effects.summaries[id].facts.iter());
-    if facts.any(|(fact, _)| fact.kind == Kind::Settle && matches!(fact.path.root, Root::Parameter(_))) {
-        for Loans { own_leases, own_addresses, .. } in loans.iter_mut() {
-            own_leases.extend(own_addresses.drain(..));
+    if pins_of_function_values(module, effects).next().is_some() {
+        for Loans { claims, .. } in loans.iter_mut() {
+            claims.needed.extend(claims.for_function_values.drain(..));
         }
     }
 }

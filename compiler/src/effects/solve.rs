@@ -98,7 +98,7 @@ impl Solver<'_> {
             self.effects.verdicts[region] = verdict;
         }
         (self.diagnostics[id], self.loans[id].own_leases) = (found.diagnostics, found.own_leases);
-        self.loans[id].own_addresses = found.own_addresses;
+        self.loans[id].claims = found.claims;
         if !self.grow(Callee::Function(id), found.summary) {
             return;
         }

@@ -13,6 +13,7 @@ pub fn expand(
     function: &mut Function,
     types: &Types,
     costly: &HashSet<Value>,
+    claims: &HashSet<Value>,
     ownership: impl Fn(&Value) -> Ownership,
 ) -> bool {
     if !function.is_present() {
@@ -26,10 +27,12 @@ pub fn expand(
     let slots: HashSet<Value> =
         costly.iter().filter(is_kept).filter_map(|&loan| function.insts[loan].args.last().copied()).collect();
     let mut same: Table<Value, Value> = function.insts.ids().collect();
+    let mut insts = Vec::new();
     for id in function.blocks.ids() {
-        for value in std::mem::take(&mut function.blocks[id].insts) {
+        insts.append(&mut function.blocks[id].insts);
+        for value in insts.drain(..) {
             let Inst { op, args, ty, site } = function.insts[value].clone();
-            let is_claimed = |address: &Value| matches!(ownership(address), Ownership::Own);
+            let is_claimed = |address: &Value| claims.contains(address);
             let claim = |function: &mut Function, address: Value| {
                 function.append(id, Op::Primitive(Primitive::Claim), &[address], function.insts[address].ty, site);
             };

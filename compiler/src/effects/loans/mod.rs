@@ -8,7 +8,7 @@ pub mod expand;
 
 use std::cell::LazyCell;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::summaries::alias::{Reach, Segment, must_cover};
 use super::summaries::analyze::Analysis;
@@ -21,6 +21,15 @@ use crate::ir::flow::Flow;
 use crate::ir::{Access, BlockId, Exit, Function, Note, Op, Primitive, Role, Value};
 use crate::source::Span;
 use crate::types::TypeId;
+
+/// The addresses that a function lends, and that a parallel element would own if one ran the function.
+#[derive(Clone, Default)]
+pub struct Claims {
+    /// Those that a callee may pin, and that are therefore claimed at run time.
+    pub needed: HashSet<Value>,
+    /// The others, which are claimed only if the program has a function value that pins what it is lent.
+    pub for_function_values: Vec<Value>,
+}
 
 /// A place in the code: a block, and how many of its instructions come before.
 type Point = (BlockId, usize);
@@ -174,24 +183,22 @@ impl Analysis<'_> {
         if module.regions.is_empty() || (settled.is_empty() && module.callables.is_empty()) {
             return;
         }
-        for address in function.placed().flat_map(|value| expand::lent_addresses(function, value)) {
+        let holds_container = |&address: &Value| module.types.traits(function.insts[address].ty).is_counted;
+        let lent = function.placed().flat_map(|value| expand::lent_addresses(function, value));
+        for address in lent.filter(holds_container) {
             let paths = self.places(address);
-            let holds_no_container = !self.types().traits(function.insts[address].ty).is_counted;
-            if holds_no_container || paths.is_empty() || !paths.iter().all(|path| self.is_owned(path)) {
+            if paths.is_empty() || !paths.iter().all(|path| self.is_owned(path)) {
                 continue;
             }
             if paths.iter().any(|path| settled.contains(&path.root)) {
-                self.found.own_leases.insert(address);
+                self.found.claims.needed.insert(address);
             } else {
-                self.found.own_addresses.push(address);
+                self.found.claims.for_function_values.push(address);
             }
         }
         // A variable that a lambda captures may lie in a cell, which is the own of the element that makes it.
-        let holds_container = |value: Value| self.context.module.types.traits(function.insts[value].ty).is_counted;
-        let made = function
-            .placed()
-            .filter(|&value| function.insts[value].op == Op::Primitive(Primitive::Allocate) && holds_container(value));
-        self.found.own_addresses.extend(made);
+        let made = function.placed().filter(|&value| function.insts[value].op == Op::Primitive(Primitive::Allocate));
+        self.found.claims.for_function_values.extend(made.filter(holds_container));
     }
 
     /// Whether a place is sure to be a parallel element's own: the function's own, or one that it could not write otherwise.

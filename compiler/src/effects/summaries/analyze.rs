@@ -12,6 +12,7 @@ use super::path::{Path, Paths, Root, Step};
 use super::summary::{Callee, Fact, Kind, Origin, SOME_CLASS, Summary, Witness, push_new};
 use crate::diagnostic::Diagnostic;
 use crate::effects::Context;
+use crate::effects::loans::Claims;
 use crate::effects::ownership::verdict::Verdict;
 use crate::id::Table;
 use crate::ir::flow::Flow;
@@ -28,8 +29,7 @@ pub struct Findings {
     pub diagnostics: Vec<Diagnostic>,
     /// The leases that lead only into what a parallel element would own, if one ran the function.
     pub own_leases: HashSet<Value>,
-    /// Other addresses of an element's own that the function lends, which a function value might pin.
-    pub own_addresses: Vec<Value>,
+    pub claims: Claims,
     /// The summaries that it relied on.
     pub used: Vec<Callee>,
 }
