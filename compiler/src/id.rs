@@ -17,6 +17,7 @@ macro_rules! ids {
         pub struct $name(pub u32);
 
         impl $crate::id::Id for $name {
+            #[inline]
             fn new(index: usize) -> Self {
                 Self(index as u32)
             }
@@ -45,12 +46,24 @@ pub struct Table<I, T> {
     index: PhantomData<fn(I)>,
 }
 
+/// Passes make many short tables. `vec![0; length]` would ask for zeroed memory, which is slow to get in small amounts.
+fn filled<T: Clone>(length: usize, item: T) -> Vec<T> {
+    let mut items = Vec::new();
+    items.reserve_exact(length);
+    items.resize(length, item);
+    items
+}
+
 impl<I: Id, T> Table<I, T> {
     pub fn filled(length: usize, item: T) -> Self
     where
         T: Clone,
     {
-        Self { items: vec![item; length], index: PhantomData }
+        Self { items: filled(length, item), index: PhantomData }
+    }
+
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { items: Vec::with_capacity(capacity), index: PhantomData }
     }
 
     pub fn push(&mut self, item: T) -> I {
@@ -94,6 +107,10 @@ impl<I: Id, T> Table<I, T> {
         self.items.truncate(length);
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.items.shrink_to_fit();
+    }
+
     pub fn into_vec(self) -> Vec<T> {
         self.items
     }
@@ -124,6 +141,46 @@ impl<I: Id, T> IndexMut<I> for Table<I, T> {
     #[inline]
     fn index_mut(&mut self, id: I) -> &mut T {
         &mut self.items[id.index()]
+    }
+}
+
+/// A list for each index. They lie one after another, which is far cheaper to build than a table of vectors.
+#[derive(Clone, Debug, Default)]
+pub struct Lists<I, T> {
+    /// Where each list starts, and then where the last one ends.
+    starts: Vec<u32>,
+    items: Vec<T>,
+    index: PhantomData<fn(I)>,
+}
+
+impl<I: Id, T: Copy> Lists<I, T> {
+    /// Makes `count` lists, and puts each item on the one that it is paired with. The items keep their order.
+    pub fn group(count: usize, pairs: &[(I, T)]) -> Self {
+        let mut starts = filled(count + 1, 0);
+        for (id, _) in pairs {
+            starts[id.index()] += 1;
+        }
+        // Each entry first says where its list ends, and moves to the start as the list is filled from the back.
+        let mut end = 0;
+        for start in &mut starts {
+            end += *start;
+            *start = end;
+        }
+        let mut items: Vec<T> = pairs.iter().map(|pair| pair.1).collect();
+        for &(id, item) in pairs.iter().rev() {
+            starts[id.index()] -= 1;
+            items[starts[id.index()] as usize] = item;
+        }
+        Self { starts, items, index: PhantomData }
+    }
+}
+
+impl<I: Id, T> Index<I> for Lists<I, T> {
+    type Output = [T];
+
+    #[inline]
+    fn index(&self, id: I) -> &[T] {
+        &self.items[self.starts[id.index()] as usize..self.starts[id.index() + 1] as usize]
     }
 }
 

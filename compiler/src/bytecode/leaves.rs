@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 
 use crate::id::Table;
 use crate::ir::flow::Flow;
-use crate::ir::{BlockId, Function, Value};
+use crate::ir::{BlockId, Function, Inst, Value};
 
 /// How many registers one loop may spend on them.
 const MOST_BEFORE_A_LOOP: usize = 500;
@@ -15,25 +15,32 @@ pub fn place_leaves(function: &mut Function, flow: &Flow) {
     for found in flow.loops() {
         found.blocks.iter().for_each(|&block| before_loop[block] = Some(flow.dominator[found.header]));
     }
-    let mut copies: HashMap<BlockId, HashMap<Value, Value>> = HashMap::new();
+    // The copy of each leaf that stands in a block before a loop, and how many each such block has.
+    let mut copies: HashMap<(BlockId, Value), Value> = HashMap::new();
+    let mut counts = Table::filled(function.blocks.len(), 0);
+    let first_copy = function.insts.next_id();
+    let mut insts = Vec::new();
     // Last blocks first, so that what is put before a loop is not copied again.
     for &block in flow.order.iter().rev() {
-        let insts = std::mem::take(&mut function.blocks[block].insts);
-        let own: Vec<_> = copies.get(&block).map(|copies| copies.values().copied().collect()).unwrap_or_default();
+        insts.append(&mut function.blocks[block].insts);
         let mut near = |function: &mut Function, value: Value| {
-            let inst = function.insts[value].clone();
-            match before_loop[block].map(|before| (before, copies.entry(before).or_default())) {
-                _ if !inst.op.is_leaf() => value,
-                Some((before, known)) if known.len() < MOST_BEFORE_A_LOOP => {
-                    *known.entry(value).or_insert_with(|| function.append(before, inst.op, &[], inst.ty, inst.site))
+            let Inst { op, ty, site, .. } = function.insts[value];
+            match before_loop[block] {
+                _ if !op.is_leaf() => value,
+                Some(before) if counts[before] < MOST_BEFORE_A_LOOP => {
+                    *copies.entry((before, value)).or_insert_with(|| {
+                        counts[before] += 1;
+                        function.append(before, op, &[], ty, site)
+                    })
                 }
-                _ => function.append(block, inst.op, &[], inst.ty, inst.site),
+                _ => function.append(block, op, &[], ty, site),
             }
         };
-        for value in insts {
-            if !function.insts[value].op.is_leaf() || own.contains(&value) {
-                function.insts[value].args =
-                    function.insts[value].args.clone().into_iter().map(|arg| near(function, arg)).collect();
+        for value in insts.drain(..) {
+            if !function.insts[value].op.is_leaf() || value >= first_copy {
+                for at in 0..function.insts[value].args.len() {
+                    function.insts[value].args[at] = near(function, function.insts[value].args[at]);
+                }
                 function.blocks[block].insts.push(value);
             }
         }

@@ -4,26 +4,47 @@
 use smallvec::SmallVec;
 
 use super::select::{Selection, Unassigned, Virtual, holder};
-use crate::id::Table;
+use crate::id::{Lists, Table};
 use crate::ir::flow::{Flow, live_in};
-use crate::ir::{BlockId, Exit, Function, Value, Values};
+use crate::ir::{BlockId, Function, Value};
 
 pub struct Registers {
     pub of: Table<Value, u32>,
     /// How many the frame has, with its parameters and slots.
     pub count: u32,
     /// For each block, the values of other blocks that are in registers at its start.
-    pub live: Table<BlockId, Vec<Value>>,
+    pub live: Lists<BlockId, Value>,
 }
 
 const UNASSIGNED: u32 = u32::MAX;
 
-fn read_by(instruction: Unassigned) -> Values {
-    let mut read = Values::new();
+/// The values whose registers are read, by each instruction and by each block's exit.
+fn operands(function: &Function, flow: &Flow, selection: &Selection) -> (Lists<Value, Value>, Lists<BlockId, Value>) {
+    let mut of_instructions = Vec::with_capacity(function.insts.len());
+    let mut of_exits = Vec::with_capacity(2 * function.blocks.len());
+    for &id in &flow.order {
+        let block = &function.blocks[id];
+        for &value in &block.insts {
+            let Some(selected) = &selection.insts[value] else { continue };
+            visit_reads(selected.instruction, |read| of_instructions.push((value, read)));
+            of_instructions.extend(selected.rest.iter().map(|&read| (value, read)));
+        }
+        if let Some([test, _]) = selection.tests[id] {
+            visit_reads(test, |read| of_exits.push((id, read)));
+        } else if let Some(operand) = block.exit.operand() {
+            of_exits.push((id, holder(function, operand)));
+        }
+        block.exit.visit_edges(|edge| of_exits.extend(edge.args.iter().map(|&arg| (id, holder(function, arg)))));
+    }
+    (Lists::group(function.insts.len(), &of_instructions), Lists::group(function.blocks.len(), &of_exits))
+}
+
+fn visit_reads(instruction: Unassigned, mut visit: impl FnMut(Value)) {
     instruction.map(|reg, is_written| {
-        read.extend(if let (Virtual::Value(value), false) = (reg, is_written) { Some(value) } else { None })
+        if let (Virtual::Value(value), false) = (reg, is_written) {
+            visit(value);
+        }
     });
-    read
 }
 
 struct Allocator {
@@ -61,38 +82,26 @@ impl Allocator {
 }
 
 pub fn allocate(function: &Function, flow: &Flow, selection: &Selection) -> Registers {
-    let operands = |value: Value| {
-        selection.insts[value]
-            .iter()
-            .flat_map(|selected| read_by(selected.instruction).into_iter().chain(selected.rest.clone()))
-            .collect::<Values>()
-    };
-    let exit_operands = |id: BlockId| {
-        let (exit, test) = (&function.blocks[id].exit, selection.tests[id].iter().flat_map(|test| read_by(test[0])));
-        let passed = exit.uses().into_iter().skip(usize::from(matches!(exit, Exit::Branch { .. })));
-        passed.map(|value| holder(function, value)).chain(test).collect::<Values>()
-    };
-    let live = live_in(function, flow, operands, exit_operands);
+    let (operands, exit_operands) = operands(function, flow, selection);
+    let live = live_in(function, flow, |value| operands[value].iter().copied(), |id| exit_operands[id].iter().copied());
     let wishes = wishes(function, flow);
     let parameters = &function.blocks[Function::ENTRY].parameters;
     let first = parameters.len() as u32 + function.slots_size / 8;
-    let registers = Registers { of: Table::filled(function.insts.len(), UNASSIGNED), count: 0, live: Table::default() };
+    let registers = Registers { of: Table::filled(function.insts.len(), UNASSIGNED), count: 0, live: Lists::default() };
     let mut allocator =
         Allocator { registers, first, is_taken: vec![false; first as usize], lowest_free: first as usize };
     (0..).zip(parameters).for_each(|(register, &parameter)| allocator.registers.of[parameter] = register);
     // For each value of the block at hand, how many of its instructions come before the last that reads it.
     let mut last_read = Table::filled(function.insts.len(), (BlockId(u32::MAX), 0));
+    let mut outliving: Vec<Value> = Vec::new();
     for &id in &flow.order {
         let block = &function.blocks[id];
         for (at, &value) in block.insts.iter().enumerate() {
-            operands(value).into_iter().for_each(|operand| last_read[operand] = (id, at));
+            operands[value].iter().for_each(|&operand| last_read[operand] = (id, at));
         }
-        let outliving: Vec<_> = block
-            .successors()
-            .into_iter()
-            .flat_map(|next| live[next].iter().copied())
-            .chain(exit_operands(id))
-            .collect();
+        outliving.clear();
+        block.visit_successors(|next| outliving.extend(&live[next]));
+        outliving.extend(&exit_operands[id]);
         outliving.iter().for_each(|&value| last_read[value] = (id, usize::MAX));
         live[id].iter().for_each(|&value| allocator.set_taken(value, true));
         for &parameter in &block.parameters {
@@ -108,10 +117,9 @@ pub fn allocate(function: &Function, flow: &Flow, selection: &Selection) -> Regi
             .filter(|&&parameter| last_read[parameter].0 != id)
             .for_each(|&parameter| allocator.set_taken(parameter, false));
         for (at, &value) in block.insts.iter().enumerate().filter(|&(_, &value)| selection.insts[value].is_some()) {
-            operands(value)
-                .into_iter()
-                .filter(|&operand| last_read[operand] == (id, at))
-                .for_each(|operand| allocator.set_taken(operand, false));
+            for &operand in operands[value].iter().filter(|&&operand| last_read[operand] == (id, at)) {
+                allocator.set_taken(operand, false);
+            }
             allocator.assign(value, &wishes[value]);
             allocator.set_taken(value, last_read[value].0 == id);
         }
@@ -124,23 +132,21 @@ pub fn allocate(function: &Function, flow: &Flow, selection: &Selection) -> Regi
 /// of others, and for a parameter, its arguments.
 fn wishes(function: &Function, flow: &Flow) -> Table<Value, SmallVec<[Value; 2]>> {
     const MOST: usize = 6;
-    let mut wishes: Table<Value, SmallVec<[Value; 2]>> = Table::filled(function.insts.len(), SmallVec::new());
-    let edges = || flow.order.iter().rev().flat_map(|&id| function.blocks[id].exit.edges());
-    let pairs = || {
-        edges()
-            .flat_map(|edge| function.blocks[edge.block].parameters.iter().zip(&edge.args))
-            .map(|(&parameter, &argument)| (parameter, holder(function, argument)))
-    };
-    for (parameter, argument) in pairs() {
-        let onward: Values = wishes[parameter]
-            .iter()
-            .copied()
-            .chain([parameter])
-            .take(MOST.saturating_sub(wishes[argument].len()))
-            .collect();
-        wishes[argument].extend(onward);
+    let mut wishes: Table<Value, SmallVec<[Value; 2]>> = function.insts.ids().map(|_| SmallVec::new()).collect();
+    let mut pairs = Vec::new();
+    for &id in flow.order.iter().rev() {
+        function.blocks[id].exit.visit_edges(|edge| {
+            let arguments = edge.args.iter().map(|&argument| holder(function, argument));
+            pairs.extend(function.blocks[edge.block].parameters.iter().copied().zip(arguments));
+        });
     }
-    for (parameter, argument) in pairs().filter(|&(parameter, argument)| parameter != argument) {
+    for &(parameter, argument) in &pairs {
+        let mut onward = SmallVec::<[Value; 2 * MOST]>::from_slice(&wishes[parameter]);
+        onward.push(parameter);
+        onward.truncate(MOST.saturating_sub(wishes[argument].len()));
+        wishes[argument].extend_from_slice(&onward);
+    }
+    for (parameter, argument) in pairs.into_iter().filter(|&(parameter, argument)| parameter != argument) {
         if wishes[parameter].len() < 2 * MOST {
             wishes[parameter].push(argument);
         }

@@ -44,8 +44,8 @@ struct Selector<'f> {
     is_needed: Table<Value, bool>,
     /// Another instruction does its work, although it raises or reads memory.
     is_absorbed: Table<Value, bool>,
-    /// The instructions of the block, from the last one that raises or writes up to the one being selected.
-    quiet: &'f [Value],
+    /// The last few instructions of the block before the one being selected.
+    before: &'f [Value],
     rest: Values,
     site: Site,
 }
@@ -67,7 +67,7 @@ pub fn select(module: &Module, function: &Function, flow: &Flow) -> Selection {
         uses: function.use_counts(),
         is_needed,
         is_absorbed,
-        quiet: &[],
+        before: &[],
         rest: Values::new(),
         site: Site::default(),
     };
@@ -78,16 +78,16 @@ pub fn select(module: &Module, function: &Function, flow: &Flow) -> Selection {
     };
     for &id in flow.order.iter().rev() {
         let block = &function.blocks[id];
-        let mut exit_uses = block.exit.uses();
         if let Exit::Branch { condition, .. } = block.exit {
             let is_header = flow.predecessors[id].iter().any(|&from| flow.rank[from] >= flow.rank[id]);
             selector.look_back(&block.insts);
             let on_element = selector.test_element(condition);
             selection.test_sites[id] = on_element.map(|_| selector.site);
             selection.tests[id] = on_element.or_else(|| Some(selector.test(condition, is_header)));
-            exit_uses.remove(0);
+        } else if let Some(operand) = block.exit.operand() {
+            selector.reg(operand);
         }
-        exit_uses.into_iter().for_each(|value| _ = selector.reg(value));
+        block.exit.visit_edges(|edge| edge.args.iter().for_each(|&arg| _ = selector.reg(arg)));
         for (at, &value) in block.insts.iter().enumerate().rev() {
             if selector.is_absorbed[value] || (is_quiet(function, value) && !selector.is_needed[value]) {
                 continue;
@@ -118,8 +118,12 @@ impl<'f> Selector<'f> {
     /// Finds which of the instructions before the one being selected it could take in.
     fn look_back(&mut self, before: &'f [Value]) {
         const WINDOW: usize = 12;
-        let before = &before[before.len().saturating_sub(WINDOW)..];
-        self.quiet = &before[before.iter().rposition(|&earlier| !is_quiet(self.function, earlier)).unwrap_or(0)..];
+        self.before = &before[before.len().saturating_sub(WINDOW)..];
+    }
+
+    /// Those of them from the last one that raises or writes.
+    fn quiet(&self) -> &'f [Value] {
+        &self.before[self.before.iter().rposition(|&earlier| !is_quiet(self.function, earlier)).unwrap_or(0)..]
     }
 
     fn reg(&mut self, value: Value) -> Virtual {
@@ -165,7 +169,7 @@ impl<'f> Selector<'f> {
     /// The operands of an instruction that has one reader, and with nothing in between that could tell it was put off.
     fn sole(&self, value: Value, op: impl Fn(Op) -> bool) -> Option<&'f [Value]> {
         let inst = &self.function.insts[value];
-        (op(inst.op) && self.uses[value] == 1 && (inst.op.is_pure() || self.quiet.contains(&value)))
+        (op(inst.op) && self.uses[value] == 1 && (inst.op.is_pure() || self.quiet().contains(&value)))
             .then_some(&inst.args)
     }
 
@@ -192,7 +196,7 @@ impl<'f> Selector<'f> {
 
     fn product(&mut self, value: Value) -> Option<(Virtual, Virtual)> {
         let &[left, right] =
-            self.sole(value, |op| op == Op::Binary(Binary::FloatMultiply)).filter(|_| self.quiet.contains(&value))?
+            self.sole(value, |op| op == Op::Binary(Binary::FloatMultiply)).filter(|_| self.quiet().contains(&value))?
         else {
             return None;
         };

@@ -2,12 +2,12 @@
 //!
 //! An instruction can raise anywhere in its block, so an edge to a handler counts as leaving from the block's start.
 
-use smallvec::SmallVec;
-
 use super::{BlockId, Function, Value};
-use crate::id::Table;
+use crate::id::{Lists, Table};
 
 const UNREACHED: u32 = u32::MAX;
+/// Most loops have no more blocks than this.
+const USUAL_LOOP: usize = 16;
 
 /// The blocks that can be reached, their predecessors and their dominators.
 pub struct Flow {
@@ -15,10 +15,10 @@ pub struct Flow {
     pub order: Vec<BlockId>,
     pub rank: Table<BlockId, u32>,
     /// One entry for each edge, those to handlers included.
-    pub predecessors: Table<BlockId, SmallVec<[BlockId; 2]>>,
+    pub predecessors: Lists<BlockId, BlockId>,
     /// The entry block is its own.
     pub dominator: Table<BlockId, BlockId>,
-    pub dominated: Table<BlockId, SmallVec<[BlockId; 2]>>,
+    pub dominated: Lists<BlockId, BlockId>,
     pub dominance: Dominance,
 }
 
@@ -28,6 +28,7 @@ pub struct Dominance(Table<BlockId, (u32, u32)>);
 
 impl Dominance {
     /// See [`Flow::dominates`].
+    #[inline]
     pub fn holds(&self, above: BlockId, block: BlockId) -> bool {
         let (first, last) = self.0[above];
         (first..=last).contains(&self.0[block].0)
@@ -43,22 +44,28 @@ pub struct Loop {
 
 impl Flow {
     pub fn new(function: &Function) -> Self {
-        let count = function.blocks.len();
+        let (count, order) = (function.blocks.len(), reverse_postorder(function));
+        let (mut rank, mut pairs) = (Table::filled(count, UNREACHED), Vec::with_capacity(2 * order.len()));
+        let mut goes_back = false;
+        for (number, &block) in order.iter().enumerate() {
+            rank[block] = number as u32;
+            function.blocks[block].visit_successors(|next| {
+                goes_back |= rank[next] != UNREACHED;
+                pairs.push((next, block));
+            });
+        }
         let mut flow = Self {
-            order: reverse_postorder(function),
-            rank: Table::filled(count, UNREACHED),
-            predecessors: Table::filled(count, SmallVec::new()),
+            order,
+            rank,
+            predecessors: Lists::group(count, &pairs),
             dominator: Table::filled(count, Function::ENTRY),
-            dominated: Table::filled(count, SmallVec::new()),
+            dominated: Lists::default(),
             dominance: Dominance(Table::filled(count, (0, 0))),
         };
-        for (rank, &block) in flow.order.iter().enumerate() {
-            flow.rank[block] = rank as u32;
-            for next in function.blocks[block].successors() {
-                flow.predecessors[next].push(block);
-            }
-        }
-        flow.find_dominators(function);
+        flow.find_dominators(function, goes_back);
+        pairs.clear();
+        pairs.extend(flow.order[1..].iter().map(|&block| (flow.dominator[block], block)));
+        flow.dominated = Lists::group(count, &pairs);
         flow.number_tree();
         flow
     }
@@ -68,6 +75,7 @@ impl Flow {
     }
 
     /// Whether every path to `block` runs all of `above` first, or the two are one.
+    #[inline]
     pub fn dominates(&self, above: BlockId, block: BlockId) -> bool {
         self.dominance.holds(above, block)
     }
@@ -82,17 +90,20 @@ impl Flow {
         self.sources(header).filter(|&from| self.dominates(header, from)).all(|latch| self.dominates(block, latch))
     }
 
-    /// The loops, each before those around it.
+    /// The headers of the loops, each before those of the loops around it.
+    pub fn headers(&self) -> impl Iterator<Item = BlockId> {
+        let is_header = |&block: &BlockId| self.predecessors[block].iter().any(|&from| self.dominates(block, from));
+        self.order.iter().rev().copied().filter(is_header)
+    }
+
+    /// The loops, in the same order.
     pub fn loops(&self) -> Vec<Loop> {
         let mut seen_for = Table::filled(self.rank.len(), None);
-        let mut loops = Vec::new();
-        for &header in self.order.iter().rev() {
-            let mut pending: Vec<_> =
-                self.predecessors[header].iter().copied().filter(|&from| self.dominates(header, from)).collect();
-            if pending.is_empty() {
-                continue;
-            }
-            let mut blocks = vec![header];
+        let (mut loops, mut pending) = (Vec::new(), Vec::new());
+        for header in self.headers() {
+            pending.extend(self.predecessors[header].iter().filter(|&&from| self.dominates(header, from)));
+            let mut blocks = Vec::with_capacity(USUAL_LOOP);
+            blocks.push(header);
             seen_for[header] = Some(header);
             while let Some(block) = pending.pop() {
                 if seen_for[block].replace(header) != Some(header) {
@@ -106,22 +117,30 @@ impl Flow {
         loops
     }
 
-    /// Cooper, Harvey and Kennedy's iteration.
-    fn find_dominators(&mut self, function: &Function) {
-        let mut is_known = Table::filled(self.rank.len(), false);
-        is_known[Function::ENTRY] = true;
-        let (mut changed, mut passed, mut search) = (true, Table::filled(self.rank.len(), 0), 0);
-        while std::mem::take(&mut changed) {
+    /// Cooper, Harvey and Kennedy's iteration. Its first round leaves out the edges that go back, and so is the only
+    /// one if there are none.
+    fn find_dominators(&mut self, function: &Function, goes_back: bool) {
+        let (mut passed, mut search) = (Table::filled(self.rank.len(), 0), 0);
+        for round in 0.. {
+            let mut needs_another = round == 0 && goes_back;
             for &block in &self.order[1..] {
                 search += 1;
-                let sources = self.predecessors[block].iter().rev().filter(|&&from| is_known[from]).map(|&from| {
-                    if function.blocks[from].on_error == Some(block) { self.dominator[from] } else { from }
-                });
-                let Some(common) = sources.reduce(|a, b| self.common_dominator(a, b, &mut passed, search)) else {
-                    continue;
-                };
-                changed |= !is_known[block] || self.dominator[block] != common;
-                (is_known[block], self.dominator[block]) = (true, common);
+                let mut common = None;
+                for &from in self.predecessors[block].iter().rev() {
+                    if round == 0 && self.rank[from] >= self.rank[block] {
+                        continue;
+                    }
+                    let source =
+                        if function.blocks[from].on_error == Some(block) { self.dominator[from] } else { from };
+                    common =
+                        Some(common.map_or(source, |other| self.common_dominator(other, source, &mut passed, search)));
+                }
+                let common = common.unwrap_or(Function::ENTRY);
+                needs_another |= round > 0 && self.dominator[block] != common;
+                self.dominator[block] = common;
+            }
+            if !needs_another {
+                break;
             }
         }
     }
@@ -143,37 +162,40 @@ impl Flow {
     }
 
     fn number_tree(&mut self) {
-        let mut sizes = Table::filled(self.rank.len(), 1);
+        // Each block is first numbered as if it were the root, so that its last number counts its descendants.
+        let numbers = &mut self.dominance.0;
         for &block in self.order[1..].iter().rev() {
-            sizes[self.dominator[block]] += sizes[block];
+            numbers[self.dominator[block]].1 += numbers[block].1 + 1;
         }
-        let mut next_free = Table::filled(self.rank.len(), 1);
-        self.dominance.0[Function::ENTRY] = (0, sizes[Function::ENTRY] - 1);
-        for &block in &self.order[1..] {
-            let parent = self.dominator[block];
-            let first = next_free[parent];
-            self.dominated[parent].push(block);
-            self.dominance.0[block] = (first, first + sizes[block] - 1);
-            next_free[parent] += sizes[block];
-            next_free[block] = first + 1;
+        for &parent in &self.order {
+            let mut next = numbers[parent].0 + 1;
+            for &block in &self.dominated[parent] {
+                numbers[block] = (next, next + numbers[block].1);
+                next = numbers[block].1 + 1;
+            }
         }
     }
 }
 
-fn reverse_postorder(function: &Function) -> Vec<BlockId> {
-    let mut is_seen = Table::filled(function.blocks.len(), false);
-    let mut order = Vec::new();
-    is_seen[Function::ENTRY] = true;
+/// The blocks that can be reached, as in [`Flow::order`].
+pub fn reverse_postorder(function: &Function) -> Vec<BlockId> {
+    enum Step {
+        Enter(BlockId),
+        Leave(BlockId),
+    }
+    let count = function.blocks.len();
+    let (mut is_seen, mut order) = (Table::filled(count, false), Vec::with_capacity(count));
+    let mut stack = Vec::with_capacity(2 * count);
+    stack.push(Step::Enter(Function::ENTRY));
     // Successors are taken from last to first, which puts the first one directly after its block.
-    let mut stack = vec![(Function::ENTRY, function.blocks[Function::ENTRY].successors())];
-    while let Some((block, successors)) = stack.last_mut() {
-        match successors.pop() {
-            Some(next) if std::mem::replace(&mut is_seen[next], true) => {}
-            Some(next) => stack.push((next, function.blocks[next].successors())),
-            None => {
-                order.push(*block);
-                stack.pop();
+    while let Some(step) = stack.pop() {
+        match step {
+            Step::Enter(block) if std::mem::replace(&mut is_seen[block], true) => {}
+            Step::Enter(block) => {
+                stack.push(Step::Leave(block));
+                function.blocks[block].visit_successors(|next| stack.push(Step::Enter(next)));
             }
+            Step::Leave(block) => order.push(block),
         }
     }
     order.reverse();
@@ -187,7 +209,7 @@ pub fn live_in<I: IntoIterator<Item = Value>>(
     flow: &Flow,
     mut operands: impl FnMut(Value) -> I,
     mut exit_operands: impl FnMut(BlockId) -> I,
-) -> Table<BlockId, Vec<Value>> {
+) -> Lists<BlockId, Value> {
     let mut home = Table::filled(function.insts.len(), Function::ENTRY);
     let mut uses = Vec::new();
     for &id in &flow.order {
@@ -195,21 +217,28 @@ pub fn live_in<I: IntoIterator<Item = Value>>(
         block.parameters.iter().chain(&block.insts).for_each(|&value| home[value] = id);
     }
     for &id in &flow.order {
-        let used = function.blocks[id].insts.iter().flat_map(|&value| operands(value)).chain(exit_operands(id));
-        uses.extend(used.filter(|&value| home[value] != id).map(|value| (value, id)));
+        let mut note_use = |value: Value| {
+            if home[value] != id {
+                uses.push((value, id));
+            }
+        };
+        for &value in &function.blocks[id].insts {
+            operands(value).into_iter().for_each(&mut note_use);
+        }
+        exit_operands(id).into_iter().for_each(note_use);
     }
-    // With the uses of each value together, a block has it already exactly if it is the block's last entry.
-    uses.sort_unstable();
-    let mut live: Table<BlockId, Vec<Value>> = Table::filled(function.blocks.len(), Vec::new());
-    let mut pending = Vec::new();
+    // With the uses of each value together, a block has it already exactly if it is the last that the block has got.
+    uses.sort_unstable_by_key(|&(value, _)| value);
+    let mut last_live = Table::filled(function.blocks.len(), None);
+    let (mut live, mut pending) = (Vec::new(), Vec::new());
     for (value, used_in) in uses {
         pending.push(used_in);
         while let Some(block) = pending.pop() {
-            if block != home[value] && live[block].last() != Some(&value) {
-                live[block].push(value);
+            if block != home[value] && last_live[block].replace(value) != Some(value) {
+                live.push((block, value));
                 pending.extend(&flow.predecessors[block]);
             }
         }
     }
-    live
+    Lists::group(function.blocks.len(), &live)
 }

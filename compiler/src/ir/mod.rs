@@ -57,13 +57,21 @@ pub struct Inlined {
     pub call: Site,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Inst {
     pub op: Op,
     pub args: Values,
     /// The type of the result, or of the place that the result addresses, or of what the instruction moves.
     pub ty: TypeId,
     pub site: Site,
+}
+
+/// The derived method would copy the operands one by one.
+impl Clone for Inst {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { args: Values::from_slice(&self.args), ..*self }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -102,43 +110,87 @@ pub enum Exit {
 }
 
 impl Exit {
+    #[inline]
     pub fn edges(&self) -> SmallVec<[&Edge; 2]> {
         match self {
-            Self::Jump(edge) | Self::Yield(edge, _) => SmallVec::from_iter([edge]),
-            Self::Branch { then, otherwise, .. } => [then, otherwise].into(),
+            Self::Jump(edge) | Self::Yield(edge, _) => SmallVec::from_buf_and_len([edge; 2], 1),
+            Self::Branch { then, otherwise, .. } => SmallVec::from_buf([then, otherwise]),
             Self::Switch { cases, otherwise, .. } => cases.iter().map(|case| &case.1).chain([otherwise]).collect(),
             Self::Return(_) | Self::Unwind | Self::Unreachable => SmallVec::new(),
         }
     }
 
     pub fn edges_mut(&mut self) -> SmallVec<[&mut Edge; 2]> {
+        let mut edges = SmallVec::new();
+        self.change_edges(|edge| edges.push(edge));
+        edges
+    }
+
+    /// Calls `visit` with each edge. For a pass over a whole function, that is quicker than [`Self::edges`].
+    #[inline]
+    pub fn visit_edges<'e>(&'e self, mut visit: impl FnMut(&'e Edge)) {
         match self {
-            Self::Jump(edge) | Self::Yield(edge, _) => SmallVec::from_iter([edge]),
-            Self::Branch { then, otherwise, .. } => [then, otherwise].into(),
-            Self::Switch { cases, otherwise, .. } => {
-                cases.iter_mut().map(|case| &mut case.1).chain([otherwise]).collect()
+            Self::Jump(edge) | Self::Yield(edge, _) => visit(edge),
+            Self::Branch { then, otherwise, .. } => {
+                visit(then);
+                visit(otherwise);
             }
-            Self::Return(_) | Self::Unwind | Self::Unreachable => SmallVec::new(),
+            Self::Switch { cases, otherwise, .. } => {
+                cases.iter().for_each(|case| visit(&case.1));
+                visit(otherwise);
+            }
+            Self::Return(_) | Self::Unwind | Self::Unreachable => {}
         }
     }
 
-    /// Every value that the exit tests, returns or passes along an edge.
-    pub fn uses(&self) -> Values {
-        let own = match *self {
+    #[inline]
+    pub fn change_edges<'e>(&'e mut self, mut change: impl FnMut(&'e mut Edge)) {
+        match self {
+            Self::Jump(edge) | Self::Yield(edge, _) => change(edge),
+            Self::Branch { then, otherwise, .. } => {
+                change(then);
+                change(otherwise);
+            }
+            Self::Switch { cases, otherwise, .. } => {
+                cases.iter_mut().for_each(|case| change(&mut case.1));
+                change(otherwise);
+            }
+            Self::Return(_) | Self::Unwind | Self::Unreachable => {}
+        }
+    }
+
+    /// The value that the exit tests or returns.
+    #[inline]
+    pub fn operand(&self) -> Option<Value> {
+        match *self {
             Self::Branch { condition: value, .. } | Self::Switch { value, .. } => Some(value),
             Self::Return(value) => value,
             _ => None,
-        };
-        own.into_iter().chain(self.edges().into_iter().flat_map(|edge| edge.args.iter().copied())).collect()
+        }
     }
 
+    /// Calls `visit` with the exit's operand, and then with each value that it passes along an edge.
+    #[inline]
+    pub fn visit_uses(&self, mut visit: impl FnMut(Value)) {
+        if let Some(operand) = self.operand() {
+            visit(operand);
+        }
+        self.visit_edges(|edge| edge.args.iter().for_each(|&arg| visit(arg)));
+    }
+
+    /// The same values as a list.
+    pub fn uses(&self) -> Values {
+        let mut uses = Values::new();
+        self.visit_uses(|value| uses.push(value));
+        uses
+    }
+
+    #[inline]
     pub fn map_values(&mut self, mut map: impl FnMut(Value) -> Value) {
         if let Self::Branch { condition: value, .. } | Self::Switch { value, .. } | Self::Return(Some(value)) = self {
             *value = map(*value);
         }
-        for edge in self.edges_mut() {
-            edge.args.iter_mut().for_each(|arg| *arg = map(*arg));
-        }
+        self.change_edges(|edge| edge.args.iter_mut().for_each(|arg| *arg = map(*arg)));
     }
 }
 
@@ -153,9 +205,27 @@ pub struct Block {
 }
 
 impl Block {
-    /// Where control can go next, the handler last.
+    /// Whether it is as a new one is, or as one that a pass has emptied.
+    #[inline]
+    pub fn is_blank(&self) -> bool {
+        let has_content = !self.parameters.is_empty() || !self.insts.is_empty() || self.on_error.is_some();
+        matches!(self.exit, Exit::Unreachable) && !has_content && !self.is_rare
+    }
+
+    /// Calls `visit` with each block to which control can go next, the handler last.
+    #[inline]
+    pub fn visit_successors(&self, mut visit: impl FnMut(BlockId)) {
+        self.exit.visit_edges(|edge| visit(edge.block));
+        if let Some(handler) = self.on_error {
+            visit(handler);
+        }
+    }
+
+    /// The same blocks as a list.
     pub fn successors(&self) -> SmallVec<[BlockId; 3]> {
-        self.exit.edges().into_iter().map(|edge| edge.block).chain(self.on_error).collect()
+        let mut successors = SmallVec::new();
+        self.visit_successors(|next| successors.push(next));
+        successors
     }
 }
 
@@ -224,6 +294,8 @@ pub struct Function {
     pub inlined: Table<InlineId, Inlined>,
     /// If it resumes a coroutine, that one's frame, which is its parameter.
     pub resumes: Option<coroutine::Frame>,
+    /// It is a top level that is too brief to be worth optimizing, or running on lanes.
+    pub is_brief: bool,
 }
 
 impl Function {
@@ -236,7 +308,7 @@ impl Function {
 
     /// Makes an instruction that is in no block yet.
     pub fn make(&mut self, op: Op, args: &[Value], ty: TypeId, site: Site) -> Value {
-        self.insts.push(Inst { op, args: args.into(), ty, site })
+        self.insts.push(Inst { op, args: Values::from_slice(args), ty, site })
     }
 
     pub fn append(&mut self, block: BlockId, op: Op, args: &[Value], ty: TypeId, site: Site) -> Value {
@@ -252,6 +324,7 @@ impl Function {
         value
     }
 
+    #[inline]
     pub fn constant(&self, value: Value) -> Option<u64> {
         match self.insts[value].op {
             Op::Constant(word) => Some(word),
@@ -275,6 +348,7 @@ impl Function {
     }
 
     /// The address that a chain of fields starts from, and the sum of their offsets.
+    #[inline]
     pub fn base_and_offset(&self, mut address: Value) -> (Value, u32) {
         let mut total = 0;
         while let Inst { op: Op::Field { offset, .. }, args, .. } = &self.insts[address] {
@@ -306,8 +380,10 @@ impl Function {
     pub fn use_counts(&self) -> Table<Value, u32> {
         let mut counts = Table::filled(self.insts.len(), 0);
         for block in self.blocks.iter() {
-            let operands = block.insts.iter().flat_map(|&value| self.insts[value].args.iter().copied());
-            operands.chain(block.exit.uses()).for_each(|used| counts[used] += 1);
+            for &value in &block.insts {
+                self.insts[value].args.iter().for_each(|&used| counts[used] += 1);
+            }
+            block.exit.visit_uses(|used| counts[used] += 1);
         }
         counts
     }

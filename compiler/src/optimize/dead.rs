@@ -5,29 +5,34 @@ use std::cell::LazyCell;
 use hashbrown::HashMap;
 
 use super::edit::{Replacements, retain_parameters};
-use crate::id::Table;
-use crate::ir::{BlockId, Exit, Function, Op, Value};
+use crate::id::{Lists, Table};
+use crate::ir::{Function, Op, Value, Values};
 
 pub fn remove_dead(function: &mut Function) {
-    while remove_redundant_parameters(function) {}
-    let incoming = incoming_values(function);
+    let mut incoming = incoming_values(function);
+    while remove_redundant_parameters(function, &incoming) {
+        incoming = incoming_values(function);
+    }
     let mut is_live = Table::filled(function.insts.len(), false);
     let needs_shares = LazyCell::new(|| function.placed().any(|value| may_take_steps(function.insts[value].op)));
     let is_needed = |&value: &Value| match function.insts[value].op {
         Op::NextShare => *needs_shares,
         _ => has_effect(function, value),
     };
-    let mut pending: Vec<Value> = function.placed().filter(is_needed).collect();
+    let mut pending = Vec::with_capacity(function.insts.len());
     for block in function.blocks.iter() {
-        if let Exit::Branch { condition: value, .. } | Exit::Switch { value, .. } | Exit::Return(Some(value)) =
-            block.exit
-        {
-            pending.push(value);
+        pending.extend(block.insts.iter().copied().filter(is_needed));
+        if let Some(operand) = block.exit.operand() {
+            pending.push(operand);
         }
     }
     while let Some(value) = pending.pop() {
         if !std::mem::replace(&mut is_live[value], true) {
-            pending.extend(function.insts[value].args.iter().chain(&incoming[value]));
+            for &source in function.insts[value].args.iter().chain(&incoming[value]) {
+                if !is_live[source] {
+                    pending.push(source);
+                }
+            }
         }
     }
     function.blocks.iter_mut().for_each(|block| block.insts.retain(|&value| is_live[value]));
@@ -44,26 +49,22 @@ fn may_take_steps(op: Op) -> bool {
 }
 
 /// For each block parameter, the arguments that it gets.
-pub fn incoming_values(function: &Function) -> Table<Value, Vec<Value>> {
-    let mut incoming = Table::filled(function.insts.len(), Vec::new());
-    for edge in function.blocks.iter().flat_map(|block| block.exit.edges()) {
-        function.blocks[edge.block]
-            .parameters
-            .iter()
-            .zip(&edge.args)
-            .for_each(|(&parameter, &argument)| incoming[parameter].push(argument));
+fn incoming_values(function: &Function) -> Lists<Value, Value> {
+    let mut pairs = Vec::with_capacity(function.blocks.len());
+    for block in function.blocks.iter() {
+        block.exit.visit_edges(|edge| {
+            for (&parameter, &argument) in function.blocks[edge.block].parameters.iter().zip(&edge.args) {
+                pairs.push((parameter, argument));
+            }
+        });
     }
-    incoming
+    Lists::group(function.insts.len(), &pairs)
 }
 
-fn remove_redundant_parameters(function: &mut Function) -> bool {
-    let is_inner = |id: &BlockId| *id != Function::ENTRY;
-    let parameters: Vec<Value> =
-        function.blocks.ids().filter(is_inner).flat_map(|id| function.blocks[id].parameters.clone()).collect();
-    if parameters.is_empty() {
-        return false;
-    }
-    let (incoming, mut replacements) = (incoming_values(function), Replacements::default());
+fn remove_redundant_parameters(function: &mut Function, incoming: &Lists<Value, Value>) -> bool {
+    let inner_blocks = || function.blocks.iter().skip(1).filter(|block| !block.parameters.is_empty());
+    let parameters: Vec<Value> = inner_blocks().flat_map(|block| block.parameters.iter().copied()).collect();
+    let mut replacements = Replacements::default();
     let mut is_changed = false;
     // They were made from uses back to definitions, or the other way round, so both orders are tried.
     for &parameter in parameters.iter().chain(parameters.iter().rev()) {
@@ -77,8 +78,8 @@ fn remove_redundant_parameters(function: &mut Function) -> bool {
             is_changed = true;
         }
     }
-    for block in function.blocks.ids().filter(is_inner) {
-        is_changed |= merge_twins(&function.blocks[block].parameters, &incoming, &mut replacements);
+    for block in inner_blocks().filter(|block| block.parameters.len() > 1) {
+        is_changed |= merge_twins(&block.parameters, incoming, &mut replacements);
     }
     if is_changed {
         retain_parameters(function, |parameter| !replacements.has(parameter));
@@ -88,13 +89,13 @@ fn remove_redundant_parameters(function: &mut Function) -> bool {
 }
 
 /// Replaces each of a block's parameters that always gets what an earlier one gets.
-fn merge_twins(parameters: &[Value], incoming: &Table<Value, Vec<Value>>, replacements: &mut Replacements) -> bool {
+fn merge_twins(parameters: &[Value], incoming: &Lists<Value, Value>, replacements: &mut Replacements) -> bool {
     let (mut firsts, mut is_changed) = (HashMap::new(), false);
-    for &parameter in parameters.iter().filter(|_| parameters.len() > 1) {
+    for &parameter in parameters {
         if replacements.has(parameter) || incoming[parameter].is_empty() {
             continue;
         }
-        let arguments: Vec<Value> = incoming[parameter].iter().map(|&value| replacements.get(value)).collect();
+        let arguments: Values = incoming[parameter].iter().map(|&value| replacements.get(value)).collect();
         let first = *firsts.entry(arguments).or_insert(parameter);
         if first != parameter {
             replacements.set(parameter, first);

@@ -3,8 +3,8 @@
 use hashbrown::HashMap;
 
 use crate::id::{Id, Table};
-use crate::ir::flow::Flow;
-use crate::ir::{BlockId, Function, Op, Site, Value};
+use crate::ir::flow::reverse_postorder;
+use crate::ir::{Block, BlockId, Function, Op, Site, Value};
 use crate::types::TypeId;
 
 /// Values that stand for others, to be rewritten all at once.
@@ -19,10 +19,12 @@ impl Replacements {
         }
     }
 
+    #[inline]
     pub fn has(&self, value: Value) -> bool {
         self.0.get(value.index()).is_some_and(Option::is_some)
     }
 
+    #[inline]
     pub fn get(&self, mut value: Value) -> Value {
         while let Some(&Some(next)) = self.0.get(value.index()) {
             value = next;
@@ -49,8 +51,12 @@ pub struct Leaves(HashMap<(Op, TypeId), Value>);
 
 impl Leaves {
     pub fn new(function: &Function) -> Self {
-        let entry = function.blocks[Function::ENTRY].insts.iter().filter(|&&value| function.insts[value].op.is_leaf());
-        Self(entry.map(|&value| ((function.insts[value].op, function.insts[value].ty), value)).collect())
+        let entry = &function.blocks[Function::ENTRY].insts;
+        let mut leaves = HashMap::with_capacity(entry.len());
+        for &value in entry.iter().filter(|&&value| function.insts[value].op.is_leaf()) {
+            leaves.insert((function.insts[value].op, function.insts[value].ty), value);
+        }
+        Self(leaves)
     }
 
     pub fn get(&mut self, function: &mut Function, op: Op, ty: TypeId) -> Value {
@@ -69,10 +75,13 @@ impl Leaves {
     /// Moves those that stand elsewhere to the entry block.
     pub fn gather(function: &mut Function) {
         let (mut leaves, mut replacements) = (Self::new(function), Replacements::default());
-        for value in function.placed().collect::<Vec<_>>() {
-            let (op, ty) = (function.insts[value].op, function.insts[value].ty);
-            if op.is_leaf() {
-                replacements.set(value, leaves.get(function, op, ty));
+        for block in function.blocks.ids() {
+            for at in 0..function.blocks[block].insts.len() {
+                let value = function.blocks[block].insts[at];
+                let (op, ty) = (function.insts[value].op, function.insts[value].ty);
+                if op.is_leaf() {
+                    replacements.set(value, leaves.get(function, op, ty));
+                }
             }
         }
         replacements.apply(function);
@@ -81,9 +90,8 @@ impl Leaves {
 
 /// Removes the parameters that `is_kept` refuses, and the arguments for them. The entry block keeps all of its own.
 pub fn retain_parameters(function: &mut Function, is_kept: impl Fn(Value) -> bool) {
-    let is_trimmed = |(id, block): (BlockId, &crate::ir::Block)| {
-        id != Function::ENTRY && !block.parameters.iter().all(|&value| is_kept(value))
-    };
+    let is_trimmed =
+        |(id, block): (BlockId, &Block)| id != Function::ENTRY && !block.parameters.iter().all(|&value| is_kept(value));
     let trimmed = function.blocks.entries().filter(|&entry| is_trimmed(entry));
     let masks: HashMap<BlockId, Vec<bool>> =
         trimmed.map(|(id, block)| (id, block.parameters.iter().map(|&value| is_kept(value)).collect())).collect();
@@ -99,29 +107,28 @@ pub fn retain_parameters(function: &mut Function, is_kept: impl Fn(Value) -> boo
     for id in function.blocks.ids() {
         let block = &mut function.blocks[id];
         trim(&mut block.parameters, id);
-        block.exit.edges_mut().into_iter().for_each(|edge| trim(&mut edge.args, edge.block));
+        block.exit.change_edges(|edge| trim(&mut edge.args, edge.block));
     }
 }
 
 /// Numbers the blocks and instructions anew, in flow order, and forgets those that are not in use.
 pub fn compact(function: &mut Function) {
-    let flow = Flow::new(function);
-    let (mut values, mut insts) = (Table::filled(function.insts.len(), Value::default()), Table::default());
-    for block in flow.order.iter().map(|&id| &function.blocks[id]) {
-        block
-            .parameters
-            .iter()
-            .chain(&block.insts)
-            .for_each(|&value| values[value] = insts.push(function.insts[value].clone()));
-    }
-    let renumber = |id: BlockId| BlockId(flow.rank[id]);
-    let mut blocks = Table::default();
-    for &id in &flow.order {
+    let order = reverse_postorder(function);
+    let count = function.blocks.iter().map(|block| block.parameters.len() + block.insts.len()).sum();
+    let (mut values, mut insts) = (Table::filled(function.insts.len(), Value::default()), Table::with_capacity(count));
+    let mut new_ids = Table::filled(function.blocks.len(), Function::ENTRY);
+    let mut blocks: Table<BlockId, Block> = Table::with_capacity(order.len());
+    for &id in &order {
         let mut block = std::mem::take(&mut function.blocks[id]);
-        block.parameters.iter_mut().chain(&mut block.insts).for_each(|value| *value = values[*value]);
-        block.exit.edges_mut().into_iter().for_each(|edge| edge.block = renumber(edge.block));
-        block.on_error = block.on_error.map(renumber);
-        blocks.push(block);
+        for value in block.parameters.iter_mut().chain(&mut block.insts) {
+            values[*value] = insts.push(function.insts[*value].clone());
+            *value = values[*value];
+        }
+        new_ids[id] = blocks.push(block);
+    }
+    for block in blocks.iter_mut() {
+        block.exit.change_edges(|edge| edge.block = new_ids[edge.block]);
+        block.on_error = block.on_error.map(|handler| new_ids[handler]);
     }
     (function.insts, function.blocks) = (insts, blocks);
     function.map_values(|value| values[value]);

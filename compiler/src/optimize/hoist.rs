@@ -13,11 +13,10 @@ use crate::types::{Type, TypeId, Types};
 
 /// Tells whether the function has a loop.
 pub fn hoist(function: &mut Function, context: Context<'_>) -> bool {
-    let headers: Vec<_> = Flow::new(function).loops().iter().map(|found| found.header).collect();
-    if headers.is_empty() {
+    let polls = function.placed().any(|value| matches!(function.insts[value].op, Op::Poll | Op::Advance));
+    if !polls || !add_preheaders(function) {
         return false;
     }
-    add_preheaders(function, &headers);
     let (flow, memory) = (Flow::new(function), Memory::new(function, context));
     let mut inside = Table::filled(function.insts.len(), None);
     for found in flow.loops() {
@@ -30,10 +29,11 @@ pub fn hoist(function: &mut Function, context: Context<'_>) -> bool {
     true
 }
 
-/// Gives each loop one block through which it is entered, and that does nothing else.
-fn add_preheaders(function: &mut Function, headers: &[BlockId]) {
-    let flow = Flow::new(function);
-    for &header in headers {
+/// Gives each loop one block through which it is entered, and that does nothing else. Tells whether there is a loop.
+fn add_preheaders(function: &mut Function) -> bool {
+    let (flow, mut has_loop) = (Flow::new(function), false);
+    for header in flow.headers() {
+        has_loop = true;
         let preheader = function.blocks.push(Block::default());
         let parameters = function.blocks[header].parameters.clone().into_iter();
         let args = parameters
@@ -49,6 +49,7 @@ fn add_preheaders(function: &mut Function, headers: &[BlockId]) {
                 .for_each(|edge| edge.block = preheader);
         }
     }
+    has_loop
 }
 
 /// Whether this is a word of a wide place, which only a test shows to be a `var`.

@@ -6,10 +6,10 @@ use super::Context;
 use super::arrays::MOST_ROOM;
 use super::edit::{Leaves, Replacements};
 use crate::id::{Id, Table};
-use crate::ir::flow::Flow;
+use crate::ir::flow::{Flow, reverse_postorder};
 use crate::ir::{
     Block, BlockId, Edge, Exit, FuncId, Function, InlineId, Inlined, Op, Primitive, Purpose, Role, Site, Slot, SlotId,
-    Value,
+    Value, Values,
 };
 use crate::types::TypeId;
 
@@ -57,14 +57,14 @@ pub fn is_light(function: &Function, context: Context<'_>) -> bool {
     if function.placed().all(|value| is_light(&value)) {
         return true;
     }
-    let is_failing = failing_blocks(function, &Flow::new(function));
+    let is_failing = failing_blocks(function, &reverse_postorder(function));
     function.blocks.entries().all(|(id, block)| is_failing[id] || block.insts.iter().all(is_light))
 }
 
 /// For each block, whether it is sure to end in an error.
-fn failing_blocks(function: &Function, flow: &Flow) -> Table<BlockId, bool> {
+fn failing_blocks(function: &Function, order: &[BlockId]) -> Table<BlockId, bool> {
     let mut is_failing = Table::filled(function.blocks.len(), false);
-    for &id in flow.order.iter().rev() {
+    for &id in order.iter().rev() {
         let exit = &function.blocks[id].exit;
         is_failing[id] = !matches!(exit, Exit::Return(_)) && exit.edges().iter().all(|edge| is_failing[edge.block]);
     }
@@ -95,7 +95,7 @@ pub fn inline(
     }
     let mut is_looping = Table::filled(function.blocks.len(), false);
     let flow = Flow::new(function);
-    let is_failing = failing_blocks(function, &flow);
+    let is_failing = failing_blocks(function, &flow.order);
     flow.loops().iter().flat_map(|found| &found.blocks).for_each(|&block| is_looping[block] = true);
     // A small function that calls only itself takes one copy of itself, which halves the calls.
     let is_plain = |op: Op| !matches!(op, Op::Slot(_)) && !matches!(op, Op::Call(callee) if callee != caller.id);
@@ -173,12 +173,12 @@ fn copy_in(
     callee.slots.iter().for_each(|slot| _ = function.slots.push(Slot { round, ..*slot }));
     for inst in callee.insts.iter() {
         let op = if let Op::Slot(slot) = inst.op { Op::Slot(SlotId::new(slots + slot.index())) } else { inst.op };
-        function.make(op, &inst.args.iter().map(|&arg| value_of(arg)).collect::<Vec<_>>(), inst.ty, site_of(inst.site));
+        function.make(op, &inst.args.iter().map(|&arg| value_of(arg)).collect::<Values>(), inst.ty, site_of(inst.site));
     }
     for copied in callee.blocks.iter() {
         let mut exit = copied.exit.clone();
         exit.map_values(value_of);
-        exit.edges_mut().into_iter().for_each(|edge| edge.block = block_of(edge.block));
+        exit.change_edges(|edge| edge.block = block_of(edge.block));
         let exit = match (exit, handler) {
             (Exit::Return(value), _) => {
                 Exit::Jump(Edge { block: after, args: value.into_iter().filter(|_| inst.ty != TypeId::VOID).collect() })

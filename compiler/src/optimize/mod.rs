@@ -42,6 +42,7 @@ pub use self::version::{Plans, Version, plan_loops};
 
 use crate::effects::callees_first;
 use crate::id::Table;
+use crate::ir::flow::Flow;
 use crate::ir::{FuncId, Function, Module, Op, Purpose};
 
 /// What a pass may know besides its own function.
@@ -128,10 +129,12 @@ pub fn clean_copy(function: &mut Function, module: &Module) {
 }
 
 fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller<'_>) {
-    clean(function, context);
+    find_values(function, context);
     if caller.id == context.module.main && brief::is_large_and_brief(function) {
+        function.is_brief = true;
         return edit::compact(function);
     }
+    remove_waste(function, context);
     // A coroutine's slots all lie in its frame, where its locals must stay whole for a reload to find them.
     if function.resumes.is_none() {
         devirtualize::devirtualize(function, context);
@@ -149,10 +152,11 @@ fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller
     // What one round learns about types and captures lets the next keep more in registers.
     const MOST_ROUNDS: usize = 4;
     for _ in 0..MOST_ROUNDS {
-        let before = function.placed().count();
-        if function.placed().any(|value| matches!(function.insts[value].op, Op::Slot(_))) {
-            clean(function, context);
+        if !uses_slots(function) {
+            break;
         }
+        let before = function.placed().count();
+        clean(function, context);
         if function.placed().count() == before {
             break;
         }
@@ -202,12 +206,28 @@ fn polish(function: &mut Function, context: Context<'_>) {
     edit::compact(function);
 }
 
+fn uses_slots(function: &Function) -> bool {
+    function.placed().any(|value| matches!(function.insts[value].op, Op::Slot(_)))
+}
+
 fn clean(function: &mut Function, context: Context<'_>) {
-    promote::promote(function, context);
+    find_values(function, context);
+    remove_waste(function, context);
+}
+
+/// Turns what lies in slots into values, and those into constants.
+fn find_values(function: &mut Function, context: Context<'_>) {
+    let flow = Flow::new(function);
+    if uses_slots(function) {
+        promote::promote(function, &flow, context);
+    }
     context.verify(function, "promoting");
-    propagate::propagate(function);
+    propagate::propagate(function, &flow);
     tidy::tidy(function);
     context.verify(function, "propagating");
+}
+
+fn remove_waste(function: &mut Function, context: Context<'_>) {
     simplify::simplify(function, context);
     dead::remove_dead(function);
     tidy::tidy(function);

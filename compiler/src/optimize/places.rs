@@ -20,6 +20,7 @@ use crate::types::{Type, TypeId, Types};
 const DEEPEST: usize = 4;
 
 /// The slot that an address lies in, and where.
+#[inline]
 pub fn slot_of(function: &Function, address: Value) -> Option<(SlotId, u32)> {
     let (base, offset) = function.base_and_offset(address);
     if let Op::Slot(slot) = function.insts[base].op { Some((slot, offset)) } else { None }
@@ -28,6 +29,9 @@ pub fn slot_of(function: &Function, address: Value) -> Option<(SlotId, u32)> {
 /// The slots whose addresses may be kept, so that anything might reach them later.
 pub fn exposed_slots(function: &Function) -> Table<SlotId, bool> {
     let mut is_exposed = Table::filled(function.slots.len(), false);
+    if function.slots.is_empty() {
+        return is_exposed;
+    }
     let mut expose = |addresses: &[Value]| {
         for (slot, _) in addresses.iter().filter_map(|&address| slot_of(function, address)) {
             is_exposed[slot] = true;
@@ -45,7 +49,7 @@ pub fn exposed_slots(function: &Function) -> Table<SlotId, bool> {
                 _ => {}
             }
         }
-        expose(&block.exit.uses());
+        block.exit.visit_uses(|used| expose(&[used]));
     }
     is_exposed
 }
@@ -100,8 +104,15 @@ impl Step {
 }
 
 /// A place, then the one that holds the array that it is in, and so on, as far as they are known.
-#[derive(Clone, PartialEq)]
+#[derive(PartialEq)]
 pub struct Location(SmallVec<[Step; DEEPEST]>);
+
+/// The derived method would copy the steps one by one.
+impl Clone for Location {
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+}
 
 impl Location {
     pub fn base(&self) -> Base {

@@ -32,7 +32,7 @@ struct Variable {
 
 struct Promoter<'f> {
     function: &'f mut Function,
-    flow: Flow,
+    flow: &'f Flow,
     leaves: Leaves,
     frontiers: Table<BlockId, Vec<BlockId>>,
     /// This counts all that only an error leads to, or each step of a cleanup would hand every local on to the next.
@@ -43,7 +43,8 @@ struct Promoter<'f> {
     unfilled: Vec<(BlockId, Value)>,
 }
 
-pub fn promote(function: &mut Function, context: Context<'_>) {
+/// The control flow stays as it is.
+pub fn promote(function: &mut Function, flow: &Flow, context: Context<'_>) {
     let mut is_kept = exposed_slots(function);
     let mut words_of: HashMap<SlotId, Vec<Word>> = HashMap::new();
     let mut variables: HashMap<Word, Variable> = HashMap::new();
@@ -61,7 +62,7 @@ pub fn promote(function: &mut Function, context: Context<'_>) {
     }
     variables.retain(|word, _| !is_kept[word.0]);
     if !variables.is_empty() {
-        let mut promoter = Promoter::new(function);
+        let mut promoter = Promoter::new(function, flow);
         let (mut replacements, exposed) = promoter.scan(context, &words_of, &mut variables);
         for (block, load, word) in exposed {
             let value = variables.get_mut(&word).and_then(|variable| promoter.resolve(variable, block, load));
@@ -73,12 +74,11 @@ pub fn promote(function: &mut Function, context: Context<'_>) {
 }
 
 impl<'f> Promoter<'f> {
-    fn new(function: &'f mut Function) -> Self {
-        let flow = Flow::new(function);
+    fn new(function: &'f mut Function, flow: &'f Flow) -> Self {
         let (mut is_handler, mut pending) = (Table::filled(function.blocks.len(), true), vec![Function::ENTRY]);
         while let Some(block) = pending.pop() {
             if std::mem::take(&mut is_handler[block]) {
-                pending.extend(function.blocks[block].exit.edges().iter().map(|edge| edge.block));
+                function.blocks[block].exit.visit_edges(|edge| pending.push(edge.block));
             }
         }
         function.blocks.iter().filter_map(|block| block.on_error).for_each(|handler| is_handler[handler] = true);
@@ -160,9 +160,7 @@ impl<'f> Promoter<'f> {
         }
         let value = self.at_entry(variable, block, load);
         while let Some((join, load)) = self.unfilled.pop() {
-            let mut predecessors = self.flow.predecessors[join].clone();
-            predecessors.dedup();
-            for from in predecessors {
+            for from in self.flow.sources(join) {
                 let argument = self.at_exit(variable, from, load);
                 let edges = self.function.blocks[from].exit.edges_mut();
                 edges.into_iter().filter(|edge| edge.block == join).for_each(|edge| edge.args.push(argument));

@@ -1,6 +1,8 @@
 //! Finds the values that are constant, assuming the best about loops and about branches that have not been seen to be
 //! taken, and drops the branches that never are. This is also what compiles a `var` that holds one type as that type.
 
+use smallvec::smallvec;
+
 use super::edit::{Leaves, Replacements, retain_parameters};
 use crate::id::Table;
 use crate::ir::flow::Flow;
@@ -73,9 +75,8 @@ fn analyze(
         if let Some(handler) = block.on_error {
             is_reached[handler] = true;
         }
-        for edge in
-            decided(&block.exit, &states).map_or_else(|| block.exit.edges(), |edge| [edge].into_iter().collect())
-        {
+        let edges = decided(&block.exit, &states).map_or_else(|| block.exit.edges(), |edge| smallvec![edge]);
+        for &edge in &edges {
             let mut is_changed = !std::mem::replace(&mut is_reached[edge.block], true);
             for (&parameter, &argument) in function.blocks[edge.block].parameters.iter().zip(&edge.args) {
                 let state = states[parameter].meet(states[argument]);
@@ -103,19 +104,26 @@ pub fn constant_parameters(
     function.blocks[block].parameters.iter().enumerate().filter_map(constant).collect()
 }
 
-pub fn propagate(function: &mut Function) {
-    let flow = Flow::new(function);
-    let (states, is_reached) = analyze(function, &flow, |_| false);
-    let (mut leaves, mut replacements) = (Leaves::new(function), Replacements::default());
+pub fn propagate(function: &mut Function, flow: &Flow) {
+    let (states, is_reached) = analyze(function, flow, |_| false);
+    let mut constants = Vec::new();
     for &id in flow.order[1..].iter().filter(|&&id| is_reached[id]) {
-        if let Some(edge) = decided(&function.blocks[id].exit, &states) {
-            function.blocks[id].exit = Exit::Jump(edge.clone());
+        let block = &mut function.blocks[id];
+        if let Some(edge) = decided(&block.exit, &states) {
+            block.exit = Exit::Jump(edge.clone());
         }
-        for value in [&function.blocks[id].parameters[..], &function.blocks[id].insts].concat() {
+        for &value in block.parameters.iter().chain(&block.insts) {
             if let State::Constant(word) = states[value] {
-                replacements.set(value, leaves.constant(function, word, function.insts[value].ty));
+                constants.push((value, word));
             }
         }
+    }
+    if constants.is_empty() {
+        return;
+    }
+    let (mut leaves, mut replacements) = (Leaves::new(function), Replacements::default());
+    for (value, word) in constants {
+        replacements.set(value, leaves.constant(function, word, function.insts[value].ty));
     }
     retain_parameters(function, |parameter| !replacements.has(parameter));
     replacements.apply(function);

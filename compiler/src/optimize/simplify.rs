@@ -1,6 +1,7 @@
 //! Rewrites instructions into simpler ones, and does nothing twice: neither arithmetic, nor a load whose value is known.
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::Context;
 use super::edit::{Leaves, Replacements};
@@ -44,17 +45,24 @@ struct Simplifier<'f> {
 
 pub fn simplify(function: &mut Function, context: Context<'_>) {
     let (memory, flow, leaves) = (Memory::new(function, context), Flow::new(function), Leaves::new(function));
-    let mut simplifier =
-        Simplifier { function, memory, flow, leaves, replacements: Replacements::default(), computed: HashMap::new() };
+    let computed = HashMap::with_capacity(function.blocks.iter().skip(1).map(|block| block.insts.len()).sum());
+    let mut simplifier = Simplifier { function, memory, flow, leaves, replacements: Replacements::default(), computed };
     let mut is_handler = Table::filled(simplifier.function.blocks.len(), false);
     simplifier.function.blocks.iter().filter_map(|block| block.on_error).for_each(|handler| is_handler[handler] = true);
     let mut pending: Vec<_> =
         simplifier.flow.dominated[Function::ENTRY].iter().map(|&block| (block, Vec::new())).collect();
     while let Some((block, mut remembered)) = pending.pop() {
-        let clobbers = if is_handler[block] { Clobbers::total() } else { simplifier.clobbers_before(block) };
-        remembered.retain(|entry: &Remembered| !clobbers.undoes(&entry.knowledge));
+        if is_handler[block] {
+            remembered.clear();
+        } else if !remembered.is_empty() {
+            let clobbers = simplifier.clobbers_before(block);
+            remembered.retain(|entry: &Remembered| !clobbers.undoes(&entry.knowledge));
+        }
         simplifier.block(block, &mut remembered);
-        pending.extend(simplifier.flow.dominated[block].iter().rev().map(|&next| (next, remembered.clone())));
+        if let [first, others @ ..] = &simplifier.flow.dominated[block] {
+            pending.extend(others.iter().rev().map(|&next| (next, remembered.clone())));
+            pending.push((*first, remembered));
+        }
     }
     simplifier.replacements.apply(function);
 }
@@ -68,8 +76,10 @@ impl Simplifier<'_> {
         } else {
             Clobbers::default()
         };
-        let (mut between, mut next) = (vec![dominator], 1);
-        between.extend(self.flow.predecessors[block].iter().filter(|&&from| from != dominator).take(MOST_SEARCHED));
+        let (mut between, mut next) = (SmallVec::<[BlockId; 16]>::from_slice(&[dominator]), 1);
+        between.extend(
+            self.flow.predecessors[block].iter().copied().filter(|&from| from != dominator).take(MOST_SEARCHED),
+        );
         while let Some(&from) = between.get(next) {
             if between.len() > MOST_SEARCHED {
                 return Clobbers::total();
@@ -77,7 +87,9 @@ impl Simplifier<'_> {
             next += 1;
             self.memory.add_block(&mut clobbers, self.function, from);
             for &earlier in &self.flow.predecessors[from] {
-                between.extend((!between.contains(&earlier)).then_some(earlier));
+                if !between.contains(&earlier) {
+                    between.push(earlier);
+                }
             }
         }
         clobbers
@@ -155,15 +167,15 @@ impl Simplifier<'_> {
         {
             return Some(known.value);
         }
-        let mut clobbers = Clobbers::default();
-        self.memory.add(&mut clobbers, self.function, value);
-        if !op.only_reads() {
+        if !op.only_reads() && !remembered.is_empty() {
+            let mut clobbers = Clobbers::default();
+            self.memory.add(&mut clobbers, self.function, value);
             remembered.retain(|entry| !clobbers.undoes(&entry.knowledge));
         }
         let entry = match (op, self.memory.knowledge(self.function, value)) {
             (Op::Store, _) => Remembered {
                 op: Op::Load,
-                args: args[..1].into(),
+                args: Values::from_slice(&args[..1]),
                 value: args[1],
                 knowledge: Knowledge::Word(self.memory.location(self.function, args[0], ty)),
             },

@@ -26,11 +26,13 @@ pub fn split(function: &mut Function, module: &Module) {
     let types = &module.types;
     // Only a function's own leases can lead into its slots while it runs.
     let has_leases = function.placed().any(|value| function.insts[value].op == Op::Primitive(Primitive::OpenLease));
+    let mut insts = Vec::new();
     for block in function.blocks.ids() {
-        for value in std::mem::take(&mut function.blocks[block].insts) {
+        insts.append(&mut function.blocks[block].insts);
+        for value in insts.drain(..) {
             drop_free_pin(function, types, value);
-            let Inst { op, ref args, ty, site } = function.insts[value];
-            let (args, traits) = (args.clone(), types.traits(ty));
+            let Inst { op, args, ty, site } = function.insts[value].clone();
+            let traits = types.traits(ty);
             let runs_destructor = traits.has_destructor && matches!(types[ty], Type::Object(_));
             let may_be_pinned = |place: Value| {
                 // A reference to an array may lead to one that the host has lent.

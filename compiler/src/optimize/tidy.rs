@@ -25,29 +25,39 @@ pub fn tidy(function: &mut Function) {
 fn drop_unreached(function: &mut Function) -> Table<BlockId, u32> {
     let mut predecessors = Table::filled(function.blocks.len(), 0);
     predecessors[Function::ENTRY] = 2;
-    let mut pending = vec![Function::ENTRY];
+    let mut pending = Vec::with_capacity(function.blocks.len());
+    pending.push(Function::ENTRY);
     while let Some(id) = pending.pop() {
         let block = &function.blocks[id];
-        for next in block.successors().into_iter().chain(block.on_error) {
+        block.visit_successors(|next| {
             predecessors[next] += 1;
             if predecessors[next] == 1 {
                 pending.push(next);
             }
+        });
+        if let Some(handler) = block.on_error {
+            predecessors[handler] += 1;
         }
     }
-    function.blocks.ids().filter(|&id| predecessors[id] == 0).for_each(|id| function.blocks[id] = Block::default());
+    for (block, &count) in function.blocks.iter_mut().zip(predecessors.iter()) {
+        if count == 0 && !block.is_blank() {
+            *block = Block::default();
+        }
+    }
     predecessors
 }
 
 /// Whether a block has no instructions, and only its own exit uses its parameters.
 fn is_bare(function: &Function, uses: &OnceCell<Table<Value, u32>>, id: BlockId) -> bool {
     let block = &function.blocks[id];
-    if !block.insts.is_empty() || id == Function::ENTRY {
+    // An edge gains nothing by passing over a block unless that jumps, branches or returns.
+    let leads_on = matches!(block.exit, Exit::Jump(_) | Exit::Branch { .. } | Exit::Return(_));
+    if !block.insts.is_empty() || id == Function::ENTRY || !leads_on {
         return false;
     }
-    let in_exit = block.exit.uses();
     block.parameters.iter().all(|&parameter| {
-        let own = in_exit.iter().filter(|&&used| used == parameter).count();
+        let mut own = 0;
+        block.exit.visit_uses(|used| own += usize::from(used == parameter));
         uses.get_or_init(|| function.use_counts())[parameter] as usize == own
     })
 }
@@ -77,10 +87,9 @@ fn thread_jumps(function: &mut Function) -> bool {
     let tests_parameter =
         |block: &Block| matches!(block.exit, Exit::Branch { condition, .. } if block.parameters.contains(&condition));
     for id in function.blocks.ids().rev() {
-        let may_change = match &function.blocks[id].exit {
-            Exit::Branch { then, otherwise, .. } if then.block == otherwise.block => true,
-            exit => exit.edges().iter().any(|edge| is_bare[edge.block]),
-        };
+        let exit = &function.blocks[id].exit;
+        let mut may_change = matches!(exit, Exit::Branch { then, otherwise, .. } if then.block == otherwise.block);
+        exit.visit_edges(|edge| may_change |= is_bare[edge.block]);
         if !may_change {
             continue;
         }
