@@ -6,6 +6,7 @@ use super::call::role_of;
 use super::cleanup::Cleanup;
 use super::place::{Loans, Place, Variable};
 use super::region::Name;
+use crate::id::Table;
 use crate::ir::{self, Access, Exit, FuncId, Op, Primitive, Role, Value};
 use crate::typed::{self, LocalId};
 use crate::types::{Passing, Type, TypeId, VAR_PAYLOAD};
@@ -16,13 +17,19 @@ impl<'p> Lowerer<'p> {
         &mut self,
         source: &'p typed::Function,
         id: FuncId,
-        header: ir::Function,
+        mut header: ir::Function,
         lower: impl FnOnce(&mut Self) -> T,
     ) -> T {
+        // Room for most functions, so that few have to move as they grow.
+        (header.insts, header.blocks) = (Table::with_capacity(128), Table::with_capacity(32));
         self.outer.push(std::mem::replace(&mut self.state, State::new(source, id, header)));
         let result = lower(self);
         if let Some(outer) = self.outer.pop() {
-            self.module.functions[id] = std::mem::replace(&mut self.state, outer).function;
+            let mut function = std::mem::replace(&mut self.state, outer).function;
+            // All functions are in memory together, and the room that these have to spare would be a third of that.
+            function.insts.shrink_to_fit();
+            function.blocks.shrink_to_fit();
+            self.module.functions[id] = function;
         }
         result
     }

@@ -20,6 +20,9 @@ impl<'t> Node<'t> {
     }
 
     pub fn children(self, visit: &mut dyn FnMut(Node<'t>)) {
+        if let Self::Expr(Expr { kind: ExprKind::Constant(_) | ExprKind::Local(_) | ExprKind::Global(_), .. }) = self {
+            return;
+        }
         crate::stack::with_room(|| match self {
             Self::Expr(expr) => expr_children(expr, visit),
             Self::Stmt(statement) => statement_children(statement, visit),

@@ -4,6 +4,8 @@
 //! here and solves them, which sets each local's `is_written`. Later stages ask here again, with that solution in hand.
 //! The effects then see the same answer, as the stores and the unsharing that lowering has emitted for it.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::visit::Node;
 use super::{Callee, Checked, DispatchKind, Expr, ExprKind, Function, LocalId, Space, Stmt};
 use crate::interface::Interface;
@@ -24,15 +26,15 @@ pub enum Write {
 }
 
 /// The places that a node itself may write, leaving out the nodes inside it.
-pub fn writes(node: Node<'_>) -> Vec<(&Expr, Write)> {
+pub fn writes(node: Node<'_>) -> SmallVec<[(&Expr, Write); 4]> {
     match node {
-        Node::Stmt(Stmt::Let(local, place)) => vec![(place, Write::Bound(*local))],
-        Node::Stmt(Stmt::Each(each)) => vec![(&each.range, Write::Bound(each.element))],
-        Node::Stmt(_) => Vec::new(),
+        Node::Stmt(Stmt::Let(local, place)) => smallvec![(place, Write::Bound(*local))],
+        Node::Stmt(Stmt::Each(each)) => smallvec![(&each.range, Write::Bound(each.element))],
+        Node::Stmt(_) => SmallVec::new(),
         Node::Expr(expr) => match &expr.kind {
-            ExprKind::Assign(target, _) => vec![(target, Write::Assigned)],
-            ExprKind::With(local, place, _) => vec![(place, Write::Bound(*local))],
-            ExprKind::Update(update) => vec![(&update.target, Write::Updated)],
+            ExprKind::Assign(target, _) => smallvec![(&**target, Write::Assigned)],
+            ExprKind::With(local, place, _) => smallvec![(&**place, Write::Bound(*local))],
+            ExprKind::Update(update) => smallvec![(&update.target, Write::Updated)],
             ExprKind::Builtin(builtin, arguments) => {
                 arguments[..builtin.written()].iter().map(|place| (place, Write::Changed)).collect()
             }
@@ -42,7 +44,7 @@ pub fn writes(node: Node<'_>) -> Vec<(&Expr, Write)> {
             ExprKind::Parallel(parallel) if let Space::Arrays(ranges) = &parallel.space => {
                 ranges.iter().map(|range| (&range.array, Write::Bound(range.element))).collect()
             }
-            _ => Vec::new(),
+            _ => SmallVec::new(),
         },
     }
 }

@@ -112,7 +112,7 @@ impl<'c> Inference<'c> {
     fn node(&mut self, node: Node<'_>) {
         let called =
             if let Node::Expr(Expr { kind: ExprKind::Call(_, _, name), .. }) = node { Some(*name) } else { None };
-        for (place, write) in writes(node) {
+        for &(place, write) in &writes(node) {
             match write {
                 Write::Bound(local) => self.alias(local, place),
                 _ if self.fate == Fate::Returned => {}

@@ -134,13 +134,14 @@ pub trait Grammar<'t, Output: 't>: Parser<'t, Input<'t>, Output, Extra<'t>> + Cl
         self.separated_by(token(TokenKind::Comma))
             .at_least(1)
             .collect()
+            .map(trimmed)
             .then_ignore(unless(at(TokenKind::Comma)))
             .boxed()
     }
 
     /// With commas between and perhaps one after, inside the bracket `opener`.
     fn list_inside(self, opener: TokenKind) -> Rule<'t, Vec<Output>> {
-        let elements = self.separated_by(token(TokenKind::Comma)).allow_trailing().collect();
+        let elements = self.separated_by(token(TokenKind::Comma)).allow_trailing().collect().map(trimmed);
         branch(|ahead, at| ahead.kind(at).is_closer(), empty().map(|()| Vec::new()), elements).inside(opener)
     }
 
@@ -165,6 +166,12 @@ pub trait Grammar<'t, Output: 't>: Parser<'t, Input<'t>, Output, Extra<'t>> + Cl
 }
 
 impl<'t, Output: 't, P: Parser<'t, Input<'t>, Output, Extra<'t>> + Clone + 't> Grammar<'t, Output> for P {}
+
+/// Most lists have one or two elements, so their spare room would be a third of the tree.
+fn trimmed<Output>(mut list: Vec<Output>) -> Vec<Output> {
+    list.shrink_to_fit();
+    list
+}
 
 /// The one primitive. `reader` looks at the tokens from an index on, and gives an output and how many it took.
 pub fn read<'t, Output: 't>(
@@ -266,7 +273,7 @@ pub fn repeat<'t, Output: 't>(
     question: impl Fn(&Lookahead<'t>, usize) -> bool + Copy + 't,
     rule: impl Grammar<'t, Output>,
 ) -> Rule<'t, Vec<Output>> {
-    let some = when(question).ignore_then(rule).repeated().collect().then_ignore(unless(question));
+    let some = when(question).ignore_then(rule).repeated().collect().map(trimmed).then_ignore(unless(question));
     unless(question).map(|()| Vec::new()).or(some).boxed()
 }
 
