@@ -112,8 +112,8 @@ impl Library {
 
     fn declare_path(&mut self, path: &str, declaration: Declaration) {
         let (mut namespace, mut name) = (NamespaceId::default(), path);
-        while let Some((outer, rest)) = name.split_once("::") {
-            (namespace, name) = (self.open(namespace, outer), rest);
+        while let Some(at) = name.as_bytes().windows(2).position(|pair| pair == b"::") {
+            (namespace, name) = (self.open(namespace, &name[..at]), &name[at + 2..]);
         }
         let known = self.namespaces[namespace].members.entry(Key::Owned(name.to_owned())).or_default();
         known.retain(|earlier| !matches!(*earlier, Declaration::BuiltIn(built_in) if built_in.can_be_hidden()));
@@ -145,7 +145,8 @@ impl Library {
                 Line::Open(name) => namespace = self.open(namespace, name),
                 Line::Close => namespace = self.namespaces[namespace].parent,
                 Line::Declaration(outlined) => {
-                    let marked = outlined.attributes.split_once("item(").and_then(|(_, rest)| rest.split(')').next());
+                    let mut attributes = outlined.attributes.split(',');
+                    let marked = attributes.find_map(|one| one.trim_ascii().strip_prefix("item(")?.strip_suffix(')'));
                     if let Some(item) = marked.and_then(LanguageItem::named) {
                         self.items.insert(item, (namespace, outlined.name));
                     }

@@ -42,42 +42,44 @@ pub struct Outlined {
     text: &'static str,
     range: Range<usize>,
     tokens: OnceLock<Box<(Option<Tokens>, Vec<Diagnostic>)>>,
-    parsed: OnceLock<(Vec<Item>, Vec<Diagnostic>)>,
+    parsed: OnceLock<Box<(Vec<Item>, Vec<Diagnostic>)>>,
 }
 
 const INDENTATION: usize = 4;
 
 pub fn outline(file: FileId, text: &'static str) -> Vec<Line> {
-    let (mut lines, mut depth, mut end) = (Vec::new(), 0, 0);
+    let (mut lines, mut depth) = (Vec::new(), 0);
     // Whether the last line has begun a declaration, which goes on until the next one or the end of its namespace.
     let mut is_inside = false;
-    for line_end in memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]) {
-        let start = std::mem::replace(&mut end, line_end);
-        let line = &text[start..end];
-        let code = line.trim_ascii_start();
-        let indentation = line.len() - code.len();
-        if indentation + INDENTATION == depth * INDENTATION && code.starts_with('}') {
-            lines.push(Line::Close);
-            (depth, is_inside) = (depth - 1, false);
-        } else if indentation == depth * INDENTATION && starts_declaration(code) {
-            match code.strip_prefix("namespace ") {
-                Some(rest) => {
-                    lines.push(Line::Open(first_word(rest)));
-                    (depth, is_inside) = (depth + 1, false);
-                }
-                None => {
-                    // Attributes on a line of their own belong to the declaration that they have begun.
-                    let is_continued = is_inside && text[..start].trim_ascii_end().ends_with("]]");
-                    if !is_continued {
-                        lines.push(Line::Declaration(Outlined::new(file, text, start..end)));
-                    }
-                    is_inside = true;
-                }
-            }
+    let bytes = text.as_bytes();
+    for start in [0].into_iter().chain(memchr::memchr_iter(b'\n', bytes).map(|at| at + 1)) {
+        let is_blank_at = |column: usize| bytes.get(start + column).is_none_or(u8::is_ascii_whitespace);
+        // Most lines lie inside a declaration, and so are blank where the namespace's own lines start.
+        let column = depth * INDENTATION;
+        if is_blank_at(column) && (depth == 0 || is_blank_at(column - INDENTATION)) {
+            continue;
         }
-        if is_inside && let Some(Line::Declaration(current)) = lines.last_mut() {
-            current.range.end = end;
+        let code = text[start..].trim_start_matches(' ');
+        let indentation = text.len() - start - code.len();
+        let line = if indentation + INDENTATION == column && code.starts_with('}') {
+            depth -= 1;
+            Line::Close
+        } else if indentation != column || !starts_declaration(code) {
+            continue;
+        } else if let Some(rest) = code.strip_prefix("namespace ") {
+            depth += 1;
+            Line::Open(first_word(rest))
+        } else if is_inside && text[..start].trim_ascii_end().ends_with("]]") {
+            // Attributes on a line of their own belong to the declaration that they have begun.
+            continue;
+        } else {
+            Line::Declaration(Outlined::new(file, text, start..text.len()))
+        };
+        if let Some(Line::Declaration(previous)) = lines.last_mut() {
+            previous.range.end = start;
         }
+        is_inside = matches!(line, Line::Declaration(_));
+        lines.push(line);
     }
     lines
 }
@@ -127,8 +129,8 @@ fn operator_name(text: &str) -> &str {
 impl Outlined {
     fn new(file: FileId, text: &'static str, range: Range<usize>) -> Self {
         let code = text[range.start..].trim_ascii_start();
-        let (attributes, header) = code.strip_prefix("[[").and_then(|rest| rest.split_once("]]")).unwrap_or(("", code));
-        let header = header.trim_ascii_start();
+        let (attributes, header) = code.strip_prefix("[[").and_then(|rest| rest.split_once(']')).unwrap_or(("", code));
+        let header = header.trim_start_matches(']').trim_ascii_start();
         let keyword = first_word(header);
         let is_type = matches!(keyword, "class" | "enum");
         let (name, is_generic) = if is_type {
@@ -160,9 +162,9 @@ impl Outlined {
                 let tokens = lexer::lex(self.file, text, self.range.start, &mut errors);
                 Box::new((tokens.and_then(|tokens| brackets::pair(tokens, text, &mut errors)), errors))
             });
-            let Some(tokens) = tokens else { return (Vec::new(), errors.clone()) };
+            let Some(tokens) = tokens else { return Box::new((Vec::new(), errors.clone())) };
             let parsed = shared.get_or_init(parser).parse(tokens, text);
-            (parsed.items, [errors.as_slice(), &parsed.errors].concat())
+            Box::new((parsed.items, [errors.as_slice(), &parsed.errors].concat()))
         })
     }
 }
