@@ -7,12 +7,12 @@
 //!
 //! Every call has a checkpoint after it, since that is how the samples in the callee learn of their caller.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
 use crate::arith::{Binary, Unary};
 use crate::id::Table;
 use crate::ir::flow::{Flow, Loop};
-use crate::ir::{BlockId, Exit, Function, InlineId, Module, Op, Primitive, Site, Value};
+use crate::ir::{Block, BlockId, Exit, Function, InlineId, Module, Op, Primitive, Site, Value};
 use crate::source::{FileId, Sources};
 use crate::types::TypeId;
 
@@ -27,8 +27,10 @@ pub fn add_checkpoints(module: &mut Module, sources: &Sources) {
         let loops = flow.loops();
         let mut placer = Placer { function, sources, headers: loops.iter().map(|found| found.header).collect() };
         placer.cut_stretches(&flow);
-        for found in &loops {
-            placer.close_unchecked_rounds(found);
+        // All are found before any is closed, since that adds blocks which the loops do not know of.
+        let unchecked: Vec<_> = loops.iter().filter_map(|found| placer.unchecked_rounds(found)).collect();
+        for (blocks, exits) in unchecked {
+            placer.close_unchecked_rounds(&blocks, exits);
         }
     }
 }
@@ -76,7 +78,7 @@ impl Stretch {
     }
 }
 
-/// A block, and one that leads to it.
+/// A block, and one that it leads to.
 type WayOut = (BlockId, BlockId);
 
 struct Placer<'p> {
@@ -151,8 +153,7 @@ impl Placer<'_> {
 
     /// If a loop can go round without a checkpoint, any amount of time can gather there. Then each way out of those
     /// rounds gets a checkpoint that takes that time for the loop, before a rare branch or the code after it can.
-    fn close_unchecked_rounds(&mut self, found: &Loop) {
-        let Some((unchecked, exits)) = self.unchecked_rounds(found) else { return };
+    fn close_unchecked_rounds(&mut self, unchecked: &[BlockId], exits: Vec<WayOut>) {
         let mut round = Stretch::default();
         for inst in unchecked
             .iter()
@@ -162,35 +163,45 @@ impl Placer<'_> {
             round.add(self.line(inst.site), inst.site, cost(inst.op));
         }
         let Some(site) = round.costliest() else { return };
-        for (target, from) in exits {
-            let checkpoint = self.checkpoint(site);
-            // At the start of another loop it would run in each of that one's rounds.
-            if self.headers.contains(&target) {
-                self.function.blocks[from].insts.push(checkpoint);
-            } else {
-                self.function.blocks[target].insts.insert(0, checkpoint);
-            }
+        for (from, target) in exits {
+            self.check_way_out(from, target, site);
         }
     }
 
-    /// The blocks that a round reaches without a checkpoint, and the other blocks that they lead to, each with one that
-    /// leads to it. Nothing, if every round has a checkpoint.
+    /// The checkpoint gets a block of its own, since other paths to the target, such as another loop's rounds, need none.
+    fn check_way_out(&mut self, from: BlockId, target: BlockId, site: Site) {
+        let Block { on_error, is_rare, .. } = self.function.blocks[target];
+        let mut exit = std::mem::take(&mut self.function.blocks[from].exit);
+        if matches!(exit, Exit::Jump(_)) {
+            let checkpoint = self.checkpoint(site);
+            self.function.blocks[from].insts.push(checkpoint);
+        } else {
+            for edge in exit.edges_mut().into_iter().filter(|edge| edge.block == target) {
+                let (insts, exit) = (vec![self.checkpoint(site)], Exit::Jump(edge.clone()));
+                *edge = self.function.blocks.push(Block { insts, exit, on_error, is_rare, ..Block::default() }).into();
+            }
+        }
+        self.function.blocks[from].exit = exit;
+    }
+
+    /// The blocks that a round reaches without a checkpoint, and the ways out of them. Nothing, if every round has a
+    /// checkpoint.
     fn unchecked_rounds(&self, found: &Loop) -> Option<(Vec<BlockId>, Vec<WayOut>)> {
+        if self.has_checkpoint(found.header) {
+            return None;
+        }
         let inside: HashSet<BlockId> = found.blocks.iter().copied().collect();
         let (mut unchecked, mut exits, mut goes_round) = (Vec::new(), Vec::new(), false);
-        let mut reached: HashMap<BlockId, BlockId> = HashMap::from_iter([(found.header, found.header)]);
-        let mut pending = vec![found.header];
+        let (mut reached, mut pending) = (HashSet::new(), vec![found.header]);
         while let Some(block) = pending.pop() {
-            let is_other_loop = block != found.header && self.headers.contains(&block);
-            if is_other_loop || !inside.contains(&block) || self.has_checkpoint(block) {
-                exits.push((block, reached[&block]));
-                continue;
-            }
             unchecked.push(block);
-            for edge in self.function.blocks[block].exit.edges() {
-                goes_round |= edge.block == found.header;
-                if reached.try_insert(edge.block, block).is_ok() {
-                    pending.push(edge.block);
+            for target in self.function.blocks[block].exit.edges().into_iter().map(|edge| edge.block) {
+                if target == found.header {
+                    goes_round = true;
+                } else if self.headers.contains(&target) || !inside.contains(&target) || self.has_checkpoint(target) {
+                    exits.push((block, target));
+                } else if reached.insert(target) {
+                    pending.push(target);
                 }
             }
         }
