@@ -1,25 +1,25 @@
 //! Lets a REPL's next program take its large values as they lie, with no copy.
 //!
-//! Such a program runs in the heap of the one before it. A global that is an array or a map, and whose bytes mean
-//! the same in both programs, is left out of the migration, and the new script counts one more reference to its block.
+//! Such a program runs in the heap of the one before it. A string, an array or a map whose bytes mean the same in both
+//! programs is left out of the migration, wherever it is held, and the new script counts one more reference to its block.
 //! Writing to that copies it first, as ever, so an entry that fails still changes nothing. Whichever of the two scripts is
 //! given up frees its own values.
 
 use std::sync::Arc;
 
-use abreast_compiler::ir::GlobalId;
 use abreast_compiler::types::{Class, ClassKind, Structure, Type, TypeId, Types};
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
 use super::Instance;
+use super::save::Matching;
 use crate::execute::{Executable, Settings};
-use crate::memory::{Block, Counting};
 
-/// A block of the old script's, with the global that holds it and the one that is to.
-pub struct Loan {
-    old: GlobalId,
-    new: GlobalId,
-    block: Block,
+/// For each type of the old program, whether it is a string, an array or a map that the new one can use as it lies.
+pub fn lendable_types(old: &Types, new: &Types, matching: &Matching<'_>) -> Vec<bool> {
+    let is_lendable = |(before, after): (TypeId, Option<TypeId>)| {
+        old.is_sequence(before) && after.is_some_and(|after| are_alike(old, new, (before, after)))
+    };
+    matching.counterparts().map(is_lendable).collect()
 }
 
 /// Whether values of the two types have the same bytes at every depth. A `var`, a box and the object of a handle hold the
@@ -43,7 +43,8 @@ fn are_alike(old: &Types, new: &Types, pair: (TypeId, TypeId)) -> bool {
             }
             (&Type::Object(one), &Type::Object(other)) => {
                 let (one, other) = (&old.classes[one], &new.classes[other]);
-                if !is_plain(old, one) || !is_plain(new, other) || layout(old, one) != layout(new, other) {
+                let is_same = layout(old, one) == layout(new, other) && members(one) == members(other);
+                if !is_same || !is_plain(old, one) || !is_plain(new, other) {
                     return false;
                 }
                 pending.extend(one.fields.iter().zip(&other.fields).map(|(one, other)| (one.ty, other.ty)));
@@ -56,12 +57,19 @@ fn are_alike(old: &Types, new: &Types, pair: (TypeId, TypeId)) -> bool {
     true
 }
 
-/// Whether an instance is no more than its fields. The tag of an enum with payloads is a position, which may have moved.
+/// Whether an instance is no more than its fields.
 fn is_plain(types: &Types, class: &Class) -> bool {
-    class.kind == ClassKind::Script
-        && class.fixed.is_none()
-        && !types.traits(class.object).has_destructor
-        && !matches!(types.structure(class.object), Structure::Enum(_))
+    class.kind == ClassKind::Script && class.fixed.is_none() && !types.traits(class.object).has_destructor
+}
+
+/// The members of an enum with payloads in the order of their tags, with the name and the field of each payload.
+fn members(class: &Class) -> Vec<(&str, Vec<(&str, usize)>)> {
+    let Structure::Enum(members) = &class.structure else { return Vec::new() };
+    let mut all = Vec::new();
+    for member in members {
+        all.push((&*member.name, member.payload.iter().map(|part| (&*part.name, part.field)).collect()));
+    }
+    all
 }
 
 /// Its name, its size, and each field's name and offset.
@@ -71,46 +79,6 @@ fn layout<'c>(types: &Types, class: &'c Class) -> (&'c str, u32, Vec<(&'c str, u
 }
 
 impl Instance {
-    /// What this script can lend to the globals that another program `keeps`.
-    pub(super) fn loans(&self, executable: &Executable, keeps: impl Fn(GlobalId) -> bool) -> Vec<Loan> {
-        let (before, after) = (&self.executable().program.module, &executable.program.module);
-        let named: HashMap<_, _> = after.globals.entries().map(|(id, global)| (&global.name, id)).collect();
-        let mut loans = Vec::new();
-        for (old, global) in before.globals.entries() {
-            if let Some(&new) = named.get(&global.name)
-                && keeps(new)
-                && self.shared.is_defined(old)
-                && global.ty != TypeId::STRING
-                && before.types.is_sequence(global.ty)
-                && are_alike(&before.types, &after.types, (global.ty, after.globals[new].ty))
-            {
-                // SAFETY: the global is defined and is an array or a map, so it holds a block.
-                let (block, is_free) = unsafe {
-                    let block = self.shared.global(old).address.block();
-                    (block, block.count() > 0 && block.pins() == 0)
-                };
-                if is_free {
-                    loans.push(Loan { old, new, block });
-                }
-            }
-        }
-        loans
-    }
-
-    /// Does some work, which runs no script code, while the globals that are lent seem to be empty.
-    pub(super) fn without<T>(&mut self, loans: &[Loan], work: impl FnOnce(&mut Self) -> T) -> T {
-        for loan in loans {
-            // SAFETY: the global is an array or a map of this script's, and gets its own block back below.
-            unsafe { self.shared.global(loan.old).address.set_block(Block::empty()) };
-        }
-        let result = work(self);
-        for loan in loans {
-            // SAFETY: as above.
-            unsafe { self.shared.global(loan.old).address.set_block(loan.block) };
-        }
-        result
-    }
-
     /// An empty script in this one's heap.
     pub(super) fn beside(&self, executable: &Arc<Executable>, settings: &Settings) -> Self {
         // What is lent may hold the constant strings of this program, or of any before it.
@@ -119,18 +87,6 @@ impl Instance {
             Self::in_heap(executable.clone(), settings.clone(), self.shared.limits.clone(), self.shared.heap.clone());
         new.shared.attachments = self.shared.attachments.clone();
         new
-    }
-
-    /// Takes the loans of the script that it is beside, whose other values have just arrived.
-    pub(super) fn borrow(&mut self, loans: &[Loan]) {
-        for loan in loans.iter().filter(|loan| self.shared.is_defined(loan.new)) {
-            // SAFETY: the global has arrived empty, and its type is like the block's. That lies in this heap, and neither
-            // script is running.
-            unsafe {
-                loan.block.add_count(1, Counting::Plain);
-                self.shared.global(loan.new).address.set_block(loan.block);
-            }
-        }
     }
 
     /// Frees the values of a script whose heap lives on.

@@ -8,7 +8,8 @@ use abreast_compiler::ir::GlobalId;
 use abreast_compiler::types::TypeId;
 
 use super::arrival::Arrival;
-use super::save::{self, Description, File, HostObjects, Matching, Source};
+use super::lending::lendable_types;
+use super::save::{self, Description, File, Kept, Matching, Source};
 use super::{Instance, Loss};
 use crate::control::Error;
 use crate::execute::{Executable, Pending, Settings};
@@ -112,24 +113,25 @@ impl Instance {
         how: &Migration,
     ) -> Result<Vec<Loss>, Error> {
         self.catch_up()?;
-        let (mut body, mut host_objects) = (Vec::new(), HostObjects::new());
-        let loans = match how {
-            Migration::Extension(_) => self.loans(executable, |global| how.keeps(executable, global)),
-            _ => Vec::new(),
-        };
-        self.without(&loans, |old| {
-            old.with_machine(|machine| save::write(machine, &mut body, Some(&mut host_objects)))
-        })?;
+        let (old, described) = (self.described(), Described::new(executable));
+        let types = &executable.program.module.types;
+        let matching = Matching::new(&old.description, &described.description, types);
+        let (mut body, mut kept) = (Vec::new(), Kept::default());
+        if let Migration::Extension(_) = how {
+            kept.lendable = lendable_types(&self.executable().program.module.types, types, &matching);
+        }
+        self.with_machine(|machine| save::write(machine, &mut body, Some(&mut kept)))?;
+        let shares_heap = !kept.lent.is_empty();
         let mut new =
-            if loans.is_empty() { self.successor(executable, settings) } else { self.beside(executable, settings) };
-        let old = self.described();
-        let described = new.described();
+            if shares_heap { self.beside(executable, settings) } else { self.successor(executable, settings) };
+        new.described = Some(described.clone());
 
-        let matching = Matching::new(&old.description, &described.description, &executable.program.module.types);
-        let arrival = new.arrive(&matching, &body, Some((self.executable(), host_objects)), how)?;
-        new.borrow(&loans);
+        let arrival = match new.arrive(&matching, &body, Some((self.executable(), kept)), how) {
+            Err(error) if shares_heap => return Err(self.leave_heap(error)),
+            arrival => arrival?,
+        };
         let completed = new.complete(arrival, &matching, how, self);
-        if !loans.is_empty() {
+        if shares_heap {
             let given_up = if completed.is_ok() { &mut *self } else { &mut new };
             given_up.vacate();
         }
@@ -139,17 +141,27 @@ impl Instance {
         Ok(losses)
     }
 
+    /// Moves to a new heap, after an error has left half-built values in this one, which only its end can free.
+    fn leave_heap(&mut self, error: Error) -> Error {
+        let (error, executable, settings) =
+            (self.ended_by(error), self.executable().clone(), self.shared.settings.clone());
+        // If that fails too, the script stays whole where it is.
+        _ = self.try_migrate(&executable, &settings, &Migration::Continuation);
+        error
+    }
+
     fn arrive(
         &mut self,
         matching: &Matching<'_>,
         body: &[u8],
-        running: Option<(&Executable, HostObjects)>,
+        running: Option<(&Executable, Kept)>,
         how: &Migration,
     ) -> Result<Arrival, Error> {
         let executable = self.executable().clone();
         let (keeps, reports_unkept) = (&|global| how.keeps(&executable, global), matches!(how, Migration::Reload));
         let source = Source { matching, body, running, keeps, reports_unkept };
-        // SAFETY: this script is empty, and the matching leads to its program.
+        // SAFETY: this script is empty, and the matching leads to its program. If anything is lent, it lies in
+        // this heap and has a type that `lendable_types` has passed.
         self.with_machine(|machine| unsafe { save::read(machine, source) })
     }
 

@@ -85,6 +85,11 @@ impl<'d> Matching<'d> {
         Some(is_class.then(|| self.structural.get(&Type::Boxed(partner)).copied()).flatten().unwrap_or(partner))
     }
 
+    /// Each type of an old program that is running, in order, and its new type.
+    pub fn counterparts(&self) -> impl Iterator<Item = (TypeId, Option<TypeId>)> {
+        (0..self.old.types.len() as u32).map(|old| (TypeId(old), self.counterpart(Ty(old)).map(|new| TypeId(new.0))))
+    }
+
     pub fn fits(&self, old: &Field, new: &Field) -> bool {
         self.counterpart(old.ty) == Some(new.ty)
     }

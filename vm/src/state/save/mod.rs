@@ -30,7 +30,7 @@ pub use self::description::Description;
 pub use self::file::{File, finish_file, start_file};
 pub use self::matching::Matching;
 pub use self::read::{Source, read};
-pub use self::write::{HostObjects, write};
+pub use self::write::{Kept, write};
 
 /// Why some bytes are not a state. It completes the sentence "this save is damaged: ...".
 #[derive(Clone, Copy, Debug)]

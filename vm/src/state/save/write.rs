@@ -21,8 +21,17 @@ use crate::value::cell::{self, HostObject};
 use crate::value::graph::{Contents, Frame, Graph, Link, Visitor};
 use crate::value::{Outcome, Place, Runner, Stop, Typed};
 
-/// In a reload, the host's objects stay as they are. This has each by the link to its record, which is left empty.
-pub type HostObjects = HashMap<u64, HostObject>;
+/// What stays as it is in a reload. Each is known by the link to its record, which is left empty.
+#[derive(Default)]
+pub struct Kept {
+    pub host_objects: HashMap<u64, HostObject>,
+    /// For each type, whether the new script can share its blocks. It is empty unless that may run in the same heap.
+    pub lendable: Vec<bool>,
+    pub lent: Vec<(u64, Block)>,
+}
+
+/// A shorter string is quicker to copy than to lend.
+const LEAST_LENT_TEXT: u64 = 64;
 
 /// So many bytes are copied at a time, so that their padding is cleared while they are in the cache.
 const BATCH: u64 = 32 << 10;
@@ -31,6 +40,8 @@ type Flow<T = ()> = ControlFlow<Stop, T>;
 
 enum Pending {
     Block(Link),
+    /// A block of this type that is lent, and so has no contents to write.
+    Lent(TypeId),
     /// The address of a cell.
     Host(Address),
 }
@@ -40,7 +51,7 @@ struct Writer<'w, 'm> {
     graph: Graph<'m>,
     out: &'w mut Vec<u8>,
     /// `None` for a file. A reload also keeps what only this process can read.
-    host_objects: Option<&'w mut HostObjects>,
+    kept: Option<&'w mut Kept>,
     links: HashMap<Block, u64>,
     host_links: HashMap<usize, u64>,
     last_link: u64,
@@ -56,12 +67,12 @@ struct Writer<'w, 'm> {
 }
 
 /// Appends the body. Every global must be defined.
-pub fn write(machine: &mut Machine<'_>, out: &mut Vec<u8>, host_objects: Option<&mut HostObjects>) -> Outcome {
+pub fn write(machine: &mut Machine<'_>, out: &mut Vec<u8>, kept: Option<&mut Kept>) -> Outcome {
     let mut writer = Writer {
         graph: machine.executable.graph(),
         machine,
         out,
-        host_objects,
+        kept,
         links: HashMap::new(),
         host_links: HashMap::new(),
         last_link: 0,
@@ -147,16 +158,32 @@ impl Writer<'_, '_> {
         let may_repeat = block.may_repeat() || (types.is_handle(ty) && block.entry().is_some());
         let link = if may_repeat { *self.links.entry(block).or_insert(new) } else { new };
         if link == new {
-            self.pending.push_back(Pending::Block(Link { block, ty }));
+            let pending =
+                if self.lend(new, block, ty) { Pending::Lent(ty) } else { Pending::Block(Link { block, ty }) };
+            self.pending.push_back(pending);
             self.last_link = new;
         }
         link
+    }
+
+    /// Notes a block that the new script is to share, if it is one.
+    unsafe fn lend(&mut self, link: u64, block: Block, ty: TypeId) -> bool {
+        let Some(kept) = &mut self.kept else { return false };
+        let is_lent = kept.lendable.get(ty.0 as usize) == Some(&true)
+            && block.count() > 0
+            && block.pins() == 0
+            && (ty != TypeId::STRING || block.length() >= LEAST_LENT_TEXT);
+        if is_lent {
+            kept.lent.push((link, block));
+        }
+        is_lent
     }
 
     unsafe fn records(&mut self) -> Flow {
         while let Some(next) = self.pending.pop_front() {
             match next {
                 Pending::Block(link) => self.record(link)?,
+                Pending::Lent(ty) => self.header(Kind::Container, 0, ty, 0),
                 Pending::Host(cell) => self.host_object(cell)?,
             }
         }
@@ -211,9 +238,9 @@ impl Writer<'_, '_> {
     }
 
     unsafe fn host_object(&mut self, cell: Address) -> Flow {
-        let (ty, bytes) = match &mut self.host_objects {
-            Some(objects) => {
-                objects.insert(self.host_links[&cell::identity(cell)], cell::host_object(cell).clone());
+        let (ty, bytes) = match &mut self.kept {
+            Some(kept) => {
+                kept.host_objects.insert(self.host_links[&cell::identity(cell)], cell::host_object(cell).clone());
                 (self.graph.types.cell.unwrap_or(TypeId::VOID), Vec::new())
             }
             None => match self.machine.save_host_object(cell) {
@@ -231,10 +258,10 @@ impl Writer<'_, '_> {
         let word = |offset: u32| object.address.offset(offset.into()).read::<u64>();
         let (state, has_value) = (word(coroutine::STATE), word(coroutine::HAS_VALUE) != 0);
         let stop = frame.layout.stops.get(state as usize);
-        if self.host_objects.is_none() && !frame.is_readable() {
+        if self.kept.is_none() && !frame.is_readable() {
             return self.fail(pinning(executable, object.ty));
         }
-        if self.host_objects.is_none() && stop.is_some_and(|stop| !stop.is_portable) {
+        if self.kept.is_none() && stop.is_some_and(|stop| !stop.is_portable) {
             let name = coroutine_name(executable, object.ty);
             return self
                 .fail(format!("the coroutine '{name}' holds a reference across a yield, so it cannot be saved"));
@@ -297,7 +324,7 @@ impl Writer<'_, '_> {
 
     /// A reload carries the fields of a host's struct that scripts cannot see. A file must not, since they may be addresses.
     fn keeps_hidden(&self, ty: TypeId) -> bool {
-        self.host_objects.is_some() && self.graph.types.traits(ty).has_hidden
+        self.kept.is_some() && self.graph.types.traits(ty).has_hidden
     }
 
     unsafe fn value(&mut self, place: Place) -> Flow {
@@ -319,7 +346,7 @@ impl Visitor for Writer<'_, '_> {
     #[inline]
     fn turn_to(&mut self, leaf: Place) -> Flow {
         self.leaf = self.start + (leaf.address.to_word() - self.value.to_word()) as usize;
-        if matches!(leaf.ty, TypeId::ADDRESS | TypeId::WIDE_ADDRESS) && self.host_objects.is_none() {
+        if matches!(leaf.ty, TypeId::ADDRESS | TypeId::WIDE_ADDRESS) && self.kept.is_none() {
             return self
                 .fail("a lambda in a suspended coroutine has captured a reference, so it cannot be saved".into());
         }

@@ -24,11 +24,12 @@ use super::description::{Origin, Ty, Type};
 use super::matching::Matching;
 use super::moves::{Moves, retyped, verbatim_types};
 use super::resumption::Resumption;
-use super::write::HostObjects;
+use super::write::Kept;
 use crate::execute::{Executable, Machine};
 use crate::memory::{Address, Block};
 use crate::state::Loss;
 use crate::state::arrival::Arrival;
+use crate::value::cell::HostObject;
 use crate::value::{MapLayout, Outcome, Pace, Place, Stop, Typed};
 
 /// What reading keeps about each record, in bytes, and about each item of its lists of work.
@@ -38,8 +39,8 @@ const BYTES_FOR_AN_ITEM: u64 = 64;
 pub struct Source<'s> {
     pub matching: &'s Matching<'s>,
     pub body: &'s [u8],
-    /// In a reload: the program that wrote the body, and the host's objects.
-    pub running: Option<(&'s Executable, HostObjects)>,
+    /// In a reload: the program that wrote the body, and what it has left out.
+    pub running: Option<(&'s Executable, Kept)>,
     /// Whether a global of the new program is to take its old value.
     pub keeps: &'s dyn Fn(GlobalId) -> bool,
     /// A global that is not kept is worth reporting. In a console it has been declared anew on purpose.
@@ -51,7 +52,7 @@ struct Reader<'r, 'm> {
     types: &'m Types,
     matching: &'r Matching<'r>,
     body: &'r Body<'r>,
-    host_objects: HostObjects,
+    host_objects: HashMap<u64, HostObject>,
     /// These two have an item for each link.
     roles: Vec<Role>,
     blocks: Vec<Block>,
@@ -73,7 +74,8 @@ struct Reader<'r, 'm> {
 }
 
 /// # Safety
-/// The machine's script must be empty, and the matching's new description must be of its program.
+/// The machine's script must be empty, and the matching's new description must be of its program. Any block that is
+/// lent must lie in its heap, and have the layout of its type's counterpart.
 pub unsafe fn read(machine: &mut Machine<'_>, source: Source<'_>) -> Outcome<Arrival> {
     let Source { matching, body, running, keeps, reports_unkept } = source;
     let item_count = Body::item_count(body).map_err(|damage| damaged(machine, damage))?;
@@ -86,6 +88,12 @@ pub unsafe fn read(machine: &mut Machine<'_>, source: Source<'_>) -> Outcome<Arr
     let keeps_hidden = |before: Ty, after: Ty| {
         old.is_some_and(|old| old.rust_type(TypeId(before.0)) == new.rust_type(TypeId(after.0)))
     };
+    let Kept { host_objects, lent, .. } = running.map(|running| running.1).unwrap_or_default();
+    // A record whose block is there already is shared, and not built.
+    let mut blocks = vec![Block::null(); roles.len()];
+    for (link, block) in lent {
+        blocks[link as usize] = block;
+    }
     let mut reader = Reader {
         types: machine.types,
         dynamic: machine.types.dynamic.iter().map(|&ty| (ty, true)).collect(),
@@ -93,8 +101,8 @@ pub unsafe fn read(machine: &mut Machine<'_>, source: Source<'_>) -> Outcome<Arr
         matching,
         body: &body,
         is_verbatim: verbatim_types(matching, &keeps_hidden),
-        host_objects: running.map(|running| running.1).unwrap_or_default(),
-        blocks: vec![Block::null(); roles.len()],
+        host_objects,
+        blocks,
         roles,
         moves: vec![None; matching.old.types.len()],
         resumptions: HashMap::new(),
