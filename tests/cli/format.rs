@@ -42,3 +42,26 @@ fn links_and_permissions_are_kept() {
     assert_eq!(std::fs::read_to_string(&tool).unwrap(), "#!/usr/bin/env abreast\nf();\n");
     assert!(link.is_symlink() && tool.metadata().unwrap().permissions().mode() & 0o777 == 0o755);
 }
+
+#[cfg(unix)]
+#[test]
+fn the_owner_is_kept() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let folder = folder_with(&[("a.ab", b"f( );")]);
+    let file = folder.path().join("a.ab");
+    // Only a privileged user may give a file away. For anyone else it must stay their own.
+    _ = chown(&file, Some(4321), Some(8765));
+    let owner = || file.metadata().map(|found| (found.uid(), found.gid())).unwrap();
+    let before = owner();
+    abreast_in(folder.path(), &["fmt"], "");
+    assert_eq!((std::fs::read_to_string(&file).unwrap().as_str(), owner()), ("f();\n", before));
+}
+
+#[test]
+fn hidden_folders_and_those_of_other_tools_are_skipped_unless_named() {
+    let names = ["src/a.ab", ".git/b.ab", "target/c.ab", "src/node_modules/d.ab"];
+    let folder = folder_with(&names.map(|name| (name, &b"f( );"[..])));
+    let named = |arguments: &[&str]| abreast_in(folder.path(), arguments, "").output.replace('\\', "/");
+    assert_eq!(named(&["fmt", "--check"]), "src/a.ab\n");
+    assert_eq!(named(&["fmt", "--check", "target"]), "target/c.ab\n");
+}

@@ -7,6 +7,7 @@ pub mod debugger;
 #[cfg(feature = "language-server")]
 pub mod folders;
 pub mod format;
+mod framing;
 #[cfg(feature = "language-server")]
 pub mod language_server;
 #[cfg(feature = "language-server")]

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use abreast::{Code, Engine, Entry, ErrorKind, Limit, Limits, LoadError, Program, Script, Span};
 
+use crate::entry::compile_as_statements;
 use crate::interrupt::Interrupts;
 use crate::report;
 
@@ -48,28 +49,15 @@ impl<'e> Conversation<'e> {
     }
 
     pub fn enter(&mut self, lines: &Lines) -> Reply {
-        let inserting = |before, at, after| {
-            let (code, rest) = lines.text.split_at(at);
-            Lines { text: format!("{before}{code}{after}{rest}"), ..*lines }
-        };
-        let compiled = match self.classify(&lines.text) {
-            // One that has no value to show is a statement.
-            Entry::Expression { end } => {
-                self.compile(inserting("print((", end, "));")).or_else(|_| self.compile(inserting("", end, ";")))
-            }
-            Entry::Statements { unended: Some(end), .. } => self.compile(inserting("", end, ";")),
-            Entry::Statements { .. } => self.compile(lines.clone()),
+        let entry = self.classify(&lines.text);
+        if let Entry::Unfinished | Entry::Broken = entry {
             // It stands alone, so that an `else` cannot join an `if` that has run.
-            Entry::Unfinished | Entry::Broken => {
-                self.engine
-                    .compile(NAME, &lay_out([lines]).0)
-                    .err()
-                    .iter()
-                    .for_each(|error| _ = report::load_error(error));
-                return Reply::Failed;
+            if let Err(error) = self.engine.compile(NAME, &lay_out([lines]).0) {
+                report::load_error(&error);
             }
-        };
-        match compiled {
+            return Reply::Failed;
+        }
+        match compile_as_statements(&lines.text, entry, |text| self.compile(Lines { text, ..*lines })) {
             Ok((program, entries)) => self.run(&program, entries),
             Err(error) => {
                 report::load_error(&error);

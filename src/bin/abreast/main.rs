@@ -4,6 +4,7 @@ mod check;
 mod completion;
 mod conversation;
 mod debug;
+mod entry;
 mod format;
 mod interrupt;
 mod language_server;

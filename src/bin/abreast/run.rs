@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use abreast::{Engine, Entry, Limits, Program, SourceFile};
+use abreast::{Engine, Limits, Program, SourceFile};
 
+use crate::entry::compile_as_statements;
 use crate::options::Settings;
 use crate::{RUN_FAILED, load, repl, report, stats, watch};
 
@@ -30,17 +31,7 @@ pub fn run_code(code: &str, arguments: Vec<String>, settings: &Settings) -> u8 {
     let mut engine = engine(arguments, settings);
     engine.run_once();
     let code = SourceFile::new(CODE, code).text;
-    let compile = |before: &str, at: usize, after: &str| {
-        let (start, rest) = code.split_at(at);
-        engine.compile(CODE, &format!("{before}{start}{after}{rest}"))
-    };
-    let compiled = match engine.classify(CODE, "", &code) {
-        // One that has no value to show is a statement.
-        Entry::Expression { end } => compile("print((", end, "));").or_else(|_| compile("", end, ";")),
-        Entry::Statements { unended: Some(end), .. } => compile("", end, ";"),
-        _ => engine.compile(CODE, &code),
-    };
-    match compiled {
+    match compile_as_statements(&code, engine.classify(CODE, "", &code), |text| engine.compile(CODE, &text)) {
         Ok(program) => run_program(&program, settings.execution.limits(), settings),
         Err(error) => report::load_error(&error),
     }

@@ -28,6 +28,13 @@ fn places(locations: &Value) -> Vec<String> {
     locations.as_array().unwrap().iter().map(place).collect()
 }
 
+fn edited_places(renamed: &Value) -> Vec<String> {
+    let edits = renamed["changes"].as_object().unwrap().iter().flat_map(|(uri, edits)| {
+        edits.as_array().unwrap().iter().map(move |edit| json!({ "uri": uri, "range": edit["range"] }))
+    });
+    places(&edits.collect())
+}
+
 #[test]
 fn diagnostics_follow_edits_at_the_right_columns() {
     let mut editor = Editor::start(&[]);
@@ -161,16 +168,29 @@ fn references_and_renaming_reach_every_program_that_imports_a_file() {
     assert_eq!(found, ["main.ab 2:24-28", "other.ab 1:27-31", "shapes.ab 4:10-14"]);
 
     let renamed = editor.ask_at("rename", main, json!({ "newName": "surface" }));
-    let edits = renamed["changes"].as_object().unwrap().iter().flat_map(|(uri, edits)| {
-        edits.as_array().unwrap().iter().map(move |edit| json!({ "uri": uri, "range": edit["range"] }))
-    });
-    assert_eq!(places(&edits.collect()), found);
+    assert_eq!(edited_places(&renamed), found);
 
     found.pop();
     assert_eq!(
         places(&editor.ask_at("references", main, json!({ "context": { "includeDeclaration": false } }))),
         found
     );
+}
+
+#[test]
+fn a_rename_sees_the_disk_as_it_is_now_but_not_the_folders_of_other_tools() {
+    let user = "import \"fuel.ab\";\nprint(fuel);";
+    let files = [("abreast.json", "{}"), ("fuel.ab", "int fuel;"), ("old.ab", user), ("target/copy.ab", user)];
+    let mut editor = Editor::start(&files);
+    let (main, position) = marked("import \"fuel.ab\";\nfu@el++;");
+    editor.open("main.ab", &main);
+    editor.ask("references", "main.ab", &position, json!({ "context": { "includeDeclaration": true } }));
+
+    // The editor says nothing of these.
+    std::fs::write(editor.folder.path().join("old.ab"), format!("\n\n{user}")).unwrap();
+    std::fs::write(editor.folder.path().join("new.ab"), user).unwrap();
+    let renamed = editor.ask("rename", "main.ab", &position, json!({ "newName": "energy" }));
+    assert_eq!(edited_places(&renamed), ["fuel.ab 0:4-8", "main.ab 1:0-4", "new.ab 1:6-10", "old.ab 3:6-10"]);
 }
 
 #[test]

@@ -83,3 +83,15 @@ fn the_exit_status_says_whether_there_was_a_shutdown() {
     assert_eq!(editor.request("workspace/symbol", json!({ "query": "" }))["code"], -32600);
     assert_eq!(editor.quit(), Some(0));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_is_not_waited_for_as_bindings_or_as_an_import() {
+    let mut editor = Editor::start(&[("abreast.json", r#"{ "bindings": "pipe" }"#)]);
+    assert!(std::process::Command::new("mkfifo").arg(editor.folder.path().join("pipe")).status().unwrap().success());
+    editor.open("main.ab", "import \"pipe\";");
+    assert!(editor.diagnostics()[0].to_string().contains("it is not a file"));
+    let problem =
+        editor.wait_for(|message| message["params"]["uri"].as_str().is_some_and(|uri| uri.ends_with(".json")));
+    assert!(problem.to_string().contains("it is not a file"), "{problem}");
+}

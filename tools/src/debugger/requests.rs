@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 
 use super::Launch;
 use super::session::{Session, Shared, Stride, THREAD};
-use super::wire::{self, Answer, Asked, Client, Incoming};
+use super::wire::{Answer, Asked, Client};
+use crate::framing;
 
 const UNCAUGHT_ERRORS: &str = "uncaught";
 const ALL_ERRORS: &str = "all";
@@ -31,13 +32,15 @@ pub fn serve(shared: &Shared, mut input: impl BufRead, output: Box<dyn Write + S
         session.stops_at_uncaught_errors = true;
     }
     let mut reader = Reader { shared, role, has_started: false, is_configured: false, has_ended: false };
-    while !reader.has_ended {
-        match wire::read(&mut input) {
-            Incoming::Message(message) => reader.take(message),
-            // A web page can send a request to a port of this machine, but only under the headers of HTTP.
-            Incoming::Foreign if matches!(role, Role::Host) => break,
-            Incoming::Foreign | Incoming::Garbled => {}
-            Incoming::Ended => break,
+    while !reader.has_ended
+        && let Some(frame) = framing::read(&mut input)
+    {
+        // A web page can send a request to a port of this machine, but only under the headers of HTTP.
+        if frame.has_foreign_header && matches!(role, Role::Host) {
+            break;
+        }
+        if let Ok(message) = frame.body {
+            reader.take(message);
         }
     }
     shared.dismiss_client();

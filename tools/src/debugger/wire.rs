@@ -1,49 +1,13 @@
-//! The protocol's messages as bytes: each is a header with its length, a blank line, and that much JSON.
+//! The debugger's responses and events, on their way to its client.
 
-use std::io::{BufRead, Read, Write};
+use std::io::Write;
 
 use dap::events::{Event, OutputEventBody};
 use dap::responses::ResponseBody;
 use dap::types::OutputEventCategory;
 use serde_json::{Value, json};
 
-const LONGEST_HEADER: u64 = 1 << 10;
-const LONGEST_MESSAGE: u64 = 16 << 20;
-
-pub enum Incoming {
-    Message(Value),
-    /// A body that is no JSON.
-    Garbled,
-    /// A line that is no header of this protocol.
-    Foreign,
-    Ended,
-}
-
-pub fn read(input: &mut impl BufRead) -> Incoming {
-    let mut length = None;
-    loop {
-        let mut line = Vec::new();
-        if !matches!(input.by_ref().take(LONGEST_HEADER).read_until(b'\n', &mut line), Ok(1..)) {
-            return Incoming::Ended;
-        }
-        let line = String::from_utf8_lossy(&line).trim().to_ascii_lowercase();
-        // After a wrong length, the rest of that body comes before the next header on its line.
-        match (line.rsplit_once("content-length:"), length) {
-            (Some((_, number)), _) => length = number.trim().parse().ok().filter(|&bytes| bytes <= LONGEST_MESSAGE),
-            (None, Some(length)) if line.is_empty() => return read_body(input, length),
-            (None, _) if line.starts_with("content-type:") => {}
-            (None, _) => return Incoming::Foreign,
-        }
-    }
-}
-
-fn read_body(input: &mut impl BufRead, length: u64) -> Incoming {
-    let mut body = Vec::new();
-    match input.take(length).read_to_end(&mut body) {
-        Ok(read) if read as u64 == length => serde_json::from_slice(&body).map_or(Incoming::Garbled, Incoming::Message),
-        _ => Incoming::Ended,
-    }
-}
+use crate::framing;
 
 /// What a response must repeat of its request.
 pub struct Asked {
@@ -92,9 +56,6 @@ impl Client {
         self.sent += 1;
         message["seq"] = json!(self.sent);
         message["type"] = json!(kind);
-        let body = message.to_string();
-        let framed = format!("Content-Length: {}\r\n\r\n{body}", body.len());
-        // The reader finds out that the client has gone, and ends the session.
-        _ = output.write_all(framed.as_bytes()).and_then(|()| output.flush());
+        framing::write(output, &message);
     }
 }

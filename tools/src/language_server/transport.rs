@@ -1,15 +1,13 @@
 //! Messages in and out. Reading goes on after one that is malformed, from the next header that it can find.
 
-use std::io::{BufRead, Read, Write};
+use std::io::{BufRead, Write};
 use std::sync::{Mutex, PoisonError};
 
 use lsp_server::{ErrorCode, Message, Notification};
 use lsp_types::{LogMessageParams, MessageType, notification};
 use serde_json::{Value, json};
 
-/// Twice the largest script, which leaves room for its escapes.
-const LONGEST_MESSAGE: u64 = 128 << 20;
-const LONGEST_LINE: u64 = 1 << 20;
+use crate::framing;
 
 /// Something that is no message, with the id of the request that it was meant to be, or null.
 pub struct Malformed {
@@ -21,30 +19,7 @@ pub struct Malformed {
 /// The next message, or nothing at the end of the input.
 pub fn read(input: &mut impl BufRead) -> Option<Result<Message, Malformed>> {
     let unreadable = |why: String| Malformed { id: Value::Null, code: ErrorCode::ParseError, why };
-    let Some(length) = read_headers(input)? else {
-        return Some(Err(unreadable("the message has no valid Content-Length".to_owned())));
-    };
-    let mut body = Vec::new();
-    input.take(length).read_to_end(&mut body).ok().filter(|&read| read as u64 == length)?;
-    Some(serde_json::from_slice(&body).map_err(|error| unreadable(error.to_string())).and_then(message))
-}
-
-/// Reads up to an empty line, and gives the length of the body if a header has said it.
-fn read_headers(input: &mut impl BufRead) -> Option<Option<u64>> {
-    let (mut length, mut has_header) = (None, false);
-    loop {
-        let mut bytes = Vec::new();
-        input.take(LONGEST_LINE).read_until(b'\n', &mut bytes).ok().filter(|&read| read > 0)?;
-        let line = String::from_utf8_lossy(&bytes).to_ascii_lowercase();
-        if has_header && line.trim().is_empty() {
-            return Some(length);
-        }
-        has_header |= !line.trim().is_empty();
-        // What is left of a malformed message may stand before the header, since a body ends with no new line.
-        if let Some((_, value)) = line.rsplit_once("content-length:") {
-            length = value.trim().parse().ok().filter(|&length| length <= LONGEST_MESSAGE);
-        }
-    }
+    Some(framing::read(input)?.body.map_err(unreadable).and_then(message))
 }
 
 fn message(value: Value) -> Result<Message, Malformed> {
@@ -67,14 +42,13 @@ impl Client {
         Self(Mutex::new(Box::new(output)))
     }
 
-    /// A client that has gone cannot be told so. Its input ends too, which ends the server.
-    fn write(&self, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) {
-        let output = &mut **self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        _ = write(output).and_then(|()| output.flush());
+    fn write(&self, mut message: Value) {
+        message["jsonrpc"] = json!("2.0");
+        framing::write(&mut **self.0.lock().unwrap_or_else(PoisonError::into_inner), &message);
     }
 
     pub fn send(&self, message: impl Into<Message>) {
-        self.write(|mut output| message.into().write(&mut output));
+        self.write(json!(Into::<Message>::into(message)));
     }
 
     pub fn notify<N: notification::Notification>(&self, parameters: N::Params) {
@@ -87,7 +61,6 @@ impl Client {
 
     /// A [`Message`] cannot have a null id, which the answer to an unreadable request needs.
     pub fn refuse_message(&self, Malformed { id, code, why }: Malformed) {
-        let body = json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code as i32, "message": why } }).to_string();
-        self.write(|output| write!(output, "Content-Length: {}\r\n\r\n{body}", body.len()));
+        self.write(json!({ "id": id, "error": { "code": code as i32, "message": why } }));
     }
 }
