@@ -8,6 +8,7 @@
 mod compare;
 mod compile;
 mod contender;
+mod csv;
 mod editing;
 mod plan;
 mod programs;
@@ -31,10 +32,11 @@ Words, in any order, separated by spaces or commas:
   contenders  interpreter, lanes, native, auto (Abreast's tiers); rust, luau, luau-native, luajit, luajit-off, lua
               A suffix sets the threads, as in `auto:1`. [default: interpreter auto rust luau luajit]
   reports     startup (a one-line script beside Lua), compile (`abreast check` on two sizes of program),
-              editing (the language server beside `abreast check`)
+              editing (the language server beside `abreast check`), csv (a summary of 200 MB beside mawk)
 
 LuaJIT and Lua 5.4 come from PATH, and the rest is built on first use. A peer that is missing is skipped, and so is
-Lua for workloads with no twin in it. PEER_CPU sets the Rust baselines' target-cpu [default: native].";
+Lua for workloads with no twin in it. PEER_CPU sets the Rust baselines' target-cpu [default: native]. ABREAST names a
+build of the command to time in place of this workspace's.";
 
 /// Times workloads side by side, and prints the first contender's time over each other's.
 #[derive(Parser)]
@@ -43,7 +45,7 @@ struct Arguments {
     /// Workloads, contenders and reports
     #[arg(value_delimiter = ',')]
     words: Vec<String>,
-    /// How many runs to take the fastest of [default: 3 for workloads, 200 for startup, 20 for compile and editing]
+    /// How many runs to take the fastest of [default: 3 for workloads and csv, 200 for startup, 20 for compile and editing]
     #[arg(long, value_name = "N")]
     runs: Option<NonZero<usize>>,
 }
@@ -72,6 +74,9 @@ fn run(arguments: &Arguments) -> Result<()> {
     }
     if plan.editing {
         editing::report(runs_or(20))?;
+    }
+    if plan.csv {
+        csv::report(runs_or(3))?;
     }
     Ok(())
 }

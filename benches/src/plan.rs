@@ -13,6 +13,7 @@ pub struct Plan {
     pub startup: bool,
     pub compile: bool,
     pub editing: bool,
+    pub csv: bool,
 }
 
 impl Plan {
@@ -22,7 +23,8 @@ impl Plan {
         for word in words {
             plan.add(word.as_ref(), &workloads)?;
         }
-        let wants_only_reports = (plan.startup || plan.compile || plan.editing) && plan.contenders.is_empty();
+        let wants_only_reports =
+            (plan.startup || plan.compile || plan.editing || plan.csv) && plan.contenders.is_empty();
         if plan.workloads.is_empty() && !wants_only_reports {
             plan.workloads = workloads;
         }
@@ -41,6 +43,8 @@ impl Plan {
             self.compile = true;
         } else if word == "editing" {
             self.editing = true;
+        } else if word == "csv" {
+            self.csv = true;
         } else if let Some(contender) = Contender::parse(word)? {
             self.contenders.push(contender);
         } else if workloads.iter().any(|workload| workload.matches(word)) {

@@ -11,7 +11,11 @@ pub const LUA: &str = "lua5.4";
 
 const BENCHES: &str = env!("CARGO_MANIFEST_DIR");
 
+/// The command, unless `ABREAST` names another build of it.
 pub fn abreast() -> Result<PathBuf> {
+    if let Some(named) = env::var_os("ABREAST") {
+        return Ok(named.into());
+    }
     let target = target_folder()?;
     let workspace = Path::new(BENCHES).join("..");
     build(cargo(&workspace, &target).args(["--package", "abreast", "--features", "cli", "--bin", "abreast"]))?;
@@ -37,11 +41,16 @@ pub fn installed(name: &str) -> Result<PathBuf> {
     Ok(found.ok_or_else(|| format!("`{name}` is not installed"))?)
 }
 
-/// Writes a script into the build folder, and returns its path.
-pub fn generated_script(name: &str, text: &str) -> Result<PathBuf> {
+/// The place in the build folder for the benchmarks' own files.
+pub fn generated_folder() -> Result<PathBuf> {
     let folder = target_folder()?.join("benches");
     fs::create_dir_all(&folder)?;
-    let path = folder.join(name).with_extension("ab");
+    Ok(folder)
+}
+
+/// Writes a script into the build folder, and returns its path.
+pub fn generated_script(name: &str, text: &str) -> Result<PathBuf> {
+    let path = generated_folder()?.join(name).with_extension("ab");
     fs::write(&path, text)?;
     Ok(path)
 }
