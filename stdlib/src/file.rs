@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use abreast_vm::host::{Bindings, Bytes};
-use encoding_rs::{Encoding, UTF_8};
 use parking_lot::Mutex;
 use web_time::Instant;
 
+use crate::decoding::Mark;
 use crate::io::cannot;
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
@@ -57,12 +57,13 @@ fn extent(path: &str) -> Fallible<[u64; 2]> {
     if !found.is_file() {
         return Err(cannot("read", path, NOT_A_FILE));
     }
-    match Encoding::for_bom(&read_block(path, 0, found.len().min(3) as usize)?) {
+    match Mark::of(&read_block(path, 0, found.len().min(Mark::LONGEST) as usize)?) {
         None => Ok([0, found.len()]),
-        Some((encoding, mark)) if encoding == UTF_8 => Ok([mark as u64, found.len()]),
-        Some(_) => {
+        Some((Mark::Utf8, length)) => Ok([length as u64, found.len()]),
+        Some((Mark::Utf16, _)) => {
             Err(cannot("read", path, "it is UTF-16, and io::file reads bytes; save it as UTF-8, or use io::lines"))
         }
+        Some((Mark::Utf32, _)) => Err(cannot("read", path, "it is UTF-32; save it as UTF-8")),
     }
 }
 

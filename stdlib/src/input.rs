@@ -1,15 +1,15 @@
 //! Opening a file or standard input, and taking it a block at a time within the script's limits.
 //!
-//! Text is decoded here and nowhere else. Standard input is the process's, so all its readers share one buffer.
+//! Standard input is the process's, so all its readers share one buffer.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 
 use abreast_vm::host::{Call, Fallible};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use parking_lot::Mutex;
 
 use crate::console;
+use crate::decoding::decoded;
 use crate::io::cannot;
 
 type Buffer = BufReader<Box<dyn Read + Send>>;
@@ -20,11 +20,6 @@ pub const STANDARD: &str = "-";
 
 /// It is opened by its first reader, who decides whether it is text.
 static STANDARD_INPUT: Mutex<Option<Buffer>> = Mutex::new(None);
-
-/// Text without its byte order mark, and as UTF-8 if the mark says UTF-16. Any other bytes pass as they are.
-pub fn decoded<R: Read>(bytes: R) -> impl Read + use<R> {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
@@ -46,6 +41,11 @@ impl Input {
             _ => Some(buffered(File::open(path).map_err(|error| cannot("read", path, error))?, form)),
         };
         Ok(Self { path: path.to_owned(), form, buffer })
+    }
+
+    /// How many lines or records a reader may take at once. Of standard input it takes none that another might want.
+    pub fn batch_size(&self) -> usize {
+        if self.buffer.is_some() { 32 } else { 1 }
     }
 
     /// Shows `take` the bytes that come next, which are none at the end. It gives how many it has used, and a result.

@@ -3,11 +3,23 @@
 //! A declaration in Abreast is parsed only if a script needs it, so a short script starts at once.
 #![deny(unsafe_code)]
 
+/// A module in `ab/`.
+macro_rules! module {
+    ($name:literal) => {
+        abreast_compiler::syntax::LibraryModule {
+            name: concat!("<library>/", $name, ".ab"),
+            text: include_str!(concat!("../ab/", $name, ".ab")),
+        }
+    };
+}
+
 mod bits;
 mod closeness;
 mod console;
 mod crypto;
+#[cfg(feature = "csv")]
 mod csv;
+mod decoding;
 mod file;
 mod folders;
 mod folds;
@@ -15,8 +27,11 @@ mod input;
 mod io;
 mod json;
 mod math;
+#[cfg(feature = "png")]
+mod pictures;
 mod random;
 mod readers;
+#[cfg(feature = "regex")]
 mod regex;
 mod selection;
 mod sort;
@@ -28,15 +43,8 @@ use abreast_compiler::syntax::LibraryModule;
 use abreast_vm::host::{Bindings, Call, Reentry, View};
 
 pub use console::{Stream, buffer_output, capture_console, flush};
-pub use input::decoded;
+pub use decoding::decoded;
 pub use json::Serde;
-
-/// A module in `ab/`.
-macro_rules! module {
-    ($name:literal) => {
-        LibraryModule { name: concat!("<library>/", $name, ".ab"), text: include_str!(concat!("../ab/", $name, ".ab")) }
-    };
-}
 
 /// Declarations with empty bodies, which carry the doc comments of what is written in Rust or built into the compiler.
 /// Only tools read them.
@@ -64,6 +72,7 @@ const MODULES: &[LibraryModule] = &[
     module!("heap"),
     module!("char"),
     module!("parse"),
+    #[cfg(feature = "regex")]
     module!("regex"),
     module!("parallel"),
     module!("select"),
@@ -102,14 +111,14 @@ pub fn library() -> Bindings {
         .pure_function("thread_count", |call: &Call<'_>| call.thread_count() as i64)
         .pure_function("builtin::planned_threads", planned_threads)
         .serial_function("collect_cycles", |mut script: Reentry<'_>| script.collect_cycles());
-    for bind in
-        [console::bind, string::bind, regex::bind, math::bind, random::bind, json::bind, web::bind, crypto::bind]
-    {
+    for bind in [console::bind, string::bind, math::bind, random::bind, json::bind, web::bind, crypto::bind] {
         bind(&mut bindings);
     }
     for bind in [bits::bind, closeness::bind, folds::bind, selection::bind, sort::bind, states::bind] {
         bind(&mut bindings);
     }
+    #[cfg(feature = "regex")]
+    regex::bind(&mut bindings);
     MODULES.iter().for_each(|&module| _ = bindings.module(module));
     bindings
 }
@@ -122,7 +131,11 @@ pub fn grant_io(bindings: &mut Bindings, arguments: Vec<String>) {
     file::bind(bindings);
     folders::bind(bindings);
     readers::bind(bindings);
-    bindings.module(module!("io")).module(module!("io_file")).module(module!("io_extra"));
+    bindings.module(module!("io")).module(module!("io_file"));
+    #[cfg(feature = "csv")]
+    csv::bind(bindings);
+    #[cfg(feature = "png")]
+    pictures::bind(bindings);
 }
 
 /// The lengths of the parts, of about `size` items each, in which a kernel takes its input. There is at least one.

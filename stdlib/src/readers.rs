@@ -2,23 +2,20 @@
 //!
 //! A file is closed as soon as its end is read, since in a parallel body a coroutine's destructors wait for the join.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use abreast_vm::host::{Bindings, Call, Fallible, Strings};
 use parking_lot::Mutex;
 
-use crate::csv::Records;
-use crate::input::{Form, Input, STANDARD, extend};
+use crate::input::{Form, Input, extend};
 use crate::string::without_line_end;
-
-/// How many lines one call gives at most.
-const MOST_LINES: usize = 32;
 
 struct Reader {
     input: Input,
-    /// Only a CSV file has them.
-    records: Option<Records>,
+    /// What its format remembers from one call to the next.
+    parser: Box<dyn Any + Send>,
 }
 
 /// The files that one script is reading. Each has a lock of its own, so that threads read different ones at once.
@@ -30,24 +27,15 @@ struct Readers {
 
 pub fn bind(bindings: &mut Bindings) {
     bindings
-        .function("builtin::open_lines", |call: &Call<'_>, path: &str| open(call, path, None))
-        .function("builtin::open_records", |call: &Call<'_>, path: &str, separator: i64| {
-            open(call, path, Some(Records::new(separator as u8)?))
-        })
+        .function("builtin::open_lines", |call: &Call<'_>, path: &str| open(call, path, ()))
         .function("builtin::next_lines", |call: &Call<'_>, file: i64| -> Fallible<Strings> {
-            read(call, file, |reader| next_lines(call, &mut reader.input))
-        })
-        .function("builtin::next_record", |call: &Call<'_>, file: i64| -> Fallible<Strings> {
-            read(call, file, |Reader { input, records }| match records {
-                Some(records) => records.next(call, input),
-                None => Ok(None),
-            })
+            read(call, file, |(): &mut (), input| next_lines(call, input))
         })
         .function("builtin::close_reader", close);
 }
 
-fn open(call: &Call<'_>, path: &str, records: Option<Records>) -> Fallible<i64> {
-    let reader = Reader { input: Input::open(path, Form::Text)?, records };
+pub fn open(call: &Call<'_>, path: &str, parser: impl Any + Send) -> Fallible<i64> {
+    let reader = Reader { input: Input::open(path, Form::Text)?, parser: Box::new(parser) };
     let readers = call.attachment::<Mutex<Readers>>();
     let Readers { last, by_number } = &mut *readers.lock();
     *last += 1;
@@ -56,10 +44,17 @@ fn open(call: &Call<'_>, path: &str, records: Option<Records>) -> Fallible<i64> 
 }
 
 /// `take` gives `None` at the end of the file. From then on the result is the default.
-fn read<T: Default>(call: &Call<'_>, file: i64, take: impl FnOnce(&mut Reader) -> Fallible<Option<T>>) -> Fallible<T> {
+pub fn read<Parser: Any, T: Default>(
+    call: &Call<'_>,
+    file: i64,
+    take: impl FnOnce(&mut Parser, &mut Input) -> Fallible<Option<T>>,
+) -> Fallible<T> {
     let reader = call.attachment::<Mutex<Readers>>().lock().by_number.get(&file).cloned();
     let Some(reader) = reader else { return Ok(T::default()) };
-    let found = take(&mut reader.lock())?;
+    let Reader { input, parser } = &mut *reader.lock();
+    // A coroutine from a save may have the number of a file that is being read in another way.
+    let Some(parser) = parser.downcast_mut() else { return Ok(T::default()) };
+    let found = take(parser, input)?;
     if found.is_none() {
         close(call, file);
     }
@@ -70,9 +65,9 @@ fn close(call: &Call<'_>, file: i64) {
     call.attachment::<Mutex<Readers>>().lock().by_number.remove(&file);
 }
 
-/// At least one line, unless the file has ended. It waits for no others, and takes none that another reader might want.
+/// At least one line, unless the file has ended. It waits for no others.
 fn next_lines(call: &Call<'_>, input: &mut Input) -> Fallible<Option<Strings>> {
-    let (mut lines, most) = (Strings::default(), if input.path == STANDARD { 1 } else { MOST_LINES });
+    let (mut lines, most) = (Strings::default(), input.batch_size());
     let (is_over, has_lines) = input.take(call, |block| {
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', block).take(most) {

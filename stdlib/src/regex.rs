@@ -4,6 +4,7 @@
 
 mod pattern;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use abreast_compiler::interface::HostEffect;
@@ -125,7 +126,10 @@ fn split(call: &Call<'_>, pattern: &mut Pattern, text: &[u8]) -> Fallible<String
 }
 
 /// Writes `$1` as `${1}`, since the regex crate would take `$1px` for the name of a group.
-fn with_numbers_in_braces(mut with: &[u8]) -> Vec<u8> {
+fn with_numbers_in_braces(mut with: &[u8]) -> Cow<'_, [u8]> {
+    if !with.windows(2).any(|pair| pair[0] == b'$' && pair[1].is_ascii_digit()) {
+        return Cow::Borrowed(with);
+    }
     let mut braced = Vec::new();
     while let Some(dollar) = memchr::memchr(b'$', with) {
         let (before, after) = with.split_at(dollar + 1);
@@ -144,7 +148,7 @@ fn with_numbers_in_braces(mut with: &[u8]) -> Vec<u8> {
         };
     }
     braced.extend_from_slice(with);
-    braced
+    Cow::Owned(braced)
 }
 
 fn replace(call: &Call<'_>, pattern: &mut Pattern, text: &[u8], with: &[u8]) -> Fallible<Vec<u8>> {

@@ -58,3 +58,12 @@ fn a_file_that_hides_its_size_is_refused() {
     let ended = abreast(&["-e", "parallel_aggregate(io::file(\"/proc/version\"), monoid::Count<char>())"], "");
     assert!(ended.status == 1 && ended.errors.contains("holds more"), "{}", ended.errors);
 }
+
+#[test]
+fn text_in_utf32_is_refused_by_name() {
+    let folder = crate::folder_with(&[("little", b"\xFF\xFE\0\0a\0\0\0"), ("big", b"\0\0\xFE\xFF\0\0\0a")]);
+    for code in ["io::read_text(\"little\")", "io::lines(\"big\").next()", "io::csv(\"little\").next()"] {
+        let ended = crate::abreast_in(folder.path(), &["-e", code], "");
+        assert!(ended.status == 1 && ended.errors.contains("it is UTF-32"), "{code}: {}", ended.errors);
+    }
+}

@@ -23,6 +23,16 @@ fn a_choice_of_arrays_is_not_kept_for_the_write() {
 }
 
 #[test]
+fn a_loop_that_leaves_a_container_early_does_not_copy_it() {
+    assert_few_copies(
+        "set<int> open = set<int>(range(2000)); deque<int> line; for (int x : open) { line.push_back(x); }
+        while (!open.empty()) { for (int x : open) { open.erase(x); break; } }
+        while (!line.empty()) { line.pop_front(); for (int x : line) { break; } }
+        auto xs = range(2000); while (!xs.empty()) { for (int x : xs) { xs.pop(); break; } }",
+    );
+}
+
+#[test]
 fn a_temporary_is_not_kept_after_its_use() {
     assert_few_copies(
         "class Box { array<string> items = [`a`]; array<string> get() const { return items; } } Box box;

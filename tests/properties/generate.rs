@@ -226,10 +226,12 @@ impl Generator<'_> {
 
     /// In a body, those that write shared state make it racy.
     fn rich_statement(&mut self, scope: &Scope) -> String {
-        const OWN: [&str; 18] = [
+        const OWN: [&str; 20] = [
             "auto @ = (#, (s, ~)); auto& [a@, [b@, _]] = @; a@ ^= #; b@ += 'x'; auto [c@, d@] = @; emit_int(c@ + d@[0].size());",
             "tuple<int, int> @ = (#, #); emit_int(@ < (#, #) ? @[0] : @ == (1, 1) ? 7 : @[1]);",
             "optional<int> @; if (¿) { @ = #; } if (¿) { @ ??= #; } emit_int(¿ ? *@ : @ ?? #);",
+            "optional<array<int>> @; if (¿) { @ = [#, #]; } emit_int(@?[#] ?? #);",
+            "emit_int([(#, #), (#, 1)].map([a@, b@] => a@ ^ b@)[1]);",
             "optional<Bag> @; if (¿) { @ = Bag(s, [#]); } if (auto b@ = @) { b@.items.push(#); emit_int(b@.items.size() + @.items[0]); }",
             "auto @ = OrderNote::list([OrderNote::word(s)], #); switch (@) { case OrderNote::list(r@, m@): @ = r@[0]; emit_int(*m@ + r@.size()); default: break; }",
             "auto @ = ring(#); @.next.n = #; emit_int(@.n + @.next.n);",

@@ -100,6 +100,10 @@ language_items! {
     FloatVectorMethods = "float_vector_methods",
     /// A generic overload whose one type parameter can only be a float vector.
     ForFloatVectors = "for_float_vectors",
+    /// The same, for a vector of floats or of ints.
+    ForVectors = "for_vectors",
+    /// A method that gives a copy of what its container holds, so that a write to its result is lost.
+    GivesCopy = "gives_copy",
     /// An overload that is chosen as an operator's type is: for `float32`s, and never by rounding a `float`.
     Float32Form = "float32_form",
     /// An overload whose `var` parameters are meant to hold numbers, so that nothing else converts to them.
@@ -113,6 +117,15 @@ language_items! {
 }
 
 impl LanguageItem {
+    /// For a generic overload that takes only some of the library's classes, the marks of those.
+    pub fn admitted_classes(self) -> Option<&'static [Self]> {
+        match self {
+            Self::ForFloatVectors => Some(&[Self::FloatVector]),
+            Self::ForVectors => Some(&[Self::FloatVector, Self::IntVector]),
+            _ => None,
+        }
+    }
+
     /// The classes whose methods each class with this mark has too.
     pub fn shared_methods(self) -> &'static [Self] {
         match self {

@@ -2,20 +2,24 @@
 //!
 //! ```text
 //! for (Unit unit : units) { unit.hp -= 1; }
+//! units.find(unit => unit.is_hit)?.hurt(1);
 //! ```
 
 use hashbrown::HashMap;
 
 use super::target;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::interface::LanguageItem;
 use crate::source::Span;
-use crate::typed::visit::Node;
-use crate::typed::{Checked, Expr, ExprKind, Function, LocalId, Stmt};
+use crate::typed::visit::{Node, walk};
+use crate::typed::{Builtin, Callee, Checked, Expr, ExprKind, Function, LocalId, Stmt};
 use crate::types::{Passing, TypeId};
 
 /// What has happened so far to a local that started as a copy.
 struct Copy {
     loop_depth: usize,
+    /// The original has a place, so a reference could be bound to it.
+    has_place: bool,
     first_write: Option<Span>,
     is_read_after: bool,
 }
@@ -26,17 +30,50 @@ struct Copies<'c> {
     loop_depth: usize,
 }
 
+const REACH_THE_ORIGINAL: &str = "to change the original, reach it by its index or its key";
+
 pub fn check(program: &Checked, function: &Function, warnings: &mut Vec<Diagnostic>) {
-    for (name, span) in unread_copies(program, function) {
+    for (name, span, has_place) in unread_copies(program, function) {
         let message = format!("'{name}' is a copy, and nothing reads it after this write");
-        let hint = "to change the original, declare it as a reference, with &";
+        let hint =
+            if has_place { "to change the original, declare it as a reference, with &" } else { REACH_THE_ORIGINAL };
         warnings.push(Code::UnreadCopy.warning(span, message).hint(hint));
     }
+    walk(function.body.as_deref().unwrap_or_default(), &mut |node| {
+        if let Some(copy) = written_result(program, function, node) {
+            let message = "this gives a copy, so what is written to it is lost";
+            warnings.push(Code::UnreadCopy.warning(copy.span, message).hint(REACH_THE_ORIGINAL));
+        }
+    });
 }
 
-fn unread_copies(program: &Checked, function: &Function) -> Vec<(String, Span)> {
+/// Whether an expression is a call such as `xs.front()` or `m.get(key)`, whose result shares nothing with the original.
+fn gives_copy(program: &Checked, expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Call(Callee::Function(id), ..) if program.functions[id].item == Some(LanguageItem::GivesCopy))
+        && program.types.optional_value(expr.ty).unwrap_or(expr.ty) != TypeId::VAR
+}
+
+/// Such a call, if a statement does nothing with its result but write it.
+fn written_result<'e>(program: &Checked, function: &Function, node: Node<'e>) -> Option<&'e Expr> {
+    let written = match node {
+        // `for (auto& [i, x] : xs.enumerate()) { x = 0; }`
+        Node::Stmt(Stmt::Each(each)) if function.locals[each.element].is_written => &each.range,
+        // `m.get(key)?.push(1);`
+        Node::Stmt(Stmt::Expr(Expr { kind: ExprKind::With(local, value, test), .. })) => {
+            let ExprKind::Conditional(_, write, _) = &test.kind else { return None };
+            matches!(target(program, write)?.owner().kind, ExprKind::Local(owner) if owner == *local)
+                .then_some(&**value)?
+        }
+        // `queue.front().advance();`
+        Node::Stmt(Stmt::Expr(expr)) => target(program, expr)?.owner(),
+        _ => return None,
+    };
+    gives_copy(program, written).then_some(written)
+}
+
+fn unread_copies(program: &Checked, function: &Function) -> Vec<(String, Span, bool)> {
     let mut finder = Copies { program, copies: HashMap::new(), loop_depth: 0 };
-    function.parameters.iter().for_each(|&parameter| finder.start(parameter));
+    function.parameters.iter().for_each(|&parameter| finder.start(parameter, true));
     function.body.iter().flatten().for_each(|statement| finder.node(Node::Stmt(statement)));
     let unread = finder.copies.into_iter().filter_map(|(id, copy)| {
         let local = &function.locals[id];
@@ -44,19 +81,32 @@ fn unread_copies(program: &Checked, function: &Function) -> Vec<(String, Span)> 
         let is_harmless = program.types.traits(local.ty).has_destructor
             || program.types.is_handle(local.ty)
             || local.ty == TypeId::VAR;
-        (is_plain && !is_harmless && !copy.is_read_after).then_some((local.name.clone(), copy.first_write?))
+        (is_plain && !is_harmless && !copy.is_read_after).then_some((
+            local.name.clone(),
+            copy.first_write?,
+            copy.has_place,
+        ))
     });
     unread.collect()
 }
 
 impl Copies<'_> {
-    fn start(&mut self, local: LocalId) {
-        self.copies.insert(local, Copy { loop_depth: self.loop_depth, first_write: None, is_read_after: false });
+    fn start(&mut self, local: LocalId, has_place: bool) {
+        self.copies
+            .insert(local, Copy { loop_depth: self.loop_depth, has_place, first_write: None, is_read_after: false });
     }
 
     fn node(&mut self, node: Node<'_>) {
         match node {
-            Node::Stmt(Stmt::Let(local, value)) if self.program.is_place(value) => self.start(*local),
+            Node::Stmt(Stmt::Let(local, value)) if self.program.is_place(value) => self.start(*local, true),
+            Node::Stmt(Stmt::Let(local, value)) if gives_copy(self.program, value) => self.start(*local, false),
+            // `if (auto x = e)` moves the value out of a hidden copy of `e`.
+            Node::Stmt(Stmt::Let(local, Expr { kind: ExprKind::Builtin(Builtin::Take, taken), .. }))
+                if let ExprKind::Local(holder) = taken[0].owner().kind
+                    && let Some(&Copy { has_place, .. }) = self.copies.get(&holder) =>
+            {
+                self.start(*local, has_place)
+            }
             Node::Stmt(Stmt::Expr(expr))
                 if let Some(ExprKind::Local(local)) = target(self.program, expr).map(|target| &target.owner().kind)
                     && let Some(mut copy) = self.copies.remove(local) =>

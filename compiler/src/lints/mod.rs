@@ -35,7 +35,8 @@ fn target<'e>(program: &Checked, expr: &'e Expr) -> Option<&'e Expr> {
         ExprKind::Call(Callee::Function(id), arguments, _) if expr.ty == TypeId::VOID => {
             let function = &program.functions[*id];
             let this = &function.locals[*function.parameters.first()?];
-            arguments.first().filter(|_| this.name == "this" && this.is_written)
+            let is_object = this.name == "this" || (this.name == "self" && function.span.file.is_library());
+            arguments.first().filter(|_| is_object && this.is_written)
         }
         _ => None,
     }

@@ -241,7 +241,8 @@ impl<'p> Lowerer<'p> {
     fn walked_block(&mut self, each: &'p Each) -> ([Value; 2], Loans, Option<Cut>) {
         let (element, ty) = (self.local(each.element), each.range.ty);
         if element.passing != Passing::Reference && !self.is_alias(ty) {
-            let held = self.hold(&each.range, false);
+            // Like a name, it ends with its last use. So a write that is followed by a `break` needs no copy.
+            let held = self.hold(&each.range, true);
             let cut = each.cut.as_ref().map(|cut| self.cut(cut));
             return ([held.place.address, self.load(held.place.address, ty)], held.loans, cut);
         }
@@ -269,6 +270,9 @@ impl<'p> Lowerer<'p> {
         let is_paid = self.pay_for_elements(&each.body, length);
         let (header, mut cursor) = self.block_with(TypeId::INT);
         self.jump(header, &[zero], header);
+        for &loan in &loans {
+            self.emit(Op::Touch, &[loan], TypeId::VOID);
+        }
         let has_more = if let Type::Map(..) = self.types()[ty] {
             cursor = self.primitive(Primitive::NextEntry, &[block, cursor], ty);
             self.binary(Binary::LessEqual, zero, cursor)

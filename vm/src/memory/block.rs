@@ -48,6 +48,7 @@ struct Pointer {
 }
 
 impl Pointer {
+    #[inline(always)]
     const fn to(address: *mut u8) -> Self {
         Self {
             address,
@@ -142,6 +143,7 @@ impl Sequence {
 }
 
 impl Header {
+    #[inline(always)]
     const fn new(count: i64, extra: u32) -> Self {
         Self { count: AtomicI64::new(count), pins: AtomicU32::new(0), extra }
     }

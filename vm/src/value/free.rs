@@ -61,6 +61,14 @@ impl<R: Runner> Values<'_, R> {
         let shapes = self.shapes;
         let Some(depth_left) = depth_left.checked_sub(1) else { return self.run_drops(Work::Release(block, ty)) };
         match shapes[ty].contents {
+            // Splitting text makes so many of these that they are worth a loop with no fields to look up.
+            Contents::Elements(TypeId::STRING) => {
+                let stride = shapes[ty].stride;
+                for index in 0..block.length() {
+                    self.release_within(block.element(index, stride).block(), TypeId::STRING, depth_left);
+                }
+                block.free_sequence(self.allocator());
+            }
             Contents::Elements(element) if !shapes[element].is_destructed => {
                 let shape = &shapes[element];
                 for index in 0..block.length() {

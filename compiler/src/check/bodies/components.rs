@@ -41,10 +41,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The type of the first argument that is a `vec2`, a `vec3` or a `vec4`.
-    pub fn float_vector_among(&self, arguments: &[Expr]) -> Option<TypeId> {
-        let is_vector =
-            |class: &ast::ClassDecl| Attributes::of(&class.attributes).item == Some(LanguageItem::FloatVector);
-        arguments.iter().map(|argument| argument.ty).find(|&ty| self.written_class(ty).is_some_and(is_vector))
+    /// The type of the first argument whose class has one of the marks.
+    pub fn marked_class_among(&self, arguments: &[Expr], marks: &[LanguageItem]) -> Option<TypeId> {
+        let mark = |ty| Attributes::of(&self.written_class(ty)?.attributes).item;
+        arguments.iter().map(|argument| argument.ty).find(|&ty| mark(ty).is_some_and(|mark| marks.contains(&mark)))
     }
 }

@@ -10,8 +10,8 @@ use crate::interface::LanguageItem;
 use crate::resolve::passing_of;
 use crate::source::Span;
 use crate::syntax::ast::{self, Name, Pattern};
-use crate::typed::{Each, Expr, LocalId, Loop, Stmt};
-use crate::types::{Passing, Type, TypeId};
+use crate::typed::{Each, Expr, ExprKind, LocalId, Loop, Stmt};
+use crate::types::{Passing, Structure, Type, TypeId};
 
 impl<'a> Checker<'a> {
     pub fn while_loop(
@@ -51,6 +51,9 @@ impl<'a> Checker<'a> {
             Walked::Parts(array, cut) => {
                 return self.inside(Enclosing::Loop, |checker| checker.each(header, array, Some(cut)));
             }
+            Walked::Whole(range) if self.is_walked_as_it_lies(binding, &range) => {
+                return self.inside(Enclosing::Loop, |checker| checker.each_in_container(header, range, span));
+            }
             Walked::Whole(range) => self.elements_of(binding, range),
         };
         self.inside(Enclosing::Loop, |checker| match (&checker.out.types[range.ty], &binding.pattern) {
@@ -78,6 +81,38 @@ impl<'a> Checker<'a> {
                 checker.each(header, range, None)
             }
         })
+    }
+
+    /// Whether a loop only reads a set or a deque. It then makes no array, so one that leaves early does not pay for all.
+    fn is_walked_as_it_lies(&self, binding: &ast::Binding, range: &Expr) -> bool {
+        matches!(self.out.types.structure(range.ty), Structure::Set | Structure::Deque)
+            && self.range_passing(binding, range) != Passing::Reference
+    }
+
+    /// Walks a set as the keys of its map, and a deque by position.
+    fn each_in_container(&mut self, header: &'a ast::RangeLoop, container: Expr, span: Span) -> Stmt {
+        let (binding, mut out, mut body) = (&header.bindings[0], Vec::new(), Vec::new());
+        let declared = self.resolve_or_auto(self.frame.scope, &binding.ty);
+        let fields = self.stored_types(container.ty);
+        if let Type::Map(key, value) = self.out.types[fields[0]] {
+            let [key, element] = [key, value].map(|ty| self.frame.hidden(ty, Passing::ConstReference, binding.span));
+            let item = self.frame.read(key, container.span);
+            self.declare_pattern(&binding.ty, declared, &binding.pattern, item, &mut body);
+            body.extend(self.block(&header.body));
+            let range = container.wrap(|set| ExprKind::Field(set, 0), fields[0]);
+            return Stmt::Each(Box::new(Each { range, element, key: Some(key), cut: None, body }));
+        }
+        // A reference cannot last across a `yield`.
+        let passing = if self.frame.yields.is_some() { Passing::Value } else { Passing::ConstReference };
+        let deque = self.hidden_value(container, passing, &mut out);
+        let size = self.call_named(&deque, "size");
+        let size = self.hidden_value(size, Passing::Value, &mut out);
+        let position = self.hidden_value(Expr::constant(0, TypeId::INT, span), Passing::Value, &mut out);
+        let item = self.index(deque, position.clone(), binding.span);
+        self.declare_pattern(&binding.ty, declared, &binding.pattern, item, &mut body);
+        body.extend(self.block(&header.body));
+        out.push(self.counting_loop(position, size, body, span));
+        Stmt::Block(out)
     }
 
     /// A container that is a class of the library's gives a loop an array to walk. Any other range stays as it is.

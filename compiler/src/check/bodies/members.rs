@@ -6,7 +6,7 @@ use crate::resolve::Symbol;
 use crate::source::Span;
 use crate::syntax::ast::Name;
 use crate::typed::{Expr, ExprKind};
-use crate::types::{ClassId, Type, TypeId};
+use crate::types::{ClassId, Structure, Type, TypeId};
 
 impl Checker<'_> {
     /// The flat object that a box or handle leads to. Anything else stays as it is.
@@ -57,8 +57,15 @@ impl Checker<'_> {
     pub fn report_no_member(&mut self, object: &Expr, name: &Name, what: &str) -> Expr {
         let error =
             Code::UnknownMember.error(name.span, format!("{} has no {what} '{}'", self.describe(object), name.text));
+        let is_in_optional = object.parent().is_some_and(|outer| self.out.types.optional_value(outer.ty).is_some());
         let error = match (&self.out.types[object.ty], name.text.as_str()) {
             (Type::Unknown, _) => return unknown(name.span),
+            (_, "value" | "get" | "unwrap") if is_in_optional => error.hint("an optional's value is *o"),
+            (_, "has_value" | "is_some") if is_in_optional => error.hint("test an optional with != null"),
+            (_, "value_or" | "unwrap_or") if is_in_optional => error.hint("write o ?? fallback"),
+            (_, written) if let Some(own) = usual_method(self.out.types.structure(object.ty), written) => {
+                error.hint(format!("write {own}"))
+            }
             (Type::Object(_), _) if self.out.types.is_tuple(object.ty) => {
                 error.hint("write t[0] and t[1], or auto [a, b] = t")
             }
@@ -135,6 +142,14 @@ impl Checker<'_> {
                 (ExprKind::Entry { map: Box::new(object), key, default }, value)
             }
             Type::Var => {
+                // As a key, `[1, 2]` is an array of ints, and not one of `var`s.
+                let index = match index.kind {
+                    ExprKind::List(_) if !self.is_unsettled(index.ty) => {
+                        let key = self.settle(index);
+                        self.with(key, |checker, key| checker.convert(key, TypeId::VAR))
+                    }
+                    _ => index,
+                };
                 (ExprKind::DynamicIndex(Box::new(object), Box::new(self.convert(index, TypeId::VAR))), TypeId::VAR)
             }
             _ if self.has_method(object.ty, "operator[]") => {
@@ -197,4 +212,20 @@ impl Checker<'_> {
                 _ => false,
             }
     }
+}
+
+/// What the library's containers call a method that other languages know by this name.
+fn usual_method(container: &Structure, written: &str) -> Option<&'static str> {
+    Some(match (container, written) {
+        (Structure::Set, "add" | "push") => "insert",
+        (Structure::Set, "remove" | "delete" | "discard") => "erase",
+        (Structure::Set, "has" | "count") => "contains",
+        (Structure::Deque, "push" | "append" | "add") => "push_back or push_front",
+        (Structure::Deque, "pop" | "popleft" | "shift") => "pop_front or pop_back",
+        (Structure::Deque, "peek") => "front or back",
+        (Structure::Heap, "peek" | "front" | "min") => "top",
+        (Structure::Heap, "add" | "insert") => "push",
+        (Structure::Set | Structure::Deque | Structure::Heap, "len" | "length") => "size",
+        _ => return None,
+    })
 }

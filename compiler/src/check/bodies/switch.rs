@@ -106,7 +106,28 @@ impl<'a> Checker<'a> {
         let mut payload = payload.into_iter();
         let mut names: Vec<_> = names.into_iter().flatten().map(|name| (name, payload.next())).collect();
         names.retain(|(name, _)| !name.is_placeholder());
+        for (name, part) in &names {
+            self.warn_if_read_as_test(name, part.as_ref());
+        }
         Label { value, case, names }
+    }
+
+    /// In `case Input::press(up)`, `up` is a new name, even if it is also a constant or a member of the part's enum.
+    fn warn_if_read_as_test(&mut self, name: &Name, part: Option<&Payload>) {
+        let is_member = part.is_some_and(|part| match self.out.types[part.ty] {
+            Type::Enum(id) => self.out.types.enums[id].members.iter().any(|member| member.0 == name.text),
+            _ => self.out.types.members(part.ty).is_some_and(|all| all.iter().any(|member| member.name == name.text)),
+        });
+        let is_constant = match self.frame.find(&name.text) {
+            Some(local) => self.frame.constants.contains_key(&local),
+            None => matches!(self.lookup(self.frame.scope, &name.text, Wanted::Anything).map(|entry| entry.symbol),
+                Some(Symbol::Variable(id)) if self.names.variables[id].ty.is_const),
+        };
+        if is_member || is_constant {
+            let message = format!("'{name}' names a part of the payload here, so this case takes any value of that");
+            let hint = "give the part another name, and test it in the body";
+            self.report(Code::InvalidSwitch.warning(name.span, message).hint(hint));
+        }
     }
 
     /// `count` is the number of names in its parentheses, if it has those.

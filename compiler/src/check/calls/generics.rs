@@ -167,8 +167,8 @@ impl<'a> Checker<'a> {
         if written.len() > names.len() {
             return None;
         }
-        if declared.item() == Some(LanguageItem::ForFloatVectors) {
-            return self.float_vector_among(arguments).map(|vector| vec![vector]);
+        if let Some(marks) = declared.item().and_then(LanguageItem::admitted_classes) {
+            return self.marked_class_among(arguments, marks).map(|vector| vec![vector]);
         }
         let mut deduction = Deduction { names, clues: written.iter().map(|&ty| Clue::Firm(ty)).collect() };
         deduction.clues.resize(names.len(), Clue::None);

@@ -189,8 +189,8 @@ impl Checker<'_> {
     /// told from its text, so `math::min(1, 2)` never brings `vec3` into a program, and a `var` is left to the others.
     pub fn needs_library_class(&self, id: DeclaredId, arguments: &[Expr]) -> bool {
         let declared = &self.names.functions[id];
-        if declared.item() == Some(LanguageItem::ForFloatVectors) {
-            return self.float_vector_among(arguments).is_none();
+        if let Some(marks) = declared.item().and_then(LanguageItem::admitted_classes) {
+            return self.marked_class_among(arguments, marks).is_none();
         }
         let is_unmet = |(parameter, argument): (&ast::Parameter, &Expr)| {
             let Some(ast::Type { kind: TypeKind::Path(path), .. }) = &parameter.ty else { return false };
