@@ -29,6 +29,7 @@ pub struct Engine {
     forces_lanes: bool,
     keeps_stats: bool,
     ends_on_error: bool,
+    keeps_nan_bits: bool,
     watcher: Option<Watcher>,
     profiler: Option<Profiler>,
 }
@@ -54,6 +55,7 @@ impl Engine {
             forces_lanes: false,
             keeps_stats: false,
             ends_on_error: false,
+            keeps_nan_bits: false,
             watcher: None,
             profiler: None,
         }
@@ -99,6 +101,13 @@ impl Engine {
     /// Has scripts count their steps, so that [`Limits::steps`](crate::Limits::steps) can give each call a budget.
     pub fn count_steps(&mut self) -> &mut Self {
         self.options.counts_steps = true;
+        self
+    }
+
+    /// Leaves the bits of NaNs as they are in lent slices, plain structs and the arrays that the host reads in place.
+    /// That spares a pass over such data at each call, but those bits may then differ by tier and by processor.
+    pub fn keep_nan_bits(&mut self) -> &mut Self {
+        self.keeps_nan_bits = true;
         self
     }
 
@@ -334,9 +343,19 @@ impl Engine {
         let pool = self.pool.get_or_init(|| {
             Arc::new(Pool::new(std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1))))
         });
-        let Self { tier, vectors, forces_lanes, keeps_stats, ends_on_error, .. } = *self;
+        let Self { tier, vectors, forces_lanes, keeps_stats, ends_on_error, keeps_nan_bits, .. } = *self;
         let (pool, watcher, profiler) = (pool.clone(), self.watcher.clone(), self.profiler.clone());
-        let settings = Settings { pool, tier, vectors, forces_lanes, keeps_stats, ends_on_error, watcher, profiler };
+        let settings = Settings {
+            pool,
+            tier,
+            vectors,
+            forces_lanes,
+            keeps_stats,
+            ends_on_error,
+            keeps_nan_bits,
+            watcher,
+            profiler,
+        };
         Ok(Program::compile(main, &*self.loader, &self.bindings, self.options, settings)?)
     }
 }

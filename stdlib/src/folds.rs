@@ -4,7 +4,7 @@
 
 use abreast_compiler::arith::{float_max, float_min};
 use abreast_compiler::region::chunk_length;
-use abreast_vm::host::{Bindings, Call, Halt, NewArray};
+use abreast_vm::host::{AnyNans, Bindings, Call, Halt, NewArray};
 
 use crate::{part, part_lengths};
 
@@ -25,7 +25,7 @@ pub fn bind(bindings: &mut Bindings) {
         .pure_function("builtin::extreme", |call: &Call<'_>, xs: &[i64], first: i64, is_most: bool| {
             if is_most { any_order(call, xs, first, i64::max) } else { any_order(call, xs, first, i64::min) }
         })
-        .pure_function("builtin::extreme", |call: &Call<'_>, xs: &[f64], first: f64, is_most: bool| {
+        .pure_function("builtin::extreme", |call: &Call<'_>, AnyNans(xs): AnyNans<'_>, first: f64, is_most: bool| {
             if is_most { any_order(call, xs, first, float_max) } else { any_order(call, xs, first, float_min) }
         });
 }

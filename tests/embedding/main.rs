@@ -8,6 +8,7 @@ mod extending;
 mod faults;
 mod front_end;
 mod lending;
+mod nans;
 mod objects;
 mod refusals;
 mod reload;

@@ -33,6 +33,8 @@ pub struct Settings {
     pub keeps_stats: bool,
     /// The host will drop the script after an uncaught error, so a failed loop's writes need not be put back for it.
     pub ends_on_error: bool,
+    /// NaNs are not made standard in the memory that the host reads in place.
+    pub keeps_nan_bits: bool,
     /// The debugger to compile for.
     pub watcher: Option<Watcher>,
     pub profiler: Option<Profiler>,

@@ -24,11 +24,12 @@ pub use self::typed::direct::{Direct, MOST_DIRECT_BYTES, Pieces, TextBuffer};
 pub use self::typed::handles::{Callback, Coroutine, Function, Reentry};
 pub use self::typed::new_array::{NewArray, Writer};
 pub use self::typed::object::Object;
-pub use self::typed::parameter::{Formatted, Parameter, TypeArgument};
+pub use self::typed::parameter::{AnyNans, Formatted, Parameter, TypeArgument};
 pub use self::typed::plain::{Described, Description, Field, Plain, PlainField};
 pub use self::typed::returned::{Built, Returned};
 pub use self::typed::strings::Strings;
 pub use self::typed::values::{Bytes, FromScript, IntoScript, Number, ScriptType};
 pub use self::typed::world::Lent;
 
+pub(crate) use self::dynamic::InPlace;
 pub(crate) use self::typed::plain::{is_array_of, plain_slice};

@@ -6,7 +6,8 @@ use super::Script;
 use crate::control::{Error, LentWorld};
 use crate::execute::Executable;
 use crate::host::{
-    Arguments, Call, Caller, Fallible, FromScript, Function, Output, Passable, Slot, View, is_array_of, plain_slice,
+    Arguments, Call, Caller, Fallible, FromScript, Function, InPlace, Output, Passable, Slot, View, is_array_of,
+    plain_slice,
 };
 use crate::memory::Room;
 use crate::value::{Outcome, Place, Typed};
@@ -93,12 +94,15 @@ impl Script {
     fn elements<T: Copy + 'static>(&mut self, name: &str, is_written: bool) -> Result<NonNull<[T]>, Error> {
         self.with_global(name, is_written, |call, array| {
             // SAFETY: the global holds a value.
-            call.machine(|machine| unsafe {
+            let elements = call.machine(|machine| unsafe {
                 if is_written && is_array_of::<T>(machine.executable, array.ty) {
                     machine.values().unshare(array)?;
                 }
                 plain_slice(machine, array)
-            })
+            })?;
+            // SAFETY: the script is at rest. Whatever shares the block cannot tell one NaN from another.
+            unsafe { call.standardize_nans(InPlace::of(call, array)) };
+            Ok(elements)
         })
     }
 

@@ -30,6 +30,7 @@ pub mod graph;
 mod keys;
 mod lease;
 mod map;
+pub mod nans;
 mod place;
 mod random;
 mod runner;

@@ -8,6 +8,7 @@ use abreast_compiler::ir::coroutine::Frame;
 use abreast_compiler::types::{ClassKind, Type, TypeId, Types};
 use hashbrown::HashSet;
 
+use super::nans::FloatFields;
 use super::{MapLayout, Place, Typed, word_of};
 use crate::memory::Block;
 
@@ -62,6 +63,11 @@ impl Shapes {
             any_handle: types.ids().find(|&ty| matches!(types[ty], Type::Shared(_))),
             callables: callables.collect(),
         }
+    }
+
+    #[inline]
+    pub fn float_fields(&self, types: &Types, ty: TypeId) -> &FloatFields {
+        self[ty].float_fields.get_or_init(|| FloatFields::new(types, ty))
     }
 
     pub fn is_callable_as(&self, lambda: TypeId, function: TypeId) -> bool {
@@ -143,7 +149,8 @@ pub struct Shape {
     pub linked: Vec<(u32, TypeId)>,
     /// Those and the scalars too, once something has needed them.
     pub leaves: OnceLock<Vec<(u32, TypeId)>>,
-    /// Some of them are containers, or `var`s.
+    float_fields: OnceLock<FloatFields>,
+    /// Some of the leaves are containers, or `var`s.
     holds_containers: bool,
     /// For a coroutine's frame, what lies in it.
     pub frame: Option<Box<Frame>>,
@@ -198,6 +205,7 @@ impl Shape {
             sharing,
             linked: counted.iter().copied().filter(|leaf| types.traits(leaf.1).has_links).collect(),
             leaves: OnceLock::new(),
+            float_fields: OnceLock::new(),
             holds_containers: counted.iter().any(|leaf| leaf.1 == TypeId::VAR || types.is_container(leaf.1)),
             frame: None,
             is_tracked: types.is_tracked(ty),

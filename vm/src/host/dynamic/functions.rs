@@ -6,8 +6,10 @@ use abreast_compiler::interface::{self, HostClass, HostEffect, HostKind, HostTyp
 use abreast_compiler::types::{Passing, Type, TypeId};
 use smallvec::SmallVec;
 
-use super::{Answer, Bindings, Call, Caller, Elements, Fallible, Handed, HostSignature, Lookup, Passage, Slot, View};
-use super::{call_with_memory, fill_word, host_function, layout_of, view_word};
+use super::{
+    Answer, Bindings, Call, Callee, Caller, Elements, Fallible, Handed, HostSignature, Lookup, Passage, Slot, View,
+};
+use super::{InPlace, call_with_memory, fill_word, host_function, layout_of, view_word};
 use crate::control::Error;
 use crate::memory::Address;
 use crate::value::{Outcome, Typed};
@@ -136,6 +138,7 @@ unsafe fn receive<'a>(
     let bytes = count * u64::from(call.types().size(element));
     call.claim(start, bytes)?;
     call.machine(|machine| machine.spend(bytes))?;
+    call.standardize_nans(InPlace { first: start.typed(element), count });
     Ok(Received::Written(Elements { data: start.pointer(), count: count as usize }))
 }
 
@@ -180,7 +183,7 @@ impl DynamicFunction {
                 Answer::Word(word) => unsafe { view_word(call, word, result, |view| read(Some(view))) },
             };
             // SAFETY: the signature is the function's, and the caller vouches for the arguments.
-            unsafe { call_with_memory(call, module, (export.function, &export.signature), None, pass, read) }
+            unsafe { call_with_memory(call, module, Callee::of_export(export), pass, read) }
         })
     }
 }

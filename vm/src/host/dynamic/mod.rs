@@ -7,6 +7,7 @@ mod declared;
 mod functions;
 mod layout;
 mod lookup;
+mod nans;
 mod parts;
 mod passage;
 mod signature;
@@ -27,9 +28,11 @@ pub use self::slot::{Expected, Slot};
 pub use self::structs::{Elements, StructLayout};
 pub use self::view::{Contents, Items, View};
 
+pub(crate) use self::nans::InPlace;
+
 pub(super) use self::bindings::host_function;
 pub(super) use self::call::Loan;
 pub(super) use self::layout::{layout_of, scalars_at};
 pub(super) use self::lookup::Lookup;
-pub(super) use self::passage::{Answer, Passage, call_with_memory, fill_word, view_word};
+pub(super) use self::passage::{Answer, Callee, Passage, call_with_memory, fill_word, view_word};
 pub(super) use self::signature::{exact_type, fits};

@@ -3,11 +3,11 @@
 //! A lent slice becomes a block that lives on the caller's stack and whose elements are the host's. It is pinned, so it
 //! cannot be resized or replaced, and a copy of it is made at once. Nothing can therefore refer to it after the call.
 
-use abreast_compiler::ir::{FuncId, Module, Parameter, Role};
+use abreast_compiler::ir::{Export, FuncId, Module, Parameter, Role};
 use abreast_compiler::types::{Passing, Signature, Type, TypeId};
 use smallvec::SmallVec;
 
-use super::{Call, Fallible, Slot, View};
+use super::{Call, Fallible, InPlace, Slot, View};
 use crate::memory::{Address, Block};
 use crate::value::{Outcome, Place, Stop, Typed};
 
@@ -57,6 +57,9 @@ pub struct Passage<'p> {
     room: Address,
     /// The values that have been made, and whether the callee takes each over.
     made: SmallVec<[(Place, bool); 4]>,
+    /// The host's memory, each with the position of its parameter.
+    lent: SmallVec<[(usize, InPlace); 4]>,
+    parameter_count: usize,
 }
 
 /// The words of room that an argument may need beyond its value: a lent block, and the place of that.
@@ -134,6 +137,8 @@ impl Passage<'_> {
             // SAFETY: the room outlasts the call, and the caller vouches for the elements.
             unsafe { place.address.set_block(Block::lent(header, data, length as u64)) };
         }
+        // SAFETY: the place holds a value by now.
+        self.lent.push((self.parameter_count - self.types.len() - 1, unsafe { InPlace::of(self.call, place) }));
         if role == Role::Owned {
             let copy = self.place(ty);
             // SAFETY: the passage has room for each parameter.
@@ -153,7 +158,29 @@ pub(in crate::host) enum Answer<'a> {
     Value(View<'a>),
 }
 
-/// Calls a function with arguments of any type. `receiver` is its object, if it is a function value's.
+/// The script code that the host calls.
+#[derive(Clone, Copy)]
+pub(in crate::host) struct Callee<'c> {
+    pub function: FuncId,
+    pub signature: &'c Signature,
+    /// Its object, if it is a function value's.
+    pub receiver: Option<Address>,
+    /// Whether it writes each parameter. If that is not known, it may write any `T&`.
+    pub writes: Option<&'c [bool]>,
+}
+
+impl<'c> Callee<'c> {
+    #[inline]
+    pub fn of_export(export: &'c Export) -> Self {
+        Self { function: export.function, signature: &export.signature, receiver: None, writes: Some(&export.writes) }
+    }
+
+    fn may_write(self, at: usize) -> bool {
+        self.writes.map_or(self.signature.parameters[at].1 == Passing::Reference, |writes| writes[at])
+    }
+}
+
+/// Calls a function with arguments of any type.
 ///
 /// # Safety
 /// The signature must be the function's, and `pass` must pass one argument for each of its parameters, or fail.
@@ -162,8 +189,7 @@ pub(in crate::host) enum Answer<'a> {
 pub(in crate::host) unsafe fn call_with_memory<T>(
     call: &Call<'_>,
     module: &Module,
-    (function, signature): (FuncId, &Signature),
-    receiver: Option<Address>,
+    callee @ Callee { function, signature, receiver, .. }: Callee<'_>,
     pass: impl FnOnce(&mut Passage<'_>) -> Outcome,
     read: impl FnOnce(Answer<'_>) -> Fallible<T>,
 ) -> Outcome<T> {
@@ -177,7 +203,8 @@ pub(in crate::host) unsafe fn call_with_memory<T>(
     let is_in_memory = roles.first().is_some_and(|first| first.role == Role::Result);
     let roles = roles[usize::from(is_in_memory) + usize::from(receiver.is_some())..].iter();
     let (types, room) = (signature.parameters.iter(), Address::of(&mut room));
-    let mut passage = Passage { call, types, roles, words: SmallVec::new(), room, made: SmallVec::new() };
+    let (words, made, lent) = Default::default();
+    let mut passage = Passage { call, parameter_count: types.len(), types, roles, words, room, made, lent };
     let place = is_in_memory.then(|| passage.place(result));
     for address in [place.map(|place| place.address), receiver].into_iter().flatten() {
         passage.words.push(address.to_word());
@@ -185,6 +212,9 @@ pub(in crate::host) unsafe fn call_with_memory<T>(
 
     let passed = pass(&mut passage).and_then(|()| call.machine(|machine| machine.check_abort()));
     let word = passed.and_then(|()| call.machine(|machine| machine.call_back(function, &passage.words)));
+    for &(_, values) in passage.lent.iter().filter(|&&(at, _)| callee.may_write(at)) {
+        call.standardize_nans(values);
+    }
     let output = word.and_then(|word| {
         let output = read(place.map_or(Answer::Word(word), |place| Answer::Value(View::new(call, place))));
         if let Some(place) = place {

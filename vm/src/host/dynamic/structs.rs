@@ -8,7 +8,9 @@ use abreast_compiler::interface::{self, HostClass, HostEffect, HostField, HostKi
 use abreast_compiler::types::Type;
 
 use super::declared::has_possible_layout;
-use super::{Bindings, Fallible, LARGEST_ALIGNMENT, Slot, View, exact_type, host_function, layout_of, scalars_at};
+use super::{
+    Bindings, Fallible, InPlace, LARGEST_ALIGNMENT, Slot, View, exact_type, host_function, layout_of, scalars_at,
+};
 use crate::execute::RustClass;
 
 /// The layout of a struct of numbers, bools and other such structs. Bytes that no field covers are hidden from scripts.
@@ -100,11 +102,15 @@ impl View<'_> {
         if Some(value.ty()) != self.call.machine(|machine| exact_type(machine.executable, ty)) {
             return Err(self.is_not(&self.call.machine(|machine| machine.executable.program.interface.type_text(ty))));
         }
-        let Some(array) = value.as_sequence() else {
-            return Ok(Elements { data: value.address().pointer(), count: 1 });
+        if let Some(array) = value.as_sequence() {
+            self.call.halting(|machine| machine.spend(array.length() * array.stride()))?;
+        }
+        // SAFETY: the value is alive.
+        let (values, first) = unsafe {
+            let values = InPlace::of(self.call, value.place());
+            (values, self.call.with_standard_nans(values))
         };
-        self.call.halting(|machine| machine.spend(array.length() * array.stride()))?;
-        Ok(Elements { data: array.data().pointer(), count: array.length() as usize })
+        Ok(Elements { data: self.call.halting(|_| first)?.pointer(), count: values.count as usize })
     }
 }
 

@@ -4,6 +4,7 @@ use abreast_compiler::types::{ClassKind, Structure, Type, TypeId, Types};
 
 use super::slot::is_sealed;
 use super::{Call, Halt};
+use crate::value::nans::{standard, standard_32};
 use crate::value::{ParallelRules, Parts, Place, Value, hash_key, hash_key_portably};
 
 /// A value that a host function may look into for as long as it runs.
@@ -131,7 +132,9 @@ impl<'a> View<'a> {
         // The steps that the library takes depend on how this spreads its keys.
         let hash = if self.call.counts_steps() { hash_key_portably } else { hash_key };
         // SAFETY: whoever made the view has vouched for the value.
-        unsafe { hash(self.call.types(), self.place) }
+        let key = unsafe { hash(self.call.types(), self.place) };
+        self.call.machine(|machine| machine.spend_later(key.bytes()));
+        key.hash
     }
 
     /// The error for a value that is not what was wanted.
@@ -165,14 +168,18 @@ impl<'a> View<'a> {
         let (types, held) = (self.call.types(), self.held());
         let (value, ty) = (held.value(), held.place.ty);
         let word = value.scalar().unwrap_or(0);
+        // Containers that share their blocks can be far larger than memory, so a function pays for each that it opens.
+        if self.call.is_viewing() && types.is_sequence(ty) {
+            self.call.halting(|machine| machine.take_steps(1))?;
+        }
         Ok(match (&types[ty.as_read()], held.items()) {
             (Type::Null, _) => Contents::Null,
             (Type::Bool, _) => Contents::Bool(word != 0),
             (Type::Char, _) => Contents::Char(word as u8),
             (Type::Int, _) => Contents::Int(word as i64),
             (Type::Uint64, _) => Contents::Uint64(word),
-            (Type::Float, _) => Contents::Float(f64::from_bits(word)),
-            (Type::Float32, _) => Contents::Float32(f64::from_bits(word) as f32),
+            (Type::Float, _) => Contents::Float(standard(f64::from_bits(word))),
+            (Type::Float32, _) => Contents::Float32(standard_32(f64::from_bits(word) as f32)),
             (Type::Enum(_), _) => {
                 // SAFETY: the value is alive, and showing an enum runs no script code.
                 Contents::Enum(self.call.halting(|machine| unsafe { machine.values().quoted_text(held.place) })?)

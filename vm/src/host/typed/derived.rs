@@ -74,11 +74,16 @@ pub fn host_type<T: Any>() -> HostType {
 }
 
 /// Tells whether the type is new. If so, its caller goes on to declare the types of its fields.
+///
+/// # Panics
+/// If the kind is not a record or an enum. The others have layouts, which the compiler would trust.
 pub fn declare<T: Any>(bindings: &mut Bindings, name: &str, kind: impl FnOnce() -> HostKind) -> bool {
     let id = any::TypeId::of::<Copied<T>>();
     let is_new = bindings.classes.iter().all(|class| class.id != id);
     if is_new {
-        bindings.push_class(id, name, key_of::<T>(), kind());
+        let kind = kind();
+        assert!(matches!(kind, HostKind::Record { .. } | HostKind::Enum { .. }), "'{name}' is no record or enum");
+        bindings.push_class(id, name, key_of::<T>(), kind);
     }
     is_new
 }

@@ -12,7 +12,7 @@ use super::arguments::signature_of;
 use super::invoke::invoke;
 use crate::control::{Error, LentWorld};
 use crate::execute::{Executable, Holdings, Registry};
-use crate::host::dynamic::{Lookup, fits};
+use crate::host::dynamic::{Callee, Lookup, fits};
 use crate::host::{Arguments, Call, Caller, Fallible, FromScript, Output, ScriptType, View};
 use crate::memory::Block;
 use crate::value::{Outcome, Typed};
@@ -81,7 +81,7 @@ impl<A: Arguments, R: Output> Function<A, R> {
     pub fn call(&self, caller: &mut impl Caller, arguments: A::Passed<'_>) -> Result<R, Error> {
         self.lookup.enter(caller, signature_of::<A, R>, |call, executable, export| {
             // SAFETY: the lookup has checked the signature.
-            unsafe { invoke::<A, R>(call, executable, (export.function, &export.signature), None, arguments) }
+            unsafe { invoke::<A, R>(call, executable, Callee::of_export(export), arguments) }
         })
     }
 
@@ -185,8 +185,9 @@ impl<A: Arguments, R: Output> Callback<A, R> {
             let Type::Function(signature) = &executable.program.module.types[ty] else {
                 return Err(call.fail("this is no function"));
             };
+            let callee = Callee { function, signature, receiver: Some(block.payload()), writes: None };
             // SAFETY: the signature was checked when the value was taken, and a reload keeps only a value whose type fits.
-            unsafe { invoke::<A, R>(call, executable, (function, signature), Some(block.payload()), arguments) }
+            unsafe { invoke::<A, R>(call, executable, callee, arguments) }
         })
     }
 }

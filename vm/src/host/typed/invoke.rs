@@ -1,15 +1,14 @@
 //! Calling script code with Rust's values. Numbers of just the script's types go as bare words, and the rest through
 //! the dynamic layer's [`Passage`].
 
-use abreast_compiler::ir::{FuncId, Role};
-use abreast_compiler::types::{Signature, TypeId};
+use abreast_compiler::ir::Role;
+use abreast_compiler::types::TypeId;
 
 use super::plain::is_array_of;
 use super::values::WordType;
 use crate::execute::Executable;
-use crate::host::dynamic::{Answer, Passage, call_with_memory, fill_word, view_word};
+use crate::host::dynamic::{Answer, Callee, Passage, call_with_memory, fill_word, view_word};
 use crate::host::{Arguments, Call, Fallible, FromScript, Output, Passable};
-use crate::memory::Address;
 use crate::value::Outcome;
 
 /// A value as a scalar of the script's.
@@ -55,7 +54,7 @@ pub(super) fn lend_slice<T: 'static>(to: &mut Passage<'_>, data: *mut T, length:
     unsafe { to.lend(data.cast(), length) }
 }
 
-/// Calls a function. `receiver` is its object, if it is a function value's.
+/// Calls a function.
 ///
 /// # Safety
 /// The signature must be the function's, and `can_call` must have accepted it for these types.
@@ -64,8 +63,7 @@ pub(super) fn lend_slice<T: 'static>(to: &mut Passage<'_>, data: *mut T, length:
 pub(super) unsafe fn invoke<A: Arguments, R: Output>(
     call: &Call<'_>,
     executable: &Executable,
-    (function, signature): (FuncId, &Signature),
-    receiver: Option<Address>,
+    callee @ Callee { function, signature, .. }: Callee<'_>,
     arguments: A::Passed<'_>,
 ) -> Outcome<R> {
     let (module, result) = (&executable.program.module, signature.result);
@@ -83,5 +81,5 @@ pub(super) unsafe fn invoke<A: Arguments, R: Output>(
         Answer::Word(word) => R::from_word(call, word, result),
         Answer::Value(view) => R::from_view(view),
     };
-    call_with_memory(call, module, (function, signature), receiver, |to| A::pass(arguments, to), read)
+    call_with_memory(call, module, callee, |to| A::pass(arguments, to), read)
 }

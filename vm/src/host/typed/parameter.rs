@@ -15,7 +15,7 @@ use super::plain::plain_slice;
 use super::values::type_of;
 use super::world::{WorldUse, lent_world};
 use crate::host::dynamic::Loan;
-use crate::host::{Bindings, Bytes, Call, FromScript, ScriptType, View};
+use crate::host::{Bindings, Bytes, Call, FromScript, InPlace, ScriptType, View};
 use crate::memory::Address;
 use crate::value::{Outcome, Place, Stop};
 
@@ -184,8 +184,31 @@ impl<T: Copy + Send + Sync + 'static> Parameter for &[T] {
     unsafe fn take<'a>(call: &'a Call<'a>, _: &Declared) -> Outcome<&'a [T]> {
         let array = call.next_place();
         let slice = call.machine(|machine| plain_slice::<T>(machine, array))?;
+        if slice.is_empty() {
+            return Ok(&[]);
+        }
+        let first = call.with_standard_nans(InPlace::of(call, array))?;
+        // SAFETY: the array, or its copy, is held for the call.
+        Ok(unsafe { std::slice::from_raw_parts(first.pointer().cast(), slice.len()) })
+    }
+}
+
+/// An array of floats whose NaNs keep their bits, for a function that treats all NaNs alike and takes so little time
+/// that a search for them would show.
+pub struct AnyNans<'a>(pub &'a [f64]);
+
+impl Parameter for AnyNans<'_> {
+    type Item<'a> = AnyNans<'a>;
+
+    fn declare(bindings: &mut Bindings) -> Declared {
+        <&[f64] as Parameter>::declare(bindings)
+    }
+
+    unsafe fn take<'a>(call: &'a Call<'a>, _: &Declared) -> Outcome<AnyNans<'a>> {
+        let array = call.next_place();
+        let slice = call.machine(|machine| plain_slice::<f64>(machine, array))?;
         // SAFETY: the array is held for the call.
-        Ok(unsafe { slice.as_ref() })
+        Ok(AnyNans(unsafe { slice.as_ref() }))
     }
 }
 
@@ -201,6 +224,7 @@ impl<T: Copy + Send + Sync + 'static> Parameter for &mut [T] {
         let block = call.machine(|machine| machine.values().unshare(array))?;
         call.claim(block.data(), block.length() * size_of::<T>() as u64)?;
         let mut slice = call.machine(|machine| plain_slice::<T>(machine, array))?;
+        call.standardize_nans(InPlace::of(call, array));
         // SAFETY: the block is the array's alone, no other parameter has claimed it, and no script code runs meanwhile.
         Ok(unsafe { slice.as_mut() })
     }
@@ -264,12 +288,15 @@ unsafe fn borrow<T: Any>(call: &Call<'_>, is_written: bool) -> Outcome<*mut T> {
     if !is_written && call.next_type() <= TypeId::UINT8 {
         return Err(call.fail("a host function takes a number by value, or as &mut"));
     }
-    let Place { address, ty } = call.next_place();
+    let first @ Place { mut address, ty } = call.next_place();
     if call.types().cell == Some(ty) {
         return super::object::lock(call, address, is_written);
     }
     if is_written {
         call.claim(address, size_of::<T>() as u64)?;
+        call.standardize_nans(InPlace { first, count: 1 });
+    } else {
+        address = call.with_standard_nans(InPlace { first, count: 1 })?;
     }
     let pointer = address.pointer().cast::<T>();
     if pointer.is_aligned() {

@@ -10,7 +10,7 @@ use abreast_compiler::types::{Type, TypeId};
 use super::values::{key_of, number_type, type_of};
 use crate::execute::{Executable, Machine};
 use crate::host::dynamic::{LARGEST_ALIGNMENT, layout_of, scalars_at};
-use crate::host::{Bindings, Fallible, FromScript, IntoScript, ScriptType, Slot, View};
+use crate::host::{Bindings, Fallible, FromScript, InPlace, IntoScript, ScriptType, Slot, View};
 use crate::memory::Address;
 use crate::value::{Outcome, Place, Typed};
 
@@ -175,7 +175,11 @@ impl<T: Copy + Send + Sync + 'static> FromScript for Described<T> {
             return Err(view.is_not(any::type_name::<T>()));
         }
         // SAFETY: the class has this type's layout, and each of its values began as one of Rust's.
-        Ok(Self(unsafe { place.address.pointer().cast::<T>().read_unaligned() }))
+        let mut copy = unsafe { place.address.pointer().cast::<T>().read_unaligned() };
+        let first = Address::from_pointer(&raw mut copy).typed(place.ty);
+        // SAFETY: the copy has the same layout.
+        unsafe { view.call.standardize_nans(InPlace { first, count: 1 }) };
+        Ok(Self(copy))
     }
 }
 

@@ -6,6 +6,7 @@ use abreast_compiler::interface::HostType;
 use abreast_compiler::types::TypeId;
 
 use crate::host::{Bindings, Contents, Fallible, PlainField, Slot, View};
+use crate::value::nans::{standard, standard_32};
 
 /// A Rust type that has a type in scripts.
 pub trait ScriptType {
@@ -159,10 +160,10 @@ numbers! {
         Contents::Uint64(int) => Some(int), Contents::Int(int) => int.try_into().ok();
     u8: Uint8 UINT8, |word| word as u8, u64::from, set_int,
         Contents::Int(int) => int.try_into().ok(), Contents::Char(byte) => Some(byte);
-    f64: Float FLOAT, f64::from_bits, f64::to_bits, set_float,
-        Contents::Float(x) => Some(x), Contents::Float32(x) => Some(x.into()), Contents::Int(int) => Some(int as f64);
-    f32: Float32 FLOAT32, |word| f64::from_bits(word) as f32, |float| f64::from(float).to_bits(), set_float,
-        Contents::Float(x) => Some(x as f32), Contents::Float32(x) => Some(x), Contents::Int(int) => Some(int as f32);
+    f64: Float FLOAT, |word| standard(f64::from_bits(word)), f64::to_bits, set_float,
+        Contents::Float(x) => Some(x), Contents::Float32(x) => Some(standard(x.into())), Contents::Int(int) => Some(int as f64);
+    f32: Float32 FLOAT32, |word| standard_32(f64::from_bits(word) as f32), |float| f64::from(float).to_bits(), set_float,
+        Contents::Float(x) => Some(standard_32(x as f32)), Contents::Float32(x) => Some(x), Contents::Int(int) => Some(int as f32);
 }
 
 /// Sizes and indexes are `int`s, and one that does not fit on the other side is an error.

@@ -1,7 +1,7 @@
 //! Writes the body for a script that is at rest. Each block becomes a record, in the order in which they are first met.
 //!
 //! A value is written with the layout that it has in memory, which is the one that `describe` gives. Its padding is
-//! zeros, and each block's address is the link to its record.
+//! zeros, each NaN is the standard one, and each block's address is the link to its record.
 
 #![expect(unsafe_op_in_unsafe_fn, reason = "it only reads the values of a script that is at rest")]
 
@@ -19,6 +19,7 @@ use crate::memory::{Address, Block};
 use crate::state::frame::{coroutine_name, pinning};
 use crate::value::cell::{self, HostObject};
 use crate::value::graph::{Contents, Frame, Graph, Link, Visitor};
+use crate::value::nans::{standard, standard_32};
 use crate::value::{Outcome, Place, Runner, Stop, Typed};
 
 /// What stays as it is in a reload. Each is known by the link to its record, which is left empty.
@@ -33,7 +34,7 @@ pub struct Kept {
 /// A shorter string is quicker to copy than to lend.
 const LEAST_LENT_TEXT: u64 = 64;
 
-/// So many bytes are copied at a time, so that their padding is cleared while they are in the cache.
+/// So many bytes are copied at a time, so that their padding and their NaNs are put right while they are in the cache.
 const BATCH: u64 = 32 << 10;
 
 type Flow<T = ()> = ControlFlow<Stop, T>;
@@ -303,10 +304,11 @@ impl Writer<'_, '_> {
             gaps.map(|gap| (gap[0], gap.len())).collect()
         });
         let padding = if self.keeps_hidden(first.ty) { Rc::default() } else { self.padding[&first.ty].clone() };
-        let batch = if padding.is_empty() { count } else { BATCH.div_ceil(size) };
+        let (floats, batch) = (self.graph.shapes.float_fields(types, first.ty), BATCH.div_ceil(size));
         for index in (0..count).step_by(batch as usize) {
             let (start, count) = (self.out.len(), batch.min(count - index));
             self.copy(element(index).address, count * size);
+            floats.standardize(Address::from_pointer(self.out.as_mut_ptr().add(start)), count);
             for &(offset, length) in padding.iter() {
                 let first = self.out.as_mut_ptr().add(start + offset as usize);
                 let gaps = (0..count).map(|index| first.add((index * size) as usize));
@@ -362,7 +364,12 @@ impl Visitor for Writer<'_, '_> {
     #[inline]
     unsafe fn scalar(&mut self, place: Place) -> Flow {
         let size = self.graph.shapes[place.ty].size as usize;
-        self.out[self.leaf..][..size].copy_from_slice(std::slice::from_raw_parts(place.address.pointer(), size));
+        let out = &mut self.out[self.leaf..][..size];
+        match place.ty {
+            TypeId::FLOAT => out.copy_from_slice(&standard(f64::from_bits(place.address.read())).to_le_bytes()),
+            TypeId::FLOAT32 => out.copy_from_slice(&standard_32(place.address.read()).to_le_bytes()),
+            _ => out.copy_from_slice(std::slice::from_raw_parts(place.address.pointer(), size)),
+        }
         Continue(())
     }
 
