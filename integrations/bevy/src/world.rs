@@ -37,6 +37,23 @@ pub struct ScriptWorld {
     columns: Option<Access>,
     commands: CommandQueue,
     visitor: Visitor,
+    /// No other loan that is under way has the same.
+    number: usize,
+}
+
+/// Ends the process if a [`ScriptWorld`] has been swapped for another, which would let it outlive its `World`.
+struct Loan {
+    world: ScriptWorld,
+    number: usize,
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        if self.world.number != self.number {
+            log::error!("a ScriptWorld was moved out of the call that it was lent to");
+            std::process::abort();
+        }
+    }
 }
 
 /// # Lending
@@ -68,10 +85,14 @@ impl ScriptWorld {
     ) -> T {
         // SAFETY: the world is borrowed until this returns, and is not used by its own name until the cell is gone.
         let cell = unsafe { UnsafeWorldCell::new_mutable_from_ptr(world.as_unsafe_world_cell().as_ptr_mut()) };
-        let mut lent = Self { cell, columns, commands: CommandQueue::default(), visitor: std::mem::take(visitor) };
-        let result = work(&mut lent, cell);
-        *visitor = lent.visitor;
-        lent.commands.apply(world);
+        let number = std::ptr::from_mut(visitor).addr();
+        let lent = Self { cell, columns, commands: CommandQueue::default(), visitor: std::mem::take(visitor), number };
+        let mut loan = Loan { world: lent, number };
+        let result = work(&mut loan.world, cell);
+        *visitor = std::mem::take(&mut loan.world.visitor);
+        let mut commands = std::mem::take(&mut loan.world.commands);
+        drop(loan);
+        commands.apply(world);
         result
     }
 
