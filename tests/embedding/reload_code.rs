@@ -207,3 +207,47 @@ fn a_coroutine_in_a_loop_over_destructors_starts_again() {
     );
     assert_eq!(call(&mut script, "show"), "1");
 }
+
+/// The reports of a reload, after `before` has run.
+fn reports(before: &str, after: &str) -> Vec<String> {
+    reload(&mut start(&engine(), before), after)
+}
+
+#[test]
+fn a_lambda_that_is_paired_by_its_position_alone_is_reported() {
+    let text = |second: &str| {
+        format!(
+            "function<int()> a; function<int()> b; function<int()> c; void setup() {{ a = () => 1; {second} }} setup();"
+        )
+    };
+    let found = reports(&text("b = () => 2;"), &text("c = () => 3;"));
+    assert!(matches!(&found[..], [only] if only.contains("now runs the one at")), "{found:?}");
+}
+
+#[test]
+fn a_coroutine_does_not_go_on_with_locals_that_would_be_wrong() {
+    let text = |body: &str| format!("int seen; coroutine void walk() {{ {body} }} auto it = walk(); it.next();");
+    let (xs, ys) = ("for (int x : [1, 2])", "for (int y : [10, 20])");
+    let [nested, swapped] =
+        [(xs, ys), (ys, xs)].map(|(outer, inner)| format!("{outer} {{ {inner} {{ yield; seen = x + y; }} }}"));
+    let waits = "while (true) { yield; }";
+    for (before, after, reason) in [
+        (&*nested, &*swapped, "the loops around that yield have changed"),
+        (waits, "int d = 0; d = 4; while (true) { yield; seen = 100 / d; }", "its new local 'd' has no value"),
+        (waits, "array<int> d; d.push(1); while (true) { yield; seen = d[0]; }", "its new local 'd' has no value"),
+    ] {
+        let found = reports(&text(before), &text(after));
+        assert!(matches!(&found[..], [only] if only.ends_with(reason)), "{after}: {found:?}");
+    }
+    assert_eq!(reports(&text(waits), &text("int d = 0; while (true) { d++; yield; seen = d; }")), [""; 0]);
+}
+
+#[test]
+fn state_that_lies_deep_in_a_constant_is_reported() {
+    let text = "class P { int hp; } const array<shared_ptr<P>> players = [new P()]; const array<int> PRIMES = [2, 3];
+        function<int()> counter() { int n = 0; return () => ++n; } const auto next_id = counter();";
+    let expected = ["next_id", "players"].map(|name| format!("global '{name}' is a constant, so it has a new object"));
+    let mut found = reports(text, text);
+    found.sort();
+    assert_eq!(found, expected);
+}

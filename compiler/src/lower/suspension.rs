@@ -15,7 +15,7 @@ use crate::ir::coroutine::{First, Local, Stop};
 use crate::ir::{Op, Primitive, Role, Value};
 use crate::source::Span;
 use crate::typed::visit::Node;
-use crate::typed::{Each, Expr, ExprKind, LocalId, Stmt};
+use crate::typed::{Each, Expr, ExprKind, LocalId, Stmt, Write, writes};
 use crate::types::{Passing, Type, TypeId};
 
 /// Each `yield` has code to drop the locals in its scope, so a long list of steps, each with a local of its own, would
@@ -86,6 +86,9 @@ impl<'p> Lowerer<'p> {
                 }
                 _ => self.statement(statement),
             }
+            if !has_yield(statement) {
+                self.forget_first_values(statement, &statements[..at]);
+            }
             while let Some((_, local)) = last_uses.next_if(|last_use| last_use.0 == at) {
                 let address = self.variable(Name::Local(local)).place.address;
                 if let Some(resident) = self.state.residents.get_mut(&address) {
@@ -100,6 +103,26 @@ impl<'p> Lowerer<'p> {
             }
             while let Some(top) = self.state.last_slot.filter(|top| ended.remove(top)) {
                 self.state.last_slot = self.state.function.slots[top].below;
+            }
+        }
+    }
+
+    /// A local that a reload adds cannot start as the constant that it is declared with, if a statement on the way to the
+    /// `yield` sets it up. A step such as `count++` in an inner block only counts from then on.
+    fn forget_first_values(&mut self, statement: &Stmt, earlier: &[Stmt]) {
+        let mut written = Vec::new();
+        Node::Stmt(statement).walk(&mut |node| written.extend(writes(node)));
+        for (place, write) in written {
+            let ExprKind::Local(local) = place.owner().kind else { continue };
+            let Some(variable) = self.state.variables.get(&Name::Local(local)) else { continue };
+            let Some(resident) = self.state.residents.get_mut(&variable.place.address) else { continue };
+            let is_declared_here = || earlier.iter().rev().any(|it| matches!(it, Stmt::Let(own, _) if *own == local));
+            let is_replaced = write == Write::Assigned && place.parent().is_none();
+            if resident.first.is_some()
+                && self.program.does_write(self.interface, self.state.source, write)
+                && (is_replaced || is_declared_here())
+            {
+                resident.first = None;
             }
         }
     }

@@ -119,9 +119,9 @@ impl Script {
         // An editor empties a file before it writes it.
         let old = self.0.executable().program.sources.files();
         let had_text = |number: usize, name: &str| {
-            old.iter()
-                .enumerate()
-                .any(|(at, file)| (file.name == name || at + number == 0) && !file.text.trim().is_empty())
+            // The main file comes first, and may have a new name.
+            let main = old.first().filter(|_| number == 0);
+            old.iter().filter(|file| file.name == name).chain(main).any(|file| !file.text.trim().is_empty())
         };
         let mut files = program.sources().files().iter().enumerate();
         if let Some((_, file)) =

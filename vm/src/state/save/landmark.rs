@@ -19,18 +19,19 @@ const NEIGHBOURHOOD: usize = 32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Landmark([u32; 4]);
 
-/// Which of the four hashes two landmarks must share, from the surest sign to the weakest. The words before a lambda,
-/// such as `on("hit",`, count for more than its body, and what a coroutine has just done for more than what is to come.
-const SIGNS: [[bool; 4]; 7] = [
-    [true, true, true, false],
-    [true, true, false, true],
-    [true, true, false, false],
-    [false, true, true, false],
-    [false, true, false, false],
-    [true, false, false, false],
-    [false, true, false, true],
-];
-const EVERYTHING: [bool; 4] = [true; 4];
+/// Which of the four hashes two landmarks must share, with one bit for each.
+type Sign = u8;
+
+const OWN: Sign = 1;
+const LEAD: Sign = 2;
+const PREVIOUS: Sign = 4;
+const NEXT: Sign = 8;
+const EVERYTHING: Sign = OWN | LEAD | PREVIOUS | NEXT;
+
+/// From the surest sign to the weakest. The words before a lambda, such as `on("hit",`, count for more than its body,
+/// and what a coroutine has just done for more than what is to come.
+const SIGNS: [Sign; 7] =
+    [OWN | LEAD | PREVIOUS, OWN | LEAD | NEXT, OWN | LEAD, LEAD | PREVIOUS, LEAD, OWN, LEAD | NEXT];
 
 impl Landmark {
     /// One for something that has a name, and no text.
@@ -40,11 +41,16 @@ impl Landmark {
 
     /// The hash of its own tokens, and of those that lead to it.
     pub fn statement(self) -> [u32; 4] {
-        self.masked([true, true, false, false])
+        self.masked(OWN | LEAD)
     }
 
-    fn masked(self, sign: [bool; 4]) -> [u32; 4] {
-        std::array::from_fn(|at| if sign[at] { self.0[at] } else { 0 })
+    /// Whether two have more in common than where they stand.
+    pub fn resembles(self, other: Self) -> bool {
+        [OWN, LEAD].into_iter().any(|sign| self.masked(sign) == other.masked(sign))
+    }
+
+    fn masked(self, sign: Sign) -> [u32; 4] {
+        std::array::from_fn(|at| if sign & (1 << at) != 0 { self.0[at] } else { 0 })
     }
 }
 
@@ -151,7 +157,7 @@ impl Pairs<'_> {
     }
 
     /// Pairs those that alone have some value of a sign. Those that are alike in everything pair in order.
-    fn pair_by(&mut self, sign: [bool; 4], olds: &Range<usize>, news: &Range<usize>) -> bool {
+    fn pair_by(&mut self, sign: Sign, olds: &Range<usize>, news: &Range<usize>) -> bool {
         let mut groups: HashMap<_, (Vec<usize>, Vec<usize>)> = HashMap::new();
         for old in olds.clone() {
             groups.entry(self.old[old].masked(sign)).or_default().0.push(old);

@@ -70,6 +70,11 @@ impl<'d> Moves<'d> {
         if has_hidden(old) {
             plan.losses.push(format!("the fields of the host's {name} that scripts cannot see have their defaults"));
         }
+        if let (Type::Lambda(old), Type::Lambda(new)) = (old, new)
+            && !old.landmark.resembles(new.landmark)
+        {
+            plan.losses.push(format!("the lambda that was at {} now runs the one at {}", old.place, new.place));
+        }
         if matching.partner(from) != Some(to) {
             plan.losses.push(format!("the class {name} is gone, so only its base's fields are kept"));
         }
@@ -143,6 +148,8 @@ impl Verbatim<'_> {
             (Class(old), Class(new)) if (old.has_hidden || new.has_hidden) && !(self.keeps_hidden)(ty, partner) => {
                 return false;
             }
+            // Its moves report it.
+            (Lambda(old), Lambda(new)) if !old.landmark.resembles(new.landmark) => return false,
             (old, new) if let Some(both) = old.layout().zip(new.layout()) => both,
             _ => return false,
         };

@@ -35,6 +35,16 @@ fn argument<'d>(locals: &'d [Field], name: &str) -> Option<&'d Field> {
     locals.iter().find(|local| local.name == name && local.is_argument).or_else(|| variable(locals, name, 0))
 }
 
+/// Whether the state of one loop would go to another. That state has no name, but the loop's variable comes next.
+fn have_changed_places(olds: &[Field], news: &[Field]) -> bool {
+    fn loop_variables(locals: &[Field]) -> Vec<&str> {
+        let pairs = locals.windows(2).filter(|pair| pair[0].name.is_empty() && !pair[1].name.is_empty());
+        pairs.map(|pair| pair[1].name.as_str()).collect()
+    }
+    let (olds, news) = (loop_variables(olds), loop_variables(news));
+    olds.iter().zip(&news).any(|(old, new)| old != new && news.contains(old))
+}
+
 impl<'d> Versions<'_, 'd> {
     /// `stop` is `None` for one that has ended. An error says why it cannot be kept at all.
     pub fn resumption(&self, stop: Option<usize>) -> Result<Resumption<'d>, String> {
@@ -71,7 +81,7 @@ impl<'d> Versions<'_, 'd> {
         let (olds, news) = (&self.old.stops[stop].layout.fields, &self.new.stops[target].layout.fields);
         let unnamed = |locals: &[Field]| locals.iter().filter(|local| local.name.is_empty()).count();
         let other_loops = || "the loops around that yield have changed".to_owned();
-        if unnamed(olds) != unnamed(news) {
+        if unnamed(olds) != unnamed(news) || have_changed_places(olds, news) {
             return Err(other_loops());
         }
         let mut found = Vec::new();
