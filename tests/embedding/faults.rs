@@ -103,6 +103,33 @@ fn the_records_of_references_count_against_the_cap() {
     script.function::<(), ()>("f").unwrap().call(&mut script, ()).unwrap();
 }
 
+/// The key has 2^60 parts, which share their memory.
+#[test]
+fn a_huge_key_is_refused_and_never_found() {
+    let text = "class Key { array<Key> parts; } Key huge; map<Key, int> table; table[huge] = 1;
+        for (int i = 0; i < 60; i++) { huge = Key([huge, huge]); }
+        string f() { try { table[huge] = 2; } catch (e) { return `${e} ${table.size()}`; } return ``; }";
+    assert_eq!(call(&mut start(&engine(), text), "f"), "a map's key cannot hold more than 16777216 values 1");
+}
+
+#[test]
+fn a_deep_recursion_gives_its_memory_back() {
+    let text =
+        "int deep(int n) { return n == 0 ? 0 : deep(n - 1) * 3 % 7 + 1; } deep(90000); array<int> large(2800000);";
+    for tier in TIERS {
+        let program = engine().tier(tier).compile("test.ab", text).unwrap();
+        assert!(program.start(Limits::new().memory_cap(24 << 20)).is_ok(), "on {tier:?}");
+    }
+}
+
+#[test]
+fn dead_cycles_are_weighed_by_more_than_one_element() {
+    let text = "class Node { shared_ptr<Node> self; map<string, string> notes; array<string> lines; }
+        for (int i = 0; i < 300; i++) { auto n = new Node(); n.self = n; n.notes[`id`] = `1`; n.notes[`body`] = `x`.repeat(100000); }
+        for (int i = 0; i < 300; i++) { auto n = new Node(); n.self = n; n.lines = [`x`.repeat(100000), `id`, `end`]; }";
+    assert!(engine().compile("test.ab", text).unwrap().start(Limits::new().memory_cap(8 << 20)).is_ok());
+}
+
 fn reentrant() -> Engine {
     let mut engine = engine();
     engine.function("again", |mut script: Reentry<'_>, depth: i64| {

@@ -240,3 +240,19 @@ fn loops_that_count_steps_still_run_on_lanes() {
     assert_eq!(script.steps_used(), 4096 / 8 + 4096 * 112);
     assert!(script.stats().regions[0].on_lanes > 2048, "{}", program.explain());
 }
+
+#[test]
+fn long_keys_walks_and_collections_are_paid_for() {
+    let with_key = |length| {
+        format!(
+            "string s = `a`.repeat({length}); map<string, int> m = {{s: 1}}; void run() {{ assert(m.contains(s)); }}"
+        )
+    };
+    assert_eq!(cost(&with_key(6400)) - cost(&with_key(1)), 100);
+    let nodes =
+        "class N { shared_ptr<N> self; } auto all = range(500).map(i => new N()); void run() { collect_cycles(); }";
+    assert!(cost(nodes) >= 500);
+    let doubled =
+        "var v = [1]; for (int i = 0; i < 60; i++) { v = [v, v]; } string text; void run() { text = to_json(v); }";
+    assert_eq!(run(&mut crate::start(&counting(), doubled), 1000), (Some(OUT_OF_STEPS), 1000));
+}

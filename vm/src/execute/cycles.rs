@@ -4,7 +4,7 @@ use abreast_compiler::types::TypeId;
 
 use super::Machine;
 use crate::memory::Address;
-use crate::value::{Outcome, Tracker};
+use crate::value::{Outcome, Runner, Tracker};
 
 impl Machine<'_> {
     /// The primitive `Track`.
@@ -33,6 +33,10 @@ impl Machine<'_> {
     /// Frees every dead cycle now. In a parallel body, those are the element's own.
     pub fn collect_cycles(&mut self) -> Outcome {
         if self.executable.shapes.has_tracked {
+            if self.counts_steps() {
+                let tracked = self.tracker().entries().count();
+                self.take_steps(tracked as u64)?;
+            }
             // SAFETY: as above.
             unsafe { self.values().collect_all() };
         }

@@ -13,6 +13,9 @@ use crate::control::{Cause, Error, Limit, Raised};
 use crate::memory::Address;
 use crate::value::{Outcome, Stop, Typed};
 
+/// How many bytes operations may go through before one of them looks at the limits.
+const BYTES_BETWEEN_CHECKS: u64 = 256 << 10;
+
 impl Machine<'_> {
     /// Makes an error pending. One that has been waiting for a poll goes before it.
     #[cold]
@@ -169,9 +172,20 @@ impl Machine<'_> {
     /// how many bytes it is about to go through, and may be stopped first.
     #[inline]
     pub fn spend(&mut self, bytes: u64) -> Outcome {
-        const BYTES_BETWEEN_CHECKS: u64 = 256 << 10;
         self.own.bytes_handled = self.own.bytes_handled.saturating_add(bytes);
         if self.own.bytes_handled < BYTES_BETWEEN_CHECKS { Ok(()) } else { self.check_interruption() }
+    }
+
+    /// The same for an operation that cannot raise. If the run must stop, the next poll sees to that.
+    #[inline]
+    pub fn spend_later(&mut self, bytes: u64) {
+        self.own.bytes_handled = self.own.bytes_handled.saturating_add(bytes);
+        if self.own.bytes_handled >= BYTES_BETWEEN_CHECKS {
+            self.own.bytes_handled = 0;
+            if let Some(cause @ Cause::Limit(_)) = self.reason_to_stop() {
+                self.abort(Raised::new(cause));
+            }
+        }
     }
 
     #[cold]

@@ -158,6 +158,11 @@ impl Runner for Machine<'_> {
     }
 
     #[inline]
+    fn spend_later(&mut self, bytes: u64) {
+        Machine::spend_later(self, bytes);
+    }
+
+    #[inline]
     fn take_steps(&mut self, count: u64) -> Outcome {
         Machine::take_steps(self, count)
     }

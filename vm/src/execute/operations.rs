@@ -71,7 +71,11 @@ impl Machine<'_> {
                 .values()
                 .append_formatted(address(0), place(1), &executable.program.module.specs[word(2) as usize])
                 .map(nothing),
-            Order => Ok(address(0).block().bytes().cmp(address(1).block().bytes()) as i64 as u64),
+            Order => {
+                let (one, other) = (address(0).block().bytes(), address(1).block().bytes());
+                self.spend_later(one.len().min(other.len()) as u64);
+                Ok(one.cmp(other) as i64 as u64)
+            }
             EightBytes => {
                 let rest = operands.block(0).bytes().get(word(1) as usize..).unwrap_or_default();
                 Ok(rest.iter().take(8).rfold(0, |word, &byte| word << 8 | u64::from(byte)))

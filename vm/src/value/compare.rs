@@ -103,7 +103,10 @@ impl<R: Runner> Values<'_, R> {
             (_, Type::Null, _) if types.is_block(b.ty) => b.address.block().is_null(),
             (_, _, Type::Null) if types.is_block(a.ty) => a.address.block().is_null(),
             (_, Type::Bool, Type::Bool) => a.scalar(types) == b.scalar(types),
-            (_, Type::String, Type::String) => a.address.block().bytes() == b.address.block().bytes(),
+            (_, Type::String, Type::String) => {
+                self.runner.spend(a.address.block().length().min(b.address.block().length()))?;
+                a.address.block().bytes() == b.address.block().bytes()
+            }
             (_, Type::String, Type::Char) => a.address.block().bytes() == [b.address.read::<u8>()],
             (_, Type::Char, Type::String) => b.address.block().bytes() == [a.address.read::<u8>()],
             (_, Type::Function(_), Type::Function(_)) => is_same_function(types, a.address.block(), b.address.block()),

@@ -69,6 +69,9 @@ impl<R: Runner> Values<'_, R> {
 
     #[cold]
     unsafe fn copy_at_once(&mut self, block: Block, ty: TypeId, unadopted: &mut Unadopted) -> Block {
+        if self.types.is_sequence(ty) {
+            self.runner.spend_later(block.length() * u64::from(self.shapes[ty].stride));
+        }
         let copy = self.copy_bytes(block, ty, 0).inspect(|&copy| unadopted.push((copy, ty)));
         copy.unwrap_or_else(|| {
             self.runner.abort_with(Failure::OutOfMemory);

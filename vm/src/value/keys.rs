@@ -17,6 +17,11 @@ use crate::memory::{Address, Block};
 /// The longest string that is hashed and compared as two words.
 pub const SHORT_TEXT: usize = Block::LEAST_ROOM as usize;
 
+/// Arrays that share their blocks can make a key far larger than memory. No map takes one with more parts than this,
+/// which bounds the time that one search takes.
+pub const MOST_KEY_PARTS: u64 = 1 << 24;
+const BYTES_IN_A_PART: u64 = 64;
+
 /// No order that a script can see depends on a hash, so the seeds may differ from run to run.
 static LONG_TEXTS: LazyLock<DefaultHashBuilder> = LazyLock::new(DefaultHashBuilder::default);
 static START: LazyLock<KeyHasher> =
@@ -61,24 +66,27 @@ impl KeyHasher {
     }
 
     #[inline(always)]
-    unsafe fn add(&mut self, types: &Types, key: Place) {
+    unsafe fn add(&mut self, types: &Types, key: Place, size: &mut u64) {
         match key.ty {
-            TypeId::STRING => self.add_text(key.address.block().bytes()),
+            TypeId::STRING => {
+                *size += key.address.block().length() / BYTES_IN_A_PART;
+                self.add_text(key.address.block().bytes());
+            }
             TypeId::INT => self.add_word(key.address.read()),
-            _ => self.add_other(types, key),
+            _ => self.add_other(types, key, size),
         }
     }
 
     /// Instances lie only a few hundred deep in each other. Arrays may go on without end, so they are walked.
-    unsafe fn add_other(&mut self, types: &Types, key: Place) {
+    unsafe fn add_other(&mut self, types: &Types, key: Place, size: &mut u64) {
         if let Some(fields) = flat_fields(types, key.ty) {
             for field in fields {
-                self.add(types, key.address.offset(field.offset.into()).typed(field.ty));
+                self.add(types, key.address.offset(field.offset.into()).typed(field.ty), size);
             }
         } else {
-            for_each_leaf(types, key, |leaf| match leaf.ty {
-                TypeId::STRING => self.add_text(leaf.address.block().bytes()),
-                _ => self.add_word(leaf.scalar(types)),
+            for_each_leaf(types, key, size, |leaf| match leaf {
+                Leaf::Text(text) => self.add_text(text),
+                Leaf::Word(word) => self.add_word(word),
             });
         }
     }
@@ -107,31 +115,65 @@ pub fn short_words(text: &[u8]) -> [u64; 2] {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct HashedKey {
+    pub hash: u64,
+    /// About how many parts the key has. It is 0 for most flat keys.
+    size: u64,
+}
+
+impl HashedKey {
+    /// The hash of such a key takes in only its start.
+    #[inline(always)]
+    pub fn is_too_large(self) -> bool {
+        self.size > MOST_KEY_PARTS
+    }
+
+    /// How many bytes' worth of time it takes to go through the key.
+    #[inline(always)]
+    pub fn bytes(self) -> u64 {
+        self.size * BYTES_IN_A_PART
+    }
+}
+
 #[inline(always)]
-pub unsafe fn hash_key(types: &Types, key: Place) -> u64 {
-    let mut hasher = KeyHasher::default();
-    hasher.add(types, key);
-    hasher.finish()
+pub unsafe fn hash_key(types: &Types, key: Place) -> HashedKey {
+    let (mut hasher, mut size) = (KeyHasher::default(), 0);
+    hasher.add(types, key, &mut size);
+    HashedKey { hash: hasher.finish(), size }
 }
 
 /// A slower hash that is the same in every process and on every machine.
-pub unsafe fn hash_key_portably(types: &Types, key: Place) -> u64 {
-    let mut hasher = Xxh3Default::new();
-    for_each_leaf(types, key, |leaf| match leaf.ty {
-        TypeId::STRING => hasher.write(leaf.address.block().bytes()),
-        _ => hasher.write_u64(leaf.scalar(types)),
+pub unsafe fn hash_key_portably(types: &Types, key: Place) -> HashedKey {
+    let (mut hasher, mut size) = (Xxh3Default::new(), 0);
+    for_each_leaf(types, key, &mut size, |leaf| match leaf {
+        Leaf::Text(text) => hasher.write(text),
+        Leaf::Word(word) => hasher.write_u64(word),
     });
-    hasher.finish() | 1
+    HashedKey { hash: hasher.finish() | 1, size }
 }
 
-/// Shows each scalar and string in a key.
+enum Leaf<'k> {
+    Text(&'k [u8]),
+    /// A scalar, or an array's length. Without the lengths, `[[1], [2]]` and `[[1, 2], []]` would always collide.
+    Word(u64),
+}
+
+/// Shows each leaf of a key and adds up its size, until that is too large.
 #[inline]
-unsafe fn for_each_leaf(types: &Types, key: Place, mut each: impl FnMut(Place)) {
+unsafe fn for_each_leaf(types: &Types, key: Place, size: &mut u64, mut each: impl FnMut(Leaf<'_>)) {
     let (mut open, mut next) = (OpenParts::new(), Some(key));
-    while let Some(place) = next.map(|place| place.through_optionals(types)) {
-        if place.ty == TypeId::STRING || types.is_scalar(place.ty) {
-            each(place);
+    while let Some(place) = next.filter(|_| *size <= MOST_KEY_PARTS).map(|place| place.through_optionals(types)) {
+        *size += 1;
+        if place.ty == TypeId::STRING {
+            *size += place.address.block().length() / BYTES_IN_A_PART;
+            each(Leaf::Text(place.address.block().bytes()));
+        } else if types.is_scalar(place.ty) {
+            each(Leaf::Word(place.scalar(types)));
         } else {
+            if let Type::Array(_) = types[place.ty] {
+                each(Leaf::Word(place.address.block().length()));
+            }
             open.extend(Parts::of(types, place));
         }
         next = advance(types, &mut open);

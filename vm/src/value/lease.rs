@@ -93,7 +93,7 @@ impl<R: Runner> Values<'_, R> {
     unsafe fn claim_contents(&mut self, block: Block, ty: TypeId) {
         match self.types[ty] {
             Type::Array(_) => self.claim(block.data(), block.length() * u64::from(self.stride(ty))),
-            Type::Map(..) => self.claim(block.data(), MapLayout::new(self.types, ty).bytes_of_entries(block)),
+            Type::Map(..) => self.claim(block.data(), MapLayout::new(self.types, ty).entry_bytes(block)),
             Type::String => {}
             _ => self.claim(block.payload(), self.types.size(block.object_type()).into()),
         }

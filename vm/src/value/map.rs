@@ -1,11 +1,11 @@
 //! Maps: entries in the order of insertion, and after them a hash table of their numbers.
 //!
-//! An entry is a hash, a key and a value. Erasing one zeroes its hash and leaves its number in the table, until the map
-//! is next rebuilt. If the first entry is erased, the word after its hash counts entries from there on that are too.
+//! An entry is a hash, a key and a value. Erasing one zeroes its hash, which leaves a gap until the map is next
+//! rebuilt. If the first entry is erased, the word after its hash counts entries from there on that are too.
 
 use abreast_compiler::types::{Type, TypeId, Types};
 
-use super::keys::{hash_key, is_key};
+use super::keys::{MOST_KEY_PARTS, hash_key, is_key};
 use super::{Outcome, Place, Runner, Typed, Values};
 use crate::memory::{Address, Allocator, Block, Room};
 
@@ -76,10 +76,6 @@ impl MapLayout {
         (cursor + skipped..block.used()).find(|&entry| self.hash(block, entry) != 0)
     }
 
-    pub unsafe fn bytes_of_entries(self, block: Block) -> u64 {
-        block.used() * u64::from(self.stride)
-    }
-
     /// The numbers of the entries that have not been erased.
     pub unsafe fn entries(self, block: Block) -> impl Iterator<Item = u64> {
         std::iter::successors(self.next_entry(block, 0), move |entry| self.next_entry(block, entry + 1))
@@ -103,6 +99,29 @@ impl MapLayout {
         for cell in self.cells(block, self.hash(block, entry)) {
             if cell.read::<u32>() == VACANT {
                 return cell.write(entry as u32);
+            }
+        }
+    }
+
+    /// Takes an entry's number out of the table. Each later one in its run moves back if a search would no longer
+    /// reach it, so no marker is left for searches to step over.
+    #[inline]
+    unsafe fn unlink(self, block: Block, entry: u64) {
+        let (table, mask) = (block.element(block.capacity(), self.stride), 2 * block.capacity() - 1);
+        let (cell, home) = (|at: u64| table.offset((at & mask) * 4), |entry: u64| self.hash(block, entry) >> 1);
+        let mut hole = home(entry);
+        while u64::from(cell(hole).read::<u32>()) != entry {
+            hole += 1;
+        }
+        for at in hole + 1.. {
+            let later = cell(at).read::<u32>();
+            if later == VACANT {
+                return cell(hole).write(VACANT);
+            }
+            let distance_from_home = at.wrapping_sub(home(later.into())) & mask;
+            if distance_from_home >= at - hole {
+                cell(hole).write(later);
+                hole = at;
             }
         }
     }
@@ -153,18 +172,6 @@ impl MapLayout {
         Some(new)
     }
 
-    /// Makes the table for entries that were blank and now have their keys. Tells whether those all differ.
-    pub unsafe fn rehash(self, types: &Types, block: Block) -> bool {
-        (0..block.used()).all(|entry| {
-            let key = self.key(block, entry);
-            let hash = hash_key(types, key);
-            let is_new = self.find_hashed(types, block, key.address, hash).is_none();
-            block.element(entry, self.stride).write(hash);
-            self.link(block, entry);
-            is_new
-        })
-    }
-
     #[inline(always)]
     unsafe fn find_hashed(self, types: &Types, block: Block, key: Address, hash: u64) -> Option<u64> {
         for cell in self.cells(block, hash) {
@@ -183,7 +190,38 @@ impl<R: Runner> Values<'_, R> {
         if block.length() == 0 {
             return None;
         }
-        layout.find_hashed(self.types, block, key, hash_key(self.types, key.typed(layout.key)))
+        let hashed = hash_key(self.types, key.typed(layout.key));
+        if hashed.bytes() > 0 {
+            self.runner.spend_later(hashed.bytes());
+        }
+        if hashed.is_too_large() { None } else { layout.find_hashed(self.types, block, key, hashed.hash) }
+    }
+
+    /// The hash for a key that is to go into a map.
+    #[inline(always)]
+    unsafe fn admit_key(&mut self, key: Place) -> Outcome<u64> {
+        let hashed = hash_key(self.types, key);
+        if hashed.bytes() > 0 {
+            self.runner.spend(hashed.bytes())?;
+        }
+        if hashed.is_too_large() {
+            return Err(self.fail(format!("a map's key cannot hold more than {MOST_KEY_PARTS} values")));
+        }
+        Ok(hashed.hash)
+    }
+
+    /// Makes the table for entries that were blank and now have their keys. Tells whether those all differ.
+    pub unsafe fn rehash(&mut self, block: Block, layout: MapLayout) -> Outcome<bool> {
+        for entry in 0..block.used() {
+            let key = layout.key(block, entry);
+            let hash = self.admit_key(key)?;
+            if layout.find_hashed(self.types, block, key.address, hash).is_some() {
+                return Ok(false);
+            }
+            block.element(entry, layout.stride).write(hash);
+            layout.link(block, entry);
+        }
+        Ok(true)
     }
 
     #[inline(always)]
@@ -207,11 +245,12 @@ impl<R: Runner> Values<'_, R> {
     pub unsafe fn add_entry(&mut self, map: Place, key: Address) -> Outcome<Place> {
         let (layout, mut block) = (self.shapes[map.ty].map, map.address.block());
         self.check_unpinned(block)?;
+        let hash = self.admit_key(key.typed(layout.key))?;
         if !block.is_unique() || block.used() == block.capacity() {
             block = self.reallocate(map, block.length() + block.length() / 2 + 1)?;
         }
         let (entry, key) = (block.used(), key.typed(layout.key));
-        block.element(entry, layout.stride).write(hash_key(self.types, key));
+        block.element(entry, layout.stride).write(hash);
         self.copy_value(layout.key(block, entry).address, key);
         layout.link(block, entry);
         block.set_used(entry + 1);
@@ -246,6 +285,7 @@ impl<R: Runner> Values<'_, R> {
             entry = self.find_entry(block, layout, key).unwrap_or(entry);
         }
         // A destructor may use the map, so the entry leaves it before it is dropped.
+        layout.unlink(block, entry);
         let mut room = Room::new(layout.stride);
         let (taken, erased) = (room.address(), block.element(entry, layout.stride));
         taken.copy_words(erased, layout.stride);

@@ -36,6 +36,9 @@ pub trait Runner: ParallelRules {
     /// Says how many bytes an operation is about to go through. It may be stopped first.
     fn spend(&mut self, bytes: u64) -> Outcome;
 
+    /// The same for an operation that cannot raise. If the run must stop, the next poll sees to that.
+    fn spend_later(&mut self, bytes: u64);
+
     /// Pays for work whose amount depends on values alone, if the program counts steps.
     fn take_steps(&mut self, count: u64) -> Outcome;
 

@@ -71,6 +71,9 @@ impl Lowerer<'_> {
             }
             Append if ty == TypeId::STRING => (self.length_at(operands[1], ty), BYTES_IN_A_STEP),
             Equal if ty == TypeId::STRING => (self.shorter_length(operands), BYTES_IN_A_STEP),
+            Find | Lookup | Enter | Erase if self.state.function.insts[operands[1]].ty == TypeId::STRING => {
+                (self.length_at(operands[1], TypeId::STRING), BYTES_IN_A_STEP)
+            }
             Order => (self.shorter_length(operands), BYTES_IN_A_STEP),
             _ => return,
         };

@@ -88,7 +88,12 @@ impl Stack {
 
     /// Frees the segments, none of which is in use.
     pub fn shrink(&mut self, allocator: &mut Allocator) {
-        self.segments.drain(..).for_each(|segment| allocator.refund(segment.len() as u64 * 8));
+        self.free_from(0, allocator);
+    }
+
+    #[cold]
+    fn free_from(&mut self, first: usize, allocator: &mut Allocator) {
+        self.segments.drain(first..).for_each(|segment| allocator.refund(segment.len() as u64 * 8));
     }
 }
 
@@ -192,6 +197,10 @@ impl Machine<'_> {
         let outcome = stacker::maybe_grow(NATIVE_MARGIN, NATIVE_SEGMENT, || self.interpret(function, frame, last));
         outer_entries.into_iter().for_each(|entries| ENTRIES.set(entries));
         (self.top, self.own.stack.in_use) = (top, in_use);
+        // A deep recursion gives its memory back. One spare segment stays, for calls that go to and fro over a border.
+        if self.own.stack.segments.len() > in_use + 1 {
+            self.own.stack.free_from(in_use + 1, &mut self.own.store.allocator);
+        }
         outcome
     }
 

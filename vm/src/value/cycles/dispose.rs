@@ -1,7 +1,8 @@
 //! Ends the lives of the objects of dead cycles.
 //!
-//! First each is *finalized*: its weak handles expire, and then the destructors of all that it holds by value run, in
-//! place. Nothing has been freed at that point, so a destructor may use any other object of the cycle. It may even store
+//! First each is *finalized*: its weak handles expire, and then its destructors run, in place. The objects' own all run
+//! before those of what they hold by value, so they find each other's fields whole, and may still change them.
+//! Nothing has been freed at that point, so a destructor may use any other object of the cycle. It may even store
 //! one where the script finds it again. Such an object lives on, but is never finalized a second time. For both reasons
 //! an object keeps its class throughout, where an ordinary drop takes it back to each base in turn.
 
@@ -34,6 +35,7 @@ impl<R: Runner> Values<'_, R> {
         }
         let has_destructors = self.types.has_destructors();
         if has_destructors {
+            fresh.iter().for_each(|&object| self.run_own_destructors(object));
             fresh.iter().for_each(|&object| self.run_destructors_in(object));
         }
         // A coroutine frees its locals as it destroys them, so it comes last.
@@ -48,6 +50,19 @@ impl<R: Runner> Values<'_, R> {
         dead.into_iter().for_each(|object| self.release(object, handle));
     }
 
+    /// Runs those of the object's class and of its bases.
+    unsafe fn run_own_destructors(&mut self, object: Block) {
+        let (types, contents) = (self.types, self.graph().object_contents(object));
+        let Contents::Object(place) = contents else { return };
+        let Type::Object(class) = types[place.ty] else { return };
+        for class in types.lineage(class).map(|level| &types.classes[level]) {
+            if let Some(destructor) = class.hooks.destructor {
+                self.runner.call_destructor(destructor, place.address, class.kind);
+            }
+        }
+    }
+
+    /// Runs those of all that the object holds by value.
     unsafe fn run_destructors_in(&mut self, object: Block) {
         let Contents::Object(place) = self.graph().object_contents(object) else { return };
         if !self.types.traits(place.ty).has_destructor {
@@ -55,7 +70,10 @@ impl<R: Runner> Values<'_, R> {
         }
         // A destructor can reach the containers that the walk is in, so the lease pins those.
         self.with_walk_lease(true, |values, lease| {
-            let mut steps = vec![Step::Value(place)];
+            let mut steps: Vec<_> = match values.types[place.ty] {
+                Type::Object(_) => (0..).map_while(|index| place.field(values.types, index)).map(Step::Value).collect(),
+                _ => vec![Step::Value(place)],
+            };
             while let Some(step) = steps.pop() {
                 values.take_step(step, lease, &mut steps);
             }

@@ -1,9 +1,9 @@
 //! An estimate of the logical size of an object, with its containers and without what its handles lead to.
 //!
-//! It goes by lengths, and never by capacities or by what is shared, so that equal values have equal weights. One
-//! element stands for all of its container's, which keeps the time constant.
+//! It goes by lengths, and never by capacities or by what is shared, so that equal values have equal weights. A few
+//! elements stand for all of their container's, which keeps the time constant.
 
-use abreast_compiler::types::OBJECT_HEADER_SIZE;
+use abreast_compiler::types::{OBJECT_HEADER_SIZE, TypeId};
 
 use crate::memory::Block;
 use crate::value::graph::{Contents, Graph, Link};
@@ -26,20 +26,23 @@ pub unsafe fn object(graph: Graph<'_>, object: Block) -> u64 {
 
 unsafe fn contents(graph: Graph<'_>, block: Block, contents: Contents<'_>, depth: u32) -> u64 {
     let whole = |place: Place| held(graph, place, depth).saturating_add(graph.shapes[place.ty].size.into());
+    // The deeper a container lies, the fewer of its elements are looked at.
+    let samples = |count: u64, ty: TypeId| if graph.shapes[ty].has_fixed_weight() { 1 } else { count.min(1 << depth) };
     let (header, count, each) = match contents {
         Contents::Text([]) | Contents::Elements { count: 0, .. } | Contents::Cell => return 0,
         Contents::Text(text) => (CONTAINER, text.len() as u64, 1),
         Contents::Elements { first, count } => {
-            let middle = first.address.offset(count / 2 * u64::from(graph.shapes[first.ty].size));
-            (CONTAINER, count, whole(Place { address: middle, ..first }))
+            let (samples, size) = (samples(count, first.ty), u64::from(graph.shapes[first.ty].size));
+            let element = |index: u64| Place { address: first.address.offset(index * size), ..first };
+            let weights = (0..samples).map(|sample| whole(element((2 * sample + 1) * count / (2 * samples))));
+            (CONTAINER, count, weights.fold(0, u64::saturating_add) / samples)
         }
+        Contents::Entries(_) if block.length() == 0 => return 0,
         Contents::Entries(layout) => {
-            let Some(first) = layout.next_entry(block, 0) else { return 0 };
-            (
-                CONTAINER,
-                block.length(),
-                whole(layout.key(block, first)).saturating_add(whole(layout.value(block, first))),
-            )
+            let samples = samples(block.length(), layout.key).max(samples(block.length(), layout.value));
+            let entries = layout.entries(block).take(samples as usize);
+            let parts = entries.flat_map(|entry| [layout.key(block, entry), layout.value(block, entry)]);
+            (CONTAINER, block.length(), parts.map(whole).fold(0, u64::saturating_add) / samples)
         }
         Contents::Object(object) => (OBJECT_HEADER_SIZE.into(), 1, whole(object)),
         Contents::Frame(frame) => {

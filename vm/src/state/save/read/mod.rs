@@ -20,7 +20,7 @@ use hashbrown::{HashMap, HashSet};
 use super::Damage;
 use super::body::Body;
 use super::check::{Role, check};
-use super::description::{Origin, Ty, Type};
+use super::description::{Origin, Ty};
 use super::matching::Matching;
 use super::moves::{Moves, retyped, verbatim_types};
 use super::resumption::Resumption;
@@ -166,8 +166,8 @@ impl Reader<'_, '_> {
                 }
                 Some((id, new)) if keeps(id) => self.lose(retyped(matching, &what(), old.ty, new.ty)),
                 _ if old.origin == Origin::Library || !reports_unkept => {}
-                // What a constant handle leads to can change.
-                Some(_) if old.is_const && matches!(matching.old[old.ty], Type::Shared(_) | Type::Coroutine(_)) => {
+                // What a constant's handles lead to can change.
+                Some(_) if old.is_const && matching.old.leads_to_state(old.ty) => {
                     self.lose(format!("{} is a constant, so it has a new object", what()));
                 }
                 _ if old.is_const => {}
@@ -232,7 +232,7 @@ impl Reader<'_, '_> {
         }
         for (map, layout) in std::mem::take(&mut self.maps) {
             self.machine.spend(64 * map.length())?;
-            if !layout.rehash(self.types, map) {
+            if !self.machine.values().rehash(map, layout)? {
                 return Err(damaged(self.machine, Damage("a map has one key twice")));
             }
         }
