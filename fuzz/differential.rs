@@ -1,6 +1,7 @@
 //! The property test of generated programs, with its choices made by the fuzzer.
 #![no_main]
 
+#[allow(dead_code, reason = "the forger of saves uses the rest")]
 #[path = "../tests/properties/choose.rs"]
 mod choose;
 #[path = "../tests/properties/differential.rs"]

@@ -83,7 +83,7 @@ fn lent_data_even_after_an_error() {
             floats[floats.size() - 1] = odd(0);
             throw `stopped`;
         }
-        function<void(array<float>&)> callback = (array<float>& floats) { floats[0] = odd(0); };";
+        function<void(array<float>&)> callback = [](array<float>& floats) { floats[0] = odd(0); };";
     on_each_tier(&mut engine(), text, |script| {
         let spoil = script.function::<(&mut [Body], &mut [f32]), ()>("spoil").unwrap();
         for length in [1, 2, 3, 4, 5, 33, 3000] {

@@ -111,13 +111,16 @@ impl<'p> Lowerer<'p> {
     /// `yield` sets it up. A step such as `count++` in an inner block only counts from then on.
     fn forget_first_values(&mut self, statement: &Stmt, earlier: &[Stmt]) {
         let mut written = Vec::new();
-        Node::Stmt(statement).walk(&mut |node| written.extend(writes(node)));
-        for (place, write) in written {
+        Node::Stmt(statement).walk(&mut |node| written.extend(writes(node).into_iter().map(|write| (node, write))));
+        for (node, (place, write)) in written {
             let ExprKind::Local(local) = place.owner().kind else { continue };
             let Some(variable) = self.state.variables.get(&Name::Local(local)) else { continue };
             let Some(resident) = self.state.residents.get_mut(&variable.place.address) else { continue };
             let is_declared_here = || earlier.iter().rev().any(|it| matches!(it, Stmt::Let(own, _) if *own == local));
-            let is_replaced = write == Write::Assigned && place.parent().is_none();
+            // A step names its local twice.
+            let mut mentions = 0;
+            locals_in(node, |named| mentions += usize::from(named == local));
+            let is_replaced = write == Write::Assigned && place.parent().is_none() && mentions == 1;
             if resident.first.is_some()
                 && self.program.does_write(self.interface, self.state.source, write)
                 && (is_replaced || is_declared_here())
