@@ -175,3 +175,39 @@ fn a_binding_that_could_alias_the_world_is_refused() {
     let late = refusal(|engine| _ = engine.function("f", |_: &World| {}).world::<World>());
     assert!(late.contains("as a world before any function takes it"), "{late}");
 }
+
+/// Generated code calls such functions in a way of its own, which must end as the general one does.
+#[test]
+fn a_function_of_numbers_is_called_once_however_it_ends() {
+    struct Calls(i64);
+    let mut engine = crate::engine();
+    engine.world::<Calls>().function("host", |calls: &mut Calls, index: usize, scale: f32| {
+        calls.0 += 1;
+        match index {
+            0 => Ok(-0.0),
+            1 => Err("refused"),
+            2 => panic!("at two"),
+            _ => Ok(index as f64 * f64::from(scale)),
+        }
+    });
+    let text = "string f(int index) { string last;
+        for (int i = 0; i < 100; i++) { try { last = `${host(index, 0.5)}`; } catch (e) { last = e.message; } } return last; }";
+    for (tier, mut engine) in
+        TIERS.into_iter().flat_map(|tier| [(tier, engine.clone()), (tier, engine.clone().count_steps().clone())])
+    {
+        let mut script = start(engine.tier(tier), text);
+        let f = script.function::<i64, String>("f").unwrap();
+        for (index, shown, count) in [
+            (5, "2.5", 100),
+            (0, "-0.0", 100),
+            (1, "refused", 100),
+            (2, "a host function panicked: at two", 1),
+            (-1, "-1 does not fit in usize", 0),
+        ] {
+            let mut calls = Calls(0);
+            let ended = f.call(&mut script.lend(&mut calls), index).unwrap_or_else(|error| error.message().to_owned());
+            assert_eq!((&*ended, calls.0), (shown, count), "on {tier:?}");
+        }
+        assert!(f.call(&mut script, 5).unwrap().ends_with("which has not been lent to this call"));
+    }
+}

@@ -14,7 +14,7 @@ use crate::memory::Address;
 use crate::value::{Outcome, Stop, Typed};
 
 /// How many bytes operations may go through before one of them looks at the limits.
-const BYTES_BETWEEN_CHECKS: u64 = 256 << 10;
+pub(super) const BYTES_BETWEEN_CHECKS: u64 = 256 << 10;
 
 impl Machine<'_> {
     /// Makes an error pending. One that has been waiting for a poll goes before it.

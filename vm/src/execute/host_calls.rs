@@ -11,11 +11,12 @@ use abreast_compiler::ir::FuncId;
 use abreast_compiler::program::Program;
 use abreast_compiler::types::{ClassKind, FixedLayout, Type, TypeId};
 
+use super::errors::BYTES_BETWEEN_CHECKS;
 use super::{Codec, DECLINED, Machine, Operands, Routine};
 use crate::control::Cause;
 use crate::memory::{Address, Room};
 use crate::value::cell::{HostObject, host_object};
-use crate::value::{Outcome, ParallelRules, Parts, Place, Random, Runner, Typed, object_of};
+use crate::value::{Outcome, ParallelRules, Parts, Place, Random, Runner, Stop, Typed, object_of};
 
 pub trait HostFunction: Send + Sync {
     /// Gives the result's word, or 0 if it has none. `types` has the type of each operand.
@@ -28,7 +29,26 @@ pub trait HostFunction: Send + Sync {
     fn routine(&self) -> Option<Routine> {
         None
     }
+
+    /// A way in for generated code, if the function needs next to nothing of the machine.
+    #[cfg_attr(not(feature = "native"), expect(dead_code))]
+    fn quick_call(&self) -> Option<QuickCall> {
+        None
+    }
 }
+
+/// Calls a host function with `function`, the machine and the address of the operands, and gives its result's word.
+///
+/// It gives [`DECLINED`] to have the machine take the call over. Either it has then done nothing, or it has made the
+/// call and [left the outcome](Machine::leave_outcome).
+#[cfg_attr(not(feature = "native"), expect(dead_code))]
+pub struct QuickCall {
+    pub code: unsafe extern "C" fn(*const (), &mut Machine<'_>, *const u64) -> u64,
+    pub function: *const (),
+}
+
+/// A host function may take any time, so the limits are looked at after a few dozen calls at most.
+const CALL_WEIGHT: u64 = 8 << 10;
 
 /// What the machine needs of a Rust type that scripts have a class for.
 #[derive(Clone)]
@@ -69,22 +89,38 @@ impl Machine<'_> {
         if let Some(word) = self.call_routine(function, operands) {
             return Ok(word);
         }
+        if let Some(outcome) = self.own.quick_outcome.take() {
+            return outcome;
+        }
         // Script code may run in such a call anyway, so the destructors of what the host has let go of may too.
         if self.has_dropped() && self.executable.program.interface.functions[function].effect == HostEffect::Reentrant {
             self.release_dropped();
         }
         self.check_abort()?;
-        /// A host function may take any time, so the limits are looked at after a few dozen calls at most.
-        const CALL_WEIGHT: u64 = 8 << 10;
         self.spend(CALL_WEIGHT)?;
         let (types, function) =
             (&self.executable.program.module.host_operands[function], &*self.executable.hosts[function]);
         let outcome = catch_unwind(AssertUnwindSafe(|| function.call(self, operands, types)));
-        outcome.unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(self
-                .raise(Cause::Fatal(format!("a host function panicked: {}", message.unwrap_or("it gave no message")))))
-        })
+        outcome.unwrap_or_else(|panic| Err(self.host_panicked(&*panic)))
+    }
+
+    #[cold]
+    pub fn host_panicked(&mut self, panic: &(dyn Any + Send)) -> Stop {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        self.raise(Cause::Fatal(format!("a host function panicked: {}", message.unwrap_or("it gave no message"))))
+    }
+
+    /// Counts a quick call, and tells whether it can be made with no look at the limits and no error to raise first.
+    #[inline(always)]
+    pub fn may_call_quickly(&mut self) -> bool {
+        self.own.bytes_handled = self.own.bytes_handled.wrapping_add(CALL_WEIGHT);
+        self.own.bytes_handled < BYTES_BETWEEN_CHECKS && self.pending_abort.is_none()
+    }
+
+    /// Has the host call that comes next end in this way, since a quick call has made it already. Gives the word for that.
+    pub fn leave_outcome(&mut self, outcome: Outcome<u64>) -> u64 {
+        self.own.quick_outcome = Some(outcome);
+        DECLINED
     }
 
     /// Does just what generated code does first for such a call.

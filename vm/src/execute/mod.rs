@@ -38,7 +38,7 @@ pub use self::admission::Use;
 pub use self::codec::Codec;
 pub use self::executable::Executable;
 pub use self::holdings::{Holdings, Registry};
-pub use self::host_calls::{HostFunction, RustClass};
+pub use self::host_calls::{HostFunction, QuickCall, RustClass};
 pub use self::lanes::Vectors;
 pub use self::machine::Machine;
 pub use self::marks::{Activation, Event, Watch, Watcher};

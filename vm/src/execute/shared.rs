@@ -20,7 +20,7 @@ use super::{Activation, Executable, Holdings, Regions, Tier, Watcher};
 use crate::control::profile::{Profiler, Recorder};
 use crate::control::{DefaultFloats, Limits};
 use crate::memory::{Address, Allocator, Block, Counting, Heap};
-use crate::value::{Place, Store, Tracker, Typed};
+use crate::value::{Outcome, Place, Store, Tracker, Typed};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -58,6 +58,8 @@ pub struct Resources {
     pub(super) sampling_phase: u32,
     /// The bytes that out-of-line operations have gone through since one of them last looked at the limits.
     pub(super) bytes_handled: u64,
+    /// How a quick call has ended, if it could not say so by its word.
+    pub(super) quick_outcome: Option<Outcome<u64>>,
     pub(super) lanes: Option<Box<Lanes>>,
     pub(super) shortcuts: Shortcuts,
     /// There is one if the script is being profiled.
@@ -197,6 +199,7 @@ impl Shared {
             stack: Stack::default(),
             sampling_phase: 0,
             bytes_handled: 0,
+            quick_outcome: None,
             lanes: None,
             recorder: self.settings.profiler.as_ref().map(Recorder::new),
             caches: Vec::new(),

@@ -15,7 +15,8 @@ use crate::value::{Outcome, Place, Stop, Typed, held_by};
 
 #[derive(Clone, Copy)]
 pub struct Steps {
-    /// Those of the call, or of the unit that a task is running. Generated code uses these three words too.
+    /// Those of the call, or of the unit that a task is running. Generated code uses these three words too,
+    /// and keeps this one in a register between its runtime calls.
     pub(super) left: u64,
     /// What the call or each unit starts with.
     pub(super) share: u64,

@@ -49,7 +49,7 @@ impl Links {
         *self.functions.entry(function).or_insert_with(|| {
             self.pending.push(function);
             let parameters = translate::parameter_types(&executable.program.module.functions[function]);
-            self.code.declare(&glue::script_signature(&parameters))
+            self.code.declare(&glue::script_signature(executable, &parameters))
         })
     }
 
@@ -114,7 +114,7 @@ impl Compiler {
                 if let Some(plan) = translate::LoopPlan::new(executable, number) {
                     let code =
                         self.define(None, |builder, links| translate::from_loop(builder, links, executable, &plan))?;
-                    made.push((unit, self.trampoline(vec![I64])?, code));
+                    made.push((unit, self.trampoline(executable, vec![I64])?, code));
                 }
             }
         }
@@ -123,7 +123,7 @@ impl Compiler {
             let code = self.define(symbol, |builder, links| translate::function(builder, links, executable, id))?;
             if translate::fits(executable, id) {
                 let parameters = translate::parameter_types(&executable.program.module.functions[id]);
-                made.push((Unit::Function(id), self.trampoline(parameters)?, code));
+                made.push((Unit::Function(id), self.trampoline(executable, parameters)?, code));
             }
         }
         self.links.code.link()?;
@@ -134,12 +134,12 @@ impl Compiler {
         Some(made.into_iter().map(entry).collect())
     }
 
-    fn trampoline(&mut self, parameters: Vec<Type>) -> Option<Symbol> {
+    fn trampoline(&mut self, executable: &Executable, parameters: Vec<Type>) -> Option<Symbol> {
         if let Some(&known) = self.trampolines.get(&parameters) {
             return Some(known);
         }
         let host = self.links.code.isa().default_call_conv();
-        let symbol = self.define(None, |builder, _| glue::trampoline(builder, host, &parameters))?;
+        let symbol = self.define(None, |builder, _| glue::trampoline(builder, executable, host, &parameters))?;
         self.trampolines.insert(parameters, symbol);
         Some(symbol)
     }

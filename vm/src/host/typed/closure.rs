@@ -1,11 +1,13 @@
 //! How a closure becomes a host function.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use abreast_compiler::interface::HostType;
 use abreast_compiler::types::TypeId;
 
 use super::parameter::Declared;
+use super::quick::{Quick, QuickOperands};
 use super::returned::Destination;
 use crate::execute::HostFunction;
 use crate::host::dynamic::{exact_type, host_function};
@@ -43,6 +45,14 @@ pub trait Closure<Signature>: Send + Sync + 'static {
     /// `declared` must be what `parameters` gave, and the call's next operands must be the ones for those.
     #[doc(hidden)]
     unsafe fn apply(&self, call: &Call<'_>, declared: &[Declared]) -> Outcome<Self::Gives>;
+    #[doc(hidden)]
+    fn is_quick(declared: &[Declared]) -> bool;
+    /// `None` if it has not been called, since `apply` would fail.
+    ///
+    /// # Safety
+    /// `is_quick` must hold, and the operands must be the ones for its parameters.
+    #[doc(hidden)]
+    unsafe fn apply_quickly(&self, operands: &mut QuickOperands<'_, '_>) -> Option<Self::Gives>;
 }
 
 /// A closure whose result has a type in scripts as well.
@@ -51,12 +61,14 @@ pub trait IntoFunction<Signature> {
     fn into_function(self, bindings: &mut Bindings) -> Erased;
 }
 
-impl<Signature, F: Closure<Signature, Gives: Returned>> IntoFunction<Signature> for F {
+impl<Signature: 'static, F: Closure<Signature, Gives: Returned>> IntoFunction<Signature> for F {
     fn into_function(self, bindings: &mut Bindings) -> Erased {
         let (parameters, result) = (F::parameters(bindings), F::Gives::declare(bindings));
         let (declared, declared_result, plain) = (parameters.clone(), result.clone(), result.plain());
         let own_operands: usize = parameters.iter().map(Declared::operands).sum();
-        let function = host_function(move |call| {
+        let closure = Arc::new(self);
+        let shared = closure.clone();
+        let mut function = host_function(move |call| {
             // A scalar takes no operand, and a value of any type takes its address and its type.
             let destination = match (call.operand_count() - own_operands, plain) {
                 (0, Some(scalar)) => Destination::Word(scalar),
@@ -65,10 +77,25 @@ impl<Signature, F: Closure<Signature, Gives: Returned>> IntoFunction<Signature> 
                 _ => Destination::Room(call.next_wide()),
             };
             // SAFETY: the function is declared with just these parameters and this result.
-            unsafe { self.apply(call, &declared)?.give(call, destination) }
+            unsafe { shared.apply(call, &declared)?.give(call, destination) }
         });
+        if let Some(result) = plain.filter(|&ty| ty <= TypeId::UINT8 && F::is_quick(&parameters)) {
+            function = Arc::new(Quick { closure, result, general: function, signature: PhantomData });
+        }
         Erased { parameters, result, function }
     }
+}
+
+/// Calls a closure by the second of its two signatures.
+macro_rules! call_with {
+    ($closure:expr, $($parameter:ident = $argument:expr),*) => {{
+        #[inline(always)]
+        #[allow(non_snake_case, clippy::too_many_arguments)]
+        fn call<Gives, $($parameter,)*>(closure: impl Fn($($parameter),*) -> Gives, $($parameter: $parameter),*) -> Gives {
+            closure($($parameter),*)
+        }
+        call($closure, $($argument),*)
+    }};
 }
 
 macro_rules! closures {
@@ -93,15 +120,22 @@ macro_rules! closures {
 
             #[inline(always)]
             unsafe fn apply(&self, _call: &Call<'_>, declared: &[Declared]) -> Outcome<Gives> {
-                /// Picks the second of the closure's two signatures.
-                #[allow(non_snake_case, clippy::too_many_arguments)]
-                fn apply<Gives, $($parameter,)*>(closure: impl Fn($($parameter),*) -> Gives, $($parameter: $parameter),*) -> Gives {
-                    closure($($parameter),*)
-                }
                 #[allow(non_snake_case)]
                 let [$($parameter),*] = declared else { return Err(Stop) };
                 // SAFETY: the parameters take their operands in order.
-                Ok(apply(self, $(unsafe { $parameter::take(_call, $parameter) }?),*))
+                Ok(call_with!(self, $($parameter = unsafe { $parameter::take(_call, $parameter) }?),*))
+            }
+
+            fn is_quick(declared: &[Declared]) -> bool {
+                #[allow(non_snake_case)]
+                let [$($parameter),*] = declared else { return false };
+                true $(&& $parameter::is_quick($parameter))*
+            }
+
+            #[inline(always)]
+            unsafe fn apply_quickly(&self, _operands: &mut QuickOperands<'_, '_>) -> Option<Gives> {
+                // SAFETY: the parameters take their operands in order, and the closure cannot keep what it borrows.
+                Some(call_with!(self, $($parameter = unsafe { $parameter::take_quickly(_operands) }?),*))
             }
         }
     };

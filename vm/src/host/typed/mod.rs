@@ -14,6 +14,7 @@ pub mod new_array;
 pub mod object;
 pub mod parameter;
 pub mod plain;
+mod quick;
 pub mod returned;
 mod saveable;
 pub mod strings;

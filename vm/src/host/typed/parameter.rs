@@ -12,8 +12,9 @@ use abreast_compiler::types::{Passing, TypeId};
 use super::handles::Reentry;
 use super::invoke::from_word;
 use super::plain::plain_slice;
+use super::quick::QuickOperands;
 use super::values::type_of;
-use super::world::{WorldUse, lent_world};
+use super::world::{WorldUse, lent_world, world_of};
 use crate::host::dynamic::Loan;
 use crate::host::{Bindings, Bytes, Call, FromScript, InPlace, ScriptType, View};
 use crate::memory::Address;
@@ -104,6 +105,19 @@ pub trait Parameter<Family = ()> {
     /// `declared` must be what `declare` gave, and the call's next operand must be the one for it.
     #[doc(hidden)]
     unsafe fn take<'a>(call: &'a Call<'a>, declared: &Declared) -> Outcome<Self::Item<'a>>;
+    /// Whether it is a number or the world.
+    #[doc(hidden)]
+    fn is_quick(_: &Declared) -> bool {
+        false
+    }
+    /// `None` where `take` would fail.
+    ///
+    /// # Safety
+    /// As for `take`, and `is_quick` must hold. The value must not outlast the call.
+    #[doc(hidden)]
+    unsafe fn take_quickly<'a>(_: &mut QuickOperands<'_, '_>) -> Option<Self::Item<'a>> {
+        None
+    }
 }
 
 impl<T: FromScript> Parameter<ByValue> for T {
@@ -134,6 +148,15 @@ impl<T: FromScript> Parameter<ByValue> for T {
             _ => T::from_script(View::new(call, call.next_place())),
         };
         value.map_err(|error| call.fail(error))
+    }
+
+    fn is_quick(declared: &Declared) -> bool {
+        T::NUMBER.is_some() && matches!(declared, Declared::Operand(_, Passing::Value))
+    }
+
+    #[inline(always)]
+    unsafe fn take_quickly<'a>(operands: &mut QuickOperands<'_, '_>) -> Option<Self::Item<'a>> {
+        T::from_word(operands.next_word(), T::NUMBER?)
     }
 }
 
@@ -243,6 +266,16 @@ impl<T: Any + Send + Sync> Parameter<ByReference> for &T {
         // SAFETY: the value is held, locked or lent until the call ends.
         borrow_any(call, declared, false).map(|value| unsafe { &*value })
     }
+
+    fn is_quick(declared: &Declared) -> bool {
+        matches!(declared, Declared::World(_))
+    }
+
+    #[inline(always)]
+    unsafe fn take_quickly<'a>(operands: &mut QuickOperands<'_, '_>) -> Option<Self::Item<'a>> {
+        // SAFETY: as in `take`.
+        world_of::<T>(operands.machine, false).map(|world| unsafe { world.as_ref() })
+    }
 }
 
 impl<T: Any + Send + Sync> Parameter<ByReference> for &mut T {
@@ -260,6 +293,16 @@ impl<T: Any + Send + Sync> Parameter<ByReference> for &mut T {
         // SAFETY: the value is claimed or locked until the call ends. If it is the world, no other parameter takes it,
         // no other thread is running the script, and a call back into the script goes without it.
         borrow_any(call, declared, true).map(|value| unsafe { &mut *value })
+    }
+
+    fn is_quick(declared: &Declared) -> bool {
+        matches!(declared, Declared::World(_))
+    }
+
+    #[inline(always)]
+    unsafe fn take_quickly<'a>(operands: &mut QuickOperands<'_, '_>) -> Option<Self::Item<'a>> {
+        // SAFETY: as in `take`.
+        world_of::<T>(operands.machine, true).map(|mut world| unsafe { world.as_mut() })
     }
 }
 

@@ -38,6 +38,11 @@ pub trait Returned {
     /// The destination must be the one that typed code has given for what `declare` gave.
     #[doc(hidden)]
     unsafe fn give(self, call: &Call<'_>, destination: Destination) -> Outcome<u64>;
+    /// What `give` would give, if it is a number or nothing.
+    #[doc(hidden)]
+    fn quick_word(&self) -> Option<u64> {
+        None
+    }
 }
 
 impl<T: Passable> Returned for T {
@@ -53,6 +58,11 @@ impl<T: Passable> Returned for T {
             (_, Destination::Word(ty)) => to_word(call, self, ty),
             (_, Destination::Room(place)) => Slot::construct(call, place, |slot| self.fill(slot)).map(|()| 0),
         }
+    }
+
+    #[inline(always)]
+    fn quick_word(&self) -> Option<u64> {
+        self.as_word(T::NUMBER?)
     }
 }
 
@@ -75,6 +85,11 @@ impl Returned for () {
     unsafe fn give(self, _: &Call<'_>, _: Destination) -> Outcome<u64> {
         Ok(0)
     }
+
+    #[inline(always)]
+    fn quick_word(&self) -> Option<u64> {
+        Some(0)
+    }
 }
 
 /// An `Err` is an error that the script can catch.
@@ -86,6 +101,11 @@ impl<T: Returned, E: Display> Returned for Result<T, E> {
     #[inline]
     unsafe fn give(self, call: &Call<'_>, destination: Destination) -> Outcome<u64> {
         self.map_err(|error| call.fail(error))?.give(call, destination)
+    }
+
+    #[inline(always)]
+    fn quick_word(&self) -> Option<u64> {
+        self.as_ref().ok()?.quick_word()
     }
 }
 

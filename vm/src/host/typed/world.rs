@@ -12,7 +12,7 @@ use abreast_compiler::interface::HostType;
 use super::parameter::Declared;
 use super::values::key_of;
 use crate::control::{Error, LentWorld};
-use crate::execute::Executable;
+use crate::execute::{Executable, Machine};
 use crate::host::{Bindings, Call, Caller, Reentry};
 use crate::value::{Outcome, Stop};
 
@@ -75,12 +75,13 @@ impl Bindings {
 /// The world, for a parameter of a host function.
 #[inline(always)]
 pub(super) fn lent_world<W: Any>(call: &Call<'_>, is_written: bool) -> Outcome<NonNull<W>> {
+    call.machine(|machine| world_of(machine, is_written)).ok_or_else(|| not_lent::<W>(call))
+}
+
+#[inline(always)]
+pub(super) fn world_of<W: Any>(machine: &Machine<'_>, is_written: bool) -> Option<NonNull<W>> {
     // A body that calls a function which writes the world is refused before it runs. This does not rely on that.
-    let (world, is_in_body) = call.machine(|machine| (machine.shared.limits.world.get(), machine.task().is_some()));
-    match world.get(is_written) {
-        Some(world) if !(is_written && is_in_body) => Ok(world),
-        _ => Err(not_lent::<W>(call)),
-    }
+    machine.shared.limits.world.get().get(is_written).filter(|_| !(is_written && machine.task().is_some()))
 }
 
 #[cold]

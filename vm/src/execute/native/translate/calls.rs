@@ -38,7 +38,13 @@ impl Translator<'_, '_> {
         let arguments = &arguments[..arguments.len().min(MOST_OPERANDS)];
         let fuel = self.send(Work::Enter(id), TypeId::VOID, arguments, Frequency::Common);
         let result = self.read_context(field!(words));
-        self.ins().return_(&[fuel, result]);
+        self.return_with(fuel, result);
+    }
+
+    /// Returns from the function.
+    pub(super) fn return_with(&mut self, fuel: Value, word: Value) {
+        let results: Vec<_> = [fuel, word].into_iter().chain(self.steps_left()).collect();
+        self.ins().return_(&results);
     }
 
     pub(super) fn call(&mut self, value: ir::Value, callee: FuncId) -> Value {
@@ -72,19 +78,24 @@ impl Translator<'_, '_> {
             self.rarely(is_in_task, |translator| _ = translator.perform(value, Frequency::Common));
         }
         let arguments = self.call_arguments(given, &types);
-        let signature = self.builder.import_signature(glue::script_signature(&types));
+        let signature = self.builder.import_signature(glue::script_signature(executable, &types));
         let call = self.ins().call_indirect(signature, code, &arguments);
         self.after_call(call)
     }
 
     fn call_arguments(&mut self, given: &[ir::Value], types: &[Type]) -> Vec<Value> {
         let mut arguments = vec![self.builder.use_var(self.fuel), self.depth_left];
+        arguments.extend(self.steps_left());
         arguments.extend(given.iter().zip(types).map(|(&argument, &ty)| self.get(argument, ty)));
         arguments
     }
 
     fn after_call(&mut self, call: Inst) -> Value {
-        let [fuel, result] = *self.builder.inst_results(call) else { unreachable!("every call gives two words") };
+        let results = self.builder.inst_results(call);
+        let (fuel, result, steps) = (results[0], results[1], results.get(2).copied());
+        if let Some(left) = steps {
+            self.set_steps_left(left);
+        }
         self.builder.def_var(self.fuel, fuel);
         let has_raised = self.is_negative(fuel);
         self.escape_if(has_raised, |translator| {

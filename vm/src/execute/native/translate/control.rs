@@ -30,8 +30,8 @@ impl Translator<'_, '_> {
         }
         if let Some(unwind) = self.unwind {
             self.builder.switch_to_block(unwind);
-            let results = [self.constant(RAISED), self.constant(0)];
-            self.ins().return_(&results);
+            let (raised, nothing) = (self.constant(RAISED), self.constant(0));
+            self.return_with(raised, nothing);
         }
     }
 
@@ -80,7 +80,7 @@ impl Translator<'_, '_> {
             Exit::Return(value) => {
                 let word = if let Some(value) = value { self.get(*value, I64) } else { self.constant(0) };
                 let fuel = self.builder.use_var(self.fuel);
-                self.ins().return_(&[fuel, word]);
+                self.return_with(fuel, word);
             }
             Exit::Unwind | Exit::Unreachable => {
                 self.handler = None;

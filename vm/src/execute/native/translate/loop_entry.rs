@@ -85,10 +85,10 @@ fn following(function: &Function, flow: &Flow, start: BlockId) -> Vec<BlockId> {
 }
 
 pub fn from_loop(builder: &mut FunctionBuilder<'_>, links: &mut Links, executable: &Executable, plan: &LoopPlan) {
-    builder.func.signature = glue::script_signature(&[I64]);
+    builder.func.signature = glue::script_signature(executable, &[I64]);
     let parameters = glue::begin(builder);
     let mut translator = Translator::new(builder, links, executable, plan.function, &parameters);
-    let (function, frame) = (translator.function, parameters[2]);
+    let (function, frame) = (translator.function, parameters[glue::leading_words(executable)]);
     translator.borrowed_slots = Some(translator.ins().iadd_imm_u(frame, 8 * function.parameters.len() as i64));
     translator.read_var_slots();
     let read = |translator: &mut Translator<'_, '_>, value, Reg(register)| {

@@ -86,6 +86,8 @@ struct Translator<'t, 'f> {
     repeated_tests: HashMap<BlockId, RepeatedTest>,
     callees: HashMap<cranelift_module::FuncId, FuncRef>,
     fuel: Variable,
+    /// The steps that are left, if the program counts them.
+    steps: Option<Variable>,
     /// How many more calls may be nested inside this one.
     depth_left: Value,
     /// Where the slots start, if they are in the interpreter's frame. Otherwise they are the first stack slot.
@@ -137,9 +139,10 @@ pub fn parameter_types(function: &Function) -> Vec<Type> {
 /// The code of a function that does not fit only hands each call to the machine.
 pub fn function(builder: &mut FunctionBuilder<'_>, links: &mut Links, executable: &Executable, id: FuncId) {
     let function = &executable.program.module.functions[id];
-    builder.func.signature = glue::script_signature(&parameter_types(function));
+    builder.func.signature = glue::script_signature(executable, &parameter_types(function));
     let parameters = glue::begin(builder);
-    let (mut translator, arguments) = (Translator::new(builder, links, executable, id, &parameters), &parameters[2..]);
+    let (mut translator, arguments) =
+        (Translator::new(builder, links, executable, id, &parameters), &parameters[glue::leading_words(executable)..]);
     if !fits(executable, id) {
         return translator.hand_over(id, arguments);
     }
@@ -154,7 +157,7 @@ pub fn function(builder: &mut FunctionBuilder<'_>, links: &mut Links, executable
 }
 
 impl<'t, 'f> Translator<'t, 'f> {
-    /// `parameters` start with the fuel and the depth that is left.
+    /// `parameters` start with the words that every function takes.
     fn new(
         builder: &'t mut FunctionBuilder<'f>,
         links: &'t mut Links,
@@ -165,6 +168,10 @@ impl<'t, 'f> Translator<'t, 'f> {
         let (module, bytecode) = (&executable.program.module, &executable.program.bytecode);
         let (function, code, fuel) = (&module.functions[id], bytecode.functions[id], builder.declare_var(I64));
         builder.def_var(fuel, parameters[0]);
+        let steps = module.counts_steps.then(|| builder.declare_var(I64));
+        if let Some(steps) = steps {
+            builder.def_var(steps, parameters[2]);
+        }
         let flow = Flow::new(function);
         let ranges = Ranges::new(function, &flow, &module.types);
         let plans = abreast_compiler::plan_loops(module, function, &flow, &ranges);
@@ -189,6 +196,7 @@ impl<'t, 'f> Translator<'t, 'f> {
             repeated_tests: bytecode.repeated_tests_of(id).iter().map(|&test| (test.after, test)).collect(),
             callees: HashMap::new(),
             fuel,
+            steps,
             depth_left: parameters[1],
             borrowed_slots: None,
             loop_entry_point: None,

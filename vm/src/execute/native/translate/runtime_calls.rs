@@ -9,7 +9,7 @@ use cranelift_codegen::ir::{Block, FuncRef, InstBuilder, Value};
 use super::{Translator, word_type};
 use crate::execute::native::glue::{self, field};
 use crate::execute::native::runtime_call::{RuntimeCall, Work, server};
-use crate::execute::{DECLINED, Routine};
+use crate::execute::{DECLINED, QuickCall, Routine};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Frequency {
@@ -35,6 +35,7 @@ impl Translator<'_, '_> {
         if may_call(work) {
             self.write_context(field!(depth_left), self.depth_left);
         }
+        self.give_steps_to_machine();
         let call = RuntimeCall { work, ty, operand_count: operands.len() as u32, instruction: self.instruction };
         let call = Self::address_of(self.links.runtime_call(call));
         let call = self.constant(call);
@@ -48,6 +49,7 @@ impl Translator<'_, '_> {
             let server = self.constant(server(work) as usize as i64);
             self.ins().call_indirect(signature, server, &[context, call]);
         }
+        self.take_steps_from_machine();
         self.read_context(field!(fuel))
     }
 
@@ -91,9 +93,13 @@ impl Translator<'_, '_> {
         let mut arguments = vec![self.read_context(field!(allocator))];
         arguments.extend(operands);
         arguments.resize(4, self.constant(0));
-        let signature = glue::signature(self.links.code.isa().default_call_conv(), &[I64; 4], &[I64]);
-        let (signature, address) = (self.builder.import_signature(signature), self.constant(routine as usize as i64));
-        let call = self.ins().call_indirect(signature, address, &arguments);
+        self.call_unless_declined(routine as usize, &arguments, declined)
+    }
+
+    fn call_unless_declined(&mut self, code: usize, arguments: &[Value], declined: Block) -> Value {
+        let signature = glue::signature(self.links.code.isa().default_call_conv(), &vec![I64; arguments.len()], &[I64]);
+        let (signature, address) = (self.builder.import_signature(signature), self.constant(code as i64));
+        let call = self.ins().call_indirect(signature, address, arguments);
         let result = self.builder.inst_results(call)[0];
         self.leave_if_equal(result, DECLINED as i64, declined);
         result
@@ -101,7 +107,11 @@ impl Translator<'_, '_> {
 
     pub(super) fn host_call(&mut self, value: ir::Value, function: HostId) -> Value {
         let Some((routine, gives_block)) = self.executable.routines[function] else {
-            return self.leave_to_machine(value);
+            return match self.executable.hosts[function].quick_call() {
+                // A guard has no slow path to pick up an outcome.
+                Some(quick) if self.refusal.is_none() => self.quick_host_call(value, quick),
+                _ => self.leave_to_machine(value),
+            };
         };
         self.with_fast_path(value, Frequency::Occasional, |translator, ways| {
             let given = usize::from(gives_block)..translator.function.insts[value].args.len();
@@ -112,6 +122,23 @@ impl Translator<'_, '_> {
                 translator.write(address, 0, result);
             }
             result
+        })
+    }
+
+    fn quick_host_call(&mut self, value: ir::Value, quick: QuickCall) -> Value {
+        self.with_fast_path(value, Frequency::Occasional, |translator, ways| {
+            let function = translator.function;
+            for (at, &operand) in (0..).zip(&function.insts[value].args) {
+                let word = translator.get(operand, word_type(function, operand));
+                translator.write_context(field!(words) + 8 * at, word);
+            }
+            let context = translator.ins().get_pinned_reg(I64);
+            let arguments = [
+                translator.constant(quick.function.expose_provenance() as i64),
+                translator.read_context(field!(machine)),
+                translator.ins().iadd_imm_u(context, i64::from(field!(words))),
+            ];
+            translator.call_unless_declined(quick.code as usize, &arguments, ways.slow)
         })
     }
 

@@ -9,7 +9,7 @@ use cranelift_codegen::isa::CallConv;
 use super::{STACK, Selector};
 use crate::execute::x86::machine::{Action, Class, Exit, Form, Kind, Memory, Source, Value};
 use crate::execute::x86::opcodes::*;
-use crate::execute::x86::registers::{Convention, R10, R11, RAX, RDX, Register, Registers};
+use crate::execute::x86::registers::{Convention, R10, R11, RAX, RDI, RDX, Register, Registers};
 
 /// No convention passes an argument in these.
 const CODE: Register = R11;
@@ -38,8 +38,9 @@ fn parameter_registers(signature: &Signature) -> Vec<Option<Register>> {
     registers
 }
 
+/// Only a script function has a third result: the steps, which it gives back in the register that it got them in.
 fn result_register(at: usize, result: &AbiParam) -> Register {
-    if result.value_type.is_float() { Register::vector(0) } else { [RAX, RDX][at] }
+    if result.value_type.is_float() { Register::vector(0) } else { [RAX, RDX, RDI][at] }
 }
 
 /// How many bytes a function's calls need at the bottom of its frame.
