@@ -98,6 +98,33 @@ fn lent_data_even_after_an_error() {
 }
 
 #[test]
+fn only_the_fields_that_a_call_may_write_are_looked_at() {
+    let helpers = "void set(float32& z) { z = odd(0); } float32& z_of(Body& body) { return body.z; }
+        function<void(Body&)> unknown = [](Body& body) { body.z = odd(0); };";
+    let own = f64::from_bits(NAN | 77);
+    for (statement, spares_mass) in [
+        ("bodies[0].z = odd(0);", true),
+        ("parallel_for (auto& body : bodies) { body.z = odd(0); }", true),
+        ("set(bodies[0].z);", true),
+        ("z_of(bodies[0]) = odd(0);", false),
+        ("float32 z = odd(0); swap(z, bodies[0].z);", false),
+        ("auto write = [&]() { bodies[0].z = odd(0); }; write();", false),
+        ("function<void()> write = [&]() { bodies[0].z = odd(0); }; write();", false),
+        ("unknown(bodies[0]);", false),
+        ("parallel_for (auto& part : bodies.chunks(1)) { part[0].z = odd(0); }", false),
+        ("bodies.fill(body(0));", false),
+    ] {
+        // A result in memory comes before the parameters.
+        let text = format!("{helpers} string f(int unused, array<Body>& bodies) {{ {statement} return `done`; }}");
+        let mut script = start(engine().declare::<Body>(), &format!("{ODD}{text}"));
+        let mut bodies = [Body { mass: own, ..Body::default() }];
+        script.function::<(i64, &mut [Body]), String>("f").unwrap().call(&mut script, (0, &mut bodies)).unwrap();
+        assert_eq!(bodies[0].z.to_bits(), NAN_32, "{statement}");
+        assert!(!spares_mass || bodies[0].mass.to_bits() == own.to_bits(), "{statement}");
+    }
+}
+
+#[test]
 fn a_host_can_keep_its_own_payloads() {
     let text = "void touch(array<float>& floats) { floats[0] = 1; } void look(array<float>& floats) { }";
     for (mut engine, name) in [(engine().keep_nan_bits().clone(), "touch"), (engine(), "look")] {

@@ -49,6 +49,7 @@ mod loans;
 mod ownership;
 mod solve;
 mod summaries;
+mod written;
 
 use hashbrown::HashSet;
 

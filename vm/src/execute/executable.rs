@@ -20,6 +20,7 @@ use super::tier::NativeCode;
 use crate::memory::Constant;
 use crate::value::Shapes;
 use crate::value::graph::Graph;
+use crate::value::nans::FloatFields;
 
 pub struct Executable {
     pub program: Program,
@@ -40,6 +41,8 @@ pub struct Executable {
     pub(crate) resumers: hashbrown::HashMap<ClassId, FuncId>,
     /// One for each class of the interface.
     pub(crate) host_classes: Vec<HostClass>,
+    /// For each function and parameter that has been lent something, the floats of it that a call may write.
+    written_floats: Mutex<hashbrown::HashMap<(FuncId, usize), Arc<FloatFields>>>,
     /// No other executable of this process has the same.
     pub(crate) serial: u64,
 }
@@ -117,6 +120,7 @@ impl Executable {
             hosts,
             texts: module.texts.iter().map(|text| Constant::new(text)).collect(),
             older_texts: Mutex::default(),
+            written_floats: Mutex::default(),
             shapes: Shapes::new(module),
             tables: module.dispatches.iter().map(DenseTable::new).collect(),
             regions: module.regions.ids().map(|region| RegionCode::new(&program, region)).collect(),
@@ -135,6 +139,18 @@ impl Executable {
     #[inline]
     pub(crate) fn host_class<T: Any>(&self) -> Option<&HostClass> {
         self.host_classes.iter().find(|class| class.rust.id == any::TypeId::of::<T>())
+    }
+
+    /// `flat` is the type of the parameter, or for an array, of its elements.
+    pub(crate) fn written_floats(&self, function: FuncId, parameter: usize, flat: TypeId) -> Arc<FloatFields> {
+        let find = || {
+            let types = &self.program.module.types;
+            let written = self.program.effects.written_bytes(types, function, parameter);
+            let is_written =
+                |offset| written.as_ref().is_none_or(|all| all.iter().any(|bytes| bytes.contains(&offset)));
+            Arc::new(FloatFields::among(types, flat, is_written))
+        };
+        self.written_floats.lock().entry((function, parameter)).or_insert_with(find).clone()
     }
 
     pub(crate) fn graph(&self) -> Graph<'_> {

@@ -51,7 +51,13 @@ pub struct FloatFields {
 #[expect(unsafe_op_in_unsafe_fn, reason = "each reads or writes only the floats of those values")]
 impl FloatFields {
     pub fn new(types: &Types, ty: TypeId) -> Self {
-        let mut floats: Vec<_> = types.leaves(ty).into_iter().filter(|leaf| leaf.1.is_float()).collect();
+        Self::among(types, ty, |_| true)
+    }
+
+    /// Only the floats at the offsets that `is_wanted` accepts.
+    pub fn among(types: &Types, ty: TypeId, is_wanted: impl Fn(u32) -> bool) -> Self {
+        let mut floats = types.leaves(ty);
+        floats.retain(|&(offset, leaf)| leaf.is_float() && is_wanted(offset));
         floats.sort_unstable();
         let mut runs: Vec<Run> = Vec::new();
         for (offset, ty) in floats {
@@ -112,8 +118,7 @@ impl FloatFields {
             (true, _) => rows.has_nan::<f64, 1>(),
             (false, 32..) => rows.has_nan::<f32, 16>(),
             (false, 4..) => rows.has_nan::<f32, 4>(),
-            (false, 3) => rows.has_nan::<f32, 3>(),
-            (false, 2) => rows.has_nan::<f32, 2>(),
+            (false, 2..) => rows.has_nan::<f32, 2>(),
             (false, _) => rows.has_nan::<f32, 1>(),
         }
     }
@@ -130,24 +135,33 @@ struct Rows {
 impl Rows {
     /// Looks at `LANES` floats at a time, which a row must have. The last group of a row may overlap the one before it.
     unsafe fn has_nan<F: Float, const LANES: usize>(&self) -> bool {
-        let mut found = [F::Mask::default(); LANES];
-        let mut look_at = |row: u64, at: usize| {
-            let start = self.start.offset(row * self.stride).pointer().cast::<F>();
-            // SAFETY: the caller vouches for the rows, and the group lies inside one.
-            let group = unsafe { start.add(at).cast::<[F; LANES]>().read_unaligned() };
-            found.iter_mut().zip(group).for_each(|(found, x)| *found |= x.mask_if_nan());
-        };
-        let last = self.length - LANES;
-        if self.count == 1 {
-            (0..last).step_by(LANES).for_each(|at| look_at(0, at));
-            look_at(0, last);
-        } else {
-            for at in (0..last).step_by(LANES).chain([last]) {
-                (0..self.count).for_each(|row| look_at(row, at));
+        let (group, last) = (size_of::<[F; LANES]>() as u64, ((self.length - LANES) * size_of::<F>()) as u64);
+        let groups = self.length.div_ceil(LANES) as u64;
+        // SAFETY: the caller vouches for the rows, and each group lies inside one.
+        unsafe {
+            if self.count == 1 {
+                return any_nan::<F, LANES>(self.start, groups - 1, group)
+                    || any_nan::<F, LANES>(self.start.offset(last), 1, 0);
             }
+            (0..groups).any(|at| any_nan::<F, LANES>(self.start.offset(last.min(at * group)), self.count, self.stride))
         }
-        found != [F::Mask::default(); LANES]
     }
+}
+
+/// # Safety
+/// There must be `count` groups of floats, whose starts are `stride` bytes apart.
+#[inline(never)]
+unsafe fn any_nan<F: Float, const LANES: usize>(mut start: Address, count: u64, stride: u64) -> bool {
+    let mut found = [F::Mask::default(); LANES];
+    for _ in 0..count {
+        // SAFETY: the caller vouches for the group.
+        let group = unsafe { start.pointer().cast::<[F; LANES]>().read_unaligned() };
+        for lane in 0..LANES {
+            found[lane] |= group[lane].mask_if_nan();
+        }
+        start = start.offset(stride);
+    }
+    found != [F::Mask::default(); LANES]
 }
 
 trait Float: Copy {

@@ -3,6 +3,7 @@
 use std::mem::MaybeUninit;
 use std::sync::atomic::AtomicU64;
 
+use abreast_compiler::ir::FuncId;
 use abreast_compiler::types::{Type, TypeId};
 use abreast_runtime::Job;
 
@@ -50,33 +51,54 @@ fn floats_in<'m>(machine: &Machine<'m>, ty: TypeId) -> Option<&'m FloatFields> {
     (!floats.is_empty() && !machine.shared.settings.keeps_nan_bits).then_some(floats)
 }
 
+/// Shares out the work if there is much.
+///
+/// # Safety
+/// The values must be there, have these floats, and be in use by nothing else.
+unsafe fn standardize(machine: &Machine<'_>, floats: &FloatFields, InPlace { first, count }: InPlace) {
+    let (size, pool) = (u64::from(machine.types.size(first.ty)), &machine.shared.settings.pool);
+    // SAFETY: the caller vouches for the values, and no two ranges overlap.
+    let work = |start: u64, end: u64| unsafe { floats.standardize(first.address.offset(start * size), end - start) };
+    let nanos = size as f64 / BYTES_IN_A_NANOSECOND;
+    let is_little = floats.is_empty() || count * size <= BYTES_IN_A_TASK;
+    if is_little || machine.task().is_some() || !pool.is_worth_sharing(nanos * count as f64) {
+        return work(0, count);
+    }
+    pool.run(Job {
+        length: count,
+        grain: BYTES_IN_A_TASK.div_ceil(size),
+        expected_nanos: Some(nanos),
+        measure: false,
+        task: &|range, _| work(range.start, range.end),
+        limit: &AtomicU64::new(u64::MAX),
+    });
+}
+
 impl Call<'_> {
     /// # Safety
     /// The values must be there, and nothing else may be using them.
     #[inline]
-    pub(crate) unsafe fn standardize_nans(&self, InPlace { first, count }: InPlace) {
+    pub(crate) unsafe fn standardize_nans(&self, values: InPlace) {
         self.machine(|machine| {
-            let Some(floats) = floats_in(machine, first.ty) else { return };
-            let (size, pool) = (u64::from(machine.types.size(first.ty)), &machine.shared.settings.pool);
-            // SAFETY: the caller vouches for the values, and no two ranges overlap.
-            let standardize = |start: u64, end: u64| unsafe {
-                floats.standardize(first.address.offset(start * size), end - start);
-            };
-            let nanos = size as f64 / BYTES_IN_A_NANOSECOND;
-            if count * size <= BYTES_IN_A_TASK
-                || machine.task().is_some()
-                || !pool.is_worth_sharing(nanos * count as f64)
-            {
-                return standardize(0, count);
+            if let Some(floats) = floats_in(machine, values.first.ty) {
+                // SAFETY: the caller's claim is the same.
+                unsafe { standardize(machine, floats, values) };
             }
-            pool.run(Job {
-                length: count,
-                grain: BYTES_IN_A_TASK.div_ceil(size),
-                expected_nanos: Some(nanos),
-                measure: false,
-                task: &|range, _| standardize(range.start, range.end),
-                limit: &AtomicU64::new(u64::MAX),
-            });
+        });
+    }
+
+    /// The same for what has been lent to a function, whose operand at some position it was. Only the fields that the
+    /// function may write are looked at.
+    ///
+    /// # Safety
+    /// As above.
+    pub(super) unsafe fn standardize_written_nans(&self, function: FuncId, operand: usize, values: InPlace) {
+        self.machine(|machine| {
+            if floats_in(machine, values.first.ty).is_some() {
+                let floats = machine.executable.written_floats(function, operand, values.first.ty);
+                // SAFETY: the caller's claim is the same.
+                unsafe { standardize(machine, &floats, values) };
+            }
         });
     }
 

@@ -57,9 +57,15 @@ pub struct Passage<'p> {
     room: Address,
     /// The values that have been made, and whether the callee takes each over.
     made: SmallVec<[(Place, bool); 4]>,
-    /// The host's memory, each with the position of its parameter.
-    lent: SmallVec<[(usize, InPlace); 4]>,
+    lent: SmallVec<[LentArgument; 4]>,
     parameter_count: usize,
+}
+
+/// The host's memory, with its position among the script's parameters and among the words.
+struct LentArgument {
+    values: InPlace,
+    parameter: usize,
+    operand: usize,
 }
 
 /// The words of room that an argument may need beyond its value: a lent block, and the place of that.
@@ -138,7 +144,9 @@ impl Passage<'_> {
             unsafe { place.address.set_block(Block::lent(header, data, length as u64)) };
         }
         // SAFETY: the place holds a value by now.
-        self.lent.push((self.parameter_count - self.types.len() - 1, unsafe { InPlace::of(self.call, place) }));
+        let values = unsafe { InPlace::of(self.call, place) };
+        let parameter = self.parameter_count - self.types.len() - 1;
+        self.lent.push(LentArgument { values, parameter, operand: self.words.len() });
         if role == Role::Owned {
             let copy = self.place(ty);
             // SAFETY: the passage has room for each parameter.
@@ -212,8 +220,8 @@ pub(in crate::host) unsafe fn call_with_memory<T>(
 
     let passed = pass(&mut passage).and_then(|()| call.machine(|machine| machine.check_abort()));
     let word = passed.and_then(|()| call.machine(|machine| machine.call_back(function, &passage.words)));
-    for &(_, values) in passage.lent.iter().filter(|&&(at, _)| callee.may_write(at)) {
-        call.standardize_nans(values);
+    for lent in passage.lent.iter().filter(|lent| callee.may_write(lent.parameter)) {
+        call.standardize_written_nans(function, lent.operand, lent.values);
     }
     let output = word.and_then(|word| {
         let output = read(place.map_or(Answer::Word(word), |place| Answer::Value(View::new(call, place))));
