@@ -7,7 +7,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use abreast_compiler::types::TypeId;
 use hashbrown::HashMap;
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use super::frame::pinning;
 use crate::execute::Machine;
@@ -117,7 +117,7 @@ impl<'h, 'm> Hasher<'h, 'm> {
     }
 
     fn take_digest(&mut self) -> u64 {
-        let digest = xxh3_64(&self.waiting[self.start..]);
+        let digest = XxHash3_64::oneshot(&self.waiting[self.start..]);
         self.waiting.truncate(self.start);
         digest
     }
@@ -135,7 +135,7 @@ impl<'h, 'm> Hasher<'h, 'm> {
     unsafe fn digest(&mut self, link: Link) -> ControlFlow<Stop, u64> {
         let contents = self.graph.contents(link);
         if let Contents::Text(text) = contents {
-            return Continue(xxh3_64(text));
+            return Continue(XxHash3_64::oneshot(text));
         }
         let outer = std::mem::replace(&mut self.start, self.waiting.len());
         stacker::maybe_grow(32 << 10, 1 << 20, || self.graph.visit_block(link.block, contents, self))?;

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use abreast_compiler::types::{Field, Type, TypeId, Types};
 use hashbrown::DefaultHashBuilder;
-use xxhash_rust::xxh3::Xxh3Default;
+use twox_hash::XxHash3_64;
 
 use super::walk::{OpenParts, Parts, advance};
 use super::{Place, Typed};
@@ -145,7 +145,7 @@ pub unsafe fn hash_key(types: &Types, key: Place) -> HashedKey {
 
 /// A slower hash that is the same in every process and on every machine.
 pub unsafe fn hash_key_portably(types: &Types, key: Place) -> HashedKey {
-    let (mut hasher, mut size) = (Xxh3Default::new(), 0);
+    let (mut hasher, mut size) = (XxHash3_64::new(), 0);
     for_each_leaf(types, key, &mut size, |leaf| match leaf {
         Leaf::Text(text) => hasher.write(text),
         Leaf::Word(word) => hasher.write_u64(word),

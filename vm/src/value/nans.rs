@@ -151,15 +151,16 @@ impl Rows {
 /// # Safety
 /// There must be `count` groups of floats, whose starts are `stride` bytes apart.
 #[inline(never)]
-unsafe fn any_nan<F: Float, const LANES: usize>(mut start: Address, count: u64, stride: u64) -> bool {
+unsafe fn any_nan<F: Float, const LANES: usize>(start: Address, count: u64, stride: u64) -> bool {
+    // SAFETY: the caller vouches for the groups.
+    let group = |at: u64| unsafe { start.offset(at * stride).pointer().cast::<[F; LANES]>().read_unaligned() };
     let mut found = [F::Mask::default(); LANES];
-    for _ in 0..count {
-        // SAFETY: the caller vouches for the group.
-        let group = unsafe { start.pointer().cast::<[F; LANES]>().read_unaligned() };
+    // One instruction tests two groups, so each of the first half goes with one of the second.
+    for at in 0..count.div_ceil(2) {
+        let (one, other) = (group(at), group(at + count / 2));
         for lane in 0..LANES {
-            found[lane] |= group[lane].mask_if_nan();
+            found[lane] |= one[lane].mask_if_either_is_nan(other[lane]);
         }
-        start = start.offset(stride);
     }
     found != [F::Mask::default(); LANES]
 }
@@ -167,15 +168,15 @@ unsafe fn any_nan<F: Float, const LANES: usize>(mut start: Address, count: u64, 
 trait Float: Copy {
     /// An int of the same width, which is what a vector comparison gives.
     type Mask: Copy + Default + PartialEq + std::ops::BitOrAssign;
-    fn mask_if_nan(self) -> Self::Mask;
+    fn mask_if_either_is_nan(self, other: Self) -> Self::Mask;
 }
 
 impl Float for f64 {
     type Mask = i64;
 
     #[inline(always)]
-    fn mask_if_nan(self) -> i64 {
-        -i64::from(self.is_nan())
+    fn mask_if_either_is_nan(self, other: Self) -> i64 {
+        -i64::from(self.is_nan() | other.is_nan())
     }
 }
 
@@ -183,8 +184,8 @@ impl Float for f32 {
     type Mask = i32;
 
     #[inline(always)]
-    fn mask_if_nan(self) -> i32 {
-        -i32::from(self.is_nan())
+    fn mask_if_either_is_nan(self, other: Self) -> i32 {
+        -i32::from(self.is_nan() | other.is_nan())
     }
 }
 

@@ -1,6 +1,6 @@
 //! The header and the checksum around a save.
 
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use super::{Damage, Description};
 
@@ -20,7 +20,7 @@ pub fn start_file(description: &str) -> Vec<u8> {
 pub fn finish_file(bytes: &mut Vec<u8>) {
     let length = (bytes.len() + CHECKSUM) as u64;
     bytes[16..24].copy_from_slice(&length.to_le_bytes());
-    let checksum = xxh3_64(bytes);
+    let checksum = XxHash3_64::oneshot(bytes);
     bytes.extend(checksum.to_le_bytes());
 }
 
@@ -49,7 +49,7 @@ impl<'f> File<'f> {
         }
         let parts = rest.split_last_chunk::<CHECKSUM>().filter(|_| length == bytes.len() as u64);
         let (contents, &checksum) = parts.ok_or_else(|| Damage("it is longer than its header says").to_string())?;
-        if xxh3_64(&bytes[..bytes.len() - CHECKSUM]) != u64::from_le_bytes(checksum) {
+        if XxHash3_64::oneshot(&bytes[..bytes.len() - CHECKSUM]) != u64::from_le_bytes(checksum) {
             return Err(Damage("its checksum is wrong").to_string());
         }
         let parts = usize::try_from(described).ok().and_then(|described| contents.split_at_checked(described));

@@ -4,13 +4,14 @@
 //! patience diff pairs lines: first by whatever only one on each side has, and then by their order between those pairs.
 //! A landmark is only a hint. Whatever is paired must still fit by its types.
 
+use std::hash::Hasher;
 use std::ops::Range;
 
 use abreast_compiler::source::{FileId, Sources, Span};
 use abreast_compiler::syntax::token_spans;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3Default;
+use twox_hash::XxHash3_64;
 
 /// The most tokens of a neighbouring statement that count.
 const NEIGHBOURHOOD: usize = 32;
@@ -55,12 +56,12 @@ impl Landmark {
 }
 
 fn digest<'t>(tokens: impl IntoIterator<Item = &'t str>) -> u64 {
-    let mut hasher = Xxh3Default::new();
+    let mut hasher = XxHash3_64::new();
     for token in tokens {
-        hasher.update(token.as_bytes());
-        hasher.update(&[0]);
+        hasher.write(token.as_bytes());
+        hasher.write(&[0]);
     }
-    hasher.digest()
+    hasher.finish()
 }
 
 /// The tokens of a program's files, which are cut as they are needed.
