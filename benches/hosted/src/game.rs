@@ -8,7 +8,7 @@ use std::f32::consts::TAU;
 use std::path::Path;
 
 use bevy_abreast::AbreastPlugin;
-use bevy_app::{App, TaskPoolPlugin, Update};
+use bevy_app::{App, TaskPoolOptions, TaskPoolPlugin, Update};
 use bevy_ecs::prelude::*;
 use bevy_math::Vec3;
 use bevy_transform::components::Transform;
@@ -17,7 +17,7 @@ use rand_pcg::rand_core::{Rng, SeedableRng};
 
 use self::siege::{Game, Strike, Unit, army};
 use crate::timing::{Contender, compare, contender};
-use crate::{Result, luau};
+use crate::{Result, cores, luau};
 
 const UNITS: u32 = 50_000;
 const FRAMES: usize = 20;
@@ -26,6 +26,10 @@ const FIELD: f32 = 500.0;
 const WAVES: u32 = 5;
 
 pub fn tick() -> Result {
+    // By default Bevy keeps cores for its other pools, and on a small machine `par_iter_mut` would then use only one.
+    let mut task_pool_options = TaskPoolOptions::default();
+    task_pool_options.compute.min_threads = cores();
+    task_pool_options.create_default_pools();
     let scripts = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../integrations/bevy/examples/siege/assets");
     let game = Game::new(AbreastPlugin::for_assets(siege::engine()), &scripts, UNITS);
     let playing = |name, mut app: App| {

@@ -147,7 +147,10 @@ fn register_assets(app: &mut App) {
 /// Borrows the threads of Bevy's compute pool. It never makes that pool, which would keep a `TaskPoolPlugin` that comes
 /// later from setting its size.
 fn bevys_pool() -> Pool {
-    let threads = ComputeTaskPool::try_get().map_or_else(bevy_tasks::available_parallelism, |tasks| tasks.thread_num());
+    let cores = bevy_tasks::available_parallelism();
+    // Scripts are called on the main thread, which works beside the pool's own as long as there is a core for it.
+    let helpers = ComputeTaskPool::try_get().map_or(cores, |tasks| tasks.thread_num());
+    let threads = helpers + usize::from(helpers < cores);
     Pool::with_helpers(threads, |work| {
         if let Some(tasks) = ComputeTaskPool::try_get() {
             tasks.spawn(async move { work() }).detach();
