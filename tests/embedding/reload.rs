@@ -195,6 +195,29 @@ fn a_reference_at_the_top_level_is_not_bound_again() {
 }
 
 #[test]
+fn a_pattern_after_a_reference_is_worked_out_again() {
+    let text = "auto xs = [1]; auto& x = xs[0]; const auto [LOW, HIGH] = (`a`, 5); auto [n] = (x, 0);";
+    let text = &(text.replace("[n]", "[n, _]") + "x++; string show() { return `${LOW} ${HIGH} ${n} ${xs}`; }");
+    assert_eq!(shown_after(text, &text.replace('5', "6")), "a 6 1 [2]");
+    let added = text.replace("x++;", "x++; auto [p, q] = (HIGH + 1, xs);").replace("${n}", "${p} ${q}");
+    assert_eq!(shown_after(text, &added), "a 5 6 [2] [2]");
+
+    let uses_it = engine().compile("test.ab", &text.replace("[n, _]", "[n, m]")).unwrap();
+    assert_eq!(
+        start(&engine(), text).reload(&uses_it).unwrap_err().message(),
+        "a reload cannot give 'm' its value, since it does not bind the reference 'x' again"
+    );
+}
+
+#[test]
+fn a_reference_may_be_the_first_statement_and_a_class_the_last() {
+    // Just before the reference, the top level initializes the static fields of the library's class.
+    let text = "auto& x = Last::count; x += 4; auto digits = monoid::Integer();
+        string show() { return `${Last::count}`; } class Last { static int count = 1; }";
+    assert_eq!(shown_after(text, text), "5");
+}
+
+#[test]
 fn a_lambda_is_told_from_others_of_its_text() {
     let text = "function<int(int)> f = x => x * 2; string show() { return `${f(4)}`; }";
     assert_eq!(shown_after(text, &format!("auto ys = [1].map(x => x * 2); {text}")), "8");

@@ -8,7 +8,7 @@ use hashbrown::{HashMap, HashSet};
 use super::Lowerer;
 use crate::ir::{GlobalId, Primitive, Value};
 use crate::source::Span;
-use crate::typed::visit::{Node, walk};
+use crate::typed::visit::Node;
 use crate::typed::{Expr, ExprKind, LocalId, Stmt};
 use crate::types::TypeId;
 
@@ -47,31 +47,53 @@ impl<'p> Lowerer<'p> {
     }
 
     fn stretch(&mut self, statements: &'p [Stmt]) {
-        let (mut definitions, mut bound) = (Vec::new(), HashSet::new());
-        walk(statements, &mut |node| match node {
-            Node::Stmt(Stmt::Define(global, value)) => definitions.push((*global, value)),
-            Node::Stmt(Stmt::Let(local, _)) => _ = bound.insert(*local),
-            _ => {}
-        });
-        let [first, last] = [0, statements.len() - 1].map(|at| self.span_of(&statements[at]));
+        let (first, last) = (self.span_of(&statements[0]), statements.iter().rev().find_map(|last| self.span_of(last)));
+        let (Some(first), Some(last)) = (first, last) else { return self.block(statements) };
         let is_new = self.is_pending(first);
         let (again, after) = (self.split(is_new), self.new_block());
+        let earlier_definitions = self.module.definitions.len();
         self.block(statements);
         self.jump(after, &[], again);
 
         let has_grown = self.is_pending(last);
         self.when(has_grown, |lowerer| lowerer.at(last).fail("a reference ends with the entry that declares it"));
-        definitions.iter().for_each(|definition| self.readiness.is_defined[definition.0] = false);
-        for (global, value) in definitions {
-            let mut used = None;
-            locals_in(Node::Expr(value), |local| used = used.or(bound.get(&local).copied()));
-            match used {
-                Some(reference) => self.fail_if_due(global, reference),
-                None => self.initialize_if_due(global, value),
+        // The second version defines the same globals, and lists them again.
+        for global in self.module.definitions.split_off(earlier_definitions) {
+            self.readiness.is_defined[global] = false;
+        }
+        let mut references = HashSet::new();
+        for statement in statements {
+            match statement {
+                Stmt::Let(local, _) => _ = references.insert(*local),
+                Stmt::Block(static_fields) => {
+                    static_fields.iter().for_each(|field| self.define_again(field, &references))
+                }
+                _ => self.define_again(statement, &references),
             }
-            self.readiness.is_defined[global] = true;
         }
         self.continue_in(after);
+    }
+
+    /// Lowers a statement for the second version of its stretch, if it defines a global or the globals of a pattern.
+    fn define_again(&mut self, statement: &'p Stmt, references: &HashSet<LocalId>) {
+        let (mut globals, mut used) = (Vec::new(), None);
+        Node::Stmt(statement).walk(&mut |node| {
+            if let Node::Stmt(Stmt::Define(global, _)) = node {
+                globals.push(*global);
+            }
+        });
+        locals_in(Node::Stmt(statement), |local| used = used.or(references.get(&local).copied()));
+        match used {
+            _ if globals.is_empty() => {}
+            None => self.statement(statement),
+            Some(reference) => {
+                for global in globals {
+                    self.fail_if_due(global, reference);
+                    self.module.definitions.push(global);
+                    self.readiness.is_defined[global] = true;
+                }
+            }
+        }
     }
 
     fn fail_if_due(&mut self, global: GlobalId, reference: LocalId) {
@@ -83,12 +105,13 @@ impl<'p> Lowerer<'p> {
         self.when(is_due, |lowerer| lowerer.at(global.span).fail(&message));
     }
 
-    fn span_of(&self, statement: &Stmt) -> Span {
+    /// Where the script wrote a statement of the top level. The block for a class's static fields has no such place.
+    fn span_of(&self, statement: &Stmt) -> Option<Span> {
         match statement {
-            Stmt::Let(local, _) => self.local(*local).span,
-            Stmt::Define(global, _) => self.program.globals[*global].span,
-            Stmt::If(arms, _) => arms[0].0.span,
-            _ => self.state.span,
+            Stmt::Let(local, _) => Some(self.local(*local).span),
+            Stmt::Define(global, _) => Some(self.program.globals[*global].span),
+            Stmt::If(arms, _) => Some(arms[0].0.span),
+            _ => None,
         }
     }
 

@@ -149,11 +149,11 @@ impl Shared {
         }
     }
 
-    /// Whether this run of the top level is to run the statement at an offset.
+    /// Whether this run of the top level is to run the statement at an offset. The library's files have none.
     pub fn is_pending(&self, file: FileId, offset: u32) -> bool {
         match &self.pending {
             Pending::Everything => true,
-            Pending::From(firsts) => offset >= firsts[file.0 as usize],
+            Pending::From(firsts) => firsts.get(file.0 as usize).is_some_and(|&first| offset >= first),
             Pending::Globals(_) => false,
         }
     }
