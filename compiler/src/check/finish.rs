@@ -100,7 +100,7 @@ impl Checker<'_> {
     }
 
     /// Whether the script itself has declared it.
-    fn is_own_class(&self, class: ClassId) -> bool {
+    pub fn is_own_class(&self, class: ClassId) -> bool {
         self.classes[class].template.is_some() && !self.sources.is_library(self.out.types.classes[class].span)
     }
 

@@ -81,6 +81,10 @@ impl<'a> Checker<'a> {
         if let Some(name) = &lambda.name {
             self.name_local(local, name);
         }
+        // If it has captured nothing, then those that call it need not capture it.
+        if matches!(&value.kind, ExprKind::Lambda(captures) if captures.is_empty()) {
+            self.frame.constants.insert(local, value.clone());
+        }
         Stmt::Let(local, value)
     }
 

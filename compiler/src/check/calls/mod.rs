@@ -10,4 +10,5 @@ pub mod mismatch;
 pub mod overload_index;
 pub mod overloads;
 pub mod place_calls;
+mod responders;
 pub mod tables;

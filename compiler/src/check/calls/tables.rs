@@ -240,8 +240,10 @@ impl Checker<'_> {
             }
         }
         let dynamic = self.tables.dynamic.clone();
+        let responders = self.responders(&dynamic);
         for (selector, table) in self.tables.selectors.clone() {
-            for &ty in &dynamic {
+            let is_by_name = selector.item.is_none() && !selector.name.starts_with("operator");
+            for ty in if is_by_name { responders.for_method(&selector.name) } else { dynamic.clone() } {
                 if self.might_respond(ty, &selector) && self.tables.tried.insert((table, ty)) {
                     let thunk = self.dynamic_method(ty, &selector, table);
                     self.out.dispatches[table].targets.push((ty, thunk));

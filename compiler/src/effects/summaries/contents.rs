@@ -54,12 +54,32 @@ pub fn add_flow(flows: &mut Vec<Flow>, flow: Flow) -> bool {
     })
 }
 
+/// The paths that no other covers, in their order. Only those with one root are compared.
+fn widest(paths: Vec<Path>) -> Vec<Path> {
+    if paths.len() < 2 {
+        return paths;
+    }
+    let mut by_root: HashMap<(Root, TypeId), Vec<usize>> = HashMap::new();
+    for (at, path) in paths.iter().enumerate() {
+        let rivals = by_root.entry((path.root, path.root_type)).or_default();
+        add_widest(rivals, at, |&one, &other| paths[one].covers(&paths[other]));
+    }
+    let mut kept: Vec<usize> = by_root.into_values().flatten().collect();
+    kept.sort_unstable();
+    kept.into_iter().map(|at| paths[at].clone()).collect()
+}
+
+/// An origin can cover another only if this is the same for both: their root, or nothing if they are foreign.
+fn family(origin: &Path) -> Option<(Root, TypeId)> {
+    (!origin.is_foreign()).then_some((origin.root, origin.root_type))
+}
+
 /// The places that a handle may be a copy of. Only a vague one can cover another, so only those are searched.
 #[derive(Default)]
 struct Origins {
     found: Vec<Path>,
     seen: HashSet<Path>,
-    widest_vague: Vec<Path>,
+    widest_vague: HashMap<Option<(Root, TypeId)>, Vec<Path>>,
 }
 
 impl Origins {
@@ -68,13 +88,17 @@ impl Origins {
             return;
         }
         if path.is_vague() {
-            add_widest(&mut self.widest_vague, path.clone(), Path::covers_origin);
+            add_widest(self.widest_vague.entry(family(&path)).or_default(), path.clone(), Path::covers_origin);
         }
         self.found.push(path);
     }
 
     fn has_wider(&self, path: &Path) -> bool {
-        self.widest_vague.iter().any(|vague| vague != path && vague.covers_origin(path))
+        self.widest_vague
+            .get(&family(path))
+            .into_iter()
+            .flatten()
+            .any(|vague| vague != path && vague.covers_origin(path))
     }
 
     fn into_widest(mut self) -> Vec<Path> {
@@ -199,19 +223,16 @@ impl Contents {
             if from.len() == 1 {
                 return places.clone();
             }
-            for place in places {
-                add_widest(&mut found, place.clone(), Path::covers);
-            }
+            found.extend(places.iter().cloned());
         }
-        found.into()
+        widest(found).into()
     }
 
     fn follow(&self, types: &Types, path: &Path, step: Step) -> Paths {
-        let ((copies, targets), mut found) = (self.trace(path), Vec::new());
-        for copy in copies {
-            let place = if self.is_own(copy.root) { Path::new(Root::Made, step.ty()) } else { copy.then(step) };
-            add_widest(&mut found, place, Path::covers);
-        }
+        let (copies, targets) = self.trace(path);
+        let place =
+            |copy: Path| if self.is_own(copy.root) { Path::new(Root::Made, step.ty()) } else { copy.then(step) };
+        let mut found = widest(copies.into_iter().map(place).collect());
         // Only a `shared_ptr` says what kind of object it leads to.
         let is_typed = matches!(step, Step::Deref(ty) if !types.is_handle(ty));
         for target in targets.into_iter().filter(|target| !is_typed || target.ty() == step.ty()) {
