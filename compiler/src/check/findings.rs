@@ -138,32 +138,45 @@ impl Checker<'_> {
 
     /// Takes the functions that were only tried, and failed, out of their tables, and drops those that nothing needs.
     pub fn prune(&mut self, is_broken: &Table<FuncId, bool>) {
-        let mut indirect = Vec::new();
-        for table in self.out.dispatches.iter_mut() {
-            table.targets.retain(|target| table.kind == DispatchKind::Override || !is_broken[target.1]);
-            table.targets.sort_unstable();
-            if table.kind != DispatchKind::Override || table.targets.iter().any(|target| target.1 != table.targets[0].1)
-            {
-                indirect.extend(table.targets.iter().map(|target| target.1));
-            }
-        }
-        let mut roots = indirect.clone();
-        indirect.into_iter().for_each(|function| self.out.functions[function].is_indirect = true);
-        for hooks in self.out.types.classes.iter_mut().map(|class| &mut class.hooks) {
-            for hook in [&mut hooks.display, &mut hooks.equals, &mut hooks.destructor] {
-                *hook = hook.filter(|&function| !is_broken[function]);
-                roots.extend(*hook);
-            }
-        }
-        for field in self.out.types.classes.iter_mut().flat_map(|class| &mut class.fields) {
-            field.initializer = field.initializer.filter(|&function| !is_broken[function]);
-            roots.extend(field.initializer);
-        }
+        let mut roots = self.prune_tables(is_broken);
+        roots.extend(self.prune_classes(is_broken));
         roots.extend(self.roots());
         let is_needed = self.needed_by(roots);
         for id in self.out.functions.ids().filter(|&id| !is_needed[id] || is_broken[id]) {
             self.out.functions[id].body = None;
         }
+    }
+
+    /// Gives the functions that are left to be called through a table.
+    fn prune_tables(&mut self, is_broken: &Table<FuncId, bool>) -> Vec<FuncId> {
+        let mut indirect = Vec::new();
+        for table in self.out.dispatches.iter_mut() {
+            let is_of_overrides = table.kind == DispatchKind::Override;
+            table.targets.retain(|&(_, function)| is_of_overrides || !is_broken[function]);
+            table.targets.sort_unstable();
+            // A method that nothing overrides is called directly.
+            let functions: Vec<_> = table.targets.iter().map(|&(_, function)| function).collect();
+            if !is_of_overrides || functions.iter().any(|&function| function != functions[0]) {
+                indirect.extend(functions);
+            }
+        }
+        for &function in &indirect {
+            self.out.functions[function].is_indirect = true;
+        }
+        indirect
+    }
+
+    /// Takes the hooks and the initializers of fields that have a mistake from their classes, and gives the others.
+    fn prune_classes(&mut self, is_broken: &Table<FuncId, bool>) -> Vec<FuncId> {
+        let mut kept = Vec::new();
+        for class in self.out.types.classes.iter_mut() {
+            let hooks = [&mut class.hooks.display, &mut class.hooks.equals, &mut class.hooks.destructor];
+            for function in hooks.into_iter().chain(class.fields.iter_mut().map(|field| &mut field.initializer)) {
+                *function = function.filter(|&function| !is_broken[function]);
+                kept.extend(*function);
+            }
+        }
+        kept
     }
 
     pub fn roots(&self) -> Vec<FuncId> {

@@ -18,6 +18,7 @@ use crate::diagnostic::Diagnostic;
 use crate::id::{FuncId, Id, Table};
 use crate::resolve::{DeclaredEnumId, DeclaredId, Source, Symbol, TemplateId, VariableId};
 use crate::source::Span;
+use crate::syntax::ast::FunctionKind;
 use crate::typed::{Checked, Purpose};
 use crate::types::{ClassId, TypeId};
 
@@ -101,10 +102,22 @@ impl Checker<'_> {
         if self.has_unknown_base(class) {
             return;
         }
+        self.check_overrides_by_name(class);
         let inherited = self.inherited_fields(class);
         for own in 0..self.classes[class].fields.len() {
             if self.classes[class].fields[own].declarator.initializer.is_some() {
                 self.field_default(class, inherited + own);
+            }
+        }
+    }
+
+    /// Whether a method's parameters are those of an inherited one may depend on the type arguments. Its name does not.
+    fn check_overrides_by_name(&mut self, class: ClassId) {
+        let base = self.out.types.classes[class].base.map(|base| self.classes[base].scope);
+        for method in self.classes[class].methods.clone() {
+            let Some(ast) = self.names.functions[method].ast().filter(|ast| ast.is_override) else { continue };
+            if base.and_then(|base| self.member(base, &ast.name.text)).is_none() {
+                self.report_nothing_to_override(&ast.name);
             }
         }
     }
@@ -128,6 +141,8 @@ impl Checker<'_> {
                 let base = self.open_instance(template);
                 Some(self.out.types.classes[base].value)
             }
+            // Whatever its arguments are, an array or a map is no class.
+            Symbol::TypeFormer(_) => Some(TypeId::VOID),
             _ => None,
         }
     }
@@ -138,6 +153,14 @@ impl Checker<'_> {
         self.classes[top].template.is_some_and(|template| self.names.templates[template].ast.base.is_some())
     }
 
+    /// Whether a name without a qualifier might be inherited, in the code that is being checked.
+    pub fn may_be_inherited(&mut self, name: &str) -> bool {
+        let Some(class) = self.frame.class.filter(|_| self.is_checking_unused) else { return false };
+        self.is_open_class(class)
+            && self.has_unknown_base(class)
+            && self.member(self.classes[class].scope, name).is_none()
+    }
+
     fn has_unchecked_code(&self, id: DeclaredId, coverage: &Coverage) -> bool {
         let (declared, span) = (&self.names.functions[id], self.declared_span(id));
         let is_wanted = match declared.source {
@@ -146,8 +169,9 @@ impl Checker<'_> {
             // A lambda in a function that was only tried is declared again when that is checked here.
             Source::Lambda(_, class) => coverage.is_settled.get(self.out.lambdas[&class].parent) != Some(&false),
             // An unused method need not work for the types of any one instance.
-            Source::Script(_) => declared.class.is_none_or(|class| {
-                self.classes[class].arguments.is_empty() || (self.is_open_class(class) && !self.has_unknown_base(class))
+            Source::Script(ast) => declared.class.is_none_or(|class| {
+                let builds_unknown_base = ast.kind == FunctionKind::Constructor && self.has_unknown_base(class);
+                self.classes[class].arguments.is_empty() || (self.is_open_class(class) && !builds_unknown_base)
             }),
         };
         let defaults = declared.parameters().iter().filter_map(|parameter| parameter.default.as_ref());

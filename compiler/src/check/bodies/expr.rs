@@ -262,8 +262,17 @@ impl<'a> Checker<'a> {
     }
 
     pub fn local_value(&mut self, path: &ast::Path) -> Option<Expr> {
-        let name = path.as_name()?;
+        let [ast::Segment { name, type_arguments }] = &path.segments[..] else { return None };
         let local = self.frame.find(&name.text)?;
+        if type_arguments.is_some() {
+            // A variable hides a function, but not a type: `map<int, int>()` may stand beside a local called `map`.
+            if self.lookup(self.frame.scope, &name.text, Wanted::Anything).is_some_and(|entry| entry.symbol.is_type()) {
+                return None;
+            }
+            let message = format!("'{name}' is a variable here, and takes no type arguments");
+            let hint = "to call a function of that name, give the variable another";
+            return Some(self.error_with_hint(Code::WrongKindOfName, path.span, message, hint));
+        }
         self.offer_scope(name, self.frame.scope);
         self.record_local(name, local);
         Some(match self.frame.constants.get(&local) {

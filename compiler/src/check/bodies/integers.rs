@@ -7,6 +7,7 @@ use crate::diagnostic::Code;
 use crate::interface::LanguageItem;
 use crate::source::Span;
 use crate::syntax::ast::BinaryOperator as Operator;
+use crate::syntax::token_spans;
 use crate::typed::{Builtin, Expr, ExprKind};
 use crate::types::TypeId;
 
@@ -14,8 +15,10 @@ impl Checker<'_> {
     /// Whether an int converts to a `uint64` by itself: it is a constant that is not negative, or spells its 64 bits.
     pub fn fits_unsigned(&self, int: &Expr) -> bool {
         let spells_bits = || {
-            let text = self.sources.text(int.span).trim_matches(['(', ')', ' ']);
-            text.starts_with('0') && text.chars().all(|character| character == '_' || character.is_ascii_alphanumeric())
+            let text = self.sources.text(int.span);
+            let tokens = token_spans(int.span.file, text).into_iter().map(|token| &text[token.range()]);
+            let words: Vec<_> = tokens.filter(|&token| token != "(" && token != ")").collect();
+            matches!(words[..], [literal] if literal.starts_with('0'))
         };
         int.ty == TypeId::INT && int.as_constant().is_some_and(|word| word.cast_signed() >= 0 || spells_bits())
     }

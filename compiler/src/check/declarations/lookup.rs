@@ -96,6 +96,9 @@ impl Checker<'_> {
         let (first, rest) = path.segments.split_first()?;
         let Some(second) = rest.first() else {
             self.offer_scope(&first.name, scope);
+            if wanted == Wanted::Anything && self.may_be_inherited(&first.name.text) {
+                return None;
+            }
             let found = self.lookup(scope, &first.name.text, wanted);
             if found.is_none() {
                 self.report_missing(scope, &first.name, if wanted == Wanted::Type { "type" } else { "name" });
@@ -131,7 +134,7 @@ impl Checker<'_> {
         self.offer_scope(name, scope);
         if name.text == "super" {
             let base = self.frame.class.and_then(|class| self.out.types.classes[class].base);
-            if base.is_none() {
+            if base.is_none() && !self.may_be_inherited(&name.text) {
                 self.error(Code::UnknownName, name.span, "'super' stands only in a class that has a base");
             }
             return base

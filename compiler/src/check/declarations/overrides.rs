@@ -1,6 +1,7 @@
 //! The rules between one function and another: overrides, abstract methods, overloads that cannot be told
 //! apart, and copy constructors.
 
+use super::lookup::Wanted;
 use crate::check::Checker;
 use crate::diagnostic::Code;
 use crate::id::FuncId;
@@ -11,13 +12,17 @@ use crate::typed::{Builtin, Expr, Function, Stmt};
 use crate::types::{ClassId, TypeId};
 
 impl Checker<'_> {
+    pub fn report_nothing_to_override(&mut self, name: &crate::syntax::ast::Name) {
+        let message = format!("'{name}' says override, but no base has a method with its name and parameters");
+        self.error(Code::InvalidOverride, name.span, message);
+    }
+
     pub fn check_override(&mut self, class: ClassId, method: DeclaredId) {
         let Some(ast) = self.names.functions[method].ast() else { return };
         let (name, span) = (&ast.name.text, ast.name.span);
         let Some(overridden) = self.overridden_by(class, method, name) else {
             if ast.is_override {
-                let message = format!("'{name}' says override, but no base has a method with its name and parameters");
-                self.error(Code::InvalidOverride, span, message);
+                self.report_nothing_to_override(&ast.name);
             }
             return;
         };
@@ -84,12 +89,20 @@ impl Checker<'_> {
     pub fn check_copy_constructors(&mut self, class: ClassId) {
         let own = self.out.types.classes[class].value;
         for &constructor in self.classes[class].constructors.clone().iter() {
-            // Only a parameter that names the class is looked at, since an unused constructor need not fit an instance.
-            let (declared, span) = (&self.names.functions[constructor], self.declared_span(constructor));
-            let [Parameter { ty: Some(written), .. }] = declared.parameters() else { continue };
+            let (declared, span) = (self.names.functions[constructor], self.declared_span(constructor));
+            let [Parameter { ty: Some(written), .. }, others @ ..] = declared.parameters() else { continue };
             let TypeKind::Path(path) = &written.kind else { continue };
-            let names_class = |name: &str| name == "Self" || name == self.sources.text(span);
-            if path.segments.last().is_some_and(|last| names_class(&last.name.text))
+            // An unused constructor of a generic need not fit an instance, so there the type is worked out only if it
+            // could be the class.
+            let name = &path.last_name().text;
+            let could_be_class = self.classes[class].arguments.is_empty()
+                || name == self.sources.text(span)
+                || name == "Self"
+                || self
+                    .lookup(declared.scope, name, Wanted::Type)
+                    .is_some_and(|entry| matches!(entry.symbol, Symbol::Alias(_)));
+            if could_be_class
+                && others.iter().all(|other| other.default.is_some())
                 && !self.is_generic(constructor)
                 && self.shape(constructor, &[]).parameters[0].0 == own
             {
@@ -98,7 +111,10 @@ impl Checker<'_> {
                     Code::InvalidDeclaration,
                     span,
                     message,
-                    "a copy runs no script code: remove it, or make it a method",
+                    match others {
+                        [] => "a copy runs no script code: remove it, or make it a method",
+                        _ => "a copy runs no script code: take the default from its second parameter",
+                    },
                 );
             }
         }
