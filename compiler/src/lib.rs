@@ -131,7 +131,8 @@ fn check_text(
     if unit.damage.is_total() || !library.errors.is_empty() {
         return None;
     }
-    let names = resolve::resolve(&unit, library);
+    let mut names = resolve::resolve(&unit, library);
+    sources.imported = std::mem::take(&mut names.imported);
     let check::Outcome { program, diagnostics: found, .. } = check::check(names, sources, options, None);
     passed(diagnostics, found.into_iter().filter(|found| !unit.damage.explains(found, sources)))?;
     diagnostics.extend(lints::lint(&unit, &program, library.interface()));

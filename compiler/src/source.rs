@@ -104,16 +104,29 @@ pub(crate) struct LibraryFile {
     pub counted: OnceLock<SourceFile>,
 }
 
+/// What an imported file declares, and under which names.
+#[derive(Clone, Debug)]
+pub struct ImportedFile {
+    /// From the folder of the main file.
+    pub path: String,
+    /// What stands before each of its names, such as `shop::duty::`.
+    pub prefix: String,
+    /// Its globals, types and functions, each with the namespaces around it.
+    pub names: Vec<String>,
+}
+
 /// Every file of one program.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<SourceFile>,
+    /// One for each file but the main one, once names have been resolved.
+    pub imported: Vec<ImportedFile>,
     library: Arc<[LibraryFile]>,
 }
 
 impl Sources {
     pub(crate) fn with_library(library: Arc<[LibraryFile]>) -> Self {
-        Self { files: Vec::new(), library }
+        Self { files: Vec::new(), imported: Vec::new(), library }
     }
 
     pub fn add(&mut self, file: SourceFile) -> FileId {

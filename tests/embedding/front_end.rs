@@ -42,6 +42,39 @@ fn errors(text: &str) -> Vec<(Code, u32)> {
 }
 
 #[test]
+fn a_module_keeps_its_state_under_another_name() {
+    let counter = "enum Kind { plain, odd } class Item { int n; Kind kind; static int made; } class Box<T> { T value; }
+        namespace inner { Box<Item> box; } var held = Item(100, Kind::odd);
+        coroutine int count() { for (int i = 0; ; i += 1000) { yield i; } } auto counting = count();
+        function<int(int)> twice = x => 2 * x;
+        int next() { counting.next(); return twice(++inner::box.value.n) + Item::made++ + held.n + counting.value(); }";
+    let mut engine = Engine::new();
+    engine.loader(Texts(vec![("a", counter), ("b", counter), ("outer", r#"import "a" as deep; "#)]));
+    let compile = |text: &str| engine.compile("main", text).unwrap();
+    let mut script = compile(r#"import "a" as a;"#).start(Default::default()).unwrap();
+    let steps = [
+        (r#"import "a" as a;"#, "a::next"),
+        (r#"import "a" as renamed;"#, "renamed::next"),
+        (r#"import "a";"#, "next"),
+        (r#"import "outer" as outer;"#, "outer::deep::next"),
+        (r#"import "b" as a; import "a" as b;"#, "b::next"),
+        (r#"import "a" as a; import "b" as b;"#, "a::next"),
+    ];
+    for (round, (text, next)) in (0..).zip(steps) {
+        let (program, save) = (compile(text), script.save().unwrap());
+        let mut loaded = program.instantiate(Default::default());
+        assert_eq!(loaded.load(&save).unwrap(), [], "{text}");
+        assert_eq!(script.reload(&program).unwrap(), [], "{text}");
+        assert_eq!([call(&mut script, next), call(&mut loaded, next)], [102 + 1003 * round; 2], "{text}");
+    }
+
+    // The module that takes over a name does not get the state of the one that had it.
+    let losses = script.reload(&compile(r#"import "b" as a;"#)).unwrap();
+    assert!(losses.iter().any(|loss| loss.to_string() == "global '(old)::a::held' is gone"), "{losses:?}");
+    assert_eq!(call(&mut script, "a::next"), 102);
+}
+
+#[test]
 fn checking_goes_on_after_a_syntax_error_without_echoing_it() {
     let text = "int total = 1 +;
         int f() { return 1 +; }

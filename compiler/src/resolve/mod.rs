@@ -7,6 +7,7 @@
 
 mod declarations;
 mod free_names;
+mod imported;
 mod library;
 mod modules;
 mod scopes;
@@ -24,6 +25,7 @@ pub use self::suggest::nearest_name;
 use crate::diagnostic::Diagnostic;
 use crate::id::Table;
 use crate::interface::Library;
+use crate::source::ImportedFile;
 use crate::syntax::ast::Name;
 use crate::syntax::{FileParser, Unit};
 
@@ -40,6 +42,8 @@ pub struct Names<'a> {
     pub top_level: Vec<Step<'a>>,
     /// The name in each `namespace` and after each `as`, with the scope that it stands in.
     pub namespace_names: Vec<(&'a Name, ScopeId)>,
+    /// One for each file but the main one.
+    pub imported: Vec<ImportedFile>,
     pub errors: Vec<Diagnostic>,
     /// For the declarations of the library that no earlier program has needed.
     parser: OnceCell<FileParser<'a>>,
@@ -56,6 +60,7 @@ pub fn resolve<'a>(unit: &'a Unit, library: &'a Library) -> Names<'a> {
         usings: Table::default(),
         top_level: Vec::new(),
         namespace_names: Vec::new(),
+        imported: Vec::new(),
         errors: Vec::new(),
         parser: OnceCell::new(),
     };

@@ -10,13 +10,15 @@
 //! shop.ab:  import "tax.ab" as duty;    import "util.ab";   // shop sees util's names too, but not main's
 //! ```
 //!
-//! What a module declares is known to the host, and across reloads, by the shortest way to it from the main file:
-//! `shop::duty::rate` here.
+//! What a module declares is known to the host by the shortest way to it from the main file: `shop::duty::rate` here.
+//! A reload is told which file has declared each such name, so that it can follow a module whose way has changed.
 
 use std::collections::VecDeque;
 
 use super::declarations::Addition;
+use super::imported::paths_from_main;
 use super::{LIBRARY, Names, SCRIPT, ScopeId, Step, StepKind, Symbol, passing_of};
+use crate::source::ImportedFile;
 use crate::syntax::ast::{self, File, Item, Name, StmtKind};
 use crate::types::Passing;
 
@@ -51,6 +53,8 @@ pub fn declare<'a>(names: &mut Names<'a>, files: &'a [File]) {
             linker.share(file, root);
         }
     }
+    let imported = paths_from_main(files).into_iter().enumerate().filter(|&(file, _)| file != MAIN);
+    linker.names.imported = imported.map(|(file, path)| linker.describe(file, path)).collect();
 }
 
 /// The files that one imports, each with its name if it is imported with `as`.
@@ -169,6 +173,19 @@ impl<'a> Linker<'_, 'a> {
                 table.push(Line::Add(addition));
             });
         }
+    }
+
+    fn describe(&self, file: usize, path: String) -> ImportedFile {
+        let (mut namespaces, mut names) = (Vec::new(), Vec::new());
+        for line in self.tables[file].iter().flatten() {
+            match line {
+                Line::Open(name) => namespaces.push(format!("{name}::")),
+                Line::Close => _ = namespaces.pop(),
+                Line::Add(Addition::Symbol(name, _)) => names.push(namespaces.concat() + &name.text),
+                Line::Add(Addition::Using(_) | Addition::Module(..)) => {}
+            }
+        }
+        ImportedFile { path, prefix: self.names.scopes[self.module(self.homes[file])].prefix.clone(), names }
     }
 
     /// Copies a file's table into a module that sees it, unless that is its home.

@@ -98,6 +98,7 @@ impl Instance {
         let (saved, Described { description, .. }) = (file.description().map_err(Error::usage)?, &*self.described());
 
         let how = if saved.version == description.version { Migration::Continuation } else { Migration::Reload };
+        let saved = saved.renamed_for(description).unwrap_or(saved);
         let matching = Matching::new(&saved, description, &self.executable().program.module.types);
         let arrival = new.arrive(&matching, file.body, None, &how)?;
         new.pair_with_handles(self);
@@ -115,7 +116,9 @@ impl Instance {
         self.catch_up()?;
         let (old, described) = (self.described(), Described::new(executable));
         let types = &executable.program.module.types;
-        let matching = Matching::new(&old.description, &described.description, types);
+        let renamed = old.description.renamed_for(&described.description);
+        let before = renamed.as_ref().unwrap_or(&old.description);
+        let matching = Matching::new(before, &described.description, types);
         let (mut body, mut kept) = (Vec::new(), Kept::default());
         if let Migration::Extension(_) = how {
             kept.lendable = lendable_types(&self.executable().program.module.types, types, &matching);

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use abreast_compiler::ir::Function;
 use abreast_compiler::program::Program;
-use abreast_compiler::source::Span;
+use abreast_compiler::source::{ImportedFile, Span};
 use abreast_compiler::types::{self, ClassId, ClassKind, Structure, TypeId};
 use abreast_compiler::types::{ENUM_TAG, OPTIONAL_FLAG, OPTIONAL_VALUE};
+use twox_hash::XxHash3_64;
 
 use super::containers::give_saved_names;
 use super::description::{Class, Description, Enum, Field, Frame, Global, LINK, Lambda, Layout, Origin};
-use super::description::{Member, Passing, Signature, Stop, Ty, Type, Variants};
+use super::description::{Import, Member, Passing, Signature, Stop, Ty, Type, Variants};
 use super::landmark::{Landmark, Tokens};
 use crate::execute::Executable;
 
@@ -35,6 +36,11 @@ pub fn describe(executable: &Executable) -> Description {
         is_const: global.is_const,
         origin: if program.sources.is_library(global.span) { Origin::Library } else { Origin::Script },
     };
+    let import = |file: &ImportedFile| Import {
+        path: XxHash3_64::oneshot(file.path.as_bytes()),
+        prefix: file.prefix.clone(),
+        names: file.names.clone(),
+    };
     let mut types: Vec<_> = module.types.ids().map(|ty| describer.ty(ty)).collect();
     give_saved_names(&module.types, &mut types);
     Description {
@@ -46,6 +52,7 @@ pub fn describe(executable: &Executable) -> Description {
             .map(|&span| describer.tokens.hash_without(span, &describer.lambdas))
             .collect(),
         version: describer.tokens.version(),
+        imports: program.sources.imported.iter().map(import).collect(),
     }
 }
 

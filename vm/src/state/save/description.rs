@@ -22,7 +22,7 @@ impl Ty {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Description {
     /// A hash of the tokens of the program's files.
     pub version: u64,
@@ -30,9 +30,21 @@ pub struct Description {
     pub globals: Vec<Global>,
     /// For each top-level statement, a hash of its tokens outside any lambda.
     pub statements: Vec<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub imports: Vec<Import>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+/// A file other than the main one, and the names that it declares.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Import {
+    /// A hash of its path from the main file, since a save should not give away a folder.
+    pub path: u64,
+    /// What stands before each of the names, wherever else the description has them.
+    pub prefix: String,
+    pub names: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Global {
     pub name: String,
     #[serde(rename = "type")]

@@ -8,7 +8,7 @@
 //! | say what the program has | `describe`, which gives a `description`, with a `landmark` for each lambda and `yield`, and fixed names for `containers` |
 //! | write the values | `write`, and `file` for the header and the checksum |
 //! | make sure of what has been read | `file`, `description`, `body` and `check`, all in safe code |
-//! | pair old names with new ones | `matching`, `moves` for fields, and `resumption` for coroutines |
+//! | pair old names with new ones | `renaming` for modules, `matching`, `moves` for fields, and `resumption` for coroutines |
 //! | build the new values | `read`, which trusts only what `check` has passed |
 
 mod body;
@@ -21,6 +21,7 @@ mod landmark;
 mod matching;
 mod moves;
 mod read;
+mod renaming;
 mod resumption;
 mod validate;
 mod write;
