@@ -2,11 +2,12 @@
 //!
 //! Leaving by the end, a jump or a `return` emits the entries in place. For errors, each entry has one block that does
 //! its part and jumps to the block of the entry below, made when something first can raise.
+//! A jump or a `return` past very many entries goes through such a chain too, or their code would grow as a square.
 
 use super::Lowerer;
 use crate::ir::coroutine::{DONE, STATE};
 use crate::ir::marks::MarkId;
-use crate::ir::{BlockId, Exit, Op, Primitive, Value};
+use crate::ir::{BlockId, Edge, Exit, Op, Primitive, Value};
 use crate::types::{TypeId, Types};
 
 /// Whether nothing can tell when a value of the type is dropped.
@@ -43,6 +44,18 @@ pub enum Cleanup {
 pub struct Entry {
     cleanup: Cleanup,
     handler: Option<BlockId>,
+    /// For each way out that shares its cleanup, the block that does this entry's part.
+    exits: Vec<(WayOut, BlockId)>,
+}
+
+/// A way out of more entries than this shares its cleanup with the others that lead to the same place.
+const MANY_ENTRIES: usize = 32;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum WayOut {
+    Jump(BlockId),
+    /// It has the type of the word that is returned, if there is one.
+    Return(Option<TypeId>),
 }
 
 /// Where `break` and `continue` go, and how many entries stay.
@@ -58,7 +71,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn defer(&mut self, cleanup: Cleanup) {
-        self.state.cleanups.push(Entry { cleanup, handler: None });
+        self.state.cleanups.push(Entry { cleanup, handler: None, exits: Vec::new() });
     }
 
     pub(super) fn defer_drop(&mut self, address: Value, ty: TypeId) {
@@ -107,7 +120,10 @@ impl Lowerer<'_> {
                 taken.push(std::mem::replace(&mut entry.cleanup, Cleanup::Nothing));
                 is_stale = true;
             }
-            entry.handler = entry.handler.filter(|_| !is_stale);
+            if is_stale {
+                entry.handler = None;
+                entry.exits.clear();
+            }
         }
         taken.reverse();
         taken
@@ -184,6 +200,43 @@ impl Lowerer<'_> {
                 cleanup => self.clean(cleanup),
             }
         }
+    }
+
+    /// Whether a way out of the entries from `depth` on should go through [`Self::leave_by_chain`].
+    pub(super) fn has_many_entries(&self, depth: usize) -> bool {
+        self.depth() - depth > MANY_ENTRIES
+    }
+
+    /// Ends the block with a jump to shared code that cleans up from `depth` on, and then takes the way out.
+    /// `word` is passed along to be returned.
+    pub(super) fn leave_by_chain(&mut self, depth: usize, way: WayOut, word: Option<Value>) {
+        let block_for = |entry: &Entry| entry.exits.iter().find(|exit| exit.0 == way).map(|exit| exit.1);
+        let made = (depth..self.depth()).rev().find_map(|index| Some((index, block_for(&self.state.cleanups[index])?)));
+        let (current, carried) = (self.state.block, word.map(|word| self.state.function.insts[word].ty));
+        let start_link = |lowerer: &mut Self| {
+            let block = lowerer.new_block();
+            lowerer.state.block = block;
+            (block, carried.map(|ty| lowerer.state.function.add_parameter(block, Op::Parameter, ty)))
+        };
+        let mut below = match (made, way) {
+            (Some((_, block)), _) | (None, WayOut::Jump(block)) => block,
+            (None, WayOut::Return(_)) => {
+                let (block, word) = start_link(self);
+                self.exit_to(Exit::Return(word), current);
+                block
+            }
+        };
+        for index in made.map_or(depth, |(index, _)| index + 1)..self.depth() {
+            let cleanup = self.state.cleanups[index].cleanup;
+            if !matches!(cleanup, Cleanup::Unbuild(..) | Cleanup::Abandon(_) | Cleanup::Plain(..) | Cleanup::Nothing) {
+                let (block, word) = start_link(self);
+                self.clean(cleanup);
+                self.jump(below, word.as_slice(), current);
+                below = block;
+            }
+            self.state.cleanups[index].exits.push((way, below));
+        }
+        self.exit(Exit::Jump(Edge { block: below, args: word.into_iter().collect() }));
     }
 
     fn clean(&mut self, cleanup: Cleanup) {

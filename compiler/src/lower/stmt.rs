@@ -1,7 +1,7 @@
 //! Statements.
 
 use super::Lowerer;
-use super::cleanup::{Cleanup, Target};
+use super::cleanup::{Cleanup, Target, WayOut, dies_unseen};
 use super::parts::Cut;
 use super::place::{Loan, Loans, Variable};
 use super::region::Name;
@@ -142,6 +142,9 @@ impl<'p> Lowerer<'p> {
 
     fn jump_out(&mut self, block_of: impl Fn(&Target) -> Option<BlockId>) {
         match self.state.targets.iter().rev().find_map(|target| Some((block_of(target)?, target.depth))) {
+            Some((block, depth)) if self.has_many_entries(depth) => {
+                self.leave_by_chain(depth, WayOut::Jump(block), None)
+            }
             Some((block, depth)) => {
                 self.leave(depth, None);
                 self.exit(Exit::Jump(block.into()));
@@ -153,14 +156,16 @@ impl<'p> Lowerer<'p> {
 
     pub(super) fn return_statement(&mut self, value: Option<&'p Expr>) {
         let span = value.map_or(self.state.span, |value| value.span);
-        let mut moved = None;
+        let (mut moved, has_many_entries) = (None, self.has_many_entries(0));
         let word = self.scoped(|lowerer| match (value, lowerer.state.result) {
             (None, _) => lowerer.state.frame.map(|_| lowerer.constant(0, TypeId::BOOL)),
             (Some(value), _) if lowerer.state.body.is_some() => lowerer.give_result(value),
             (Some(value), _) if lowerer.state.result_loan.is_some() => lowerer.result_place(value, span),
             (Some(value), None) => Some(lowerer.scalar(value)),
             (Some(value), Some(result)) => {
-                moved = lowerer.movable(value);
+                // Shared cleanup drops every local, so there the result is a copy, unless a script could tell.
+                let is_copied = has_many_entries && dies_unseen(lowerer.types(), value.ty);
+                moved = lowerer.movable(value).filter(|_| !is_copied);
                 match moved {
                     Some(local) => _ = lowerer.emit(Op::Move, &[result, local], value.ty),
                     None => lowerer.init(value, result),
@@ -168,6 +173,10 @@ impl<'p> Lowerer<'p> {
                 None
             }
         });
+        if has_many_entries && moved.is_none() && self.state.result_loan.is_none() {
+            let way = WayOut::Return(word.map(|word| self.state.function.insts[word].ty));
+            return self.at(span).leave_by_chain(0, way, word);
+        }
         self.leave(0, moved);
         self.at(span).exit(Exit::Return(word));
     }
