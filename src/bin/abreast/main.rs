@@ -25,6 +25,11 @@ use abreast::{Engine, Files, LoadError, Program, Tier, Vectors};
 
 use self::options::{Command, CommandLine, Run, Subject};
 
+// With the unwinder linked in, the command has one shared library fewer to load each time it starts.
+#[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle,+whole-archive")]
+unsafe extern "C" {}
+
 /// The exit statuses besides 0.
 const RUN_FAILED: u8 = 1;
 const NOT_LOADED: u8 = 2;

@@ -26,13 +26,30 @@ pub struct CommandLine {
 }
 
 impl CommandLine {
-    /// `abreast -` is short for `abreast run -`, so options may follow it.
     pub fn read() -> Self {
-        let line = Self::parse();
+        let words: Vec<_> = std::env::args_os().collect();
+        Self::of_plain_run(&words).unwrap_or_else(|| Self::of_any(words))
+    }
+
+    /// `abreast run FILE` and `abreast FILE.ab`. They need no parser, and building one takes a tenth of a short run.
+    fn of_plain_run(words: &[OsString]) -> Option<Self> {
+        let file = match words {
+            [_, command, file] if command == "run" => file,
+            [_, file] if file.as_encoded_bytes().ends_with(b".ab") => file,
+            _ => return None,
+        };
+        if matches!(file.as_encoded_bytes(), [] | [b'-', ..]) {
+            return None;
+        }
+        Some(Self { command: None, code: None, words: vec![file.clone()], settings: Settings::default() })
+    }
+
+    /// `abreast -` is short for `abreast run -`, so options may follow it.
+    fn of_any(mut words: Vec<OsString>) -> Self {
+        let line = Self::parse_from(&words);
         if line.code.is_some() || line.words.first().is_none_or(|file| file != "-") {
             return line;
         }
-        let mut words: Vec<_> = std::env::args_os().collect();
         words.insert(1, "run".into());
         Self::parse_from(words)
     }
@@ -91,7 +108,7 @@ pub struct Run {
     pub settings: Settings,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Settings {
     #[command(flatten)]
     pub execution: Execution,
@@ -110,13 +127,13 @@ pub struct Settings {
 }
 
 /// How scripts run, and what they may spend.
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Execution {
     /// Workers, the calling thread included [default: every core]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroU16>,
     /// Which code runs the script. All give the same results
-    #[arg(long, default_value = "auto")]
+    #[arg(long, value_enum, default_value_t)]
     pub tier: Tier,
     /// Split every loop into the smallest tasks, and run them in a seeded random order
     #[arg(long, value_name = "SEED")]
@@ -209,9 +226,10 @@ pub enum Format {
     Json,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Default, ValueEnum)]
 pub enum Tier {
     /// Whatever is fastest
+    #[default]
     Auto,
     /// Scalar bytecode only
     Interpreter,

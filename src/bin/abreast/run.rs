@@ -1,8 +1,9 @@
 //! `abreast run`, `abreast FILE` and `abreast -e`.
 
+use std::mem::ManuallyDrop;
 use std::path::Path;
 
-use abreast::{Engine, Limits, Program, SourceFile};
+use abreast::{Engine, Limits, LoadError, Program, SourceFile};
 
 use crate::entry::compile_as_statements;
 use crate::options::Settings;
@@ -20,10 +21,7 @@ pub fn run(file: Option<&Path>, arguments: Vec<String>, settings: &Settings) -> 
     if settings.watch {
         return watch::watch(&engine, file, settings);
     }
-    match load(&engine, file) {
-        Ok(program) => run_program(&program, settings.execution.limits(), settings),
-        Err(error) => report::load_error(&error),
-    }
+    run_to_the_end(load(&engine, file), engine, settings)
 }
 
 /// Takes the code as the REPL would: the last `;` may be left out, and an expression shows its value.
@@ -31,8 +29,15 @@ pub fn run_code(code: &str, arguments: Vec<String>, settings: &Settings) -> u8 {
     let mut engine = engine(arguments, settings);
     engine.run_once();
     let code = SourceFile::new(CODE, code).text;
-    match compile_as_statements(&code, engine.classify(CODE, "", &code), |text| engine.compile(CODE, &text)) {
-        Ok(program) => run_program(&program, settings.execution.limits(), settings),
+    let compiled = compile_as_statements(&code, engine.classify(CODE, "", &code), |text| engine.compile(CODE, &text));
+    run_to_the_end(compiled, engine, settings)
+}
+
+/// The process ends after this, which frees the program and the engine faster than dropping them would.
+fn run_to_the_end(compiled: Result<Program, LoadError>, engine: Engine, settings: &Settings) -> u8 {
+    std::mem::forget(engine);
+    match compiled {
+        Ok(program) => run_program(&ManuallyDrop::new(program), settings.execution.limits(), settings),
         Err(error) => report::load_error(&error),
     }
 }
