@@ -98,6 +98,7 @@ fn find_kernels(module: &mut Module, interface: &Interface, id: FuncId, region: 
         let whole = |cause| Err(Obstacle { cause, site });
         let verdict = match (counted, met) {
             _ if function.resumes.is_some() => whole(Cause::InCoroutine),
+            _ if function.is_brief => whole(Cause::FewRounds),
             (None, _) => whole(Cause::NotCounted),
             (_, Some(obstacle)) => Err(obstacle),
             _ if size > LARGEST || levels > DEEPEST => whole(Cause::Size),
