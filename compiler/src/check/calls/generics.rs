@@ -6,8 +6,9 @@ use std::rc::Rc;
 
 use crate::check::Checker;
 use crate::check::declarations::functions::Shape;
+use crate::check::declarations::lookup::Wanted;
 use crate::diagnostic::Code;
-use crate::interface::LanguageItem;
+use crate::interface::{Former, LanguageItem};
 use crate::resolve::{Declared, DeclaredId, ScopeId, Source, Symbol, passing_of};
 use crate::source::Span;
 use crate::syntax::ast::{self, Name, TypeKind};
@@ -38,6 +39,8 @@ impl Clue {
 }
 
 struct Deduction<'d> {
+    /// Where the function is declared.
+    scope: ScopeId,
     names: &'d [Name],
     clues: Vec<Clue>,
 }
@@ -170,7 +173,8 @@ impl<'a> Checker<'a> {
         if let Some(marks) = declared.item().and_then(LanguageItem::admitted_classes) {
             return self.marked_class_among(arguments, marks).map(|vector| vec![vector]);
         }
-        let mut deduction = Deduction { names, clues: written.iter().map(|&ty| Clue::Firm(ty)).collect() };
+        let mut deduction =
+            Deduction { scope: declared.scope, names, clues: written.iter().map(|&ty| Clue::Firm(ty)).collect() };
         deduction.clues.resize(names.len(), Clue::None);
         let mut open = Vec::new();
         for (index, parameter) in declared.parameters().iter().enumerate() {
@@ -212,12 +216,12 @@ impl<'a> Checker<'a> {
             };
             return;
         }
-        let Some(ast::Segment { name, type_arguments: Some(patterns) }) = path.segments.last() else { return };
-        let types = &self.out.types;
-        let is_own_class = types.class_of(actual).is_some_and(|class| self.has_generic_name(class, &name.text));
+        let Some(ast::Segment { type_arguments: Some(patterns), .. }) = path.segments.last() else { return };
+        let Some(generic) = self.generic_in_pattern(deduction, path) else { return };
+        let (types, is_former) = (&self.out.types, |former| generic == Symbol::TypeFormer(former));
         let parts = match types[actual] {
             // A plain value converts to an optional.
-            _ if name.text == "optional" && !is_own_class && actual != TypeId::NULL => {
+            _ if is_former(Former::Optional) && actual != TypeId::NULL => {
                 let value = types.optional_value(actual);
                 return self.unify(deduction, &patterns[0], value.unwrap_or(actual), value.is_some());
             }
@@ -227,11 +231,12 @@ impl<'a> Checker<'a> {
                 types.class_of(object).map(|c| types.classes[c].value).into_iter().collect()
             }
             Type::Function(_) => vec![actual],
-            Type::Object(_) if types.is_tuple(actual) && name.text == "tuple" => types.parts(actual),
-            Type::Var if name.text == "array" => vec![actual],
+            Type::Object(_) if types.is_tuple(actual) && is_former(Former::Tuple) => types.parts(actual),
+            Type::Var if is_former(Former::Array) => vec![actual],
             Type::Object(class) | Type::Boxed(class) => {
                 self.complete(class);
-                let named = self.out.types.lineage(class).find(|&level| self.has_generic_name(level, &name.text));
+                let named =
+                    self.out.types.lineage(class).find(|&level| self.generic_of(level).as_ref() == Some(&generic));
                 named.map(|level| self.classes[level].arguments.clone()).unwrap_or_default()
             }
             _ => return,
@@ -239,11 +244,24 @@ impl<'a> Checker<'a> {
         patterns.iter().zip(parts).for_each(|(pattern, part)| self.unify(deduction, pattern, part, true));
     }
 
-    /// Whether a class is an instance of the class or the enum that is declared with this name.
-    fn has_generic_name(&self, class: ClassId, name: &str) -> bool {
+    /// What the `Box` of a parameter's `Box<T>` means, unless that depends on a type parameter.
+    fn generic_in_pattern(&mut self, deduction: &Deduction<'a>, path: &ast::Path) -> Option<Symbol> {
+        let symbol = match &path.segments[..] {
+            [first, ..] if deduction.names.iter().any(|name| name.text == first.name.text) => return None,
+            [only] => self.lookup(deduction.scope, &only.name.text, Wanted::Type)?.symbol,
+            _ => self.resolve_path(deduction.scope, path, Wanted::Type)?,
+        };
+        match symbol {
+            // Inside a generic class its name is the instance, but with arguments it is the generic again.
+            Symbol::Type(ty) => self.generic_of(self.out.types.class_of(ty)?),
+            symbol => Some(symbol),
+        }
+    }
+
+    /// The declaration of which a class is an instance.
+    fn generic_of(&self, class: ClassId) -> Option<Symbol> {
         let state = &self.classes[class];
-        state.template.is_some_and(|template| self.names.templates[template].ast.name.text == name)
-            || state.declared_enum.is_some_and(|declared| self.names.enums[declared].ast.name.text == name)
+        state.template.map(Symbol::Class).or(state.declared_enum.map(Symbol::Enum))
     }
 
     /// Deduces `R` in `function<R(A)>` from what a lambda gives for an `A`.
