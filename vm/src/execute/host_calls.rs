@@ -31,7 +31,6 @@ pub trait HostFunction: Send + Sync {
     }
 
     /// A way in for generated code, if the function needs next to nothing of the machine.
-    #[cfg_attr(not(feature = "native"), expect(dead_code))]
     fn quick_call(&self) -> Option<QuickCall> {
         None
     }
@@ -41,7 +40,6 @@ pub trait HostFunction: Send + Sync {
 ///
 /// It gives [`DECLINED`] to have the machine take the call over. Either it has then done nothing, or it has made the
 /// call and [left the outcome](Machine::leave_outcome).
-#[cfg_attr(not(feature = "native"), expect(dead_code))]
 pub struct QuickCall {
     pub code: unsafe extern "C" fn(*const (), &mut Machine<'_>, *const u64) -> u64,
     pub function: *const (),

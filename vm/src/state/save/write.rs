@@ -144,7 +144,9 @@ impl Writer<'_, '_> {
 
     /// Makes room for so many bytes, and looks at the limits now and then.
     fn reserve(&mut self, bytes: u64) -> Flow {
-        if self.out.try_reserve(bytes as usize).is_err() {
+        // With room to spare after a large array, the little that follows it does not have it moved.
+        let is_short = ((self.out.capacity() - self.out.len()) as u64) < bytes;
+        if is_short && self.out.try_reserve((bytes + bytes / 8) as usize).is_err() {
             return Break(self.machine.out_of_memory());
         }
         self.machine.spend(bytes).map_or_else(Break, Continue)
