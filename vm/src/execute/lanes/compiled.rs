@@ -17,6 +17,7 @@ enum BackEnd {
 
 impl Compiled {
     /// `None` if no code can be generated for these vectors.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "only x86-64 has a choice"))]
     pub fn target(vectors: Vectors) -> Option<Target> {
         if !Arena::IS_ALLOWED {
             return None;

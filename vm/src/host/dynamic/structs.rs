@@ -9,7 +9,7 @@ use abreast_compiler::types::Type;
 
 use super::declared::has_possible_layout;
 use super::{
-    Bindings, Fallible, InPlace, LARGEST_ALIGNMENT, Slot, View, exact_type, host_function, layout_of, scalars_at,
+    Bindings, Fallible, Halt, InPlace, LARGEST_ALIGNMENT, Slot, View, exact_type, host_function, layout_of, scalars_at,
 };
 use crate::execute::RustClass;
 
@@ -96,11 +96,11 @@ impl Bindings {
 }
 
 impl View<'_> {
-    /// Where the elements of an array lie, or a lone struct, which may be misaligned. It must have just this type.
-    pub fn elements(self, ty: &HostType) -> Fallible<Elements> {
+    /// Where the elements of an array lie, or a lone struct, which may be misaligned. `None` unless it has just this type.
+    pub fn elements(self, ty: &HostType) -> Result<Option<Elements>, Halt> {
         let value = self.value().held();
         if Some(value.ty()) != self.call.machine(|machine| exact_type(machine.executable, ty)) {
-            return Err(self.is_not(&self.call.machine(|machine| machine.executable.program.interface.type_text(ty))));
+            return Ok(None);
         }
         if let Some(array) = value.as_sequence() {
             self.call.halting(|machine| machine.spend(array.length() * array.stride()))?;
@@ -110,7 +110,7 @@ impl View<'_> {
             let values = InPlace::of(self.call, value.place());
             (values, self.call.with_standard_nans(values))
         };
-        Ok(Elements { data: self.call.halting(|_| first)?.pointer(), count: values.count as usize })
+        Ok(Some(Elements { data: self.call.halting(|_| first)?.pointer(), count: values.count as usize }))
     }
 }
 
