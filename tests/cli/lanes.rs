@@ -78,6 +78,7 @@ fn everyday_bodies_run_wholly_on_lanes() {
 fn serial_loops_run_on_lanes_unless_a_round_needs_an_earlier_one() {
     let said = |body: &str| explained(&format!("int total = 0; for (int i = 1; i < N; i++) {{ {body} }}"));
     assert!(said("out[i] += 2.0 * floats[i - 1];").contains("lanes:    yes"));
+    assert!(explained("for (int i = 0; i + 2 < ints.size(); i++) { counts[i] = ints[i + 2]; }").contains("yes"));
     assert!(said("if (floats[i] > 0.3) { total += ints[i]; }").contains("lanes:    yes"));
     assert!(said("if (ints[i] == 77) { break; }").contains("scalar:   each batch that reaches a way out of the loop"));
     assert!(said("out[i] = math::cbrt(floats[i]) + math::sin(i);").contains("one lane at a time"));
@@ -86,6 +87,25 @@ fn serial_loops_run_on_lanes_unless_a_round_needs_an_earlier_one() {
         carried.contains("no, because of a write to a place that another round may use") && carried.contains("advice:")
     );
     assert!(said("total = total * 3 % 1000;").contains("no, because of a value that each round computes"));
+}
+
+#[test]
+fn the_reason_given_is_the_one_that_a_user_can_act_on() {
+    let waiting =
+        explained("coroutine int count() { for (int i = 0; i < N; i++) { yield i; } } for (int i : count()) { }");
+    assert!(waiting.contains("no, because of a loop that yields"), "{waiting}");
+    let map = explained("map<int, int> m; for (auto [key, value] : m) { counts[0] += value; }");
+    assert!(map.contains("no, because of a map"), "{map}");
+    let parts = explained("parallel_for (auto& part : out.chunks(512)) { for (auto& x : part) { x += 1.0; } }");
+    assert!(
+        parts.contains("a part of an array") && parts.contains("advice:   nothing, if most of the work"),
+        "{parts}"
+    );
+    let sort =
+        explained("for (auto& count : counts) { array<int> three = [count, 2, 1]; three.sort(); count = three[1]; }");
+    assert!(sort.contains("the library's function there"), "{sort}");
+    let handles = explained("array<shared_ptr<Totals>> all; parallel_for (auto& totals : all) { totals.count++; }");
+    assert!(handles.contains("writes:   the object") && handles.contains("hold the same object"), "{handles}");
 }
 
 #[test]

@@ -4,10 +4,10 @@ use abreast::{Diagnostic, Engine, Limits};
 
 /// All that the loops below and the code in their hints name.
 const PRELUDE: &str = "
-class Unit { int hp; shared_ptr<Unit> target; }
+class Unit { int hp; shared_ptr<Unit> target; array<int> items = [1]; }
 class Thing { int count; void bump() { count++; } }
 class Noisy { ~Noisy() { rng.next_bool(); } }
-int n = 4; int k = 2; int total;
+int n = 4; int k = 2; int total; float weight;
 array<int> xs = [1, 2, 3, 4]; array<int> ys = xs; array<int> out(16);
 array<int> order = [2, 0, 3, 1]; array<int> offsets = [0, 2, 3, 3, 4];
 array<array<int>> rows = [xs, xs, xs, xs];
@@ -27,6 +27,7 @@ void act(int result) { }
 /// Each loop, with words from the message or a note, and the kind of code that the hint shows.
 const REFUSED: &[(&str, &str, &str)] = &[
     ("parallel_for (int x : xs) { total += x; }", "any two elements", "total = parallel_reduce"),
+    ("parallel_for (int x : xs) { weight += x; }", "any two elements", "weight = parallel_reduce(xs, 0.0"),
     ("parallel_for (int x : xs) { thing.count += x; }", "any two elements", "total = parallel_reduce"),
     ("parallel_for (int x : xs) { out.push(x); }", "any two elements", "out = parallel_flat_map"),
     ("parallel_for (int x : xs) { counts[x]++; }", "any two elements", "parallel_group_by"),
@@ -72,6 +73,11 @@ const REFUSED_WHEN_RUN: &[(&str, &str, &str)] = &[
     ("parallel_for (int i : [1, 2, 1]) { out[i] = 1; }", "elements 0 and 2", "seen.keys()"),
     ("units.push(boss); parallel_for (auto& u : units) { u.hp++; }", "elements 0 and 2", "units[i].hp"),
     ("parallel_for (auto& u : units) { u.hp += boss.hp; }", "that element could write", "*boss"),
+    (
+        "void add(array<int>& to) { parallel_for (auto& x : to) { x += units[0].items[0]; } } add(boss.items);",
+        "whose handles lead",
+        "units[0].items",
+    ),
     ("parallel_for (int x : xs) { functions[x % 3](x); }", "cannot see before the loop", "functions[k]"),
 ];
 

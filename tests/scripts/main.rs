@@ -87,15 +87,26 @@ fn check(scripts: &[PathBuf], settings: &[String]) {
 }
 
 macro_rules! topics {
-    ($($topic:ident)*) => {$(
-        #[test]
-        fn $topic() {
-            check(&files(concat!("tests/scripts/", stringify!($topic)), "ab"), &settings());
-        }
-    )*};
+    ($($topic:ident)*) => {
+        const TOPICS: &[&str] = &[$(stringify!($topic)),*];
+        $(
+            #[test]
+            fn $topic() {
+                check(&files(concat!("tests/scripts/", stringify!($topic)), "ab"), &settings());
+            }
+        )*
+    };
 }
 
-topics!(core everyday language library limits ownership parallel tiers);
+topics!(additions core cycles everyday language library limits ownership parallel tiers);
+
+#[test]
+fn every_folder_is_a_topic() {
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scripts")).unwrap() {
+        let path = entry.unwrap().path();
+        assert!(!path.is_dir() || TOPICS.iter().any(|topic| path.ends_with(topic)), "{} is never run", path.display());
+    }
+}
 
 #[test]
 fn sixty_four_threads() {

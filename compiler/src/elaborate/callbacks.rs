@@ -3,12 +3,12 @@
 
 use hashbrown::HashSet;
 
-use crate::arith::Binary;
+use super::sums;
 use crate::id::FuncId;
 use crate::interface::{HostEffect, Interface, LanguageItem};
 use crate::typed::visit::{Node, walk};
-use crate::typed::{Builtin, Callee, Checked, Expr, ExprKind, Function, LocalId, Stmt, writes};
-use crate::types::{Passing, TypeId};
+use crate::typed::{Builtin, Callee, Checked, Expr, ExprKind, Function, Stmt, writes};
+use crate::types::TypeId;
 
 /// How many nodes the callbacks of a cheap sum may have in all.
 const MOST_CHEAP_NODES: usize = 120;
@@ -104,33 +104,5 @@ fn is_cheap(program: &Checked, function: FuncId) -> bool {
 /// Whether the question's first call adds a term to its accumulator, and its second adds its two arguments.
 fn is_sum(program: &Checked, question: &Function) -> bool {
     let [step, combine] = callees(question)[..] else { return false };
-    let (step, combine) = (&program.functions[step], &program.functions[combine]);
-    let is_last_parameter = |term: &Expr| combine.parameters.last().is_some_and(|&last| is_local(term, last));
-    added_term(step).is_some() && added_term(combine).is_some_and(is_last_parameter)
-}
-
-fn is_local(expr: &Expr, local: LocalId) -> bool {
-    matches!(expr.kind, ExprKind::Local(own) if own == local)
-}
-
-/// The `term` in `(sum, x) => sum + term` or `(int& sum, x) => { sum += term; }`, if that does not use `sum`.
-fn added_term(function: &Function) -> Option<&Expr> {
-    let &sum = function.parameters.iter().nth_back(1).filter(|&&sum| function.locals[sum].ty == TypeId::INT)?;
-    let term = match body_of(function) {
-        [Stmt::Return(Some(Expr { kind: ExprKind::Binary(Binary::Add, left, right), .. }), _)] => {
-            let is_in_place = function.locals[sum].passing == Passing::Reference;
-            [(left, right), (right, left)].into_iter().find(|pair| is_local(pair.0, sum) && !is_in_place)?.1
-        }
-        [Stmt::Expr(Expr { kind: ExprKind::Update(update), .. })] if is_local(&update.target, sum) => {
-            let ExprKind::Assign(_, value) = &update.action.kind else { return None };
-            let ExprKind::Binary(Binary::Add, _, constant) = &value.kind else { return None };
-            update.operand.as_ref().map_or(&**constant, |operand| &operand.1)
-        }
-        _ => return None,
-    };
-    let mut uses_sum = false;
-    Node::Expr(term).walk(&mut |node| {
-        uses_sum |= matches!(node, Node::Expr(expr) if is_local(expr, sum) || matches!(expr.kind, ExprKind::Lambda(_)));
-    });
-    (!uses_sum).then_some(term)
+    sums::adds_a_term(&program.functions[step]) && sums::adds_its_arguments(&program.functions[combine])
 }

@@ -3,6 +3,7 @@
 mod callbacks;
 mod copies;
 mod questions;
+mod sums;
 
 use crate::interface::Interface;
 use crate::typed::Checked;

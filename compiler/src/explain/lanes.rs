@@ -49,7 +49,11 @@ impl<'p> Loops<'p> {
                 let units = if self.program.loops.kernels[kernel].runs_elements { "elements" } else { "chunks" };
                 self.lines_for_plan(function, kernel, units)
             }
-            Some(&(function, Err(obstacle))) => self.lines_for_obstacle(function, obstacle),
+            Some(&(function, Err(obstacle))) => {
+                let mut kernels = self.program.loops.kernels.entries();
+                let inner = kernels.find(|(id, kernel)| kernel.function == function && self.plans[*id].is_ok());
+                self.lines_for_obstacle(function, obstacle, inner.map(|found| found.0))
+            }
             None => "  lanes:    no, since no element can end\n".to_owned(),
         }
     }
@@ -81,7 +85,8 @@ impl<'p> Loops<'p> {
             (
                 function,
                 site,
-                self.lines_for_outer(function, site).unwrap_or_else(|| self.lines_for_obstacle(function, obstacle)),
+                self.lines_for_outer(function, site)
+                    .unwrap_or_else(|| self.lines_for_obstacle(function, obstacle, None)),
             )
         });
         let mut copies: BTreeMap<Span, Vec<(bool, String)>> = BTreeMap::new();
@@ -126,7 +131,10 @@ impl<'p> Loops<'p> {
         let kernel = &self.program.loops.kernels[id];
         self.lines_for_outer(kernel.function, kernel.site).unwrap_or_else(|| match &self.plans[id] {
             Ok(_) => self.lines_for_plan(kernel.function, id, "rounds"),
-            Err(obstacle) => self.lines_for_obstacle(kernel.function, *obstacle),
+            Err(obstacle) => {
+                let inner = kernel.inner.iter().map(|inner| inner.0).find(|&inner| self.plans[inner].is_ok());
+                self.lines_for_obstacle(kernel.function, *obstacle, inner)
+            }
         })
     }
 
@@ -145,7 +153,8 @@ impl<'p> Loops<'p> {
         let Ok(plan) = &self.plans[id] else { return String::new() };
         let doubt = if plan.is_sure_win() { "" } else { ", while that is measured to be faster" };
         let (lanes, bits) = (plan.code.lanes, plan.narrowest.bits());
-        let mut lines = vec![format!("  lanes:    yes, {lanes} {units} at a time, mostly in {bits} bits{doubt}\n")];
+        let mut lines =
+            vec![format!("  lanes:    yes, {lanes} {units} at a time, with most ints in {bits} bits{doubt}\n")];
         for &remark in &plan.remarks {
             let what = self.located(function, remark);
             let line = match remark.cause {
@@ -159,12 +168,20 @@ impl<'p> Loops<'p> {
         lines.concat()
     }
 
-    fn lines_for_obstacle(&self, function: FuncId, obstacle: Obstacle) -> String {
-        format!(
-            "  lanes:    no, because of {}\n  advice:   {}\n",
-            self.located(function, obstacle),
-            obstacle.cause.describe().1
-        )
+    /// `inner` is a loop inside this one that does run on lanes.
+    fn lines_for_obstacle(&self, function: FuncId, obstacle: Obstacle, inner: Option<KernelId>) -> String {
+        let inner = inner.and_then(|id| self.program.frames(function, self.program.loops.kernels[id].site).next());
+        let is_librarys = self.program.sources.is_library(obstacle.site.span) && !obstacle.cause.is_about_whole_loop();
+        let advice = match inner {
+            Some(frame) => {
+                format!("nothing, if most of the work is in the loop at {}", place(self.program, frame.span))
+            }
+            None if is_librarys && matches!(obstacle.cause, Cause::Call | Cause::Container | Cause::Copy) => {
+                "the library's function there has no vector form, so call it in a loop of its own".to_owned()
+            }
+            None => obstacle.cause.describe().1.to_owned(),
+        };
+        format!("  lanes:    no, because of {}\n  advice:   {advice}\n", self.located(function, obstacle))
     }
 
     /// What stands in the way, and where the script has written or called it.

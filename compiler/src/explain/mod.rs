@@ -33,6 +33,8 @@ pub fn explain(program: &Program, target: Target) -> String {
 pub fn explanations(program: &Program, target: Target) -> Vec<Explanation> {
     let is_librarys = |id: RegionId| program.sources.is_library(program.module.regions[id].span);
     let mut regions: Vec<_> = program.module.regions.ids().map(|id| (program.call_of(id), id)).collect();
+    // A library function that the script only names has no call to be explained at.
+    regions.retain(|&(call, _)| !program.sources.is_library(call));
     regions.sort();
     let statements = regions.chunk_by(|one, next| one.0 == next.0 && is_librarys(one.1) && is_librarys(next.1));
     let ids = |loops: &[(Span, RegionId)]| loops.iter().map(|found| found.1).collect::<Vec<_>>();
@@ -112,7 +114,8 @@ fn writes(region: &Region, verdict: &Verdict, is_scripts: bool) -> Vec<String> {
         Form::Transform { .. } => Some("its result".to_owned()),
         Form::Reduce { .. } => Some("its chunk's accumulator".to_owned()),
     };
-    elements.chain(slots).chain(own).chain(streams).collect()
+    let objects = (!verdict.object_bytes.is_empty()).then(|| "the object of its element's handle".to_owned());
+    elements.chain(objects).chain(slots).chain(own).chain(streams).collect()
 }
 
 fn checks(region: &Region, verdict: &Verdict, is_scripts: bool) -> Vec<String> {
@@ -121,6 +124,7 @@ fn checks(region: &Region, verdict: &Verdict, is_scripts: bool) -> Vec<String> {
         (is_zip && is_scripts, "the zipped arrays have one length"),
         (!verdict.checks.is_empty() && is_scripts, "nothing that it reads lies in a written array"),
         (!verdict.objects.is_empty() || !verdict.variables.is_empty(), "no element holds a captured object"),
+        (!verdict.object_bytes.is_empty(), "no two elements hold the same object"),
         (!verdict.window_reads.is_empty(), "no element owns the slots that all of them read"),
         (region.outputs.iter().any(|output| output.shape == Shape::Column), "the columns fit in a row"),
         (!verdict.calls.is_empty(), "the function values that it calls are safe"),

@@ -53,7 +53,9 @@ language_items! {
     CheckInit = "check_init",
     /// What `parallel_reduce` calls to join the results of its chunks.
     CombineChunks = "combine_chunks",
-    /// What `parallel_reduce` tries first for a total of ints. Its `try` catches no error of a parallel statement either.
+    /// What `parallel_reduce` tries first for a result that is an int.
+    ShortReduction = "short_reduction",
+    /// The part of that for sums. Its `try` catches no error of a parallel statement either.
     ShortSum = "short_sum",
     /// It gives whether a step and a `combine` add up terms that take little work. See `elaborate::callbacks`.
     IsCheapSum = "is_cheap_sum",

@@ -66,7 +66,7 @@ pub struct Module {
     pub globals: Table<GlobalId, Global>,
     /// The globals in the order in which their declarations run.
     pub definitions: Vec<GlobalId>,
-    /// The globals whose initializers call nothing and read no other global.
+    /// The globals whose initializers call nothing and read no other global, or that the optimizer has run itself.
     pub literals: HashSet<GlobalId>,
     /// The top-level statements that declare nothing, which a reload does not run.
     pub statements: Vec<Span>,

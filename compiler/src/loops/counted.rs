@@ -1,6 +1,6 @@
 //! Counted loops: those whose header compares a counter with a bound, and whose every round adds one constant to it.
 
-use super::Interval;
+use super::{Interval, Ranges};
 use crate::arith::Binary;
 use crate::ir::flow::{Flow, Loop};
 use crate::ir::{BlockId, Edge, Exit, Function, Op, Value};
@@ -13,6 +13,9 @@ pub enum Test {
     /// The step is 1 or -1.
     NotAt,
 }
+
+/// A loop with fewer rounds cannot make up for a gate or a guard.
+pub const FEWEST_ROUNDS: u64 = 8;
 
 #[derive(Clone, Debug)]
 pub struct Counted {
@@ -65,6 +68,15 @@ impl Counted {
         let first = function.constant(entries.find(|edge| edge.block == self.header)?.args[at])?;
         let distance = i128::from(function.constant(self.bound)? as i64) - i128::from(first as i64);
         Some((distance / i128::from(self.step) + i128::from(self.test == Test::BelowOrAt)).try_into().unwrap_or(0))
+    }
+
+    /// The most rounds that it can have.
+    pub fn most_rounds(&self, ranges: &Ranges) -> u128 {
+        let span = self.span(ranges.of(self.counter), ranges.of(self.bound));
+        if self.test == Test::NotAt {
+            return u128::MAX;
+        }
+        span.high.abs_diff(span.low) / u128::from(self.step.unsigned_abs()) + 1
     }
 
     /// The values that the counter has in the rounds from a first value up to a bound, if there are any.

@@ -9,7 +9,7 @@ mod polynomial;
 mod ranges;
 
 pub use self::affine::Affine;
-pub use self::counted::{Counted, Test, step_of};
+pub use self::counted::{Counted, FEWEST_ROUNDS, Test, step_of};
 pub use self::interval::Interval;
 pub use self::polynomial::{Polynomial, Product};
 pub use self::ranges::Ranges;

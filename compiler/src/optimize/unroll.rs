@@ -20,7 +20,8 @@ const LEAST_COST: usize = 16;
 /// Through how many operations a counter is followed.
 const DEEPEST: u32 = 4;
 
-/// Unrolls innermost loops, and tells whether there was any. With `runs_once`, only those that are inside another.
+/// Unrolls innermost loops and those over a table, and tells whether there was any. With `runs_once`, only those that
+/// are inside another.
 pub fn unroll(function: &mut Function, runs_once: bool, budget: &mut usize) -> bool {
     if !function.placed().any(|value| function.insts[value].op == Op::Poll) {
         return false;
@@ -34,7 +35,12 @@ pub fn unroll(function: &mut Function, runs_once: bool, budget: &mut usize) -> b
     }
     let has_loop = |blocks: &[BlockId]| blocks[1..].iter().any(|block| is_header.contains(block));
     let mut is_changed = false;
-    for found in loops.iter().filter(|found| !has_loop(&found.blocks) && (!runs_once || depths[found.header] > 1)) {
+    for found in loops.iter().filter(|found| !runs_once || depths[found.header] > 1) {
+        // Once a loop has been unrolled, what is known of those around it is out of date.
+        let may_hold_loops = !is_changed && walks_table(function, found);
+        if has_loop(&found.blocks) && !may_hold_loops {
+            continue;
+        }
         let is_call = |&value: &Value| {
             matches!(function.insts[value].op, Op::Call(_) | Op::Dispatch(_) | Op::Host(_) | Op::Parallel(_))
         };
@@ -45,14 +51,32 @@ pub fn unroll(function: &mut Function, runs_once: bool, budget: &mut usize) -> b
         let mut copied = vec![found.header];
         copied.extend(under(&flow, body));
         let size = (rounds * copied.iter().map(|&block| cost(function, block)).sum::<usize>()).max(LEAST_COST);
-        if has_loop(&copied) || size > LARGEST.min(*budget) || !close(function, &flow, found.header, body) {
+        if (has_loop(&copied) && !may_hold_loops)
+            || size > LARGEST.min(*budget)
+            || !close(function, &flow, found.header, body)
+        {
             continue;
         }
         *budget -= size;
         copy_rounds(function, &flow, found.header, &copied, rounds, body);
+        if has_loop(&copied) {
+            return true;
+        }
         (flow, is_changed) = (Flow::new(function), true);
     }
     is_changed
+}
+
+/// Whether a loop's counter indexes a global array. If that is constant, each copy of the body gets constants from it.
+fn walks_table(function: &Function, found: &Loop) -> bool {
+    let mut insts = found.blocks.iter().flat_map(|&block| &function.blocks[block].insts);
+    insts.any(|&value| {
+        let inst = &function.insts[value];
+        matches!(inst.op, Op::Element { .. })
+            && function.blocks[found.header].parameters.contains(&inst.args[1])
+            && function.insts[inst.args[0]].op == Op::Load
+            && matches!(function.insts[function.insts[inst.args[0]].args[0]].op, Op::Global(_))
+    })
 }
 
 /// The blocks that a block dominates, each after its own dominator.
@@ -164,9 +188,10 @@ fn copy_rounds(
     let Exit::Branch { then, otherwise, .. } = function.blocks[header].exit.clone() else { return };
     let (stay, leave) = if then.block == body { (then, otherwise) } else { (otherwise, then) };
     function.blocks[header].exit = Exit::Jump(stay);
-    let mut next = header;
+    let inner = flow.loops().into_iter().filter(|inner| copied[1..].contains(&inner.header));
+    let (looping, mut next): (Vec<_>, _) = (inner.flat_map(|inner| inner.blocks).collect(), header);
     for _ in 0..rounds {
-        next = copy_round(function, copied, next);
+        next = copy_round(function, copied, &looping, next);
     }
     function.blocks[header].exit = Exit::Jump(leave);
     for &from in flow.predecessors[header].iter().filter(|&&from| !flow.dominates(header, from)) {
@@ -180,13 +205,16 @@ fn copy_rounds(
 }
 
 /// Copies the blocks, of which the first is the header, as a round that goes on to `next`. Gives the copy's start.
-fn copy_round(function: &mut Function, copied: &[BlockId], next: BlockId) -> BlockId {
+/// Only the blocks in inner loops, which are `looping`, keep their polls.
+fn copy_round(function: &mut Function, copied: &[BlockId], looping: &[BlockId], next: BlockId) -> BlockId {
     let blocks: HashMap<_, _> = copied.iter().map(|&id| (id, function.blocks.push(Block::default()))).collect();
     let block_of = |id: BlockId| if id == copied[0] { next } else { blocks.get(&id).copied().unwrap_or(id) };
     let mut values: HashMap<Value, Value> = HashMap::new();
     for id in copied {
         let mut block = function.blocks[*id].clone();
-        block.insts.retain(|&value| function.insts[value].op != Op::Poll);
+        if !looping.contains(id) {
+            block.insts.retain(|&value| function.insts[value].op != Op::Poll);
+        }
         for value in block.parameters.iter_mut().chain(&mut block.insts) {
             let copy = function.insts.push(function.insts[*value].clone());
             values.insert(std::mem::replace(value, copy), copy);

@@ -12,7 +12,7 @@ use crate::arith::{Binary, Unary};
 use crate::id::Table;
 use crate::ir::flow::{Flow, Loop};
 use crate::ir::{BlockId, Exit, Function, Inst, Module, Op, Value};
-use crate::loops::{Counted, Ranges, defined_inside};
+use crate::loops::{Counted, FEWEST_ROUNDS, Ranges, defined_inside};
 
 /// A loop with more instructions has only its plain version.
 const LARGEST: usize = 800;
@@ -106,6 +106,13 @@ impl<'p> Planner<'p> {
         let function = self.function;
         // Beside a call or an allocation, a few checks cost nothing that could be measured.
         if self.left.len() > LARGEST || self.clobbers(|_| true).undoes(&Knowledge::State) {
+            return None;
+        }
+        // Such a loop mostly ends early too, since one with a known number of rounds would have been unrolled.
+        let is_short = |counted: Counted| {
+            counted.constant_rounds(function, self.flow).is_none() && counted.most_rounds(ranges) < FEWEST_ROUNDS.into()
+        };
+        if Counted::of(function, self.found).is_some_and(is_short) {
             return None;
         }
         let invariant = self.take_invariant();

@@ -11,6 +11,7 @@
 //! So the machine decides, without any cost to a scalar round, how many rounds run on lanes and how many as scalars
 //! before it is asked again. Gates are ordinary IR, which every scalar tier runs alike.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -22,13 +23,12 @@ use crate::id::{Id, Table};
 use crate::interface::Interface;
 use crate::ir::flow::{Flow, Loop};
 use crate::ir::{Block, BlockId, Edge, Exit, FuncId, Function, Module, Op, Primitive, Site, Slot, Value, Values};
-use crate::loops::{Counted, Test, defined_inside};
+use crate::loops::{Counted, FEWEST_ROUNDS, Ranges, Test, defined_inside};
 use crate::region::RegionId;
 use crate::types::TypeId;
 
-/// A loop with more instructions, or with fewer rounds, stays scalar.
+/// A loop with more instructions stays scalar.
 const LARGEST: usize = 4000;
-const FEWEST_ROUNDS: u64 = 8;
 /// What an inner loop is taken to have, unless constants say.
 const USUAL_ROUNDS: u64 = 32;
 /// Loops with more levels inside them are left to those.
@@ -82,6 +82,11 @@ fn find_kernels(module: &mut Module, interface: &Interface, id: FuncId, region: 
     }
     let flow = Flow::new(function);
     let loops = flow.loops();
+    let ranges = LazyCell::new(|| Ranges::new(function, &flow, &module.types));
+    let has_few_rounds = |counted: &Counted| match counted.constant_rounds(function, &flow) {
+        Some(rounds) => rounds < FEWEST_ROUNDS,
+        None => function.constant(counted.bound).is_some() && counted.most_rounds(&ranges) < FEWEST_ROUNDS.into(),
+    };
     let mut chosen = Vec::new();
     // For each header: what every round of its loop meets, and how many levels it has.
     let mut summaries: Table<BlockId, Option<(Option<Obstacle>, usize)>> = Table::filled(function.blocks.len(), None);
@@ -99,19 +104,23 @@ fn find_kernels(module: &mut Module, interface: &Interface, id: FuncId, region: 
         let verdict = match (counted, met) {
             _ if function.resumes.is_some() => whole(Cause::InCoroutine),
             _ if function.is_brief => whole(Cause::FewRounds),
-            (None, _) => whole(Cause::NotCounted),
             (_, Some(obstacle)) => Err(obstacle),
+            (None, _) => whole(Cause::NotCounted),
             _ if size > LARGEST || levels > DEEPEST => whole(Cause::Size),
-            (Some(counted), _)
-                if counted.constant_rounds(function, &flow).is_some_and(|rounds| rounds < FEWEST_ROUNDS) =>
-            {
-                whole(Cause::FewRounds)
-            }
+            (Some(counted), _) if has_few_rounds(&counted) => whole(Cause::FewRounds),
             (Some(counted), None) => Ok(counted),
         };
         match verdict {
             Ok(counted) => chosen.push((found, counted, region, site)),
             Err(obstacle) => survey.others.push((id, site, obstacle)),
+        }
+    }
+    if function.resumes.is_some() {
+        // A loop that yields is no loop in the state machine. Only its poll is left to tell of it.
+        let known: Vec<_> = loops.iter().map(|found| site_of(function, found)).collect();
+        let polls = function.placed().map(|value| &function.insts[value]).filter(|inst| inst.op == Op::Poll);
+        for site in polls.map(|inst| inst.site).filter(|site| !known.contains(site)) {
+            survey.others.push((id, site, Obstacle { cause: Cause::Yield, site }));
         }
     }
     if chosen.is_empty() {

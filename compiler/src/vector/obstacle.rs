@@ -14,6 +14,7 @@ pub enum Cause {
     NotCounted,
     FewRounds,
     InCoroutine,
+    Yield,
     Size,
     Tangled,
     Call,
@@ -21,6 +22,7 @@ pub enum Cause {
     HostCall,
     InnerParallelLoop,
     Map,
+    Part,
     Var,
     Container,
     Copy,
@@ -41,7 +43,10 @@ pub enum Cause {
 impl Cause {
     pub fn is_about_whole_loop(self) -> bool {
         use Cause::*;
-        matches!(self, NotCounted | FewRounds | InCoroutine | Size | Tangled | InnerLoopIsBetter | ScalarIsBetter)
+        matches!(
+            self,
+            NotCounted | FewRounds | InCoroutine | Yield | Size | Tangled | InnerLoopIsBetter | ScalarIsBetter
+        )
     }
 
     /// What stands in the way, and the advice.
@@ -54,16 +59,25 @@ impl Cause {
             ),
             FewRounds => ("a loop of only a few rounds", "nothing: such a loop is quickest as it is"),
             InCoroutine => ("a loop in a coroutine", "move the loop into a function that the coroutine calls"),
+            Yield => ("a loop that yields", "nothing: its rounds run one by one, as it is resumed"),
             Size => ("the size of the body", "split the loop in two"),
             Tangled => ("an inner loop that never ends", "give that loop a way out"),
-            Call => ("a call that is recursive or too large to inline", "turn the recursion into a loop"),
+            Call => (
+                "a call that is recursive or too large to inline",
+                "turn a recursion into a loop, or move the rare cases of a large function into another",
+            ),
             UnknownCallee => (
-                "a call whose target is known only at run time",
-                "call a method that nothing overrides, or pass a lambda straight to a `const auto&` parameter",
+                "a coroutine, or a call whose target is known only at run time",
+                "call a method that nothing overrides, pass a lambda straight to a `const auto&` parameter, \
+                 or collect what a coroutine yields in an array",
             ),
             HostCall => ("a call of a host or library function", "make that call in a loop of its own"),
             InnerParallelLoop => ("an inner parallel loop", "nothing: that loop may run on lanes itself"),
             Map => ("a map", "look the values up beforehand, into an array"),
+            Part => (
+                "a part of an array",
+                "if the parts are short, count through the whole array with a step, as in `i += 4`",
+            ),
             Var => ("a `var`", "give the variable a type"),
             Container => (
                 "making, resizing or comparing a container or a string",
@@ -71,7 +85,7 @@ impl Cause {
             ),
             Copy => (
                 "making or copying a container, a string or a handle",
-                "make it before the loop, or bind it with `const auto&`",
+                "make it before the loop, bind it with `const auto&`, and use tuples for pairs and enums for names",
             ),
             Generator => (
                 "a random draw that depends on the round before",
@@ -91,7 +105,7 @@ impl Cause {
             }
             ScalarIsBetter => (
                 "its cost: moving the data into lanes would take longer than the arithmetic",
-                "sum floats with `parallel_reduce`; read other data in order, from arrays of numbers",
+                "read the data in order, from arrays of numbers; a plain loop that sums floats can become a `parallel_reduce`",
             ),
             EarlyExit => ("a way out of the loop", ""),
             Update => ("a change to a variable that later rounds read", ""),
@@ -144,7 +158,10 @@ fn of_primitive(primitive: Primitive) -> Option<Cause> {
     use Primitive::*;
     Some(match primitive {
         Expect => return None,
-        Find | Lookup | FindWord | LookupWord | Enter | Erase | NextEntry | EntryKey | EntryValue => Cause::Map,
+        Find | Lookup | FindWord | LookupWord | Enter | Erase | NextEntry | EntryKey | EntryValue | EntryAt => {
+            Cause::Map
+        }
+        Lend | CountChunks | CountParts => Cause::Part,
         Wrap | Convert | Assign | DynamicIndex | DynamicField | Unwrap | UnwrappedType => Cause::Var,
         Operate | OperateOnOne | Truth => Cause::Var,
         Derives | Responds | Require => Cause::UnknownCallee,

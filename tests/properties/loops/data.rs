@@ -5,6 +5,9 @@
 pub enum Kind {
     Int,
     Uint8,
+    Int8,
+    Int16,
+    Uint16,
     Int32,
     Uint32,
     Char,
@@ -36,6 +39,12 @@ const BYTES: &[Series] = &[
     series("letters[ROW]", Char),
     series("flags[ROW]", Bool),
 ];
+const HALVES: &[Series] = &[
+    series("samples[ROW]", Int16),
+    series("heights[ROW]", Uint16),
+    series("slopes[ROW]", Int8),
+    series("terrain[(ROW) * W + COLUMN]", Uint16),
+];
 const WORDS: &[Series] = &[series("signeds[ROW]", Int32), series("depths[ROW]", Int32), series("hashes[ROW]", Uint32)];
 const FLOATS: &[Series] = &[series("masses[ROW]", Float), series("speeds[ROW]", Float), series("forces[ROW]", Float)];
 const SINGLES: &[Series] = &[series("gains[ROW]", Single), series("levels[ROW]", Single), series("tones[ROW]", Single)];
@@ -46,6 +55,7 @@ const FIELDS: &[Series] = &[
     series("units[ROW].hp", Int32),
     series("units[ROW].size", Single),
     series("units[ROW].team", Uint8),
+    series("units[ROW].ammo", Int16),
     series("units[ROW].alive", Bool),
 ];
 const GRIDS: &[Series] = &[
@@ -59,11 +69,11 @@ const NESTS: &[Series] =
     &[series("board[ROW][COLUMN]", Int), series("matrix[ROW][COLUMN]", Float), series("tiles[ROW][COLUMN]", Uint8)];
 
 /// A loop takes most of its series from one of these, so that its lanes can be narrow.
-pub const FAMILIES: [&[Series]; 10] = [INTS, BYTES, FLOATS, GRIDS, SINGLES, WORDS, FIELDS, NESTS, INTS, GRIDS];
+pub const FAMILIES: [&[Series]; 11] = [INTS, BYTES, FLOATS, GRIDS, SINGLES, WORDS, FIELDS, NESTS, INTS, GRIDS, HALVES];
 
 /// Each program has these in an order of its own.
-pub const UNIT_FIELDS: [&str; 7] =
-    ["int id;", "float x;", "float y;", "int32 hp;", "float32 size;", "uint8 team;", "bool alive;"];
+pub const UNIT_FIELDS: [&str; 8] =
+    ["int16 ammo;", "int id;", "float x;", "float y;", "int32 hp;", "float32 size;", "uint8 team;", "bool alive;"];
 
 /// A global array, of `N` elements or `N` rows of `W`.
 pub struct Array {
@@ -104,6 +114,10 @@ pub fn arrays() -> Vec<Array> {
         flat("blues", bytes, "N", "i % 5 * 63", "blues.resize(ROW);"),
         flat("letters", "array<char>", "N", "cast<char>(97 + i * 7 % 26)", "letters[ROW] = '\\xff';"),
         flat("flags", "array<bool>", "N", "i * i % 7 < 2", "flags.fill(BIG > 0);"),
+        flat("samples", "array<int16>", "N", "i * 997 % 4001 - 2000", "samples[ROW] = -32768;"),
+        flat("heights", "array<uint16>", "N", "i * 7919 % 50000", "heights[ROW] = 65535;"),
+        flat("slopes", "array<int8>", "N", "i * 37 % 200 - 100", "slopes[ROW] = -128;"),
+        flat("terrain", "array<uint16>", "N * W", "i * 389 % 60000", "terrain.fill(65535);"),
         flat("signeds", "array<int32>", "N", "i * 997 % 4001 - 2000", "signeds[ROW] = -2147483648;"),
         flat("depths", "array<int32>", "N", "i * 7919 % 70000", "depths[ROW] = 2147483647;"),
         flat("hashes", "array<uint32>", "N", "i * 2654435761 % 4294967296", "hashes[ROW] = 4294967295;"),
@@ -139,6 +153,7 @@ pub const DECLARATIONS: [(&str, &str); 7] = [
         "units",
         "Unit unit(int i) {
     Unit u; u.id = i * 3 - 40; u.x = i * 0.7; u.y = 9.5 - i % 13; u.hp = 100 - i; u.size = i * 0.1; u.team = i % 4;
+    u.ammo = i * 301 % 9000 - 700;
     u.alive = i % 5 != 0; return u;
 }",
     ),
@@ -207,7 +222,7 @@ pub const BIG_INTS: [&str; 16] = [
 impl Kind {
     /// The kind that an element is read as.
     pub fn computed(self) -> Self {
-        if matches!(self, Uint8 | Int32 | Uint32 | Char) { Int } else { self }
+        if matches!(self, Uint8 | Int8 | Int16 | Uint16 | Int32 | Uint32 | Char) { Int } else { self }
     }
 }
 

@@ -16,6 +16,7 @@ impl<'o> Operands<'o> {
         Self(words)
     }
 
+    #[inline]
     pub fn words(self) -> &'o [u64] {
         self.0
     }
@@ -46,6 +47,7 @@ impl<'o> Operands<'o> {
         self.address(at).typed(self.ty(at + 1))
     }
 
+    #[inline]
     #[must_use]
     pub fn from(self, at: usize) -> Self {
         Self(&self.0[at..])

@@ -3,6 +3,7 @@
 //! One mechanism serves every form. Scheduling never decides a result, since chunks, random streams and the first error
 //! are all functions of positions.
 
+mod brief;
 mod enter;
 mod guard;
 mod hosted;
@@ -31,6 +32,7 @@ use smallvec::SmallVec;
 
 pub use self::stats::RegionStats;
 
+use self::brief::Brief;
 use self::enter::Admitted;
 use self::join::Leftovers;
 use self::plan::{EntryPlan, PlaceType};
@@ -38,6 +40,9 @@ use self::ranges::Container;
 use self::stats::RegionState;
 use crate::execute::{Executable, Machine, Operands, Plan, Regions, Shared};
 use crate::value::{Outcome, Place, Typed, Value};
+
+/// A longer loop gains nothing from running as a [`Brief`] one.
+const MOST_BRIEF_ELEMENTS: u64 = 1 << 14;
 
 /// What one script has learnt about its parallel statements.
 pub struct Statements {
@@ -132,8 +137,23 @@ impl<'r> Run<'r> {
 }
 
 impl Statements {
+    /// The statement and its length, if it can run as a [`Brief`] one and is too small to share out.
+    ///
+    /// # Safety
+    /// The arguments must be the statement's.
+    #[inline(always)]
+    unsafe fn brief(&self, machine: &Machine<'_>, id: RegionId, arguments: Operands<'_>) -> Option<(&Brief, u64)> {
+        let (brief, settings) = (self.plans[id].get()?.brief.as_ref()?, &machine.shared.settings);
+        // SAFETY: the caller vouches for the arguments.
+        let length = unsafe { brief.length(arguments) }?;
+        let expected = self.states[id].cost().map_or(f64::INFINITY, |nanos| nanos * length as f64);
+        let is_small = length <= MOST_BRIEF_ELEMENTS && !settings.pool.is_worth_sharing(expected);
+        (is_small && !settings.keeps_stats).then_some((brief, length))
+    }
+
     /// # Safety
     /// As for [`Regions::run`].
+    #[inline(never)]
     unsafe fn run_within(
         &self,
         outer: Option<&Run<'_>>,
@@ -178,8 +198,14 @@ impl Statements {
 
 impl Regions for Statements {
     unsafe fn run(&self, machine: &mut Machine<'_>, id: RegionId, operands: Operands<'_>) -> Outcome {
+        let arguments = operands.from(1);
         // SAFETY: the caller vouches for the operands.
-        unsafe { self.run_within(None, machine, id, operands) }
+        unsafe {
+            match self.brief(machine, id, arguments) {
+                Some((brief, length)) => brief.run(machine, arguments, length),
+                None => self.run_within(None, machine, id, operands),
+            }
+        }
     }
 }
 

@@ -40,14 +40,17 @@ impl Objects<'_> {
     /// Objects that were made in order lie in a few stretches that rise or fall, and only their ends need comparing.
     fn lie_apart(&self) -> bool {
         const SHORTEST_STRETCH: usize = 16;
+        /// A stretch that leapt further would cover the pages of others.
+        const LONGEST_STEP: u64 = 1 << 10;
+        let is_step_up = |from: u64, to: u64| to.wrapping_sub(from).wrapping_sub(1) < LONGEST_STEP;
         let mut stretches = Vec::new();
         for words in &self.ranges {
             let mut rest = &words[..];
             while let [first, later @ ..] = rest {
                 let pairs = rest.iter().zip(later);
                 let steps = match later.first() {
-                    Some(second) if second < first => pairs.take_while(|(one, next)| one > next).count(),
-                    _ => pairs.take_while(|(one, next)| one < next).count(),
+                    Some(second) if second < first => pairs.take_while(|&(&one, &next)| is_step_up(next, one)).count(),
+                    _ => pairs.take_while(|&(&one, &next)| is_step_up(one, next)).count(),
                 };
                 stretches.push((*first.min(&rest[steps]), *first.max(&rest[steps])));
                 rest = &later[steps..];

@@ -4,6 +4,7 @@ use abreast_compiler::ir::{Function, Parameter, Role};
 use abreast_compiler::region::{Form, LEADING_PARAMETERS, RegionId, Space, Walk};
 use abreast_compiler::types::{Type, TypeId, Types};
 
+use super::brief::Brief;
 use crate::execute::Executable;
 
 pub struct EntryPlan {
@@ -12,6 +13,7 @@ pub struct EntryPlan {
     pub handle_ranges: Vec<usize>,
     /// It needs no check beyond lengths, overlap and shares, and no draw.
     pub is_plain: bool,
+    pub brief: Option<Brief>,
     /// The program has handles or function values.
     pub has_objects: bool,
     /// A body may need to know whether it has made an object, or opened a lease, itself.
@@ -93,6 +95,7 @@ impl EntryPlan {
             rivals,
             handle_ranges,
             is_plain,
+            brief: Brief::of(executable, id).filter(|_| is_plain && !module.counts_steps),
             has_objects,
             tells_ages: executable.shapes.any_strong_handle.is_some() || module.has_pins,
             results,

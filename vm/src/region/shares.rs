@@ -132,7 +132,15 @@ impl Run<'_> {
             self.reject(machine, reason, Some(Rewrite::DistinctIndexes.hint(name)))
         })?;
         let (distance, slots) = (u128::from(one.abs_diff(other)), u128::from(length.unsigned_abs()));
+        // Distinct keys are at least 1 apart.
+        let gap =
+            u128::from(self.key_step(output).unwrap_or(1).unsigned_abs()) * u128::from(layout.stride.unsigned_abs());
         match output.shape {
+            Shape::Row | Shape::Block if gap < slots => {
+                let reason =
+                    format!("each element would own {length} slots of '{name}', but they start only {gap} apart");
+                Err(self.reject(machine, reason, Some(Rewrite::Row.hint(name))))
+            }
             Shape::Column if distance >= slots => Err(self.reject(
                 machine,
                 unfit_columns_message(name, [one, other], length),

@@ -136,7 +136,7 @@ impl Checker<'_> {
         })
     }
 
-    /// A short sum of ints may take one plain loop, which gives the least int to say that it has not.
+    /// A short reduction of ints may take one plain loop, which gives the least int to say that it has not.
     fn fold_source(&mut self, source: Held, [init, step, combine]: [Expr; 3], span: Span) -> Expr {
         let errors = self.findings.diagnostics.len();
         let chunks = self.reduce_region(source.clone(), init.clone(), step.clone(), span);
@@ -152,7 +152,7 @@ impl Checker<'_> {
             Held::Counted(bounds) => self.call_item(LanguageItem::Counting, &[], bounds.into(), span),
             Held::Array(..) => return total,
         };
-        let short = self.call_item(LanguageItem::ShortSum, &[], vec![xs, init, step, combine], span);
+        let short = self.call_item(LanguageItem::ShortReduction, &[], vec![xs, init, step, combine], span);
         self.with(short, |checker, short| {
             let none = Expr::constant(i64::MIN as u64, TypeId::INT, span);
             Expr::conditional(checker.binary(Binary::Equal, short.clone(), none, TypeId::BOOL), total, short, span)

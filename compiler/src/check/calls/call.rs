@@ -10,7 +10,7 @@ use crate::interface::{Intrinsic, LanguageItem};
 use crate::resolve::{DeclaredId, Overloads, ScopeId, Source, Symbol};
 use crate::source::Span;
 use crate::syntax::ast::{self, Name};
-use crate::typed::{Callee, Expr, ExprKind, Purpose};
+use crate::typed::{Callee, Expr, ExprKind, Purpose, Stmt};
 use crate::types::{Passing, Type, TypeId};
 
 /// What a method or a lambda is called on.
@@ -322,6 +322,14 @@ impl<'a> Checker<'a> {
             };
             self.synthesize(what, &[], |checker, _| checker.expr_as(default, ty))
         });
+        // The analyses of loops must see a constant, such as the step of a `range`.
+        if let Some([Stmt::Return(Some(constant), _)]) = self.out.functions[thunk].body.as_deref()
+            && constant.as_constant().is_some()
+            && self.out.types.is_scalar(ty)
+            && constant.ty == ty
+        {
+            return Expr { span, ..constant.clone() };
+        }
         Expr::new(ExprKind::Call(Callee::Function(self.need(thunk)), Vec::new(), span), ty, span)
     }
 }

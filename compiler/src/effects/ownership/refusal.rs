@@ -280,6 +280,7 @@ fn hint_for_write(context: Context<'_>, path: &Path, name: &str, used: usize) ->
         Type::Array(_) if first_index.is_some() => (Rewrite::Order, "out"),
         Type::Array(_) => (Rewrite::Collect, "out"),
         Type::Int => (Rewrite::Total, "total"),
+        Type::Float => (Rewrite::FloatTotal, "total"),
         _ => return Rewrite::Total.hint("total"),
     };
     rewrite.hint(if at == used { name } else { stand_in })
@@ -336,9 +337,17 @@ pub fn reads_written(
     let output =
         written.and_then(|written| region.outputs.iter().find(|output| output.array.address == written.array.address));
     let name = name_of(context, region, path);
-    let message = output.map_or_else(|| format!("body reads '{name}', which the loop writes"), beyond_slot);
+    // A copy of a handle would still lead to the same array.
+    let crosses_handle = path.steps.iter().skip(1).any(|step| matches!(step, Step::Deref(_)));
+    let (message, rewrite) = match output {
+        Some(output) => (beyond_slot(output), Rewrite::ReadCopy),
+        None if crosses_handle => {
+            (format!("body reads '{name}', whose handles lead to what the loop writes"), Rewrite::CopyArray)
+        }
+        None => (format!("body reads '{name}', which the loop writes"), Rewrite::ReadCopy),
+    };
     let reason = "any element could read here what another element is writing";
-    worded(message, reason, Rewrite::ReadCopy.hint(&name)).witnessed_by_index(context, region, &name, witness)
+    worded(message, reason, rewrite.hint(&name)).witnessed_by_index(context, region, &name, witness)
 }
 
 pub fn element_holds_captured(context: Context<'_>, region: &Region, path: &Path, witness: &Witness) -> Refusal {

@@ -5,6 +5,7 @@
 #[derive(Clone, Copy)]
 pub enum Rewrite {
     Total,
+    FloatTotal,
     TotalInSlot,
     Collect,
     Groups,
@@ -33,6 +34,7 @@ pub enum Rewrite {
     ChangeFirst,
     CaptureFunction,
     CaptureHandle,
+    CopyArray,
     CopyObject,
     WalkHandles,
     TwoLoops,
@@ -50,6 +52,10 @@ impl Rewrite {
             Self::Total => (
                 "write the element, a zipped array or out[i]; for a total, use parallel_reduce",
                 "{name} = parallel_reduce(xs, 0, (sum, x) => sum + x, (a, b) => a + b);",
+            ),
+            Self::FloatTotal => (
+                "write the element, a zipped array or out[i]; for a total, use parallel_reduce",
+                "{name} = parallel_reduce(xs, 0.0, (sum, x) => sum + x, (a, b) => a + b);",
             ),
             Self::TotalInSlot => (
                 "for a total, use parallel_reduce",
@@ -157,6 +163,10 @@ impl Rewrite {
             Self::CaptureHandle => (
                 "copy the handle into a variable before the loop and capture that, or zip its array",
                 "auto first = units[0]; parallel_for (auto& x : xs) { x += first.hp; }",
+            ),
+            Self::CopyArray => (
+                "copy the array out of its object before the loop, and read the copy",
+                "const auto before = units[0].items; parallel_for (auto& x : xs) { x += before[0]; }",
             ),
             Self::CopyObject => (
                 "copy the object before the loop, and read the copy",

@@ -212,18 +212,28 @@ impl Emitter<'_> {
         let (is_private, scalar) = (private_slot(self.function, inst.args[0]).is_some(), inst.ty);
         for (number, access) in self.cells_of(access, scalar).enumerate() {
             let new = self.cell_value(new, scalar, number);
-            self.store_cell(address, (access, &operands), new, is_private);
+            self.store_cell((address, number), (access, &operands), new, is_private);
         }
     }
 
-    fn store_cell(&mut self, address: Held, (access, operands): (Access, &Ids), new: Id, is_private: bool) {
+    /// `address` is that of the whole scalar, and the cell starts `distance` bytes into it.
+    fn store_cell(
+        &mut self,
+        (address, distance): (Held, usize),
+        (access, operands): (Access, &Ids),
+        new: Id,
+        is_private: bool,
+    ) {
         let (ty, cell, operands) = (Type::Lanes(self.width_for(access)), access.cell, operands.clone());
         let old = self.build.effect(VectorOp::Load(access), &operands, ty);
         if is_private && let Held::Strided { .. } = address {
             let blended = self.blend(self.active, new, old);
             return self.write(access, &operands, &[blended]);
         }
-        let pointers = self.spread(address, Width::W64);
+        let mut pointers = self.spread(address, Width::W64);
+        if distance > 0 {
+            pointers = self.build.with(IntOp::Add, pointers, distance as i64);
+        }
         let targets = self.active_or(pointers, |emitter| {
             let workspace = emitter.workspace();
             emitter.build.with(IntOp::Add, workspace, SINK.into())

@@ -18,7 +18,15 @@
 //! - The index of a row or a block is checked against the share as the element runs. The bounds of inner loops only
 //!   choose where the share starts.
 //! - What a share is computed from is read by the body under its own name, so the effects refuse a loop that changes it.
-//! - On entry, the machine checks that no two elements' shares meet.
+//! - On entry, the machine checks that no two elements' shares meet, from the values that it is given and nothing else.
+//!
+//! So the shape of a share, its start and its length are only guesses. A wrong one makes a loop raise, and never race:
+//!
+//! | Shape | Proved here | Checked on entry | Checked at each access |
+//! |---|---|---|---|
+//! | slot | the index is `key + start` or `start - key` | the keys differ | |
+//! | column | the index is that plus a multiple of `length` | the keys differ, by less than `length` | |
+//! | row, block | | the keys differ, and `step * stride >= length` | it lies in the share |
 
 mod atoms;
 mod doubts;

@@ -218,7 +218,9 @@ impl<'s> Shapes<'_, 's> {
         let course = self.scan.atoms.course.as_ref().filter(|_| self.form.sum.key() == Some(0));
         let count = course.and_then(|course| {
             let (low, high) = if course.is_upward { (&course.from, &course.to) } else { (&course.to, &course.from) };
-            high.minus(low)?.plus(&Sum::constant(course.is_inclusive.into()))
+            let count = high.minus(low)?.plus(&Sum::constant(course.is_inclusive.into()))?;
+            // A step that is not constant has only been guessed to rise.
+            count.as_constant().is_none_or(|count| count > 0).then_some(count)
         });
         self.keyed.iter().filter_map(move |(_, form)| {
             let distance = form.sum.fixed_part().minus(&self.form.sum.fixed_part())?.magnitude()?;

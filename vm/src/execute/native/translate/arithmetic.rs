@@ -28,22 +28,25 @@ impl Translator<'_, '_> {
             Popcount => self.ins().popcnt(int),
             IntToFloat => self.ins().fcvt_from_sint(F64, int),
             IntToFloat32 => self.ins().fcvt_from_sint(F32, int),
-            IntToChar | IntToUint8 => self.within(value, int, 0, u8::MAX.into()),
-            IntToInt32 => self.within(value, int, i32::MIN.into(), i32::MAX.into()),
-            IntToUint32 => self.within(value, int, 0, u32::MAX.into()),
+            IntToChar | IntToUint8 => {
+                let is_outside = self.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, int, i64::from(u8::MAX));
+                self.raise_if(is_outside, value, &[int]);
+                int
+            }
+            IntToInt32 | IntToUint32 => {
+                let low = self.ins().ireduce(I32, int);
+                let kept =
+                    if operation == IntToInt32 { self.ins().sextend(I64, low) } else { self.ins().uextend(I64, low) };
+                let is_outside = self.ins().icmp(IntCC::NotEqual, kept, int);
+                self.raise_if(is_outside, value, &[int]);
+                int
+            }
             UnpackFloat32 => {
                 let bits = self.ins().ireduce(I32, int);
                 self.ins().bitcast(F32, MemFlagsData::new(), bits)
             }
             _ => self.perform(value, Frequency::Common),
         }
-    }
-
-    fn within(&mut self, value: ir::Value, int: Value, least: i64, most: i64) -> Value {
-        let distance = self.plus(int, -least);
-        let is_outside = self.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, distance, most - least);
-        self.raise_if(is_outside, value, &[int]);
-        int
     }
 
     pub(super) fn binary(&mut self, value: ir::Value, operation: Binary) -> Value {
@@ -83,6 +86,8 @@ impl Translator<'_, '_> {
             Max => self.ins().smax(a, b),
             Equal => self.compare(IntCC::Equal, a, b),
             NotEqual => self.compare(IntCC::NotEqual, a, b),
+            Less if self.bounds.is_unsigned(value) => self.compare(IntCC::UnsignedLessThan, a, b),
+            LessEqual if self.bounds.is_unsigned(value) => self.compare(IntCC::UnsignedLessThanOrEqual, a, b),
             Less => self.compare(IntCC::SignedLessThan, a, b),
             LessEqual => self.compare(IntCC::SignedLessThanOrEqual, a, b),
             _ => self.perform(value, Frequency::Common),

@@ -2,9 +2,10 @@
 
 use abreast_compiler::bytecode::RepeatedTest;
 use abreast_compiler::ir::{self, BlockId, Edge, Exit, Op};
+use abreast_compiler::loops::Interval;
 use abreast_compiler::types::TypeId;
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
-use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, InstructionData, Opcode, Value};
 use cranelift_frontend::Switch;
 
@@ -69,6 +70,7 @@ impl Translator<'_, '_> {
             {
                 self.follow(&counted.body)
             }
+            Exit::Branch { .. } if let Some(edge) = self.bounds.skip(id).cloned() => self.follow(&edge),
             Exit::Branch { condition, then, otherwise } => {
                 let is_likely = self.odds.favors(then.block, otherwise.block);
                 let (likely, other) = if is_likely { (then, otherwise) } else { (otherwise, then) };
@@ -137,7 +139,11 @@ impl Translator<'_, '_> {
     }
 
     fn switch<'e>(&mut self, value: ir::Value, cases: &'e [(i64, Edge)], otherwise: &'e Edge) {
+        // A table takes 32 bits, and a wider value would first be tested for fitting them.
+        let is_narrow = self.ranges.at(value, self.current).is_within(Interval::signed(32))
+            && cases.iter().all(|case| Interval::unsigned(31).contains(case.0.into()));
         let (value, mut switch, mut detours) = (self.get(value, I64), Switch::new(), Vec::new());
+        let value = if is_narrow { self.ins().ireduce(I32, value) } else { value };
         // A table's edges take no arguments.
         let mut target = |translator: &mut Self, edge: &'e Edge| {
             if edge.args.is_empty() {

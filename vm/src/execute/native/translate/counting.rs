@@ -16,6 +16,9 @@ use crate::value::Sharing;
 impl Translator<'_, '_> {
     pub(super) fn unshare(&mut self, value: ir::Value) -> Value {
         let address = self.operand(value, 0);
+        if self.changes_sole_array(value) {
+            return self.read(address, 0);
+        }
         self.with_fast_path(value, Frequency::Occasional, |translator, ways| {
             translator.unique_block(address, ways.slow)
         })

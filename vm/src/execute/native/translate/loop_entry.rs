@@ -12,7 +12,7 @@ use cranelift_codegen::ir::{Block, InstBuilder};
 use cranelift_frontend::FunctionBuilder;
 use hashbrown::HashSet;
 
-use super::values::source_of;
+use super::values::{distance_from_source, source_of};
 use super::{Translator, fits, word_type};
 use crate::execute::executable::Executable;
 use crate::execute::native::compiler::Links;
@@ -25,7 +25,22 @@ pub struct LoopPlan {
     /// The blocks that can follow, in flow order.
     blocks: Vec<BlockId>,
     /// The values that are needed, each with its register, or after its operands if the bytecode has folded it away.
-    values: Vec<(ir::Value, Option<Reg>)>,
+    values: Vec<(ir::Value, Option<Held>)>,
+}
+
+/// A register that holds a value, or the address of a field that many bytes into it.
+#[derive(Clone, Copy)]
+struct Held {
+    register: Reg,
+    distance: u32,
+}
+
+impl Held {
+    fn find(function: &Function, start: &LoopStart, value: ir::Value) -> Option<Self> {
+        let field = || start.registers.iter().copied().find(|&(held, _)| source_of(function, held) == Some(value));
+        let (held, register) = start.register_of(value).map(|register| (value, register)).or_else(field)?;
+        Some(Self { register, distance: distance_from_source(function, held) })
+    }
 }
 
 impl LoopPlan {
@@ -49,8 +64,14 @@ impl LoopPlan {
             values: Vec::new(),
         };
         let mut listed = HashSet::new();
-        live[start.block].iter().try_for_each(|&value| plan.need(function, start, value, &mut listed))?;
-        Some(plan)
+        let found = live[start.block].iter().try_for_each(|&value| plan.need(function, start, value, &mut listed));
+        debug_assert!(
+            found.is_some(),
+            "{:?} cannot be entered in\n{}",
+            start.block,
+            function.display(&executable.program.module)
+        );
+        found.map(|()| plan)
     }
 
     fn need(
@@ -63,7 +84,7 @@ impl LoopPlan {
         if !listed.insert(value) {
             return Some(());
         }
-        let (inst, register) = (&function.insts[value], start.register_of(value));
+        let (inst, register) = (&function.insts[value], Held::find(function, start, value));
         if register.is_none() {
             (inst.op.is_pure() && !function.can_raise(value)).then_some(())?;
             let mut sources = inst.args.iter().filter_map(|&operand| source_of(function, operand));
@@ -98,8 +119,9 @@ pub fn from_loop(builder: &mut FunctionBuilder<'_>, links: &mut Links, executabl
     for &(value, register) in &plan.values {
         translator.allow_redefinition(value);
         match register {
-            Some(register) => {
+            Some(Held { register, distance }) => {
                 let word = read(&mut translator, value, register);
+                let word = if distance == 0 { word } else { translator.plus(word, -i64::from(distance)) };
                 translator.define(value, word);
             }
             None => translator.translate(value),

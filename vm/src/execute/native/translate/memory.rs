@@ -69,6 +69,7 @@ impl Translator<'_, '_> {
             (_, 2) => self.ins().istore16(TRUSTED, word, base, offset),
             _ => self.ins().istore32(TRUSTED, word, base, offset),
         };
+        self.read_length_again(value);
     }
 
     pub(super) fn read(&mut self, address: Value, offset: i32) -> Value {
@@ -191,7 +192,7 @@ impl Translator<'_, '_> {
         let is_full = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, length, capacity);
         self.leave_if(is_full, slow);
         let longer = self.ins().iadd_imm_s(length, 1);
-        self.ins().store(TRUSTED, longer, block, LENGTH);
+        self.set_length(value, block, longer);
         let data = self.read(block, DATA);
         self.element_at(value, data, length)
     }
@@ -199,10 +200,10 @@ impl Translator<'_, '_> {
     pub(super) fn pop(&mut self, value: ir::Value) -> Value {
         self.with_fast_path(value, Frequency::Rare, |translator, ways| {
             let (block, length) = translator.resizable(value, ways.slow);
-            let is_empty = translator.ins().icmp_imm_u(IntCC::Equal, length, 0);
+            let is_empty = translator.ins().icmp_imm_s(IntCC::SignedLessThanOrEqual, length, 0);
             translator.leave_if(is_empty, ways.slow);
             let last = translator.ins().iadd_imm_s(length, -1);
-            translator.ins().store(TRUSTED, last, block, LENGTH);
+            translator.set_length(value, block, last);
             let data = translator.read(block, DATA);
             translator.element_at(value, data, last)
         })
@@ -211,8 +212,23 @@ impl Translator<'_, '_> {
     /// The block and the length of the array that is an instruction's first operand, if it is unique and not pinned.
     fn resizable(&mut self, value: ir::Value, slow: Block) -> (Value, Value) {
         let array = self.operand(value, 0);
-        let block = self.unique_block(array, slow);
-        self.leave_if_pinned(block, slow);
-        (block, self.read(block, LENGTH))
+        let block = if self.changes_sole_array(value) {
+            self.read(array, 0)
+        } else {
+            let block = self.unique_block(array, slow);
+            self.leave_if_pinned(block, slow);
+            block
+        };
+        match self.length_variable(value) {
+            Some(variable) => (block, self.builder.use_var(variable)),
+            None => (block, self.read(block, LENGTH)),
+        }
+    }
+
+    fn set_length(&mut self, value: ir::Value, block: Value, length: Value) {
+        self.write(block, LENGTH, length);
+        if let Some(variable) = self.length_variable(value) {
+            self.builder.def_var(variable, length);
+        }
     }
 }

@@ -6,6 +6,7 @@
 
 mod allocation;
 mod arithmetic;
+mod bounds;
 mod calls;
 mod checks;
 mod constants;
@@ -24,6 +25,7 @@ mod memory;
 mod odds;
 mod parameters;
 mod runtime_calls;
+mod sole_arrays;
 mod steps;
 mod text;
 mod values;
@@ -47,10 +49,12 @@ use hashbrown::HashMap;
 pub use self::loop_entry::{LoopPlan, from_loop};
 pub use self::parameters::remove_redundant_parameters;
 
+use self::bounds::Bounds;
 use self::extents::Extents;
 use self::guard::{Fast, Tried};
 use self::odds::Odds;
 use self::runtime_calls::Frequency;
+use self::sole_arrays::SoleArrays;
 use self::values::Home;
 use self::var_slots::VarSlots;
 use super::compiler::Links;
@@ -73,6 +77,8 @@ struct Translator<'t, 'f> {
     extents: Extents,
     var_slots: VarSlots,
     ranges: Ranges,
+    bounds: Bounds,
+    sole_arrays: SoleArrays,
     /// The loops that are written twice, by their headers, and where the edges back to those headers lead for now.
     versions: HashMap<BlockId, Rc<Version>>,
     back_edges: HashMap<BlockId, Block>,
@@ -178,12 +184,14 @@ impl<'t, 'f> Translator<'t, 'f> {
         let mut translator = Self {
             extents: Extents::new(builder, function, &plans),
             var_slots: VarSlots::new(builder, function, &flow),
+            sole_arrays: SoleArrays::new(builder, function, &flow, &module.types),
             builder,
             links,
             executable,
             types: &module.types,
             function,
             odds: Odds::new(module, function, &flow),
+            bounds: Bounds::new(function, &flow, &ranges),
             ranges,
             versions: HashMap::new(),
             back_edges: HashMap::new(),

@@ -17,6 +17,8 @@ pub struct Odds {
     numeric_tags: HashSet<Value>,
     /// How many loops are around it.
     depth: Table<BlockId, u32>,
+    /// Three or more branches lead to it, as each test of `a || b || c` does to one block.
+    is_way_out: Table<BlockId, bool>,
 }
 
 impl Odds {
@@ -30,11 +32,17 @@ impl Odds {
             }
             _ => None,
         });
+        let branches = |&&block: &&BlockId| matches!(function.blocks[block].exit, Exit::Branch { .. });
         let mut odds = Self {
             is_cold: Table::filled(count, true),
             is_cleanup: Table::filled(count, true),
             numeric_tags: numeric_tags.collect(),
             depth: Table::filled(count, 0),
+            is_way_out: function
+                .blocks
+                .ids()
+                .map(|id| flow.predecessors[id].iter().filter(branches).count() >= 3)
+                .collect(),
         };
         flow.loops().iter().flat_map(|found| &found.blocks).for_each(|&block| odds.depth[block] += 1);
         let mut pending = vec![Function::ENTRY];
@@ -65,7 +73,7 @@ impl Odds {
 
     /// Whether a branch more likely goes to the first block than to the second.
     pub fn favors(&self, first: BlockId, second: BlockId) -> bool {
-        let weight = |block| (!self.is_cold[block], self.depth[block]);
+        let weight = |block| (!self.is_cold[block], self.depth[block], !self.is_way_out[block]);
         weight(first) >= weight(second)
     }
 }

@@ -73,6 +73,9 @@ impl Translator<'_, '_> {
         if !inst.op.is_pure() {
             self.limit_fuel(allowed);
         }
+        if let Op::Primitive(_) = inst.op {
+            self.read_length_again(value);
+        }
         self.read_context(field!(words))
     }
 

@@ -35,6 +35,23 @@ pub fn source_of(function: &Function, mut value: ir::Value) -> Option<ir::Value>
     Some(value)
 }
 
+/// How many bytes past its source an address lies.
+pub fn distance_from_source(function: &Function, mut value: ir::Value) -> u32 {
+    let mut distance = 0;
+    while let ir::Inst { op, args, .. } = &function.insts[value]
+        && is_derived(*op)
+        && let Some(&base) = args.first()
+    {
+        distance += match op {
+            Op::Field { offset, .. } => *offset,
+            Op::Payload => OBJECT_HEADER_SIZE,
+            _ => 0,
+        };
+        value = base;
+    }
+    distance
+}
+
 /// The blocks' parameters that are words of `var`s and often hold a float, which are best passed as floats.
 pub fn float_words(function: &Function) -> HashSet<ir::Value> {
     let (mut found, mut is_growing) = (HashSet::new(), true);

@@ -18,6 +18,7 @@ use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{self, BlockArg, BlockCall, InstructionData, Opcode as Operation, StackSlot};
 use cranelift_module::{FuncId, ModuleReloc, ModuleResult};
+use hashbrown::HashMap;
 
 use crate::execute::x86::machine::{
     Block, BlockId, Class, Edge, Exit, Form, Function, Inst, Kind, Memory, Source, Value,
@@ -41,6 +42,8 @@ struct Selector<'s> {
     /// The first block of the chain of blocks with one predecessor that each lies in.
     chains: SecondaryMap<ir::Block, Option<ir::Block>>,
     slots: SecondaryMap<StackSlot, i32>,
+    /// The blocks that pass only constants to another, which all the branches that pass those share.
+    betweens: HashMap<(ir::Block, Vec<u64>), BlockId>,
     source_block: ir::Block,
     current: BlockId,
 }
@@ -75,6 +78,7 @@ fn select(source: &ir::Function) -> Function {
         use_counts: SecondaryMap::new(),
         chains: SecondaryMap::new(),
         slots: SecondaryMap::new(),
+        betweens: HashMap::new(),
         source_block: entry,
         current: Function::ENTRY,
     };
@@ -209,8 +213,17 @@ impl<'s> Selector<'s> {
         if self.arguments(call).into_iter().all(|argument| self.bits(argument).is_none()) {
             return self.edge(call);
         }
-        let is_cold = self.source.layout.is_cold(call.block(&self.graph.value_lists));
+        let target = call.block(&self.graph.value_lists);
+        let constants: Option<Vec<_>> = self.arguments(call).into_iter().map(|argument| self.bits(argument)).collect();
+        let key = constants.map(|constants| (target, constants));
+        if let Some(&between) = key.as_ref().and_then(|key| self.betweens.get(key)) {
+            return between.into();
+        }
+        let is_cold = self.source.layout.is_cold(target);
         let between = self.function.blocks.push(Block { is_cold, ..Block::default() });
+        if let Some(key) = key {
+            self.betweens.insert(key, between);
+        }
         let before = std::mem::replace(&mut self.current, between);
         let edge = self.edge(call);
         self.function.end(between, Exit::Jump, [edge]);

@@ -290,13 +290,19 @@ impl<'p> Scan<'p> {
         let tests = conjuncts(repeat.condition.as_ref()?);
         let mut bounds = Vec::new();
         for test in &tests {
-            if let (ExprKind::Binary(comparison, left, bound), true)
-            | (ExprKind::Reversed(comparison, left, bound), false) = (&test.kind, is_upward)
-                && matches!(comparison, Binary::Less | Binary::LessEqual)
-                && as_local(left) == Some(step.local)
-            {
-                bounds.push((self.aside(bound), *comparison == Binary::LessEqual));
-            }
+            // Each is read as `lower < upper`. With `!=`, either may be the lower.
+            let (comparison, lower, upper) = match &test.kind {
+                ExprKind::Binary(comparison, left, right) => (*comparison, left, right),
+                ExprKind::Reversed(comparison, left, right) => (*comparison, right, left),
+                _ => continue,
+            };
+            let (near, far) = if is_upward { (lower, upper) } else { (upper, lower) };
+            let bound = match comparison {
+                Binary::Less | Binary::LessEqual | Binary::NotEqual if as_local(near) == Some(step.local) => far,
+                Binary::NotEqual if as_local(far) == Some(step.local) => near,
+                _ => continue,
+            };
+            bounds.push((self.aside(bound), comparison == Binary::LessEqual));
         }
         let (to, is_inclusive) = bounds.first()?;
         let size = self.aside(step.operand).plain.sum;
