@@ -39,7 +39,11 @@ parallel_for (int i = 0; i < 9; i++) { names[i] = `${xs[i]}`; }
 print(parallel_tabulate(9, i => xs[i] * k));
 void order(int scale) { print(parallel_sort([2, 1], (a, b) => a * scale < b)); }
 ";
-    assert_snapshot!(abreast(&["explain", "-"], text).output);
+    // Every machine has these vectors, so the widths are the same everywhere.
+    let folder = crate::folder_with(&[("loops.ab", text.as_bytes())]);
+    let mut command = crate::command(folder.path(), &["explain", "loops.ab"]);
+    let said = command.env("ABREAST_VECTORS", "baseline").output().unwrap().stdout;
+    assert_snapshot!(String::from_utf8(said).unwrap());
 }
 
 #[test]

@@ -103,7 +103,7 @@ fn the_reason_given_is_the_one_that_a_user_can_act_on() {
     );
     let sort =
         explained("for (auto& count : counts) { array<int> three = [count, 2, 1]; three.sort(); count = three[1]; }");
-    assert!(sort.contains("the library's function there"), "{sort}");
+    assert!(sort.contains("a call of a host or library function"), "{sort}");
     let handles = explained("array<shared_ptr<Totals>> all; parallel_for (auto& totals : all) { totals.count++; }");
     assert!(handles.contains("writes:   the object") && handles.contains("hold the same object"), "{handles}");
 }

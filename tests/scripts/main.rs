@@ -8,7 +8,7 @@
 //! | `//$ options` | more options for `abreast run` |
 //!
 //! A file whose name starts with `_` only serves other scripts. The examples in the manual are scripts of this kind too.
-//! `ABREAST_WRAPPER` names a program to run each under, such as a memory checker, at one setting.
+//! `ABREAST_WRAPPER` names a program to run each under, such as a memory checker or an emulator, at two settings.
 
 mod manual;
 mod reference;
@@ -21,7 +21,7 @@ const SCHEDULES: [&str; 3] = ["--threads 1", "--threads 2", "--threads 3 --stres
 
 fn settings() -> Vec<String> {
     if std::env::var_os("ABREAST_WRAPPER").is_some() {
-        return vec!["--tier auto --threads 2 --stress 1".to_owned()];
+        return vec!["--tier auto --threads 2 --stress 1".to_owned(), "--tier native --threads 1".to_owned()];
     }
     TIERS.iter().flat_map(|tier| SCHEDULES.map(|schedule| format!("--tier {tier} {schedule}"))).collect()
 }

@@ -69,7 +69,7 @@ pub fn emit(out: &mut Bytecode, module: &Module, id: FuncId) -> Option<Code> {
         emitter.go(edge, None);
     }
     emitter.patch(start);
-    emitter.record_loop_starts();
+    emitter.record_loop_starts(module.functions[id].insts.len());
     let (frame, end) = (emitter.frame(), emitter.out.instructions.len() as u32);
     Some(Code { start: start as u32, end, frame, registers: frame + emitter.arguments })
         .filter(|code| code.registers <= MAX_FRAME)
@@ -134,12 +134,14 @@ impl<'f> Emitter<'f> {
         (start..self.out.instructions.len()).rev().for_each(|at| self.shorten(at));
     }
 
-    fn record_loop_starts(&mut self) {
+    /// The values from `own_values` on are the copies that [`place_leaves`] made, which other tiers do not know.
+    fn record_loop_starts(&mut self, own_values: usize) {
         let mut starts = std::mem::take(&mut self.loop_starts);
         starts.sort_by_key(|block| self.labels[block.index()]);
         starts.dedup_by_key(|block| self.labels[block.index()]);
         for block in starts {
             let values = self.function.blocks[block].parameters.iter().chain(&self.registers.live[block]);
+            let values = values.filter(|value| value.index() < own_values);
             let mut registers: Vec<_> = values.map(|&value| (value, self.reg(value))).collect();
             registers.sort_unstable_by_key(|entry| entry.0);
             self.out.loop_starts.push(LoopStart { instruction: self.labels[block.index()], block, registers });

@@ -174,7 +174,7 @@ fn site_of(function: &Function, found: &Loop) -> Site {
     insts.find(|inst| inst.op == Op::Poll).map_or(Site { span: function.span, inlined: None }, |inst| inst.site)
 }
 
-/// The first instruction that lanes cannot do and that no round gets past. One behind an `if` is only a reason to bail out.
+/// An instruction that lanes cannot do and that no round gets past. One behind an `if` is only a reason to bail out.
 fn unavoidable_obstacle(
     module: &Module,
     interface: &Interface,
@@ -185,12 +185,14 @@ fn unavoidable_obstacle(
 ) -> Option<Obstacle> {
     let latches = flow.predecessors[found.header].iter().filter(|&&from| flow.dominates(found.header, from));
     let on_every_path = |&&block: &&BlockId| latches.clone().all(|&latch| flow.dominates(block, latch));
-    found.blocks.iter().filter(on_every_path).find_map(|&block| {
-        let of_instruction =
-            |&value| Obstacle::of_instruction(function, &module.types, value, &|op| is_draw(interface, op));
+    let of_instruction =
+        |&value| Obstacle::of_instruction(function, &module.types, value, &|op| is_draw(interface, op));
+    let obstacles = found.blocks.iter().filter(on_every_path).flat_map(|&block| {
         let of_inner_loop = summaries[block].and_then(|summary| summary.0);
-        of_inner_loop.or_else(|| function.blocks[block].insts.iter().find_map(of_instruction))
-    })
+        of_inner_loop.into_iter().chain(function.blocks[block].insts.iter().filter_map(of_instruction))
+    });
+    // An array is often made only because a call is given it, so the call is the reason to name.
+    obstacles.min_by_key(|obstacle| !matches!(obstacle.cause, Cause::Call | Cause::HostCall))
 }
 
 /// Whether the header only reads, so that it can run twice, and the bound is the same in every round.

@@ -1,5 +1,8 @@
 //! Runs a script for the playground. All that the script shows goes to the `playground` object of the calling worker.
 
+#[cfg(feature = "machines")]
+mod machines;
+
 use abreast::{Diagnostic, Engine, Limits, LoadError, Sources, Stream, Tier};
 use serde::Serialize;
 use wasm_bindgen::prelude::wasm_bindgen;

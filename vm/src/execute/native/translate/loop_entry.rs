@@ -6,7 +6,7 @@
 use abreast_compiler::bytecode::{LoopStart, Reg};
 use abreast_compiler::id::Table;
 use abreast_compiler::ir::flow::{Flow, live_in};
-use abreast_compiler::ir::{self, BlockId, FuncId, Function, Values};
+use abreast_compiler::ir::{self, BlockId, FuncId, Function, Op, Values};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder};
 use cranelift_frontend::FunctionBuilder;
@@ -86,7 +86,9 @@ impl LoopPlan {
         }
         let (inst, register) = (&function.insts[value], Held::find(function, start, value));
         if register.is_none() {
-            (inst.op.is_pure() && !function.can_raise(value)).then_some(())?;
+            // The bytecode finds an element again to store what it has loaded from there.
+            let is_element = matches!(inst.op, Op::Element { .. });
+            (is_element || inst.op.is_pure() && !function.can_raise(value)).then_some(())?;
             let mut sources = inst.args.iter().filter_map(|&operand| source_of(function, operand));
             sources.try_for_each(|source| self.need(function, start, source, listed))?;
         }
@@ -123,6 +125,10 @@ pub fn from_loop(builder: &mut FunctionBuilder<'_>, links: &mut Links, executabl
                 let word = read(&mut translator, value, register);
                 let word = if distance == 0 { word } else { translator.plus(word, -i64::from(distance)) };
                 translator.define(value, word);
+            }
+            None if matches!(function.insts[value].op, Op::Element { .. }) => {
+                let address = translator.checked_element(value);
+                translator.define(value, address);
             }
             None => translator.translate(value),
         }

@@ -105,6 +105,13 @@ impl Translator<'_, '_> {
         self.element_at(value, data, index)
     }
 
+    /// The address of an element whose index the interpreter has checked.
+    pub(super) fn checked_element(&mut self, value: ir::Value) -> Value {
+        let (block, index) = (self.operand(value, 0), self.operand(value, 1));
+        let data = self.read(block, DATA);
+        self.element_at(value, data, index)
+    }
+
     pub(super) fn index(&mut self, value: ir::Value, length: u32) -> Value {
         let (first, index, length) = (self.operand(value, 0), self.operand(value, 1), self.constant(length.into()));
         let is_outside = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, length);
