@@ -133,3 +133,29 @@ fn each_name_leads_to_its_definition_and_its_uses() {
         assert_eq!((&*index.definitions[found].signature, index.references(found).len()), (signature, uses), "{text}");
     }
 }
+
+#[test]
+fn a_body_whose_locals_each_use_the_last_one_twice_loads() {
+    let chain = |link: fn(usize, usize) -> String| (1..=60).map(|next| link(next - 1, next)).collect::<String>();
+    for (body, is_admitted) in [
+        (format!("int h0 = n; {} out[i] = h60;", chain(|a, b| format!("int h{b} = h{a} ^ h{a} << 13;"))), true),
+        (format!("int h0 = n; {} out[i] = h60;", chain(|a, b| format!("int h{b} = h{a} > 0 ? h{a} : 1;"))), true),
+        (
+            format!("float f0 = n; {} out[i] = f60 > 1 ? 1 : 0;", chain(|a, b| format!("float f{b} = f{a} * f{a};"))),
+            true,
+        ),
+        (format!("int k0 = i; {} out[k60] = 1;", chain(|a, b| format!("int k{b} = k{a} / 2 + k{a} % 3;"))), false),
+        (
+            format!(
+                "int j0 = 0; {} out[i * 99 + j60] = 1; {}",
+                chain(|a, b| format!("for (int j{b} = j{a}; j{b} < j{a} + 2; j{b}++) {{")),
+                "}".repeat(60)
+            ),
+            true,
+        ),
+    ] {
+        let text = format!("array<int> out(999); int n = 1; parallel_for (int i = 0; i < 2; i++) {{ {body} }}");
+        let found = crate::engine().check("chain.ab", &text).unwrap().diagnostics;
+        assert_eq!(found.iter().all(|found| !found.message.starts_with("parallel_for")), is_admitted, "{found:?}");
+    }
+}

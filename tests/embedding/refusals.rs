@@ -50,6 +50,16 @@ const REFUSED: &[(&str, &str, &str)] = &[
     ),
     ("parallel_for (auto& x : xs) { x += xs[0]; }", "another element is writing", "before = xs"),
     ("parallel_for (int x : xs) { thing.bump(); }", "any two elements", "auto own = thing"),
+    ("parallel_for (int x : xs) { change(ys); }", "any two elements", "part : ys.parts"),
+    ("parallel_for (int i = 1; i < 15; i += 2) { out[i] = out[i - 1] + out[i + 1]; }", "stays clear", "before = out"),
+    ("parallel_for (int i = 0; i < 7; i++) { out[2 * i + 1] = out[2 * i] + out[2 * i + 2]; }", "stays clear", "before"),
+    (
+        "parallel_for (int y = 1; y < 7; y += 2) { for (int x = 0; x < k; x++) {
+            out[y * k + x] = out[(y - 1) * k + x] + out[(y + 1) * k + x];
+        } }",
+        "stays clear",
+        "before = out",
+    ),
     ("parallel_for (int x : xs) { peek(ys); }", "any two elements", "const array<int>& values"),
     ("parallel_for (int x : xs) { auto& same = total; }", "any two elements", "const auto& same = total"),
     ("parallel_for (int i = 0; i < n; i++) { flags[i] = true; }", "shares its word", "flags = bits("),

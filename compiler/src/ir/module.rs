@@ -35,8 +35,8 @@ impl Dispatch {
 /// How the script spelled the use of a place.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Note {
-    /// It is the object of a method that writes it.
-    Receiver { method: String, class: String },
+    /// It is the object of a method that writes it. If it `is_packed`, the method stores a bit that shares its word.
+    Receiver { method: String, class: String, is_packed: bool },
     /// It is given to a `T&`. If the function only reads that, `read_only_as` is how to declare it instead.
     Argument { function: String, parameter: String, read_only_as: Option<String> },
     /// A local `T&` is bound to it.

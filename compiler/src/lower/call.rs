@@ -9,6 +9,7 @@ use super::expr::Destination;
 use super::place::{Loan, Place, Plan};
 use crate::hand_over::wants_own_copy;
 use crate::interface::HostType;
+use crate::interface::LanguageItem;
 use crate::ir::{Access, DispatchKind, Note, Op, Primitive, Purpose, Role, Value};
 use crate::source::Span;
 use crate::typed::{self, Callee, Expr, ExprKind, Local, Write};
@@ -111,7 +112,8 @@ impl<'p> Lowerer<'p> {
         }
         if parameter.name == "this" {
             let method = function.name.rsplit("::").next().unwrap_or_default().to_owned();
-            return is_written.then(|| Note::Receiver { method, class: self.types().name(parameter.ty) });
+            let is_packed = function.item == Some(LanguageItem::StoreElement);
+            return is_written.then(|| Note::Receiver { method, class: self.types().name(parameter.ty), is_packed });
         }
         let read_only_as = (!is_written && !parameter.is_returned)
             .then(|| format!("const {}& {}", self.types().name(parameter.ty), parameter.name));

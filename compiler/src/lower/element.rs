@@ -44,6 +44,7 @@ impl<'p> Lowerer<'p> {
                 .collect();
             lowerer.state.body = Some(Body { parallel, written_ranges, demands: Vec::new(), position, results });
             lowerer.mark_entry();
+            parallel.outputs.iter().for_each(|output| lowerer.seem_to_find(&output.array));
             lowerer.statements(&parallel.body);
             lowerer.return_statement(None);
             lowerer.state.body.take().map(|body| body.demands).unwrap_or_default()

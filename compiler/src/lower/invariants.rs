@@ -4,7 +4,7 @@ use super::Lowerer;
 use crate::ir::Value;
 use crate::typed::is_same;
 use crate::typed::{Builtin, Expr, ExprKind, LocalId};
-use crate::types::{Type, TypeId};
+use crate::types::{Passing, Type, TypeId};
 
 /// Whether an expression has one value for all the elements of a body whose own locals start at `first`.
 pub fn is_invariant(expr: &Expr, first: LocalId) -> bool {
@@ -52,6 +52,39 @@ impl<'p> Lowerer<'p> {
             _ => false,
         };
         !is_own && self.types().traits(slot).is_counted && !names_one
+    }
+
+    /// Shows the effects a read that is really made once, on entry. They then refuse a loop that writes what is read,
+    /// whose serial twin would see that write. The code never runs, and the optimizer removes it.
+    pub(super) fn seem_to_read(&mut self, value: &'p Expr) {
+        // A body cannot write the whole of a variable around it, but a reference may lead into an array.
+        let is_plain = match value.kind {
+            ExprKind::Local(local) => self.local(local).passing == Passing::Value,
+            _ => matches!(value.kind, ExprKind::Constant(_) | ExprKind::Text(_) | ExprKind::Global(_)),
+        };
+        let types = self.types();
+        if is_plain || !(types.is_scalar(value.ty) || types.is_block(value.ty)) {
+            return;
+        }
+        let never = self.constant(0, TypeId::BOOL);
+        self.when(never, |lowerer| {
+            lowerer.scoped(|lowerer| {
+                let address = lowerer.peek(value);
+                lowerer.load(address, value.ty);
+            });
+        });
+    }
+
+    /// The same for the indexes, keys and handles on the way to an output.
+    pub(super) fn seem_to_find(&mut self, output: &'p Expr) {
+        for step in output.path() {
+            match &step.kind {
+                ExprKind::Element(_, key) | ExprKind::Entry { key, .. } => self.seem_to_read(key),
+                ExprKind::DynamicIndex(_, key) if let ExprKind::Wrap(key) = &key.kind => self.seem_to_read(key),
+                ExprKind::Deref(handle) if handle.ty != TypeId::ADDRESS => self.seem_to_read(handle),
+                _ => {}
+            }
+        }
     }
 
     /// An index. In a body, one that leads to a container and is the same for all elements becomes an argument of the

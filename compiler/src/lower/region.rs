@@ -42,6 +42,14 @@ pub fn ranges_of(parallel: &Parallel) -> &[typed::Range] {
     if let typed::Space::Arrays(ranges) = &parallel.space { ranges } else { &[] }
 }
 
+fn may_follow_handle(step: &Expr) -> bool {
+    match &step.kind {
+        ExprKind::Deref(handle) => handle.ty != TypeId::ADDRESS,
+        ExprKind::DynamicIndex(..) | ExprKind::DynamicField(..) | ExprKind::Downcast(_) => true,
+        _ => false,
+    }
+}
+
 impl<'p> Lowerer<'p> {
     /// A variable. One that a body does not declare is captured.
     pub(super) fn variable(&mut self, name: Name) -> Variable {
@@ -64,6 +72,7 @@ impl<'p> Lowerer<'p> {
 
     /// An int that the function around the body evaluates, once.
     pub(super) fn hoist(&mut self, index: &'p Expr) -> Value {
+        self.seem_to_read(index);
         self.state.body.iter_mut().for_each(|body| body.demands.push(Demand::Index(index)));
         self.parameter(Role::Scalar, TypeId::INT, "index")
     }
@@ -105,7 +114,7 @@ impl<'p> Lowerer<'p> {
         let mut region = self.describe(parallel, expr, element);
         let demands = self.element(parallel, expr, element);
         let demanded: Vec<_> = demands.into_iter().flat_map(|demand| self.satisfy(demand)).collect();
-        arguments.extend(self.find_arrays(&arrays, &plans));
+        arguments.extend(self.find_arrays(&arrays, &plans, &mut loan));
         for (number, cut) in cuts {
             let block = self.load(arguments[2 * number], ranges[number].array.ty);
             arguments.extend([self.at(ranges[number].array.span).count_parts(block, cut), cut.word()]);
@@ -128,12 +137,13 @@ impl<'p> Lowerer<'p> {
     }
 
     /// Each array's address and type. Finding a written one may move what holds the others, so those are found first.
-    fn find_arrays(&mut self, arrays: &[(&'p Expr, bool)], plans: &[Plan<'p>]) -> Vec<Value> {
+    /// The loan keeps alive each object that holds one, since an element may drop its handle.
+    fn find_arrays(&mut self, arrays: &[(&'p Expr, bool)], plans: &[Plan<'p>], loan: &mut Loan) -> Vec<Value> {
         let mut words = vec![Value::default(); 2 * arrays.len()];
         for wants_written in [true, false] {
             for (index, &(array, is_written)) in arrays.iter().enumerate().filter(|(_, array)| array.1 == wants_written)
             {
-                let place = self.walk(&plans[index], None);
+                let place = self.walk(&plans[index], array.path().any(may_follow_handle).then_some(&mut *loan));
                 plans[index].loans().into_iter().for_each(|loan| self.defer(Cleanup::Touch(loan)));
                 if is_written {
                     self.at(array.span).note(Note::Alias, &[place.address]);

@@ -245,8 +245,9 @@ pub fn enclosing_write(context: Context<'_>, region: &Region, kind: &Kind, path:
     let is_indexed = rest.iter().any(|step| matches!(step, Step::Index(..)));
     let output = region.outputs.iter().find(|output| output.array.name == name);
     let usual_hint = || hint_for_write(context, path, &name, used);
+    let is_array = rest.is_empty() && matches!(context.module.types[path.ty()], Type::Array(_));
     let (message, hint) = match kind {
-        Kind::Bind(note) if let Some(worded) = lends_enclosing(&context.module.notes[*note], &name) => worded,
+        Kind::Bind(note) if let Some(worded) = lends_enclosing(&context.module.notes[*note], &name, is_array) => worded,
         Kind::HostWrite(host) if Some(path.ty()) == context.module.generator => {
             let function = &context.interface.functions[*host].name;
             let advice = "seed before the loop: each element draws its own stream from it";
@@ -287,12 +288,12 @@ fn hint_for_write(context: Context<'_>, path: &Path, name: &str, used: usize) ->
 }
 
 /// The message and the hint for enclosing state that is given to a method or a `T&` parameter.
-fn lends_enclosing(note: &ir::Note, name: &str) -> Option<(String, String)> {
+fn lends_enclosing(note: &ir::Note, name: &str, is_array: bool) -> Option<(String, String)> {
     let (message, rewrite) = match note {
-        ir::Note::Receiver { method, .. } if method == "store_element" => {
+        ir::Note::Receiver { is_packed: true, .. } => {
             (format!("body writes a bit of captured '{name}', which shares its word with others"), Rewrite::Bools)
         }
-        ir::Note::Receiver { method, class } => {
+        ir::Note::Receiver { method, class, .. } => {
             let fault = format!("method '{method}' of '{class}' writes its object, and captured '{name}' is read-only");
             (format!("{fault} (write a local copy, or the element)"), Rewrite::LocalCopy)
         }
@@ -305,6 +306,7 @@ fn lends_enclosing(note: &ir::Note, name: &str) -> Option<(String, String)> {
                     format!("{fault} ({READ_ONLY}; '{function}' only reads it: declare it {fixed})"),
                     Rewrite::ConstParameter,
                 ),
+                None if is_array => (format!("{fault} ({READ_ONLY})"), Rewrite::LendPart),
                 None => (format!("{fault} ({READ_ONLY})"), Rewrite::LocalCopy),
             }
         }

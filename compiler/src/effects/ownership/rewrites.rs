@@ -21,6 +21,7 @@ pub enum Rewrite {
     DistinctIndexes,
     DistinctObjects,
     LocalCopy,
+    LendPart,
     ConstReference,
     ConstParameter,
     Bools,
@@ -107,12 +108,16 @@ impl Rewrite {
                 "auto hps = parallel_transform(units, unit => unit.hp + 1); for (int i = 0; i < hps.size(); i++) { units[i].hp = hps[i]; }",
             ),
             Self::DistinctIndexes => (
-                "visit each index once",
+                "to count or add, use parallel_histogram; to store, visit each index once",
                 "map<int, bool> seen; for (int x : xs) { seen[x] = true; } parallel_for (int i : seen.keys()) { out[i] = 1; }",
             ),
             Self::LocalCopy => (
-                "write a local copy, the element or out[i]",
+                "write the element or out[i], or a local copy if the change need not last",
                 "parallel_for (auto& x : xs) { auto own = {name}; change(own); }",
+            ),
+            Self::LendPart => (
+                "give each element a part of the array, and pass that",
+                "parallel_for (auto& part : {name}.parts(offsets)) { change(part); }",
             ),
             Self::ConstReference => (
                 "to only read it, bind a const reference",

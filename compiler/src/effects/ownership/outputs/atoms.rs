@@ -1,8 +1,11 @@
 //! The values that an index is a polynomial in, and what is known about each.
 
+use std::collections::BTreeSet;
+
 use crate::arith::Binary;
 use crate::loops::{Polynomial, Product};
 use crate::source::Span;
+use crate::typed::visit::Node;
 use crate::typed::{Builtin, Expr, ExprKind, LocalId, is_same};
 use crate::types::TypeId;
 
@@ -90,12 +93,24 @@ pub enum Source {
     Unseen(Span, &'static str),
 }
 
+impl Source {
+    pub fn operands(&self) -> Vec<&Sum> {
+        match self {
+            Self::Counter(Course { from, to, step, .. }) => vec![from, to, step],
+            Self::Operation(_, left, right) => vec![&left.sum, &right.sum],
+            Self::Key(_) | Self::Unseen(..) => Vec::new(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Atoms {
     /// Each is in the terms of the function that holds the statement.
     pub fixed: Vec<Expr>,
     pub keys: Vec<Key>,
     pub varying: Vec<Source>,
+    /// The least and the greatest value of each varying atom, where those are known.
+    bounds: Vec<Option<[Sum; 2]>>,
     /// How the first key runs, if the statement counts and its header can be worked out again.
     pub course: Option<Course>,
 }
@@ -110,8 +125,10 @@ impl Atoms {
     }
 
     pub fn add_varying(&mut self, source: Source) -> Sum {
+        let atom = Atom::Varying(self.varying.len());
         self.varying.push(source);
-        Sum::atom(Atom::Varying(self.varying.len() - 1))
+        self.bounds.push(self.course_of(atom).and_then(|course| self.bounds_of_course(course)));
+        Sum::atom(atom)
     }
 
     /// An atom that takes each value from 0 to `greatest`.
@@ -139,6 +156,7 @@ impl Atoms {
         for (atoms, factor) in sum.factors() {
             let mut ends = match atoms[..] {
                 [] => [Sum::constant(1), Sum::constant(1)],
+                [Atom::Varying(number)] => self.bounds[number].clone()?,
                 [atom] => self.bounds_of_course(self.course_of(atom)?)?,
                 _ => return None,
             };
@@ -149,6 +167,21 @@ impl Atoms {
             greatest = greatest.plus(&ends[1].times(&factor)?)?;
         }
         Some([least, greatest])
+    }
+
+    /// The varying atoms that a sum depends on, each after those that it depends on.
+    pub fn varying_in(&self, sum: &Sum) -> BTreeSet<usize> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![sum]);
+        while let Some(sum) = pending.pop() {
+            for atom in sum.atoms() {
+                if let Atom::Varying(number) = atom
+                    && found.insert(number)
+                {
+                    pending.extend(self.varying[number].operands());
+                }
+            }
+        }
+        found
     }
 
     pub fn course_of(&self, atom: Atom) -> Option<&Course> {
@@ -203,6 +236,14 @@ impl Atoms {
     pub fn cannot_raise(&self, sum: &Sum) -> bool {
         sum.atoms().all(|atom| !matches!(atom, Atom::Fixed(number) if !is_harmless(&self.fixed[number])))
     }
+}
+
+/// Whether an invariant may be copied into others. Without a limit, `h ^= h << 13` would double its size each time.
+pub fn is_small(expr: &Expr) -> bool {
+    const MOST_NODES: usize = 100;
+    let mut nodes = 0;
+    Node::Expr(expr).walk(&mut |_| nodes += 1);
+    nodes <= MOST_NODES
 }
 
 /// Whether working out an invariant can never raise.

@@ -74,23 +74,15 @@ fn rewrite_for(scan: &Scan<'_>, access: &Access<'_>, write: &Access<'_>) -> Rewr
 /// The first value in a sum that cannot be worked out, and why.
 fn first_unseen(scan: &Scan<'_>, sum: &Sum) -> Option<(Span, &'static str)> {
     let in_order = |key: usize| Some((scan.atoms.keys[key].order.as_ref()?.span, "its values are in the data"));
-    sum.atoms().find_map(|atom| match atom {
-        Atom::Fixed(_) => None,
-        Atom::Key(key) => in_order(key),
-        Atom::Varying(number) => match &scan.atoms.varying[number] {
-            Source::Unseen(span, reason) => Some((*span, *reason)),
-            Source::Key(key) => in_order(*key),
-            source => operands(source).into_iter().find_map(|operand| first_unseen(scan, operand)),
-        },
+    let sources = || scan.atoms.varying_in(sum).into_iter().map(|number| &scan.atoms.varying[number]);
+    let mut sums = std::iter::once(sum).chain(sources().flat_map(Source::operands));
+    sums.find_map(|sum| in_order(sum.key()?)).or_else(|| {
+        sources().find_map(|source| match *source {
+            Source::Unseen(span, reason) => Some((span, reason)),
+            Source::Key(key) => in_order(key),
+            _ => None,
+        })
     })
-}
-
-fn operands(source: &Source) -> Vec<&Sum> {
-    match source {
-        Source::Counter(Course { from, to, step, .. }) => vec![from, to, step],
-        Source::Operation(_, left, right) => vec![&left.sum, &right.sum],
-        Source::Key(_) | Source::Unseen(..) => Vec::new(),
-    }
 }
 
 /// The values of the keys, and of some varying atoms.
@@ -163,7 +155,7 @@ impl<'s> Trial<'s> {
     fn slots(&mut self, access: &Access<'_>, key: i64) -> Option<Vec<i64>> {
         let index = &access.index.plain.sum;
         let mut rounds = vec![Round { key, varying: Vec::new() }];
-        for number in self.varying_in(index) {
+        for number in self.atoms.varying_in(index) {
             let mut next = Vec::new();
             for round in &rounds {
                 for value in self.choices(&self.atoms.varying[number], round)? {
@@ -174,23 +166,6 @@ impl<'s> Trial<'s> {
             rounds = next;
         }
         rounds.iter().map(|round| self.value(index, round)).collect()
-    }
-
-    /// The varying atoms that a sum depends on, each after those that it depends on.
-    fn varying_in(&self, sum: &Sum) -> Vec<usize> {
-        let (mut found, mut pending) = (Vec::new(), vec![sum]);
-        while let Some(sum) = pending.pop() {
-            for atom in sum.atoms() {
-                if let Atom::Varying(number) = atom
-                    && !found.contains(&number)
-                {
-                    found.push(number);
-                    pending.extend(operands(&self.atoms.varying[number]));
-                }
-            }
-        }
-        found.sort_unstable();
-        found
     }
 
     fn choices(&mut self, source: &Source, round: &Round) -> Option<Vec<i64>> {

@@ -3,7 +3,7 @@
 //! Each result is an identity: there are values of the atoms for which the sum *is* the int, with each key and fixed atom
 //! at its true value. Where that would not hold, a new varying atom takes up the difference.
 
-use super::atoms::{Atom, Atoms, Form, Source, Sum, binary, int};
+use super::atoms::{Atom, Atoms, Form, Source, Sum, binary, int, is_small};
 use crate::arith::Binary;
 use crate::source::Span;
 
@@ -60,7 +60,7 @@ impl Atoms {
             }
             _ if left.sum.is_fixed() && right.sum.is_fixed() => {
                 let code = binary(operation, self.code(&left.sum, span), self.code(&right.sum, span));
-                Some(self.add_fixed(code).into())
+                is_small(&code).then(|| self.add_fixed(code).into())
             }
             // `y << 8` is a multiple of 256 even if it wraps, which the slack allows for.
             Binary::ShiftLeft if right.sum.is_fixed() => {

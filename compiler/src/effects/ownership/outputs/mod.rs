@@ -18,6 +18,8 @@
 //! - The index of a row or a block is checked against the share as the element runs. The bounds of inner loops only
 //!   choose where the share starts.
 //! - What a share is computed from is read by the body under its own name, so the effects refuse a loop that changes it.
+//! - The array itself is found once, on entry. Lowering has the body seem to read the indexes and handles on the way to it,
+//!   for the same reason, and keeps the object that holds it alive.
 //! - On entry, the machine checks that no two elements' shares meet, from the values that it is given and nothing else.
 //!
 //! So the shape of a share, its start and its length are only guesses. A wrong one makes a loop raise, and never race:

@@ -157,7 +157,10 @@ impl<'s> Shapes<'_, 's> {
         // out[i * k + e]
         if let Some(origin) = &self.form.origin {
             let row = self.share(Shape::Row, origin.clone(), self.stride()?.magnitude()?)?;
-            return Some(self.band(&row).unwrap_or(row));
+            return match self.band(&row) {
+                None if self.reads_past(&row.length) => self.slot(),
+                band => band.or(Some(row)),
+            };
         }
         let holds_all =
             |share: &Share<'_>| self.keyed.iter().all(|(access, form)| share.holds(self.scan, access, form));
@@ -170,6 +173,15 @@ impl<'s> Shapes<'_, 's> {
         }
         // Unless there is a block, the loop is refused, and the shape only names the form that it strayed from.
         self.block().or(slot).or(columns.into_iter().next())
+    }
+
+    /// Whether a read lies so far from another access that no share of this length holds both.
+    fn reads_past(&self, length: &Sum) -> bool {
+        let distances = |with_reads: bool| {
+            let accesses = self.keyed.iter().filter(move |(access, _)| with_reads || access.usage != Usage::Read);
+            accesses.filter_map(|(_, form)| form.sum.distance_from(&self.form.sum))
+        };
+        reaches_neighbour(length, distances(true)) && !reaches_neighbour(length, distances(false))
     }
 
     fn stride(&self) -> Option<Sum> {
@@ -251,9 +263,11 @@ impl<'s> Shapes<'_, 's> {
     }
 }
 
-/// Whether two offsets differ by a whole step, so that one of them lies in another element's block.
-fn reaches_neighbour(step: &Sum, mut distances: impl Iterator<Item = i64>) -> bool {
-    step.as_constant().is_some_and(|step| distances.any(|distance| distance.unsigned_abs() >= step.unsigned_abs()))
+/// Whether two offsets differ by a whole step, so that one of them lies in another element's block. Each is given as
+/// its distance from the first write.
+fn reaches_neighbour(step: &Sum, distances: impl Iterator<Item = i64>) -> bool {
+    let (least, greatest) = distances.fold((0, 0), |(least, greatest), it| (it.min(least), it.max(greatest)));
+    step.as_constant().is_some_and(|step| greatest.abs_diff(least) >= step.unsigned_abs())
 }
 
 impl<'s> Share<'s> {

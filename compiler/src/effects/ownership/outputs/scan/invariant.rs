@@ -2,6 +2,7 @@
 
 use super::locals::Binding;
 use super::{BODY, Scan};
+use crate::effects::ownership::outputs::atoms::is_small;
 use crate::stack::with_room;
 use crate::typed::visit::{Node, walk};
 use crate::typed::{Builtin, Expr, ExprKind, Local, LocalId, Stmt};
@@ -100,11 +101,14 @@ impl Scan<'_> {
 
     pub(super) fn invariant(&self, expr: &Expr) -> Option<Invariant> {
         with_room(|| match &expr.kind {
-            ExprKind::Local(local) if !self.is_outside(*local) => match self.frames[self.frame].bindings.get(local)? {
-                Binding::Int(int) if expr.ty == TypeId::INT => Some(self.atoms.code(int.as_fixed()?, expr.span).into()),
-                Binding::Place(place) => Some(place.clone()),
-                _ => None,
-            },
+            ExprKind::Local(local) if !self.is_outside(*local) => {
+                let known = match self.frames[self.frame].bindings.get(local)? {
+                    Binding::Int(int) if expr.ty == TypeId::INT => self.atoms.code(int.as_fixed()?, expr.span).into(),
+                    Binding::Place(place) => place.clone(),
+                    _ => return None,
+                };
+                is_small(&known.expr).then_some(known)
+            }
             ExprKind::Constant(_) | ExprKind::Text(_) | ExprKind::Global(_) | ExprKind::Local(_) => {
                 Some(expr.clone().into())
             }
