@@ -333,7 +333,7 @@ fn hidden_fields_are_kept_only_for_the_same_rust_type() {
 fn a_new_statement_is_reported_and_an_old_one_is_not() {
     let text = "array<function<int()>> all; all.push(() => 1);\nstring show() { return `${all.size()} ${all[0]()}`; }";
     let mut script = start(&engine(), text);
-    let edited = format!("{}\nall.push(() => 5);", text.replace("=> 1", "=> /* more */ 2"));
+    let edited = format!("{}\nall.insert(1, () => 5);", text.replace("=> 1", "=> /* more */ 2"));
     assert_eq!(reload(&mut script, &edited), ["the new top-level statement at test.ab:3:1 did not run"]);
     assert_eq!(call(&mut script, "show"), "1 2");
 }

@@ -239,7 +239,7 @@ fn a_coroutine_does_not_go_on_with_locals_that_would_be_wrong() {
         let found = reports(&text(before), &text(after));
         assert!(matches!(&found[..], [only] if only.ends_with(reason)), "{after}: {found:?}");
     }
-    assert_eq!(reports(&text(waits), &text("int d = 0; while (true) { d++; yield; seen = d; }")), [""; 0]);
+    assert_eq!(reports(&text(waits), &text("int d = 0; while (true) { yield; seen = ++d; }")), [""; 0]);
 }
 
 #[test]
@@ -250,4 +250,39 @@ fn state_that_lies_deep_in_a_constant_is_reported() {
     let mut found = reports(text, text);
     found.sort();
     assert_eq!(found, expected);
+}
+
+#[test]
+fn a_pairing_that_could_be_wrong_is_reported() {
+    let handlers = |lambdas| format!("array<function<int()>> all; void setup() {{ {lambdas} }} setup();");
+    let quest = |steps| format!("int n; coroutine void quest() {{ {steps} }} auto held = quest(); held.next();");
+    for (before, after, report) in [
+        (handlers("all.push(() => 1);"), handlers("all.push(() => 9); all.push(() => 2);"), Some("now runs the one")),
+        (handlers("all.push(() => 1);"), handlers("all.push(() => 9); all.push(() => 1);"), None),
+        (handlers("all.push(() => 1); all.push(() => 2);"), handlers("all.push(() => 3); all.push(() => 4);"), None),
+        (quest("n = 1; yield; n = 2;"), quest("n = 1; n = 2; n = 3; yield; n = 4;"), Some("both sides is new")),
+        (quest("n = 1; yield; n = 2;"), quest("n = 1; yield; n = 3;"), None),
+    ] {
+        let reports = reload(&mut start(&engine(), &before), &after);
+        assert_eq!(reports.len(), usize::from(report.is_some()), "{after}: {reports:?}");
+        assert!(report.is_none_or(|report| reports[0].contains(report)), "{reports:?}");
+    }
+}
+
+#[test]
+fn a_constant_is_reported_if_its_value_leads_to_state() {
+    let classes =
+        "class Count { int n; } class Base { } class Holder : Base { shared_ptr<Count> count = new Count(); }";
+    for (constant, has_state) in [
+        ("const var held = new Count();", true),
+        ("const var held = {`a`: [1, new Count()]};", true),
+        ("const Base held = Holder();", true),
+        ("const optional<Base> held = Holder();", true),
+        ("const var held = {`a`: [1, Count()]};", false),
+        ("const Base held = Base();", false),
+    ] {
+        let mut script = start(&engine(), &format!("{classes} {constant}"));
+        let reports = reload(&mut script, &format!("{classes} {constant} void added() {{ }}"));
+        assert_eq!(reports.len(), usize::from(has_state), "{constant}: {reports:?}");
+    }
 }

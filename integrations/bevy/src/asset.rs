@@ -3,12 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use abreast::{Engine, Files, LoadError, Loaded, Loader, Program};
+use abreast::{Engine, LoadError, Loaded, Loader, Program};
 use bevy_asset::io::Reader;
 use bevy_asset::{Asset, AssetLoader, AssetPath, LoadContext};
 use bevy_reflect::TypePath;
 
 use crate::running::log_findings;
+use crate::settle::SettledFiles;
 
 /// A compiled script, from a file whose name ends in `.ab`.
 ///
@@ -32,7 +33,10 @@ impl ScriptAsset {
 }
 
 #[derive(TypePath)]
-pub(crate) struct ScriptLoader(pub Engine);
+pub(crate) struct ScriptLoader {
+    pub engine: Engine,
+    pub files: SettledFiles,
+}
 
 impl AssetLoader for ScriptLoader {
     type Asset = ScriptAsset;
@@ -48,8 +52,9 @@ impl AssetLoader for ScriptLoader {
     ) -> std::io::Result<ScriptAsset> {
         let mut bytes = Vec::new();
         reader.read_to_end(&mut bytes).await?;
-        let (name, text) = (context.path().to_string(), Files::decode(&bytes[..])?);
-        let (imports, mut engine) = (Imports::default(), self.0.clone());
+        let name = context.path().to_string();
+        let text = self.files.whole_text(&name, bytes).await?;
+        let (imports, mut engine) = (Imports::default(), self.engine.clone());
         engine.loader(imports.clone());
         let program = loop {
             let program = engine.compile(&name, &text);
@@ -58,8 +63,10 @@ impl AssetLoader for ScriptLoader {
                 break program;
             }
             for path in lacking {
-                let bytes = context.read_asset_bytes(path.clone()).await.map_err(|error| error.to_string());
-                let text = bytes.and_then(|bytes| Files::decode(&bytes[..]).map_err(|error| error.to_string()));
+                let text = match context.read_asset_bytes(path.clone()).await {
+                    Ok(bytes) => self.files.whole_text(&path, bytes).await.map_err(|error| error.to_string()),
+                    Err(error) => Err(error.to_string()),
+                };
                 imports.with(|files| files.read.insert(path, text));
             }
         };

@@ -122,16 +122,17 @@ pub(crate) fn follow_assets(world: &mut World, instances: &mut QueryState<(Entit
     for (_, entity, compiled) in due {
         let Some(instance) = ScriptInstance::of(world, entity) else { continue };
         instance.tried = Some(compiled.clone());
-        // The loader has logged why a version has no program.
-        let Compiled { name, program: Ok(program) } = &*compiled else { continue };
-        if let Some(Err(error)) = instance.running.as_ref().map(|running| running.check_complete(program)) {
-            log::error!("{name} was not loaded: {error}");
-            continue;
-        }
-        let outcome =
-            if instance.is_running() { reload(world, entity, program) } else { start(world, entity, name, program) };
+        let Compiled { name, program } = &*compiled;
+        let outcome = match program {
+            Ok(program) if instance.is_running() => reload(world, entity, program),
+            Ok(program) => start(world, entity, name, program),
+            Err(mistakes) => Err(Error::usage(mistakes.to_string())),
+        };
         if let Err(error) = outcome {
-            log::error!("{name} was not loaded: {error}");
+            // The loader has logged why a version has no program.
+            if program.is_ok() {
+                log::error!("{name} was not loaded: {error}");
+            }
             world.write_message(ScriptFailed { entity: Some(entity), function: None, error });
         }
     }
@@ -153,6 +154,9 @@ fn start(world: &mut World, entity: Entity, name: &str, program: &Program) -> Re
         Ok(losses) => {
             losses.iter().for_each(|loss| log::warn!("{name}: {loss}"));
             ScriptInstance::put_back(world, entity, number, running);
+            if save.is_some() {
+                world.write_message(ScriptReloaded { entity, losses: losses.clone() });
+            }
         }
         // A later version of the script may be able to take the save.
         Err(_) if let Some(instance) = ScriptInstance::of(world, entity).filter(|own| own.number == number) => {

@@ -47,6 +47,7 @@ mod entity;
 mod instance;
 mod running;
 mod scripting;
+mod settle;
 mod system;
 mod transform;
 mod world;
@@ -69,6 +70,7 @@ pub use self::instance::ScriptInstance;
 use self::instance::{DefaultLimits, follow_assets};
 pub use self::running::{ScriptFailed, ScriptReloaded};
 pub use self::scripting::Scripting;
+use self::settle::SettledFiles;
 pub use self::system::{script_system, script_system_with_messages, world_system};
 pub use self::transform::describe_transform;
 pub use self::world::ScriptWorld;
@@ -140,7 +142,8 @@ impl Plugin for AbreastPlugin {
 fn register_assets(app: &mut App) {
     if app.world().contains_resource::<AssetServer>() && !app.world().contains_resource::<Assets<ScriptAsset>>() {
         let engine = app.world().resource::<CompletedEngine>().0.clone();
-        app.init_asset::<ScriptAsset>().register_asset_loader(ScriptLoader(engine));
+        let files = SettledFiles::new(app.world().resource::<AssetServer>().clone());
+        app.init_asset::<ScriptAsset>().register_asset_loader(ScriptLoader { engine, files });
     }
 }
 

@@ -22,7 +22,8 @@ pub struct ScriptFailed {
     pub error: Error,
 }
 
-/// Written when a [`ScriptInstance`](crate::ScriptInstance) has gone over to a new version of its script.
+/// Written when a [`ScriptInstance`](crate::ScriptInstance) has gone over to a new version of its script, or has
+/// started from a save.
 #[derive(Message, Clone, Debug)]
 pub struct ScriptReloaded {
     pub entity: Entity,
@@ -68,15 +69,16 @@ impl Running {
     }
 
     /// A new version that lacks a function which a system has called is probably half saved.
-    pub fn check_complete(&self, program: &Program) -> Result<(), String> {
+    fn check_complete(&self, program: &Program) -> Result<(), Error> {
         let needed: BTreeSet<&str> = self.calls.functions.keys().map(|key| &*key.0).collect();
         match needed.into_iter().find(|name| !program.has_function(name)) {
-            Some(missing) => Err(format!("it has no function '{missing}', which a system calls")),
+            Some(missing) => Err(Error::usage(format!("it has no function '{missing}', which a system calls"))),
             None => Ok(()),
         }
     }
 
     pub fn reload(&mut self, program: &Program, world: Option<&mut World>) -> Result<Vec<Loss>, Error> {
+        self.check_complete(program)?;
         let losses = match world {
             Some(world) => ScriptWorld::lend(world, &mut self.visitor, |world| self.script.lend(world).reload(program)),
             None => self.script.reload(program),

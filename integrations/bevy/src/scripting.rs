@@ -74,7 +74,6 @@ impl Scripting {
     fn go_over_to(&mut self, program: &Program) -> Result<(), Box<dyn std::error::Error>> {
         log_findings(program);
         if let Some(running) = &mut self.running {
-            running.check_complete(program)?;
             running.reload(program, None)?;
         } else {
             let mut running = Running::new(self.path.display().to_string(), program, self.limits.clone());

@@ -84,15 +84,17 @@ fn saving_an_import_reloads_the_script_and_a_bad_save_changes_nothing() {
     let entity = common::start(&mut app, "main.ab");
     assert_eq!(play(&mut app), [""; 0]);
 
-    for (path, text, expected) in [
-        ("base.ab", "const int BASE = 1;", "1"),
-        ("base.ab", "const int BASE = 10;", "11"),
-        ("rules/pace.ab", "int pace() { ret", "21"),
-        ("rules/pace.ab", "int pace() { return 100; }", "121"),
-        ("main.ab", "int at = 0;", "221"),
-        ("main.ab", &format!("{main} int bad = 1 / (at - 221);"), "321"),
+    for (path, text, expected, fails) in [
+        ("base.ab", "const int BASE = 1;", "1", false),
+        ("base.ab", "const int BASE = 10;", "11", false),
+        ("rules/pace.ab", "int pace() { ret", "21", true),
+        ("rules/pace.ab", "int pace() { return 100; }", "121", false),
+        ("main.ab", "int at = 0;", "221", true),
+        ("main.ab", &format!("{main} int bad = 1 / (at - 221);"), "321", true),
     ] {
+        failures(&mut app);
         folder.save(&mut app, entity, path, text);
+        assert_eq!(failures(&mut app).len(), usize::from(fails), "{text}");
         assert_eq!(play(&mut app), [expected], "{text}");
     }
 }

@@ -156,7 +156,8 @@ impl Error {
         Self { kind, diagnostic, trace: raised.frames(program).map(entry).collect(), omitted: raised.omitted }
     }
 
-    pub(crate) fn usage(message: impl Into<String>) -> Self {
+    /// An error of the kind [`ErrorKind::Usage`].
+    pub fn usage(message: impl Into<String>) -> Self {
         let diagnostic = Box::new(Diagnostic::error(Default::default(), message));
         Self { kind: ErrorKind::Usage, diagnostic, trace: Vec::new(), omitted: 0 }
     }

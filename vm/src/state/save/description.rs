@@ -294,31 +294,6 @@ impl Description {
         (0..self.types.len() as u32).map(Ty)
     }
 
-    /// Whether a value of the type may lead to something that can change while the value is constant: an object, a
-    /// coroutine, or a variable that lambdas share.
-    pub fn leads_to_state(&self, ty: Ty) -> bool {
-        let (mut pending, mut seen) = (vec![ty], vec![false; self.types.len()]);
-        while let Some(ty) = pending.pop() {
-            if std::mem::replace(&mut seen[ty.index()], true) {
-                continue;
-            }
-            match &self[ty] {
-                Type::Shared(_) | Type::Coroutine(_) => return true,
-                &Type::Array(inner) | &Type::Map(_, inner) | &Type::Boxed(inner) => pending.push(inner),
-                Type::Function(_) => pending.extend(self.numbers().filter(|&ty| matches!(self[ty], Type::Lambda(_)))),
-                flat => {
-                    for field in flat.layouts().flat_map(|layout| &layout.fields) {
-                        if field.is_shared {
-                            return true;
-                        }
-                        pending.push(field.ty);
-                    }
-                }
-            }
-        }
-        false
-    }
-
     /// The type of a number that a body holds.
     pub fn find(&self, word: u64) -> Result<Ty, Damage> {
         require(word < self.types.len() as u64, "it names a type that it does not describe")?;

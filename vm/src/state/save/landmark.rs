@@ -45,9 +45,20 @@ impl Landmark {
         self.masked(OWN | LEAD)
     }
 
-    /// Whether two have more in common than where they stand.
-    pub fn resembles(self, other: Self) -> bool {
-        [OWN, LEAD].into_iter().any(|sign| self.masked(sign) == other.masked(sign))
+    /// Whether the pairing of two lambdas rests on more than where they stand. The words before them are no evidence
+    /// if one has come or gone that has the same words.
+    pub fn is_surely(self, new: Self, olds: &[Self], news: &[Self]) -> bool {
+        let with_lead = |all: &[Self]| all.iter().filter(|other| self.shares(LEAD, **other)).count();
+        self.shares(OWN, new) || (self.shares(LEAD, new) && with_lead(olds) == with_lead(news))
+    }
+
+    /// Whether the statement before it or the one after it is the same.
+    pub fn has_a_neighbour_of(self, other: Self) -> bool {
+        self.shares(PREVIOUS, other) || self.shares(NEXT, other)
+    }
+
+    fn shares(self, sign: Sign, other: Self) -> bool {
+        self.masked(sign) == other.masked(sign)
     }
 
     fn masked(self, sign: Sign) -> [u32; 4] {

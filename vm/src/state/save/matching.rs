@@ -21,6 +21,8 @@ pub struct Matching<'d> {
     structural: HashMap<Type, Ty>,
     /// For each old enum, the new value of each member that is left.
     members: HashMap<Ty, HashMap<i64, i64>>,
+    /// The old lambdas whose partners may be others altogether.
+    pub guessed: HashSet<Ty>,
 }
 
 /// Groups the old and the new types that have one key.
@@ -55,6 +57,7 @@ impl<'d> Matching<'d> {
             partners: vec![None; old.types.len()],
             structural: structural.collect(),
             members: HashMap::new(),
+            guessed: HashSet::new(),
         };
         matching.pair_by_name();
         matching.pair_lambdas();
@@ -139,8 +142,11 @@ impl<'d> Matching<'d> {
                 group[side].sort_by_key(|ty| lambda(ty).map(|lambda| lambda.rank));
                 group[side].iter().filter_map(lambda).map(|lambda| lambda.landmark).collect::<Vec<_>>()
             });
-            for (old, new) in group[0].iter().zip(align(&olds, &news)) {
+            for ((old, landmark), new) in group[0].iter().zip(&olds).zip(align(&olds, &news)) {
                 self.partners[old.index()] = new.map(|new| group[1][new]);
+                if new.is_some_and(|new| !landmark.is_surely(news[new], &olds, &news)) {
+                    self.guessed.insert(*old);
+                }
             }
         }
         // A statement may have moved to another function, or its function may have a new name.

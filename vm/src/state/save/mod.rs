@@ -13,6 +13,7 @@
 
 mod body;
 mod check;
+mod constants;
 mod containers;
 mod describe;
 mod description;

@@ -71,7 +71,7 @@ impl<'d> Moves<'d> {
             plan.losses.push(format!("the fields of the host's {name} that scripts cannot see have their defaults"));
         }
         if let (Type::Lambda(old), Type::Lambda(new)) = (old, new)
-            && !old.landmark.resembles(new.landmark)
+            && matching.guessed.contains(&from)
         {
             plan.losses.push(format!("the lambda that was at {} now runs the one at {}", old.place, new.place));
         }
@@ -149,7 +149,7 @@ impl Verbatim<'_> {
                 return false;
             }
             // Its moves report it.
-            (Lambda(old), Lambda(new)) if !old.landmark.resembles(new.landmark) => return false,
+            (Lambda(_), _) if matching.guessed.contains(&ty) => return false,
             (old, new) if let Some(both) = old.layout().zip(new.layout()) => both,
             _ => return false,
         };

@@ -98,7 +98,14 @@ impl<'d> Versions<'_, 'd> {
             };
             found.push(self.move_to(target, at, from));
         }
-        let losses = self.dropped(stop, &found);
+        let mut losses = self.dropped(stop, &found);
+        let (name, from, to) = (&self.old.function, &self.old.stops[stop], &self.new.stops[target]);
+        if !from.landmark.has_a_neighbour_of(to.landmark) {
+            losses.push(format!(
+                "a coroutine '{name}' that was waiting at {} goes on from {}, where the code on both sides is new",
+                from.place, to.place
+            ));
+        }
         Ok(Resumption { state: target as i64, locals: moves(found, losses) })
     }
 

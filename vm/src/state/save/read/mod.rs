@@ -20,6 +20,7 @@ use hashbrown::{HashMap, HashSet};
 use super::Damage;
 use super::body::Body;
 use super::check::{Role, check};
+use super::constants::leads_to_state;
 use super::description::{Origin, Ty};
 use super::matching::Matching;
 use super::moves::{Moves, retyped, verbatim_types};
@@ -167,7 +168,7 @@ impl Reader<'_, '_> {
                 Some((id, new)) if keeps(id) => self.lose(retyped(matching, &what(), old.ty, new.ty)),
                 _ if old.origin == Origin::Library || !reports_unkept => {}
                 // What a constant's handles lead to can change.
-                Some(_) if old.is_const && matching.old.leads_to_state(old.ty) => {
+                Some(_) if old.is_const && leads_to_state(self.body, matching.old, saved) => {
                     self.lose(format!("{} is a constant, so it has a new object", what()));
                 }
                 _ if old.is_const => {}
