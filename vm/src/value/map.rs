@@ -81,6 +81,11 @@ impl MapLayout {
         std::iter::successors(self.next_entry(block, 0), move |entry| self.next_entry(block, entry + 1))
     }
 
+    /// The newest entry.
+    pub unsafe fn last_entry(self, block: Block) -> Option<u64> {
+        (0..block.used()).rev().find(|&entry| self.hash(block, entry) != 0)
+    }
+
     /// Where the count of the erased entries at the start is, if there are any. It may be too low.
     unsafe fn erased_count(self, block: Block) -> Option<Address> {
         let has_one = block.used() > 0 && self.hash(block, 0) == 0 && self.stride > HASH;

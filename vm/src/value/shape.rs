@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use abreast_compiler::id::Table;
 use abreast_compiler::ir::Module;
 use abreast_compiler::ir::coroutine::Frame;
-use abreast_compiler::types::{ClassKind, Type, TypeId, Types};
+use abreast_compiler::types::{ClassKind, OBJECT_HEADER_SIZE, Type, TypeId, Types};
 use hashbrown::HashSet;
 
 use super::nans::FloatFields;
@@ -45,7 +45,11 @@ impl Shapes {
         });
         let mut all: Table<TypeId, Shape> = types.ids().map(|ty| Shape::new(types, ty)).collect();
         for frame in module.functions.iter().filter_map(|function| function.resumes.as_ref()) {
-            all[types.classes[frame.class].object].frame = Some(Box::new(frame.clone()));
+            let mut locals =
+                frame.stops.iter().flat_map(|stop| &stop.locals).map(|local| local.ty).chain([frame.yields]);
+            let holds_containers = locals.any(|ty| all[ty].holds_containers);
+            let shape = &mut all[types.classes[frame.class].object];
+            (shape.frame, shape.holds_containers) = (Some(Box::new(frame.clone())), holds_containers);
         }
         let deaths_are_visible = has_destructors || has_weak_handles || types.cell.is_some();
         for ty in types.ids() {
@@ -54,7 +58,8 @@ impl Shapes {
         let tracked = || all.iter().filter(|shape| shape.is_tracked);
         Self {
             has_tracked: tracked().next().is_some(),
-            tracked_sizes_vary: tracked().any(|shape| !shape.has_fixed_weight() || shape.size > SMALL_OBJECT),
+            tracked_sizes_vary: tracked()
+                .any(|shape| !shape.has_fixed_weight() || shape.flat_weight() > SMALL_OBJECT.into()),
             any_strong_handle: types.ids().find(|&ty| types.is_handle(ty)),
             all,
             deaths_are_visible,
@@ -170,7 +175,15 @@ impl Shape {
     /// Whether every value of the type has the same logical size.
     #[inline]
     pub fn has_fixed_weight(&self) -> bool {
-        !self.holds_containers && self.frame.is_none()
+        !self.holds_containers
+    }
+
+    /// The logical size of an object of the type, without its containers.
+    #[inline]
+    pub fn flat_weight(&self) -> u64 {
+        /// The real size of a coroutine's frame depends on the optimizer.
+        const FRAME: u64 = 128;
+        if self.frame.is_some() { FRAME } else { (OBJECT_HEADER_SIZE + self.size).into() }
     }
 
     fn new(types: &Types, ty: TypeId) -> Self {

@@ -1,62 +1,75 @@
 //! An estimate of the logical size of an object, with its containers and without what its handles lead to.
 //!
 //! It goes by lengths, and never by capacities or by what is shared, so that equal values have equal weights. A few
-//! elements stand for all of their container's, which keeps the time constant.
-
-use abreast_compiler::types::{OBJECT_HEADER_SIZE, TypeId};
+//! elements stand for all of their container's, and only so many containers are opened, which bounds the time.
 
 use crate::memory::Block;
 use crate::value::graph::{Contents, Graph, Link};
 use crate::value::{Place, Sharing};
 
-/// How many levels of containers are looked into.
-const DEPTH: u32 = 4;
+/// How many containers of one object are opened, and how deep they may lie.
+const MOST_CONTAINERS: u32 = 1024;
+const DEEPEST: u32 = 32;
 const CONTAINER: u64 = 8 * Block::SEQUENCE_WORDS as u64;
-/// The real size of a coroutine's frame depends on the optimizer.
-const FRAME: u64 = 128;
 
 #[inline]
 pub unsafe fn object(graph: Graph<'_>, object: Block) -> u64 {
     let shape = &graph.shapes[object.object_type()];
     if shape.has_fixed_weight() {
-        return (OBJECT_HEADER_SIZE + shape.size).into();
+        return shape.flat_weight();
     }
-    contents(graph, object, graph.object_contents(object), DEPTH)
+    let mut scale = Scale { graph, containers_left: MOST_CONTAINERS };
+    shape.flat_weight().saturating_add(scale.contents(object, graph.object_contents(object), 0))
 }
 
-unsafe fn contents(graph: Graph<'_>, block: Block, contents: Contents<'_>, depth: u32) -> u64 {
-    let whole = |place: Place| held(graph, place, depth).saturating_add(graph.shapes[place.ty].size.into());
-    // The deeper a container lies, the fewer of its elements are looked at.
-    let samples = |count: u64, ty: TypeId| if graph.shapes[ty].has_fixed_weight() { 1 } else { count.min(1 << depth) };
-    let (header, count, each) = match contents {
-        Contents::Text([]) | Contents::Elements { count: 0, .. } | Contents::Cell => return 0,
-        Contents::Text(text) => (CONTAINER, text.len() as u64, 1),
-        Contents::Elements { first, count } => {
-            let (samples, size) = (samples(count, first.ty), u64::from(graph.shapes[first.ty].size));
-            let element = |index: u64| Place { address: first.address.offset(index * size), ..first };
-            let weights = (0..samples).map(|sample| whole(element((2 * sample + 1) * count / (2 * samples))));
-            (CONTAINER, count, weights.fold(0, u64::saturating_add) / samples)
-        }
-        Contents::Entries(_) if block.length() == 0 => return 0,
-        Contents::Entries(layout) => {
-            let samples = samples(block.length(), layout.key).max(samples(block.length(), layout.value));
-            let entries = layout.entries(block).take(samples as usize);
-            let parts = entries.flat_map(|entry| [layout.key(block, entry), layout.value(block, entry)]);
-            (CONTAINER, block.length(), parts.map(whole).fold(0, u64::saturating_add) / samples)
-        }
-        Contents::Object(object) => (OBJECT_HEADER_SIZE.into(), 1, whole(object)),
-        Contents::Frame(frame) => {
-            (FRAME, 1, frame.parts().map(|part| held(graph, part, depth)).fold(0, u64::saturating_add))
-        }
-    };
-    count.saturating_mul(each).saturating_add(header)
+struct Scale<'g> {
+    graph: Graph<'g>,
+    containers_left: u32,
 }
 
-/// The weight of the containers in a value's flat part.
-unsafe fn held(graph: Graph<'_>, place: Place, depth: u32) -> u64 {
-    let Some(depth) = depth.checked_sub(1) else { return 0 };
-    let links = graph.shapes.blocks_in(place).map(|leaf| Link { block: leaf.address.block(), ty: leaf.ty });
-    let is_container = |link: &Link| matches!(graph.shapes[link.ty].sharing, Sharing::Lazy | Sharing::Eager);
-    let containers = links.filter(|link| is_container(link) && !link.block.is_null());
-    containers.map(|link| contents(graph, link.block, graph.contents(link), depth)).fold(0, u64::saturating_add)
+impl Scale<'_> {
+    /// What lies in a block. Of an object, only the containers count.
+    unsafe fn contents(&mut self, block: Block, contents: Contents<'_>, depth: u32) -> u64 {
+        let shapes = self.graph.shapes;
+        // The deeper a container lies, the fewer of its elements are looked at.
+        let most_samples = (16_u64 >> depth).max(2);
+        let (count, each) = match contents {
+            Contents::Text([]) | Contents::Elements { count: 0, .. } | Contents::Cell => return 0,
+            Contents::Text(text) => (text.len() as u64, 1),
+            Contents::Elements { first, count } => {
+                let shape = &shapes[first.ty];
+                let (samples, size) = (if shape.has_fixed_weight() { 1 } else { count.min(most_samples) }, shape.size);
+                let offsets = (0..samples).map(|sample| (2 * sample + 1) * count / (2 * samples) * u64::from(size));
+                let elements = offsets.map(|offset| Place { address: first.address.offset(offset), ..first });
+                (count, u64::from(size) + self.held(elements, depth) / samples)
+            }
+            Contents::Entries(_) if block.length() == 0 => return 0,
+            Contents::Entries(layout) => {
+                let [key, value] = [&shapes[layout.key], &shapes[layout.value]];
+                let is_fixed = key.has_fixed_weight() && value.has_fixed_weight();
+                let samples = if is_fixed { 1 } else { block.length().min(most_samples) };
+                let entries = layout.entries(block).take(samples as usize - 1).chain(layout.last_entry(block));
+                let parts = entries.flat_map(|entry| [layout.key(block, entry), layout.value(block, entry)]);
+                (block.length(), u64::from(key.size + value.size) + self.held(parts, depth) / samples)
+            }
+            Contents::Object(object) if depth == 0 => return self.held([object].into_iter(), depth),
+            Contents::Object(boxed) => (1, u64::from(shapes[boxed.ty].size) + self.held([boxed].into_iter(), depth)),
+            Contents::Frame(frame) => return self.held(frame.parts(), depth),
+        };
+        count.saturating_mul(each).saturating_add(CONTAINER)
+    }
+
+    /// The weight of the containers in the flat parts of some values. It is small enough to add a size to.
+    unsafe fn held(&mut self, places: impl Iterator<Item = Place>, depth: u32) -> u64 {
+        let (graph, mut weight) = (self.graph, 0_u64);
+        for leaf in places.flat_map(|place| graph.shapes.blocks_in(place)) {
+            let link = Link { block: leaf.address.block(), ty: leaf.ty };
+            let is_container = matches!(graph.shapes[link.ty].sharing, Sharing::Lazy | Sharing::Eager);
+            if is_container && !link.block.is_null() && depth < DEEPEST && self.containers_left > 0 {
+                self.containers_left -= 1;
+                weight = weight.saturating_add(self.contents(link.block, graph.contents(link), depth + 1));
+            }
+        }
+        weight.min(u64::MAX / 2)
+    }
 }
