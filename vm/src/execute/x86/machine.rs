@@ -145,10 +145,17 @@ impl Form {
         [self.reg.as_mut(), self.vvvv.as_mut(), first, second, mask].into_iter().flatten()
     }
 
-    fn inputs(mut self) -> Values {
-        let anywhere = if let Source::Value(value) = self.rm { Some(value) } else { None };
-        let others = [self.tied, anywhere].into_iter().flatten();
-        self.registers_mut().map(|value| *value).chain(others).collect()
+    /// Those operands, and then the others.
+    #[inline]
+    fn inputs(&self) -> [Option<Value>; 7] {
+        let (first, second, anywhere) = match self.rm {
+            Source::Register(value) => (Some(value), None, None),
+            Source::Memory(memory) => (Some(memory.base), memory.index.map(|index| index.0), None),
+            Source::Value(value) => (None, None, Some(value)),
+            _ => (None, None, None),
+        };
+        let mask = if let Immediate::Register(mask) = self.immediate { Some(mask) } else { None };
+        [self.reg, self.vvvv, first, second, mask, self.tied, anywhere]
     }
 }
 
@@ -222,12 +229,19 @@ pub struct Inst {
 impl Inst {
     /// The values that it reads, but for reserved registers.
     pub fn inputs(&self) -> Values {
-        let mut inputs = match &self.kind {
-            Kind::Plain(form) | Kind::Flagged(form) | Kind::Set(form, _) | Kind::Mask(form, _) => form.inputs(),
-            Kind::Fixed(fixed) => fixed.inputs.iter().map(|input| input.0).collect(),
-            Kind::Word(_) | Kind::Zeros => Values::new(),
+        let mut inputs = Values::new();
+        let mut add = |value: Value| {
+            if value.register().is_none() {
+                inputs.push(value);
+            }
         };
-        inputs.retain(|value| value.register().is_none());
+        match &self.kind {
+            Kind::Plain(form) | Kind::Flagged(form) | Kind::Set(form, _) | Kind::Mask(form, _) => {
+                form.inputs().into_iter().flatten().for_each(add)
+            }
+            Kind::Fixed(fixed) => fixed.inputs.iter().for_each(|input| add(input.0)),
+            Kind::Word(_) | Kind::Zeros => {}
+        }
         inputs
     }
 

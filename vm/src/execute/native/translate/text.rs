@@ -1,7 +1,7 @@
 //! Comparing and appending strings.
 //!
 //! Every string has room for two words, so generated code reads a *short* one, which fits in those, with no branch on
-//! its length. Longer ones are left to the machine.
+//! its length. Longer ones are mostly left to the machine.
 
 use abreast_compiler::ir::{self, Op};
 use abreast_compiler::types::TypeId;
@@ -15,6 +15,9 @@ use crate::execute::native::appends;
 use crate::execute::native::glue::TRUSTED;
 use crate::memory::offsets::{DATA, LENGTH};
 use crate::value::{SHORT_TEXT, short_words};
+
+/// The machine compares longer strings than this faster, and looks at the limits meanwhile.
+const MOST_COMPARED: i64 = 128;
 
 /// For each length, the bits of the two words that belong to a string.
 static MASKS: [[u64; 2]; SHORT_TEXT + 1] = {
@@ -106,7 +109,7 @@ impl<'t> Translator<'t, '_> {
         self.compare(IntCC::Equal, difference, zero)
     }
 
-    /// Whether two strings are equal. Only long ones of one length take the slow way.
+    /// Whether two strings are equal. Only very long ones of one length take the slow way.
     pub(super) fn blocks_equal(&mut self, [one, other]: [Value; 2], ways: Ways) -> Value {
         let long = self.cold_block();
         let text = self.short(one, long);
@@ -116,10 +119,32 @@ impl<'t> Translator<'t, '_> {
             let lengths = [one, other].map(|block| translator.read(block, LENGTH));
             let (differ, no) = (translator.ins().icmp(IntCC::NotEqual, lengths[0], lengths[1]), translator.constant(0));
             translator.finish_if(differ, ways, no);
-            translator.jump(ways.slow, &[]);
+            let is_very_long = translator.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, lengths[0], MOST_COMPARED);
+            translator.leave_if(is_very_long, ways.slow);
+            translator.compare_words([one, other], lengths[0], ways);
         });
         self.builder.switch_to_block(known);
         are_equal
+    }
+
+    /// Finishes with whether two long strings of this length are equal. Paths and numbered names mostly differ at their
+    /// ends, so it goes backward, by words of which the first may overlap the next.
+    fn compare_words(&mut self, blocks: [Value; 2], length: Value, ways: Ways) {
+        let (texts, round) = (blocks.map(|block| self.read(block, DATA)), self.new_block());
+        let end = self.builder.append_block_param(round, I64);
+        self.jump(round, &[length]);
+        self.builder.switch_to_block(round);
+        let (before, [no, yes]) = (self.plus(end, -8), [0, 1].map(|int| self.constant(int)));
+        let start = self.ins().smax(before, no);
+        let [one, other] = texts.map(|text| {
+            let address = self.ins().iadd(text, start);
+            self.read(address, 0)
+        });
+        let differ = self.ins().icmp(IntCC::NotEqual, one, other);
+        self.finish_if(differ, ways, no);
+        let is_first = self.ins().icmp_imm_u(IntCC::Equal, start, 0);
+        self.finish_if(is_first, ways, yes);
+        self.jump(round, &[start]);
     }
 
     /// The blocks at an instruction's first two operands, and the bytes of each that is a short constant.

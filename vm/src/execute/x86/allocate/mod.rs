@@ -88,9 +88,11 @@ pub fn allocate(function: &Function, flow: &Flow) -> Allocated {
     assert!(uses.at_start[Function::ENTRY].is_empty(), "a value is used before it is made");
     let extents = slots::extents(function, flow, &uses);
     let widest = function.classes.iter().skip(Register::COUNT).fold(Class::Float, |widest, &class| widest.max(class));
-    let (mut advice, mut walks) = (Advice::default(), 0);
+    let (main_part, rest) = flow.order.split_at(flow.order.iter().take_while(|&&block| flow.is_hot[block]).count());
+    let (hints, mut advice, mut walks, mut has_walked_rest) =
+        (choice::hints(function, flow), Advice::default(), 0, false);
     loop {
-        let (partners, wishes) = choice::hints(function, flow);
+        let (partners, wishes) = hints.clone();
         let mut allocator = Allocator {
             function,
             flow,
@@ -110,15 +112,18 @@ pub fn allocate(function: &Function, flow: &Flow) -> Allocated {
             later_uses: Vec::new(),
             insts: Vec::new(),
         };
-        for &block in &flow.order {
-            allocator.block(block);
-        }
         walks += 1;
-        let Allocator { blocks, slots, written, advice: learnt, .. } = allocator;
-        if learnt == advice || walks == MOST_WALKS {
-            return Allocated { blocks, spilled_bytes: slots.size, written, has_vectors: widest > Class::Float };
+        main_part.iter().for_each(|&block| allocator.block(block));
+        // Most blocks are cold, so a walk that is to be repeated stops before them.
+        if allocator.advice == advice || walks >= MOST_WALKS {
+            let known = allocator.advice.starts.len();
+            rest.iter().for_each(|&block| allocator.block(block));
+            if allocator.advice.starts.len() == known || std::mem::replace(&mut has_walked_rest, true) {
+                let Allocator { blocks, slots, written, .. } = allocator;
+                return Allocated { blocks, spilled_bytes: slots.size, written, has_vectors: widest > Class::Float };
+            }
         }
-        advice = learnt;
+        advice = allocator.advice;
     }
 }
 
