@@ -16,8 +16,8 @@ pub fn bind(bindings: &mut Bindings) {
         .function("builtin::next_records", |call: &Call<'_>, file: i64| {
             readers::read(call, file, |records: &mut Records, input| records.next(call, input))
                 .map(|batch| batch.fields.in_rows(batch.lengths))
-        })
-        .module(module!("io_csv"));
+        });
+    crate::add_modules(bindings, &[module!("io_csv")]);
 }
 
 /// Some records, end to end.

@@ -1,4 +1,4 @@
-//! `io::exists`, `io::list` and `io::walk`. Paths come sorted by their bytes, whatever order the system has them in.
+//! Folders, and what is in them. Paths come sorted by their bytes, whatever order the system has them in.
 
 use std::fs::FileType;
 use std::path::{Path, PathBuf};
@@ -13,8 +13,18 @@ const PATH_OVERHEAD: u64 = 64;
 pub fn bind(bindings: &mut Bindings) {
     bindings
         .serial_function("io::exists", |path: &str| Path::new(path).exists())
+        .serial_function("io::is_folder", |path: &str| Path::new(path).is_dir())
+        .serial_function("io::file_size", file_size)
+        .serial_function("io::make_folder", |path: &str| {
+            std::fs::create_dir_all(path).map_err(|error| cannot("make the folder", path, error))
+        })
         .serial_function("io::list", list)
         .serial_function("io::walk", walk);
+}
+
+fn file_size(path: &str) -> Fallible<i64> {
+    let found = std::fs::metadata(path).map_err(|error| cannot("measure", path, error))?;
+    if found.is_file() { Ok(found.len().try_into()?) } else { Err(cannot("measure", path, "it is no regular file")) }
 }
 
 fn list(call: &Call<'_>, folder: &str) -> Fallible<Strings> {

@@ -72,6 +72,7 @@ const MODULES: &[LibraryModule] = &[
     module!("heap"),
     module!("char"),
     module!("parse"),
+    module!("pad"),
     #[cfg(feature = "regex")]
     module!("regex"),
     module!("parallel"),
@@ -97,6 +98,14 @@ const MODULES: &[LibraryModule] = &[
     module!("random"),
 ];
 
+#[expect(unsafe_code)]
+fn add_modules(bindings: &mut Bindings, modules: &[LibraryModule]) {
+    for &module in modules {
+        // SAFETY: these are the library's own modules, which the language items describe.
+        unsafe { bindings.module(module) };
+    }
+}
+
 /// How many threads the library's own scripts cut their work for. Steps must not depend on the real number.
 fn planned_threads(call: &Call<'_>) -> i64 {
     const WHEN_COUNTING: i64 = 8;
@@ -119,7 +128,7 @@ pub fn library() -> Bindings {
     }
     #[cfg(feature = "regex")]
     regex::bind(&mut bindings);
-    MODULES.iter().for_each(|&module| _ = bindings.module(module));
+    add_modules(&mut bindings, MODULES);
     bindings
 }
 
@@ -131,7 +140,7 @@ pub fn grant_io(bindings: &mut Bindings, arguments: Vec<String>) {
     file::bind(bindings);
     folders::bind(bindings);
     readers::bind(bindings);
-    bindings.module(module!("io")).module(module!("io_file"));
+    add_modules(bindings, &[module!("io"), module!("io_file")]);
     #[cfg(feature = "csv")]
     csv::bind(bindings);
     #[cfg(feature = "png")]

@@ -19,10 +19,15 @@ pub fn bind(bindings: &mut Bindings) {
         .bind("random::next_float", Draw, |random: &mut Random, low: f64, high: f64| {
             low + random.next_float() * (high - low)
         })
-        .bind("random::next_bool", Draw, |random: &mut Random| random.draw() >> 63 == 1)
-        .mark("random::next_int", LanguageItem::DrawInt)
-        .mark("random::next_float", LanguageItem::DrawFloat)
-        .mark("random::next_bool", LanguageItem::DrawBool);
+        .bind("random::next_bool", Draw, |random: &mut Random| random.draw() >> 63 == 1);
+    // SAFETY: these are the draws that the vectorizer spells out.
+    #[expect(unsafe_code)]
+    unsafe {
+        bindings
+            .mark("random::next_int", LanguageItem::DrawInt)
+            .mark("random::next_float", LanguageItem::DrawFloat)
+            .mark("random::next_bool", LanguageItem::DrawBool);
+    }
 }
 
 pub fn bind_entropy(bindings: &mut Bindings) {

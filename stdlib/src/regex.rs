@@ -3,6 +3,7 @@
 //! Each thread keeps the patterns that it has compiled, so parallel bodies never wait for each other.
 
 mod pattern;
+mod stepped;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -10,6 +11,7 @@ use std::ops::Range;
 use abreast_compiler::interface::HostEffect;
 use abreast_vm::host::{Bindings, Bytes, Call, Fallible, Halt, Strings};
 use regex_automata::Input;
+use regex_automata::util::captures::Captures;
 
 use self::pattern::{Pattern, with_compiled};
 use crate::input::extend;
@@ -40,6 +42,10 @@ pub fn bind(bindings: &mut Bindings) {
         )
         .pure_function("builtin::regex_split", |call: &Call<'_>, pattern: Text<'_>, text: Text<'_>| {
             with_compiled(call, pattern.0, |pattern| split(call, pattern, text.0))
+        })
+        .pure_function("builtin::regex_cut", |call: &Call<'_>, pattern: Text<'_>, text: Text<'_>| {
+            let (strings, lengths) = with_compiled(call, pattern.0, |pattern| cut(call, pattern, text.0))?;
+            Fallible::Ok(strings.in_rows(lengths))
         })
         .bind(
             "builtin::regex_replace",
@@ -93,6 +99,10 @@ impl Pieces {
         self.strings.push(piece);
         Ok(())
     }
+
+    fn push_groups(&mut self, call: &Call<'_>, text: &[u8], groups: &Captures) -> Fallible {
+        groups.iter().try_for_each(|group| self.push(call, group.map_or(&[], |group| &text[group.range()])))
+    }
 }
 
 fn find_all(call: &Call<'_>, pattern: &mut Pattern, text: &[u8]) -> Fallible<Strings> {
@@ -105,11 +115,7 @@ fn find_all(call: &Call<'_>, pattern: &mut Pattern, text: &[u8]) -> Fallible<Str
 fn captures(call: &Call<'_>, pattern: &mut Pattern, text: &[u8], with_groups: bool) -> Fallible<Strings> {
     let mut pieces = Pieces::new();
     match pattern.find(call, Input::new(text))? {
-        Some(found) if with_groups => {
-            for group in pattern.groups(text, found, &mut None).iter() {
-                pieces.push(call, group.map_or(&[], |group| &text[group.range()]))?;
-            }
-        }
+        Some(found) if with_groups => pieces.push_groups(call, text, pattern.groups(text, found, &mut None))?,
         Some(found) => pieces.push(call, &text[found])?,
         None => {}
     }
@@ -123,6 +129,22 @@ fn split(call: &Call<'_>, pattern: &mut Pattern, text: &[u8]) -> Fallible<String
     })?;
     pieces.push(call, &text[done..])?;
     Ok(pieces.strings)
+}
+
+/// A row for each match, of its groups and then the text before it, and a last row with only the rest of the text.
+/// Gives their strings and their lengths.
+fn cut(call: &Call<'_>, pattern: &mut Pattern, text: &[u8]) -> Fallible<(Strings, Vec<usize>)> {
+    let (mut pieces, mut lengths, mut done, mut room) = (Pieces::new(), Vec::new(), 0, None);
+    for_each_match(call, pattern, text, |pattern, found| {
+        let before = &text[std::mem::replace(&mut done, found.end)..found.start];
+        let groups = pattern.groups(text, found, &mut room);
+        lengths.push(groups.group_len() + 1);
+        pieces.push_groups(call, text, groups)?;
+        pieces.push(call, before)
+    })?;
+    lengths.push(1);
+    pieces.push(call, &text[done..])?;
+    Ok((pieces.strings, lengths))
 }
 
 /// Writes `$1` as `${1}`, since the regex crate would take `$1px` for the name of a group.
@@ -154,6 +176,11 @@ fn with_numbers_in_braces(mut with: &[u8]) -> Cow<'_, [u8]> {
 fn replace(call: &Call<'_>, pattern: &mut Pattern, text: &[u8], with: &[u8]) -> Fallible<Vec<u8>> {
     let with = &*with_numbers_in_braces(with);
     let references = memchr::memchr_iter(b'$', with).count();
+    if references > 0
+        && let Some(group) = pattern.missing_group(with)
+    {
+        return Err(format!("regex: the pattern has no group '{group}' (write $$ for a dollar sign)").into());
+    }
     let (mut replaced, mut done, mut groups) = (Vec::new(), 0, None);
     for_each_match(call, pattern, text, |pattern, found| {
         extend(call, &mut replaced, &text[std::mem::replace(&mut done, found.end)..found.start])?;

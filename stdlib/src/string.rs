@@ -105,7 +105,7 @@ pub fn bind(bindings: &mut Bindings) {
             Direct(direct::to_upper, |text: Text<'_>| change_case(text.0, str::to_uppercase)),
         )
         .bind("string::replace", HostEffect::ChecksSize, Direct(direct::replace, replace))
-        .bind("string::repeat", HostEffect::ChecksSize, repeat)
+        .bind("string::repeat", HostEffect::ChecksSize, Direct(direct::repeat, repeat))
         .pure_function("builtin::parse_int", |text: Text<'_>, radix: u32, fallback: i64| {
             let digits = std::str::from_utf8(trim(text.0)).ok();
             digits.and_then(|digits| i64::from_str_radix(digits, radix.clamp(2, 36)).ok()).unwrap_or(fallback)

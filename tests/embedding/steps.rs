@@ -256,3 +256,14 @@ fn long_keys_walks_and_collections_are_paid_for() {
         "var v = [1]; for (int i = 0; i < 60; i++) { v = [v, v]; } string text; void run() { text = to_json(v); }";
     assert_eq!(run(&mut crate::start(&counting(), doubled), 1000), (Some(OUT_OF_STEPS), 1000));
 }
+
+#[cfg(feature = "regex")]
+#[test]
+fn a_search_pays_for_what_it_reads_past_its_match() {
+    let steps = |pattern: &str| {
+        let text = format!("int count = regex(`{pattern}`).find_all(`A`.repeat(3000)).size();");
+        let program = crate::engine().count_steps().compile("search.ab", &text).unwrap();
+        program.start(Limits::new()).unwrap().steps_used()
+    };
+    assert!(steps(".*[^A-Z]|[A-Z]") > 20 * steps("[A-Z]"));
+}

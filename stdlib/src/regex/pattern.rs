@@ -1,16 +1,17 @@
 //! Compiled patterns, the cache that each thread of a script keeps of them, and one search.
 //!
-//! A search can take the size of its pattern times the length of its text. If that could be long, it is made by
-//! stepping a lazy DFA, with a look at the script's limits every so often.
+//! A search can take the size of its pattern times the length of its text. If that could be long, it is left to
+//! `stepped`.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use abreast_vm::host::{Cache, Call, Fallible, Halt};
-use regex_automata::hybrid::dfa::{self, DFA};
 use regex_automata::util::captures::Captures;
-use regex_automata::util::syntax;
-use regex_automata::{Anchored, Input, MatchKind, hybrid, meta, nfa};
+use regex_automata::util::{interpolate, syntax};
+use regex_automata::{Anchored, Input, MatchKind, PatternID, meta};
+
+use super::stepped::{Search, Stepped};
 
 /// The most that a small pattern compiles to, and that any may.
 const SMALL: usize = 256 << 10;
@@ -62,7 +63,7 @@ pub struct Pattern {
     counted: usize,
     dfa_bytes: usize,
     /// It is made for the first long search.
-    stepped: Option<Box<(hybrid::regex::Regex, hybrid::regex::Cache)>>,
+    stepped: Option<Box<Stepped>>,
 }
 
 fn syntax() -> syntax::Config {
@@ -102,7 +103,7 @@ impl Pattern {
     }
 
     fn bytes(&self) -> usize {
-        let stepped = self.stepped.as_ref().map_or(0, |stepped| self.size + stepped.1.memory_usage());
+        let stepped = self.stepped.as_ref().map_or(0, |stepped| self.size + stepped.cache_bytes());
         self.size + self.cache.memory_usage() + stepped
     }
 
@@ -112,21 +113,17 @@ impl Pattern {
 
     pub fn is_match(&mut self, call: &Call<'_>, text: &[u8]) -> Result<bool, Halt> {
         let input = Input::new(text).earliest(true);
-        if self.may_take_long(&input) {
+        if self.may_take_long(&input) || is_counted(call, &input) {
             return Ok(self.find(call, input)?.is_some());
         }
         Ok(self.regex.search_half_with(&mut self.cache, &input).is_some())
     }
 
     pub fn find(&mut self, call: &Call<'_>, input: Input<'_>) -> Result<Option<Range<usize>>, Halt> {
-        if self.may_take_long(&input) {
-            match self.find_in_steps(call, &input) {
-                Err(Stopped::Halted(halt)) => return Err(halt),
-                Err(Stopped::NeedsOtherEngine) => {}
-                Ok(found) => return Ok(found),
-            }
+        if self.may_take_long(&input) || is_counted(call, &input) {
+            return self.find_in_steps(call, &input);
         }
-        Ok(self.regex.search_with(&mut self.cache, &input).map(|found| found.range()))
+        Ok(self.find_at_once(&input))
     }
 
     /// The groups of a match that has been found. `groups` is room for them, to be used again.
@@ -140,32 +137,46 @@ impl Pattern {
         groups
     }
 
-    /// Goes forward to where the match ends, and from there back to where it starts.
-    fn find_in_steps(&mut self, call: &Call<'_>, input: &Input<'_>) -> Result<Option<Range<usize>>, Stopped> {
-        if self.stepped.is_none() {
-            let config = dfa::Config::new().unicode_word_boundary(true).cache_capacity(self.dfa_bytes);
-            let mut builder = hybrid::regex::Builder::new();
-            builder.dfa(config.skip_cache_capacity_check(true)).syntax(syntax());
-            builder.thompson(nfa::thompson::Config::new().utf8(false));
-            let regex = stacker::maybe_grow(STACK, 2 * STACK, || builder.build(&self.text).ok());
-            self.stepped =
-                regex.map(|regex| (regex.create_cache(), regex)).map(|(cache, regex)| Box::new((regex, cache)));
-        }
-        let (regex, cache) = self.stepped.as_deref_mut().ok_or(Stopped::NeedsOtherEngine)?;
-        let (text, stretch) = (input.haystack(), (LONG_SEARCH / self.size).max(1));
-        let mut scan = Scan { call, dfa: regex.forward(), cache: cache.forward_mut(), stretch };
-        let state = scan.dfa.start_state_forward(scan.cache, input).map_err(|_| Stopped::NeedsOtherEngine)?;
-        let Some(length) = scan.run(state, text[input.start()..].iter(), None, input.get_earliest())? else {
-            return Ok(None);
-        };
-
-        let (start, end) = (input.start(), input.start() + length);
-        let backward = Input::new(text).range(start..end).anchored(Anchored::Yes);
-        let mut scan = Scan { call, dfa: regex.reverse(), cache: cache.reverse_mut(), stretch };
-        let state = scan.dfa.start_state_reverse(scan.cache, &backward).map_err(|_| Stopped::NeedsOtherEngine)?;
-        let length = scan.run(state, text[start..end].iter().rev(), text[..start].last(), input.get_earliest())?;
-        Ok(Some(end - length.ok_or(Stopped::NeedsOtherEngine)?..end))
+    /// A group that a replacement names, and that the pattern does not have.
+    pub fn missing_group(&self, replacement: &[u8]) -> Option<String> {
+        let (groups, mut number, mut name) = (self.regex.group_info(), None, None);
+        interpolate::bytes(
+            replacement,
+            |index, _| number = number.or((index >= groups.all_group_len()).then_some(index)),
+            |wanted| {
+                if groups.to_index(PatternID::ZERO, wanted).is_none() {
+                    name = Some(wanted.to_owned());
+                }
+                None
+            },
+            &mut Vec::new(),
+        );
+        name.or(number.map(|number| number.to_string()))
     }
+
+    fn find_in_steps(&mut self, call: &Call<'_>, input: &Input<'_>) -> Result<Option<Range<usize>>, Halt> {
+        if self.stepped.is_none() {
+            let build = || Stepped::new(&self.text, syntax(), self.dfa_bytes);
+            self.stepped = stacker::maybe_grow(STACK, 2 * STACK, build).map(Box::new);
+        }
+        let Some(stepped) = &mut self.stepped else { return Ok(self.find_at_once(input)) };
+        let Search { found, stopped_at } = stepped.find(call, input, (LONG_SEARCH / self.size).max(1))?;
+        // A search may read far past its match, and the next then reads that again.
+        if let Some(found) = found.as_ref().filter(|_| is_counted(call, input)) {
+            call.take_more_steps_for_bytes(stopped_at.saturating_sub(found.end))?;
+        }
+        Ok(found)
+    }
+
+    fn find_at_once(&mut self, input: &Input<'_>) -> Option<Range<usize>> {
+        self.regex.search_with(&mut self.cache, input).map(|found| found.range())
+    }
+}
+
+/// Whether a search is charged for what it reads. That may not depend on a pattern's size, which differs by machine.
+fn is_counted(call: &Call<'_>, input: &Input<'_>) -> bool {
+    const SHORT_TEXT: usize = 256;
+    input.get_span().len() > SHORT_TEXT && call.counts_steps()
 }
 
 /// The lines of a syntax error before its last only draw the pattern.
@@ -175,56 +186,4 @@ fn cause(error: &meta::BuildError) -> String {
     }
     let text = error.syntax_error().map_or_else(|| error.to_string(), ToString::to_string);
     text.lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
-}
-
-enum Stopped {
-    Halted(Halt),
-    /// A DFA cannot tell a word's edge, `\b`, beside a character that is not ASCII.
-    NeedsOtherEngine,
-}
-
-struct Scan<'s> {
-    call: &'s Call<'s>,
-    dfa: &'s DFA,
-    cache: &'s mut dfa::Cache,
-    /// How many bytes pass between two looks at the limits.
-    stretch: usize,
-}
-
-impl Scan<'_> {
-    /// How many of the bytes the match takes. A DFA knows of a match one byte late, so it also gets the byte beyond them.
-    fn run<'b>(
-        &mut self,
-        mut state: hybrid::LazyStateID,
-        bytes: impl Iterator<Item = &'b u8>,
-        beyond: Option<&u8>,
-        stops_at_first: bool,
-    ) -> Result<Option<usize>, Stopped> {
-        let (mut found, mut taken, mut next_poll) = (None, 0, self.stretch);
-        for &byte in bytes {
-            state = self.dfa.next_state(self.cache, state, byte).map_err(|_| Stopped::NeedsOtherEngine)?;
-            if state.is_tagged() {
-                if state.is_quit() {
-                    return Err(Stopped::NeedsOtherEngine);
-                }
-                if state.is_match() {
-                    found = Some(taken);
-                }
-                if state.is_dead() || (stops_at_first && found.is_some()) {
-                    return Ok(found);
-                }
-            }
-            taken += 1;
-            if taken == next_poll {
-                self.call.poll().map_err(Stopped::Halted)?;
-                next_poll += self.stretch;
-            }
-        }
-        let last = match beyond {
-            Some(&byte) => self.dfa.next_state(self.cache, state, byte),
-            None => self.dfa.next_eoi_state(self.cache, state),
-        };
-        let last = last.ok().filter(|last| !last.is_quit()).ok_or(Stopped::NeedsOtherEngine)?;
-        Ok(if last.is_match() { Some(taken) } else { found })
-    }
 }

@@ -105,6 +105,14 @@ pub fn replace(text: &[u8], old: &[u8], new: &[u8]) -> Option<TextBuffer> {
     Some(replaced)
 }
 
+pub fn repeat(text: &[u8], count: i64) -> Option<TextBuffer> {
+    let length = text.len().checked_mul(count.try_into().ok()?).filter(|&length| length <= MOST_DIRECT_BYTES)?;
+    Some(match *text {
+        [byte] => TextBuffer::from_elem(byte, length),
+        _ => text.iter().copied().cycle().take(length).collect(),
+    })
+}
+
 /// The value that some more decimal digits lead to. There must be at most 18 in all.
 #[inline(always)]
 fn digits(before: i64, text: &[u8]) -> Option<i64> {

@@ -120,14 +120,20 @@ impl Bindings {
     }
 
     /// Tells the compiler that the functions which have been bound under a name are a language item.
-    pub fn mark(&mut self, name: &str, item: LanguageItem) -> &mut Self {
+    ///
+    /// # Safety
+    /// They must do just what that item says.
+    pub unsafe fn mark(&mut self, name: &str, item: LanguageItem) -> &mut Self {
         let Interface { functions, items, .. } = self.change_interface();
         items.extend(functions.entries().filter(|(_, function)| function.name == name).map(|(id, _)| (id, item)));
         self
     }
 
     /// Adds library code that is written in Abreast.
-    pub fn module(&mut self, module: LibraryModule) -> &mut Self {
+    ///
+    /// # Safety
+    /// The compiler and the machine trust such code: each language item in it must be just what its mark says.
+    pub unsafe fn module(&mut self, module: LibraryModule) -> &mut Self {
         self.change_interface().modules.push(module);
         self
     }

@@ -19,6 +19,11 @@ impl Call<'_> {
         self.take_steps(bytes as u64 / BYTES_IN_A_STEP)
     }
 
+    /// The same, on top of the charge for what the function takes and gives.
+    pub fn take_more_steps_for_bytes(&self, bytes: usize) -> Result<(), Halt> {
+        self.halting(|machine| machine.take_steps(bytes as u64 / BYTES_IN_A_STEP))
+    }
+
     /// Whether the program counts steps. If not, [`Self::take_steps`] does nothing.
     pub fn counts_steps(&self) -> bool {
         self.machine(|machine| machine.counts_steps())
