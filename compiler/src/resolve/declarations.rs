@@ -7,7 +7,7 @@ use crate::interface::{Attributes, LanguageItem, Library};
 use crate::source::Span;
 use crate::syntax::ast::{self, Access, FunctionKind, Item, Name, StmtKind, Using};
 use crate::syntax::limits::MAX_USINGS;
-use crate::types::{ClassId, Passing};
+use crate::types::{ClassId, Passing, TypeId};
 
 ids! {
     DeclaredId "declared";
@@ -31,11 +31,13 @@ pub struct Declared<'a> {
     pub source: Source<'a>,
     pub scope: ScopeId,
     pub class: Option<ClassId>,
+    /// For a lambda, the `function<>` type whose `T&`s make references of its parameters that have no type.
+    pub called_as: Option<TypeId>,
 }
 
 impl<'a> Declared<'a> {
     pub fn new(source: Source<'a>, scope: ScopeId, class: Option<ClassId>) -> Self {
-        Self { source, scope, class }
+        Self { source, scope, class, called_as: None }
     }
 
     pub fn ast(&self) -> Option<&'a ast::FunctionDecl> {

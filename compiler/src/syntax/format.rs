@@ -56,6 +56,11 @@ impl FormatSpec {
     /// Reads the text after the `:`. An error is a whole message.
     pub fn parse(text: &str) -> Result<Self, String> {
         let invalid = || format!("invalid format spec '{text}': a spec is {GRAMMAR}");
+        if text.contains('{') && !text.starts_with('{') {
+            return Err(
+                "a format's width must be written as a number: to compute one, use pad_left or pad_right".into()
+            );
+        }
         let mut spec = Self::default();
         let mut rest = text;
 

@@ -5,6 +5,9 @@ use abreast_compiler::region::{GOLDEN, MIX};
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
 
+/// A try fails at most half the time. But a blank generator, as in an optional that has become null, always draws 0.
+const MOST_TRIES: u32 = 256;
+
 #[inline]
 fn mix(word: u64) -> u64 {
     MIX.iter().fold(word, |word, &(shift, factor)| (word ^ word >> shift).wrapping_mul(factor))
@@ -39,13 +42,14 @@ impl Random {
         if count == 0 {
             return low.wrapping_add_unsigned(self.draw());
         }
-        loop {
+        for _ in 0..MOST_TRIES {
             let product = u128::from(self.draw()) * u128::from(count);
             // The remainder is below `count`, so the division is rarely needed.
             if product as u64 >= count || product as u64 >= count.wrapping_neg() % count {
                 return low.wrapping_add_unsigned((product >> 64) as u64);
             }
         }
+        low
     }
 
     /// At least 0, and below 1.

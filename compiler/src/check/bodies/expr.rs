@@ -22,6 +22,7 @@ impl<'a> Checker<'a> {
         use ast::ExprKind as Ast;
         let span = expr.span;
         let checked = match &expr.kind {
+            _ if let Some(object) = self.first_untested(expr) => self.skipping_chain(object, expr),
             Ast::Int(value) => Expr::constant(*value as u64, TypeId::INT, span),
             Ast::Unsigned(value) => Expr::constant(*value, TypeId::UINT64, span),
             Ast::Float(value) => Expr::constant(value.to_bits(), TypeId::FLOAT, span),
@@ -53,19 +54,14 @@ impl<'a> Checker<'a> {
             Ast::Conditional { condition, then, otherwise } => self.conditional(condition, then, otherwise),
             Ast::Is { value, ty } => self.type_test(value, ty, span),
             Ast::Call { callee, arguments } => self.call_expr(callee, arguments, span),
-            Ast::Index { object, index, skips_null: true } => self.unless_null(object, |checker, object| {
-                let index = checker.flexible(index);
-                checker.index(object, index, span)
-            }),
-            Ast::Index { object, index, skips_null: false } => {
-                let (object, index) = (self.value(object), self.flexible(index));
+            Ast::Index { object, index, .. } => {
+                let (object, index) = (self.link_object(object), self.flexible(index));
                 self.index(object, index, span)
             }
-            Ast::Member { object, name, skips_null, .. } => {
-                self.with_receiver(object, *skips_null, |checker, object| {
-                    checker.record_member(object.ty, name);
-                    checker.member_value(object, name)
-                })
+            Ast::Member { object, name, .. } => {
+                let object = self.receiver(object);
+                self.record_member(object.ty, name);
+                self.member_value(object, name)
             }
             Ast::New { class, arguments } => self.new_expr(class, arguments, span),
             Ast::Lambda(lambda) => self.lambda(lambda),
@@ -81,22 +77,13 @@ impl<'a> Checker<'a> {
     }
 
     /// Gives `reach` what stands before a `.` or a `?.`.
-    pub fn with_receiver(
-        &mut self,
-        expr: &'a ast::Expr,
-        skips_null: bool,
-        reach: impl FnOnce(&mut Self, Expr) -> Expr,
-    ) -> Expr {
-        if skips_null {
-            return self.unless_null(expr, reach);
-        }
-        let mut value = self.value(expr);
+    pub fn receiver(&mut self, expr: &'a ast::Expr) -> Expr {
+        let mut value = self.link_object(expr);
         // The members of `this` are known even where its type arguments are not.
         if value.ty == TypeId::UNKNOWN && expr.kind == ast::ExprKind::This {
             value = self.this_object(expr.span).unwrap_or(value);
         }
-        let value = self.innermost_value(value);
-        reach(self, value)
+        self.innermost_value(value)
     }
 
     /// An expression that has a value, and is yet to be converted.
@@ -315,7 +302,7 @@ impl<'a> Checker<'a> {
             Symbol::Namespace(_) => ("is a namespace, not a value", "name one of its members"),
             Symbol::Ambiguous(_) => ("is ambiguous", "write it with its namespace"),
             Symbol::Type(_) | Symbol::Class(_) | Symbol::Enum(_) | Symbol::Alias(_) | Symbol::TypeFormer(_) => {
-                ("is a type, not a value", "construct one with ()")
+                ("is a type, not a value", "construct one with (), or name one of its members with '::'")
             }
         };
         self.error_with_hint(Code::WrongKindOfName, span, format!("{} {what}", self.quote(span)), hint)

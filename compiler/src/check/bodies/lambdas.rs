@@ -3,7 +3,7 @@
 use crate::check::Checker;
 use crate::check::declarations::lookup::Wanted;
 use crate::diagnostic::Code;
-use crate::resolve::{Declared, LIBRARY, Overloads, Source, Symbol, free_names, this_name};
+use crate::resolve::{Declared, DeclaredId, LIBRARY, Overloads, Source, Symbol, free_names, this_name};
 use crate::source::Span;
 use crate::syntax::ast::{self, CaptureMode, Name, StmtKind};
 use crate::typed::{Expr, ExprKind, Lambda, Local, LocalId, Stmt};
@@ -16,6 +16,8 @@ pub struct Callable {
     pub captures: Vec<Capture>,
     /// The constants of that function which it names.
     constants: Vec<(Name, Expr)>,
+    /// The lambda again, for each type in [`Declared::called_as`] that it has met.
+    with_references: Vec<(TypeId, DeclaredId)>,
 }
 
 pub struct Capture {
@@ -216,6 +218,26 @@ impl<'a> Checker<'a> {
         Some(self.callables.get(&self.out.types.class_of(ty)?)?.functions.clone())
     }
 
+    /// What a call through a `function<>` with these parameters runs. Where that has a `T&`, a lambda's parameter with
+    /// no type is a reference too, so that a write to it is not lost.
+    pub fn functions_called_with(&mut self, ty: TypeId, parameters: &[(TypeId, Passing)]) -> Option<Overloads> {
+        let (set, class) = (self.functions_of(ty)?, self.out.types.class_of(ty)?);
+        let declared = self.names.functions[set[0]];
+        let mut pairs = declared.parameters().iter().zip(parameters);
+        if !pairs.any(|(written, wanted)| written.ty.is_none() && wanted.1 == Passing::Reference) {
+            return Some(set);
+        }
+        let signature = Signature { parameters: parameters.to_vec(), result: TypeId::VOID };
+        let called_as = self.out.types.intern(Type::Function(signature));
+        let known = &mut self.callables.get_mut(&class)?.with_references;
+        let id = known.iter().find(|known| known.0 == called_as).map(|known| known.1).unwrap_or_else(|| {
+            let id = self.names.functions.push(Declared { called_as: Some(called_as), ..declared });
+            known.push((called_as, id));
+            id
+        });
+        Some(Overloads::from_iter([id]))
+    }
+
     /// The arguments that a call of the functions would get from places of the given types. Only a trial may ask.
     fn stand_ins(&mut self, set: &Overloads, parameters: &[(TypeId, Passing)], span: Span) -> Vec<Expr> {
         let stand_in = |&(ty, passing): &(TypeId, Passing)| {
@@ -228,7 +250,7 @@ impl<'a> Checker<'a> {
 
     /// Whether a value of the type can become a function value with this signature.
     pub fn accepts(&mut self, ty: TypeId, signature: &Signature, span: Span) -> bool {
-        let Some(set) = self.functions_of(ty) else { return false };
+        let Some(set) = self.functions_called_with(ty, &signature.parameters) else { return false };
         let (is_viable, _) = self.trial(|checker| {
             let arguments = checker.stand_ins(&set, &signature.parameters, span);
             checker.is_viable(&set, &arguments)
@@ -238,7 +260,7 @@ impl<'a> Checker<'a> {
 
     /// What a lambda gives for arguments of these types.
     pub fn result_for(&mut self, ty: TypeId, parameters: &[(TypeId, Passing)], span: Span) -> Option<TypeId> {
-        let set = self.functions_of(ty)?;
+        let set = self.functions_called_with(ty, parameters)?;
         let (result, trial) = self.trial(|checker| {
             let arguments = checker.stand_ins(&set, parameters, span);
             checker.is_viable(&set, &arguments).then(|| checker.result_of_call(&set, &arguments, span))

@@ -73,10 +73,11 @@ impl Checker<'_> {
                 error.hint("a switch gives the payload of a member")
             }
             (Type::Weak(_), _) => error.hint("call .lock() to get a shared_ptr"),
-            (Type::Array(_), "push_back" | "add") => error.hint("write push"),
+            (Type::Array(_), "push_back" | "add" | "append") => error.hint("write push"),
             (Type::Array(_), "pop_back") => error.hint("write pop"),
             (Type::Array(_) | Type::Map(..) | Type::String, "len" | "count") => error.hint("write size"),
             (Type::Map(..), "insert") => error.hint("write m[key] = value"),
+            (Type::Char, "to_upper" | "to_lower") => error.hint(format!("write to_string(c).{name}()")),
             (_, "to_string") => error.hint("write to_string(x)"),
             _ => {
                 let levels = self.class_behind(object.ty).into_iter().flat_map(|class| self.out.types.lineage(class));

@@ -163,11 +163,51 @@ impl<'a> Checker<'a> {
         Expr { ty: TypeId::VOID, ..assign(target, value) }
     }
 
-    /// `object?.member`, `object?.method()` or `object?[index]`. `reach` gets an object that is not null.
-    pub fn unless_null(&mut self, object: &'a ast::Expr, reach: impl FnOnce(&mut Self, Expr) -> Expr) -> Expr {
+    /// In a chain of members, calls and indexes, the first object before a `?.` or `?[` that is still to be tested.
+    pub fn first_untested(&self, chain: &'a ast::Expr) -> Option<&'a ast::Expr> {
+        let (mut link, mut first) = (chain, None);
+        loop {
+            link = match &link.kind {
+                ast::ExprKind::Call { callee, .. } => callee,
+                ast::ExprKind::Member { object, skips_null, .. } | ast::ExprKind::Index { object, skips_null, .. } => {
+                    if self.tested(object).is_some() {
+                        return first;
+                    }
+                    first = if *skips_null { Some(&**object) } else { first };
+                    object
+                }
+                _ => return first,
+            };
+        }
+    }
+
+    fn tested(&self, object: &ast::Expr) -> Option<&Expr> {
+        self.frame.tested.iter().find(|tested| tested.0 == object.span).map(|tested| &tested.1)
+    }
+
+    /// The object before a `.`, `?.`, `[` or `?[`.
+    pub fn link_object(&mut self, object: &'a ast::Expr) -> Expr {
+        self.tested(object).cloned().unwrap_or_else(|| self.value(object))
+    }
+
+    /// A chain that is skipped from `object` on if that is null. Its links are places, so `unit?.bag.push(x)` writes
+    /// the unit's own bag.
+    pub fn skipping_chain(&mut self, object: &'a ast::Expr, chain: &'a ast::Expr) -> Expr {
+        self.unless_null(object, |checker, value| {
+            checker.frame.tested.push((object.span, value));
+            let reached = checker.flexible(chain);
+            checker.frame.tested.pop();
+            reached
+        })
+    }
+
+    /// `reach` gets an object that is not null.
+    fn unless_null(&mut self, object: &'a ast::Expr, reach: impl FnOnce(&mut Self, Expr) -> Expr) -> Expr {
         let object = self.value(object);
         let span = object.span;
-        if matches!(self.out.types[object.ty], Type::Weak(_)) {
+        // In `unit?.place?.x`, the first test is enough.
+        let is_tested = !self.frame.tested.is_empty() && !self.out.types.can_be_null(object.ty);
+        if is_tested || matches!(self.out.types[object.ty], Type::Weak(_)) {
             return reach(self, object);
         }
         if !self.check_nullable(&object) {

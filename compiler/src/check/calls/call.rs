@@ -25,13 +25,11 @@ pub enum Receiver {
 impl<'a> Checker<'a> {
     pub fn call_expr(&mut self, callee: &'a ast::Expr, arguments: &'a [ast::Expr], span: Span) -> Expr {
         let callable = match &callee.kind {
-            ast::ExprKind::Member { object, name, type_arguments, skips_null } => {
-                return self.with_receiver(object, *skips_null, |checker, object| {
-                    let written = checker.type_arguments(type_arguments.as_deref());
-                    checker.record_member(object.ty, name);
-                    let arguments = checker.arguments(arguments);
-                    checker.method_call(object, name, &written, arguments)
-                });
+            ast::ExprKind::Member { object, name, type_arguments, .. } => {
+                let (object, written) = (self.receiver(object), self.type_arguments(type_arguments.as_deref()));
+                self.record_member(object.ty, name);
+                let arguments = self.arguments(arguments);
+                return self.method_call(object, name, &written, arguments);
             }
             &ast::ExprKind::Host(host) => {
                 let arguments = self.arguments(arguments);
@@ -169,9 +167,7 @@ impl<'a> Checker<'a> {
                 Expr::new(ExprKind::Call(Callee::Dispatch(table), arguments, span), signature.result, span)
             }
             Type::Object(class) if let Some(lambda) = self.callables.get(&class) => {
-                let set = lambda.functions.clone();
-                let arguments = self.format_if_wanted(&set, arguments, false, span);
-                self.call(&set, &[], Receiver::Exact(callable), arguments, span)
+                self.call_lambda(callable, &lambda.functions.clone(), arguments)
             }
             _ if callable.ty == TypeId::VAR || self.has_method(callable.ty, &operator.text) => {
                 self.method_call(callable, &operator, &[], arguments)
@@ -182,6 +178,12 @@ impl<'a> Checker<'a> {
                 format!("{} is {}, which cannot be called", self.quote(span), self.describe(&callable)),
             ),
         }
+    }
+
+    pub fn call_lambda(&mut self, lambda: Expr, set: &Overloads, arguments: Vec<Expr>) -> Expr {
+        let span = lambda.span;
+        let arguments = self.format_if_wanted(set, arguments, false, span);
+        self.call(set, &[], Receiver::Exact(lambda), arguments, span)
     }
 
     /// Calls a function of the library that is marked for the compiler to call.

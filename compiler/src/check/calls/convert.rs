@@ -324,6 +324,9 @@ impl Checker<'_> {
                     "give the answer to a question, such as a < b or x != 0",
                 );
             }
+            (Type::Int | Type::Float, Type::Bool) if matches!(expr.kind, ExprKind::Assign(..)) => {
+                "'=' assigns: write '==' to compare".into()
+            }
             (Type::Int | Type::Float, Type::Bool) => "compare it, as in x != 0".into(),
             (Type::String, Type::Int | Type::Float) => format!("parse it with .to_{wanted}()"),
             (Type::Object(_) | Type::Boxed(_), Type::Shared(_)) => "make a handle with new".into(),
@@ -332,7 +335,7 @@ impl Checker<'_> {
             (Type::Boxed(_), Type::Boxed(_)) | (Type::Shared(_), Type::Shared(_)) => {
                 format!("if it may be one, write cast<{wanted}>(x)")
             }
-            (_, Type::String) => "write to_string(x)".into(),
+            (_, Type::String) if !self.is_lambda(expr.ty) => "write to_string(x)".into(),
             _ => return self.report(error),
         };
         self.report(error.hint(hint))

@@ -148,11 +148,10 @@ impl<'a> Checker<'a> {
             if names.is_empty() { declared.scope } else { self.bind_type_parameters(declared.scope, names, arguments) };
         let mut open = arguments.iter().skip(names.len()).copied();
         let mut parameters = Vec::new();
-        for parameter in declared.parameters() {
+        for (index, parameter) in declared.parameters().iter().enumerate() {
             let written = parameter.ty.as_ref().and_then(|ty| self.resolve_or_auto(scope, ty));
             let ty = written.or_else(|| open.next()).unwrap_or(TypeId::UNKNOWN);
-            parameters
-                .push((self.not_void(ty, parameter.span), parameter.ty.as_ref().map_or(Passing::Value, passing_of)));
+            parameters.push((self.not_void(ty, parameter.span), self.passing_of_parameter(&declared, index)));
         }
         let required = required_count(declared.parameters());
         if let Some(early) = declared.parameters()[..required].iter().find(|parameter| parameter.default.is_some()) {
@@ -161,6 +160,18 @@ impl<'a> Checker<'a> {
         }
         let (result, returns_reference) = self.written_result(&declared, scope);
         Rc::new(Shape { parameters, result, returns_reference, scope })
+    }
+
+    fn passing_of_parameter(&self, declared: &Declared<'a>, index: usize) -> Passing {
+        let wanted = match declared.called_as.map(|ty| &self.out.types[ty]) {
+            Some(Type::Function(signature)) => signature.parameters.get(index).map(|parameter| parameter.1),
+            _ => None,
+        };
+        match (&declared.parameters()[index].ty, wanted) {
+            (Some(written), _) => passing_of(written),
+            (None, Some(Passing::Reference)) => Passing::Reference,
+            (None, _) => Passing::Value,
+        }
     }
 
     /// The type arguments of a call: those written, then those that the arguments imply.
@@ -178,7 +189,7 @@ impl<'a> Checker<'a> {
         deduction.clues.resize(names.len(), Clue::None);
         let mut open = Vec::new();
         for (index, parameter) in declared.parameters().iter().enumerate() {
-            let is_place = parameter.ty.as_ref().is_some_and(|ty| passing_of(ty) == Passing::Reference);
+            let is_place = self.passing_of_parameter(&declared, index) == Passing::Reference;
             let actual =
                 arguments.get(index).map(|argument| if is_place { argument.ty } else { argument.ty.as_read() });
             match (&parameter.ty, actual.filter(|&ty| !self.is_unsettled(ty))) {

@@ -21,13 +21,15 @@ use crate::typed::{Builtin, Callee, Dispatch, DispatchKind, Expr, ExprKind, Purp
 use crate::types::{ClassId, ClassKind, Field, Passing, Type, TypeId};
 
 /// A call on a `var`.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Selector {
     name: String,
     arguments: usize,
     is_const: bool,
     /// The caller drops the result, so a method that only computes one does not answer.
     is_dropped: bool,
+    /// The result is dropped, and the object is a call's. So a method that changes a container does not answer either.
+    is_on_copy: bool,
     /// It is no name that picks the method, but the library's mark.
     item: Option<LanguageItem>,
 }
@@ -136,8 +138,12 @@ impl Checker<'_> {
         parameters[0].0 = lambda;
         self.tables.adapters.insert((lambda, ty), self.out.functions.next_id());
         self.out.dispatches[table].targets.push((lambda, self.out.functions.next_id()));
+        let set = self.functions_called_with(lambda, &parameters[1..]);
         self.synthesize(glue(span), &parameters, |checker, mut arguments| {
-            let call = checker.call_value(arguments.remove(0), arguments);
+            let call = match (arguments.remove(0), &set) {
+                (lambda, Some(set)) => checker.call_lambda(lambda, set, arguments),
+                (other, None) => checker.call_value(other, arguments),
+            };
             match (result, call.ty) {
                 (TypeId::VOID, TypeId::VOID) => call,
                 (TypeId::VOID, _) => checker.with(call, |_, _| Expr::constant(0, TypeId::VOID, span)),
@@ -147,22 +153,16 @@ impl Checker<'_> {
     }
 
     pub fn selector(&mut self, name: &str, arguments: usize, is_const: bool) -> DispatchId {
-        self.table_for(Selector { name: name.to_owned(), arguments, is_const, is_dropped: false, item: None })
+        self.table_for(Selector { name: name.to_owned(), arguments, is_const, ..Selector::default() })
     }
 
     /// The table of the methods that the library has marked as `item`. They take no arguments, and only read.
     pub fn marked_selector(&mut self, item: LanguageItem) -> DispatchId {
-        self.table_for(Selector {
-            name: String::new(),
-            arguments: 0,
-            is_const: true,
-            is_dropped: false,
-            item: Some(item),
-        })
+        self.table_for(Selector { is_const: true, item: Some(item), ..Selector::default() })
     }
 
     fn table_for(&mut self, selector: Selector) -> DispatchId {
-        let Selector { ref name, arguments, is_const, is_dropped, .. } = selector;
+        let Selector { ref name, arguments, is_const, is_dropped, is_on_copy, .. } = selector;
         if let Some(known) = self.tables.selectors.iter().find(|known| known.0 == selector) {
             return known.1;
         }
@@ -172,6 +172,7 @@ impl Checker<'_> {
         let what = match name.as_str() {
             "operator()" => format!("cannot be called with {count}"),
             _ if is_const => format!("has no method '{name}' that takes {count} and leaves a const object as it is"),
+            _ if is_on_copy => format!("has no method '{name}' that takes {count} and does more than change a copy"),
             _ if is_dropped => format!("has no method '{name}' that takes {count} and does more than give a result"),
             _ => format!("has no method '{name}' that takes {count}"),
         };
@@ -188,6 +189,7 @@ impl Checker<'_> {
             arguments: arguments.len(),
             is_const,
             is_dropped,
+            is_on_copy: is_dropped && matches!(object.kind, ExprKind::Call(..)) && !self.out.is_place(&object),
             item: None,
         });
         let converted = arguments.into_iter().map(|argument| self.convert(argument, TypeId::VAR));
@@ -334,7 +336,8 @@ impl Checker<'_> {
         self.synthesize(glue(span), &parameters, |checker, mut arguments| {
             let held = arguments.remove(0);
             if let ExprKind::Local(local) = held.kind {
-                checker.frame.locals[local].is_const = selector.is_const;
+                let is_container = matches!(checker.out.types[ty], Type::Array(_) | Type::Map(..));
+                checker.frame.locals[local].is_const = selector.is_const || (selector.is_on_copy && is_container);
             }
             let mut object = checker.whole(held.wrap(ExprKind::Narrow, ty));
             // Its result is an array that a `var` holds too, and the tuples in that must not grow without end.

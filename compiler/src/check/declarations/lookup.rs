@@ -147,7 +147,7 @@ impl Checker<'_> {
         self.accept(name, found)
     }
 
-    fn find_qualifier(&mut self, scope: ScopeId, name: &Name, member: &str) -> Option<Entry> {
+    pub fn find_qualifier(&mut self, scope: ScopeId, name: &Name, member: &str) -> Option<Entry> {
         let is_internal = name.text == INTERNAL_NAMESPACE && !self.sources.is_library(name.span);
         let mut nearest_namespace = None;
         for around in self.names.around(scope).collect::<Vec<_>>() {

@@ -10,11 +10,14 @@ impl Checker<'_> {
     /// `what` is the sort of thing that was needed.
     pub fn report_missing(&mut self, scope: ScopeId, name: &Name, what: &str) {
         let error = Code::UnknownName.error(name.span, format!("unknown {what} '{name}'"));
+        let is_namespace = what == "name" && self.find_qualifier(scope, name, "").is_some();
         let error = match (self.namespace_with(scope, &name.text), name.text.as_str()) {
+            _ if is_namespace => error.hint(format!("it is a namespace: write {name}:: before one of its members")),
             (Some("array" | "string" | "map" | "char"), _) => error.hint(format!("call it as a method: x.{name}()")),
             (Some("io"), "exit") => error.hint("write io::exit(0)"),
             (Some(home), _) => error.hint(format!("write {home}::{name}")),
             (_, "io" | "time") => error.hint("the host has not granted files and clocks: see Engine::grant_io"),
+            (_, "len") => error.hint("write x.size()"),
             (_, "double") => error.hint("write float, which has 64 bits"),
             (_, "long" | "unsigned" | "size_t" | "int64") => error.hint("write int, which has 64 bits"),
             (_, "uint64_t" | "u64") => error.hint("write uint64"),
