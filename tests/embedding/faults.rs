@@ -276,3 +276,13 @@ fn from_json_can_be_cancelled_while_it_reads() {
     assert_eq!(read.call(&mut script, ()).unwrap_err().kind, ErrorKind::Limit(Limit::Cancelled));
     assert_eq!(read.call(&mut script, ()).unwrap(), 50001);
 }
+
+#[test]
+fn shared_rows_cannot_make_the_hosts_copy_far_larger_than_the_cap() {
+    let text = "array<array<int>> square(int side) { return array<array<int>>(side, array<int>(side)); }";
+    let program = crate::engine().compile("test.ab", text).unwrap();
+    let mut script = program.start(abreast::Limits::new().memory_cap(4 << 20)).unwrap();
+    let square = script.function::<i64, Vec<Vec<i64>>>("square").unwrap();
+    assert!(matches!(square.call(&mut script, 20_000).unwrap_err().kind, abreast::ErrorKind::Limit(_)));
+    assert_eq!(square.call(&mut script, 700).unwrap().len(), 700);
+}

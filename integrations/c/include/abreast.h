@@ -462,7 +462,7 @@ ABREAST_MUST_USE struct abreast_error *abreast_script_run(struct abreast_script 
 ABREAST_MUST_USE struct abreast_error *abreast_script_finish(struct abreast_script *script);
 
 // Frees a script and all its memory, and runs no destructor. A host function may free the script that is calling it,
-// which then lasts until that call from the host has ended.
+// which then lasts until that call from the host has ended. Its result lasts until that next happens on the thread.
 void abreast_script_free(struct abreast_script *script);
 
 // Ends the call that is under way, or else the next one. Any thread may call this at any time.

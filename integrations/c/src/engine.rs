@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use abreast::{LoadError, Pool};
 
 use crate::error::{Error, Failure, Report, contain, guard};
-use crate::pointers::{OwnedData, borrow, free_handle, handle_out, new_handle, slice, text, utf8};
+use crate::pointers::{
+    OwnedData, borrow, free_handle, free_shared, handle_out, new_handle, new_shared, slice, text, utf8,
+};
 use crate::storage::publish;
 use crate::types::Structs;
 
@@ -31,6 +33,19 @@ pub(crate) struct Declared {
 impl Engine {
     pub(crate) unsafe fn lock<'a>(engine: *const Self) -> Result<MutexGuard<'a, Setup>, Failure> {
         borrow(engine, "engine")?.0.lock().map_err(|_| Failure::poisoned())
+    }
+
+    /// Changes a setting that may hold a callback's data. What it replaces is released only once the engine is
+    /// unlocked, since the host's `release` may use the engine.
+    pub(crate) unsafe fn replace(
+        engine: *const Self,
+        change: impl FnOnce(&mut abreast::Engine) -> &mut abreast::Engine,
+    ) -> Result<(), Failure> {
+        let mut setup = Self::lock(engine)?;
+        let before = setup.engine.clone();
+        change(&mut setup.engine);
+        drop((setup, before));
+        Ok(())
     }
 }
 
@@ -119,10 +134,7 @@ pub unsafe extern "C" fn abreast_engine_count_steps(engine: *mut Engine) -> *mut
 #[unsafe(no_mangle)]
 #[must_use]
 pub unsafe extern "C" fn abreast_engine_grant_io(engine: *mut Engine) -> *mut Error {
-    guard(|| {
-        Engine::lock(engine)?.engine.grant_io(Vec::new());
-        Ok(())
-    })
+    guard(|| Engine::replace(engine, |engine| engine.grant_io(Vec::new())))
 }
 
 unsafe fn compile(
@@ -136,7 +148,7 @@ unsafe fn compile(
         setup.engine.library();
         setup.clone()
     };
-    Ok(new_handle(Program { program: with(&engine)?, declared }))
+    Ok(new_shared(Program { program: with(&engine)?, declared }))
 }
 
 /// Compiles `length` bytes of UTF-8, which messages will call `name`.
@@ -196,5 +208,5 @@ pub unsafe extern "C" fn abreast_program_has_function(program: *const Program, n
 /// Frees a program. Its scripts go on working.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn abreast_program_free(program: *mut Program) {
-    free_handle(program);
+    free_shared(program);
 }

@@ -10,7 +10,7 @@ use crate::declaration::{self, Prototype};
 use crate::error::{Error, Failure, guard};
 use crate::inward::{Checked, check};
 use crate::outward::Reader;
-use crate::pointers::{borrow, free_handle, handle_out, new_handle, null_argument, slice, text};
+use crate::pointers::{free_shared, handle_out, hold, new_shared, null_argument, slice, text};
 use crate::script::{Script, State};
 use crate::value::{Value, abreast_none};
 
@@ -35,7 +35,7 @@ pub unsafe extern "C" fn abreast_script_function(
         Script::with(script, |State { script, declared, .. }| {
             let prototype = declaration::function(text(declaration, "declaration")?, &declared.structs)?;
             let function = DynamicFunction::new(script, &prototype.name, prototype.signature())?;
-            *out = new_handle(Function { function, prototype });
+            *out = new_shared(Function { function, prototype });
             Ok(())
         })
     })
@@ -44,7 +44,7 @@ pub unsafe extern "C" fn abreast_script_function(
 /// Frees the handle to a function.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn abreast_function_free(function: *mut Function) {
-    free_handle(function);
+    free_shared(function);
 }
 
 /// Calls a function. Arrays, and structs that it takes as `T&`, are lent until it returns, and the rest is copied.
@@ -60,7 +60,7 @@ pub unsafe extern "C" fn abreast_script_call(
     result: *mut Value,
 ) -> *mut Error {
     guard(|| {
-        let Function { function, prototype } = borrow(function, "function")?;
+        let Function { function, prototype } = &*hold(function, "function")?;
         let checked = check_arguments(prototype, slice(arguments, count, "arguments")?)?;
         let given = checked.iter().zip(&prototype.parameters).map(|(argument, parameter)| match argument {
             Checked::Memory { elements, .. } if parameter.handed != Handed::Copied => Given::Lent(*elements),

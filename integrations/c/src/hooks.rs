@@ -48,8 +48,7 @@ pub unsafe extern "C" fn abreast_engine_set_loader(
     guard(|| {
         let data = OwnedData::new(data, release);
         let function = loader.ok_or_else(|| null_argument("loader"))?;
-        Engine::lock(engine)?.engine.loader(HostLoader { function, data });
-        Ok(())
+        Engine::replace(engine, |engine| engine.loader(HostLoader { function, data }))
     })
 }
 
@@ -95,8 +94,7 @@ pub unsafe extern "C" fn abreast_engine_set_job_system(
         let data = OwnedData::new(data, release);
         let spawn = spawn.ok_or_else(|| null_argument("spawn"))?;
         let pool = Pool::with_helpers(thread_count(threads)?, move |work| spawn(new_handle(Job(work)), data.get()));
-        Engine::lock(engine)?.engine.pool(pool);
-        Ok(())
+        Engine::replace(engine, |engine| engine.pool(pool))
     })
 }
 

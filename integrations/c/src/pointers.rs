@@ -1,6 +1,7 @@
 //! Turning the host's pointers into references. Each function here refuses null, and names the argument if it does.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::sync::Arc;
 
 use crate::Release;
 use crate::error::Failure;
@@ -67,6 +68,26 @@ pub fn new_handle<T>(value: T) -> *mut T {
 pub unsafe fn free_handle<T>(handle: *mut T) {
     if !handle.is_null() {
         crate::error::contain((), || drop(Box::from_raw(handle)));
+    }
+}
+
+/// A handle that a host function may free while a call is using it.
+pub fn new_shared<T>(value: T) -> *mut T {
+    Arc::into_raw(Arc::new(value)).cast_mut()
+}
+
+/// Keeps what [`new_shared`] has given until the result is dropped.
+#[inline]
+pub unsafe fn hold<T>(handle: *const T, name: &str) -> Result<Arc<T>, Failure> {
+    borrow(handle, name)?;
+    Arc::increment_strong_count(handle);
+    Ok(Arc::from_raw(handle))
+}
+
+/// Lets go of what [`new_shared`] has given, unless it is null.
+pub unsafe fn free_shared<T>(handle: *mut T) {
+    if !handle.is_null() {
+        crate::error::contain((), || drop(Arc::from_raw(handle)));
     }
 }
 

@@ -3,16 +3,16 @@
 //! One function at a time may use a script. A second one is refused, whether it comes from another thread or from a host
 //! function that the script is calling.
 
+use std::cell::Cell;
 use std::ffi::c_void;
-use std::mem::ManuallyDrop;
 use std::sync::{Arc, Mutex, TryLockError};
 use std::time::Duration;
 
 use abreast::Canceller;
 
 use crate::engine::{Declared, Program};
-use crate::error::{Error, Failure, contain, guard};
-use crate::pointers::{borrow, handle_out, null_argument};
+use crate::error::{Error, Failure, guard};
+use crate::pointers::{borrow, free_shared, handle_out, hold, new_shared, null_argument};
 use crate::storage::Storage;
 
 /// A script's globals and its memory. Any thread may use it, but only one at a time.
@@ -28,6 +28,11 @@ pub(crate) struct State {
     pub result: Storage,
 }
 
+thread_local! {
+    /// The result of the latest call whose script was freed by a host function, and so could not keep it.
+    static LAST_RESULT: Cell<Storage> = Cell::default();
+}
+
 impl Script {
     /// Runs the body of an exported function that needs the script to itself.
     #[inline]
@@ -35,11 +40,15 @@ impl Script {
         script: *mut Self,
         work: impl FnOnce(&mut State) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        borrow(script, "script")?;
-        // A host function may free the script that is calling it. This count then keeps it until the call has ended.
-        let script = Arc::clone(&ManuallyDrop::new(Arc::from_raw(script)));
+        let script = hold(script, "script")?;
         match script.state.try_lock() {
-            Ok(mut state) => work(&mut state),
+            Ok(mut state) => {
+                let outcome = work(&mut state);
+                if Arc::strong_count(&script) == 1 {
+                    LAST_RESULT.set(std::mem::take(&mut state.result));
+                }
+                outcome
+            }
             Err(TryLockError::Poisoned(_)) => Err(Failure::poisoned()),
             Err(TryLockError::WouldBlock) => {
                 Err(Failure::Usage("the script is in use, by another thread or by the call that led here".to_owned()))
@@ -119,7 +128,7 @@ pub unsafe extern "C" fn abreast_script_new(
         let limits = limits.cancelled_by(&canceller).tag(context.expose_provenance());
         let state =
             State { script: program.instantiate(limits), declared: declared.clone(), result: Storage::default() };
-        *script = Arc::into_raw(Arc::new(Script { state: Mutex::new(state), canceller })).cast_mut();
+        *script = new_shared(Script { state: Mutex::new(state), canceller });
         Ok(())
     })
 }
@@ -139,12 +148,10 @@ pub unsafe extern "C" fn abreast_script_finish(script: *mut Script) -> *mut Erro
 }
 
 /// Frees a script and all its memory, and runs no destructor. A host function may free the script that is calling it,
-/// which then lasts until that call from the host has ended.
+/// which then lasts until that call from the host has ended. Its result lasts until that next happens on the thread.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn abreast_script_free(script: *mut Script) {
-    if !script.is_null() {
-        contain((), || drop(Arc::from_raw(script)));
-    }
+    free_shared(script);
 }
 
 /// Ends the call that is under way, or else the next one. Any thread may call this at any time.

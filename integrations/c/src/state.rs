@@ -6,7 +6,7 @@ use abreast::Loss;
 
 use crate::engine::Program;
 use crate::error::{Error, Report, guard};
-use crate::pointers::{borrow, free_handle, handle_out, new_handle, null_argument, slice};
+use crate::pointers::{borrow, free_handle, handle_out, hold, new_handle, null_argument, slice};
 use crate::script::Script;
 use crate::storage::{free_published, publish};
 
@@ -87,7 +87,7 @@ pub unsafe extern "C" fn abreast_script_reload(
 ) -> *mut Error {
     guard(|| {
         let out = handle_out(losses, "losses").ok();
-        let Program { program, declared } = borrow(program, "program")?;
+        let Program { program, declared } = &*hold(program, "program")?;
         Script::with(script, |state| {
             report(&state.script.reload(program)?, out);
             state.declared = declared.clone();

@@ -3,6 +3,7 @@
 #undef NDEBUG
 #include <abreast.hpp>
 #include <cassert>
+#include <memory>
 #include <stdexcept>
 
 enum class Team : uint8_t { Alliance, Horde };
@@ -104,8 +105,25 @@ void errors_cross() {
     assert(engine.compile("b.ab", "int x = y;").error().kind() == ABREAST_ERROR_COMPILE);
 }
 
+void an_entity_can_despawn_itself() {
+    struct Entity {
+        abreast::Script script;
+        abreast::Function<std::string()> tick;
+    };
+    static std::unique_ptr<Entity> entity;
+    abreast::Engine engine;
+    engine.function("despawn", [] { entity.reset(); }).value();
+    const char* text = "string tick() { despawn(); return `goodbye `.repeat(9); }";
+    abreast::Script script = engine.compile("a.ab", text).value().start().value();
+    auto tick = script.function<std::string()>("tick").value();
+    entity.reset(new Entity{std::move(script), std::move(tick)});
+    const std::string said = entity->tick.call(entity->script).value();
+    assert(!entity && said.size() == 72 && said.starts_with("goodbye goodbye "));
+}
+
 int main() {
     values_cross();
     references_are_written();
     errors_cross();
+    an_entity_can_despawn_itself();
 }

@@ -33,6 +33,8 @@ pub struct Call<'c> {
     written: Cell<Option<(Address, Address)>>,
     /// The host has a [`View`](super::View) as a parameter, which may lead anywhere through handles.
     is_viewing: Cell<bool>,
+    /// The bytes of the inner containers that the host has read.
+    copied: Cell<u64>,
     loans: ManuallyDrop<RefCell<Vec<Loan>>>,
     borrow: PhantomData<&'c mut ()>,
 }
@@ -89,6 +91,7 @@ impl<'c> Call<'c> {
             next: Cell::new(0),
             written: Cell::new(None),
             is_viewing: Cell::new(false),
+            copied: Cell::new(0),
             loans,
             borrow: PhantomData,
         }
@@ -225,6 +228,16 @@ impl<'c> Call<'c> {
             let is_there = usize::try_from(bytes)
                 .is_ok_and(|bytes| bytes < 1 << 24 || Vec::<u8>::new().try_reserve_exact(bytes).is_ok());
             if is_there { Ok(()) } else { Err(machine.out_of_memory()) }
+        })
+    }
+
+    /// Rows that share one block cost a script little, but the host's copy of each is its own. So that is limited too.
+    pub(super) fn count_copied(&self, bytes: u64) -> Result<(), Halt> {
+        const TIMES_THE_CAP: u64 = 4;
+        self.copied.set(self.copied.get().saturating_add(bytes));
+        self.halting(|machine| match machine.shared.limits.memory_cap {
+            Some(cap) if self.copied.get() / TIMES_THE_CAP > cap => Err(machine.out_of_memory()),
+            _ => Ok(()),
         })
     }
 

@@ -102,6 +102,7 @@ impl View<'_> {
         if Some(value.ty()) != self.call.machine(|machine| exact_type(machine.executable, ty)) {
             return Ok(None);
         }
+        self.held().count_copy()?;
         if let Some(array) = value.as_sequence() {
             self.call.halting(|machine| machine.spend(array.length() * array.stride()))?;
         }

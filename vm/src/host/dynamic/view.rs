@@ -16,6 +16,8 @@ pub struct View<'a> {
     is_dynamic: bool,
     /// How many levels a reader of recursive types has counted on the way to it.
     depth: u32,
+    /// It lies in another value, whose other parts may share its blocks.
+    is_part: bool,
 }
 
 /// What a value is, seen through any `var`, optional or box.
@@ -56,7 +58,7 @@ impl<'a> Iterator for Items<'a> {
     fn next(&mut self) -> Option<View<'a>> {
         // SAFETY: these are the parts of a value that is being viewed.
         let place = unsafe { self.parts.next(self.outer.call.types()) }?;
-        Some(View { place, ..self.outer })
+        Some(View { place, is_part: true, ..self.outer })
     }
 
     /// In an array this takes no time, and nor does [`Self::count`].
@@ -87,7 +89,7 @@ impl<'a> View<'a> {
     /// # Safety
     /// The place must hold a value of its type, which stays as it is while the view or any made from it is in use.
     pub(crate) unsafe fn new(call: &'a Call<'a>, place: Place) -> Self {
-        Self { call, place, is_dynamic: false, depth: 0 }
+        Self { call, place, is_dynamic: false, depth: 0, is_part: false }
     }
 
     pub(in crate::host) fn value(self) -> Value<'a> {
@@ -172,6 +174,7 @@ impl<'a> View<'a> {
         if self.call.is_viewing() && types.is_sequence(ty) {
             self.call.halting(|machine| machine.take_steps(1))?;
         }
+        held.count_copy()?;
         Ok(match (&types[ty.as_read()], held.items()) {
             (Type::Null, _) => Contents::Null,
             (Type::Bool, _) => Contents::Bool(word != 0),
@@ -206,6 +209,19 @@ impl<'a> View<'a> {
             (Type::Function(_) | Type::Coroutine(_), _) if value.target().is_none() => Contents::Null,
             _ => Contents::Opaque,
         })
+    }
+
+    /// Counts a container towards what the host copies out. A function with a `View` parameter looks after itself.
+    #[inline]
+    pub(super) fn count_copy(self) -> Result<(), Halt> {
+        /// The least that a map's entry takes.
+        const ENTRY: u64 = 8;
+        if !self.is_part || self.call.is_viewing() {
+            return Ok(());
+        }
+        let bytes = self.value().as_sequence().map(|sequence| sequence.length() * sequence.stride());
+        let bytes = bytes.or_else(|| self.value().as_map().map(|map| map.length() * ENTRY));
+        bytes.map_or(Ok(()), |bytes| self.call.count_copied(bytes))
     }
 
     fn follow(self) -> Result<Contents<'a>, Halt> {
