@@ -24,7 +24,7 @@ float long_callee(float x) {
 class Totals { int count; int least = math::INT_MAX; float sum; }
 ";
 
-const BODIES: [&str; 15] = [
+const BODIES: [&str; 17] = [
     "out[i] = floats[math::min(i + 1, N - 1)] + floats[i / 256 * 256 + (i + 255) % 256];",
     "if (i > 0) { out[i] = floats[i - 1]; }",
     "out[i] = math::is_nan(floats[i]) ? 0.0 : math::round(floats[i] * i);",
@@ -33,6 +33,8 @@ const BODIES: [&str; 15] = [
     "array<int> seen(4); seen[ints[i] & 3] = i; counts[i] = seen[1] + seen[i & 3] / 3;",
     "for (int d : [-1, 0, 1]) { out[i] += d * floats[i]; }",
     "assert(floats[i] > 0.0, `bad at ${i}`); out[i] = floats[i] * 2.0;",
+    "assert(floats[i] > 0.0); out[i] = floats[i] * 2.0;",
+    "assert(floats[i] > 0.0, `${floats[i]:.2} at ${i + 1}`); out[i] = floats[i] * 2.0;",
     "out[i] = long_callee(floats[i]);",
     "counts[i] = math::wrap_mul(ints[i], 0x9E3779B97F4A7C15) % 1_000_003;",
     "counts[i] = ints[i] * ints[i] % (ints[i] + 7);",

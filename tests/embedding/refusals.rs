@@ -20,6 +20,7 @@ array<shared_ptr<Unit>> units = [boss, new Unit(0, boss)];
 weak_ptr<Unit> weak = boss;
 array<function<int(int)>> functions = [x => x, x => x, x => x + rng.next_int(0, 1)];
 void change(auto& any) { any = any; }
+void clear(array<int>& values) { values.fill(0); }
 int peek(array<int>& values) { return values[0]; }
 void act(int result) { }
 ";
@@ -50,7 +51,7 @@ const REFUSED: &[(&str, &str, &str)] = &[
     ),
     ("parallel_for (auto& x : xs) { x += xs[0]; }", "another element is writing", "before = xs"),
     ("parallel_for (int x : xs) { thing.bump(); }", "any two elements", "auto own = thing"),
-    ("parallel_for (int x : xs) { change(ys); }", "any two elements", "part : ys.parts"),
+    ("parallel_for (int x : xs) { clear(ys); }", "any two elements", "part : ys.parts"),
     ("parallel_for (int i = 1; i < 15; i += 2) { out[i] = out[i - 1] + out[i + 1]; }", "stays clear", "before = out"),
     ("parallel_for (int i = 0; i < 7; i++) { out[2 * i + 1] = out[2 * i] + out[2 * i + 2]; }", "stays clear", "before"),
     (

@@ -22,8 +22,6 @@ fn the_page_is_current() {
 fn every_public_declaration_has_a_comment() {
     // Scripts get these from a function or through an operator, and have no need to name them.
     const UNLISTED: &[&str] = &[
-        "array::reduce",
-        "array::scan",
         "bits::store_element",
         "deque::elements_in_place",
         "io::File",

@@ -77,7 +77,8 @@ fn unread_copies(program: &Checked, function: &Function) -> Vec<(String, Span, b
     function.body.iter().flatten().for_each(|statement| finder.node(Node::Stmt(statement)));
     let unread = finder.copies.into_iter().filter_map(|(id, copy)| {
         let local = &function.locals[id];
-        let is_plain = local.passing == Passing::Value && !local.is_captured && !local.name.is_empty();
+        let is_plain =
+            (local.passing == Passing::Value || !copy.has_place) && !local.is_captured && !local.name.is_empty();
         let is_harmless = program.types.traits(local.ty).has_destructor
             || program.types.is_handle(local.ty)
             || local.ty == TypeId::VAR;
@@ -100,6 +101,16 @@ impl Copies<'_> {
         match node {
             Node::Stmt(Stmt::Let(local, value)) if self.program.is_place(value) => self.start(*local, true),
             Node::Stmt(Stmt::Let(local, value)) if gives_copy(self.program, value) => self.start(*local, false),
+            // `for (auto& unit : units.values())` refers into an array that ends with the loop.
+            Node::Stmt(Stmt::Each(each))
+                if matches!(each.range.kind, ExprKind::Call(..))
+                    && !self.program.is_place(&each.range)
+                    && !gives_copy(self.program, &each.range) =>
+            {
+                self.loop_depth += 1;
+                self.start(each.element, false);
+                self.loop_depth -= 1;
+            }
             // `if (auto x = e)` moves the value out of a hidden copy of `e`.
             Node::Stmt(Stmt::Let(local, Expr { kind: ExprKind::Builtin(Builtin::Take, taken), .. }))
                 if let ExprKind::Local(holder) = taken[0].owner().kind

@@ -104,8 +104,9 @@ impl Cause {
                 ("an inner loop that runs better on lanes, unless it proves short", "nothing: see that loop")
             }
             ScalarIsBetter => (
-                "its cost: moving the data into lanes would take longer than the arithmetic",
-                "read the data in order, from arrays of numbers; a plain loop that sums floats can become a `parallel_reduce`",
+                "its cost: moving the data into lanes, or dividing large ints there, would take longer than the rest saves",
+                "read the data in order, from arrays of numbers, and divide by constants; \
+                 a plain loop that sums floats can become a `parallel_reduce`",
             ),
             EarlyExit => ("a way out of the loop", ""),
             Update => ("a change to a variable that later rounds read", ""),

@@ -30,6 +30,10 @@ impl Claims {
     /// Gives by how much [`Self::bytes`] has grown.
     #[must_use]
     pub fn add(&mut self, Range { mut start, mut end }: Range<u64>) -> u64 {
+        // A part of a part is claimed already.
+        if self.stretches.range(..=start).next_back().is_some_and(|(_, &last)| end <= last) {
+            return 0;
+        }
         while let Some((&first, &last)) = self.stretches.range(..=end).next_back().filter(|&(_, &last)| last >= start) {
             self.stretches.remove(&first);
             (start, end) = (start.min(first), end.max(last));

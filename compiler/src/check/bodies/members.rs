@@ -186,7 +186,7 @@ impl Checker<'_> {
             (
                 format!("{quoted} cannot be written, so {wanted}& cannot be bound to it"),
                 match place.owner().kind {
-                    ExprKind::Call(..) => "keep it in a variable first".into(),
+                    ExprKind::Call(..) => "a call gives a copy: reach the original by its index or its key, or keep the copy in a variable".into(),
                     _ => format!("copy it into a variable, or declare const {wanted}&"),
                 },
             )

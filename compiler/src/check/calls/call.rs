@@ -324,10 +324,10 @@ impl<'a> Checker<'a> {
             };
             self.synthesize(what, &[], |checker, _| checker.expr_as(default, ty))
         });
-        // The analyses of loops must see a constant, such as the step of a `range`.
+        // The analyses of loops must see a constant, such as the step of a `range` or the message of an `assert`.
         if let Some([Stmt::Return(Some(constant), _)]) = self.out.functions[thunk].body.as_deref()
-            && constant.as_constant().is_some()
-            && self.out.types.is_scalar(ty)
+            && (matches!(constant.kind, ExprKind::Text(_))
+                || constant.as_constant().is_some() && self.out.types.is_scalar(ty))
             && constant.ty == ty
         {
             return Expr { span, ..constant.clone() };

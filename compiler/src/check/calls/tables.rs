@@ -17,7 +17,7 @@ use crate::interface::LanguageItem;
 use crate::resolve::{DeclaredId, SCRIPT, Symbol};
 use crate::source::Span;
 use crate::syntax::ast::{BinaryOperator, Name};
-use crate::typed::{Builtin, Callee, Dispatch, DispatchKind, Expr, ExprKind, Purpose};
+use crate::typed::{Builtin, Callee, Dispatch, DispatchKind, Expr, ExprKind, Purpose, is_same};
 use crate::types::{ClassId, ClassKind, Field, Passing, Type, TypeId};
 
 /// A call on a `var`.
@@ -172,8 +172,12 @@ impl Checker<'_> {
         let what = match name.as_str() {
             "operator()" => format!("cannot be called with {count}"),
             _ if is_const => format!("has no method '{name}' that takes {count} and leaves a const object as it is"),
-            _ if is_on_copy => format!("has no method '{name}' that takes {count} and does more than change a copy"),
-            _ if is_dropped => format!("has no method '{name}' that takes {count} and does more than give a result"),
+            _ if is_on_copy => {
+                format!("is a copy that a call gave, so the work of '{name}' would be lost, or it has no such method")
+            }
+            _ if is_dropped => format!(
+                "has no method '{name}' that takes {count}, or all that it does is give a result, which is dropped"
+            ),
             _ => format!("has no method '{name}' that takes {count}"),
         };
         let table = self.new_table(DispatchKind::Dynamic, what, parameters, TypeId::VAR);
@@ -189,7 +193,7 @@ impl Checker<'_> {
             arguments: arguments.len(),
             is_const,
             is_dropped,
-            is_on_copy: is_dropped && matches!(object.kind, ExprKind::Call(..)) && !self.out.is_place(&object),
+            is_on_copy: is_dropped && self.is_result_of_call(&object),
             item: None,
         });
         let converted = arguments.into_iter().map(|argument| self.convert(argument, TypeId::VAR));
@@ -198,6 +202,20 @@ impl Checker<'_> {
             return self.place_call(table, name, arguments);
         }
         Expr::new(ExprKind::Call(Callee::Dispatch(table), arguments, name.span), TypeId::VAR, name.span)
+    }
+
+    /// Whether an object is the value that a call has given, which a `?.` may have put into a hidden local.
+    fn is_result_of_call(&self, object: &Expr) -> bool {
+        match object.kind {
+            ExprKind::Call(..) => !self.out.is_place(object),
+            ExprKind::Local(local) => {
+                let is_tested = self.frame.tested.iter().any(|tested| is_same(&tested.1, object));
+                is_tested
+                    && self.frame.locals[local].passing == Passing::Value
+                    && self.frame.locals[local].name.is_empty()
+            }
+            _ => false,
+        }
     }
 
     /// Whether an expression is `v.get(key)` on a `var`, which for a map stands for an optional.
@@ -295,14 +313,18 @@ impl Checker<'_> {
         self.out.types.dynamic.clone_from(&self.tables.dynamic);
     }
 
-    /// Whether the `{}` in a `var` becomes a map with keys of this type. The keys of that are an array, which could be
-    /// the key of another, so only two levels of arrays count.
+    /// Whether the `{}` in a `var` becomes a map with keys of this type. The keys of that are an array, and
+    /// `enumerate` makes tuples of those. Each could be the key of another, so only two levels of them count.
     fn can_key_open_map(&self, ty: TypeId) -> bool {
         let types = &self.out.types;
-        let arrays =
-            std::iter::successors(Some(ty), |&ty| types.element_of(ty).filter(|_| ty != TypeId::STRING)).count() - 1;
+        let inside = |ty: TypeId| match types[ty] {
+            Type::Array(element) => vec![element],
+            _ if types.is_tuple(ty) => types.parts(ty),
+            _ => Vec::new(),
+        };
+        let is_shallow = inside(ty).into_iter().flat_map(inside).flat_map(inside).next().is_none();
         let is_held_as_itself = !ty.is_storage() && types.optional_value(ty).is_none();
-        ty != TypeId::CHAR && is_held_as_itself && arrays <= 2 && self.unfit_for_key(ty).is_none()
+        ty != TypeId::CHAR && is_held_as_itself && is_shallow && self.unfit_for_key(ty).is_none()
     }
 
     fn add_override(&mut self, method: DeclaredId, table: DispatchId, object: TypeId) {

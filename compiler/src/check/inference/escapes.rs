@@ -51,7 +51,9 @@ pub fn find_escapes(program: &mut Checked) -> Vec<(FuncId, Diagnostic)> {
         } else if !parent.captures.contains(&source) {
             let message = format!("this lambda holds the reference '{}', so it may not outlive the call", local.name);
             let hint = match local.name.as_str() {
-                "this" => "copy the fields that it needs into locals, and capture those".into(),
+                "this" => {
+                    "capture a handle, as in shared_ptr<Self> me = this, or copies of the fields that it needs".into()
+                }
                 name => format!("capture a copy: [{name}]"),
             };
             mistakes.push((

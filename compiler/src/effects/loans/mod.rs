@@ -103,6 +103,7 @@ struct During<'a> {
 impl Analysis<'_> {
     /// Records that a lease would pin the blocks at these places.
     pub fn pin(&mut self, lease: Value, paths: &[Path], access: Access) {
+        self.is_pinning |= !paths.is_empty();
         self.pins.entry(lease).or_default().extend(paths.iter().map(|path| (path.clone(), access)));
         if self.costly.contains(&lease) && access == Access::Read {
             let containers: Vec<_> = paths.iter().filter(|path| !self.types().is_handle(path.ty())).cloned().collect();
@@ -150,7 +151,11 @@ impl Analysis<'_> {
             }
         }
         for &(loan, start) in uses.loans() {
-            let during = self.during(loan, &uses.extent(function, &self.flow, loan, start));
+            let mut extent = uses.extent(function, &self.flow, loan, start);
+            if function.insts[loan].op == Op::Lease {
+                self.start_at_first_pin(&mut extent, start.0);
+            }
+            let during = self.during(loan, &extent);
             let (is_costly, diagnostic) = match function.insts[loan].op {
                 Op::Hold => {
                     let in_scope = LazyCell::new(|| self.during(loan, &uses.scope(function, &self.flow, loan, start)));
@@ -171,6 +176,24 @@ impl Analysis<'_> {
             }
         }
         self.find_claims();
+    }
+
+    /// What runs before a lease has pinned anything cannot disturb it. That may be the very call which gives the
+    /// reference, after it has rearranged its object.
+    fn start_at_first_pin(&self, extent: &mut Extent, mut block: BlockId) {
+        while let Some(range) = extent.get_mut(&block) {
+            let code = &self.function.blocks[block];
+            let end = range.end.min(code.insts.len());
+            range.start = (range.start..end).find(|&at| self.pinners.contains(&code.insts[at])).unwrap_or(end);
+            match &code.exit {
+                Exit::Jump(next)
+                    if range.start == code.insts.len() && self.flow.predecessors[next.block].len() == 1 =>
+                {
+                    block = next.block;
+                }
+                _ => return,
+            }
+        }
     }
 
     /// A callee cannot tell whether the place of a `T&` that it only reads is the element's own. So where it may pin such

@@ -117,7 +117,7 @@ impl Rewrite {
             ),
             Self::LendPart => (
                 "give each element a part of the array, and pass that",
-                "parallel_for (auto& part : {name}.parts(offsets)) { change(part); }",
+                "parallel_for (auto& part : {name}.parts(offsets)) { clear(part); }",
             ),
             Self::ConstReference => (
                 "to only read it, bind a const reference",

@@ -52,6 +52,9 @@ pub struct Analysis<'p> {
     pub inherited_ranges: Table<Value, Range<u32>>,
     /// The blocks that each lease would pin.
     pub pins: HashMap<Value, Vec<(Path, Access)>>,
+    /// The instructions that would pin some, and whether the one being looked at is among them.
+    pub pinners: HashSet<Value>,
+    pub is_pinning: bool,
     /// The function values whose summaries are being applied, with the arguments that can hold handles.
     pub resolving: Vec<(FuncId, Vec<(usize, Paths)>)>,
     /// Where the instruction being looked at was written.
@@ -76,6 +79,8 @@ impl<'p> Analysis<'p> {
             inherited: Vec::new(),
             inherited_ranges: Table::filled(function.insts.len(), 0..0),
             pins: HashMap::new(),
+            pinners: HashSet::new(),
+            is_pinning: false,
             resolving: Vec::new(),
             span: function.span,
             found: Findings::default(),
@@ -145,6 +150,9 @@ impl<'p> Analysis<'p> {
         let first_inherited = self.inherited.len() as u32;
         self.span = inst.site.span;
         let places = self.instruction(value, inst);
+        if std::mem::take(&mut self.is_pinning) {
+            self.pinners.insert(value);
+        }
         self.ranges[value] = start..self.accesses.len() as u32;
         self.inherited_ranges[value] = first_inherited..self.inherited.len() as u32;
         if !places.is_empty() {
