@@ -159,3 +159,12 @@ fn a_body_whose_locals_each_use_the_last_one_twice_loads() {
         assert_eq!(found.iter().all(|found| !found.message.starts_with("parallel_for")), is_admitted, "{found:?}");
     }
 }
+
+#[test]
+fn methods_of_a_var_that_give_new_types_make_few_functions() {
+    let text = "var words = [`a`]; var open = {};
+        for (auto [key, value] : open) { print(words.chunks(1), words.enumerate(), open.to_array(), open.front()); }";
+    let listing = crate::engine().compile("loose.ab", text).unwrap().dump_ir();
+    let functions = listing.lines().filter(|line| line.starts_with("function")).count();
+    assert!(functions < 2000, "{functions}");
+}

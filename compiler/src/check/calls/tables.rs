@@ -20,6 +20,9 @@ use crate::syntax::ast::{BinaryOperator, Name};
 use crate::typed::{Builtin, Callee, Dispatch, DispatchKind, Expr, ExprKind, Purpose, is_same};
 use crate::types::{ClassId, ClassKind, Field, Passing, Type, TypeId};
 
+/// How deeply the types that come only from calls on `var`s may nest. A deeper array is taken as one of `var`s.
+const MOST_NESTING: usize = 2;
+
 /// A call on a `var`.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct Selector {
@@ -314,17 +317,32 @@ impl Checker<'_> {
     }
 
     /// Whether the `{}` in a `var` becomes a map with keys of this type. The keys of that are an array, and
-    /// `enumerate` makes tuples of those. Each could be the key of another, so only two levels of them count.
+    /// `enumerate` makes tuples of those. Each could be the key of another, so only a few levels of them count.
     fn can_key_open_map(&self, ty: TypeId) -> bool {
         let types = &self.out.types;
-        let inside = |ty: TypeId| match types[ty] {
-            Type::Array(element) => vec![element],
-            _ if types.is_tuple(ty) => types.parts(ty),
-            _ => Vec::new(),
-        };
-        let is_shallow = inside(ty).into_iter().flat_map(inside).flat_map(inside).next().is_none();
         let is_held_as_itself = !ty.is_storage() && types.optional_value(ty).is_none();
-        ty != TypeId::CHAR && is_held_as_itself && is_shallow && self.unfit_for_key(ty).is_none()
+        ty != TypeId::CHAR && is_held_as_itself && self.nesting(ty) <= MOST_NESTING && self.unfit_for_key(ty).is_none()
+    }
+
+    /// Whether an array's method would give a type that is too deep. `chunks` and `enumerate` can be called on their own
+    /// results, so those types would grow without end.
+    fn would_nest_deeper(&mut self, array: &Expr, method: &Name, arguments: &[Expr]) -> bool {
+        let nesting = self.nesting(array.ty);
+        let is_deep = matches!(self.out.types[array.ty], Type::Array(_)) && nesting >= MOST_NESTING;
+        is_deep && self.has_method(array.ty, &method.text) && {
+            let (result, _) =
+                self.trial(|checker| checker.method_call(array.clone(), method, &[], arguments.to_vec()).ty);
+            self.nesting(result) > nesting
+        }
+    }
+
+    /// How many levels of arrays, maps and tuples a type has.
+    fn nesting(&self, ty: TypeId) -> usize {
+        let types = &self.out.types;
+        if !matches!(types[ty], Type::Array(_) | Type::Map(..)) && !types.is_tuple(ty) {
+            return 0;
+        }
+        1 + types.parts(ty).into_iter().map(|part| self.nesting(part)).max().unwrap_or(0)
     }
 
     fn add_override(&mut self, method: DeclaredId, table: DispatchId, object: TypeId) {
@@ -362,10 +380,7 @@ impl Checker<'_> {
                 checker.frame.locals[local].is_const = selector.is_const || (selector.is_on_copy && is_container);
             }
             let mut object = checker.whole(held.wrap(ExprKind::Narrow, ty));
-            // Its result is an array that a `var` holds too, and the tuples in that must not grow without end.
-            if selector.name == "enumerate"
-                && checker.out.types.element_of(ty).is_some_and(|part| checker.out.types.is_tuple(part))
-            {
+            if checker.would_nest_deeper(&object, &Name { text: selector.name.clone(), span }, &arguments) {
                 let loose = checker.out.types.array(TypeId::VAR);
                 object = checker.convert(object, loose);
             }
