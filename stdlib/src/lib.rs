@@ -40,7 +40,7 @@ mod string;
 mod web;
 
 use abreast_compiler::syntax::LibraryModule;
-use abreast_vm::host::{Bindings, Call, Reentry, View};
+use abreast_vm::host::{Bindings, Bytes, Call, Reentry, TextBuffer, View};
 
 pub use console::{Stream, buffer_output, capture_console, flush};
 pub use decoding::decoded;
@@ -116,7 +116,9 @@ fn planned_threads(call: &Call<'_>) -> i64 {
 pub fn library() -> Bindings {
     let mut bindings = Bindings::default();
     bindings
-        .pure_function("type_of", |value: View<'_>| value.type_name())
+        .pure_function("type_of", |value: View<'_>| {
+            value.with_type_name(|name| Bytes(TextBuffer::from_slice(name.as_bytes())))
+        })
         .pure_function("thread_count", |call: &Call<'_>| call.thread_count() as i64)
         .pure_function("builtin::planned_threads", planned_threads)
         .serial_function("collect_cycles", |mut script: Reentry<'_>| script.collect_cycles());

@@ -13,6 +13,8 @@ mod heap;
 mod large;
 mod page;
 
+#[cfg(feature = "native")]
+pub use address::Number;
 pub use address::{Address, Room};
 pub use allocator::Allocator;
 #[cfg(feature = "native")]

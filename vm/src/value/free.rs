@@ -3,6 +3,7 @@
 //! It hands all else to the general walk in `drop`, which keeps the same order. That includes whatever lies too deep,
 //! so the native stack stays shallow.
 
+use abreast_compiler::ir::coroutine::{DONE, HAS_VALUE, STATE, VALUE};
 use abreast_compiler::types::TypeId;
 
 use super::drop::Work;
@@ -90,6 +91,19 @@ impl<R: Runner> Values<'_, R> {
                 block.forget_entry();
                 self.drop_fields(block.payload(), shape, depth_left);
                 block.free_object(self.allocator(), shape.size);
+            }
+            // A coroutine that has ended has no locals left to drop, so it need not run.
+            Contents::Object
+                if let Some(frame) = &shapes[block.object_type()].frame
+                    && block.payload().offset(STATE.into()).read::<u64>().cast_signed() == DONE
+                    && !shapes[frame.yields].is_destructed
+                    && !block.is_finalized() =>
+            {
+                block.forget_entry();
+                if block.payload().offset(HAS_VALUE.into()).read::<u64>() != 0 {
+                    self.drop_fields(block.payload().offset(VALUE.into()), &shapes[frame.yields], depth_left);
+                }
+                block.free_object(self.allocator(), shapes[block.object_type()].size);
             }
             _ => self.run_drops(Work::Release(block, ty)),
         }

@@ -75,6 +75,11 @@ impl Shapes {
         self[ty].float_fields.get_or_init(|| FloatFields::new(types, ty))
     }
 
+    /// A script may ask for it in every round.
+    pub fn name(&self, types: &Types, ty: TypeId) -> &str {
+        self[ty].name.get_or_init(|| types.name(ty))
+    }
+
     pub fn is_callable_as(&self, lambda: TypeId, function: TypeId) -> bool {
         self.callables.contains(&(lambda, function))
     }
@@ -155,6 +160,7 @@ pub struct Shape {
     /// Those and the scalars too, once something has needed them.
     pub leaves: OnceLock<Vec<(u32, TypeId)>>,
     float_fields: OnceLock<FloatFields>,
+    name: OnceLock<String>,
     /// Some of the leaves are containers, or `var`s.
     holds_containers: bool,
     /// For a coroutine's frame, what lies in it.
@@ -219,6 +225,7 @@ impl Shape {
             linked: counted.iter().copied().filter(|leaf| types.traits(leaf.1).has_links).collect(),
             leaves: OnceLock::new(),
             float_fields: OnceLock::new(),
+            name: OnceLock::new(),
             holds_containers: counted.iter().any(|leaf| leaf.1 == TypeId::VAR || types.is_container(leaf.1)),
             frame: None,
             is_tracked: types.is_tracked(ty),

@@ -12,6 +12,7 @@ mod columns;
 mod compiler;
 mod context;
 mod elementary;
+mod fills;
 mod glue;
 mod runtime_call;
 mod translate;

@@ -126,7 +126,13 @@ impl<'a> View<'a> {
 
     /// The name of its type, or for a `var` or a base, of what it holds.
     pub fn type_name(self) -> String {
-        self.call.types().name(self.held().place.ty.as_read())
+        self.with_type_name(str::to_owned)
+    }
+
+    /// The same, for one who needs no string of their own.
+    pub fn with_type_name<T>(self, read: impl FnOnce(&str) -> T) -> T {
+        let ty = self.held().place.ty.as_read();
+        self.call.machine(|machine| read(machine.executable.shapes.name(machine.types, ty)))
     }
 
     /// Equal for two keys that a map takes to be equal. It differs from one process to the next.

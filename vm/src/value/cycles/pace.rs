@@ -15,6 +15,8 @@ pub const RECENT: usize = 64;
 const MOST_SKIPPED: u64 = 15;
 /// The old objects are examined at the latest when this many times their number have been made, and some more.
 const TURNOVER: u64 = 16;
+/// So many old objects are examined in well under a millisecond.
+const FEW_OLD: u64 = 8192;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pace {
@@ -115,7 +117,10 @@ impl Pace {
     }
 
     pub(super) fn end_young(&mut self, promoted: u64, promoted_weight: u64, still_young: u64) {
-        self.made_since_full = self.made_since_full.saturating_add(self.made_since_young);
+        // Objects that counting has freed are no reason to hold up a frame.
+        let makes_cycles = self.patience == 0;
+        let counted = if makes_cycles || self.old_count <= FEW_OLD { self.made_since_young } else { promoted };
+        self.made_since_full = self.made_since_full.saturating_add(counted);
         (self.young, self.made_since_young, self.last_look, self.next_look) = (still_young, 0, 0, 0);
         self.old_count = self.old_count.saturating_add(promoted);
         self.old_weight = self.old_weight.saturating_add(promoted_weight);

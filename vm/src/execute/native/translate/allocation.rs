@@ -9,6 +9,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use super::Translator;
 use super::runtime_calls::Frequency;
 use crate::execute::native::columns::Column;
+use crate::execute::native::fills::filled;
 use crate::execute::native::glue::{TRUSTED, field};
 use crate::memory::offsets::{BYTES, CAPACITY, COUNT, DATA, EXTRA, LENGTH, PINS, STAMP};
 use crate::memory::{self, Allocator, buffers};
@@ -98,6 +99,25 @@ impl Translator<'_, '_> {
                 }
             }
             translator.write(address, 0, block);
+            block
+        })
+    }
+
+    /// `array<T>(count, number)`
+    pub(super) fn fill(&mut self, value: ir::Value) -> Value {
+        let ty = self.function.insts[value].ty;
+        let number = self.types.element_of(ty).filter(|&element| self.types.is_scalar(element) && ty != TypeId::STRING);
+        let routine = match number.map(|number| self.types.size(number)) {
+            Some(1) => filled::<u8>,
+            Some(4) => filled::<u32>,
+            Some(8) => filled::<u64>,
+            _ => return self.perform(value, Frequency::Common),
+        };
+        self.with_fast_path(value, Frequency::Occasional, |translator, ways| {
+            let [address, count, number] = [0, 1, 2].map(|at| translator.operand(value, at));
+            let block = translator.call_routine(routine, &[count, number], ways.slow);
+            translator.write(address, 0, block);
+            translator.read_length_again(value);
             block
         })
     }

@@ -284,6 +284,7 @@ impl<'t, 'f> Translator<'t, 'f> {
             Pop => self.pop(value),
             EightBytes => self.eight_bytes(value),
             _ if self.odds.is_cleanup(self.current) => self.leave_to_machine(value),
+            Fill => self.fill(value),
             Reserve => self.reserve(value),
             Swap => self.exchange(value),
             Append => self.append(value),
