@@ -55,6 +55,7 @@ fn a_save_in_format_1_still_loads() {
 }
 
 /// Every release must open this file too. A new class of the library's goes into a new one.
+#[cfg(feature = "regex")]
 #[test]
 fn a_save_of_the_librarys_classes_still_loads() {
     const LIBRARY: &str = include_str!("library.ab");
