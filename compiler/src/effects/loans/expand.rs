@@ -19,6 +19,7 @@ pub fn expand(
     if !function.is_present() {
         return false;
     }
+    let costly = &super::handles::copy_handles(function, types, costly);
     let leases: Vec<_> = costly.iter().copied().filter(|&loan| function.insts[loan].op == Op::Lease).collect();
     if !leases.is_empty() {
         end_leases_early(function, costly);

@@ -5,6 +5,7 @@
 //! hold makes a copy, and any other lease pins.
 
 pub mod expand;
+mod handles;
 
 use std::cell::LazyCell;
 

@@ -75,6 +75,7 @@ pub fn server(work: Work) -> Server {
         Op::Primitive(CountParts),
         Op::Primitive(Erase),
         Op::Primitive(Fill),
+        Op::Primitive(Format),
         Op::Primitive(Lend),
         Op::Primitive(LookupWord),
         Op::Primitive(LoosenLease),

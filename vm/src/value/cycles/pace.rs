@@ -15,8 +15,8 @@ pub const RECENT: usize = 64;
 const MOST_SKIPPED: u64 = 15;
 /// The old objects are examined at the latest when this many times their number have been made, and some more.
 const TURNOVER: u64 = 16;
-/// So many old objects are examined in well under a millisecond.
-const FEW_OLD: u64 = 8192;
+/// So many old objects are examined in under a millisecond.
+const FEW_OLD: u64 = 16_384;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pace {
