@@ -152,3 +152,11 @@ fn text_is_added_in_place() {
         assert!(program.start(Limits::new().memory_cap(4_200_000)).is_ok(), "{addition} on {tier:?}");
     }
 }
+
+#[test]
+fn keeping_an_object_alive_for_a_call_takes_no_lease() {
+    let text = "class Link { shared_ptr<Link> next; void cut(shared_ptr<Link> owner) { owner.next = null; } }
+        void tick(shared_ptr<Link> link) { link.next.cut(link); }";
+    let listing = engine().compile("test.ab", text).unwrap().dump_ir();
+    assert!(listing.contains("Retain") && !listing.contains("OpenLease"), "{listing}");
+}

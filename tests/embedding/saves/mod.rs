@@ -221,3 +221,16 @@ fn two_modules_with_the_same_names_keep_their_own_state() {
     assert_eq!(other.load(&script.save().unwrap()).unwrap(), []);
     assert_eq!(call(&mut other, "show"), "2 20");
 }
+
+#[test]
+fn a_handle_that_was_dropped_before_a_load_takes_no_value_with_it() {
+    let text = "function<int()> answer(int n) { return () => n; }";
+    let answer =
+        |script: &mut Script, n| script.function::<i64, Callback<(), i64>>("answer").unwrap().call(script, n).unwrap();
+    let [mut first, mut second] = [(); 2].map(|()| start(&engine(), text));
+    let saved = answer(&mut first, 1);
+    drop(answer(&mut second, 2));
+    second.load(&first.save().unwrap()).unwrap();
+    let claimed = second.claim::<Callback<(), i64>>(saved.key()).unwrap();
+    assert_eq!(claimed.call(&mut second, ()).unwrap(), 1);
+}

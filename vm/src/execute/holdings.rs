@@ -34,6 +34,11 @@ impl Registry {
         self.issued.fetch_add(1, Relaxed)
     }
 
+    /// The numbers whose handles have all gone, though their values are still in the table.
+    pub fn dropped(&self) -> Vec<u64> {
+        self.dropped.lock().clone()
+    }
+
     pub fn let_go(&self, number: u64) {
         self.dropped.lock().push(number);
         self.has_dropped.store(true, Relaxed);

@@ -217,8 +217,9 @@ impl Instance {
     fn pair_with_handles(&mut self, old: &Self) {
         let mut handles: BTreeMap<_, _> =
             old.shared.holdings.values.lock().iter().map(|(&number, &(_, ty))| (number, (Block::null(), ty))).collect();
-        for (number, _) in old.loaded_keys.values().filter(|known| known.1) {
-            handles.remove(number);
+        let unclaimed = old.loaded_keys.values().filter(|known| known.1).map(|known| known.0);
+        for number in unclaimed.chain(old.shared.holdings.registry.dropped()) {
+            handles.remove(&number);
         }
         let mut waiting = Vec::new();
         for (key, held) in std::mem::take(self.shared.holdings.values.get_mut()) {

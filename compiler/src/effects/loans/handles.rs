@@ -3,6 +3,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
+use crate::ir::flow::Flow;
 use crate::ir::{Function, Op, Value};
 use crate::types::{Type, TypeId, Types};
 
@@ -58,7 +59,8 @@ fn find(function: &Function, types: &Types, mut leases: HashMap<Value, Value>) -
     if leases.is_empty() {
         return handles;
     }
-    for block in function.blocks.iter() {
+    let flow = Flow::new(function);
+    for (id, block) in function.blocks.entries() {
         for (at, &value) in block.insts.iter().enumerate() {
             let inst = &function.insts[value];
             for &operand in &inst.args {
@@ -69,7 +71,12 @@ fn find(function: &Function, types: &Types, mut leases: HashMap<Value, Value>) -
                     |&before: &Value| function.insts[before].op == Op::Touch && function.insts[before].args[0] == lease;
                 let is_plain = match inst.op {
                     Op::Lease | Op::Touch | Op::Note(_) => true,
-                    Op::EndLease => block.insts[..at].last().is_some_and(is_touch),
+                    // On the way of an error, each cleanup has a block of its own.
+                    Op::EndLease if at == 0 => flow.sources(id).all(|from| {
+                        let before = &function.blocks[from];
+                        before.on_error != Some(id) && before.insts.last().is_some_and(is_touch)
+                    }),
+                    Op::EndLease => is_touch(&block.insts[at - 1]),
                     Op::Pin(_) => matches!(types[inst.ty], Type::Shared(_)) && handles.insert(slot, inst.ty).is_none(),
                     _ => false,
                 };
