@@ -1,4 +1,4 @@
-//! Text in, [`Program`] out. No I/O, no threads, no unsafe.
+//! Text in, [`Program`] out. No I/O, no threads of its own, no unsafe.
 
 #![forbid(unsafe_code)]
 
@@ -28,6 +28,7 @@ pub mod syntax;
 mod typed;
 pub mod types;
 pub mod vector;
+pub mod workers;
 
 pub use self::explain::{Explanation, disassemble, dump_ir, dump_kernels, explain, explanations};
 pub use self::optimize::{Plans, Version, is_fallback, plan_loops};
@@ -45,6 +46,7 @@ use self::source::{Loaded, Loader, Sources, Span};
 use self::syntax::Unit;
 use self::typed::Checked;
 use self::vector::Survey;
+use self::workers::{Alone, Workers};
 
 /// Why a script did not load: at least one error, among any warnings, in source order.
 #[derive(Debug)]
@@ -67,13 +69,19 @@ pub struct Indexed {
     pub index: Index,
 }
 
-pub fn compile(main: Loaded, loader: &dyn Loader, library: &Library, options: Options) -> Result<Program, Rejected> {
+pub fn compile(
+    main: Loaded,
+    loader: &dyn Loader,
+    library: &Library,
+    options: Options,
+    workers: &dyn Workers,
+) -> Result<Program, Rejected> {
     let interface = library.interface();
     let ((module, effects, bytecode, loops), Findings { sources, diagnostics: warnings }) =
         run_passes(library, |sources, diagnostics| {
             let checked = check_text(main, loader, library, options, sources, diagnostics)?;
             let (mut module, effects, loans) = analyze(checked, interface, options, sources, diagnostics)?;
-            let (bytecode, loops) = generate(&mut module, &loans, interface, options, sources, diagnostics)?;
+            let (bytecode, loops) = generate(&mut module, &loans, interface, options, workers, sources, diagnostics)?;
             Some((module, effects, bytecode, loops))
         })?;
     Ok(Program { sources, interface: interface.clone(), module, effects, bytecode, loops, warnings })
@@ -86,7 +94,7 @@ pub fn check(main: Loaded, loader: &dyn Loader, library: &Library, options: Opti
         let checked = check_text(main, loader, library, options, sources, diagnostics)?;
         let (mut module, effects, loans) = analyze(checked, interface, options, sources, diagnostics)?;
         if bytecode::may_exceed_frames(&module) {
-            generate(&mut module, &loans, interface, options, sources, diagnostics)?;
+            generate(&mut module, &loans, interface, options, &Alone, sources, diagnostics)?;
         }
         Some(Context { module: &module, interface, sources, effects: &effects }.refusals())
     })?;
@@ -163,6 +171,7 @@ fn generate(
     loans: &Table<FuncId, Loans>,
     interface: &Interface,
     options: Options,
+    workers: &dyn Workers,
     sources: &Sources,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<(Bytecode, Survey)> {
@@ -174,13 +183,13 @@ fn generate(
     if options.is_debugged {
         optimize::prepare_for_debugger(module);
     } else {
-        optimize::optimize(module, optimizes);
+        optimize::optimize(module, optimizes, workers);
     }
     let loops = if options.vectorizes && optimizes { vector::gate(module, interface) } else { Survey::default() };
     if options.is_profiled {
         optimize::add_checkpoints(module, sources);
     }
-    let bytecode = bytecode::generate(module, interface).map_err(|error| diagnostics.push(error)).ok()?;
+    let bytecode = bytecode::generate(module, interface, workers).map_err(|error| diagnostics.push(error)).ok()?;
     Some((bytecode, loops))
 }
 

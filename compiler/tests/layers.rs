@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 const ORDER: &[&str] = &[
     "id",
     "stack",
+    "workers",
     "options",
     "source",
     "diagnostic",

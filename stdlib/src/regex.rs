@@ -4,6 +4,7 @@
 
 mod pattern;
 mod stepped;
+mod ways;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -115,7 +116,7 @@ fn find_all(call: &Call<'_>, pattern: &mut Pattern, text: &[u8]) -> Fallible<Str
 fn captures(call: &Call<'_>, pattern: &mut Pattern, text: &[u8], with_groups: bool) -> Fallible<Strings> {
     let mut pieces = Pieces::new();
     match pattern.find(call, Input::new(text))? {
-        Some(found) if with_groups => pieces.push_groups(call, text, pattern.groups(text, found, &mut None))?,
+        Some(found) if with_groups => pieces.push_groups(call, text, pattern.groups(call, text, found, &mut None)?)?,
         Some(found) => pieces.push(call, &text[found])?,
         None => {}
     }
@@ -137,7 +138,7 @@ fn cut(call: &Call<'_>, pattern: &mut Pattern, text: &[u8]) -> Fallible<(Strings
     let (mut pieces, mut lengths, mut done, mut room) = (Pieces::new(), Vec::new(), 0, None);
     for_each_match(call, pattern, text, |pattern, found| {
         let before = &text[std::mem::replace(&mut done, found.end)..found.start];
-        let groups = pattern.groups(text, found, &mut room);
+        let groups = pattern.groups(call, text, found, &mut room)?;
         lengths.push(groups.group_len() + 1);
         pieces.push_groups(call, text, groups)?;
         pieces.push(call, before)
@@ -193,7 +194,7 @@ fn replace(call: &Call<'_>, pattern: &mut Pattern, text: &[u8], with: &[u8]) -> 
         if references == 0 {
             replaced.extend_from_slice(with);
         } else {
-            pattern.groups(text, found, &mut groups).interpolate_bytes_into(text, with, &mut replaced);
+            pattern.groups(call, text, found, &mut groups)?.interpolate_bytes_into(text, with, &mut replaced);
         }
         Ok(())
     })?;

@@ -33,6 +33,15 @@ fn a_loop_that_leaves_a_container_early_does_not_copy_it() {
 }
 
 #[test]
+fn a_loop_that_leaves_a_map_in_a_var_early_does_not_list_all_its_keys() {
+    let text = "var work = {}; for (int i = 0; i < 4000; i++) { work[i] = i; }
+        void drain() { while (!work.empty()) { var first; for (auto [key, _] : work) { first = key; break; } work.erase(first); } }";
+    let mut script = engine().count_steps().compile("test.ab", text).unwrap().start(Limits::new()).unwrap();
+    script.set_steps(4000 * 200).unwrap();
+    script.function::<(), ()>("drain").unwrap().call(&mut script, ()).unwrap();
+}
+
+#[test]
 fn a_temporary_is_not_kept_after_its_use() {
     assert_few_copies(
         "class Box { array<string> items = [`a`]; array<string> get() const { return items; } } Box box;

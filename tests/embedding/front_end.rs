@@ -1,6 +1,6 @@
 //! Modules across reloads, the errors of broken text, and the index that editors use.
 
-use abreast::{Code, Engine, LoadError, Loaded, Loader, Script, Span};
+use abreast::{Code, Engine, LoadError, Loaded, Loader, Pool, Script, Span};
 use abreast_compiler::Indexed;
 
 struct Texts(Vec<(&'static str, &'static str)>);
@@ -167,4 +167,21 @@ fn methods_of_a_var_that_give_new_types_make_few_functions() {
     let listing = crate::engine().compile("loose.ab", text).unwrap().dump_ir();
     let functions = listing.lines().filter(|line| line.starts_with("function")).count();
     assert!(functions < 2000, "{functions}");
+}
+
+#[test]
+fn a_large_program_compiles_to_the_same_code_on_any_pool() {
+    let section = |at: usize| {
+        let earlier = at / 2;
+        format!(
+            "int f{at}(int n) {{ int sum = n > 0 ? f{earlier}(n - 1) : 0;
+                for (int i = 0; i < n; i++) {{ sum += cast<int>(i * 0.1 * {at}); }} return sum; }}
+            print(f{at}(3));"
+        )
+    };
+    let text: String = (0..600).map(section).collect();
+    let pools = [Pool::new(1), Pool::new(3), Pool::with_stress(4, 1)];
+    let [alone, others @ ..] =
+        pools.map(|pool| Engine::new().pool(pool).compile("test.ab", &text).unwrap().disassemble());
+    assert!(others.iter().all(|code| *code == alone));
 }

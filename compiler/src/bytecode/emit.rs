@@ -36,13 +36,27 @@ struct Emitter<'f> {
     block_start: usize,
 }
 
-/// `None` if the function needs too many registers.
-pub fn emit(out: &mut Bytecode, module: &Module, id: FuncId) -> Option<Code> {
+/// A function whose instructions and registers have been chosen.
+pub struct Prepared {
+    function: Function,
+    flow: Flow,
+    selection: Selection,
+    registers: Registers,
+}
+
+/// `None` if the function's slots alone need too many registers.
+pub fn prepare(module: &Module, id: FuncId) -> Option<Prepared> {
     let mut function = module.functions[id].clone();
     let flow = Flow::new(&function);
     place_leaves(&mut function, &flow);
     let selection = select(module, &function, &flow);
     let registers = (function.slots_size / 8 < MAX_FRAME).then(|| allocate(&function, &flow, &selection))?;
+    Some(Prepared { function, flow, selection, registers })
+}
+
+/// `None` if the function needs too many registers.
+pub fn emit(out: &mut Bytecode, module: &Module, id: FuncId, prepared: Prepared) -> Option<Code> {
+    let Prepared { function, flow, selection, registers } = prepared;
     let (start, labels, site) =
         (out.instructions.len(), vec![0; function.blocks.len()], Site { span: function.span, inlined: None });
     let (function, flow, selection) = (&function, &flow, &selection);

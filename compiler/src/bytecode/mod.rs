@@ -19,7 +19,8 @@ pub use loops::{LoopStart, RepeatedTest};
 use crate::diagnostic::{self, Diagnostic};
 use crate::id::Table;
 use crate::interface::Interface;
-use crate::ir::{FuncId, Module, Site};
+use crate::ir::{FuncId, Function, Module, Site};
+use crate::workers::{Workers, map_each};
 
 /// How many registers a frame may have, with the arguments of its calls.
 pub const MAX_FRAME: u32 = u16::MAX as u32;
@@ -63,18 +64,20 @@ pub struct Code {
     pub registers: u32,
 }
 
-pub fn generate(module: &Module, interface: &Interface) -> Result<Bytecode, Diagnostic> {
-    let mut bytecode = Bytecode::default();
-    for (id, function) in module.functions.entries() {
-        let code = if function.is_present() { emit::emit(&mut bytecode, module, id) } else { Some(Code::default()) };
-        let code = code.ok_or_else(|| {
-            let message = format!("the locals of '{}' take more than {} bytes", function.name, MAX_FRAME * 8);
-            diagnostic::Code::LimitExceeded
-                .error(function.span, message)
-                .hint("keep bulk data in arrays, or split the function")
-        })?;
-        bytecode.largest_frame = bytecode.largest_frame.max(code.registers);
-        bytecode.functions.push(code);
+pub fn generate(module: &Module, interface: &Interface, workers: &dyn Workers) -> Result<Bytecode, Diagnostic> {
+    /// So many functions are prepared at a time, which bounds the memory for that.
+    const BATCH: usize = 512;
+    let mut bytecode =
+        Bytecode { functions: Table::filled(module.functions.len(), Code::default()), ..Bytecode::default() };
+    let present: Vec<_> = module.functions.ids().filter(|&id| module.functions[id].is_present()).collect();
+    for batch in present.chunks(BATCH) {
+        let size = |&id: &FuncId| module.functions[id].insts.len();
+        for (id, prepared) in map_each(workers, batch.to_vec(), size, |id| (id, emit::prepare(module, id))) {
+            let code = prepared.and_then(|prepared| emit::emit(&mut bytecode, module, id, prepared));
+            let code = code.ok_or_else(|| too_many_locals(&module.functions[id]))?;
+            bytecode.largest_frame = bytecode.largest_frame.max(code.registers);
+            bytecode.functions[id] = code;
+        }
     }
     if module.globals_size() > MAX_GLOBALS {
         return Err(diagnostic::Code::LimitExceeded
@@ -83,4 +86,11 @@ pub fn generate(module: &Module, interface: &Interface) -> Result<Bytecode, Diag
     verify::verify(&bytecode, module, interface.functions.len())
         .map_err(|fault| diagnostic::Code::Internal.error(Default::default(), format!("internal error: {fault}")))?;
     Ok(bytecode)
+}
+
+fn too_many_locals(function: &Function) -> Diagnostic {
+    let message = format!("the locals of '{}' take more than {} bytes", function.name, MAX_FRAME * 8);
+    diagnostic::Code::LimitExceeded
+        .error(function.span, message)
+        .hint("keep bulk data in arrays, or split the function")
 }

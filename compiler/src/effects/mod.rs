@@ -58,7 +58,7 @@ pub(crate) use self::ownership::outputs::find_outputs;
 pub use self::ownership::refusal::{Refusal, repeated_range_message, unfit_columns_message};
 pub use self::ownership::rewrites::Rewrite;
 pub use self::ownership::verdict::{Check, Verdict, WindowRead, Written, element_bytes};
-pub use self::solve::callees_first;
+pub use self::solve::waves;
 pub use self::summaries::path::{Key, Path, Root, Step};
 pub use self::summaries::summary::Pending;
 

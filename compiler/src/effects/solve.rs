@@ -138,7 +138,7 @@ impl Solver<'_> {
 }
 
 /// The functions that exist, each after those that it calls, as far as recursion allows.
-pub fn callees_first(module: &Module) -> Vec<FuncId> {
+fn callees_first(module: &Module) -> Vec<FuncId> {
     let (mut order, mut seen) = (Vec::new(), HashSet::new());
     let indirect = module.dispatches.iter().flat_map(|table| table.targets.iter().map(|target| target.1));
     let mut stack = vec![(None, module.functions.ids().chain(indirect).map(Callee::Function).collect::<Vec<_>>())];
@@ -159,6 +159,23 @@ pub fn callees_first(module: &Module) -> Vec<FuncId> {
         }
     }
     order
+}
+
+/// The same, in *waves*: no function needs another of its own wave to have come first.
+pub fn waves(module: &Module) -> Vec<Vec<FuncId>> {
+    let (mut waves, mut wave_after) = (Vec::new(), Table::filled(module.functions.len(), 0));
+    for id in callees_first(module) {
+        let wave_for = |callee| match callee {
+            Callee::Function(callee) => Some(wave_after[callee]),
+            Callee::Table(table) => module.dispatches[table].targets.iter().map(|target| wave_after[target.1]).max(),
+            Callee::Destructors => None,
+        };
+        let wave = known_callees(module, id).into_iter().filter_map(wave_for).max().unwrap_or(0);
+        waves.resize(waves.len().max(wave + 1), Vec::new());
+        waves[wave].push(id);
+        wave_after[id] = wave + 1;
+    }
+    waves
 }
 
 /// What a function calls, other than through function values and `var`s.

@@ -88,6 +88,10 @@ language_items! {
     FloatToUnsigned = "float_to_unsigned",
     /// What a loop over a `var` calls for the second name of `auto& [key, value]`.
     EntryValue = "entry_value",
+    /// What such a loop calls for the next keys of a map.
+    FirstKeys = "first_keys",
+    /// The method that gives a copy of a key's value. On a `var`, its result stands for an optional.
+    LookUp = "look_up",
     /// These three are the classes whose fields the machine knows. See [`crate::types::Structure`].
     Set = "set",
     Deque = "deque",

@@ -117,6 +117,16 @@ impl Flow {
         loops
     }
 
+    /// The loops that have no other inside them.
+    pub fn innermost_loops(&self) -> Vec<Loop> {
+        let (mut loops, mut is_header) = (self.loops(), Table::filled(self.rank.len(), false));
+        for found in &loops {
+            is_header[found.header] = true;
+        }
+        loops.retain(|found| found.blocks[1..].iter().all(|&block| !is_header[block]));
+        loops
+    }
+
     /// Cooper, Harvey and Kennedy's iteration. Its first round leaves out the edges that go back, and so is the only
     /// one if there are none.
     fn find_dominators(&mut self, function: &Function, goes_back: bool) {

@@ -159,6 +159,15 @@ impl Exit {
         }
     }
 
+    /// Has each edge that leads to `old` lead to `new`.
+    pub fn redirect(&mut self, old: BlockId, new: BlockId) {
+        self.change_edges(|edge| {
+            if edge.block == old {
+                edge.block = new;
+            }
+        });
+    }
+
     /// The value that the exit tests or returns.
     #[inline]
     pub fn operand(&self) -> Option<Value> {
@@ -322,6 +331,15 @@ impl Function {
         let value = self.make(op, &[], ty, Site { span: self.span, inlined: None });
         self.blocks[block].parameters.push(value);
         value
+    }
+
+    /// A new, empty block whose parameters are like another's.
+    pub fn block_like(&mut self, model: BlockId) -> BlockId {
+        let block = self.blocks.push(Block::default());
+        for parameter in self.blocks[model].parameters.clone() {
+            self.add_parameter(block, self.insts[parameter].op, self.insts[parameter].ty);
+        }
+        block
     }
 
     #[inline]

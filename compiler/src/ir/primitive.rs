@@ -126,6 +126,8 @@ primitives! {
     Become(Word) NEVER_RAISES;
     /// `type`: whether that is the object type `T` or derives from it.
     Derives(Word) NEVER_RAISES ONLY_READS;
+    /// `type`: whether it is a handle's.
+    IsHandle(Word) NEVER_RAISES ONLY_READS;
     /// `payload`: `new` is making this object `T`, whose methods may ask for a handle to it.
     Enroll(Word) NEVER_RAISES;
     /// `result, object, is required`: that handle `T`, if the object has been enrolled and is alive. Otherwise it raises

@@ -49,7 +49,7 @@ pub fn check(program: &Checked, function: &Function, warnings: &mut Vec<Diagnost
 
 /// Whether an expression is a call such as `xs.front()` or `m.get(key)`, whose result shares nothing with the original.
 fn gives_copy(program: &Checked, expr: &Expr) -> bool {
-    matches!(expr.kind, ExprKind::Call(Callee::Function(id), ..) if program.functions[id].item == Some(LanguageItem::GivesCopy))
+    matches!(expr.kind, ExprKind::Call(Callee::Function(id), ..) if matches!(program.functions[id].item, Some(LanguageItem::GivesCopy | LanguageItem::LookUp)))
         && program.types.optional_value(expr.ty).unwrap_or(expr.ty) != TypeId::VAR
 }
 

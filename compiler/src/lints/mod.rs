@@ -10,8 +10,8 @@ mod reductions;
 use crate::diagnostic::Diagnostic;
 use crate::interface::Interface;
 use crate::syntax::Unit;
-use crate::typed::{Callee, Checked, Expr, ExprKind};
-use crate::types::TypeId;
+use crate::typed::{Callee, Checked, Expr, ExprKind, LocalId};
+use crate::types::{Passing, TypeId};
 
 pub fn lint(unit: &Unit, program: &Checked, interface: &Interface) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
@@ -34,9 +34,13 @@ fn target<'e>(program: &Checked, expr: &'e Expr) -> Option<&'e Expr> {
         ExprKind::Builtin(builtin, arguments) if builtin.written() == 1 => arguments.first(),
         ExprKind::Call(Callee::Function(id), arguments, _) if expr.ty == TypeId::VOID => {
             let function = &program.functions[*id];
-            let this = &function.locals[*function.parameters.first()?];
-            let is_object = this.name == "this" || (this.name == "self" && function.span.file.is_library());
-            arguments.first().filter(|_| is_object && this.is_written)
+            let (&first, others) = function.parameters.split_first()?;
+            let is_written =
+                |id: LocalId| function.locals[id].passing == Passing::Reference && function.locals[id].is_written;
+            let writes_nothing_else = function.span.file.is_library() && !others.iter().any(|&id| is_written(id));
+            arguments
+                .first()
+                .filter(|_| is_written(first) && (function.locals[first].name == "this" || writes_nothing_else))
         }
         _ => None,
     }

@@ -40,6 +40,7 @@ impl<'p> Lowerer<'p> {
                 return Some(self.own_type(place, first.ty));
             }
             Builtin::Derives => (Primitive::Derives, vec![self.scalar(first)], TypeId(last.as_constant()? as u32)),
+            Builtin::IsHandle => (Primitive::IsHandle, vec![self.scalar(first)], TypeId::BOOL),
             Builtin::OwnHandle => {
                 (Primitive::OwnHandle, vec![self.place(first, Access::Read).address, self.scalar(last)], expr.ty)
             }

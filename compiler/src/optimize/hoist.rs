@@ -8,7 +8,7 @@ use super::devirtualize::is_narrowing;
 use super::memory::{Clobbers, Memory};
 use crate::id::Table;
 use crate::ir::flow::{Flow, Loop};
-use crate::ir::{Block, BlockId, Edge, Exit, Function, Inst, Op, Role, Value};
+use crate::ir::{BlockId, Edge, Exit, Function, Inst, Op, Role, Value};
 use crate::types::{Type, TypeId, Types};
 
 /// Tells whether the function has a loop.
@@ -34,19 +34,11 @@ fn add_preheaders(function: &mut Function) -> bool {
     let (flow, mut has_loop) = (Flow::new(function), false);
     for header in flow.headers() {
         has_loop = true;
-        let preheader = function.blocks.push(Block::default());
-        let parameters = function.blocks[header].parameters.clone().into_iter();
-        let args = parameters
-            .map(|value| function.add_parameter(preheader, function.insts[value].op, function.insts[value].ty))
-            .collect();
+        let preheader = function.block_like(header);
+        let args = function.blocks[preheader].parameters.clone();
         function.blocks[preheader].exit = Exit::Jump(Edge { block: header, args });
         for &from in flow.predecessors[header].iter().filter(|&&from| !flow.dominates(header, from)) {
-            function.blocks[from]
-                .exit
-                .edges_mut()
-                .into_iter()
-                .filter(|edge| edge.block == header)
-                .for_each(|edge| edge.block = preheader);
+            function.blocks[from].exit.redirect(header, preheader);
         }
     }
     has_loop

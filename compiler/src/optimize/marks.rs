@@ -7,6 +7,7 @@ use super::optimize;
 use crate::ir::marks::{Mark, MarkId, Marks};
 use crate::ir::{BlockId, FuncId, Function, Module, Op, Primitive, Purpose, Site, Value};
 use crate::types::TypeId;
+use crate::workers::Alone;
 
 /// Does what the later stages need, as [`optimize`] does when it is not thorough.
 pub fn prepare_for_debugger(module: &mut Module) {
@@ -14,7 +15,7 @@ pub fn prepare_for_debugger(module: &mut Module) {
     for function in module.functions.iter_mut() {
         expand(function, &mut module.marks);
     }
-    optimize(module, false);
+    optimize(module, false, &Alone);
     for (id, answered) in probes {
         module.functions[id] = answered;
     }
@@ -33,7 +34,7 @@ fn answer_probes(module: &Module) -> Vec<(FuncId, Function)> {
             block.insts.retain(|&value| !matches!(insts[value].op, Op::Mark(_)));
         }
     }
-    optimize(&mut unmarked, false);
+    optimize(&mut unmarked, false, &Alone);
     probes.into_iter().map(|id| (id, std::mem::take(&mut unmarked.functions[id]))).collect()
 }
 

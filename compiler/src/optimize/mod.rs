@@ -9,6 +9,7 @@ mod choose;
 mod conjoin;
 mod dead;
 mod devirtualize;
+mod duplicate;
 mod edit;
 mod frame;
 mod hoist;
@@ -31,6 +32,7 @@ mod state_machine;
 mod tables;
 mod tidy;
 mod unroll;
+mod unswitch;
 mod version;
 
 pub use self::edit::Replacements;
@@ -40,10 +42,11 @@ pub use self::samples::add_checkpoints;
 pub use self::specialize::is_fallback;
 pub use self::version::{Plans, Version, plan_loops};
 
-use crate::effects::callees_first;
+use crate::effects::waves;
 use crate::id::Table;
 use crate::ir::flow::Flow;
 use crate::ir::{FuncId, Function, Module, Op, Purpose};
+use crate::workers::{Workers, map_each};
 
 /// What a pass may know besides its own function.
 #[derive(Clone, Copy)]
@@ -75,7 +78,7 @@ struct Known {
 }
 
 /// Without `is_thorough`, this does only what the later stages need.
-pub fn optimize(module: &mut Module, is_thorough: bool) {
+pub fn optimize(module: &mut Module, is_thorough: bool, workers: &dyn Workers) {
     let mut known = Table::filled(module.functions.len(), None);
     let mut calls = Table::filled(module.functions.len(), 0);
     for function in module.functions.iter() {
@@ -88,36 +91,57 @@ pub fn optimize(module: &mut Module, is_thorough: bool) {
     let mut is_body = Table::filled(module.functions.len(), false);
     module.regions.iter().for_each(|region| (is_body[region.element], is_body[region.task]) = (true, true));
     let tables = tables::Tables::new(module);
-    for id in callees_first(module) {
-        let mut function = std::mem::take(&mut module.functions[id]);
-        // Those who look at a function's parameters must find them while it is being worked on.
-        module.functions[id].parameters.clone_from(&function.parameters);
+    for wave in waves(module) {
+        let taken = wave.into_iter().map(|id| (id, take_function(module, id))).collect();
         let context = Context { module, known: &known, tables: &tables };
-        tidy::tidy(&mut function);
-        if is_thorough {
-            edit::Leaves::gather(&mut function);
-            moves::move_last_uses(&mut function, &module.types);
+        let work = |(id, mut function)| {
+            let caller = inline::Caller { id, is_body: is_body[id], calls: &calls };
+            let facts = optimize_function(&mut function, context, caller, is_thorough);
+            (id, function, facts)
+        };
+        for (id, mut function, facts) in map_each(workers, taken, |(_, function)| function.insts.len(), work) {
+            match function.resumes.as_ref().map(|frame| frame.class) {
+                Some(frame) => state_machine::convert(&mut function, &mut module.types, frame),
+                None => known[id] = (function.purpose != Purpose::Sink).then_some(facts),
+            }
+            module.functions[id] = function;
         }
-        split::split(&mut function, module);
-        context.verify(&function, "splitting");
-        // What a probe finds can decide which error is raised, so it is always worked out.
-        let is_probe = function.purpose == Purpose::Probe;
-        if is_thorough || is_probe {
-            improve(&mut function, context, inline::Caller { id, is_body: is_body[id] || is_probe, calls: &calls });
-        }
-        if is_probe {
-            probe::answer(&mut function, module);
-        }
-        frame::place_slots(&mut function, &module.types);
-        let only_reads = memory::Clobbers::of_function(&function, context).is_empty();
-        let is_light = inline::is_light(&function, context);
-        known[id] =
-            (function.purpose != Purpose::Sink).then(|| Known { size: inline::size(&function), only_reads, is_light });
-        if let Some(frame) = function.resumes.as_ref().map(|frame| frame.class) {
-            state_machine::convert(&mut function, &mut module.types, frame);
-            known[id] = None;
-        }
-        module.functions[id] = function;
+    }
+}
+
+/// Leaves the function's parameters behind, for those who look at them while it is being worked on.
+fn take_function(module: &mut Module, id: FuncId) -> Function {
+    let function = std::mem::take(&mut module.functions[id]);
+    module.functions[id].parameters.clone_from(&function.parameters);
+    function
+}
+
+fn optimize_function(
+    function: &mut Function,
+    context: Context<'_>,
+    caller: inline::Caller<'_>,
+    is_thorough: bool,
+) -> Known {
+    let module = context.module;
+    tidy::tidy(function);
+    if is_thorough {
+        edit::Leaves::gather(function);
+        moves::move_last_uses(function, &module.types);
+    }
+    split::split(function, module);
+    context.verify(function, "splitting");
+    // What a probe finds can decide which error is raised, so it is always worked out.
+    if function.purpose == Purpose::Probe {
+        improve(function, context, inline::Caller { is_body: true, ..caller });
+        probe::answer(function, module);
+    } else if is_thorough {
+        improve(function, context, caller);
+    }
+    frame::place_slots(function, &module.types);
+    Known {
+        size: inline::size(function),
+        only_reads: memory::Clobbers::of_function(function, context).is_empty(),
+        is_light: inline::is_light(function, context),
     }
 }
 
@@ -165,6 +189,11 @@ fn improve(function: &mut Function, context: Context<'_>, caller: inline::Caller
         context.verify(function, "specializing");
         clean(function, context);
         clean(function, context);
+        hoist::hoist(function, context);
+        if unswitch::unswitch(function, &context.module.types) {
+            context.verify(function, "unswitching");
+            clean(function, context);
+        }
     }
     polish(function, context);
 }

@@ -9,19 +9,20 @@
 //! No fallback leads back into the quick loop, so most tags there are constants, and nothing in it may change just
 //! anything. The other passes then make much the same of it as of a typed loop.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
 use super::Context;
+use super::duplicate::copy_blocks;
 use super::edit::Leaves;
 use super::inline::cost;
 use crate::arith::Binary;
 use crate::ir::flow::{Flow, Loop};
-use crate::ir::{Block, BlockId, Edge, Exit, Function, Op, Primitive, Slot, Value, Values};
+use crate::ir::{Block, BlockId, Edge, Exit, Function, Op, Primitive, Value, Values};
 use crate::types::{TypeId, Types};
 
 /// How many instructions the copy of one loop may have, and how many loops of a function get one.
-const LARGEST: usize = 600;
-const MOST_LOOPS: usize = 12;
+pub const LARGEST: usize = 600;
+pub const MOST_LOOPS: usize = 12;
 
 /// Whether the block is one of several ways, and works on `var`s by the machine's general rules.
 pub fn is_fallback(function: &Function, flow: &Flow, block: BlockId) -> bool {
@@ -58,12 +59,8 @@ pub fn specialize(function: &mut Function, context: Context<'_>) -> bool {
 
 fn next_loop(function: &Function, done: &HashSet<BlockId>) -> Option<Loop> {
     let flow = Flow::new(function);
-    let loops = flow.loops();
-    let headers: HashSet<_> = loops.iter().map(|found| found.header).collect();
-    loops.into_iter().find(|found| {
-        let is_innermost = found.blocks[1..].iter().all(|block| !headers.contains(block));
-        is_innermost && !done.contains(&found.header) && is_worthwhile(function, &flow, found)
-    })
+    let mut loops = flow.innermost_loops().into_iter();
+    loops.find(|found| !done.contains(&found.header) && is_worthwhile(function, &flow, found))
 }
 
 /// The blocks of a loop that a round can reach with no fallback and no error, in flow order.
@@ -146,33 +143,15 @@ fn copy_loop(function: &mut Function, types: &Types, flow: &Flow, found: &Loop) 
     let (header, quick) = (found.header, quick_blocks(function, flow, found));
     let is_left_out = |block: BlockId| found.blocks.contains(&block) && !quick.contains(&block);
     let expected = super::propagate::constant_parameters(function, header, is_left_out);
-    pass_through_slots(function, types, flow, &quick);
-    let start = function.blocks.push(Block::default());
-    for edge in function.blocks.iter_mut().flat_map(|block| block.exit.edges_mut()).filter(|edge| edge.block == header)
-    {
-        edge.block = start;
-    }
-
-    let mut copies: HashMap<_, _> = quick.iter().map(|&id| (id, function.blocks.push(Block::default()))).collect();
-    copies.insert(start, copies[&header]);
-    let mut values: HashMap<Value, Value> = HashMap::new();
-    for id in &quick {
-        let mut block = function.blocks[*id].clone();
-        for value in block.parameters.iter_mut().chain(&mut block.insts) {
-            let copy = function.insts.push(function.insts[*value].clone());
-            values.insert(std::mem::replace(value, copy), copy);
-        }
-        for edge in block.exit.edges_mut() {
-            edge.block = copies.get(&edge.block).copied().unwrap_or(edge.block);
-        }
-        function.blocks[copies[id]] = block;
-        function.map_values_in(copies[id], |value| values.get(&value).copied().unwrap_or(value));
+    let copies = copy_blocks(function, types, flow, &quick);
+    let start = function.block_like(header);
+    let is_copy = |block: BlockId| block >= copies[&header];
+    for block in function.blocks.ids().filter(|&block| !is_copy(block)) {
+        function.blocks[block].exit.redirect(header, start);
     }
 
     let (mut leaves, mut testing) = (Leaves::new(function), start);
-    let parameters = function.blocks[header].parameters.clone().into_iter();
-    let given: Values =
-        parameters.map(|own| function.add_parameter(start, function.insts[own].op, function.insts[own].ty)).collect();
+    let given = function.blocks[start].parameters.clone();
     let mut known = given.clone();
     for (at, word) in expected {
         let (ty, site) = (function.insts[given[at]].ty, function.insts[given[at]].site);
@@ -185,60 +164,4 @@ fn copy_loop(function: &mut Function, types: &Types, flow: &Flow, found: &Loop) 
             Exit::Branch { condition, then: next.into(), otherwise };
     }
     function.blocks[testing].exit = Exit::Jump(Edge { block: copies[&header], args: known });
-}
-
-/// Has each value of these blocks reach other blocks through a slot of its own, so that either copy can make it.
-/// Promotion does away with the slots again.
-fn pass_through_slots(function: &mut Function, types: &Types, flow: &Flow, blocks: &[BlockId]) {
-    let mut homes = HashMap::new();
-    for &id in blocks {
-        let block = &function.blocks[id];
-        homes.extend(block.parameters.iter().chain(&block.insts).map(|&value| (value, id)));
-    }
-    let (mut slots, mut leaves) = (HashMap::new(), Leaves::new(function));
-    for &id in &flow.order {
-        let mut fetch = |function: &mut Function, value: Value| {
-            if homes.get(&value).is_none_or(|&home| home == id) {
-                return value;
-            }
-            let (ty, own) = (word_type(function, types, value), function.insts[value].clone());
-            let slot = *slots.entry(value).or_insert_with(|| {
-                let slot = function.slots.push(Slot { ty, length: 1, below: None, round: Slot::APART, offset: 0 });
-                leaves.get(function, Op::Slot(slot), ty)
-            });
-            let word = function.append(id, Op::Load, &[slot], ty, own.site);
-            if own.op.gives_address() { function.append(id, Op::Follow, &[word], own.ty, own.site) } else { word }
-        };
-        if id == Function::ENTRY {
-            continue;
-        }
-        for value in std::mem::take(&mut function.blocks[id].insts) {
-            let args = function.insts[value].args.clone().into_iter().map(|arg| fetch(function, arg)).collect();
-            function.insts[value].args = args;
-            function.blocks[id].insts.push(value);
-        }
-        let mut exit = std::mem::take(&mut function.blocks[id].exit);
-        exit.map_values(|value| fetch(function, value));
-        function.blocks[id].exit = exit;
-    }
-    for &id in blocks {
-        let block = &function.blocks[id];
-        for value in [&block.parameters[..], &block.insts].concat() {
-            if let Some(&slot) = slots.get(&value) {
-                function.append(id, Op::Store, &[slot, value], function.insts[slot].ty, function.insts[value].site);
-            }
-        }
-    }
-}
-
-/// The type as which a value can be kept in memory.
-fn word_type(function: &Function, types: &Types, value: Value) -> TypeId {
-    let inst = &function.insts[value];
-    match inst.op {
-        op if op.gives_address() => TypeId::ADDRESS,
-        // A primitive's type is that of what it works on.
-        Op::Primitive(_) => TypeId::INT,
-        _ if types.is_scalar(inst.ty) || types.is_block(inst.ty) => inst.ty.as_read(),
-        _ => TypeId::INT,
-    }
 }

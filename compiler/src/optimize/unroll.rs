@@ -195,9 +195,7 @@ fn copy_rounds(
     }
     function.blocks[header].exit = Exit::Jump(leave);
     for &from in flow.predecessors[header].iter().filter(|&&from| !flow.dominates(header, from)) {
-        for edge in function.blocks[from].exit.edges_mut().into_iter().filter(|edge| edge.block == header) {
-            edge.block = next;
-        }
+        function.blocks[from].exit.redirect(header, next);
     }
     for &block in &copied[1..] {
         function.blocks[block] = Block::default();

@@ -271,6 +271,8 @@ pub enum Builtin {
     Downcast,
     /// `type, class`: whether the first id is of the object type with the second, or of one that derives from that.
     Derives,
+    /// Whether a type is a handle's.
+    IsHandle,
     /// The handle to an object. If `new` has not made that, the second argument says to raise, or to give null.
     OwnHandle,
     Downgrade,

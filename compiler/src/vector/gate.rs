@@ -268,11 +268,7 @@ fn add_gate(
     let with_stop = |values: &Values, stop| Edge { block: ready, args: values.iter().copied().chain([stop]).collect() };
 
     for &from in flow.predecessors[counted.header].iter().filter(|&&from| !flow.dominates(counted.header, from)) {
-        for edge in gate.function.blocks[from].exit.edges_mut() {
-            if edge.block == counted.header {
-                edge.block = before;
-            }
-        }
+        gate.function.blocks[from].exit.redirect(counted.header, before);
     }
     let header = &mut gate.function.blocks[counted.header];
     let (moved, on_error) = (before_bound(header, counted).len(), header.on_error);
@@ -340,10 +336,7 @@ impl Gate<'_> {
     }
 
     fn block_like_header(&mut self) -> (BlockId, Values) {
-        let block = self.function.blocks.push(Block::default());
-        for parameter in self.function.blocks[self.header].parameters.clone() {
-            self.function.add_parameter(block, self.function.insts[parameter].op, self.function.insts[parameter].ty);
-        }
+        let block = self.function.block_like(self.header);
         (block, self.function.blocks[block].parameters.clone())
     }
 

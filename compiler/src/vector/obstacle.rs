@@ -163,7 +163,7 @@ fn of_primitive(primitive: Primitive) -> Option<Cause> {
             Cause::Map
         }
         Lend | CountChunks | CountParts => Cause::Part,
-        Wrap | Convert | Assign | DynamicIndex | DynamicField | Unwrap | UnwrappedType => Cause::Var,
+        Wrap | Convert | Assign | DynamicIndex | DynamicField | Unwrap | UnwrappedType | IsHandle => Cause::Var,
         Operate | OperateOnOne | Truth => Cause::Var,
         Derives | Responds | Require => Cause::UnknownCallee,
         _ => Cause::Container,

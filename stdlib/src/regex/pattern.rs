@@ -16,6 +16,8 @@ use super::stepped::{Search, Stepped};
 /// The most that a small pattern compiles to, and that any may.
 const SMALL: usize = 256 << 10;
 const LARGEST: usize = 10 << 20;
+/// The most that its size times the number of its groups may be.
+const MOST_FOR_GROUPS: usize = 1 << 29;
 /// The bounds on what one lazy DFA keeps of its states.
 const DFA_BYTES: Range<usize> = 128 << 10..2 << 20;
 /// A pattern's size times a text's length, for a search that cannot take more than some milliseconds.
@@ -90,6 +92,10 @@ impl Pattern {
         };
         let regex = compiled.map_err(|error| format!("regex: {text:?} is no valid pattern: {}", cause(&error)))?;
         let size = regex.memory_usage() + size_of::<Self>() + 2 * text.len();
+        // A search for groups keeps each group's place for each state.
+        if size.saturating_mul(regex.captures_len()) > MOST_FOR_GROUPS {
+            return Err(format!("regex: the pattern is too large for its {} groups", regex.captures_len() - 1).into());
+        }
         call.expect_bytes(size as u64)?;
         Ok(Self {
             text: text.to_owned(),
@@ -103,7 +109,7 @@ impl Pattern {
     }
 
     fn bytes(&self) -> usize {
-        let stepped = self.stepped.as_ref().map_or(0, |stepped| self.size + stepped.cache_bytes());
+        let stepped = self.stepped.as_ref().map_or(0, |stepped| 2 * self.size + stepped.cache_bytes());
         self.size + self.cache.memory_usage() + stepped
     }
 
@@ -127,14 +133,23 @@ impl Pattern {
     }
 
     /// The groups of a match that has been found. `groups` is room for them, to be used again.
-    pub fn groups<'g>(&mut self, text: &[u8], found: Range<usize>, groups: &'g mut Option<Captures>) -> &'g Captures {
+    pub fn groups<'g>(
+        &mut self,
+        call: &Call<'_>,
+        text: &[u8],
+        found: Range<usize>,
+        groups: &'g mut Option<Captures>,
+    ) -> Result<&'g Captures, Halt> {
         let groups = groups.get_or_insert_with(|| self.regex.create_captures());
-        self.regex.search_captures_with(
-            &mut self.cache,
-            &Input::new(text).range(found).anchored(Anchored::Yes),
-            groups,
-        );
-        groups
+        let (input, stretch) = (Input::new(text).range(found).anchored(Anchored::Yes), self.stretch());
+        if self.may_take_long(&input)
+            && let Some(stepped) = self.stepped()
+        {
+            stepped.groups(call, &input, stretch, groups)?;
+        } else {
+            self.regex.search_captures_with(&mut self.cache, &input, groups);
+        }
+        Ok(groups)
     }
 
     /// A group that a replacement names, and that the pattern does not have.
@@ -154,13 +169,23 @@ impl Pattern {
         name.or(number.map(|number| number.to_string()))
     }
 
-    fn find_in_steps(&mut self, call: &Call<'_>, input: &Input<'_>) -> Result<Option<Range<usize>>, Halt> {
+    fn stepped(&mut self) -> Option<&mut Stepped> {
         if self.stepped.is_none() {
             let build = || Stepped::new(&self.text, syntax(), self.dfa_bytes);
             self.stepped = stacker::maybe_grow(STACK, 2 * STACK, build).map(Box::new);
         }
-        let Some(stepped) = &mut self.stepped else { return Ok(self.find_at_once(input)) };
-        let Search { found, stopped_at } = stepped.find(call, input, (LONG_SEARCH / self.size).max(1))?;
+        self.stepped.as_deref_mut()
+    }
+
+    /// How many bytes a search may read between two looks at the limits.
+    fn stretch(&self) -> usize {
+        (LONG_SEARCH / self.size).max(1)
+    }
+
+    fn find_in_steps(&mut self, call: &Call<'_>, input: &Input<'_>) -> Result<Option<Range<usize>>, Halt> {
+        let stretch = self.stretch();
+        let Some(stepped) = self.stepped() else { return Ok(self.find_at_once(input)) };
+        let Search { found, stopped_at } = stepped.find(call, input, stretch)?;
         // A search may read far past its match, and the next then reads that again.
         if let Some(found) = found.as_ref().filter(|_| is_counted(call, input)) {
             call.take_more_steps_for_bytes(stopped_at.saturating_sub(found.end))?;

@@ -1,20 +1,23 @@
 //! A search that looks at the script's limits every so often, which the regex crate's own searches cannot.
 //!
 //! It steps a lazy DFA. That cannot tell a word's edge, `\b`, beside a character that is not ASCII, so such a search is
-//! made again on the NFA.
+//! made again on the NFA. That also finds the groups of a long match.
 
 use std::ops::Range;
 
 use abreast_vm::host::{Call, Halt};
 use regex_automata::hybrid::dfa::{self, DFA};
-use regex_automata::nfa::thompson::{self, NFA, State};
-use regex_automata::util::primitives::StateID;
+use regex_automata::nfa::thompson::{self, NFA};
+use regex_automata::util::captures::Captures;
 use regex_automata::util::syntax;
-use regex_automata::{Anchored, Input, hybrid};
+use regex_automata::{Anchored, Input, PatternID, hybrid};
+
+use super::ways::{Bounds, Slots, search};
 
 pub struct Stepped {
     regex: hybrid::regex::Regex,
     cache: hybrid::regex::Cache,
+    nfa: NFA,
 }
 
 pub struct Search {
@@ -33,8 +36,10 @@ impl Stepped {
         let config = dfa::Config::new().unicode_word_boundary(true).cache_capacity(dfa_bytes);
         let mut builder = hybrid::regex::Builder::new();
         builder.dfa(config.skip_cache_capacity_check(true)).syntax(syntax);
-        let regex = builder.thompson(thompson::Config::new().utf8(false)).build(pattern).ok()?;
-        Some(Self { cache: regex.create_cache(), regex })
+        let on_bytes = thompson::Config::new().utf8(false);
+        let regex = builder.thompson(on_bytes.clone()).build(pattern).ok()?;
+        let nfa = NFA::compiler().syntax(syntax).configure(on_bytes).build(pattern).ok()?;
+        Some(Self { cache: regex.create_cache(), regex, nfa })
     }
 
     pub fn cache_bytes(&self) -> usize {
@@ -46,8 +51,28 @@ impl Stepped {
         match self.find_by_dfa(call, input, stretch) {
             Ok(search) => Ok(search),
             Err(Stopped::Halted(halt)) => Err(halt),
-            Err(Stopped::NeedsOtherEngine) => find_by_nfa(call, self.regex.forward().get_nfa(), input, stretch),
+            Err(Stopped::NeedsOtherEngine) => {
+                let (bounds, stopped_at) = search::<Bounds>(call, &self.nfa, input, stretch)?;
+                Ok(Search { found: bounds.map(|[start, end]| start..end), stopped_at })
+            }
         }
+    }
+
+    /// Finds the groups of the match that is all of the input's range.
+    pub fn groups(
+        &self,
+        call: &Call<'_>,
+        input: &Input<'_>,
+        stretch: usize,
+        groups: &mut Captures,
+    ) -> Result<(), Halt> {
+        let (slots, _) = search::<Slots>(call, &self.nfa, input, stretch)?;
+        groups.set_pattern(slots.as_ref().map(|_| PatternID::ZERO));
+        let found = slots.unwrap_or_default();
+        for (at, slot) in groups.slots_mut().iter_mut().enumerate() {
+            *slot = found.get(at).copied().flatten();
+        }
+        Ok(())
     }
 
     /// Goes forward to where the match ends, and from there back to where it starts.
@@ -112,71 +137,5 @@ impl Scan<'_> {
         };
         let last = last.ok().filter(|last| !last.is_quit()).ok_or(Stopped::NeedsOtherEngine)?;
         Ok(if last.is_match() { Some(self.taken) } else { found })
-    }
-}
-
-/// Follows all the ways through the NFA at once.
-fn find_by_nfa(call: &Call<'_>, nfa: &NFA, input: &Input<'_>, stretch: usize) -> Result<Search, Halt> {
-    let text = input.haystack();
-    let mut ways =
-        Ways { nfa, text, open: Vec::new(), reached_at: vec![None; nfa.states().len()], pending: Vec::new() };
-    let (mut found, mut at, mut current) = (None, input.start(), Vec::new());
-    loop {
-        if found.is_none() {
-            ways.enter(nfa.start_anchored(), at, at);
-        }
-        std::mem::swap(&mut current, &mut ways.open);
-        for (state, start) in current.drain(..) {
-            let next = match nfa.state(state) {
-                State::ByteRange { trans } => trans.matches(text, at).then_some(trans.next),
-                State::Sparse(choices) => choices.matches(text, at),
-                State::Dense(choices) => choices.matches(text, at),
-                // The ways after this one are less preferred.
-                _ => {
-                    found = Some(start..at);
-                    break;
-                }
-            };
-            next.into_iter().for_each(|next| ways.enter(next, start, at + 1));
-        }
-        if at == text.len() || (found.is_some() && (ways.open.is_empty() || input.get_earliest())) {
-            return Ok(Search { found, stopped_at: at });
-        }
-        at += 1;
-        if at % stretch == 0 {
-            call.poll()?;
-        }
-    }
-}
-
-struct Ways<'w> {
-    nfa: &'w NFA,
-    text: &'w [u8],
-    /// The states that wait for a byte or are a match, the preferred first, each with where its match started.
-    open: Vec<(StateID, usize)>,
-    /// The last position at which each state was entered.
-    reached_at: Vec<Option<usize>>,
-    pending: Vec<StateID>,
-}
-
-impl Ways<'_> {
-    /// Opens a state, or those that it leads to without taking a byte.
-    fn enter(&mut self, first: StateID, start: usize, at: usize) {
-        self.pending.push(first);
-        while let Some(state) = self.pending.pop() {
-            if self.reached_at[state].replace(at) == Some(at) {
-                continue;
-            }
-            match *self.nfa.state(state) {
-                State::Union { ref alternates } => self.pending.extend(alternates.iter().rev()),
-                State::BinaryUnion { alt1, alt2 } => self.pending.extend([alt2, alt1]),
-                State::Capture { next, .. } => self.pending.push(next),
-                State::Look { look, next } => {
-                    self.pending.extend(self.nfa.look_matcher().matches(look, self.text, at).then_some(next));
-                }
-                State::Fail => {}
-                _ => self.open.push((state, start)),
-            }
-        }
     }
 }

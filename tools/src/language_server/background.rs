@@ -9,6 +9,7 @@ use std::sync::mpsc::Receiver;
 
 use abreast_compiler::diagnostic::Diagnostic;
 use abreast_compiler::source::Sources;
+use abreast_compiler::workers::Alone;
 use abreast_compiler::{Findings, Options, Rejected};
 use lsp_server::RequestId;
 use lsp_types::notification::PublishDiagnostics;
@@ -130,7 +131,8 @@ fn publish(workspace: &Workspace, found: Found, shown: &mut BTreeMap<PathBuf, Ur
 fn loop_hints(workspace: &Workspace, request: &InlayHintParams) -> Option<Vec<InlayHint>> {
     let (path, document, Program { main, library }) = workspace.find(&request.text_document.uri)?;
     let texts = workspace.with_texts([]);
-    let program = abreast_compiler::compile(texts.read(&main).ok()?, &texts, &library, Options::default()).ok()?;
+    let program =
+        abreast_compiler::compile(texts.read(&main).ok()?, &texts, &library, Options::default(), &Alone).ok()?;
     let id = file_id(&program.sources, &path)?;
     let mut hints = Vec::new();
     for explanation in abreast_compiler::explanations(&program, workspace.environment.target) {

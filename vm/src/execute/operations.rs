@@ -123,6 +123,7 @@ impl Machine<'_> {
                 Ok(0)
             }
             Derives => Ok(derives(types, operands.ty(0), ty).into()),
+            IsHandle => Ok(types.is_handle(operands.ty(0)).into()),
             Downgrade => {
                 self.values().copy_value(address(0), place(1));
                 Ok(0)

@@ -1,16 +1,18 @@
 //! A compiled script, with the settings that its runs will have.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use abreast_compiler::diagnostic::Diagnostic;
 use abreast_compiler::source::{Loaded, Loader, Sources, Span};
 use abreast_compiler::types::ClassKind;
+use abreast_compiler::workers::Workers;
 use abreast_compiler::{Options, Rejected};
+use abreast_runtime::{Job, Pool};
 
 use super::Script;
-use abreast_runtime::Pool;
-
 use crate::control::{DefaultFloats, Error, Limits};
 use crate::execute::{Executable, Settings};
 use crate::host::Bindings;
@@ -21,6 +23,27 @@ use crate::state::Instance;
 pub struct Program {
     pub(super) executable: Arc<Executable>,
     pub(super) settings: Settings,
+}
+
+/// Lends the compiler the threads that the program's loops will run on.
+struct PoolWorkers<'p>(&'p Pool);
+
+impl Workers for PoolWorkers<'_> {
+    fn share(&self, count: usize, task: &(dyn Fn(Range<usize>) + Sync)) {
+        /// About how long a small function takes to optimize.
+        const NANOS: f64 = 30_000.0;
+        self.0.run(Job {
+            length: count as u64,
+            grain: 1,
+            expected_nanos: Some(NANOS),
+            measure: false,
+            task: &|range, _| {
+                let _floats = DefaultFloats::enter();
+                task(range.start as usize..range.end as usize);
+            },
+            limit: &AtomicU64::new(u64::MAX),
+        });
+    }
 }
 
 impl Program {
@@ -41,7 +64,8 @@ impl Program {
         }
         // Constants are folded with the same rounding that scripts run with.
         let _floats = DefaultFloats::enter();
-        let program = abreast_compiler::compile(main, loader, bindings.library(), options)?;
+        let program =
+            abreast_compiler::compile(main, loader, bindings.library(), options, &PoolWorkers(&settings.pool))?;
         if let Some(watcher) = &settings.watcher {
             watcher.0.compiled(&program);
         }

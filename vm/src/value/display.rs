@@ -58,12 +58,18 @@ impl<R: Runner> Values<'_, R> {
 
     pub unsafe fn append_formatted(&mut self, string: Address, value: Place, spec: &FormatSpec) -> Outcome {
         let held = held_by(self.types, value);
+        if held.ty == TypeId::STRING && !needs_number(spec) {
+            let text = held.address.block().bytes();
+            self.runner.take_steps(text.len() as u64 / BYTES_IN_A_STEP)?;
+            return self.append_padded(string, text, spec, false);
+        }
         // A char or an enum is a number only if the spec asks for one.
         let is_plain_number =
             matches!(held.ty.as_read(), TypeId::INT | TypeId::UINT64 | TypeId::FLOAT | TypeId::FLOAT32);
         let number = Number::of(self.types, held).filter(|_| is_plain_number || needs_number(spec));
-        if let Some(text) = number.and_then(|number| common_number_text(number, spec)) {
-            return self.append_bytes(string, &text);
+        let mut room = [0; _];
+        if let Some(text) = number.and_then(|number| common_number_text(number, spec, &mut room)) {
+            return self.append_padded(string, text, spec, true);
         }
         self.with_text(value, false, |values, plain| {
             let mut digits = Vec::new();
@@ -72,11 +78,29 @@ impl<R: Runner> Values<'_, R> {
                 None if !needs_number(spec) || held.ty == TypeId::NULL => plain,
                 _ => return Err(values.fail(format!("this format does not suit {}", values.types.name(held.ty)))),
             };
-            let [before, after] = padding(text, spec, number.is_some() || needs_number(spec));
-            [before.as_bytes(), text, after.as_bytes()]
-                .into_iter()
-                .try_for_each(|piece| values.append_bytes(string, piece))
+            values.append_padded(string, text, spec, number.is_some() || needs_number(spec))
         })
+    }
+
+    #[inline]
+    unsafe fn append_padded(&mut self, string: Address, text: &[u8], spec: &FormatSpec, is_number: bool) -> Outcome {
+        let [before, after] = padding(text, spec, is_number);
+        self.append_repeated(string, spec.fill, before)?;
+        self.append_bytes(string, text)?;
+        self.append_repeated(string, spec.fill, after)
+    }
+
+    #[inline]
+    unsafe fn append_repeated(&mut self, string: Address, fill: char, mut count: usize) -> Outcome {
+        const PIECE: usize = 16;
+        while count > 0 {
+            let some = if fill.is_ascii() { count.min(PIECE) } else { 1 };
+            let mut piece = [fill as u8; PIECE];
+            let length = fill.encode_utf8(&mut piece).len();
+            self.append_bytes(string, &piece[..some * length])?;
+            count -= some;
+        }
+        Ok(())
     }
 
     /// A value as it would be shown inside another.

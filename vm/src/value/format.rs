@@ -5,9 +5,10 @@ use std::io::Write;
 use abreast_compiler::syntax::format::{Align, FormatKind, FormatSpec};
 use abreast_compiler::types::{Type, TypeId, Types};
 
-use smallvec::SmallVec;
-
 use super::compare::Number;
+
+/// Enough for a sign, a point and the 20 digits of any word.
+const ROOM: usize = 32;
 
 /// Appends the display text of a scalar in register form.
 pub fn scalar_text(types: &Types, ty: TypeId, word: u64, text: &mut Vec<u8>) {
@@ -66,38 +67,39 @@ pub fn number_text(number: Number, spec: &FormatSpec, plain: &[u8], text: &mut V
     Some(())
 }
 
-/// All of a number's text, padding included, for the commonest specs: an int in decimal, or a float that is not huge
-/// with a few places. These take no allocation, and only exact arithmetic on ints.
-pub fn common_number_text(number: Number, spec: &FormatSpec) -> Option<SmallVec<[u8; 64]>> {
-    let (is_negative, scaled, places) = match (number, spec.kind, spec.precision) {
+/// A number's sign and digits for the commonest specs: an int in decimal, or a float that is not huge with a few places.
+/// These take no allocation, and only exact arithmetic on ints.
+#[inline]
+pub fn common_number_text<'r>(number: Number, spec: &FormatSpec, room: &'r mut [u8; ROOM]) -> Option<&'r [u8]> {
+    let (is_negative, mut rest, places): (_, u64, _) = match (number, spec.kind, spec.precision) {
         (Number::Int(int), None | Some(FormatKind::Decimal), None) => (int < 0, int.unsigned_abs().try_into().ok()?, 0),
         (Number::Float(float), None | Some(FormatKind::Fixed), Some(places)) => {
             (float.is_sign_negative(), in_units(float, places.into())?, usize::from(places))
         }
         _ => return None,
     };
-    let fill = u8::try_from(spec.fill).ok().filter(u8::is_ascii)?;
-    let (mut buffer, mut text) = (itoa::Buffer::new(), SmallVec::new());
-    let digits = buffer.format(scaled).as_bytes();
     let sign = if is_negative { Some(b'-') } else { spec.plus.then_some(b'+') };
-    let leading_zeros = (places + 1).saturating_sub(digits.len());
-    let length = usize::from(sign.is_some()) + leading_zeros + digits.len() + usize::from(places > 0);
-    let missing = usize::from(spec.width).saturating_sub(length);
-    let (before, zeros) = match spec.align {
-        None if spec.zero => (0, missing),
-        None | Some(Align::Right) => (missing, 0),
-        Some(Align::Center) => (missing / 2, 0),
-        Some(Align::Left) => (0, 0),
-    };
-    text.resize(before, fill);
-    text.extend(sign);
-    text.resize(text.len() + zeros + leading_zeros, b'0');
-    text.extend_from_slice(digits);
-    if places > 0 {
-        text.insert(text.len() - places, b'.');
+    let zeros_fill = if spec.zero && spec.align.is_none() { usize::from(spec.width) } else { 0 };
+    if zeros_fill > ROOM {
+        return None;
     }
-    text.resize(length + missing, fill);
-    Some(text)
+    let least_length = zeros_fill.saturating_sub(sign.iter().len()).max(if places > 0 { places + 2 } else { 1 });
+    // The text is written from its end.
+    let mut length = 0;
+    while rest > 0 || length < least_length {
+        length += 1;
+        if places > 0 && length == places + 1 {
+            room[ROOM - length] = b'.';
+        } else {
+            room[ROOM - length] = b'0' + (rest % 10) as u8;
+            rest /= 10;
+        }
+    }
+    if let Some(sign) = sign {
+        length += 1;
+        room[ROOM - length] = sign;
+    }
+    Some(&room[ROOM - length..])
 }
 
 /// The size of a float in units of the last of so many decimal places, rounded to the nearest, and on a tie to the even.
@@ -117,8 +119,9 @@ fn in_units(float: f64, places: u32) -> Option<u64> {
     (whole + u128::from(rest > half || (rest == half && whole % 2 == 1))).try_into().ok()
 }
 
-/// What goes before and after a text to bring it to the spec's width, which counts characters.
-pub fn padding(text: &[u8], spec: &FormatSpec, is_number: bool) -> [String; 2] {
+/// How many characters go before and after a text to bring it to the spec's width.
+#[inline]
+pub fn padding(text: &[u8], spec: &FormatSpec, is_number: bool) -> [usize; 2] {
     let characters = text.iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
     let missing = usize::from(spec.width).saturating_sub(characters);
     let before = match spec.align.unwrap_or(if is_number { Align::Right } else { Align::Left }) {
@@ -126,5 +129,5 @@ pub fn padding(text: &[u8], spec: &FormatSpec, is_number: bool) -> [String; 2] {
         Align::Center => missing / 2,
         Align::Right => missing,
     };
-    [before, missing - before].map(|count| spec.fill.to_string().repeat(count))
+    [before, missing - before]
 }

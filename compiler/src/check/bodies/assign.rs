@@ -12,9 +12,7 @@ use crate::types::{Passing, Type, TypeId};
 impl<'a> Checker<'a> {
     /// Reports a target whose change nobody could see.
     pub fn check_target(&mut self, target: &Expr) -> bool {
-        // A temporary `var` may hold a handle.
-        let is_dynamic = target.path().any(|step| matches!(step.kind, ExprKind::DynamicField(..)));
-        if target.ty == TypeId::UNKNOWN || self.is_lasting(target) || is_dynamic {
+        if target.ty == TypeId::UNKNOWN || self.is_lasting(target) || self.is_in_temporary_var(target) {
             return target.ty != TypeId::UNKNOWN;
         }
         let quoted = self.quote(target.span);
@@ -48,7 +46,10 @@ impl<'a> Checker<'a> {
         if let Some(stored) = self.store_property(&target, |_, _| value.clone()) {
             return stored;
         }
-        if self.check_target(&target) { assign(target, value) } else { unknown(target.span) }
+        if !self.check_target(&target) {
+            return unknown(target.span);
+        }
+        self.unless_lost(target, |_, target| assign(target, value))
     }
 
     /// A library class that packs its elements has no place for `[]` to give, so it has a method that stores one.
@@ -112,6 +113,17 @@ impl<'a> Checker<'a> {
         if !self.check_target(&target) || any_unknown([&operand]) {
             return unknown(span);
         }
+        self.unless_lost(target, |checker, target| checker.update_place(operator, target, operand, gives_old, span))
+    }
+
+    fn update_place(
+        &mut self,
+        operator: BinaryOperator,
+        target: Expr,
+        operand: Expr,
+        gives_old: bool,
+        span: Span,
+    ) -> Expr {
         let ty = target.ty;
         let place = self.frame.hidden(ty, Passing::Reference, target.span);
         self.frame.locals[place].is_wide = self.out.is_wide(&target, &self.frame.locals);

@@ -94,13 +94,26 @@ impl<'a> Checker<'a> {
         let count = self.convert(arguments.remove(0), TypeId::INT);
         let value = match arguments.pop() {
             Some(value) => self.convert(value, element),
-            // Each instance is constructed by itself, since that may run any code.
-            None if self.out.types.class_of(element).is_some() => {
+            // Each such instance is constructed by itself.
+            None if self.out.types.class_of(element).is_some() && self.default_runs_code(element, span) => {
                 return self.call_item(LanguageItem::ArrayOfDefaults, &[element], vec![count], span);
             }
             None => self.construct(element, Vec::new(), span),
         };
         Expr::builtin(Builtin::Fill, vec![count, value], ty, span)
+    }
+
+    /// Whether any code runs to make or to drop the default of a class.
+    fn default_runs_code(&mut self, ty: TypeId, span: Span) -> bool {
+        let (value, _) = self.trial(|checker| checker.default_if_any(ty, span));
+        !value.is_some_and(|value| self.runs_no_code(&value))
+    }
+
+    fn runs_no_code(&self, value: &Expr) -> bool {
+        let ExprKind::Build { base, fields } = &value.kind else { return is_plain_data(value) };
+        let mut methods = self.written_class(value.ty).into_iter().flat_map(|class| &class.methods);
+        methods.all(|method| method.kind != ast::FunctionKind::Destructor)
+            && base.as_deref().into_iter().chain(fields).all(|part| self.runs_no_code(part))
     }
 
     pub fn new_expr(&mut self, path: &ast::Path, arguments: &'a [ast::Expr], span: Span) -> Expr {

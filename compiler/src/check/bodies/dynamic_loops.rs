@@ -1,6 +1,8 @@
 //! A range `for` over a `var`. It walks whatever that holds by position, and a map by its keys.
 
+use super::assign::assign;
 use super::patterns::part_of_var;
+use crate::arith::Binary;
 use crate::check::Checker;
 use crate::id::DispatchId;
 use crate::interface::LanguageItem;
@@ -10,11 +12,15 @@ use crate::syntax::ast::{self, Pattern};
 use crate::typed::{Builtin, Callee, Expr, ExprKind, Stmt};
 use crate::types::{PartName, Passing, TypeId};
 
+/// How many keys of a map a loop gets at first, and how many times as many after that.
+const FEWEST_KEYS: u64 = 16;
+const GROWTH: u64 = 8;
+
 /// What each round of a loop with `[key, value]` needs. The `var` may hold a map, or a sequence of pairs.
 struct Entries {
     range: Expr,
     is_map: Expr,
-    /// Null unless it is a map.
+    /// The first keys, if it is a map.
     keys: Expr,
 }
 
@@ -29,11 +35,14 @@ impl<'a> Checker<'a> {
         let size = self.call_named(&range, "size");
         let size = self.convert(size, TypeId::INT);
         let size = self.hidden_value(size, Passing::Value, &mut out);
-        let position = self.hidden_value(Expr::constant(0, TypeId::INT, span), Passing::Value, &mut out);
+        let position = self.hidden_value(int(0, span), Passing::Value, &mut out);
         let declared = self.resolve_or_auto(self.frame.scope, &binding.ty);
         match &binding.pattern {
             Pattern::Parts(parts, _) if let [key_pattern, value_pattern] = &parts[..] => {
-                let entries = self.entries_of(range, &mut out);
+                // A body that can change the map must not change which keys come.
+                let first = if passing == Passing::Reference { size.clone() } else { int(FEWEST_KEYS, span) };
+                let entries = self.entries_of(range, first, &mut out);
+                body.push(self.fetch_more_keys(&entries, &position));
                 let key = self.entry_key(&entries, &position);
                 let key = self.hidden_value(key, Passing::Value, &mut body);
                 let value = self.entry_value(entries, key.clone(), position.clone(), binding, &mut body);
@@ -56,18 +65,35 @@ impl<'a> Checker<'a> {
 
     /// The range itself, or for a set or a deque, an array of its elements.
     fn listed_elements(&mut self, range: Expr, out: &mut Vec<Stmt>) -> Expr {
-        let (span, table) = (range.span, self.marked_selector(LanguageItem::Elements));
+        let (span, table) = (range.span, self.marked_selector(LanguageItem::Elements, 0));
         let listed = Expr::new(ExprKind::Call(Callee::Dispatch(table), vec![range.clone()], span), TypeId::VAR, span);
         let elements = Expr::conditional(responds(&range, table), listed, range, span);
         self.hidden_value(elements, Passing::ConstReference, out)
     }
 
-    fn entries_of(&mut self, range: Expr, out: &mut Vec<Stmt>) -> Entries {
-        let (span, table) = (range.span, self.selector("keys", 0, true));
+    fn entries_of(&mut self, range: Expr, key_count: Expr, out: &mut Vec<Stmt>) -> Entries {
+        let (span, table) = (range.span, self.marked_selector(LanguageItem::FirstKeys, 1));
         let is_map = self.hidden_value(responds(&range, table), Passing::Value, out);
-        let keys = Expr::new(ExprKind::Call(Callee::Dispatch(table), vec![range.clone()], span), TypeId::VAR, span);
+        let keys = self.first_keys(&range, key_count);
         let keys = Expr::conditional(is_map.clone(), keys, Expr::constant(0, TypeId::VAR, span), span);
         Entries { keys: self.hidden_value(keys, Passing::Value, out), range, is_map }
+    }
+
+    fn first_keys(&mut self, map: &Expr, count: Expr) -> Expr {
+        let (span, table) = (map.span, self.marked_selector(LanguageItem::FirstKeys, 1));
+        let arguments = vec![map.clone(), self.convert(count, TypeId::VAR)];
+        Expr::new(ExprKind::Call(Callee::Dispatch(table), arguments, span), TypeId::VAR, span)
+    }
+
+    /// When the keys have run out, gets several times as many. So a loop that ends early takes little time.
+    fn fetch_more_keys(&mut self, Entries { range, is_map, keys }: &Entries, position: &Expr) -> Stmt {
+        let (span, count) = (range.span, self.call_named(keys, "size"));
+        let count = self.convert(count, TypeId::INT);
+        let has_run_out = self.binary(Binary::Equal, position.clone(), count, TypeId::BOOL);
+        let is_due = Expr::conditional(is_map.clone(), has_run_out, Expr::constant(0, TypeId::BOOL, span), span);
+        let wanted = self.binary(Binary::WrapMultiply, position.clone(), int(GROWTH, span), TypeId::INT);
+        let fetch = Stmt::Expr(assign(keys.clone(), self.first_keys(range, wanted)));
+        Stmt::If(vec![(is_due, vec![fetch])], Vec::new())
     }
 
     fn entry_key(&mut self, entries: &Entries, position: &Expr) -> Expr {
@@ -97,6 +123,10 @@ impl<'a> Checker<'a> {
             value
         }
     }
+}
+
+fn int(value: u64, span: Span) -> Expr {
+    Expr::constant(value, TypeId::INT, span)
 }
 
 /// Whether a table has a function for what a `var` holds.

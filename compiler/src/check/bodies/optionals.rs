@@ -134,6 +134,10 @@ impl<'a> Checker<'a> {
         if !self.check_nullable(&target) || !self.check_target(&target) {
             return unknown(span);
         }
+        self.unless_lost(target, |checker, target| checker.store_if_null(target, value, is_dropped, span))
+    }
+
+    fn store_if_null(&mut self, target: Expr, value: Expr, is_dropped: bool, span: Span) -> Expr {
         self.repeatable(target, |checker, target| {
             let current = checker.read_for_update(target.clone());
             let is_null = checker.compare_with_null(Binary::Equal, current);

@@ -6,6 +6,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
+use super::builtins::Method;
 use super::call::Receiver;
 use super::place_calls::PlaceCalls;
 use crate::arith::Binary;
@@ -159,9 +160,9 @@ impl Checker<'_> {
         self.table_for(Selector { name: name.to_owned(), arguments, is_const, ..Selector::default() })
     }
 
-    /// The table of the methods that the library has marked as `item`. They take no arguments, and only read.
-    pub fn marked_selector(&mut self, item: LanguageItem) -> DispatchId {
-        self.table_for(Selector { is_const: true, item: Some(item), ..Selector::default() })
+    /// The table of the methods that the library has marked as `item`. They only read.
+    pub fn marked_selector(&mut self, item: LanguageItem, arguments: usize) -> DispatchId {
+        self.table_for(Selector { arguments, is_const: true, item: Some(item), ..Selector::default() })
     }
 
     fn table_for(&mut self, selector: Selector) -> DispatchId {
@@ -191,20 +192,31 @@ impl Checker<'_> {
     pub fn dynamic_call(&mut self, object: Expr, name: &Name, arguments: Vec<Expr>) -> Expr {
         let is_const = self.is_const(&object);
         let is_dropped = self.frame.dropped_call == Some(name.span) && name.text != "operator()";
-        let table = self.table_for(Selector {
+        let selector = Selector {
             name: name.text.clone(),
             arguments: arguments.len(),
             is_const,
             is_dropped,
             is_on_copy: is_dropped && self.is_result_of_call(&object),
             item: None,
-        });
-        let converted = arguments.into_iter().map(|argument| self.convert(argument, TypeId::VAR));
-        let arguments = [object].into_iter().chain(converted).collect();
-        if !is_const && !is_dropped && self.may_return_reference(&name.text) {
-            return self.place_call(table, name, arguments);
+        };
+        let table = self.table_for(selector.clone());
+        let arguments: Vec<_> = arguments.into_iter().map(|argument| self.convert(argument, TypeId::VAR)).collect();
+        let with_object = |object: Expr| [vec![object], arguments.clone()].concat();
+        let call = |table, object| {
+            Expr::new(ExprKind::Call(Callee::Dispatch(table), with_object(object), name.span), TypeId::VAR, name.span)
+        };
+        if is_dropped && self.is_in_temporary_var(&object) {
+            let on_copy = self.table_for(Selector { is_on_copy: true, ..selector });
+            self.repeatable(object, |checker, object| {
+                let is_shared = checker.is_behind_handle(&object);
+                Expr::conditional(is_shared, call(table, object.clone()), call(on_copy, object), name.span)
+            })
+        } else if !is_const && !is_dropped && self.may_return_reference(&name.text) {
+            self.place_call(table, name, with_object(object))
+        } else {
+            call(table, object)
         }
-        Expr::new(ExprKind::Call(Callee::Dispatch(table), arguments, name.span), TypeId::VAR, name.span)
     }
 
     /// Whether an object is the value that a call has given, which a `?.` may have put into a hidden local.
@@ -224,10 +236,13 @@ impl Checker<'_> {
     /// Whether an expression is `v.get(key)` on a `var`, which for a map stands for an optional.
     pub fn is_dynamic_get(&self, expr: &Expr) -> bool {
         let ExprKind::Call(Callee::Dispatch(table), ..) = expr.kind else { return false };
-        self.tables
-            .selectors
-            .iter()
-            .any(|(selector, own)| *own == table && selector.name == "get" && selector.arguments == 1)
+        let mut selectors = self.tables.selectors.iter();
+        selectors.any(|(selector, own)| *own == table && selector.arguments == 1 && self.is_look_up(&selector.name))
+    }
+
+    /// Whether the library's method that looks a key up in a map has this name.
+    fn is_look_up(&self, method: &str) -> bool {
+        self.names.library.item(LanguageItem::LookUp).is_some_and(|(_, name)| name == method)
     }
 
     /// Notes the types that the host can put in a `var`, as a result, an argument or a global.
@@ -361,6 +376,7 @@ impl Checker<'_> {
         match (&self.out.types[ty], binary_operator(selector)) {
             (Type::Boxed(_) | Type::Shared(_), _) => false,
             _ if self.out.types.optional_value(ty).is_some() => false,
+            (held, _) if selector.item == Some(LanguageItem::FirstKeys) => matches!(held, Type::Map(..)),
             _ if let Some(item) = selector.item => self.marked_method(ty, item, Span::default()).is_some(),
             (Type::Function(_), _) => selector.name == "operator()",
             (Type::Object(_), _) if self.is_lambda(ty) => selector.name == "operator()",
@@ -384,9 +400,8 @@ impl Checker<'_> {
                 let loose = checker.out.types.array(TypeId::VAR);
                 object = checker.convert(object, loose);
             }
-            let takes_key = matches!(selector.name.as_str(), "contains" | "erase" | "get");
-            if takes_key
-                && checker.out.types[ty] == Type::Map(TypeId::STRING, TypeId::VAR)
+            if checker.out.types[ty] == Type::Map(TypeId::STRING, TypeId::VAR)
+                && checker.takes_key(ty, &selector.name)
                 && let Some(key) = arguments.first_mut()
             {
                 *key = checker.key_for_open_map(object.clone(), key.clone());
@@ -396,6 +411,10 @@ impl Checker<'_> {
                 (_, last) => {
                     arguments.extend(last);
                     match selector.name.as_str() {
+                        _ if selector.item == Some(LanguageItem::FirstKeys) => {
+                            arguments.insert(0, object);
+                            checker.call_item(LanguageItem::FirstKeys, &[], arguments, span)
+                        }
                         _ if let Some(marked) =
                             selector.item.and_then(|item| checker.marked_method(ty, item, span)) =>
                         {
@@ -417,6 +436,11 @@ impl Checker<'_> {
                 _ => checker.convert(call, TypeId::VAR),
             }
         })
+    }
+
+    fn takes_key(&mut self, map: TypeId, method: &str) -> bool {
+        matches!(self.builtin_method(map, method), Some(Method::Plain(Builtin::Contains | Builtin::Erase, ..)))
+            || self.is_look_up(method)
     }
 
     /// An empty map in a `var` has no key of any type, so it is asked about a string instead.

@@ -15,6 +15,8 @@ const MOST_SETBACKS: u32 = 14;
 const TRIAL_TIME: Duration = Duration::from_micros(25);
 const TRIAL_CALLS: u32 = 32;
 const MOST_DOUBLINGS: u32 = 4;
+/// About how long a visit to the gate takes. The lanes pay that for each call, but only the scalar side's clock sees it.
+const VISIT: Duration = Duration::from_nanos(20);
 /// How much scalar time may be left out of trials in all, while inner loops get their own code.
 const LONGEST_WARM_UP: Duration = Duration::from_millis(8);
 /// How many times as many rounds as a trial took pass before the next, at first and at most.
@@ -127,7 +129,8 @@ impl Pace {
                 return;
             }
             // A loop that has ended early says nothing, but the trial must end some time.
-            let (time, rounds) = if left == expected { (start.elapsed(), rounds) } else { (Duration::ZERO, 0) };
+            let (time, rounds) =
+                if left == expected { (start.elapsed().saturating_sub(VISIT), rounds) } else { (Duration::ZERO, 0) };
             self.add_scalar_sample(time, rounds);
         }
     }
@@ -162,7 +165,7 @@ impl Pace {
             self.setbacks /= 2;
         }
         if let Some(time) = time {
-            self.on_lanes.add(time, rounds);
+            self.on_lanes.add(time + VISIT, rounds);
         }
     }
 

@@ -18,7 +18,12 @@ pub unsafe extern "C" fn filled<T: Number>(allocator: &mut Allocator, count: u64
     // SAFETY: the caller vouches for the number, and the block is new and has room for that many.
     unsafe {
         let number: T = Address::from_word(number).read();
-        (0..count).for_each(|index| block.element(index, size as u32).write(number));
+        // Any sequence has room for one piece, and the last piece may overlap the one before it.
+        let (piece, last) = (Block::LEAST_ROOM, (count * size).saturating_sub(Block::LEAST_ROOM));
+        let fill =
+            |offset| (0..piece / size).for_each(|index| block.data().offset(offset + index * size).write(number));
+        (0..last).step_by(piece as usize).for_each(fill);
+        fill(last);
         block.set_length(count);
     }
     block.to_word()

@@ -4,7 +4,7 @@ use abreast_compiler::ir::{self, GlobalId};
 use abreast_compiler::types::{OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, TypeId};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
-use cranelift_codegen::ir::{Block, InstBuilder, InstructionData, MemFlagsData, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, InstructionData, MemFlagsData, Opcode, Value};
 use cranelift_frontend::Variable;
 
 use super::runtime_calls::Frequency;
@@ -60,6 +60,9 @@ impl Translator<'_, '_> {
             self.builder.def_var(variable, word);
         }
         match (inst.ty, self.types.size(inst.ty)) {
+            (_, 8) if let Some(InstructionData::Unary { opcode: Opcode::Bitcast, arg }) = self.definition(word) => {
+                self.ins().store(TRUSTED, arg, base, offset)
+            }
             (_, 8) | (TypeId::FLOAT32, _) => self.ins().store(TRUSTED, word, base, offset),
             (_, 1) if let Some(byte) = self.function.constant(inst.args[1]) => {
                 let byte = self.ins().iconst(I8, i64::from(byte as u8));

@@ -52,6 +52,7 @@ impl Odds {
                 odds.is_cold[id] = block.is_rare
                     || matches!(block.exit, Exit::Unwind | Exit::Unreachable)
                     || is_fallback(function, flow, id)
+                    || is_second_guess(function, flow, id)
                     || (calls_rare(module, function, block) && is_one_of_several(function, flow, id));
                 pending.extend(block.exit.edges().iter().map(|edge| edge.block));
             }
@@ -86,4 +87,13 @@ fn calls_rare(module: &Module, function: &Function, block: &Block) -> bool {
 
 fn is_one_of_several(function: &Function, flow: &Flow, block: BlockId) -> bool {
     flow.predecessors[block].iter().any(|&from| function.blocks[from].exit.edges().len() > 1)
+}
+
+/// Whether the block only follows a test that a `var` holds a float, when it does not.
+fn is_second_guess(function: &Function, flow: &Flow, id: BlockId) -> bool {
+    let &[from] = &flow.predecessors[id][..] else { return false };
+    let Exit::Branch { condition, otherwise, .. } = &function.blocks[from].exit else { return false };
+    let Inst { op: Op::Binary(Binary::Equal), args, .. } = &function.insts[*condition] else { return false };
+    let falls_back = function.blocks[id].exit.edges().iter().any(|edge| is_fallback(function, flow, edge.block));
+    otherwise.block == id && falls_back && function.constant(args[1]) == Some(TypeId::FLOAT.0.into())
 }

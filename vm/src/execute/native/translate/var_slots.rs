@@ -39,6 +39,15 @@ impl VarSlots {
         let loops = flow.loops();
         let in_loops = loops.iter().flat_map(|found| &found.blocks).flat_map(|&block| &function.blocks[block].insts);
         let stores = in_loops.map(|&value| &function.insts[value]).filter(|inst| inst.op == Op::Store);
+        // A variable for a word that goes on to the next round would be one more parameter of the loop, with its moves.
+        let edges = function.blocks.iter().flat_map(|block| block.exit.edges());
+        let headers: HashSet<_> = flow.headers().collect();
+        let to_headers = edges.filter(|edge| headers.contains(&edge.block));
+        let carried: HashSet<_> = to_headers.flat_map(|edge| edge.args.iter().copied()).collect();
+        let is_carried =
+            |inst: &&ir::Inst| carried.contains(&inst.args[1]) && function.constant(inst.args[1]).is_none();
+        is_settled
+            .extend(stores.clone().filter(is_carried).filter_map(|inst| Some(slot_of(function, inst.args[0])?.0)));
         let slots = stores.filter_map(|inst| Some(slot_of(function, inst.args[0])?.0));
         let kept = slots.filter(|&slot| is_var(&function.slots[slot]) && is_settled.insert(slot)).take(MOST_SLOTS);
         Self(kept.map(|slot| (slot, [(); 2].map(|()| builder.declare_var(I64)))).collect())
