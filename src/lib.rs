@@ -163,12 +163,21 @@ pub mod derived {
 /// let tile = abreast::Description::new("Tile").field(abreast::field!(Tile, height));
 /// abreast::Engine::new().describe(&tile);
 /// ```
+///
+/// The field of a union is refused, since it may hold the bytes of another.
+///
+/// ```compile_fail,E0133
+/// #[derive(Clone, Copy)]
+/// union Flag { is_on: bool, byte: u8 }
+///
+/// let field = abreast::field!(Flag, is_on);
+/// ```
 #[macro_export]
 macro_rules! field {
-    ($owner:ty, $field:ident) => {
-        // SAFETY: `offset_of` follows no pointer, and a reference to a field compiles only if the field is aligned.
-        unsafe {
-            $crate::Field::<$owner>::like(stringify!($field), ::core::mem::offset_of!($owner, $field), |it| &it.$field)
-        }
-    };
+    ($owner:ty, $field:ident) => {{
+        let offset = ::core::mem::offset_of!($owner, $field);
+        let reach: fn(&$owner) -> &_ = |it| &it.$field;
+        // SAFETY: `offset_of` follows no pointer. Safe code can refer to a field only if it is aligned, and no union's.
+        unsafe { $crate::Field::<$owner>::like(stringify!($field), offset, reach) }
+    }};
 }

@@ -2,6 +2,7 @@
 //!
 //! Each thread keeps the patterns that it has compiled, so parallel bodies never wait for each other.
 
+mod classes;
 mod pattern;
 mod stepped;
 mod ways;

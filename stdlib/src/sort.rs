@@ -1,13 +1,17 @@
 //! Sorting numbers in their natural order, on every core: each sorts a run, and then merges a share of the output.
 
-use abreast_vm::host::{Bindings, Halt, NewArray, Number};
+use abreast_vm::host::{Bindings, Call, Halt, NewArray, Number};
 
 const SHORTEST_RUN: usize = 1 << 14;
+/// Sorting this many takes less than a tenth of a second.
+const LONGEST_PIECE: usize = 1 << 22;
 
 pub fn bind(bindings: &mut Bindings) {
     bindings
-        .function("builtin::sort_in_place", |xs: &mut [i64]| xs.sort_unstable())
-        .function("builtin::sort_in_place", |xs: &mut [f64]| sort_floats(xs))
+        .function("builtin::sort_in_place", |call: &Call<'_>, xs: &mut [i64]| {
+            sort_in_pieces(call, xs, |&x| x, <[i64]>::sort_unstable)
+        })
+        .function("builtin::sort_in_place", sort_floats_in_pieces)
         .function("builtin::sort_numbers", |xs: &[i64], sorted: NewArray<'_, i64>| {
             sort(xs, sorted, |&x| x, <[i64]>::sort_unstable)
         })
@@ -26,9 +30,41 @@ fn in_order(bits: i64) -> i64 {
     bits ^ (bits >> 63 & i64::MAX)
 }
 
+/// Splits a long array at its median, so that a limit can stop the sort between the pieces.
+fn sort_in_pieces<T>(
+    call: &Call<'_>,
+    xs: &mut [T],
+    key: impl Fn(&T) -> i64 + Copy,
+    sort: fn(&mut [T]),
+) -> Result<(), Halt> {
+    if xs.len() <= LONGEST_PIECE {
+        sort(xs);
+        return Ok(());
+    }
+    let (low, _, high) = xs.select_nth_unstable_by_key(xs.len() / 2, key);
+    [low, high].into_iter().try_for_each(|half| call.poll().and_then(|()| sort_in_pieces(call, half, key, sort)))
+}
+
+fn sort_floats_in_pieces(call: &Call<'_>, xs: &mut [f64]) -> Result<(), Halt> {
+    if xs.len() <= LONGEST_PIECE || !has_ties(xs) {
+        return sort_in_pieces(call, xs, rank, sort_floats);
+    }
+    // Splitting does not keep the order of the zeros or of the NaNs, so they are put back afterwards.
+    let (zeros, nans): (Vec<f64>, _) = xs.iter().filter(|x| **x == 0.0 || x.is_nan()).partition(|x| **x == 0.0);
+    sort_in_pieces(call, xs, rank, sort_floats)?;
+    let places = xs.iter_mut().filter(|x| **x == 0.0 || x.is_nan());
+    places.zip(zeros.into_iter().chain(nans)).for_each(|(place, tied)| *place = tied);
+    Ok(())
+}
+
+/// Whether some floats that differ may have one rank.
+fn has_ties(xs: &[f64]) -> bool {
+    xs.iter().any(|x| x.is_nan() || x.to_bits() == (-0.0f64).to_bits())
+}
+
 /// The sort is stable, but that shows only among NaNs and zeros. Any other floats are sorted as ints, which is quicker.
 fn sort_floats(xs: &mut [f64]) {
-    if xs.iter().any(|x| x.is_nan() || x.to_bits() == (-0.0f64).to_bits()) {
+    if has_ties(xs) {
         return xs.sort_by_key(rank);
     }
     let flip = |x: &mut f64| *x = f64::from_bits(in_order(x.to_bits() as i64) as u64);

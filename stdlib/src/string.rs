@@ -9,7 +9,8 @@ use std::error::Error;
 use abreast_compiler::interface::HostEffect;
 use abreast_vm::host::{Bindings, Bytes, Call, Direct, Halt, Strings};
 
-use self::search::{Pacer, for_each_piece};
+pub use self::search::Pacer;
+use self::search::for_each_piece;
 
 type Text<'t> = Bytes<&'t [u8]>;
 type Owned = Bytes<Vec<u8>>;
@@ -93,16 +94,18 @@ pub fn bind(bindings: &mut Bindings) {
             pieces(call, text.0, || text.0.split_inclusive(|&byte| byte == b'\n').map(without_line_end))
         })
         .pure_function("string::trim", Direct(direct::trimmed, |text: Text<'_>| Bytes(trim(text.0).to_vec())))
-        .pure_function("string::trim", |text: Text<'_>, chars: Text<'_>| Bytes(trim_any(text.0, chars.0).to_vec()))
+        .pure_function("string::trim", |call: &Call<'_>, text: Text<'_>, chars: Text<'_>| {
+            trim_any(call, text.0, chars.0).map(|trimmed| Bytes(trimmed.to_vec()))
+        })
         .bind("string::count", HostEffect::ChecksSize, count)
         .bind("string::from_code_points", HostEffect::Fallible, from_code_points)
         .pure_function(
             "string::to_lower",
-            Direct(direct::to_lower, |text: Text<'_>| change_case(text.0, str::to_lowercase)),
+            Direct(direct::to_lower, |call: &Call<'_>, text: Text<'_>| change_case(call, text.0, str::to_lowercase)),
         )
         .pure_function(
             "string::to_upper",
-            Direct(direct::to_upper, |text: Text<'_>| change_case(text.0, str::to_uppercase)),
+            Direct(direct::to_upper, |call: &Call<'_>, text: Text<'_>| change_case(call, text.0, str::to_uppercase)),
         )
         .bind("string::replace", HostEffect::ChecksSize, Direct(direct::replace, replace))
         .bind("string::repeat", HostEffect::ChecksSize, Direct(direct::repeat, repeat))
@@ -145,20 +148,26 @@ fn trim(text: &[u8]) -> &[u8] {
 }
 
 /// Takes off whole characters, so that trimming one cannot cut another that has some of the same bytes.
-fn trim_any<'t>(mut text: &'t [u8], chars: &[u8]) -> &'t [u8] {
-    let mut unwanted = HashSet::new();
+fn trim_any<'t>(call: &Call<'_>, mut text: &'t [u8], chars: &[u8]) -> Result<&'t [u8], Halt> {
+    /// A look in the set takes as long as a search through this many bytes.
+    const LOOK: usize = 64;
+    let (mut unwanted, mut pacer) = (HashSet::new(), Pacer::new(call));
     for chunk in chars.utf8_chunks() {
-        unwanted.extend(chunk.valid().split_inclusive(|_| true).map(str::as_bytes));
-        unwanted.extend(chunk.invalid().chunks(1));
+        for character in chunk.valid().split_inclusive(|_| true).map(str::as_bytes).chain(chunk.invalid().chunks(1)) {
+            pacer.pass(LOOK)?;
+            unwanted.insert(character);
+        }
     }
     let lengths = |text: &[u8]| 1..=text.len().min(4);
     while let Some(length) = lengths(text).find(|&length| unwanted.contains(&text[..length])) {
+        pacer.pass(LOOK)?;
         text = &text[length..];
     }
     while let Some(length) = lengths(text).find(|&length| unwanted.contains(&text[text.len() - length..])) {
+        pacer.pass(LOOK)?;
         text = &text[..text.len() - length];
     }
-    text
+    Ok(text)
 }
 
 fn from_code_points(numbers: &[i64]) -> Result<String, String> {
@@ -245,16 +254,25 @@ fn pieces<'t, I: Iterator<Item = &'t [u8]>>(call: &Call<'_>, text: &[u8], cut: i
 }
 
 /// Bytes that are not UTF-8 stay as they are.
-fn change_case(text: &[u8], change: fn(&str) -> String) -> Owned {
-    if let Ok(valid) = str::from_utf8(text) {
-        return Bytes(change(valid).into_bytes());
-    }
+fn change_case(call: &Call<'_>, text: &[u8], change: fn(&str) -> String) -> Result<Owned, Halt> {
+    const PIECE: usize = 64 << 10;
     let mut changed = Vec::with_capacity(text.len());
     for chunk in text.utf8_chunks() {
-        changed.extend_from_slice(change(chunk.valid()).as_bytes());
+        let mut rest = chunk.valid();
+        // The small form of a sigma depends on the rest of its word.
+        let keeps_words = rest.len() > PIECE && rest.contains('Σ');
+        while rest.len() > PIECE {
+            let end = rest.ceil_char_boundary(PIECE);
+            let end =
+                if keeps_words { rest[end..].find(char::is_whitespace).map_or(rest.len(), |at| end + at) } else { end };
+            changed.extend_from_slice(change(&rest[..end]).as_bytes());
+            rest = &rest[end..];
+            call.poll()?;
+        }
+        changed.extend_from_slice(change(rest).as_bytes());
         changed.extend_from_slice(chunk.invalid());
     }
-    Bytes(changed)
+    Ok(Bytes(changed))
 }
 
 fn replace(call: &Call<'_>, text: Text<'_>, old: Text<'_>, new: Text<'_>) -> Fallible<Owned> {

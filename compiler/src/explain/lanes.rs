@@ -173,10 +173,16 @@ impl<'p> Loops<'p> {
         let inner = inner.and_then(|id| self.program.frames(function, self.program.loops.kernels[id].site).next());
         let is_librarys = self.program.sources.is_library(obstacle.site.span) && !obstacle.cause.is_about_whole_loop();
         let advice = match inner {
+            Some(frame) if matches!(obstacle.cause, Cause::Container | Cause::Copy) && !is_librarys => {
+                let (advice, inner) = (obstacle.cause.describe().1, place(self.program, frame.span));
+                format!("{advice}; or nothing, if most of the work is in the loop at {inner}")
+            }
             Some(frame) => {
                 format!("nothing, if most of the work is in the loop at {}", place(self.program, frame.span))
             }
-            None if is_librarys && matches!(obstacle.cause, Cause::Call | Cause::Container | Cause::Copy) => {
+            None if is_librarys
+                && matches!(obstacle.cause, Cause::Call | Cause::Container | Cause::Comparison | Cause::Copy) =>
+            {
                 "the library's function there has no vector form, so call it in a loop of its own".to_owned()
             }
             None => obstacle.cause.describe().1.to_owned(),

@@ -27,11 +27,11 @@ pub use module::{Dispatch, Export, Module, Note, NoteId, TextId};
 pub use op::{Access, BYTES_IN_A_STEP, ELEMENTS_IN_A_STEP, Op};
 pub use primitive::{Operand, Ownership, Primitive};
 
-pub use verify::verify;
+pub use verify::{debug_verify, verify};
 
 use crate::id::{Table, ids};
 use crate::source::Span;
-use crate::types::TypeId;
+use crate::types::{TypeId, Types};
 
 ids! {
     /// An instruction, and the value that it gives.
@@ -354,6 +354,18 @@ impl Function {
     pub fn is_float(&self, value: Value) -> bool {
         let inst = &self.insts[value];
         inst.ty.is_float() && !inst.op.gives_address()
+    }
+
+    /// The type as which a value is kept in a word of memory.
+    pub fn word_type(&self, types: &Types, value: Value) -> TypeId {
+        let inst = &self.insts[value];
+        match inst.op {
+            op if op.gives_address() => TypeId::ADDRESS,
+            // A primitive's type is that of what it works on.
+            Op::Primitive(primitive) if primitive != Primitive::PinBlock => TypeId::INT,
+            _ if types.is_scalar(inst.ty) || types.is_block(inst.ty) => inst.ty.as_read(),
+            _ => TypeId::INT,
+        }
     }
 
     /// Whether the instruction can raise an error that a script can catch, or meet a limit.

@@ -100,6 +100,8 @@ primitives! {
     /// These two are the same for a key that is an int, an enum or a string, and take its word. Only the optimizer makes them.
     FindWord(Base, Word, Word) ADDRESS ONLY_READS;
     LookupWord(Base, Word, Word) ADDRESS NEVER_RAISES ONLY_READS;
+    /// `address` that a lookup gave, which a test has shown not to be 0. Unlike the lookup, this stays behind that test.
+    Found(Base) ADDRESS NEVER_RAISES ONLY_READS;
     /// `map, key, value`: gives the map `T` that entry, unless it has the key already.
     Enter(Change, Read, Take);
     /// `map, key`: whether the map `T` had the key.

@@ -47,6 +47,15 @@ impl Kind {
     }
 }
 
+/// With debug assertions, panics if the pass has left the function malformed.
+pub fn debug_verify(function: &Function, module: &Module, pass: &str) {
+    if cfg!(debug_assertions)
+        && let Err(fault) = verify(function, module)
+    {
+        panic!("after {pass}, {fault} in\n{}", function.display(module));
+    }
+}
+
 pub fn verify(function: &Function, module: &Module) -> Result<(), String> {
     let flow = Flow::new(function);
     // For each value, its block, and how many of the block's instructions have run once it is there.
@@ -79,6 +88,10 @@ pub fn verify(function: &Function, module: &Module) -> Result<(), String> {
             let inst = &function.insts[value];
             if let Some(kinds) = operand_kinds(inst, module).filter(|kinds| !fit(function, &inst.args, kinds)) {
                 return Err(format!("the operands of {value:?} are not {kinds:?}"));
+            }
+            let is_word = module.types.is_scalar(inst.ty) || module.types.is_block(inst.ty);
+            if inst.op == Op::Store && !is_word {
+                return Err(format!("{value:?} stores what is no word"));
             }
         }
         verify_exit(function, id)?;

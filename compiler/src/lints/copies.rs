@@ -9,10 +9,11 @@ use hashbrown::HashMap;
 
 use super::target;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::id::Table;
 use crate::interface::LanguageItem;
 use crate::source::Span;
 use crate::typed::visit::{Node, walk};
-use crate::typed::{Builtin, Callee, Checked, Expr, ExprKind, Function, LocalId, Stmt};
+use crate::typed::{Builtin, Callee, Checked, Expr, ExprKind, Function, Local, LocalId, Stmt};
 use crate::types::{Passing, TypeId};
 
 /// What has happened so far to a local that started as a copy.
@@ -26,6 +27,7 @@ struct Copy {
 
 struct Copies<'c> {
     program: &'c Checked,
+    locals: &'c Table<LocalId, Local>,
     copies: HashMap<LocalId, Copy>,
     loop_depth: usize,
 }
@@ -71,17 +73,20 @@ fn written_result<'e>(program: &Checked, function: &Function, node: Node<'e>) ->
     gives_copy(program, written).then_some(written)
 }
 
+/// Only the running script knows whether a field of a `var` is behind a handle.
+fn may_follow_handle(place: &Expr) -> bool {
+    place.path().any(|step| matches!(step.kind, ExprKind::DynamicField(..)))
+}
+
 fn unread_copies(program: &Checked, function: &Function) -> Vec<(String, Span, bool)> {
-    let mut finder = Copies { program, copies: HashMap::new(), loop_depth: 0 };
+    let mut finder = Copies { program, locals: &function.locals, copies: HashMap::new(), loop_depth: 0 };
     function.parameters.iter().for_each(|&parameter| finder.start(parameter, true));
     function.body.iter().flatten().for_each(|statement| finder.node(Node::Stmt(statement)));
     let unread = finder.copies.into_iter().filter_map(|(id, copy)| {
         let local = &function.locals[id];
         let is_plain =
             (local.passing == Passing::Value || !copy.has_place) && !local.is_captured && !local.name.is_empty();
-        let is_harmless = program.types.traits(local.ty).has_destructor
-            || program.types.is_handle(local.ty)
-            || local.ty == TypeId::VAR;
+        let is_harmless = program.types.traits(local.ty).has_destructor || program.types.is_handle(local.ty);
         (is_plain && !is_harmless && !copy.is_read_after).then_some((
             local.name.clone(),
             copy.first_write?,
@@ -97,10 +102,35 @@ impl Copies<'_> {
             .insert(local, Copy { loop_depth: self.loop_depth, has_place, first_write: None, is_read_after: false });
     }
 
+    /// Whether a place is an element of the temporary that a loop over a `var` walks.
+    fn is_in_temporary_range(&self, place: &Expr) -> bool {
+        let range = match &place.owner().kind {
+            ExprKind::Call(Callee::Function(id), arguments, _)
+                if self.program.functions[*id].item == Some(LanguageItem::EntryValue) =>
+            {
+                &arguments[0]
+            }
+            _ => place,
+        };
+        let ExprKind::Local(owner) = range.owner().kind else { return false };
+        let is_hidden_var = self.locals[owner].ty == TypeId::VAR && self.locals[owner].name.is_empty();
+        is_hidden_var && !may_follow_handle(range) && self.copies.get(&owner).is_some_and(|copy| !copy.has_place)
+    }
+
     fn node(&mut self, node: Node<'_>) {
         match node {
-            Node::Stmt(Stmt::Let(local, value)) if self.program.is_place(value) => self.start(*local, true),
+            Node::Stmt(Stmt::Let(local, value)) if self.program.is_place(value) => {
+                self.start(*local, !self.is_in_temporary_range(value))
+            }
             Node::Stmt(Stmt::Let(local, value)) if gives_copy(self.program, value) => self.start(*local, false),
+            // A loop over a `var` keeps a temporary range in a hidden local.
+            Node::Stmt(Stmt::Let(local, value))
+                if let Local { ty: TypeId::VAR, name, passing, .. } = &self.locals[*local]
+                    && name.is_empty()
+                    && (*passing == Passing::Value || matches!(value.kind, ExprKind::Call(..))) =>
+            {
+                self.start(*local, false)
+            }
             // `for (auto& unit : units.values())` refers into an array that ends with the loop.
             Node::Stmt(Stmt::Each(each))
                 if matches!(each.range.kind, ExprKind::Call(..))
@@ -119,7 +149,8 @@ impl Copies<'_> {
                 self.start(*local, has_place)
             }
             Node::Stmt(Stmt::Expr(expr))
-                if let Some(ExprKind::Local(local)) = target(self.program, expr).map(|target| &target.owner().kind)
+                if let Some(target) = target(self.program, expr).filter(|target| !may_follow_handle(target))
+                    && let ExprKind::Local(local) = &target.owner().kind
                     && let Some(mut copy) = self.copies.remove(local) =>
             {
                 // What it reads of the copy only serves the write.

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::edit::Leaves;
 use crate::ir::flow::Flow;
 use crate::ir::{Block, BlockId, Function, Op, Slot, Value};
-use crate::types::{TypeId, Types};
+use crate::types::Types;
 
 /// Gives the copy of each block. The blocks are in flow order, and so are the copies, which come after all other blocks.
 /// An edge between two of the blocks leads between their copies. Nothing leads into the copies yet.
@@ -47,7 +47,7 @@ fn pass_through_slots(function: &mut Function, types: &Types, flow: &Flow, block
             if homes.get(&value).is_none_or(|&home| home == id) {
                 return value;
             }
-            let (ty, own) = (word_type(function, types, value), function.insts[value].clone());
+            let (ty, own) = (function.word_type(types, value), function.insts[value].clone());
             let slot = *slots.entry(value).or_insert_with(|| {
                 let slot = function.slots.push(Slot { ty, length: 1, below: None, round: Slot::APART, offset: 0 });
                 leaves.get(function, Op::Slot(slot), ty)
@@ -74,17 +74,5 @@ fn pass_through_slots(function: &mut Function, types: &Types, flow: &Flow, block
                 function.append(id, Op::Store, &[slot, value], function.insts[slot].ty, function.insts[value].site);
             }
         }
-    }
-}
-
-/// The type as which a value can be kept in memory.
-fn word_type(function: &Function, types: &Types, value: Value) -> TypeId {
-    let inst = &function.insts[value];
-    match inst.op {
-        op if op.gives_address() => TypeId::ADDRESS,
-        // A primitive's type is that of what it works on.
-        Op::Primitive(_) => TypeId::INT,
-        _ if types.is_scalar(inst.ty) || types.is_block(inst.ty) => inst.ty.as_read(),
-        _ => TypeId::INT,
     }
 }

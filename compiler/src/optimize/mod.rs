@@ -58,13 +58,8 @@ struct Context<'m> {
 }
 
 impl Context<'_> {
-    /// With debug assertions, panics if the pass has left the function malformed.
     fn verify(self, function: &Function, pass: &str) {
-        if cfg!(debug_assertions)
-            && let Err(fault) = crate::ir::verify(function, self.module)
-        {
-            panic!("after {pass}, {fault} in\n{}", function.display(self.module));
-        }
+        crate::ir::debug_verify(function, self.module, pass);
     }
 }
 

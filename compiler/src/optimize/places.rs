@@ -206,14 +206,14 @@ impl<'l> Locator<'l> {
             Op::Element { .. } | Op::Primitive(Primitive::Push | Primitive::Pop) | Op::Payload | Op::Deref => {
                 Base::Heap
             }
-            Op::Primitive(Primitive::FindWord | Primitive::LookupWord) => Base::Heap,
+            Op::Primitive(Primitive::FindWord | Primitive::LookupWord | Primitive::Found) => Base::Heap,
             _ => Base::Unknown,
         };
         let part = match inst_of(address).op {
             Op::Field { owner: TypeId::VOID, .. } => Part::Unknown,
             Op::Field { owner, offset } => Part::Field(owner, offset),
             Op::Element { .. } | Op::Index { .. } | Op::Primitive(Primitive::Push | Primitive::Pop) => Part::Element,
-            Op::Primitive(Primitive::FindWord | Primitive::LookupWord) => Part::Element,
+            Op::Primitive(Primitive::FindWord | Primitive::LookupWord | Primitive::Found) => Part::Element,
             Op::Slot(_) | Op::Global(_) | Op::Payload | Op::Deref => Part::Whole,
             _ => Part::Unknown,
         };

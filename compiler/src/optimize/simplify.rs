@@ -161,12 +161,11 @@ impl Simplifier<'_> {
                 || (known, op) == (Op::Element { checked: true }, Op::Element { checked: false })
                 || (known, op) == (FIND, LOOKUP)
         };
-        let is_found = |known: &Remembered| (known.op, op) == (LOOKUP, FIND) && self.is_not_null(block, known.value);
-        if let Some(known) =
-            remembered.iter().rfind(|known| known.args == args && (is_same(known.op) || is_found(known)))
-        {
+        if let Some(known) = remembered.iter().rfind(|known| known.args == args && is_same(known.op)) {
             return Some(known.value);
         }
+        let is_found = |known: &Remembered| (known.op, op) == (LOOKUP, FIND) && self.is_not_null(block, known.value);
+        let found = remembered.iter().rfind(|known| known.args == args && is_found(known)).map(|known| known.value);
         if !op.only_reads() && !remembered.is_empty() {
             let mut clobbers = Clobbers::default();
             self.memory.add(&mut clobbers, self.function, value);
@@ -181,6 +180,10 @@ impl Simplifier<'_> {
             },
             (_, knowledge) => Remembered { op, args, value, knowledge: knowledge? },
         };
+        if let Some(found) = found {
+            let inst = &mut self.function.insts[value];
+            (inst.op, inst.args) = (Op::Primitive(Primitive::Found), Values::from_slice(&[found]));
+        }
         if remembered.len() == MOST_REMEMBERED {
             remembered.remove(0);
         }

@@ -8,7 +8,7 @@ use hashbrown::{HashMap, HashSet};
 use super::edit::Leaves;
 use crate::ir::coroutine::STATE;
 use crate::ir::flow::{Flow, live_in};
-use crate::ir::{Block, BlockId, Exit, Function, Inst, Op, Primitive, Site, Value, Values};
+use crate::ir::{Block, BlockId, Exit, Function, Op, Site, Value, Values};
 use crate::types::{ClassId, TypeId, Types};
 
 pub fn convert(function: &mut Function, types: &mut Types, class: ClassId) {
@@ -121,15 +121,9 @@ fn take_kept(function: &mut Function, block: BlockId) -> Vec<(u32, TypeId)> {
 
 /// A value in a register owns nothing, since all that is counted has been kept in its slot.
 fn spilled_type(function: &Function, types: &Types, value: Value) -> TypeId {
-    match &function.insts[value] {
-        // A primitive's type is that of what it works on.
-        Inst { op: Op::Primitive(primitive), .. }
-            if !primitive.gives_address() && *primitive != Primitive::PinBlock =>
-        {
-            TypeId::INT
-        }
-        inst if inst.op.gives_address() || inst.ty == TypeId::ADDRESS || types.is_block(inst.ty) => TypeId::ADDRESS,
-        inst if inst.ty.is_float() => TypeId::FLOAT,
+    match function.word_type(types, value) {
+        ty if ty == TypeId::ADDRESS || types.is_block(ty) => TypeId::ADDRESS,
+        ty if ty.is_float() => TypeId::FLOAT,
         _ => TypeId::INT,
     }
 }

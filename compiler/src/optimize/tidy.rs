@@ -122,6 +122,25 @@ fn thread_jumps(function: &mut Function) -> bool {
     has_changed
 }
 
+/// Whether a handler, or any code after it, may use one of some values.
+fn may_use(function: &Function, handler: BlockId, is_wanted: impl Fn(Value) -> bool) -> bool {
+    const MOST_SEARCHED: usize = 32;
+    let (mut blocks, mut next) = (vec![handler], 0);
+    while let Some(block) = blocks.get(next).map(|&id| &function.blocks[id]) {
+        let operands = block.insts.iter().flat_map(|&value| function.insts[value].args.iter().copied());
+        if blocks.len() > MOST_SEARCHED || operands.chain(block.exit.uses()).any(&is_wanted) {
+            return true;
+        }
+        block.visit_successors(|successor| {
+            if !blocks.contains(&successor) {
+                blocks.push(successor);
+            }
+        });
+        next += 1;
+    }
+    false
+}
+
 fn join(function: &mut Function, predecessors: &Table<BlockId, u32>) {
     let mut replacements = Replacements::default();
     for id in function.blocks.ids().filter(|&id| id != Function::ENTRY) {
@@ -132,9 +151,11 @@ fn join(function: &mut Function, predecessors: &Table<BlockId, u32>) {
             let (first, second) = (&function.blocks[id], &function.blocks[next]);
             // A handler may use the first block's values only as long as it does not handle that block.
             let is_quiet = second.on_error.is_none() && !second.insts.iter().any(|&value| function.can_raise(value));
+            let is_parameter = |value| first.parameters.contains(&replacements.get(value));
+            let is_unused = |handler| first.parameters.is_empty() || !may_use(function, handler, is_parameter);
             if !is_quiet
                 && first.on_error != second.on_error
-                && !(first.insts.is_empty() && first.parameters.is_empty())
+                && !(first.insts.is_empty() && second.on_error.is_none_or(is_unused))
             {
                 break;
             }

@@ -594,6 +594,14 @@ impl Expr {
         self.path().last().unwrap_or(self)
     }
 
+    pub fn root_mut(&mut self) -> &mut Expr {
+        let mut place = self;
+        while place.parent().is_some() {
+            place = place.parent_mut().expect("it has a parent").0;
+        }
+        place
+    }
+
     /// The root, or the last handle's object on the way: what a write to this place changes.
     pub fn owner(&self) -> &Expr {
         self.path().find(|step| matches!(step.kind, ExprKind::Deref(_))).unwrap_or_else(|| self.root())

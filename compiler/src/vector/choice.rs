@@ -2,7 +2,7 @@
 
 use super::Survey;
 use super::analysis::Analysis;
-use super::code::{Cell, Node, Op, Width};
+use super::code::{Access, Cell, Layout, Node, Op, Width};
 use super::cost::REGISTER_BYTES;
 use super::emit::{Subject, emit};
 use super::round::Round;
@@ -29,6 +29,7 @@ const COMPARED_LANES: u32 = 16;
 /// second to lose.
 const SURE_WIN: f32 = 0.55;
 const SURE_LOSS: f32 = 1.6;
+const SURE_WIN_WITH_GATHERS: f32 = 0.35;
 /// An inner loop with fewer rounds spends too much of its time on getting started.
 pub const LONG_LOOP: u64 = 32;
 /// A batch that costs less than this is doubled, so that the loop's own work and each operation's latency count less.
@@ -109,7 +110,14 @@ impl Plan {
     /// Whether lanes are so clearly faster that there is no need to measure.
     pub fn is_sure_win(&self) -> bool {
         let has_fold = self.code.insts.iter().any(|inst| matches!(inst.op, Op::Fold(_)));
-        !self.has_inner_loops && !has_fold && self.remarks.is_empty() && self.cost < SURE_WIN * self.scalar_cost
+        // The estimates know nothing of how long a load takes to get its index from another.
+        let has_gather = self
+            .code
+            .insts
+            .iter()
+            .any(|inst| matches!(inst.op, Op::Load(Access { layout: Layout::Indexed(_), window: None, .. })));
+        let share = if has_gather { SURE_WIN_WITH_GATHERS } else { SURE_WIN };
+        !self.has_inner_loops && !has_fold && self.remarks.is_empty() && self.cost < share * self.scalar_cost
     }
 
     /// The fewest rounds for which lanes make up for the call and the prologue.
@@ -129,7 +137,7 @@ impl Plan {
         nodes.iter().any(|node| match node {
             Node::Inst(id) => match self.code.insts[*id].op {
                 Op::Load(access) | Op::Store(access) => {
-                    depth > 1 && !access.is_contiguous() && access.layout != super::code::Layout::One
+                    depth > 1 && !access.is_contiguous() && access.layout != Layout::One
                 }
                 _ => false,
             },

@@ -70,6 +70,7 @@ pub fn gate(module: &mut Module, interface: &Interface) -> Survey {
             for kernel in (first..survey.kernels.len()).map(KernelId::new) {
                 add_gate(function, &module.types, (&flow, &uses), kernel, &survey.kernels[kernel]);
             }
+            crate::ir::debug_verify(&module.functions[id], module, "adding gates");
         }
     }
     survey
@@ -237,16 +238,6 @@ fn inputs(function: &Function, flow: &Flow, found: &Loop) -> Vec<Value> {
     inputs
 }
 
-/// The type with which a word is stored.
-pub(super) fn word_type(function: &Function, types: &crate::types::Types, value: Value) -> TypeId {
-    let inst = &function.insts[value];
-    match inst.ty {
-        _ if inst.op.gives_address() => TypeId::ADDRESS,
-        ty if types.is_scalar(ty) => ty.as_read(),
-        ty => ty,
-    }
-}
-
 struct Gate<'f> {
     function: &'f mut Function,
     header: BlockId,
@@ -288,7 +279,7 @@ fn add_gate(
     let values = [counted.bound].into_iter().chain(tested.iter().chain(&kernel.inputs).copied());
     let mut places = Vec::new();
     for (value, offset) in values.zip((0..).step_by(8)) {
-        let ty = word_type(gate.function, types, value);
+        let ty = gate.function.word_type(types, value);
         let place = gate.add(call, Op::Field { owner: TypeId::VOID, offset }, &[words], ty);
         gate.add(call, Op::Store, &[place, value], ty);
         places.push((place, ty));

@@ -25,6 +25,7 @@ pub enum Cause {
     Part,
     Var,
     Container,
+    Comparison,
     Copy,
     Generator,
     /// A value passes from each round to the next, and is no total.
@@ -55,7 +56,7 @@ impl Cause {
         match self {
             NotCounted => (
                 "a loop whose number of rounds is not known when it starts",
-                "count with a local variable and a constant step, up to a bound that the body does not change",
+                "count with a local variable and a constant step, up to a constant or a local that the body does not change",
             ),
             FewRounds => ("a loop of only a few rounds", "nothing: such a loop is quickest as it is"),
             InCoroutine => ("a loop in a coroutine", "move the loop into a function that the coroutine calls"),
@@ -76,16 +77,20 @@ impl Cause {
             Map => ("a map", "look the values up beforehand, into an array"),
             Part => (
                 "a part of an array",
-                "if the parts are short, count through the whole array with a step, as in `i += 4`",
+                "if the parts are short, count the parts and index the whole array, as in `xs[4 * i + 1]`",
             ),
             Var => ("a `var`", "give the variable a type"),
             Container => (
-                "making, resizing or comparing a container or a string",
+                "making or resizing a container or a string",
                 "fill an array that exists already, or give a local one a constant size of at most 2 KiB",
+            ),
+            Comparison => (
+                "comparing containers or strings",
+                "compare them before the loop, into a `bool`, or use an enum for names",
             ),
             Copy => (
                 "making or copying a container, a string or a handle",
-                "make it before the loop, bind it with `const auto&`, and use tuples for pairs and enums for names",
+                "make it or test it before the loop, bind it with `const auto&`, and use tuples for pairs and enums for names",
             ),
             Generator => (
                 "a random draw that depends on the round before",
@@ -159,9 +164,9 @@ fn of_primitive(primitive: Primitive) -> Option<Cause> {
     use Primitive::*;
     Some(match primitive {
         Expect => return None,
-        Find | Lookup | FindWord | LookupWord | Enter | Erase | NextEntry | EntryKey | EntryValue | EntryAt => {
-            Cause::Map
-        }
+        Find | Lookup | FindWord | LookupWord | Found | Enter | Erase => Cause::Map,
+        NextEntry | EntryKey | EntryValue | EntryAt => Cause::Map,
+        Equal | Order => Cause::Comparison,
         Lend | CountChunks | CountParts => Cause::Part,
         Wrap | Convert | Assign | DynamicIndex | DynamicField | Unwrap | UnwrappedType | IsHandle => Cause::Var,
         Operate | OperateOnOne | Truth => Cause::Var,

@@ -11,6 +11,7 @@ use regex_automata::util::captures::Captures;
 use regex_automata::util::{interpolate, syntax};
 use regex_automata::{Anchored, Input, MatchKind, PatternID, meta};
 
+use super::classes;
 use super::stepped::{Search, Stepped};
 
 /// The most that a small pattern compiles to, and that any may.
@@ -18,6 +19,8 @@ const SMALL: usize = 256 << 10;
 const LARGEST: usize = 10 << 20;
 /// The most that its size times the number of its groups may be.
 const MOST_FOR_GROUPS: usize = 1 << 29;
+/// With more groups, a search for them takes far more memory than the pattern: 16 bytes for each group in each state.
+const MANY_GROUPS: usize = 32;
 /// The bounds on what one lazy DFA keeps of its states.
 const DFA_BYTES: Range<usize> = 128 << 10..2 << 20;
 /// A pattern's size times a text's length, for a search that cannot take more than some milliseconds.
@@ -80,6 +83,7 @@ impl Pattern {
             return Err(format!("regex: a pattern has at most {LONGEST} bytes").into());
         }
         let text = std::str::from_utf8(text).map_err(|_| "regex: the pattern is not UTF-8")?;
+        stacker::maybe_grow(STACK, 2 * STACK, || classes::try_each(call, text, LARGEST))?;
         let within = |size| {
             let config = meta::Config::new().match_kind(MatchKind::LeftmostFirst).utf8_empty(false);
             let config = config.nfa_size_limit(Some(size)).hybrid_cache_capacity(dfa_bytes);
@@ -141,6 +145,9 @@ impl Pattern {
         groups: &'g mut Option<Captures>,
     ) -> Result<&'g Captures, Halt> {
         let groups = groups.get_or_insert_with(|| self.regex.create_captures());
+        if self.regex.captures_len() > MANY_GROUPS {
+            call.expect_bytes((self.size * self.regex.captures_len() / 2) as u64)?;
+        }
         let (input, stretch) = (Input::new(text).range(found).anchored(Anchored::Yes), self.stretch());
         if self.may_take_long(&input)
             && let Some(stepped) = self.stepped()

@@ -147,7 +147,8 @@ pub fn arrays() -> Vec<Array> {
 }
 
 /// Other declarations, each after the text that shows that a program needs it.
-pub const DECLARATIONS: [(&str, &str); 7] = [
+pub const DECLARATIONS: [(&str, &str); 8] = [
+    ("prices", "map<int, int> prices = {3: 40, 0: -7, 100: 1};"),
     ("rng", "random rng = random(5);"),
     (
         "units",
@@ -235,3 +236,16 @@ impl Series {
         self.place.contains("COLUMN")
     }
 }
+
+/// What a function may find out before its loop: a name, a use of it, and its declaration.
+pub const FACTS: [(&str, (&str, Kind), &str); 5] = [
+    ("is_priced", ("(is_priced ? prices[k] : 5)", Int), "bool is_priced = prices.contains(k);"),
+    (
+        "was_priced",
+        ("(prices.contains(k) ? prices[k] : was_priced)", Int),
+        "int was_priced = prices.contains(k) ? 1 : 0;",
+    ),
+    ("is_alike", ("is_alike", Bool), "bool is_alike = (k, `${from}`) == (3, \"9\");"),
+    ("is_named", ("is_named", Bool), "bool is_named = `${k}` == \"3\";"),
+    ("is_listed", ("is_listed", Bool), "bool is_listed = [k, to] == [3, to];"),
+];

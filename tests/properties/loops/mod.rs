@@ -10,7 +10,7 @@ mod statements;
 
 use crate::choose::Choose;
 use crate::generate::PARALLEL_FAILED;
-use data::{BIG_INTS, DECLARATIONS, FAMILIES, Kind, Series, UNIT_FIELDS};
+use data::{BIG_INTS, DECLARATIONS, FACTS, FAMILIES, Kind, Series, UNIT_FIELDS};
 use statements::totals_in;
 
 /// A program shows one of these for each call.
@@ -184,6 +184,9 @@ impl Generator<'_> {
         if !is_parallel && self.below(4) == 3 {
             values.extend([("cell", Kind::Int), ("total", Kind::Int)]);
         }
+        if style != Style::Plain && self.below(4) == 3 {
+            values.push(self.pick(&FACTS).1);
+        }
         Scope {
             style,
             is_parallel,
@@ -228,6 +231,12 @@ impl Generator<'_> {
             }
             let shown: String = totals.iter().map(|(total, _)| format!("${{{total}}} ")).collect();
             code = format!("{declarations}\n    {code}\n    emit(`{shown}`);");
+        }
+
+        for (name, _, declaration) in FACTS {
+            if code.contains(name) {
+                code = format!("{declaration}\n    {code}");
+            }
         }
 
         let mut arrays = data::arrays();

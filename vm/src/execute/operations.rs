@@ -93,6 +93,7 @@ impl Machine<'_> {
                 let key = &mut [word(1)];
                 Ok(self.values().lookup(operands.block(0), operands.ty(2), Address::of(key)).map_or(0, found))
             }
+            Found => Ok(word(0)),
             Enter => self.values().enter(place(0), address(1), address(2)).map(nothing),
             Erase => self.values().erase(place(0), address(1)).map(u64::from),
             NextEntry => Ok(executable.shapes[ty].map.next_entry(operands.block(0), word(1)).unwrap_or(u64::MAX)),

@@ -55,6 +55,9 @@ impl<R: Runner> Values<'_, R> {
                 {
                     let room = values.add_entry(container, key)?;
                     room.blank(values.types);
+                    if lease == 0 {
+                        return Ok(room);
+                    }
                 }
                 let block = values.pin(lease, container, access)?;
                 values.find(block, container.ty, key)

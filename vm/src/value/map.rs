@@ -256,7 +256,10 @@ impl<R: Runner> Values<'_, R> {
         }
         let (entry, key) = (block.used(), key.typed(layout.key));
         block.element(entry, layout.stride).write(hash);
-        self.copy_value(layout.key(block, entry).address, key);
+        match key.ty {
+            TypeId::STRING => layout.key(block, entry).address.set_block(self.retain(key.address.block(), key.ty)),
+            _ => self.copy_value(layout.key(block, entry).address, key),
+        }
         layout.link(block, entry);
         block.set_used(entry + 1);
         block.set_length(block.length() + 1);

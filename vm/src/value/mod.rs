@@ -34,7 +34,7 @@ pub mod nans;
 mod place;
 mod random;
 mod runner;
-mod sequence;
+pub mod sequence;
 mod shape;
 mod structure;
 pub mod text;

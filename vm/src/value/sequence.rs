@@ -11,6 +11,17 @@ const LEAST_ROOM: u64 = 32;
 /// It gets room for this many elements too, unless they are large.
 const FEW_ELEMENTS: u64 = 4;
 
+/// The capacity that a sequence gets when it is full.
+#[inline]
+pub fn grown_capacity(length: u64, stride: u64) -> u64 {
+    let first = match stride {
+        1 => LEAST_ROOM,
+        ..=64 => FEW_ELEMENTS,
+        _ => 1,
+    };
+    (2 * length).max(first)
+}
+
 impl<R: Runner> Values<'_, R> {
     /// The size of an array's or a string's elements, or of a map's values.
     #[inline]
@@ -28,12 +39,7 @@ impl<R: Runner> Values<'_, R> {
 
     unsafe fn grow(&mut self, place: Place, more: u64) -> Outcome<Block> {
         let length = place.address.block().length();
-        let first = match self.stride(place.ty) {
-            1 => LEAST_ROOM,
-            ..=64 => FEW_ELEMENTS,
-            _ => 1,
-        };
-        let least = if more == 0 { 0 } else { (2 * length).max(first) };
+        let least = if more == 0 { 0 } else { grown_capacity(length, self.stride(place.ty).into()) };
         self.reallocate(place, length.saturating_add(more).max(least))
     }
 

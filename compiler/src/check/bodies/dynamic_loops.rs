@@ -25,8 +25,13 @@ struct Entries {
 }
 
 impl<'a> Checker<'a> {
-    pub fn dynamic_each(&mut self, header: &'a ast::RangeLoop, range: Expr, span: Span) -> Stmt {
+    pub fn dynamic_each(&mut self, header: &'a ast::RangeLoop, mut range: Expr, span: Span) -> Stmt {
         let (mut out, mut body, binding) = (Vec::new(), Vec::new(), &header.bindings[0]);
+        // The range may lie behind a handle that the temporary holds, where writes to it last.
+        if self.is_in_temporary_var(&range) && self.range_passing(binding, &range) == Passing::Reference {
+            let root = range.root_mut();
+            *root = self.hidden_value(root.clone(), Passing::Value, &mut out);
+        }
         let passing = if self.is_lasting(&range) { self.range_passing(binding, &range) } else { Passing::Value };
         let mut range = self.hidden_value(range, passing, &mut out);
         if passing_of(&binding.ty) != Passing::Reference || passing == Passing::ConstReference {
@@ -90,7 +95,12 @@ impl<'a> Checker<'a> {
         let (span, count) = (range.span, self.call_named(keys, "size"));
         let count = self.convert(count, TypeId::INT);
         let has_run_out = self.binary(Binary::Equal, position.clone(), count, TypeId::BOOL);
-        let is_due = Expr::conditional(is_map.clone(), has_run_out, Expr::constant(0, TypeId::BOOL, span), span);
+        // They run out only at a multiple of the first number, which is quicker to test.
+        let before = self.binary(Binary::WrapSubtract, position.clone(), int(1, span), TypeId::INT);
+        let remainder = self.binary(Binary::Remainder, before, int(FEWEST_KEYS, span), TypeId::INT);
+        let is_multiple = self.binary(Binary::Equal, remainder, int(FEWEST_KEYS - 1, span), TypeId::BOOL);
+        let both = |one, other| Expr::conditional(one, other, Expr::constant(0, TypeId::BOOL, span), span);
+        let is_due = both(is_multiple, both(is_map.clone(), has_run_out));
         let wanted = self.binary(Binary::WrapMultiply, position.clone(), int(GROWTH, span), TypeId::INT);
         let fetch = Stmt::Expr(assign(keys.clone(), self.first_keys(range, wanted)));
         Stmt::If(vec![(is_due, vec![fetch])], Vec::new())

@@ -40,6 +40,8 @@ pub struct Frame {
     pub try_depth: usize,
     /// The called name in the latest statement that drops the result of a call.
     pub dropped_call: Option<Span>,
+    /// The same for the latest that returns it, as a lambda whose body is a call does even if that gives nothing.
+    pub returned_call: Option<Span>,
     /// The objects before a `?.` that are known not to be null, since the rest of their chain is being checked.
     pub tested: Vec<(Span, Expr)>,
     /// While fields are being initialized, how many have their values.

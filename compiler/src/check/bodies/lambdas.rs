@@ -193,6 +193,7 @@ impl<'a> Checker<'a> {
             [ast::Stmt { kind: StmtKind::Return(Some(value)), .. }]
                 if lambda.has_expression_body && self.frame.result.is_none() =>
             {
+                self.frame.returned_call = self.called_name(value);
                 let value = self.flexible(value);
                 let value = self.settle(value);
                 self.frame.result = Some(value.ty);

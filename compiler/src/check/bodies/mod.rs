@@ -8,7 +8,7 @@ pub mod construct;
 pub mod derived;
 pub mod dropped;
 pub mod dynamic_loops;
-mod dynamic_writes;
+pub mod dynamic_writes;
 pub mod enums;
 pub mod expr;
 pub mod frame;

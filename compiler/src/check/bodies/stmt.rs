@@ -71,6 +71,17 @@ impl<'a> Checker<'a> {
         out.push(checked);
     }
 
+    /// Where the name stands, if an expression of the script's is a call.
+    pub fn called_name(&self, spelled: &ast::Expr) -> Option<Span> {
+        match &spelled.kind {
+            ast::ExprKind::Call { callee, .. } if !self.sources.is_library(spelled.span) => match &callee.kind {
+                ast::ExprKind::Member { name, .. } => Some(name.span),
+                _ => Some(callee.span),
+            },
+            _ => None,
+        }
+    }
+
     /// An expression whose value is dropped.
     pub fn effect(&mut self, spelled: &'a ast::Expr) -> Expr {
         if let ast::ExprKind::Assign { operator: Some(ast::BinaryOperator::Coalesce), target, value, .. } =
@@ -78,14 +89,7 @@ impl<'a> Checker<'a> {
         {
             return self.assign_if_null(target, value, true, spelled.span);
         }
-        let is_library = self.sources.is_library(spelled.span);
-        let called_name = match &spelled.kind {
-            ast::ExprKind::Call { callee, .. } if !is_library => match &callee.kind {
-                ast::ExprKind::Member { name, .. } => Some(name.span),
-                _ => Some(callee.span),
-            },
-            _ => None,
-        };
+        let called_name = self.called_name(spelled);
         self.frame.dropped_call = called_name;
         let expr = self.flexible(spelled);
         match (called_name, &spelled.kind) {
@@ -158,6 +162,8 @@ impl<'a> Checker<'a> {
 
     fn return_statement(&mut self, value: Option<&'a ast::Expr>, span: Span) -> Stmt {
         let is_in_body = self.frame.enclosing.contains(&Enclosing::Parallel);
+        let may_give_nothing = matches!(self.frame.result, None | Some(TypeId::VOID));
+        self.frame.returned_call = value.filter(|_| may_give_nothing).and_then(|value| self.called_name(value));
         let value = match (value, self.frame.result) {
             (None, _) if is_in_body => return Stmt::Return(None, span),
             _ if self.frame.id == self.out.main && !is_in_body => self.error_with_hint(

@@ -11,6 +11,7 @@ use super::call::Receiver;
 use super::place_calls::PlaceCalls;
 use crate::arith::Binary;
 use crate::check::Checker;
+use crate::check::bodies::dynamic_writes::Temporary;
 use crate::check::declarations::functions::Synthetic;
 use crate::diagnostic::Code;
 use crate::id::{DispatchId, FuncId};
@@ -18,11 +19,14 @@ use crate::interface::LanguageItem;
 use crate::resolve::{DeclaredId, SCRIPT, Symbol};
 use crate::source::Span;
 use crate::syntax::ast::{BinaryOperator, Name};
-use crate::typed::{Builtin, Callee, Dispatch, DispatchKind, Expr, ExprKind, Purpose, is_same};
+use crate::typed::{Builtin, Callee, Dispatch, DispatchKind, Expr, ExprKind, Purpose};
 use crate::types::{ClassId, ClassKind, Field, Passing, Type, TypeId};
 
 /// How deeply the types that come only from calls on `var`s may nest. A deeper array is taken as one of `var`s.
 const MOST_NESTING: usize = 2;
+
+/// What a table's message gains if some method that it may call takes a reference.
+const BY_COPY: &str = " (a call through a var copies its arguments, so it cannot write to them)";
 
 /// A call on a `var`.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -32,8 +36,8 @@ struct Selector {
     is_const: bool,
     /// The caller drops the result, so a method that only computes one does not answer.
     is_dropped: bool,
-    /// The result is dropped, and the object is a call's. So a method that changes a container does not answer either.
-    is_on_copy: bool,
+    /// The object is a temporary, so a method that would only change it does not answer either.
+    temporary: Option<Temporary>,
     /// It is no name that picks the method, but the library's mark.
     item: Option<LanguageItem>,
 }
@@ -166,7 +170,7 @@ impl Checker<'_> {
     }
 
     fn table_for(&mut self, selector: Selector) -> DispatchId {
-        let Selector { ref name, arguments, is_const, is_dropped, is_on_copy, .. } = selector;
+        let Selector { ref name, arguments, is_const, is_dropped, temporary, .. } = selector;
         if let Some(known) = self.tables.selectors.iter().find(|known| known.0 == selector) {
             return known.1;
         }
@@ -176,11 +180,11 @@ impl Checker<'_> {
         let what = match name.as_str() {
             "operator()" => format!("cannot be called with {count}"),
             _ if is_const => format!("has no method '{name}' that takes {count} and leaves a const object as it is"),
-            _ if is_on_copy => {
-                format!("is a copy that a call gave, so the work of '{name}' would be lost, or it has no such method")
+            _ if temporary.is_some() => {
+                format!("is a copy, so the work of '{name}' would be lost, or it has no such method")
             }
             _ if is_dropped => format!(
-                "has no method '{name}' that takes {count}, or all that it does is give a result, which is dropped"
+                "has no method '{name}' that takes {count} and does more than give a result, which is dropped here"
             ),
             _ => format!("has no method '{name}' that takes {count}"),
         };
@@ -192,45 +196,39 @@ impl Checker<'_> {
     pub fn dynamic_call(&mut self, object: Expr, name: &Name, arguments: Vec<Expr>) -> Expr {
         let is_const = self.is_const(&object);
         let is_dropped = self.frame.dropped_call == Some(name.span) && name.text != "operator()";
+        let is_returned = self.frame.returned_call == Some(name.span) && name.text != "operator()";
         let selector = Selector {
             name: name.text.clone(),
             arguments: arguments.len(),
             is_const,
             is_dropped,
-            is_on_copy: is_dropped && self.is_result_of_call(&object),
-            item: None,
+            ..Selector::default()
         };
-        let table = self.table_for(selector.clone());
         let arguments: Vec<_> = arguments.into_iter().map(|argument| self.convert(argument, TypeId::VAR)).collect();
         let with_object = |object: Expr| [vec![object], arguments.clone()].concat();
         let call = |table, object| {
             Expr::new(ExprKind::Call(Callee::Dispatch(table), with_object(object), name.span), TypeId::VAR, name.span)
         };
-        if is_dropped && self.is_in_temporary_var(&object) {
-            let on_copy = self.table_for(Selector { is_on_copy: true, ..selector });
+        let table = self.table_for(selector.clone());
+        if !is_const && !is_dropped && self.may_return_reference(&name.text) {
+            self.place_call(table, name, with_object(object))
+        } else if (is_dropped || is_returned)
+            && let temporary @ Some(_) = self.temporary_of(&object)
+        {
+            let on_copy = self.table_for(Selector { temporary, ..selector });
             self.repeatable(object, |checker, object| {
-                let is_shared = checker.is_behind_handle(&object);
+                let is_shared = checker.has_handle(object.path(), name.span);
                 Expr::conditional(is_shared, call(table, object.clone()), call(on_copy, object), name.span)
             })
-        } else if !is_const && !is_dropped && self.may_return_reference(&name.text) {
-            self.place_call(table, name, with_object(object))
         } else {
             call(table, object)
         }
     }
 
-    /// Whether an object is the value that a call has given, which a `?.` may have put into a hidden local.
-    fn is_result_of_call(&self, object: &Expr) -> bool {
-        match object.kind {
-            ExprKind::Call(..) => !self.out.is_place(object),
-            ExprKind::Local(local) => {
-                let is_tested = self.frame.tested.iter().any(|tested| is_same(&tested.1, object));
-                is_tested
-                    && self.frame.locals[local].passing == Passing::Value
-                    && self.frame.locals[local].name.is_empty()
-            }
-            _ => false,
-        }
+    /// The name of the method, if an expression is a call of one on a `var`.
+    pub fn dynamic_method_name(&self, expr: &Expr) -> Option<String> {
+        let ExprKind::Call(Callee::Dispatch(table), ..) = expr.kind else { return None };
+        self.tables.selectors.iter().find(|known| known.1 == table).map(|known| known.0.name.clone())
     }
 
     /// Whether an expression is `v.get(key)` on a `var`, which for a map stands for an optional.
@@ -391,10 +389,8 @@ impl Checker<'_> {
         let span = self.out.types.class_of(ty).map(|class| self.out.types.classes[class].span).unwrap_or_default();
         self.synthesize(glue(span), &parameters, |checker, mut arguments| {
             let held = arguments.remove(0);
-            if let ExprKind::Local(local) = held.kind {
-                let is_container = matches!(checker.out.types[ty], Type::Array(_) | Type::Map(..));
-                checker.frame.locals[local].is_const = selector.is_const || (selector.is_on_copy && is_container);
-            }
+            let ExprKind::Local(receiver) = held.kind else { return held };
+            checker.frame.locals[receiver].is_const = selector.is_const;
             let mut object = checker.whole(held.wrap(ExprKind::Narrow, ty));
             if checker.would_nest_deeper(&object, &Name { text: selector.name.clone(), span }, &arguments) {
                 let loose = checker.out.types.array(TypeId::VAR);
@@ -430,6 +426,14 @@ impl Checker<'_> {
             };
             if selector.is_dropped && call.ty != TypeId::UNKNOWN {
                 checker.check_dropped(&call, span);
+            }
+            // A write to what is const is a mistake, and a function with a mistake is left out of its table.
+            checker.frame.locals[receiver].is_const |= (selector.is_dropped || call.ty == TypeId::VOID)
+                && selector.temporary.is_some_and(|temporary| temporary.loses_writes(&checker.out.types, ty));
+            if checker.protect_copied_arguments(&call, receiver)
+                && !checker.out.dispatches[table].what.ends_with(BY_COPY)
+            {
+                checker.out.dispatches[table].what += BY_COPY;
             }
             match call.ty {
                 TypeId::VOID => checker.with(call, |_, _| Expr::constant(0, TypeId::VAR, span)),

@@ -17,6 +17,7 @@ impl Checker<'_> {
             (Some("io"), "exit") => error.hint("write io::exit(0)"),
             (Some(home), _) => error.hint(format!("write {home}::{name}")),
             (_, "io" | "time") => error.hint("the host has not granted files and clocks: see Engine::grant_io"),
+            (_, "self") => error.hint("a method's own object is this, and its fields need no prefix"),
             (_, "len") => error.hint("write x.size()"),
             (_, "double") => error.hint("write float, which has 64 bits"),
             (_, "long" | "unsigned" | "size_t" | "int64") => error.hint("write int, which has 64 bits"),
@@ -27,12 +28,24 @@ impl Checker<'_> {
             (_, "vector" | "list") => error.hint("write array<T>"),
             (_, "nullptr" | "NULL" | "nil") => error.hint("write null"),
             (_, "std") => error.hint("the library's names need no prefix: string, array<T>, map<K, V>, print"),
+            _ if what == "name"
+                && let Some(owner) = self.enum_with(&name.text) =>
+            {
+                error.hint(format!("write {owner}::{name}"))
+            }
+            (_, "T") if what == "type" => error.hint("declare it after the name, as in 'T larger<T>(T a, T b)'"),
             _ => {
                 let declared = self.names.around(scope).flat_map(|scope| self.names.names_in(scope));
                 self.suggest(error, &name.text, self.frame.names().chain(declared.map(|name| name as &str)))
             }
         };
         self.report(error);
+    }
+
+    /// An enum that has a member of this name.
+    fn enum_with(&self, member: &str) -> Option<&str> {
+        let mut enums = self.out.types.enums.iter().filter(|_| self.wants_hints());
+        enums.find(|it| it.members.iter().any(|(name, _)| name == member)).map(|it| it.name.as_str())
     }
 
     /// The nearest namespace in sight that declares a name.

@@ -169,6 +169,9 @@ pub fn hint(ahead: &Lookahead, Mismatch { at, expected }: Mismatch) -> Option<&'
         (RightParen | Const, Semicolon) if wants(LeftBrace) => {
             "write the body here: a function can be used before it is declared, so there are no prototypes"
         }
+        (_, Colon) if wants(Semicolon) && (ahead.kind(back(3)), ahead.kind(back(2))) == (FatArrow, LeftBrace) => {
+            "'{' after '=>' starts a block: to give a map, write '=> ({key: value})'"
+        }
         (_, Comma | RightBrace) if wants(Colon) => "'{ }' makes a map; write an array as '[1, 2]'",
         (If | While | For | ParallelFor | Switch | Catch, _) if wants(LeftParen) => "put parentheses around this",
         _ => return None,

@@ -276,7 +276,7 @@ impl Emitter<'_> {
     }
 
     fn bind_word(&mut self, parameter: Value, word: usize) {
-        let ty = super::gate::word_type(self.function, self.types, parameter);
+        let ty = self.function.word_type(self.types, parameter);
         let loaded = self.given_word(word, self.cell_of(ty));
         if let Some(assumed) = self.analysis.widths.assumption(parameter) {
             self.require_within(loaded, assumed, Reason::Word);

@@ -63,7 +63,7 @@ impl Emitter<'_> {
         let mut firsts = Vec::new();
         for (number, carried) in self.round.carried.iter().enumerate() {
             let (parameter, passing) = (carried.parameter, self.analysis.totals.passing[number]);
-            let ty = crate::vector::gate::word_type(self.function, self.types, parameter);
+            let ty = self.function.word_type(self.types, parameter);
             let home = match (carried.source, carried.address) {
                 (Source::Carried(word), _) => Home::Word(word),
                 (_, address) => {

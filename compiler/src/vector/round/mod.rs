@@ -237,10 +237,14 @@ impl<'c> Cut<'c> {
 
     /// Turns a value into a parameter. It keeps its number, by which the kernel's source knows it.
     fn make_parameter(&mut self, value: Value, source: Source) {
+        let word_type = self.function.word_type(&self.module.types, value);
         let inst = &mut self.function.insts[value];
-        let (op, role) =
-            if inst.op.gives_address() { (Op::PlaceParameter, Role::Reference) } else { (Op::Parameter, Role::Scalar) };
-        (inst.op, inst.args) = (op, Default::default());
+        let (op, role, ty) = match inst.op {
+            op if op.gives_address() => (Op::PlaceParameter, Role::Reference, inst.ty),
+            Op::Primitive(_) => (Op::Parameter, Role::Scalar, word_type),
+            _ => (Op::Parameter, Role::Scalar, inst.ty),
+        };
+        (inst.op, inst.args, inst.ty) = (op, Default::default(), ty);
         self.function.blocks[Function::ENTRY].parameters.push(value);
         self.function.parameters.push(Parameter { role, name: String::new(), is_capture: false });
         self.sources.push((value, source));

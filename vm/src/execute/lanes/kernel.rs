@@ -61,6 +61,12 @@ impl KernelState {
         self.progress.try_lock().filter(|_| !self.is_closed())
     }
 
+    /// Whether its gate is likely to turn the loop away, going by what has happened so far.
+    #[cfg(feature = "native")]
+    pub fn is_idle(&self) -> bool {
+        self.is_closed() || self.longest.load(Relaxed) < LONG_LOOP
+    }
+
     fn is_closed(&self) -> bool {
         self.least_distance.load(Relaxed) == i64::MAX
     }

@@ -19,13 +19,15 @@ const MOST_DOUBLINGS: u32 = 4;
 const VISIT: Duration = Duration::from_nanos(20);
 /// How much scalar time may be left out of trials in all, while inner loops get their own code.
 const LONGEST_WARM_UP: Duration = Duration::from_millis(8);
-/// How many times as many rounds as a trial took pass before the next, at first and at most.
+/// How many times as long as a trial took it is until the next, at first and at most.
 const FIRST_PAUSE: u64 = 2;
 const LONGEST_PAUSE: u64 = 256;
 /// A pause doubles with each trial that agrees with the choice. From this one on, the choice counts as settled.
 const SETTLED_PAUSE: u64 = LONGEST_PAUSE / 8;
 /// The most that one trial can say for either side, as the logarithm of a ratio of times. It may have been interrupted.
 const STRONGEST_EVIDENCE: f64 = 0.7;
+/// A side that seems slower by more than this was interrupted.
+const MOST_SLOWDOWN: f64 = 8.0;
 /// How much of the lead so far still counts after another trial.
 const MEMORY: f64 = 0.6;
 
@@ -154,7 +156,10 @@ impl Pace {
         self.lead = MEMORY * self.lead + evidence.clamp(-STRONGEST_EVIDENCE, STRONGEST_EVIDENCE);
         let agrees = (evidence >= 0.0) == self.prefers_lanes();
         self.pause = if agrees { (2 * self.pause).clamp(FIRST_PAUSE, LONGEST_PAUSE) } else { FIRST_PAUSE };
-        self.until_trial = self.pause * (on_lanes.rounds + as_scalars.rounds).max(1);
+        // The slower side's rounds count for as many of the other's as would have taken that long.
+        let (winner, loser) = if evidence >= 0.0 { (on_lanes, as_scalars) } else { (as_scalars, on_lanes) };
+        let slowdown = libm::exp(evidence.abs()).min(MOST_SLOWDOWN);
+        self.until_trial = self.pause * (winner.rounds + (loser.rounds as f64 * slowdown) as u64).max(1);
     }
 
     /// Some rounds have run on lanes.

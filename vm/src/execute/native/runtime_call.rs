@@ -73,6 +73,8 @@ pub fn server(work: Work) -> Server {
         Op::Primitive(Claim),
         Op::Primitive(CloseLease),
         Op::Primitive(CountParts),
+        Op::Primitive(DynamicIndex),
+        Op::Primitive(Enter),
         Op::Primitive(Erase),
         Op::Primitive(Fill),
         Op::Primitive(Format),

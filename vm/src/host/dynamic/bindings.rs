@@ -75,6 +75,8 @@ impl Bindings {
 
     /// Adds a class for the Rust type with this id, and gives its number.
     pub(in crate::host) fn push_class(&mut self, id: any::TypeId, name: &str, key: String, kind: HostKind) -> usize {
+        // A class is found by its name or its key. Each key of a Rust type has a space, so no name can pass for one.
+        assert!(!name.contains(' '), "'{name}' is no name for a class");
         self.change_interface().classes.push(HostClass { name: name.to_owned(), key, kind });
         self.classes.push(RustClass { id, clone: None, codec: None });
         self.classes.len() - 1

@@ -76,16 +76,17 @@ pub fn host_type<T: Any>() -> HostType {
 /// Tells whether the type is new. If so, its caller goes on to declare the types of its fields.
 ///
 /// # Panics
-/// If the kind is not a record or an enum. The others have layouts, which the compiler would trust.
+/// If the kind is not a record or an enum. The others have layouts, which the compiler would trust. Also if
+/// the type has been declared as another kind, since a plain struct trusts the members of an enum in it.
 pub fn declare<T: Any>(bindings: &mut Bindings, name: &str, kind: impl FnOnce() -> HostKind) -> bool {
-    let id = any::TypeId::of::<Copied<T>>();
-    let is_new = bindings.classes.iter().all(|class| class.id != id);
-    if is_new {
-        let kind = kind();
-        assert!(matches!(kind, HostKind::Record { .. } | HostKind::Enum { .. }), "'{name}' is no record or enum");
-        bindings.push_class(id, name, key_of::<T>(), kind);
+    let (key, kind) = (key_of::<T>(), kind());
+    if let Some(known) = bindings.interface().classes.iter().find(|class| class.key == key) {
+        assert!(known.kind == kind, "'{name}' has been declared otherwise");
+        return false;
     }
-    is_new
+    assert!(matches!(kind, HostKind::Record { .. } | HostKind::Enum { .. }), "'{name}' is no record or enum");
+    bindings.push_class(any::TypeId::of::<Copied<T>>(), name, key, kind);
+    true
 }
 
 fn script_type<T: Any>(call: &Call<'_>) -> Fallible<TypeId> {

@@ -124,7 +124,7 @@ impl<T: Copy + Default + Send + Sync + 'static> Description<T> {
             (field.declare_types)(bindings);
             let classes = &bindings.interface().classes;
             assert!(
-                layout_of(&field.ty, classes).is_some(),
+                layout_of(&field.ty, classes).is_some_and(|(size, _)| size as usize == field.size),
                 "field '{}' of '{name}' is no number, bool or declared struct: hide it, or declare its type first",
                 field.name
             );

@@ -17,8 +17,9 @@ mod weigh;
 
 use self::examine::find_dead;
 pub use self::pace::Pace;
-use self::pace::{HEAVY, RECENT};
+use self::pace::{HEAVY, RECENT, SAMPLE_SPACING, WIDEST_WINDOW};
 use self::table::Table;
+use self::weigh::Counted;
 use super::{Failure, Runner, Values};
 use crate::memory::Block;
 
@@ -124,26 +125,36 @@ impl<R: Runner> Values<'_, R> {
             return;
         }
         let (young, end) = (tracker.first_young(), tracker.table.len());
-        match tracker.pace.look(sizes_vary) {
-            Some(window) if self.weigh_entries(end.saturating_sub(window).max(young)..end) < HEAVY => {}
-            Some(_) => self.collect_young(true),
-            None => self.collect_young(false),
+        let Some(window) = tracker.pace.look(sizes_vary) else { return self.collect_young(None) };
+        let newest = end.saturating_sub(window).max(young)..end;
+        let weight = self.weigh_entries(newest.clone());
+        if weight >= HEAVY {
+            self.collect_young(Some(weight / newest.len() as u64));
+        } else if window >= WIDEST_WINDOW && sizes_vary && end > young {
+            // An object may grow long after it was made.
+            let samples = (young..end).step_by(SAMPLE_SPACING);
+            let typical = self.weigh_entries(samples.clone()) / samples.len() as u64;
+            if typical >= HEAVY / WIDEST_WINDOW as u64 {
+                self.collect_young(Some(typical));
+            }
         }
     }
 
     /// The survivors become old, except for the most recent: those are often still in use, and about to die.
-    unsafe fn collect_young(&mut self, is_heavy: bool) {
+    ///
+    /// If heavy objects are the reason, this is given what one weighs. The survivors may yet come to weigh as much.
+    unsafe fn collect_young(&mut self, heavy: Option<u64>) {
         let tracker = self.tracker();
         let (young, end) = (tracker.first_young(), tracker.table.len());
         let recent = end - (tracker.pace.made_since_young as usize).min(RECENT).min(end - young);
-        if is_heavy || tracker.pace.examines_young() {
+        if heavy.is_some() || tracker.pace.examines_young() {
             let has_found = self.collect_from(young);
             self.tracker().pace.note_finding(has_found);
         }
         let table = &mut self.tracker().table;
         let kept_young = (recent..table.len()).filter(|&at| table.object(at).is_some()).count();
         let promoted = young..self.compact_from(young) - kept_young;
-        let weight = self.weigh_entries(promoted.clone());
+        let weight = self.weigh_entries(promoted.clone()).max(heavy.unwrap_or(0).saturating_mul(promoted.len() as u64));
         let pace = &mut self.tracker().pace;
         pace.end_young(promoted.len() as u64, weight, kept_young as u64);
         if pace.is_old_overdue() || (pace.has_old_grown() && self.has_old_really_grown()) {
@@ -166,7 +177,9 @@ impl<R: Runner> Values<'_, R> {
         self.collect_from(settled);
         let survivors = settled..self.compact_from(settled);
         let weight = self.weigh_entries(survivors.clone());
-        self.tracker().pace = Pace::after_full_collection(survivors.len() as u64, weight);
+        let count = survivors.len() as u64;
+        let pace = Pace::after_full_collection(count, weight, || self.weigh(survivors, Counted::Searched));
+        self.tracker().pace = pace;
     }
 
     /// At the end of a task's unit: frees its dead cycles, and leaves what has survived to the join.
@@ -222,9 +235,14 @@ impl<R: Runner> Values<'_, R> {
         end
     }
 
-    unsafe fn weigh_entries(&mut self, entries: std::ops::Range<usize>) -> u64 {
-        let (graph, table) = (self.graph(), &self.runner.tracker().table);
-        let weights = entries.filter_map(|at| table.object(at)).map(|object| weigh::object(graph, object));
+    unsafe fn weigh_entries(&mut self, entries: impl Iterator<Item = usize>) -> u64 {
+        self.weigh(entries, Counted::All)
+    }
+
+    unsafe fn weigh(&mut self, entries: impl Iterator<Item = usize>, counted: Counted) -> u64 {
+        let (graph, Tracker { table, pace, .. }) = (self.graph(), self.runner.tracker());
+        let objects = entries.filter_map(|at| table.object(at)).zip(0..);
+        let weights = objects.map(|(object, at)| weigh::object(graph, object, counted, pace.made().wrapping_add(at)));
         weights.fold(0, u64::saturating_add)
     }
 }

@@ -6,7 +6,10 @@
 
 const YOUNG: u64 = 2048;
 /// A cycle may hold large containers, so the last few objects are weighed each time that so many more have been made.
-const WINDOWS: [u64; 3] = [256, 32, 4];
+const WINDOWS: [u64; 3] = [WIDEST_WINDOW as u64, 32, 4];
+pub const WIDEST_WINDOW: usize = 256;
+/// With the widest window, one in so many of all the young objects is weighed too.
+pub const SAMPLE_SPACING: usize = 61;
 /// A window of this weight has the young objects collected at once.
 pub const HEAVY: u64 = 256 << 10;
 /// How many of the newest objects stay young if they survive.
@@ -33,7 +36,7 @@ pub struct Pace {
     /// These include the old objects that have died since they were last counted.
     old_count: u64,
     old_weight: u64,
-    /// The weight that survived the last full collection.
+    /// Half the weight at which the old objects are examined. It is mostly what survived the last full collection.
     live_weight: u64,
 }
 
@@ -77,8 +80,18 @@ impl Pace {
         ]
     }
 
-    pub(super) fn after_full_collection(count: u64, weight: u64) -> Self {
-        Self { old_count: count, old_weight: weight, live_weight: weight, ..Self::default() }
+    /// The old objects may double in weight, unless most of that is text and numbers. Those may well be shared, and cost
+    /// a search nothing. `searched` gives the weight without them.
+    pub(super) fn after_full_collection(count: u64, weight: u64, searched: impl FnOnce() -> u64) -> Self {
+        let is_light = weight <= HEAVY.saturating_add(count.saturating_mul(HEAVY / WIDEST_WINDOW as u64));
+        let growth =
+            if is_light { weight } else { searched().saturating_mul(TURNOVER).saturating_add(HEAVY).min(weight) };
+        Self { old_count: count, old_weight: weight, live_weight: weight.midpoint(growth), ..Self::default() }
+    }
+
+    /// How many objects have been made since the last full collection, more or less.
+    pub(super) fn made(&self) -> u64 {
+        self.made_since_full.wrapping_add(self.made_since_young)
     }
 
     #[inline]

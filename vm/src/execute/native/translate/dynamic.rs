@@ -174,8 +174,19 @@ impl Translator<'_, '_> {
                 let element = if column == Column::ArrayStride {
                     translator.any_element(block, stride, key_word, slow)
                 } else {
-                    let key = translator.key_of_word(key_word, key_type, known_word, slow);
-                    let entry = translator.find_entry(block, stride, &key, slow);
+                    let (key_address, key) = (
+                        translator.plus(key, WORD.into()),
+                        translator.key_of_word(key_word, key_type, known_word, slow),
+                    );
+                    let entry = match access {
+                        Access::Read => translator.find_entry(block, stride, &key, slow),
+                        Access::Write => {
+                            let element = translator.look_up(Column::Element, container.ty);
+                            let are_vars = translator.ins().icmp_imm_u(IntCC::Equal, element, i64::from(TypeId::VAR.0));
+                            let are_vars = translator.ins().uextend(I64, are_vars);
+                            translator.find_or_add_entry((block, stride, are_vars), (&key, key_address), slow)
+                        }
+                    };
                     translator.plus(entry, i64::from(MapLayout::KEY_OFFSET + translator.types.size(key_type)))
                 };
                 translator.jump(found, &[element]);

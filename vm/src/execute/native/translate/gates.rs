@@ -20,21 +20,21 @@ use crate::execute::native::glue::{self, TRUSTED, field};
 /// This many instructions of a loop count as a unit of fuel when they run on lanes.
 const INSTRUCTIONS_FOR_A_UNIT: u64 = 128;
 
-impl Translator<'_, '_> {
-    /// It is an instruction's last operand.
-    fn kernel_of(&self, value: ir::Value) -> KernelId {
-        let number = self.function.insts[value].args.last().and_then(|&last| self.function.constant(last));
-        KernelId(number.expect("a gate names its kernel") as u32)
-    }
+/// It is an instruction's last operand.
+pub fn kernel_of(function: &ir::Function, value: ir::Value) -> KernelId {
+    let number = function.insts[value].args.last().and_then(|&last| function.constant(last));
+    KernelId(number.expect("a gate names its kernel") as u32)
+}
 
+impl Translator<'_, '_> {
     pub(super) fn least_distance(&mut self, value: ir::Value) -> Value {
-        let state = &self.executable.kernels[self.kernel_of(value)];
+        let state = &self.executable.kernels[kernel_of(self.function, value)];
         let address = self.constant(Self::address_of(&state.least_distance));
         self.read(address, 0)
     }
 
     pub(super) fn run_lanes(&mut self, value: ir::Value) -> Value {
-        let (id, words) = (self.kernel_of(value), self.operand(value, 0));
+        let (id, words) = (kernel_of(self.function, value), self.operand(value, 0));
         let kernel = &self.executable.program.loops.kernels[id];
         self.with_fast_path(value, Frequency::Common, |translator, ways| {
             let [bound, counter] =

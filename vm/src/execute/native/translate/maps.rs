@@ -199,40 +199,81 @@ impl<'t> Translator<'t, '_> {
         self.with_fast_path(value, Frequency::Occasional, |translator, ways| {
             let [map, key_address, new] = [0, 1, 2].map(|at| translator.operand(value, at));
             let block = translator.unique_block(map, ways.slow);
-            translator.leave_if_pinned(block, ways.slow);
-            let (used, capacity) = (translator.ins().uload32(TRUSTED, block, EXTRA), translator.read(block, CAPACITY));
-            let is_full = translator.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, used, capacity);
-            translator.leave_if(is_full, ways.slow);
+            let used = translator.next_entry_number(block, ways.slow);
             let key = translator.key(value, layout.key, ways.slow);
-            let mut counted = Vec::new();
-            for &(offset, leaf) in &key {
-                if let Leaf::Text(Short::Loaded { .. }) = leaf {
-                    counted.push(translator.read(key_address, offset as i32));
-                    translator.leave_if_pinned(counted[counted.len() - 1], ways.slow);
-                }
-            }
+            let counted = translator.texts_to_share(&key, key_address, ways.slow);
             let (hash, stride) = (translator.hash(&key), translator.constant(layout.stride.into()));
             let Search { found, vacant } = translator.search(block, stride, &key, hash);
             translator.builder.switch_to_block(found);
             translator.jump(ways.slow, &[]);
 
             let cell = translator.receive(vacant);
-            translator.ins().istore32(TRUSTED, used, cell, 0);
-            let entry = translator.entry(block, used, layout);
-            translator.write(entry, 0, hash);
+            let entry = translator.append_entry(block, stride, used, cell, hash);
             let [own_key, own_value] =
                 [MapLayout::KEY_OFFSET, layout.value_offset].map(|offset| translator.plus(entry, offset.into()));
             translator.move_bytes(own_key, key_address, translator.types.size(layout.key));
             translator.move_bytes(own_value, new, translator.types.size(layout.value));
-            let (more_used, length) = (translator.plus(used, 1), translator.read(block, LENGTH));
-            translator.ins().istore32(TRUSTED, more_used, block, EXTRA);
-            let longer = translator.plus(length, 1);
-            translator.write(block, LENGTH, longer);
-            for text in counted {
-                translator.add_count(text);
-            }
+            counted.into_iter().for_each(|text| translator.add_count(text));
             translator.constant(0)
         })
+    }
+
+    /// The address of the entry with the key that a `var` holds, in a map that is unique. If there is none and the
+    /// map's values `are_vars`, one is added with a null.
+    pub(super) fn find_or_add_entry(
+        &mut self,
+        (block, stride, are_vars): (Value, Value, Value),
+        (key, key_address): (&Key<'_>, Value),
+        slow: Block,
+    ) -> Value {
+        let hash = self.hash(key);
+        let Search { found, vacant } = self.search(block, stride, key, hash);
+        let cell = self.receive(vacant);
+        self.leave_if_equal(are_vars, 0, slow);
+        let (used, counted) = (self.next_entry_number(block, slow), self.texts_to_share(key, key_address, slow));
+        let entry = self.append_entry(block, stride, used, cell, hash);
+        let (word, null) = (self.read(key_address, 0), self.constant(0));
+        for (at, word) in (0..).zip([word, null, null]) {
+            self.write(entry, MapLayout::KEY_OFFSET as i32 + 8 * at, word);
+        }
+        counted.into_iter().for_each(|text| self.add_count(text));
+        self.jump(found, &[entry]);
+        self.receive(found)
+    }
+
+    /// Leaves unless the map can take another entry as it is.
+    fn next_entry_number(&mut self, block: Value, slow: Block) -> Value {
+        self.leave_if_pinned(block, slow);
+        let (used, capacity) = (self.ins().uload32(TRUSTED, block, EXTRA), self.read(block, CAPACITY));
+        let is_full = self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, used, capacity);
+        self.leave_if(is_full, slow);
+        used
+    }
+
+    /// The blocks of a key of which a copy must take a count.
+    fn texts_to_share(&mut self, key: &Key<'_>, address: Value, slow: Block) -> Vec<Value> {
+        let mut texts = Vec::new();
+        for &(offset, leaf) in key {
+            if let Leaf::Text(Short::Loaded { .. }) = leaf {
+                let text = self.read(address, offset as i32);
+                self.leave_if_pinned(text, slow);
+                texts.push(text);
+            }
+        }
+        texts
+    }
+
+    /// Links a new entry into a vacant cell, and gives its address. It has no key or value yet.
+    fn append_entry(&mut self, block: Value, stride: Value, number: Value, cell: Value, hash: Value) -> Value {
+        self.ins().istore32(TRUSTED, number, cell, 0);
+        let (data, distance) = (self.read(block, DATA), self.strides(number, stride));
+        let entry = self.ins().iadd(data, distance);
+        self.write(entry, 0, hash);
+        let (used, length) = (self.plus(number, 1), self.read(block, LENGTH));
+        self.ins().istore32(TRUSTED, used, block, EXTRA);
+        let longer = self.plus(length, 1);
+        self.write(block, LENGTH, longer);
+        entry
     }
 
     fn entry(&mut self, block: Value, number: Value, layout: MapLayout) -> Value {

@@ -10,6 +10,7 @@ use cranelift_frontend::Variable;
 use super::runtime_calls::Frequency;
 use super::{Translator, type_of};
 use crate::execute::native::columns::Column;
+use crate::execute::native::fills::pushed;
 use crate::execute::native::glue::TRUSTED;
 use crate::memory::offsets::{CAPACITY, DATA, LENGTH};
 
@@ -192,7 +193,26 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn push(&mut self, value: ir::Value) -> Value {
-        self.with_fast_path(value, Frequency::Occasional, |translator, ways| translator.grow_by_one(value, ways.slow))
+        let element = self.function.insts[value].ty;
+        let shapes = &self.executable.shapes;
+        let stride =
+            shapes[element].array.map(|array| &shapes[array]).filter(|it| it.least_room == 0).map(|it| it.stride);
+        self.with_fast_path(value, Frequency::Occasional, |translator, ways| {
+            let Some(stride) = stride.filter(|_| element != TypeId::CHAR) else {
+                return translator.grow_by_one(value, ways.slow);
+            };
+            let full = translator.cold_block();
+            let (room, pushed_quickly) = (translator.grow_by_one(value, full), translator.new_block());
+            translator.jump(pushed_quickly, &[]);
+            translator.aside(full, |translator| {
+                let operands = [translator.operand(value, 0), translator.constant(stride.into())];
+                let room = translator.call_routine(pushed, &operands, ways.slow);
+                translator.read_length_again(value);
+                translator.jump(ways.done, &[room]);
+            });
+            translator.builder.switch_to_block(pushed_quickly);
+            room
+        })
     }
 
     /// The address of a new last element.

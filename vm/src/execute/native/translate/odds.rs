@@ -3,10 +3,13 @@
 use abreast_compiler::arith::Binary;
 use abreast_compiler::id::Table;
 use abreast_compiler::ir::flow::Flow;
-use abreast_compiler::ir::{Block, BlockId, Exit, Function, Inst, Module, Op, Purpose, Value};
+use abreast_compiler::ir::{Block, BlockId, Exit, Function, Inst, Module, Op, Primitive, Purpose, Value};
 use abreast_compiler::is_fallback;
 use abreast_compiler::types::TypeId;
 use hashbrown::HashSet;
+
+use super::gates::kernel_of;
+use crate::execute::executable::Executable;
 
 pub struct Odds {
     /// It runs only after an error, ends in one, or is what a `var` falls back on.
@@ -22,7 +25,8 @@ pub struct Odds {
 }
 
 impl Odds {
-    pub fn new(module: &Module, function: &Function, flow: &Flow) -> Self {
+    pub fn new(executable: &Executable, function: &Function, flow: &Flow) -> Self {
+        let module = &executable.program.module;
         let count = function.blocks.len();
         let numeric_tags = function.placed().filter_map(|value| match function.insts[value] {
             Inst { op: Op::Binary(Binary::Equal), ref args, .. }
@@ -52,6 +56,7 @@ impl Odds {
                 odds.is_cold[id] = block.is_rare
                     || matches!(block.exit, Exit::Unwind | Exit::Unreachable)
                     || is_fallback(function, flow, id)
+                    || calls_idle_kernel(executable, function, block)
                     || is_second_guess(function, flow, id)
                     || (calls_rare(module, function, block) && is_one_of_several(function, flow, id));
                 pending.extend(block.exit.edges().iter().map(|edge| edge.block));
@@ -83,6 +88,12 @@ impl Odds {
 fn calls_rare(module: &Module, function: &Function, block: &Block) -> bool {
     let is_rare = |op| matches!(op, Op::Call(callee) if module.functions[callee].purpose == Purpose::Rare);
     block.insts.iter().any(|&value| is_rare(function.insts[value].op))
+}
+
+/// Whether the block calls the kernel of a loop that has been short so far, or is to stay scalar.
+fn calls_idle_kernel(executable: &Executable, function: &Function, block: &Block) -> bool {
+    let calls = block.insts.iter().filter(|&&value| function.insts[value].op == Op::Primitive(Primitive::RunLanes));
+    calls.map(|&call| kernel_of(function, call)).any(|kernel| executable.kernels[kernel].is_idle())
 }
 
 fn is_one_of_several(function: &Function, flow: &Flow, block: BlockId) -> bool {
