@@ -58,9 +58,16 @@ struct Candidate {
     entry: OnceLock<Entry>,
 }
 
+/// A unit that has become hot, when so many others had been compiled.
+#[derive(Clone, Copy)]
+struct Request {
+    unit: Unit,
+    compiled_before: u32,
+}
+
 #[derive(Default)]
 struct Queue {
-    units: VecDeque<Unit>,
+    requests: VecDeque<Request>,
     has_thread: bool,
 }
 
@@ -77,6 +84,7 @@ pub struct NativeCode {
     loops: Vec<Candidate>,
     queue: Mutex<Queue>,
     backend: Mutex<Backend>,
+    compiled: AtomicU32,
 }
 
 impl NativeCode {
@@ -86,6 +94,7 @@ impl NativeCode {
             loops: program.bytecode.loop_starts.iter().map(|_| Candidate::default()).collect(),
             queue: Mutex::default(),
             backend: Mutex::default(),
+            compiled: AtomicU32::new(0),
         }
     }
 
@@ -103,8 +112,12 @@ impl NativeCode {
 }
 
 impl Executable {
-    fn compile(&self, unit: Unit, vectors: Vectors) {
+    fn compile(&self, Request { unit, compiled_before }: Request, vectors: Vectors) {
         let backend = &mut *self.native.backend.lock();
+        // A loop that has had to wait may be over, or in code that has been compiled meanwhile. It must get hot again.
+        if matches!(unit, Unit::Loop(_)) && self.native.compiled.load(Relaxed) != compiled_before {
+            return self.native.candidate(unit).heat.store(0, Relaxed);
+        }
         // It counts as spent meanwhile, so that a compiler that panics is never used again.
         if self.native.candidate(unit).entry.get().is_some() || std::mem::replace(&mut backend.is_spent, true) {
             return;
@@ -116,14 +129,15 @@ impl Executable {
         if let Ok(Some(made)) = attempt {
             made.into_iter().for_each(|(unit, entry)| _ = self.native.candidate(unit).entry.set(entry));
             backend.is_spent = false;
+            self.native.compiled.fetch_add(1, Relaxed);
         }
     }
 
     /// Takes the next unit that waits, or records that the compiling thread ends.
-    fn next_unit(&self) -> Option<Unit> {
+    fn next_request(&self) -> Option<Request> {
         let mut queue = self.native.queue.lock();
-        queue.has_thread = !queue.units.is_empty();
-        queue.units.pop_front()
+        queue.has_thread = !queue.requests.is_empty();
+        queue.requests.pop_front()
     }
 }
 
@@ -180,31 +194,32 @@ impl Machine<'_> {
         let heat = if is_eager { HOT } else { heat * if is_stressed { STRESS_FACTOR } else { 1 } };
         let total = &self.executable.native.candidate(unit).heat;
         let before = total.fetch_update(Relaxed, Relaxed, |total| (total < HOT).then_some(total + heat));
+        let request = Request { unit, compiled_before: self.executable.native.compiled.load(Relaxed) };
         match before {
             Ok(before) if before + heat < HOT => {}
             // In a parallel loop no core is idle, so a thread of its own would only have to wait its turn.
             Ok(_) if is_eager || is_stressed || self.task.is_some() => {
-                stacker::grow(COMPILER_STACK, || self.executable.compile(unit, self.shared.settings.vectors))
+                stacker::grow(COMPILER_STACK, || self.executable.compile(request, self.shared.settings.vectors))
             }
-            Ok(_) => self.compile_meanwhile(unit),
+            Ok(_) => self.compile_meanwhile(request),
             // Another thread is at it.
             Err(_) if is_eager => drop(self.executable.native.backend.lock()),
             Err(_) => {}
         }
     }
 
-    fn compile_meanwhile(&self, unit: Unit) {
+    fn compile_meanwhile(&self, request: Request) {
         let mut queue = self.executable.native.queue.lock();
-        queue.units.push_back(unit);
+        queue.requests.push_back(request);
         if !queue.has_thread {
             // The thread keeps the program only while it compiles one unit.
             let executable = std::sync::Arc::downgrade(&self.shared.executable);
             let vectors = self.shared.settings.vectors;
             let work = move || {
                 while let Some(executable) = executable.upgrade()
-                    && let Some(unit) = executable.next_unit()
+                    && let Some(request) = executable.next_request()
                 {
-                    executable.compile(unit, vectors);
+                    executable.compile(request, vectors);
                 }
             };
             let thread = std::thread::Builder::new().name("abreast-compiler".into()).stack_size(COMPILER_STACK);

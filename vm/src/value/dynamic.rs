@@ -166,7 +166,8 @@ impl<R: Runner> Values<'_, R> {
 
     pub unsafe fn operate(&mut self, result: Address, symbol: &[u8], operands: [Address; 2]) -> Outcome {
         let (types, [left, right]) = (self.types, operands.map(|var| word_of(var)));
-        let operator = BinaryOperator::ON_VALUES.into_iter().find(|operator| operator.symbol().as_bytes() == symbol);
+        // Comparing the slices would call `memcmp` for each.
+        let operator = BinaryOperator::ON_VALUES.into_iter().find(|it| it.symbol().as_bytes().iter().eq(symbol));
         for text in [left, right].into_iter().filter(|operand| operand.ty == TypeId::STRING) {
             self.runner.take_steps(text.address.block().length() / BYTES_IN_A_STEP)?;
         }
