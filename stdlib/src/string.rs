@@ -90,9 +90,12 @@ pub fn bind(bindings: &mut Bindings) {
                 }
             }),
         )
-        .pure_function("string::lines", |call: &Call<'_>, text: Text<'_>| {
-            pieces(call, text.0, || text.0.split_inclusive(|&byte| byte == b'\n').map(without_line_end))
-        })
+        .pure_function(
+            "string::lines",
+            Direct(direct::lines, |call: &Call<'_>, text: Text<'_>| {
+                pieces(call, text.0, || text.0.split_inclusive(|&byte| byte == b'\n').map(without_line_end))
+            }),
+        )
         .pure_function("string::trim", Direct(direct::trimmed, |text: Text<'_>| Bytes(trim(text.0).to_vec())))
         .pure_function("string::trim", |call: &Call<'_>, text: Text<'_>, chars: Text<'_>| {
             trim_any(call, text.0, chars.0).map(|trimmed| Bytes(trimmed.to_vec()))

@@ -63,7 +63,7 @@ fn redraw(visits: &[Visit], rng: &mut Rng) -> Summary {
         lengths.push(visit.seconds);
         spend += visit.spend;
     }
-    lengths.sort_by(f64::total_cmp);
+    lengths.sort_unstable_by(f64::total_cmp);
     Summary { mean_spend: spend / visits.len() as f64, median_seconds: quantile(&lengths, 0.5) }
 }
 

@@ -82,8 +82,10 @@ fn visits_of(mut clicks: Vec<Click>) -> Vec<Visit> {
 }
 
 fn by_shopper(clicks: Vec<Click>) -> HashMap<i64, Vec<Click>> {
+    let share = clicks.len().div_ceil(rayon::current_num_threads());
     clicks
         .into_par_iter()
+        .with_min_len(share / 2)
         .fold(HashMap::new, |mut groups: HashMap<i64, Vec<Click>>, click| {
             groups.entry(click.shopper).or_default().push(click);
             groups

@@ -72,8 +72,9 @@ fn solve(matrix: &mut [Vec<f64>], mut values: Vec<f64>) -> Vec<f64> {
     for pivot in 0..n {
         for row in pivot + 1..n {
             let factor = matrix[row][pivot] / matrix[pivot][pivot];
-            for column in pivot..n {
-                matrix[row][column] -= factor * matrix[pivot][column];
+            let (above, below) = matrix.split_at_mut(row);
+            for (cell, source) in below[0][pivot..].iter_mut().zip(&above[pivot][pivot..]) {
+                *cell -= factor * source;
             }
             values[row] -= factor * values[pivot];
         }

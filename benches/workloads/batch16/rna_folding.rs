@@ -43,8 +43,10 @@ fn fold(strand: &[u8]) -> Fold {
                 continue;
             }
             let inside = gain + best[(from + 1) * stride + mate];
-            for to in mate + 1..stride {
-                best[from * stride + to] = best[from * stride + to].max(inside + best[(mate + 1) * stride + to]);
+            let (above, below) = best.split_at_mut((mate + 1) * stride);
+            let row = &mut above[from * stride..][mate + 1..stride];
+            for (cell, rest) in row.iter_mut().zip(&below[mate + 1..stride]) {
+                *cell = (*cell).max(inside + rest);
             }
         }
     }

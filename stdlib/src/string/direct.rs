@@ -3,7 +3,7 @@
 use abreast_vm::host::{MOST_DIRECT_BYTES, Pieces, TextBuffer};
 use memchr::memmem;
 
-use super::{is_space, parse, trim};
+use super::{is_space, parse, trim, without_line_end};
 
 fn short(text: &[u8]) -> Option<&[u8]> {
     (text.len() <= MOST_DIRECT_BYTES).then_some(text)
@@ -67,13 +67,25 @@ pub fn words(text: &[u8]) -> Option<Pieces<impl Iterator<Item = &[u8]>>> {
     Some(Pieces { most: spaces + 1, pieces: text.split(is_space).filter(|piece| !piece.is_empty()) })
 }
 
-pub fn split<'t>(text: &'t [u8], separator: &[u8]) -> Option<Pieces<impl Iterator<Item = &'t [u8]> + use<'t>>> {
-    let &[byte] = separator else { return None };
-    let (mut ends, mut start) = (Places::new(short(text)?, byte), 0);
-    let most = memchr::memchr_iter(byte, text).count() + 1;
+pub fn split<'t>(text: &'t [u8], separator: &'t [u8]) -> Option<Pieces<impl Iterator<Item = &'t [u8]>>> {
+    const LONGEST_SEPARATOR: usize = 8;
+    let (&first, rest) = separator.split_first().filter(|_| separator.len() <= LONGEST_SEPARATOR)?;
+    let (mut ends, mut start) = (Places::new(short(text)?, first), 0);
+    let most = memchr::memchr_iter(first, text).count().min(text.len() / separator.len()) + 1;
     let pieces = std::iter::from_fn(move || {
-        let end = ends.next().unwrap_or(text.len());
-        text.get(std::mem::replace(&mut start, end + 1)..end)
+        let is_separator = |&at: &usize| rest.is_empty() || (at >= start && begins_with(&text[at + 1..], rest));
+        let end = ends.find(is_separator).unwrap_or(text.len());
+        text.get(std::mem::replace(&mut start, end + separator.len())..end)
+    });
+    Some(Pieces { most, pieces })
+}
+
+pub fn lines(text: &[u8]) -> Option<Pieces<impl Iterator<Item = &[u8]>>> {
+    let (mut ends, mut start) = (Places::new(short(text)?, b'\n'), 0);
+    let most = memchr::memchr_iter(b'\n', text).count() + 1;
+    let pieces = std::iter::from_fn(move || {
+        let end = ends.next().map_or(text.len(), |at| at + 1);
+        text.get(std::mem::replace(&mut start, end)..end).filter(|line| !line.is_empty()).map(without_line_end)
     });
     Some(Pieces { most, pieces })
 }

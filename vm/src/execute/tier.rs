@@ -24,11 +24,17 @@ use crate::execute::native::{Compiler, Entry};
 /// The heat of a call from outside the interpreter, of a sample, and of code that is worth compiling: about half a
 /// millisecond of interpreting.
 pub const CALL_HEAT: u32 = 1;
-pub const SAMPLE_HEAT: u32 = 32;
+const SAMPLE_HEAT: u32 = 32;
 const HOT: u32 = 64 * SAMPLE_HEAT;
 /// How many times as fast code gets hot under stress.
 const STRESS_FACTOR: u32 = 16;
 const COMPILER_STACK: usize = 16 << 20;
+
+/// Samples come after so many rounds or calls. So one that finds long code running stands for more time.
+pub fn sample_heat(instructions: usize) -> u32 {
+    const USUAL_LENGTH: usize = 10;
+    SAMPLE_HEAT * (instructions / USUAL_LENGTH).clamp(1, 8) as u32
+}
 
 /// Which code runs a script. All give the same results, to the bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -169,15 +175,15 @@ impl Machine<'_> {
     }
 
     /// Takes a sample at an instruction that the interpreter jumps back to, and gives the code that goes on from there.
-    pub fn native_loop(&self, instruction: u32) -> Option<Entry> {
+    pub fn native_loop(&self, instruction: u32, heat: u32) -> Option<Entry> {
         let program = &self.executable.program;
         let number = program.bytecode.loop_start_at(instruction).filter(|_| self.uses_native())?;
         // Most functions are soon called again. Only a loop that outlasts that needs an entry of its own.
         let function = program.bytecode.origins[instruction as usize].function;
         if function != program.module.main {
-            self.warm(Unit::Function(function), SAMPLE_HEAT)?;
+            self.warm(Unit::Function(function), heat)?;
         }
-        self.warm(Unit::Loop(number), SAMPLE_HEAT)
+        self.warm(Unit::Loop(number), heat)
     }
 
     #[inline]

@@ -17,14 +17,14 @@
 
 pub mod cell;
 mod claims;
-mod compare;
+pub mod compare;
 mod convert;
 mod copy;
 mod cycles;
 mod display;
 mod drop;
 mod dynamic;
-mod format;
+pub mod format;
 mod free;
 pub mod graph;
 mod keys;

@@ -51,6 +51,12 @@ pub unsafe fn append(allocator: &mut Allocator, string: Address, text: &[u8]) ->
         extend(block, text);
         return true;
     }
+    if block == Block::empty() && (1..=FIRST_ROOM / 2).contains(&(text.len() as u64)) {
+        let Some(new) = with_room(allocator, FIRST_ROOM).or_else(|| allocator.refuse_again()) else { return false };
+        extend(new, text);
+        string.set_block(new);
+        return true;
+    }
     append_to_new_block(allocator, string, text)
 }
 

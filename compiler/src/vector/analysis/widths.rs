@@ -204,6 +204,8 @@ fn wanting_range(round: &Round, totals: &Totals) -> Table<Value, bool> {
                     Op::Binary(Add | Subtract | Multiply) => true,
                     Op::Binary(Divide | Remainder) => function.constant(inst.args[1]).is_none(),
                     Op::Unary(Unary::IntToFloat | Unary::IntToFloat32 | Unary::Abs | Unary::Negate) => true,
+                    // A sum of `int32`s that goes back into one would otherwise need lanes twice as wide.
+                    Op::Unary(Unary::IntToInt32) => function.insts[inst.args[0]].op != Op::Load,
                     Op::Binary(WrapAdd | WrapSubtract | Min | Max | ShiftRight) | Op::Select => wants[value],
                     _ => false,
                 };

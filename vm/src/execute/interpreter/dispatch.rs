@@ -10,6 +10,7 @@ use super::Top;
 use super::stack::has_native_stack;
 use crate::execute::Operands;
 use crate::execute::machine::Machine;
+use crate::execute::tier::sample_heat;
 use crate::memory::{Address, Block};
 use crate::value::{Outcome, Stop, Typed};
 
@@ -573,7 +574,8 @@ impl Machine<'_> {
     unsafe fn go_back(&mut self, at: *const Instruction, frame: *mut u64) -> *const Instruction {
         let target = at.offset((*at).target().map_or(0, |target| target.0 as isize));
         let number = target.offset_from_unsigned(self.executable.program.bytecode.instructions.as_ptr());
-        let Some(entry) = self.native_loop(number as u32).filter(|_| self.pending_abort.is_none()) else {
+        let heat = sample_heat(at.offset_from(target).unsigned_abs());
+        let Some(entry) = self.native_loop(number as u32, heat).filter(|_| self.pending_abort.is_none()) else {
             return target;
         };
         let [instruction, start] = [at.expose_provenance(), frame.expose_provenance()].map(|word| word as u64);

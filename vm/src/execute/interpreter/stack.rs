@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use crate::control::{Cause, Limit};
 use crate::execute::Operands;
 use crate::execute::machine::Machine;
-use crate::execute::tier::{CALL_HEAT, SAMPLE_HEAT};
+use crate::execute::tier::{CALL_HEAT, sample_heat};
 use crate::memory::{Address, Allocator};
 use crate::value::{Outcome, Typed};
 
@@ -215,7 +215,9 @@ impl Machine<'_> {
         let arguments = SmallVec::<[u64; 8]>::from_slice(arguments.words());
         if is_due {
             self.poll().inspect_err(|_| self.drop_arguments(function, &arguments))?;
-            self.native_function(function, SAMPLE_HEAT);
+            let code = self.executable.program.bytecode.functions[function];
+            // A call runs only some of its function's paths.
+            self.native_function(function, sample_heat((code.end - code.start) as usize / 2));
         }
         self.call(function, &arguments)
     }

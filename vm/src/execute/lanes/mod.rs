@@ -292,7 +292,7 @@ impl Machine<'_> {
     /// Tells whether it has done the first.
     #[cold]
     fn recover(&self, gate: &Gate<'_>, record: &mut Record, reason: Reason) -> bool {
-        let Some(failed) = record.version.clone() else { return false };
+        let Some(failed) = &record.version else { return false };
         record.overruns += u32::from(reason == Reason::Polled);
         let is_worth_revising = match reason {
             Reason::Word | Reason::Size(_) | Reason::Ragged(_) | Reason::LogIsFull => true,
@@ -303,8 +303,8 @@ impl Machine<'_> {
             _ => false,
         };
         if is_worth_revising {
-            let next = self.revised_version(gate.id, &gate.all_words(), &failed, reason);
-            if next.as_ref().is_none_or(|next| !Arc::ptr_eq(next, &failed)) {
+            let next = self.revised_version(gate.id, &gate.all_words(), failed, reason);
+            if next.as_ref().is_none_or(|next| !Arc::ptr_eq(next, failed)) {
                 *record = Record { version: next, ..Record::default() };
                 return true;
             }

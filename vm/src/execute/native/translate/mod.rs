@@ -289,6 +289,7 @@ impl<'t, 'f> Translator<'t, 'f> {
             Reserve => self.reserve(value),
             Swap => self.exchange(value),
             Append => self.append(value),
+            Format => self.format(value),
             Order => self.order(value),
             Equal if ty == TypeId::STRING => self.texts_equal(value),
             Equal if ty == TypeId::VAR => self.vars_equal(value),

@@ -11,6 +11,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::Translator;
 use super::runtime_calls::{Frequency, Ways};
+use crate::execute::Routine;
 use crate::execute::native::appends;
 use crate::execute::native::glue::TRUSTED;
 use crate::memory::offsets::{DATA, LENGTH};
@@ -206,6 +207,21 @@ impl<'t> Translator<'t, '_> {
         });
         let (by_byte, by_length) = (self.ins().isub(bytes[0], bytes[1]), self.ins().isub(one_length, other_length));
         self.ins().select(differing, by_byte, by_length)
+    }
+
+    pub(super) fn format(&mut self, value: ir::Value) -> Value {
+        let inst = &self.function.insts[value];
+        let spec = self.function.constant(inst.args[2]).map(|at| &self.executable.program.module.specs[at as usize]);
+        let (routine, spec): (Routine, _) = match (inst.ty, spec.filter(|spec| spec.zero || spec.width == 0)) {
+            (TypeId::INT, Some(spec)) => (appends::formatted_int, spec),
+            (TypeId::FLOAT, Some(spec)) => (appends::formatted_float, spec),
+            _ => return self.perform(value, Frequency::Common),
+        };
+        self.with_fast_path(value, Frequency::Occasional, |translator, ways| {
+            let [string, source] = [0, 1].map(|at| translator.operand(value, at));
+            let (word, spec) = (translator.read(source, 0), translator.constant(Self::address_of(spec)));
+            translator.call_routine(routine, &[string, word, spec], ways.slow)
+        })
     }
 
     pub(super) fn append(&mut self, value: ir::Value) -> Value {
