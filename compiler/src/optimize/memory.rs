@@ -114,6 +114,8 @@ impl<'m> Memory<'m> {
             Op::Retain | Op::RetainVar => clobbers.shares = true,
             Op::Release | Op::ReleaseVar => clobbers.is_wild |= self.context.module.types.has_destructors(),
             Op::Stream => {}
+            // A kernel only stores numbers. It bails out where an array would have to be copied.
+            Op::Primitive(Primitive::RunLanes) => clobbers.is_overfull = true,
             Op::Primitive(Primitive::Equal) if inst.ty == TypeId::STRING => {}
             Op::Primitive(_) if let Some(ty) = self.only_resized(function, value) => {
                 list(&mut clobbers.stored, self.location(function, inst.args[0], ty));
