@@ -169,3 +169,12 @@ fn keeping_an_object_alive_for_a_call_takes_no_lease() {
     let listing = engine().compile("test.ab", text).unwrap().dump_ir();
     assert!(listing.contains("Retain") && !listing.contains("OpenLease"), "{listing}");
 }
+
+#[test]
+fn a_write_through_an_accessor_pins_nothing() {
+    let text = "class Grid { array<int> cells = array<int>(9); int& at(int index) { return cells[index]; } }
+        int work(int index) { Grid grid; deque<int> line; line.push_back(1); grid.at(index) += 2; line[0] -= 1; return line[0]; }
+        print(parallel_tabulate(9, work));";
+    let code = engine().compile("test.ab", text).unwrap().dump_ir();
+    assert!(code.contains("Unshare") && !code.contains("OpenLease") && !code.contains("Claim"), "{code}");
+}

@@ -305,6 +305,8 @@ pub struct Function {
     pub resumes: Option<coroutine::Frame>,
     /// It is a top level that is too brief to be worth optimizing, or running on lanes.
     pub is_brief: bool,
+    /// It returns a reference that can be written, so it has made the containers around that place unique.
+    pub gives_writable: bool,
 }
 
 impl Function {

@@ -38,7 +38,8 @@ impl<'p> Lowerer<'p> {
     pub(super) fn function(&mut self, source_id: FuncId, id: FuncId, access: Access) {
         let source = &self.program.functions[source_id];
         self.readiness.enter(source_id);
-        self.build_function(source, id, header(source), |lowerer| {
+        let gives_writable = source.returns_reference && access == Access::Write;
+        self.build_function(source, id, ir::Function { gives_writable, ..header(source) }, |lowerer| {
             if source.returns_reference {
                 lowerer.state.result_loan = Some((lowerer.parameter(Role::Scalar, TypeId::INT, "lease"), access));
                 let is_wide = lowerer.types().binds_wide(source.result);

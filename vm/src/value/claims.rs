@@ -14,6 +14,8 @@ pub struct Claims {
     element: u64,
     /// The start and the end of each stretch. No two overlap.
     stretches: BTreeMap<u64, u64>,
+    /// What was added last. A loop often claims one place again and again.
+    latest: Range<u64>,
     /// The most stretches that any element has had. The memory cap counts that many until the task ends.
     most: u64,
 }
@@ -23,13 +25,19 @@ impl Claims {
     pub fn of(&mut self, element: u64) -> &mut Self {
         if std::mem::replace(&mut self.element, element) != element {
             self.stretches.clear();
+            self.latest = 0..0;
         }
         self
     }
 
     /// Gives by how much [`Self::bytes`] has grown.
     #[must_use]
-    pub fn add(&mut self, Range { mut start, mut end }: Range<u64>) -> u64 {
+    #[inline]
+    pub fn add(&mut self, stretch: Range<u64>) -> u64 {
+        if std::mem::replace(&mut self.latest, stretch.clone()) == stretch { 0 } else { self.insert(stretch) }
+    }
+
+    fn insert(&mut self, Range { mut start, mut end }: Range<u64>) -> u64 {
         // A part of a part is claimed already.
         if self.stretches.range(..=start).next_back().is_some_and(|(_, &last)| end <= last) {
             return 0;

@@ -1,10 +1,11 @@
 //! Equality: structural on values, identity on handles, and by `operator==` for a class that has one.
 
 use abreast_compiler::types::{Type, TypeId, Types};
+use smallvec::SmallVec;
 
 use super::cell::identity;
 use super::walk::{Parts, STEP_WEIGHT};
-use super::{Outcome, Place, Runner, Values, held_by, same_bytes, text};
+use super::{Outcome, Place, Runner, Typed, Values, held_by, same_bytes, text};
 use crate::memory::{Address, Block};
 
 /// A number's value, exactly.
@@ -40,6 +41,8 @@ enum Pair {
     ByKey(Parts, Block, TypeId),
 }
 
+type Open = SmallVec<[Pair; 4]>;
+
 impl Pair {
     unsafe fn in_order(types: &Types, one: Place, other: Place) -> Option<Self> {
         Some(Self::InOrder(Parts::visible(types, one)?, Parts::visible(types, other)?))
@@ -55,7 +58,7 @@ impl<R: Runner> Values<'_, R> {
     }
 
     unsafe fn equal_within(&mut self, lease: u64, one: Place, other: Place) -> Outcome<bool> {
-        let (types, mut open, mut next) = (self.types, Vec::new(), Some((one, other)));
+        let (types, mut open, mut next) = (self.types, Open::new(), Some((one, other)));
         while let Some((one, other)) = next {
             self.runner.spend(STEP_WEIGHT)?;
             if lease != 0 {
@@ -90,10 +93,62 @@ impl<R: Runner> Values<'_, R> {
         Ok(true)
     }
 
+    /// Values of only scalars and strings need no walk, and nor do arrays of them.
+    #[inline]
+    unsafe fn equal_if_plain(&mut self, one: Place, other: Address) -> Outcome<Option<bool>> {
+        const STRETCH: u64 = 1024;
+        let (types, shapes) = (self.types, self.shapes);
+        let Type::Array(element) = types[one.ty] else {
+            let leaves = shapes.plain_leaves(types, one.ty);
+            return leaves.map(|leaves| self.leaves_equal(leaves, one.address, other)).transpose();
+        };
+        let Some(leaves) = shapes.plain_leaves(types, element) else { return Ok(None) };
+        let (ones, others, stride) = (one.address.block(), other.block(), shapes[one.ty].stride);
+        if ones.length() != others.length() {
+            return Ok(Some(false));
+        }
+        for start in (0..ones.length()).step_by(STRETCH as usize) {
+            let end = ones.length().min(start + STRETCH);
+            self.runner.spend((end - start) * u64::from(stride))?;
+            for at in start..end {
+                if !self.leaves_equal(leaves, ones.element(at, stride), others.element(at, stride))? {
+                    return self.runner.take_steps(at + 1 - start).map(|()| Some(false));
+                }
+            }
+            self.runner.take_steps(end - start)?;
+        }
+        Ok(Some(true))
+    }
+
+    #[inline(always)]
+    unsafe fn leaves_equal(&mut self, leaves: &[(u32, TypeId)], one: Address, other: Address) -> Outcome<bool> {
+        for &(offset, ty) in leaves {
+            let (a, b) = (one.offset(offset.into()).typed(ty), other.offset(offset.into()).typed(ty));
+            let are_equal = match ty {
+                TypeId::INT => a.address.read::<u64>() == b.address.read::<u64>(),
+                TypeId::STRING => {
+                    self.runner.spend(a.address.block().length().min(b.address.block().length()))?;
+                    same_bytes(a.address.block().bytes(), b.address.block().bytes())
+                }
+                _ if ty.is_float() => f64::from_bits(a.scalar(self.types)) == f64::from_bits(b.scalar(self.types)),
+                _ => a.scalar(self.types) == b.scalar(self.types),
+            };
+            if !are_equal {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// Compares what two values are apart from their parts, and opens those.
-    unsafe fn equal_outside(&mut self, one: Place, other: Place, open: &mut Vec<Pair>) -> Outcome<bool> {
+    unsafe fn equal_outside(&mut self, one: Place, other: Place, open: &mut Open) -> Outcome<bool> {
         let types = self.types;
         let (a, b) = (held_by(types, one), held_by(types, other));
+        if a.ty == b.ty
+            && let Some(are_equal) = self.equal_if_plain(a, b.address)?
+        {
+            return Ok(are_equal);
+        }
         let are_enums = matches!((&types[a.ty], &types[b.ty]), (Type::Enum(_), Type::Enum(_)));
         Ok(match (Number::of(types, a).zip(Number::of(types, b)), &types[a.ty], &types[b.ty]) {
             _ if are_enums && a.ty != b.ty => false,

@@ -163,6 +163,10 @@ impl<R: Runner> Values<'_, R> {
         let Some(extra) = block.length().checked_sub(length).filter(|&extra| extra > 0) else { return Ok(()) };
         self.check_unpinned(block)?;
         let is_counted = self.types.element_of(array.ty).is_some_and(|element| self.types.traits(element).is_counted);
+        if !is_counted && block.is_unique() {
+            block.set_length(length);
+            return Ok(());
+        }
         if let Contents::Elements(element) = self.shapes[array.ty].contents
             && block.is_unique()
             && length > 0

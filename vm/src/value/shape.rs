@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use abreast_compiler::id::Table;
 use abreast_compiler::ir::Module;
 use abreast_compiler::ir::coroutine::Frame;
-use abreast_compiler::types::{ClassKind, OBJECT_HEADER_SIZE, Type, TypeId, Types};
+use abreast_compiler::types::{ClassKind, OBJECT_HEADER_SIZE, Structure, Type, TypeId, Types};
 use hashbrown::HashSet;
 
 use super::nans::FloatFields;
@@ -73,6 +73,12 @@ impl Shapes {
     #[inline]
     pub fn float_fields(&self, types: &Types, ty: TypeId) -> &FloatFields {
         self[ty].float_fields.get_or_init(|| FloatFields::new(types, ty))
+    }
+
+    /// The scalars and strings of a type whose values are equal just if those all are.
+    #[inline]
+    pub fn plain_leaves(&self, types: &Types, ty: TypeId) -> Option<&[(u32, TypeId)]> {
+        self[ty].plain_leaves.get_or_init(|| is_plain(types, ty).then(|| types.leaves(ty))).as_deref()
     }
 
     /// A script may ask for it in every round.
@@ -160,6 +166,7 @@ pub struct Shape {
     /// Those and the scalars too, once something has needed them.
     pub leaves: OnceLock<Vec<(u32, TypeId)>>,
     float_fields: OnceLock<FloatFields>,
+    plain_leaves: OnceLock<Option<Vec<(u32, TypeId)>>>,
     name: OnceLock<String>,
     /// Some of the leaves are containers, or `var`s.
     holds_containers: bool,
@@ -225,6 +232,7 @@ impl Shape {
             linked: counted.iter().copied().filter(|leaf| types.traits(leaf.1).has_links).collect(),
             leaves: OnceLock::new(),
             float_fields: OnceLock::new(),
+            plain_leaves: OnceLock::new(),
             name: OnceLock::new(),
             holds_containers: counted.iter().any(|leaf| leaf.1 == TypeId::VAR || types.is_container(leaf.1)),
             frame: None,
@@ -239,6 +247,15 @@ impl Shape {
             is_destructed,
         }
     }
+}
+
+fn is_plain(types: &Types, ty: TypeId) -> bool {
+    let Type::Object(class) = types[ty] else { return ty == TypeId::STRING || types.is_scalar(ty) };
+    let class = &types.classes[class];
+    matches!(types.structure(ty), Structure::Instance | Structure::Tuple)
+        && class.hooks.equals.is_none()
+        && class.opaque_size == 0
+        && class.fields.iter().all(|field| is_plain(types, field.ty))
 }
 
 fn is_destructed(types: &Types, ty: TypeId) -> bool {

@@ -136,11 +136,18 @@ impl<'p> Analysis<'p> {
         }
         let returned = self.apply(callee, &actuals, true);
         // The callee pins the blocks on the way to its result with the lease that is its first parameter.
+        let is_writable = matches!(callee, Callee::Function(_)) && self.context.module.functions[model].gives_writable;
         for path in &returned {
-            let blocks = (0..path.steps.len()).filter(|&at| !matches!(path.steps[at], Step::Field { .. }));
-            let blocks: Vec<_> =
-                blocks.map(|at| path.prefix(at + usize::from(path.steps[at] == Step::Inside))).collect();
-            [Access::Read, Access::Write].into_iter().for_each(|access| self.pin(values[0], &blocks, access));
+            let is_exact = !path.is_vague() && !path.is_lost();
+            for at in (0..path.steps.len()).filter(|&at| !matches!(path.steps[at], Step::Field { .. })) {
+                let block = [path.prefix(at + usize::from(path.steps[at] == Step::Inside))];
+                // What lies before a handle is only read, and so is whatever a `var` holds if that is a handle.
+                let is_unique = is_writable && is_exact && at >= path.last_crossing() && block[0].ty() != TypeId::VAR;
+                if !is_unique {
+                    self.pin(values[0], &block, Access::Read);
+                }
+                self.pin(values[0], &block, Access::Write);
+            }
         }
         returned
     }

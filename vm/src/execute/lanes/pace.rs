@@ -158,7 +158,7 @@ impl Pace {
         self.pause = if agrees { (2 * self.pause).clamp(FIRST_PAUSE, LONGEST_PAUSE) } else { FIRST_PAUSE };
         // The slower side's rounds count for as many of the other's as would have taken that long.
         let (winner, loser) = if evidence >= 0.0 { (on_lanes, as_scalars) } else { (as_scalars, on_lanes) };
-        let slowdown = libm::exp(evidence.abs()).min(MOST_SLOWDOWN);
+        let slowdown = libm::exp(evidence.abs()).clamp(1.0, MOST_SLOWDOWN);
         self.until_trial = self.pause * (winner.rounds + (loser.rounds as f64 * slowdown) as u64).max(1);
     }
 

@@ -75,6 +75,7 @@ pub fn server(work: Work) -> Server {
         Op::Primitive(CountParts),
         Op::Primitive(DynamicIndex),
         Op::Primitive(Enter),
+        Op::Primitive(Equal),
         Op::Primitive(Erase),
         Op::Primitive(Fill),
         Op::Primitive(Format),
@@ -87,7 +88,9 @@ pub fn server(work: Work) -> Server {
         Op::Primitive(Push),
         Op::Primitive(Reserve),
         Op::Primitive(RunLanes),
-        Op::Primitive(Track)
+        Op::Primitive(Track),
+        Op::Primitive(Truncate),
+        Op::Dispatch(_)
     )
 }
 

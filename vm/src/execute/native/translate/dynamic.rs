@@ -289,19 +289,33 @@ impl Translator<'_, '_> {
         block
     }
 
+    /// Drops what the `var` held, unless a reference may lead into that.
+    fn overwrite_var(&mut self, var: Value, tag: Value, word: Value, slow: Block) {
+        let (old_tag, old_word, replaceable) = (self.read(var, 0), self.read(var, WORD), self.new_block());
+        self.expect_shared(old_tag, replaceable, slow);
+        self.leave_if_pinned(old_word, slow);
+        self.continue_in(replaceable);
+        self.write_var(var, tag, word);
+        self.release_held(old_tag, old_word);
+    }
+
+    pub(super) fn replace_var(&mut self, value: ir::Value) -> Value {
+        self.with_fast_path(value, Frequency::Occasional, |translator, ways| {
+            let [var, new] = [0, 1].map(|at| translator.operand(value, at));
+            let (tag, word) = (translator.read(new, 0), translator.read(new, WORD));
+            translator.overwrite_var(var, tag, word, ways.slow);
+            word
+        })
+    }
+
     /// Stores a `var` in another, or its number in a place of the same type.
     pub(super) fn assign(&mut self, value: ir::Value) -> Value {
         self.with_fast_path(value, Frequency::Occasional, |translator, ways| {
             let [place, ty, new] = [0, 1, 2].map(|at| translator.operand(value, at));
             let (tag, word) = (translator.read(new, 0), translator.read(new, WORD));
-            let [typed, replaceable] = [(); 2].map(|()| translator.new_block());
+            let typed = translator.new_block();
             translator.expect_type(ty, TypeId::VAR, typed);
-            let (old_tag, old_word) = (translator.read(place, 0), translator.read(place, WORD));
-            translator.expect_shared(old_tag, replaceable, ways.slow);
-            translator.leave_if_pinned(old_word, ways.slow);
-            translator.continue_in(replaceable);
-            translator.write_var(place, tag, word);
-            translator.release_held(old_tag, old_word);
+            translator.overwrite_var(place, tag, word, ways.slow);
             translator.jump(ways.done, &[word]);
 
             translator.builder.switch_to_block(typed);

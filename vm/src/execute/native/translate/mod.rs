@@ -253,6 +253,7 @@ impl<'t, 'f> Translator<'t, 'f> {
             Op::Unshare | Op::UnshareBox => self.unshare(value),
             Op::Retain => self.retain(value),
             Op::RetainVar => self.retain_var(value),
+            Op::Replace if self.function.insts[value].ty == TypeId::VAR => self.replace_var(value),
             Op::Replace => self.exchange(value),
             Op::Host(function) => self.host_call(value, function),
             Op::CheckRow(_) => self.check_row(value),
