@@ -86,12 +86,20 @@ impl Uses {
             let range = extent.entry(block).or_insert(if block == home { start + 1..start + 1 } else { 0..0 });
             range.end = range.end.max(end);
             if is_new && block != home {
-                pending
-                    .extend(flow.predecessors[block].iter().map(|&from| (from, function.blocks[from].insts.len() + 1)));
+                pending.extend(flow.predecessors[block].iter().map(|&from| (from, run_before(function, from, block))));
             }
         }
         extent
     }
+}
+
+/// The end of the range of a block's code that can run before it goes to another. An error cuts the block short.
+fn run_before(function: &Function, from: BlockId, to: BlockId) -> usize {
+    let block = &function.blocks[from];
+    if block.exit.edges().iter().any(|edge| edge.block == to) || matches!(block.exit, Exit::Unwind) {
+        return block.insts.len() + 1;
+    }
+    block.insts.iter().rposition(|&value| function.can_raise(value)).map_or(block.insts.len() + 1, |at| at + 1)
 }
 
 /// What runs during a loan.
