@@ -17,7 +17,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::round::{is_draw, private_slots};
-use super::{Cause, Kernel, KernelId, Obstacle};
+use super::{Cause, Kernel, KernelId, Obstacle, cost};
 use crate::arith::Binary;
 use crate::id::{Id, Table};
 use crate::interface::Interface;
@@ -29,6 +29,8 @@ use crate::types::TypeId;
 
 /// A loop with more instructions stays scalar.
 const LARGEST: usize = 4000;
+/// A loop that is sure to take fewer would lose more by its gate than its kernel could gain.
+const FEWEST_CYCLES: f32 = 80.0;
 /// What an inner loop is taken to have, unless constants say.
 const USUAL_ROUNDS: u64 = 32;
 /// Loops with more levels inside them are left to those.
@@ -84,10 +86,15 @@ fn find_kernels(module: &mut Module, interface: &Interface, id: FuncId, region: 
     let flow = Flow::new(function);
     let loops = flow.loops();
     let ranges = LazyCell::new(|| Ranges::new(function, &flow, &module.types));
-    let has_few_rounds = |counted: &Counted| match counted.constant_rounds(function, &flow) {
-        Some(rounds) => rounds < FEWEST_ROUNDS,
-        None => function.constant(counted.bound).is_some() && counted.most_rounds(&ranges) < FEWEST_ROUNDS.into(),
+    let cycles_of = |found: &Loop| -> f32 {
+        let insts = found.blocks.iter().flat_map(|&block| &function.blocks[block].insts);
+        insts.map(|&value| cost::of_instruction(function, value)).sum()
     };
+    let has_few_rounds =
+        |counted: &Counted, found: &Loop, is_plain: bool| match counted.constant_rounds(function, &flow) {
+            Some(rounds) => rounds < FEWEST_ROUNDS || (is_plain && rounds as f32 * cycles_of(found) < FEWEST_CYCLES),
+            None => function.constant(counted.bound).is_some() && counted.most_rounds(&ranges) < FEWEST_ROUNDS.into(),
+        };
     let mut chosen = Vec::new();
     // For each header: what every round of its loop meets, and how many levels it has.
     let mut summaries: Table<BlockId, Option<(Option<Obstacle>, usize)>> = Table::filled(function.blocks.len(), None);
@@ -108,7 +115,9 @@ fn find_kernels(module: &mut Module, interface: &Interface, id: FuncId, region: 
             (_, Some(obstacle)) => Err(obstacle),
             (None, _) => whole(Cause::NotCounted),
             _ if size > LARGEST || levels > DEEPEST => whole(Cause::Size),
-            (Some(counted), _) if has_few_rounds(&counted) => whole(Cause::FewRounds),
+            (Some(counted), _) if has_few_rounds(&counted, found, levels == 1 && region.is_none()) => {
+                whole(Cause::FewRounds)
+            }
             (Some(counted), None) => Ok(counted),
         };
         match verdict {

@@ -69,8 +69,9 @@ impl Widths {
         }
         let widths = Table::filled(function.insts.len(), Width::W16);
         let mut own = Self { ranges, assumed, widths, may_overflow: vec![false; totals.passing.len()] };
+        let rounds = own.most_rounds(kernel, round);
         let of_totals: Vec<_> =
-            (0..totals.passing.len()).map(|number| own.total_width(round, totals, number)).collect();
+            (0..totals.passing.len()).map(|number| own.total_width(round, totals, number, rounds)).collect();
         while own.spread_demands(types, round, totals, &of_totals) {}
         for (&version, &number) in &totals.versions {
             own.widths[version] = of_totals[number];
@@ -102,7 +103,15 @@ impl Widths {
         self.may_overflow[total]
     }
 
-    fn total_width(&mut self, round: &Round, totals: &Totals, number: usize) -> Width {
+    /// How many rounds one call can run. The kernel checks that its counter stays in its range.
+    fn most_rounds(&self, kernel: &Kernel, round: &Round) -> i128 {
+        let is_counter = |source: &Source| matches!(*source, Source::Induction(word, _) if word == kernel.counter_word);
+        let counter = round.sources.iter().find(|(_, source)| is_counter(source));
+        let range = counter.map_or(Interval::ANY, |&(counter, _)| self.ranges.of(counter));
+        ((range.high - range.low) / i128::from(kernel.counted.step.unsigned_abs()) + 1).min(MOST_ROUNDS.into())
+    }
+
+    fn total_width(&mut self, round: &Round, totals: &Totals, number: usize, rounds: i128) -> Width {
         use Binary::*;
         let Passing::Regrouped(operation @ (Add | WrapAdd | Min | Max | And | Or | Xor)) = totals.passing[number]
         else {
@@ -122,7 +131,7 @@ impl Widths {
             // The ends of the lanes' range stand for "nothing yet".
             return signed_width(Interval::new(all.low - 1, all.high + 1));
         }
-        let most = if is_looping { Interval::ANY.high } else { most_added * i128::from(MOST_ROUNDS / 4) };
+        let most = if is_looping { Interval::ANY.high } else { most_added * ((rounds + 3) / 4) };
         let shares = Interval::new(-most, most);
         self.may_overflow[number] = operation == Add && !shares.is_within(Self::SHARE);
         signed_width(shares)
