@@ -35,7 +35,8 @@ impl<'p> Lowerer<'p> {
             }
             Builtin::Attempt => return Some(self.attempt(first, last)),
             Builtin::Identity => return Some(self.identity(first)),
-            Builtin::HeldType => {
+            Builtin::SteadyType if self.is_alias(first.ty) => return Some(self.type_word(TypeId::NULL)),
+            Builtin::HeldType | Builtin::SteadyType => {
                 let place = self.place(first, Access::Read);
                 return Some(self.own_type(place, first.ty));
             }
@@ -57,6 +58,17 @@ impl<'p> Lowerer<'p> {
                 let operands = [self.load(map, first.ty), key, self.type_word(first.ty)];
                 let (found, zero) = (self.primitive(Primitive::Lookup, &operands, TypeId::VOID), self.int(0));
                 return Some(self.binary(Binary::NotEqual, found, zero));
+            }
+            Builtin::NextEntry => {
+                let cursor = self.scalar(last);
+                (Primitive::NextEntry, vec![self.block_of(first), cursor], first.ty)
+            }
+            Builtin::EntryKey | Builtin::EntryValue => {
+                let part = if builtin == Builtin::EntryKey { Primitive::EntryKey } else { Primitive::EntryValue };
+                let cursor = self.scalar(last);
+                let operands = [self.block_of(first), cursor, self.type_word(first.ty)];
+                let place = self.at(span).primitive(part, &operands, expr.ty);
+                return self.read(place.into(), expr.ty, to);
             }
             Builtin::Equal => return Some(self.equal(first, last)),
             Builtin::IsPending => {

@@ -256,6 +256,10 @@ pub enum Builtin {
     Clear,
     Contains,
     Erase,
+    /// `map, cursor`: the first entry from the cursor on, and an entry's key and value. The entry must be there.
+    NextEntry,
+    EntryKey,
+    EntryValue,
     Append,
     Swap,
     /// Moves out of a place that nothing will read again.
@@ -267,6 +271,8 @@ pub enum Builtin {
     Identity,
     /// The type of what a `var` holds, seen through boxes and handles.
     HeldType,
+    /// The same for a `const var&`, if that keeps its value. Where it may see later writes instead, this is the null type.
+    SteadyType,
     /// A handle as one of a derived class, or null.
     Downcast,
     /// `type, class`: whether the first id is of the object type with the second, or of one that derives from that.

@@ -1,4 +1,6 @@
 //! A range `for` over a `var`. It walks whatever that holds by position, and a map by its keys.
+//!
+//! JSON's objects are the commonest maps, so a loop that only reads one walks its entries as a typed loop does.
 
 use super::assign::assign;
 use super::patterns::part_of_var;
@@ -24,6 +26,24 @@ struct Entries {
     keys: Expr,
 }
 
+/// What a loop needs to walk the entries of a `map<string, var>`, if that is what the `var` holds.
+struct ObjectWalk {
+    is_object: Expr,
+    object: Expr,
+    cursor: Expr,
+}
+
+impl ObjectWalk {
+    /// A part of the entry at the cursor.
+    fn part(&self, part: Builtin, ty: TypeId) -> Expr {
+        Expr::builtin(part, vec![self.object.clone(), self.cursor.clone()], ty, self.object.span)
+    }
+
+    fn or(&self, of_object: Expr, otherwise: Expr) -> Expr {
+        Expr::conditional(self.is_object.clone(), of_object, otherwise, self.object.span)
+    }
+}
+
 impl<'a> Checker<'a> {
     pub fn dynamic_each(&mut self, header: &'a ast::RangeLoop, mut range: Expr, span: Span) -> Stmt {
         let (mut out, mut body, binding) = (Vec::new(), Vec::new(), &header.bindings[0]);
@@ -37,8 +57,16 @@ impl<'a> Checker<'a> {
         if passing_of(&binding.ty) != Passing::Reference || passing == Passing::ConstReference {
             range = self.listed_elements(range, &mut out);
         }
+        // A saved coroutine would not find its place again, since a save leaves out a map's erased entries.
+        let may_walk = matches!(&binding.pattern, Pattern::Parts(parts, _) if parts.len() == 2)
+            && self.range_passing(binding, &range) != Passing::Reference
+            && self.frame.yields.is_none();
+        let walk = may_walk.then(|| self.object_walk(&range, &mut out));
         let size = self.call_named(&range, "size");
-        let size = self.convert(size, TypeId::INT);
+        let mut size = self.convert(size, TypeId::INT);
+        if let Some(walk) = &walk {
+            size = walk.or(Expr::builtin(Builtin::Length, vec![walk.object.clone()], TypeId::INT, span), size);
+        }
         let size = self.hidden_value(size, Passing::Value, &mut out);
         let position = self.hidden_value(int(0, span), Passing::Value, &mut out);
         let declared = self.resolve_or_auto(self.frame.scope, &binding.ty);
@@ -46,11 +74,19 @@ impl<'a> Checker<'a> {
             Pattern::Parts(parts, _) if let [key_pattern, value_pattern] = &parts[..] => {
                 // A body that can change the map must not change which keys come.
                 let first = if passing == Passing::Reference { size.clone() } else { int(FEWEST_KEYS, span) };
-                let entries = self.entries_of(range, first, &mut out);
-                body.push(self.fetch_more_keys(&entries, &position));
-                let key = self.entry_key(&entries, &position);
+                let entries = self.entries_of(range, first, walk.as_ref(), &mut out);
+                let fetch = self.fetch_more_keys(&entries, &position);
+                let mut key = self.entry_key(&entries, &position);
+                match &walk {
+                    Some(walk) => {
+                        body.push(Stmt::If(vec![(walk.is_object.clone(), vec![self.advance(walk)])], vec![fetch]));
+                        key = walk.or(self.convert(walk.part(Builtin::EntryKey, TypeId::STRING), TypeId::VAR), key);
+                    }
+                    None => body.push(fetch),
+                }
                 let key = self.hidden_value(key, Passing::Value, &mut body);
-                let value = self.entry_value(entries, key.clone(), position.clone(), binding, &mut body);
+                let value =
+                    self.entry_value(entries, (key.clone(), position.clone()), walk.as_ref(), binding, &mut body);
                 if !super::loops::is_second_placeholder(key_pattern, value_pattern) {
                     let by_value = ast::Type { is_reference: false, ..binding.ty.clone() };
                     self.declare_pattern(&by_value, None, key_pattern, key, &mut body);
@@ -76,9 +112,32 @@ impl<'a> Checker<'a> {
         self.hidden_value(elements, Passing::ConstReference, out)
     }
 
-    fn entries_of(&mut self, range: Expr, key_count: Expr, out: &mut Vec<Stmt>) -> Entries {
+    fn object_walk(&mut self, range: &Expr, out: &mut Vec<Stmt>) -> ObjectWalk {
+        let (span, ty) = (range.span, self.map_of(TypeId::STRING, TypeId::VAR, range.span));
+        let held = Expr::builtin(Builtin::SteadyType, vec![range.clone()], TypeId::INT, span);
+        let is_object = self.binary(Binary::Equal, held, int(ty.0.into(), span), TypeId::BOOL);
+        ObjectWalk {
+            is_object: self.hidden_value(is_object, Passing::Value, out),
+            object: range.clone().wrap(ExprKind::Narrow, ty),
+            cursor: self.hidden_value(int(u64::MAX, span), Passing::Value, out),
+        }
+    }
+
+    fn advance(&mut self, ObjectWalk { object, cursor, .. }: &ObjectWalk) -> Stmt {
+        let after = self.binary(Binary::WrapAdd, cursor.clone(), int(1, object.span), TypeId::INT);
+        Stmt::Expr(assign(
+            cursor.clone(),
+            Expr::builtin(Builtin::NextEntry, vec![object.clone(), after], TypeId::INT, object.span),
+        ))
+    }
+
+    fn entries_of(&mut self, range: Expr, key_count: Expr, walk: Option<&ObjectWalk>, out: &mut Vec<Stmt>) -> Entries {
         let (span, table) = (range.span, self.marked_selector(LanguageItem::FirstKeys, 1));
-        let is_map = self.hidden_value(responds(&range, table), Passing::Value, out);
+        let mut is_map = responds(&range, table);
+        if let Some(walk) = walk {
+            is_map = walk.or(Expr::constant(0, TypeId::BOOL, span), is_map);
+        }
+        let is_map = self.hidden_value(is_map, Passing::Value, out);
         let keys = self.first_keys(&range, key_count);
         let keys = Expr::conditional(is_map.clone(), keys, Expr::constant(0, TypeId::VAR, span), span);
         Entries { keys: self.hidden_value(keys, Passing::Value, out), range, is_map }
@@ -116,8 +175,8 @@ impl<'a> Checker<'a> {
     fn entry_value(
         &mut self,
         Entries { range, is_map, .. }: Entries,
-        key: Expr,
-        position: Expr,
+        (key, position): (Expr, Expr),
+        walk: Option<&ObjectWalk>,
         binding: &ast::Binding,
         body: &mut Vec<Stmt>,
     ) -> Expr {
@@ -126,7 +185,10 @@ impl<'a> Checker<'a> {
             return self.call_item(LanguageItem::EntryValue, &[], vec![range, is_map, key, position], span);
         }
         let (of_map, pair) = (self.index(range.clone(), key, span), self.index(range, position, span));
-        let value = Expr::conditional(is_map, of_map, part_of_var(pair, PartName { position: 1, count: 2 }), span);
+        let mut value = Expr::conditional(is_map, of_map, part_of_var(pair, PartName { position: 1, count: 2 }), span);
+        if let Some(walk) = walk {
+            value = walk.or(walk.part(Builtin::EntryValue, TypeId::VAR), value);
+        }
         if passing_of(&binding.ty) == Passing::Reference {
             self.hidden_value(value, Passing::ConstReference, body)
         } else {

@@ -68,6 +68,20 @@ impl Emitter<'_> {
         loaded
     }
 
+    /// The scalar at one address, as a word.
+    pub(super) fn load_one(&mut self, base: Id, offset: i32, scalar: TypeId) -> Id {
+        let access = Access { cell: self.cell_of(scalar), layout: Layout::One, offset, window: None };
+        self.load_scalar(access, &[base], (scalar, Type::Word), false)
+    }
+
+    pub(super) fn store_one(&mut self, base: Id, offset: i32, scalar: TypeId, word: Id) {
+        let first = Access { cell: self.cell_of(scalar), layout: Layout::One, offset, window: None };
+        for (number, access) in self.cells_of(first, scalar).enumerate() {
+            let part = self.cell_value(word, scalar, number);
+            self.store_word(base, access.offset, access.cell, part);
+        }
+    }
+
     /// What to store in the cell of a scalar that has this number.
     fn cell_value(&mut self, value: Id, ty: TypeId, number: usize) -> Id {
         if !matches!(ty, TypeId::INT8 | TypeId::INT16 | TypeId::UINT16) {

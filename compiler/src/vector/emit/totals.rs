@@ -68,7 +68,7 @@ impl Emitter<'_> {
                 (Source::Carried(word), _) => Home::Word(word),
                 (_, address) => {
                     let (address, at) = (self.word(address.expect("it lives in memory")), self.reserve(8));
-                    let loaded = self.load_word(address, 0, self.cell_of(self.function.insts[parameter].ty));
+                    let loaded = self.load_one(address, 0, self.function.insts[parameter].ty);
                     self.held[parameter] = Some(self.held_word(loaded, ty));
                     self.share(at as i32, address);
                     Home::Memory(at)
@@ -197,8 +197,7 @@ impl Emitter<'_> {
             Home::Word(word) => (words, 8 * word as i32),
             Home::Memory(at) => (self.shared(at as i32), 0),
         };
-        let (cell, workspace) = (self.cell_of(ty), self.workspace());
-        let old = self.load_word(base, offset, cell);
+        let (workspace, old) = (self.workspace(), self.load_one(base, offset, ty));
         let lane = |emitter: &mut Self, at: u32, width: Width, lane: u32| {
             emitter.load_word(
                 workspace,
@@ -236,7 +235,7 @@ impl Emitter<'_> {
                 }
             }
         };
-        self.store_word(base, offset, cell, new);
+        self.store_one(base, offset, ty, new);
     }
 
     fn combine(&mut self, operation: Binary, a: Id, b: Id) -> Id {

@@ -5,6 +5,8 @@ use crate::memory::{Address, Allocator, Block, Number};
 use crate::value::sequence::grown_capacity;
 use crate::value::text::MOST_BYTES;
 
+type Piece = [u8; Block::LEAST_ROOM as usize];
+
 /// `count, address of the number`. It gives the block.
 ///
 /// # Safety
@@ -20,10 +22,10 @@ pub unsafe extern "C" fn filled<T: Number>(allocator: &mut Allocator, count: u64
     unsafe {
         let number: T = Address::from_word(number).read();
         // Any sequence has room for one piece, and the last piece may overlap the one before it.
-        let (piece, last) = (Block::LEAST_ROOM, (count * size).saturating_sub(Block::LEAST_ROOM));
-        let fill =
-            |offset| (0..piece / size).for_each(|index| block.data().offset(offset + index * size).write(number));
-        (0..last).step_by(piece as usize).for_each(fill);
+        let (start, last) = (block.data().pointer(), (count * size).saturating_sub(Block::LEAST_ROOM) as usize);
+        let piece = [number; Block::LEAST_ROOM as usize].as_ptr().cast::<Piece>().read();
+        let fill = |offset| start.add(offset).cast::<Piece>().write(piece);
+        (0..last).step_by(size_of::<Piece>()).for_each(fill);
         fill(last);
         block.set_length(count);
     }
