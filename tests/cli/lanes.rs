@@ -24,7 +24,7 @@ float long_callee(float x) {
 class Totals { int count; int least = math::INT_MAX; float sum; }
 ";
 
-const BODIES: [&str; 17] = [
+const BODIES: [&str; 19] = [
     "out[i] = floats[math::min(i + 1, N - 1)] + floats[i / 256 * 256 + (i + 255) % 256];",
     "if (i > 0) { out[i] = floats[i - 1]; }",
     "out[i] = math::is_nan(floats[i]) ? 0.0 : math::round(floats[i] * i);",
@@ -32,6 +32,8 @@ const BODIES: [&str; 17] = [
     "array<float> three = [floats[i], 1.0, 2.0]; out[i] = three[0] * three[1] + three[2];",
     "array<int> seen(4); seen[ints[i] & 3] = i; counts[i] = seen[1] + seen[i & 3] / 3;",
     "for (int d : [-1, 0, 1]) { out[i] += d * floats[i]; }",
+    "for (const auto& d : [[0, 1], [1, 0], [0, -1]]) { out[i] += d[0] * floats[i] + d[1]; }",
+    "array<array<float>> m(3, array<float>(2)); m[ints[i] % 3][i & 1] = floats[i]; out[i] = m[1][0] - m[2][1];",
     "assert(floats[i] > 0.0, `bad at ${i}`); out[i] = floats[i] * 2.0;",
     "assert(floats[i] > 0.0); out[i] = floats[i] * 2.0;",
     "assert(floats[i] > 0.0, `${floats[i]:.2} at ${i + 1}`); out[i] = floats[i] * 2.0;",

@@ -42,6 +42,23 @@ fn a_loop_that_leaves_a_map_in_a_var_early_does_not_list_all_its_keys() {
 }
 
 #[test]
+fn a_loop_that_leaves_a_var_early_neither_copies_nor_lists_what_it_holds() {
+    assert_few_copies(
+        "var named = {}; var numbered = {}; var list = range(2000); deque<int> line;
+        for (int i = 0; i < 2000; i++) { named[`${i}`] = i; numbered[i] = i; line.push_back(i); }
+        while (!named.empty()) { for (auto [key, _] : named) { named.erase(key); break; } }
+        while (!numbered.empty()) { for (auto [key, _] : numbered) { numbered.erase(key); break; } }
+        while (!list.empty()) { for (auto x : list) { list.pop(); break; } }
+        while (!line.empty()) { for (int x : line) { line.pop_front(); break; } }",
+    );
+    let text = "var work = set<int>(range(4000));
+        void drain() { while (!work.empty()) { for (auto first : work) { work.erase(first); break; } } }";
+    let mut script = engine().count_steps().compile("test.ab", text).unwrap().start(Limits::new()).unwrap();
+    script.set_steps(4000 * 200).unwrap();
+    script.function::<(), ()>("drain").unwrap().call(&mut script, ()).unwrap();
+}
+
+#[test]
 fn a_temporary_is_not_kept_after_its_use() {
     assert_few_copies(
         "class Box { array<string> items = [`a`]; array<string> get() const { return items; } } Box box;

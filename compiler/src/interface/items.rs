@@ -90,6 +90,8 @@ language_items! {
     EntryValue = "entry_value",
     /// What such a loop calls for the next keys of a map.
     FirstKeys = "first_keys",
+    /// What any loop over a `var` calls for the next elements of a class that has [`Self::Elements`].
+    FirstElements = "first_elements",
     /// The method that gives a copy of a key's value. On a `var`, its result stands for an optional.
     LookUp = "look_up",
     /// These three are the classes whose fields the machine knows. See [`crate::types::Structure`].

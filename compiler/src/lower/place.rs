@@ -308,14 +308,19 @@ impl<'p> Lowerer<'p> {
 
     /// The address of an expression's value as it is now, to be read until the current loans end.
     pub(super) fn borrow(&mut self, expr: &'p Expr) -> Value {
-        self.hold(expr, false).place.address
+        let Some(text) = wrapped_string(expr) else { return self.hold(expr, false).place.address };
+        // This `var` does not count as an owner, so threads that look up one key do not all write its count.
+        let (address, var, ty) = (self.borrow(text), self.slot(TypeId::VAR), self.type_word(TypeId::STRING));
+        let block = self.load(address, TypeId::STRING);
+        self.store_var(var, ty, block);
+        var
     }
 
     /// Like [`Self::borrow`], for an operand before `next`, or before any code. A `var` is an alias if some other `var`
     /// can hold a destructor, which is no reason for this one to show later writes.
     pub(super) fn operand(&mut self, expr: &'p Expr, next: Option<&Expr>) -> Value {
         let may_change = next.is_none_or(|next| !is_invariant(next, LocalId(u32::MAX)));
-        if expr.ty == TypeId::VAR && self.is_alias(expr.ty) && may_change {
+        if expr.ty == TypeId::VAR && self.is_alias(expr.ty) && may_change && wrapped_string(expr).is_none() {
             self.temporary(expr)
         } else {
             self.borrow(expr)
@@ -363,5 +368,14 @@ impl<'p> Lowerer<'p> {
         let slot = self.slot(expr.ty);
         self.init(expr, slot);
         slot
+    }
+}
+
+/// The string, if the expression makes a `var` of one.
+fn wrapped_string(expr: &Expr) -> Option<&Expr> {
+    if let ExprKind::Wrap(inner) = &expr.kind {
+        Some(&**inner).filter(|inner| inner.ty == TypeId::STRING)
+    } else {
+        None
     }
 }

@@ -92,8 +92,8 @@ impl<'p> Lowerer<'p> {
         } else if let Some(&own) = loans.last().filter(|_| !local.name.is_empty()) {
             self.at(local.span).note(Note::Named { name: local.name.clone(), span: local.span }, &[own]);
         }
-        // A lambda may use it for as long as it is in scope, and so may the loop that it was made for.
-        if local.is_captured || local.name.is_empty() {
+        // A lambda may use it for as long as it is in scope, and so may a loop that writes through it.
+        if local.is_captured || (local.name.is_empty() && local.passing == Passing::Reference) {
             loans.into_iter().for_each(|loan| self.defer(Cleanup::Touch(loan)));
         }
     }

@@ -79,11 +79,14 @@ const SHARED_WRITES: [&str; 10] = [
 const CHECKS: [&str; 4] =
     ["assert(# != 77);", "assert($ != 43, \"too far\");", "if ($ > 25 && ¿) { throw #; }", "assert(~ < 2000.0);"];
 
-/// Each declares `@`, whose elements are then used.
-const LOCAL_ARRAYS: [(&str, Kind); 3] = [
-    ("array<int> @ = [#, #, ©, #]; @[# & 3] += #;", Kind::Int),
-    ("array<float> @(4); for (int at@ = 0; at@ < 4; at@++) { @[at@] = ~ * at@; }", Kind::Float),
-    ("array<int> @(4, ©); if (¿) { @[1] = #; } @[# & 3]++;", Kind::Int),
+/// Each declares `@`, whose elements are then used. If those are rows, the second text picks from one.
+const LOCAL_ARRAYS: [(&str, &str, Kind); 6] = [
+    ("array<int> @ = [#, #, ©, #]; @[# & 3] += #;", "", Kind::Int),
+    ("array<float> @(4); for (int at@ = 0; at@ < 4; at@++) { @[at@] = ~ * at@; }", "", Kind::Float),
+    ("array<int> @(4, ©); if (¿) { @[1] = #; } @[# & 3]++;", "", Kind::Int),
+    ("array<array<int>> @ = [[#, ©], [©, 1], [-1, #], [0, 2]]; @[# & 3][# & 1] += #;", "[$ & 1]", Kind::Int),
+    ("array<array<int>> @(4, array<int>(3, ©)); @[# & 3][$ % 37 == 36 ? 3 : $ & 1] = #;", "[1]", Kind::Int),
+    ("array<array<float>> @(4, array<float>(2)); for (auto& row@ : @) { row@[k & 1] = ~; }", "[$ & 1]", Kind::Float),
 ];
 
 /// The head of an inner loop, and whether its variable is an index in bounds.
@@ -156,10 +159,10 @@ impl Generator<'_> {
                 self.fill(template, scope, 1)
             }
             6 if !is_plain => {
-                let (name, (template, kind)) = (self.name(), self.pick(&LOCAL_ARRAYS));
+                let (name, (template, column, kind)) = (self.name(), self.pick(&LOCAL_ARRAYS));
                 let text = self.fill(&template.replace('@', &name), scope, 1);
-                let index = self.pick(&["1", "$ & 3", "k & 3"]).replace('$', &scope.index);
-                scope.values.push((format!("{name}[{index}]"), kind));
+                let index = self.pick(&["1", "$ & 3", "k & 3"]);
+                scope.values.push((format!("{name}[{index}]{column}").replace('$', &scope.index), kind));
                 text
             }
             7 | 8 if scope.style == Style::Risky => {

@@ -14,16 +14,26 @@ use crate::syntax::ast::{self, Pattern};
 use crate::typed::{Builtin, Callee, Expr, ExprKind, Stmt};
 use crate::types::{PartName, Passing, TypeId};
 
-/// How many keys of a map a loop gets at first, and how many times as many after that.
-const FEWEST_KEYS: u64 = 16;
+/// How many items a [`Listing`] has at first, and how many times as many after that.
+const FEWEST_ITEMS: u64 = 16;
 const GROWTH: u64 = 8;
 
-/// What each round of a loop with `[key, value]` needs. The `var` may hold a map, or a sequence of pairs.
-struct Entries {
+/// The first keys of a map, or the first elements of a set, which cannot be found by position. The list is made longer
+/// as the loop needs, so one that ends early takes little time.
+struct Listing {
     range: Expr,
-    is_map: Expr,
-    /// The first keys, if it is a map.
-    keys: Expr,
+    /// The functions that make the list.
+    table: DispatchId,
+    /// Whether the range holds something that has such a list.
+    is_listed: Expr,
+    items: Expr,
+}
+
+/// What a loop walks by position.
+struct Sequence {
+    range: Expr,
+    elements: Option<Listing>,
+    position: Expr,
 }
 
 /// What a loop needs to walk the entries of a `map<string, var>`, if that is what the `var` holds.
@@ -54,8 +64,13 @@ impl<'a> Checker<'a> {
         }
         let passing = if self.is_lasting(&range) { self.range_passing(binding, &range) } else { Passing::Value };
         let mut range = self.hidden_value(range, passing, &mut out);
+        let mut elements = None;
         if passing_of(&binding.ty) != Passing::Reference || passing == Passing::ConstReference {
-            range = self.listed_elements(range, &mut out);
+            if self.frame.yields.is_some() {
+                range = self.all_elements(range, &mut out);
+            } else {
+                elements = Some(self.listing(&range, LanguageItem::FirstElements, None, None, &mut out));
+            }
         }
         // A saved coroutine would not find its place again, since a save leaves out a map's erased entries.
         let may_walk = matches!(&binding.pattern, Pattern::Parts(parts, _) if parts.len() == 2)
@@ -70,23 +85,24 @@ impl<'a> Checker<'a> {
         let size = self.hidden_value(size, Passing::Value, &mut out);
         let position = self.hidden_value(int(0, span), Passing::Value, &mut out);
         let declared = self.resolve_or_auto(self.frame.scope, &binding.ty);
+        body.extend(elements.as_ref().map(|elements| self.list_more(elements, &position)));
+        let sequence = Sequence { range, elements, position: position.clone() };
         match &binding.pattern {
             Pattern::Parts(parts, _) if let [key_pattern, value_pattern] = &parts[..] => {
                 // A body that can change the map must not change which keys come.
-                let first = if passing == Passing::Reference { size.clone() } else { int(FEWEST_KEYS, span) };
-                let entries = self.entries_of(range, first, walk.as_ref(), &mut out);
-                let fetch = self.fetch_more_keys(&entries, &position);
-                let mut key = self.entry_key(&entries, &position);
+                let count = (passing == Passing::Reference).then(|| size.clone());
+                let keys = self.listing(&sequence.range, LanguageItem::FirstKeys, count, walk.as_ref(), &mut out);
+                let list_more = self.list_more(&keys, &position);
+                let mut key = self.entry_key(&sequence, &keys);
                 match &walk {
                     Some(walk) => {
-                        body.push(Stmt::If(vec![(walk.is_object.clone(), vec![self.advance(walk)])], vec![fetch]));
+                        body.push(Stmt::If(vec![(walk.is_object.clone(), vec![self.advance(walk)])], vec![list_more]));
                         key = walk.or(self.convert(walk.part(Builtin::EntryKey, TypeId::STRING), TypeId::VAR), key);
                     }
-                    None => body.push(fetch),
+                    None => body.push(list_more),
                 }
                 let key = self.hidden_value(key, Passing::Value, &mut body);
-                let value =
-                    self.entry_value(entries, (key.clone(), position.clone()), walk.as_ref(), binding, &mut body);
+                let value = self.entry_value(sequence, keys.is_listed, key.clone(), walk.as_ref(), binding, &mut body);
                 if !super::loops::is_second_placeholder(key_pattern, value_pattern) {
                     let by_value = ast::Type { is_reference: false, ..binding.ty.clone() };
                     self.declare_pattern(&by_value, None, key_pattern, key, &mut body);
@@ -94,8 +110,7 @@ impl<'a> Checker<'a> {
                 self.declare_pattern(&binding.ty, declared, value_pattern, value, &mut body);
             }
             pattern => {
-                let range_span = range.span;
-                let element = self.index(range, position.clone(), range_span);
+                let element = self.element_of_sequence(&sequence);
                 self.declare_pattern(&binding.ty, declared, pattern, element, &mut body);
             }
         }
@@ -104,8 +119,9 @@ impl<'a> Checker<'a> {
         Stmt::Block(out)
     }
 
-    /// The range itself, or for a set or a deque, an array of its elements.
-    fn listed_elements(&mut self, range: Expr, out: &mut Vec<Stmt>) -> Expr {
+    /// The range itself, or for a set or a deque, an array of its elements. A coroutine keeps this across its `yield`s, so
+    /// saves hold it.
+    fn all_elements(&mut self, range: Expr, out: &mut Vec<Stmt>) -> Expr {
         let (span, table) = (range.span, self.marked_selector(LanguageItem::Elements, 0));
         let listed = Expr::new(ExprKind::Call(Callee::Dispatch(table), vec![range.clone()], span), TypeId::VAR, span);
         let elements = Expr::conditional(responds(&range, table), listed, range, span);
@@ -131,61 +147,77 @@ impl<'a> Checker<'a> {
         ))
     }
 
-    fn entries_of(&mut self, range: Expr, key_count: Expr, walk: Option<&ObjectWalk>, out: &mut Vec<Stmt>) -> Entries {
-        let (span, table) = (range.span, self.marked_selector(LanguageItem::FirstKeys, 1));
-        let mut is_map = responds(&range, table);
+    /// Starts a list with `count` items, or with a few. An object that `walk` covers needs none.
+    fn listing(
+        &mut self,
+        range: &Expr,
+        lister: LanguageItem,
+        count: Option<Expr>,
+        walk: Option<&ObjectWalk>,
+        out: &mut Vec<Stmt>,
+    ) -> Listing {
+        let (span, table) = (range.span, self.marked_selector(lister, 1));
+        let mut is_listed = responds(range, table);
         if let Some(walk) = walk {
-            is_map = walk.or(Expr::constant(0, TypeId::BOOL, span), is_map);
+            is_listed = walk.or(Expr::constant(0, TypeId::BOOL, span), is_listed);
         }
-        let is_map = self.hidden_value(is_map, Passing::Value, out);
-        let keys = self.first_keys(&range, key_count);
-        let keys = Expr::conditional(is_map.clone(), keys, Expr::constant(0, TypeId::VAR, span), span);
-        Entries { keys: self.hidden_value(keys, Passing::Value, out), range, is_map }
+        let is_listed = self.hidden_value(is_listed, Passing::Value, out);
+        let items = self.first_items(range, table, count.unwrap_or_else(|| int(FEWEST_ITEMS, span)));
+        let items = Expr::conditional(is_listed.clone(), items, Expr::constant(0, TypeId::VAR, span), span);
+        Listing { range: range.clone(), table, is_listed, items: self.hidden_value(items, Passing::Value, out) }
     }
 
-    fn first_keys(&mut self, map: &Expr, count: Expr) -> Expr {
-        let (span, table) = (map.span, self.marked_selector(LanguageItem::FirstKeys, 1));
-        let arguments = vec![map.clone(), self.convert(count, TypeId::VAR)];
-        Expr::new(ExprKind::Call(Callee::Dispatch(table), arguments, span), TypeId::VAR, span)
+    fn first_items(&mut self, range: &Expr, table: DispatchId, count: Expr) -> Expr {
+        let arguments = vec![range.clone(), self.convert(count, TypeId::VAR)];
+        Expr::new(ExprKind::Call(Callee::Dispatch(table), arguments, range.span), TypeId::VAR, range.span)
     }
 
-    /// When the keys have run out, gets several times as many. So a loop that ends early takes little time.
-    fn fetch_more_keys(&mut self, Entries { range, is_map, keys }: &Entries, position: &Expr) -> Stmt {
-        let (span, count) = (range.span, self.call_named(keys, "size"));
+    /// When the items have run out, gets several times as many.
+    fn list_more(&mut self, Listing { range, table, is_listed, items }: &Listing, position: &Expr) -> Stmt {
+        let (span, count) = (range.span, self.call_named(items, "size"));
         let count = self.convert(count, TypeId::INT);
         let has_run_out = self.binary(Binary::Equal, position.clone(), count, TypeId::BOOL);
         // They run out only at a multiple of the first number, which is quicker to test.
         let before = self.binary(Binary::WrapSubtract, position.clone(), int(1, span), TypeId::INT);
-        let remainder = self.binary(Binary::Remainder, before, int(FEWEST_KEYS, span), TypeId::INT);
-        let is_multiple = self.binary(Binary::Equal, remainder, int(FEWEST_KEYS - 1, span), TypeId::BOOL);
+        let remainder = self.binary(Binary::Remainder, before, int(FEWEST_ITEMS, span), TypeId::INT);
+        let is_multiple = self.binary(Binary::Equal, remainder, int(FEWEST_ITEMS - 1, span), TypeId::BOOL);
         let both = |one, other| Expr::conditional(one, other, Expr::constant(0, TypeId::BOOL, span), span);
-        let is_due = both(is_multiple, both(is_map.clone(), has_run_out));
+        let is_due = both(is_listed.clone(), both(is_multiple, has_run_out));
         let wanted = self.binary(Binary::WrapMultiply, position.clone(), int(GROWTH, span), TypeId::INT);
-        let fetch = Stmt::Expr(assign(keys.clone(), self.first_keys(range, wanted)));
+        let fetch = Stmt::Expr(assign(items.clone(), self.first_items(range, *table, wanted)));
         Stmt::If(vec![(is_due, vec![fetch])], Vec::new())
     }
 
-    fn entry_key(&mut self, entries: &Entries, position: &Expr) -> Expr {
-        let span = entries.range.span;
-        let of_map = self.index(entries.keys.clone(), position.clone(), span);
-        let pair = self.index(entries.range.clone(), position.clone(), span);
-        Expr::conditional(entries.is_map.clone(), of_map, part_of_var(pair, PartName { position: 0, count: 2 }), span)
+    fn element_of_sequence(&mut self, Sequence { range, elements, position }: &Sequence) -> Expr {
+        let (span, element) = (range.span, self.index(range.clone(), position.clone(), range.span));
+        let Some(Listing { is_listed, items, .. }) = elements else { return element };
+        Expr::conditional(is_listed.clone(), self.index(items.clone(), position.clone(), span), element, span)
+    }
+
+    /// The range may hold a map, or a sequence of pairs.
+    fn entry_key(&mut self, sequence: &Sequence, keys: &Listing) -> Expr {
+        let span = sequence.range.span;
+        let of_map = self.index(keys.items.clone(), sequence.position.clone(), span);
+        let of_pair = part_of_var(self.element_of_sequence(sequence), PartName { position: 0, count: 2 });
+        Expr::conditional(keys.is_listed.clone(), of_map, of_pair, span)
     }
 
     fn entry_value(
         &mut self,
-        Entries { range, is_map, .. }: Entries,
-        (key, position): (Expr, Expr),
+        sequence: Sequence,
+        is_map: Expr,
+        key: Expr,
         walk: Option<&ObjectWalk>,
         binding: &ast::Binding,
         body: &mut Vec<Stmt>,
     ) -> Expr {
-        let span = range.span;
-        if passing_of(&binding.ty) == Passing::Reference && !self.is_const(&range) {
-            return self.call_item(LanguageItem::EntryValue, &[], vec![range, is_map, key, position], span);
+        let span = sequence.range.span;
+        if passing_of(&binding.ty) == Passing::Reference && !self.is_const(&sequence.range) {
+            let arguments = vec![sequence.range, is_map, key, sequence.position];
+            return self.call_item(LanguageItem::EntryValue, &[], arguments, span);
         }
-        let (of_map, pair) = (self.index(range.clone(), key, span), self.index(range, position, span));
-        let mut value = Expr::conditional(is_map, of_map, part_of_var(pair, PartName { position: 1, count: 2 }), span);
+        let of_pair = part_of_var(self.element_of_sequence(&sequence), PartName { position: 1, count: 2 });
+        let mut value = Expr::conditional(is_map, self.index(sequence.range, key, span), of_pair, span);
         if let Some(walk) = walk {
             value = walk.or(walk.part(Builtin::EntryValue, TypeId::VAR), value);
         }

@@ -76,6 +76,7 @@ impl Checker<'_> {
             (Type::Array(_), "push_back" | "add" | "append") => error.hint("write push"),
             (Type::Array(_), "pop_back") => error.hint("write pop"),
             (Type::Array(_) | Type::Map(..) | Type::String, "len" | "count") => error.hint("write size"),
+            (Type::Map(..), "remove" | "delete") => error.hint("write erase"),
             (Type::Map(..), "insert") => error.hint("write m[key] = value"),
             (Type::Char, "to_upper" | "to_lower") => error.hint(format!("write to_string(c).{name}()")),
             (_, "to_string") => error.hint("write to_string(x)"),

@@ -4,10 +4,10 @@
 use crate::check::Checker;
 use crate::diagnostic::Code;
 use crate::interface::LanguageItem;
-use crate::resolve::{Overloads, passing_of};
+use crate::resolve::{DeclaredId, Overloads, passing_of};
 use crate::syntax::ast::{self, Pattern};
 use crate::typed::{Callee, Expr, ExprKind, LocalId, Space, Stmt};
-use crate::types::{Passing, Type, TypeId};
+use crate::types::{Passing, Structure, Type, TypeId};
 
 pub enum Walked {
     /// `from`, `to` and `step`, each with the test that `range` would make of it.
@@ -82,6 +82,9 @@ impl Checker<'_> {
             (Type::Map(..), false) if binding.is_some() => {
                 ("a parallel loop walks an array", "write auto& [key, value]")
             }
+            _ if matches!(self.out.types.structure(source.ty), Structure::Set | Structure::Deque) => {
+                ("a parallel loop walks an array", "call .to_array()")
+            }
             _ => ("a parallel loop walks an array", "to count, write parallel_for (int i = 0; i < n; i++)"),
         };
         let message = format!("{what}, but {} is {}", self.quote(source.span), self.describe(&source));
@@ -116,15 +119,18 @@ impl Checker<'_> {
         variable
     }
 
-    /// If a parallel function of the library is given `range(...)`, and can count through that, lets it do so.
-    pub fn count_first_argument(&mut self, set: &Overloads, arguments: &mut [Expr]) {
-        let Some(first) = arguments.first_mut().filter(|first| self.is_call_of(first, LanguageItem::Range)) else {
-            return;
-        };
-
-        if set.iter().any(|&overload| self.names.functions[overload].item() == Some(LanguageItem::TakesCounting)) {
+    /// If a parallel function of the library is given `range(...)`, and can count through that, lets it do so. Gives the
+    /// overloads that apply: a script has no other way to reach those that count, so its errors do not name them.
+    pub fn count_first_argument(&mut self, set: Overloads, arguments: &mut [Expr]) -> Overloads {
+        let counts =
+            |&overload: &DeclaredId| self.names.functions[overload].item() == Some(LanguageItem::TakesCounting);
+        let Some(first) = arguments.first_mut().filter(|_| set.iter().any(counts)) else { return set };
+        if self.is_call_of(first, LanguageItem::Range) {
             let bounds = self.bounds_of(first.clone());
             *first = self.call_item(LanguageItem::Counting, &[], bounds.into(), first.span);
+        } else if !self.sources.is_library(first.span) && !set.iter().all(counts) {
+            return set.iter().copied().filter(|overload| !counts(overload)).collect();
         }
+        set
     }
 }

@@ -76,7 +76,7 @@ impl<'a> Checker<'a> {
             Symbol::ListOfMembers(ty) => self.list_of_members(ty, &arguments, span),
             Symbol::Intrinsic(intrinsic) => self.intrinsic_call(intrinsic, &written, arguments, span),
             Symbol::Functions(set) => {
-                self.count_first_argument(&set, &mut arguments);
+                let set = self.count_first_argument(set, &mut arguments);
                 let set = self.overloads_for(set, spelled, &arguments);
                 let is_literal = spelled.first().is_some_and(|first| matches!(first.kind, ast::ExprKind::String(_)));
                 let arguments = self.format_if_wanted(&set, arguments, is_literal, span);

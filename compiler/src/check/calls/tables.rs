@@ -375,6 +375,9 @@ impl Checker<'_> {
             (Type::Boxed(_) | Type::Shared(_), _) => false,
             _ if self.out.types.optional_value(ty).is_some() => false,
             (held, _) if selector.item == Some(LanguageItem::FirstKeys) => matches!(held, Type::Map(..)),
+            _ if selector.item == Some(LanguageItem::FirstElements) => {
+                self.marked_method(ty, LanguageItem::Elements, Span::default()).is_some()
+            }
             _ if let Some(item) = selector.item => self.marked_method(ty, item, Span::default()).is_some(),
             (Type::Function(_), _) => selector.name == "operator()",
             (Type::Object(_), _) if self.is_lambda(ty) => selector.name == "operator()",
@@ -407,9 +410,11 @@ impl Checker<'_> {
                 (_, last) => {
                     arguments.extend(last);
                     match selector.name.as_str() {
-                        _ if selector.item == Some(LanguageItem::FirstKeys) => {
+                        _ if let Some(item @ (LanguageItem::FirstKeys | LanguageItem::FirstElements)) =
+                            selector.item =>
+                        {
                             arguments.insert(0, object);
-                            checker.call_item(LanguageItem::FirstKeys, &[], arguments, span)
+                            checker.call_item(item, &[], arguments, span)
                         }
                         _ if let Some(marked) =
                             selector.item.and_then(|item| checker.marked_method(ty, item, span)) =>

@@ -125,7 +125,7 @@ fn is_override(ahead: &Lookahead, at: usize) -> bool {
 fn operator_name(State { ahead, .. }: &mut State, at: usize) -> Result<(Name, usize), Expected> {
     const UNKNOWN: Advice = Advice {
         message: "this operator cannot be defined",
-        hint: "a class may define + - * / % == < [] () and compound forms such as +=; assignment always copies",
+        hint: "a class may define + - * / % & | ^ << >> ~ ! == < [] () and compound forms such as +=; assignment always copies",
     };
     let length = match (ahead.kind(at + 1), ahead.kind(at + 2), infix_at(ahead, at + 1)) {
         (TokenKind::LeftParen, TokenKind::RightParen, _) | (TokenKind::LeftBracket, TokenKind::RightBracket, _) => 2,
