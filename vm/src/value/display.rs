@@ -42,6 +42,7 @@ impl<R: Runner> Values<'_, R> {
             TypeId::INT => {
                 self.append_bytes(string, itoa::Buffer::new().format(value.address.read::<u64>() as i64).as_bytes())
             }
+            TypeId::VAR if super::text::append_var(self.allocator(), string, value.address) => Ok(()),
             ty if self.types.is_scalar(ty) => self.append_scalar(string, value),
             _ => self.with_text(value, false, |values, text| values.append_bytes(string, text)),
         }

@@ -2,6 +2,9 @@
 //!
 //! A string of at most one byte is a constant, and takes no memory.
 
+use abreast_compiler::ir::BYTES_IN_A_STEP;
+use abreast_compiler::types::{TypeId, VAR_PAYLOAD};
+
 use crate::memory::{Address, Allocator, Block};
 
 /// The most bytes that a routine goes through. It leaves more to the machine, which looks at the limits first.
@@ -80,6 +83,20 @@ pub unsafe fn append_block(allocator: &mut Allocator, string: Address, more: Blo
     block.data().offset(block.length()).copy_from(more.data(), Block::LEAST_ROOM);
     block.set_length(block.length() + length);
     true
+}
+
+/// The same for the text of a `var` that holds an int, a bool, or a string too short to cost a step.
+#[inline(always)]
+pub unsafe fn append_var(allocator: &mut Allocator, string: Address, var: Address) -> bool {
+    let payload = var.offset(VAR_PAYLOAD.into());
+    match TypeId(var.read::<u64>() as u32) {
+        TypeId::STRING if payload.block().length() < BYTES_IN_A_STEP => {
+            append(allocator, string, payload.block().bytes())
+        }
+        TypeId::INT => append(allocator, string, itoa::Buffer::new().format(payload.read::<u64>() as i64).as_bytes()),
+        TypeId::BOOL => append(allocator, string, if payload.read::<u8>() == 0 { b"false" } else { b"true" }),
+        _ => false,
+    }
 }
 
 #[inline(never)]

@@ -29,6 +29,11 @@ pub unsafe extern "C" fn char(allocator: &mut Allocator, string: u64, byte: u64,
     outcome(text::append(allocator, Address::from_word(string), &[byte as u8]))
 }
 
+/// `address, address of a var`
+pub unsafe extern "C" fn var(allocator: &mut Allocator, string: u64, var: u64, _: u64) -> u64 {
+    outcome(text::append_var(allocator, Address::from_word(string), Address::from_word(var)))
+}
+
 /// `address, int, address of a spec`
 pub unsafe extern "C" fn formatted_int(allocator: &mut Allocator, string: u64, int: u64, spec: u64) -> u64 {
     formatted(allocator, string, Number::Int((int as i64).into()), spec)

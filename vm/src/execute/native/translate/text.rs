@@ -230,12 +230,13 @@ impl<'t> Translator<'t, '_> {
             TypeId::STRING => appends::text,
             TypeId::INT => appends::int,
             TypeId::CHAR => appends::char,
+            TypeId::VAR => appends::var,
             _ => return self.perform(value, Frequency::Common),
         };
         self.with_fast_path(value, Frequency::Occasional, |translator, ways| {
             let [string, source] = [0, 1].map(|at| translator.operand(value, at));
             if ty != TypeId::CHAR {
-                let word = translator.read(source, 0);
+                let word = if ty == TypeId::VAR { source } else { translator.read(source, 0) };
                 return translator.call_routine(routine, &[string, word], ways.slow);
             }
             let (byte, full) = (translator.ins().uload8(I64, TRUSTED, source, 0), translator.cold_block());
