@@ -77,7 +77,7 @@ impl Translator<'_, '_> {
     pub(super) fn reserve(&mut self, value: ir::Value) -> Value {
         let inst = &self.function.insts[value];
         let count = self.function.constant(inst.args[1]).filter(|count| (1..=MOST_WORDS.into()).contains(count));
-        let Some(count) = count else { return self.perform(value, Frequency::Common) };
+        let Some(count) = count else { return self.reserve_again(value) };
         let map = matches!(self.types[inst.ty], Type::Map(..)).then(|| self.executable.shapes[inst.ty].map);
         let shape = &self.executable.shapes[inst.ty];
         let capacity = if map.is_some() { MapLayout::capacity_for(count) } else { count };

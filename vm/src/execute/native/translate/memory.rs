@@ -1,7 +1,7 @@
 //! Loads, stores, and the steps from a block to a place inside it.
 
 use abreast_compiler::ir::{self, GlobalId};
-use abreast_compiler::types::{OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, TypeId};
+use abreast_compiler::types::{OBJECT_HEADER_SIZE, TYPE_BEFORE_PAYLOAD, Type, TypeId};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, InstructionData, MemFlagsData, Opcode, Value};
@@ -236,6 +236,41 @@ impl Translator<'_, '_> {
             translator.set_length(value, block, last);
             let data = translator.read(block, DATA);
             translator.element_at(value, data, last)
+        })
+    }
+
+    /// An array whose elements need no drop only gets a new length.
+    pub(super) fn truncate(&mut self, value: ir::Value) -> Value {
+        let ty = &self.types[self.function.insts[value].ty];
+        if !matches!(ty, &Type::Array(element) if !self.types.traits(element).is_counted) {
+            return self.leave_to_machine(value);
+        }
+        self.with_fast_path(value, Frequency::Occasional, |translator, ways| {
+            let [array, wanted] = [0, 1].map(|at| translator.operand(value, at));
+            let block = translator.read(array, 0);
+            let length = translator.read(block, LENGTH);
+            let is_same = translator.ins().icmp(IntCC::Equal, wanted, length);
+            translator.finish_if(is_same, ways, block);
+            let is_longer = translator.ins().icmp(IntCC::UnsignedGreaterThan, wanted, length);
+            translator.leave_if(is_longer, ways.slow);
+            let (block, _) = translator.resizable(value, ways.slow);
+            translator.set_length(value, block, wanted);
+            block
+        })
+    }
+
+    /// Reserving does nothing to a unique array that has the room already.
+    pub(super) fn reserve_again(&mut self, value: ir::Value) -> Value {
+        if !matches!(self.types[self.function.insts[value].ty], Type::Array(_)) {
+            return self.leave_to_machine(value);
+        }
+        self.with_fast_path(value, Frequency::Occasional, |translator, ways| {
+            let [array, wanted] = [0, 1].map(|at| translator.operand(value, at));
+            let block = translator.unique_block(array, ways.slow);
+            let capacity = translator.read(block, CAPACITY);
+            let is_more = translator.ins().icmp(IntCC::UnsignedGreaterThan, wanted, capacity);
+            translator.leave_if(is_more, ways.slow);
+            block
         })
     }
 

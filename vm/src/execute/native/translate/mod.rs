@@ -288,6 +288,7 @@ impl<'t, 'f> Translator<'t, 'f> {
             _ if self.odds.is_cleanup(self.current) => self.leave_to_machine(value),
             Fill => self.fill(value),
             Reserve => self.reserve(value),
+            Truncate => self.truncate(value),
             Swap => self.exchange(value),
             Append => self.append(value),
             Format => self.format(value),
