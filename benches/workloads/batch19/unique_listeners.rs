@@ -38,7 +38,7 @@ impl Audiences {
         Audiences { ranks: vec![0; STATIONS * REGISTERS] }
     }
 
-    fn add(mut self, play: &Play) -> Self {
+    fn add(mut self, play: Play) -> Self {
         if play.seconds >= 30 {
             let h = hash(&play.listener);
             let rank = &mut self.ranks[play.station * REGISTERS + h % REGISTERS];
@@ -67,7 +67,8 @@ fn main() {
     let (mut reach, mut overlap) = (0, 0);
     for day in 0..7 {
         let log: Vec<Play> = (0..PLAYS).into_par_iter().map(|i| play(day * PLAYS + i)).collect();
-        week = week.merge(log.par_iter().fold(Audiences::new, Audiences::add).reduce(Audiences::new, Audiences::merge));
+        let parts = log.into_par_iter().with_min_len(PLAYS / 64).fold(Audiences::new, Audiences::add);
+        week = week.merge(parts.reduce(Audiences::new, Audiences::merge));
         let sizes: Vec<i64> = (0..STATIONS).into_par_iter().map(|a| week.either(a, a)).collect();
         let shared = (0..STATIONS).into_par_iter().map(|a| {
             (0..STATIONS).filter(|&b| b != a).map(|b| sizes[a] + sizes[b] - week.either(a, b)).fold(0, i64::max)

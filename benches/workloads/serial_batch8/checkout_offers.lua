@@ -35,7 +35,10 @@ function CheapestFree:saving(cart)
   for _, line in ipairs(cart) do
     if line.aisle == self.aisle then prices[#prices + 1] = line.price end
   end
-  return #prices >= 3 and math.min(unpack(prices)) or 0
+  if #prices < 3 then return 0 end
+  local cheapest = prices[1]
+  for i = 2, #prices do cheapest = math.min(cheapest, prices[i]) end
+  return cheapest
 end
 
 local prices, offers = {}, {}

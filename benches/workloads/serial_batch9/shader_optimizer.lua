@@ -24,7 +24,7 @@ local function apply(op, a, b)
 end
 
 local function key_of(node)
-    if node.kind == "binary" then return node.op .. ":" .. node.left .. ":" .. node.right end
+    if node.kind == "binary" then return ((node.op + 1) * 512 + node.left) * 512 + node.right end
     return node.value or node.name
 end
 
