@@ -14,6 +14,7 @@ mod loops;
 mod mistakes;
 mod operators;
 mod ownership;
+mod references;
 mod sweeps;
 
 use std::cell::{Cell, RefCell};

@@ -36,7 +36,11 @@ impl<'p> Lowerer<'p> {
             Builtin::Attempt => return Some(self.attempt(first, last)),
             Builtin::Identity => return Some(self.identity(first)),
             Builtin::SteadyType if self.is_alias(first.ty) => return Some(self.type_word(TypeId::NULL)),
-            Builtin::HeldType | Builtin::SteadyType => {
+            Builtin::SteadyType => {
+                let var = self.peek(first);
+                return Some(self.load_var(var).0);
+            }
+            Builtin::HeldType => {
                 let place = self.place(first, Access::Read);
                 return Some(self.own_type(place, first.ty));
             }

@@ -170,7 +170,10 @@ impl<'p> Lowerer<'p> {
         for ((argument, wanted), expr) in arguments.into_iter().zip(wanted).zip(exprs) {
             let place = match argument {
                 Argument::Ready(place) => place,
-                Argument::Planned(plan) => self.walk(&plan, Some(loan)),
+                Argument::Planned(plan) => {
+                    loan.of_arguments.extend(plan.loans());
+                    self.walk(&plan, Some(loan))
+                }
             };
             if let Some(note) = wanted.note {
                 self.at(if let Note::Receiver { .. } = note { *name } else { expr.span }).note(note, &[place.address]);
@@ -259,7 +262,7 @@ impl<'p> Lowerer<'p> {
     /// Returns a reference, with its pins on the caller's lease.
     pub(super) fn result_place(&mut self, expr: &'p Expr, span: Span) -> Option<Value> {
         let (lease, access) = self.state.result_loan?;
-        let mut loan = Loan { lease: Some(lease), is_named: true };
+        let mut loan = Loan { lease: Some(lease), is_named: true, ..Loan::default() };
         let plan = self.prepare(expr, if crate::typed::inserts(expr) { Access::Write } else { access }, &mut loan);
         let place = self.walk(&plan, Some(&mut loan));
         for own in

@@ -50,6 +50,8 @@ pub struct Loan {
     pub lease: Option<Value>,
     /// The reference has a name, so it ends with its last use, which may be before its scope does.
     pub is_named: bool,
+    /// The loans of the references that have been passed to a call, whose result may lead into their places.
+    pub of_arguments: Loans,
 }
 
 enum Root {
@@ -121,7 +123,7 @@ impl<'p> Lowerer<'p> {
             ExprKind::Unfinished if let Some(&object) = self.state.unfinished.last() => Root::Variable(object.into()),
             ExprKind::Call(callee, ..) if self.program.returns_reference(callee) => {
                 let place = self.call_for_place(root_expr, if is_behind_handle { Access::Read } else { access }, loan);
-                Root::Variable(Variable { place, cell: None, loans: Loans::new() })
+                Root::Variable(Variable { place, cell: None, loans: std::mem::take(&mut loan.of_arguments) })
             }
             _ => {
                 is_frozen = true;
@@ -309,7 +311,8 @@ impl<'p> Lowerer<'p> {
     /// The address of an expression's value as it is now, to be read until the current loans end.
     pub(super) fn borrow(&mut self, expr: &'p Expr) -> Value {
         let Some(text) = wrapped_string(expr) else { return self.hold(expr, false).place.address };
-        // This `var` does not count as an owner, so threads that look up one key do not all write its count.
+        // This `var` does not count as an owner, so threads that look up one key do not all write its count. The hold
+        // keeps the string alive, and nothing drops, moves or writes what it has borrowed.
         let (address, var, ty) = (self.borrow(text), self.slot(TypeId::VAR), self.type_word(TypeId::STRING));
         let block = self.load(address, TypeId::STRING);
         self.store_var(var, ty, block);
@@ -334,17 +337,19 @@ impl<'p> Lowerer<'p> {
         if self.types().is_scalar(expr.ty) || self.is_wide(expr) || !self.program.is_place(expr) {
             return self.temporary(expr).into();
         }
-        let mut loan = Loan { lease: None, is_named };
+        let mut loan = Loan { is_named, ..Loan::default() };
         let plan = self.prepare(expr, Access::Read, &mut loan);
         let mut loans = plan.loans();
         let is_alias = self.is_alias(expr.ty);
         let mut address = self.walk(&plan, is_alias.then_some(&mut loan)).address;
-        if is_alias {
+        if is_alias || plan.is_frozen || self.is_enclosing(expr) {
             loans.extend(loan.lease);
-        } else if !plan.is_frozen && !self.is_enclosing(expr) {
+        } else {
             let slot = self.slot(expr.ty);
             address = self.emit(Op::Hold, &[address, slot], expr.ty);
             self.defer(Cleanup::Unhold(slot, expr.ty));
+            // If a call has given the place, its lease must last until the hold takes over.
+            loan.lease.into_iter().for_each(|lease| _ = self.emit(Op::Touch, &[lease], TypeId::VOID));
             loans = Loans::from_iter([address]);
         }
         for &loan in &loans {

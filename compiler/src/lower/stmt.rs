@@ -92,14 +92,19 @@ impl<'p> Lowerer<'p> {
         } else if let Some(&own) = loans.last().filter(|_| !local.name.is_empty()) {
             self.at(local.span).note(Note::Named { name: local.name.clone(), span: local.span }, &[own]);
         }
-        // A lambda may use it for as long as it is in scope, and so may a loop that writes through it.
+        // A lambda may use it for as long as it is in scope, and so may a loop that writes through it. A loop
+        // that only reads marks each use, so a write that is followed by a `break` needs no copy.
         if local.is_captured || (local.name.is_empty() && local.passing == Passing::Reference) {
-            loans.into_iter().for_each(|loan| self.defer(Cleanup::Touch(loan)));
+            self.use_to_end_of_scope(&loans);
         }
     }
 
+    fn use_to_end_of_scope(&mut self, loans: &Loans) {
+        loans.iter().for_each(|&loan| self.defer(Cleanup::Touch(loan)));
+    }
+
     fn bind_reference(&mut self, id: LocalId, value: &'p Expr) -> Loans {
-        let (local, mut loan) = (self.local(id), Loan { lease: None, is_named: true });
+        let (local, mut loan) = (self.local(id), Loan { is_named: true, ..Loan::default() });
         let plan = self.prepare(value, self.access_of(local), &mut loan);
         let mut place = self.walk(&plan, Some(&mut loan));
         let found = &self.state.function.insts[place.address];
@@ -299,6 +304,9 @@ impl<'p> Lowerer<'p> {
         self.round(after, is_paid, |lowerer| {
             for local in each.key.into_iter().chain([each.element]) {
                 lowerer.mark_variable(local);
+                if lowerer.local(local).is_captured {
+                    lowerer.use_to_end_of_scope(&loans);
+                }
             }
             lowerer.statements(&each.body);
         });

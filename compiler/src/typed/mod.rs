@@ -271,7 +271,8 @@ pub enum Builtin {
     Identity,
     /// The type of what a `var` holds, seen through boxes and handles.
     HeldType,
-    /// The same for a `const var&`, if that keeps its value. Where it may see later writes instead, this is the null type.
+    /// The same for a `const var&`, if that keeps its value. Where it may see later writes instead, because it is an
+    /// alias or holds a handle, this is some other type.
     SteadyType,
     /// A handle as one of a derived class, or null.
     Downcast,

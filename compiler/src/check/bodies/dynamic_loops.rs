@@ -147,7 +147,7 @@ impl<'a> Checker<'a> {
         ))
     }
 
-    /// Starts a list with `count` items, or with a few. An object that `walk` covers needs none.
+    /// Starts a list with `count` items, or with as few as will do. An object that `walk` covers needs none.
     fn listing(
         &mut self,
         range: &Expr,
@@ -162,9 +162,19 @@ impl<'a> Checker<'a> {
             is_listed = walk.or(Expr::constant(0, TypeId::BOOL, span), is_listed);
         }
         let is_listed = self.hidden_value(is_listed, Passing::Value, out);
-        let items = self.first_items(range, table, count.unwrap_or_else(|| int(FEWEST_ITEMS, span)));
+        let count = count.unwrap_or_else(|| self.first_count(range));
+        let items = self.first_items(range, table, count);
         let items = Expr::conditional(is_listed.clone(), items, Expr::constant(0, TypeId::VAR, span), span);
         Listing { range: range.clone(), table, is_listed, items: self.hidden_value(items, Passing::Value, out) }
+    }
+
+    /// If the range may change under the loop, all its items are listed at once.
+    fn first_count(&mut self, range: &Expr) -> Expr {
+        let span = range.span;
+        let [steady, held] = [Builtin::SteadyType, Builtin::HeldType]
+            .map(|ask| Expr::builtin(ask, vec![range.clone()], TypeId::INT, span));
+        let is_steady = self.binary(Binary::Equal, steady, held, TypeId::BOOL);
+        Expr::conditional(is_steady, int(FEWEST_ITEMS, span), int(i64::MAX as u64, span), span)
     }
 
     fn first_items(&mut self, range: &Expr, table: DispatchId, count: Expr) -> Expr {

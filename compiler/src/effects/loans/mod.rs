@@ -6,15 +6,17 @@
 
 pub mod expand;
 mod handles;
+mod keepers;
 
 use std::cell::LazyCell;
 
 use hashbrown::{HashMap, HashSet};
 
+use self::keepers::Keepers;
 use super::summaries::alias::{Reach, Segment, must_cover};
 use super::summaries::analyze::Analysis;
 use super::summaries::catalog::FactSet;
-use super::summaries::path::{Path, Root};
+use super::summaries::path::{Path, Paths, Root};
 use super::summaries::summary::{Fact, Kind};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::id::Table;
@@ -154,8 +156,8 @@ impl Analysis<'_> {
             .placed()
             .filter(|&value| !matches!(function.insts[value].op, Op::Touch | Op::Note(_) | Op::Mark(_)))
         {
-            for &operand in function.insts[value].args.iter().filter(|&&operand| function.insts[operand].op == Op::Hold)
-            {
+            let is_loan = |operand: &&Value| matches!(function.insts[**operand].op, Op::Hold | Op::Lease);
+            for &operand in function.insts[value].args.iter().filter(is_loan) {
                 users.entry(operand).or_default().push(value);
             }
         }
@@ -164,15 +166,18 @@ impl Analysis<'_> {
             if function.insts[loan].op == Op::Lease {
                 self.start_at_first_pin(&mut extent, start.0);
             }
-            let during = self.during(loan, &extent);
-            let (is_costly, diagnostic) = match function.insts[loan].op {
+            let users = users.get(&loan).map(Vec::as_slice).unwrap_or_default();
+            let keepers = self.keepers_of(loan, users);
+            let during = self.during(loan, &keepers, &extent);
+            let (mut is_costly, diagnostic) = match function.insts[loan].op {
                 Op::Hold => {
-                    let in_scope = LazyCell::new(|| self.during(loan, &uses.scope(function, &self.flow, loan, start)));
-                    let users = users.get(&loan).map(Vec::as_slice).unwrap_or_default();
+                    let scope = || uses.scope(function, &self.flow, loan, start);
+                    let in_scope = LazyCell::new(|| self.during(loan, &keepers, &scope()));
                     self.judge_hold(loan, users, &during, &|| &*in_scope, names[loan])
                 }
                 _ => self.judge_lease(loan, &during, names[loan]),
             };
+            is_costly |= during.accesses.iter().any(|&(_, kind, path)| kind.writes() && self.lets_go(path, &keepers));
             self.found
                 .diagnostics
                 .extend(diagnostic.filter(|diagnostic| !self.context.sources.is_library(diagnostic.span)));
@@ -245,20 +250,34 @@ impl Analysis<'_> {
                 && fact.path.steps.len() >= path.last_crossing()
                 && (must_cover(&fact.path, path) || fact.path == *path && !path.crosses())
         };
-        let may_leave_var = path.is_vague() && self.types().traits(TypeId::VAR).has_links;
-        !may_leave_var
+        !self.may_leave_var(path)
             && (is_local && !path.crosses() || self.found.summary.facts.iter().any(|(fact, _)| is_written(fact)))
     }
 
-    /// Those of the closed facts that might bear on a loan.
-    fn concerning(&self, loan: Value, facts: FactSet) -> FactSet {
-        let catalog = &self.context.effects.catalog;
-        let paths = match self.function.insts[loan].op {
-            Op::Hold => self.places(self.function.insts[loan].args[0]),
-            _ => self.pins.get(&loan).into_iter().flatten().map(|pin| pin.0.clone()).collect(),
+    /// The place that a hold reads, or those of the blocks that a lease would pin.
+    fn paths_of(&self, loan: Value) -> Paths {
+        match self.function.insts[loan].op {
+            Op::Hold => {
+                self.places(self.function.insts[loan].args[0]).iter().flat_map(|path| self.with_objects(path)).collect()
+            }
+            _ => self.pins_of(loan).into_iter().map(|pin| pin.0).collect(),
+        }
+    }
+
+    fn pins_of(&self, lease: Value) -> Vec<(Path, Access)> {
+        let widened = |(path, access): &(Path, Access)| {
+            let access = *access;
+            self.with_objects(path).into_iter().map(move |path| (path, access))
         };
+        self.pins.get(&lease).into_iter().flatten().flat_map(widened).collect()
+    }
+
+    /// Those of the closed facts that might bear on a loan.
+    fn concerning(&self, loan: Value, keepers: &Keepers, facts: FactSet) -> FactSet {
+        let Keepers::Known(handles) = keepers else { return facts };
+        let (catalog, paths) = (&self.context.effects.catalog, self.paths_of(loan));
         let mut concerning = FactSet::default();
-        for path in &paths {
+        for path in paths.iter().chain(handles) {
             for segment in self.aliases.crossed(path).chain([self.aliases.last(path)]) {
                 let named = match segment.reach() {
                     _ if path.is_lost() => return facts,
@@ -276,7 +295,7 @@ impl Analysis<'_> {
         concerning
     }
 
-    fn during(&self, loan: Value, extent: &Extent) -> During<'_> {
+    fn during(&self, loan: Value, keepers: &Keepers, extent: &Extent) -> During<'_> {
         let (mut during, mut inherited) = (During { accesses: Vec::new(), yields: None }, FactSet::default());
         for (&id, range) in extent {
             let block = &self.function.blocks[id];
@@ -295,7 +314,7 @@ impl Analysis<'_> {
             }
         }
         if !inherited.is_empty() {
-            let concerning = self.concerning(loan, inherited);
+            let concerning = self.concerning(loan, keepers, inherited);
             let facts = self.context.effects.catalog.facts(&concerning);
             during.accesses.extend(facts.map(|fact| (None, &fact.kind, &fact.path)));
         }
@@ -353,7 +372,7 @@ impl Analysis<'_> {
         in_scope: &dyn Fn() -> &'d During<'d>,
         name: Option<(&str, Span)>,
     ) -> (bool, Option<Diagnostic>) {
-        let (aliases, held) = (&self.aliases, self.places(self.function.insts[hold].args[0]));
+        let (aliases, held) = (&self.aliases, self.paths_of(hold));
         let by_callees = LazyCell::new(|| self.read_by_callees(hold, users));
         let reads_from = |changed: Segment<'_>| {
             let sees = |kind: &Kind, read: &Path| match kind {
@@ -395,7 +414,7 @@ impl Analysis<'_> {
     }
 
     fn judge_lease(&self, lease: Value, during: &During<'_>, name: Option<(&str, Span)>) -> (bool, Option<Diagnostic>) {
-        let pins = self.pins.get(&lease).map(Vec::as_slice).unwrap_or_default();
+        let pins = self.pins_of(lease);
         let is_handle = |path: &Path| self.types().is_handle(path.ty());
         let disturbs = |kind: &Kind, changed: &Path, (path, access): &(Path, Access)| {
             let matters = match access {

@@ -87,6 +87,15 @@ impl<'p> Aliases<'p> {
         Self { types, function, exposed: HashSet::new(), inside: RefCell::default() }
     }
 
+    /// Whether a parameter's place may be reached in other ways. A constructor's may, if it makes a handle of `this`.
+    fn has_other_names(&self, parameter: usize, ty: TypeId) -> bool {
+        match self.function.parameters[parameter].role {
+            Role::Reference | Role::Share => true,
+            Role::Result => self.types.lends_this(ty),
+            _ => false,
+        }
+    }
+
     /// The segment that ends after so many steps.
     fn segment<'s>(&self, path: &'s Path, end: usize) -> Segment<'s> {
         let start = path.steps[..end].iter().rposition(|step| step.crosses()).map_or(0, |at| at + 1);
@@ -95,9 +104,7 @@ impl<'p> Aliases<'p> {
             (Some(_), _) | (None, Root::Unknown) => Base::Reference(None),
             (None, root @ Root::Slot(slot)) if self.exposed.contains(&slot) => Base::Named(root),
             (None, root @ Root::Global(_)) => Base::Named(root),
-            (None, root @ Root::Parameter(at))
-                if matches!(self.function.parameters[at].role, Role::Reference | Role::Share) =>
-            {
+            (None, root @ Root::Parameter(at)) if self.has_other_names(at, path.root_type) => {
                 Base::Reference(Some(root))
             }
             (None, root) => Base::Private(root),

@@ -138,6 +138,8 @@ impl<'p> Analysis<'p> {
         // The callee pins the blocks on the way to its result with the lease that is its first parameter.
         let is_writable = matches!(callee, Callee::Function(_)) && self.context.module.functions[model].gives_writable;
         for path in &returned {
+            // The callee pins the handles that a path has forgotten too.
+            self.is_pinning |= self.may_forget_handles(path);
             let is_exact = !path.is_vague() && !path.is_lost();
             for at in (0..path.steps.len()).filter(|&at| !matches!(path.steps[at], Step::Field { .. })) {
                 let block = [path.prefix(at + usize::from(path.steps[at] == Step::Inside))];

@@ -115,6 +115,7 @@ impl<'f> Finder<'f> {
         if width == 0 || rows.iter().any(|row| row.length != width) {
             return None;
         }
+        // What made the rows now makes the whole: the one row's fill, or the pushes of each row in turn.
         array.upkeep.extend(array.fill.take().into_iter().chain(array.pushes.drain(..)));
         for row in rows {
             array.fill = row.fill;

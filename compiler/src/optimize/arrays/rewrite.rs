@@ -59,15 +59,16 @@ impl Mover<'_> {
 
     /// Makes each element of a row one of the whole array, behind a check of its index in the row.
     fn join_rows(&mut self, rows: &Rows, replacements: &mut Replacements) {
-        let (length, mut before) = (self.length / rows.count, HashMap::new());
-        let width = self.int(length);
+        let (columns, mut before) = (self.length / rows.count, HashMap::new());
+        let width = self.int(columns);
         for &(access, row) in &rows.accesses {
             let [_, column] = self.function.insts[access].args[..] else {
                 replacements.set(access, width);
                 continue;
             };
             let site = self.function.insts[access].site;
-            let check = self.function.make(Op::Index { length }, &[self.first, column], self.ty, site);
+            // Nothing uses this address. It is there to raise for a column that is out of bounds.
+            let check = self.function.make(Op::Index { length: columns }, &[self.first, column], self.ty, site);
             let start = self.function.make(Op::Binary(Binary::WrapMultiply), &[row, width], TypeId::INT, site);
             let index = self.function.make(Op::Binary(Binary::WrapAdd), &[start, column], TypeId::INT, site);
             self.make_index(access, index, self.length);
