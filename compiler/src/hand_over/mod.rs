@@ -14,7 +14,7 @@ use self::sites::{Site, Variable, sites_in};
 use crate::id::{FuncId, GlobalId};
 use crate::interface::Interface;
 use crate::typed::visit::{Node, walk};
-use crate::typed::{Checked, Expr, ExprKind, Function, LocalId};
+use crate::typed::{Checked, Expr, ExprKind, Function, Local, LocalId};
 use crate::types::{Passing, Type, TypeId, Types};
 
 pub use self::sites::{is_same_place, wants_own_copy};
@@ -95,6 +95,8 @@ impl<'p> Judge<'p> {
     /// What could find the variable empty.
     fn onlooker(&mut self, site: &Site<'p>) -> Option<Obstacle> {
         let (program, function) = (self.program, &self.program.functions[site.function]);
+        // A lambda that does not escape can reach the callee only as an argument.
+        let gets_lambda = || site.arguments.iter().any(|argument| may_hold_code(program, argument.ty));
         let (is_seen_by_callee, is_seen_after_catch) = match site.variable {
             // A top level that a limit has ended leaves no script to call.
             Variable::Global(global) if site.function == program.main => {
@@ -103,14 +105,15 @@ impl<'p> Judge<'p> {
             Variable::Local(local) if is_own(function, local) && !function.locals[local].is_captured => {
                 (false, site.is_read_after_catch)
             }
-            // A lambda that does not escape can reach the callee only as an argument. Any caller of one may catch.
+            // Any caller of a lambda may catch.
             Variable::Local(local) if ends_with_its_function(program, function, local) => {
-                let gets_lambda = site.arguments.iter().any(|argument| may_hold_code(program, argument.ty));
-                (gets_lambda, site.is_in_try || !is_own(function, local))
+                (gets_lambda(), site.is_in_try || !is_own(function, local))
             }
             _ => return Some(Obstacle::Outlives),
         };
-        if is_seen_by_callee || site.passes_reference {
+        // A captured reference may be another name for the variable.
+        let is_alias = |local: &Local| local.is_captured && local.passing != Passing::Value;
+        if is_seen_by_callee || site.passes_reference || (function.locals.iter().any(is_alias) && gets_lambda()) {
             Some(Obstacle::SeenByCallee)
         } else if is_seen_after_catch && !self.callees.is_harmless(site.callee) {
             Some(Obstacle::SeenAfterCatch)

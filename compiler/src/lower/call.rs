@@ -168,7 +168,7 @@ impl<'p> Lowerer<'p> {
             exprs.iter().zip(&wanted).map(|(expr, wanted)| self.argument(expr, wanted, result.1, loan)).collect();
         let (mut words, mut owned) = (leading.to_vec(), Vec::new());
         for ((argument, wanted), expr) in arguments.into_iter().zip(wanted).zip(exprs) {
-            let place = match argument {
+            let mut place = match argument {
                 Argument::Ready(place) => place,
                 Argument::Planned(plan) => {
                     loan.of_arguments.extend(plan.loans());
@@ -177,6 +177,9 @@ impl<'p> Lowerer<'p> {
             };
             if let Some(note) = wanted.note {
                 self.at(if let Note::Receiver { .. } = note { *name } else { expr.span }).note(note, &[place.address]);
+            }
+            if wanted.passing == Passing::Reference && wanted.is_written && std::ptr::eq(expr, &exprs[0]) {
+                place.address = self.receiver(place.address, exprs);
             }
             words.push(place.address);
             if wanted.is_wide {

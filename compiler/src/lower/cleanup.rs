@@ -5,6 +5,7 @@
 //! A jump or a `return` past very many entries goes through such a chain too, or their code would grow as a square.
 
 use super::Lowerer;
+use super::receivers::TakenOut;
 use crate::ir::coroutine::{DONE, STATE};
 use crate::ir::marks::MarkId;
 use crate::ir::{BlockId, Edge, Exit, Op, Primitive, Value};
@@ -27,6 +28,8 @@ pub enum Cleanup {
     Abandon(Value),
     /// Frees the box or handle at this address, whose object is not finished.
     Deallocate(Value, TypeId),
+    /// Gives a container back to the `var` that held it.
+    PutBack(TakenOut),
     Unhold(Value, TypeId),
     EndLease(Value),
     /// The loan is in use up to here.
@@ -244,6 +247,7 @@ impl Lowerer<'_> {
             Cleanup::Drop(address, ty) | Cleanup::Unbuild(address, ty) => _ = self.emit(Op::Drop, &[address], ty),
             Cleanup::Deallocate(address, ty) => _ = self.primitive(Primitive::Deallocate, &[address], ty),
             Cleanup::Abandon(object) => _ = self.primitive(Primitive::Abandon, &[object], TypeId::VOID),
+            Cleanup::PutBack(taken) => self.put_back(taken),
             Cleanup::Unhold(slot, ty) => _ = self.emit(Op::Unhold, &[slot], ty),
             Cleanup::EndLease(slot) => _ = self.emit(Op::EndLease, &[slot], TypeId::VOID),
             Cleanup::Touch(loan) => _ = self.emit(Op::Touch, &[loan], TypeId::VOID),

@@ -26,6 +26,7 @@ mod invariants;
 mod marks;
 mod parts;
 mod place;
+mod receivers;
 mod region;
 mod steps;
 mod stmt;

@@ -134,6 +134,9 @@ impl<'p> Lowerer<'p> {
         for expr in path.into_iter().rev() {
             let key = match &expr.kind {
                 ExprKind::Element(_, index) => Some(self.index(expr, index)),
+                ExprKind::DynamicIndex(_, key) if let (Some(text), Access::Read) = (wrapped_string(key), access) => {
+                    Some(self.borrow_as_key(text))
+                }
                 ExprKind::Entry { key, .. } | ExprKind::DynamicIndex(_, key) => Some(self.operand(key, None)),
                 _ => None,
             };
@@ -310,10 +313,14 @@ impl<'p> Lowerer<'p> {
 
     /// The address of an expression's value as it is now, to be read until the current loans end.
     pub(super) fn borrow(&mut self, expr: &'p Expr) -> Value {
-        let Some(text) = wrapped_string(expr) else { return self.hold(expr, false).place.address };
-        // This `var` does not count as an owner, so threads that look up one key do not all write its count. The hold
-        // keeps the string alive, and nothing drops, moves or writes what it has borrowed.
+        self.hold(expr, false).place.address
+    }
+
+    /// A `var` of a string, for a lookup that keeps nothing of it. The hold keeps the string alive, so the `var` need not
+    /// count as an owner, and threads that look up one key do not all write its count.
+    fn borrow_as_key(&mut self, text: &'p Expr) -> Value {
         let (address, var, ty) = (self.borrow(text), self.slot(TypeId::VAR), self.type_word(TypeId::STRING));
+        self.note(Note::Passed, &[address]);
         let block = self.load(address, TypeId::STRING);
         self.store_var(var, ty, block);
         var
@@ -323,7 +330,7 @@ impl<'p> Lowerer<'p> {
     /// can hold a destructor, which is no reason for this one to show later writes.
     pub(super) fn operand(&mut self, expr: &'p Expr, next: Option<&Expr>) -> Value {
         let may_change = next.is_none_or(|next| !is_invariant(next, LocalId(u32::MAX)));
-        if expr.ty == TypeId::VAR && self.is_alias(expr.ty) && may_change && wrapped_string(expr).is_none() {
+        if expr.ty == TypeId::VAR && self.is_alias(expr.ty) && may_change {
             self.temporary(expr)
         } else {
             self.borrow(expr)

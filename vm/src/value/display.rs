@@ -25,7 +25,18 @@ struct Open {
     is_dynamic: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    /// As `print` shows it.
+    Plain,
+    /// As it is shown inside another value.
+    Quoted,
+    /// The same with no `to_string` method, where the compiler counts on no script code running.
+    QuotedFields,
+}
+
 struct Display {
+    calls_methods: bool,
     string: Address,
     open: Vec<Open>,
     on_path: HashSet<Block>,
@@ -44,7 +55,7 @@ impl<R: Runner> Values<'_, R> {
             }
             TypeId::VAR if super::text::append_var(self.allocator(), string, value.address) => Ok(()),
             ty if self.types.is_scalar(ty) => self.append_scalar(string, value),
-            _ => self.with_text(value, false, |values, text| values.append_bytes(string, text)),
+            _ => self.with_text(value, Style::Plain, |values, text| values.append_bytes(string, text)),
         }
     }
 
@@ -72,7 +83,7 @@ impl<R: Runner> Values<'_, R> {
         if let Some(text) = number.and_then(|number| common_number_text(number, spec, &mut room)) {
             return self.append_padded(string, text, spec, true);
         }
-        self.with_text(value, false, |values, plain| {
+        self.with_text(value, Style::Plain, |values, plain| {
             let mut digits = Vec::new();
             let text = match number.map(|number| number_text(number, spec, plain, &mut digits)) {
                 Some(Some(())) => &digits,
@@ -106,24 +117,31 @@ impl<R: Runner> Values<'_, R> {
 
     /// A value as it would be shown inside another.
     pub unsafe fn quoted_text(&mut self, value: Place) -> Outcome<String> {
-        self.with_text(value, true, |_, text| Ok(String::from_utf8_lossy(text).into_owned()))
+        self.with_text(value, Style::Quoted, |_, text| Ok(String::from_utf8_lossy(text).into_owned()))
+    }
+
+    /// The same for a key that a lookup has missed.
+    pub unsafe fn key_text(&mut self, key: Place) -> Outcome<String> {
+        self.with_text(key, Style::QuotedFields, |_, text| Ok(String::from_utf8_lossy(text).into_owned()))
     }
 
     /// A value as `print` would show it.
     pub unsafe fn display_text(&mut self, value: Place) -> Outcome<String> {
-        self.with_text(value, false, |_, text| Ok(String::from_utf8_lossy(text).into_owned()))
+        self.with_text(value, Style::Plain, |_, text| Ok(String::from_utf8_lossy(text).into_owned()))
     }
 
     unsafe fn with_text<T>(
         &mut self,
         value: Place,
-        is_quoted: bool,
+        style: Style,
         then: impl FnOnce(&mut Self, &[u8]) -> Outcome<T>,
     ) -> Outcome<T> {
         let mut string = [Block::empty().to_word()];
         let string = Address::of(&mut string);
         let shown = self.with_walk_lease(self.shapes.has_display_methods, |values, lease| {
-            values.show_all(&mut Display { string, open: Vec::new(), on_path: HashSet::new(), lease }, value, is_quoted)
+            let calls_methods = style != Style::QuotedFields;
+            let mut display = Display { calls_methods, string, open: Vec::new(), on_path: HashSet::new(), lease };
+            values.show_all(&mut display, value, style != Style::Plain)
         });
         let paid = shown.and_then(|()| self.runner.take_steps(string.block().length() / BYTES_IN_A_STEP));
         let outcome = paid.and_then(|()| then(self, string.block().bytes()));
@@ -209,7 +227,9 @@ impl<R: Runner> Values<'_, R> {
                 (b"(", b")")
             }
             Type::Object(class) => match (&types.classes[class], types.classes[class].hooks.display) {
-                (_, Some(method)) => return self.show_by_method(string, method, value.address),
+                (_, Some(method)) if display.calls_methods => {
+                    return self.show_by_method(string, method, value.address);
+                }
                 (class, _) if class.kind == ClassKind::Error => {
                     return self.append(string, value.address.typed(TypeId::STRING));
                 }

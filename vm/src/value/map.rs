@@ -240,7 +240,7 @@ impl<R: Runner> Values<'_, R> {
         match self.lookup(block, map, key) {
             Some(value) => Ok(value),
             None => {
-                let shown = self.quoted_text(key.typed(self.shapes[map].map.key))?;
+                let shown = self.key_text(key.typed(self.shapes[map].map.key))?;
                 Err(self.fail(format!("Key {shown} not found in map")))
             }
         }
